@@ -1,0 +1,26 @@
+"""Decisions that both ordinary code and an LLM can make, answered by a deadline either way."""
+
+from eitherway import testing
+from eitherway._core.call import Call
+from eitherway._core.control import configure, flush
+from eitherway._core.conversation import Reject
+from eitherway._core.decorator import decision
+from eitherway._core.outcome import Divergence, Outcome
+from eitherway._core.ruling import Ruling, final, sure, unsure
+from eitherway._models.model import Model
+
+__all__ = [
+    "Call",
+    "Divergence",
+    "Model",
+    "Outcome",
+    "Reject",
+    "Ruling",
+    "configure",
+    "decision",
+    "final",
+    "flush",
+    "sure",
+    "testing",
+    "unsure",
+]

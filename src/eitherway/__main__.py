@@ -1,0 +1,3 @@
+from eitherway._cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""What every layer stands on: labels, settings, threads and plain data."""

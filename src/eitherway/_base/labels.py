@@ -1,0 +1,38 @@
+"""The words that outcomes and the log are made of. They are a public contract."""
+
+from collections.abc import Collection
+from difflib import get_close_matches
+from typing import Literal, get_args
+
+Mode = Literal["auto", "rule", "llm", "hybrid", "shadow"]
+Source = Literal["rule", "llm"]
+Trust = Literal["final", "sure", "unsure"]
+
+Fault = Literal[
+    "timeout",
+    "unavailable",
+    "rate_limited",
+    "misconfigured",
+    "refused",
+    "invalid",
+    "rejected",
+    "error",
+]
+Reason = Literal["final", "mode", "sure", "earned", "no_model", "unsure", "demoted", Fault]
+
+MODES: tuple[Mode, ...] = get_args(Mode)
+REASONS: tuple[Reason, ...] = get_args(Reason)
+FAULTS: tuple[Fault, ...] = get_args(Fault)
+
+
+def suggest(given: object, choices: Collection[str]) -> str:
+    """The sentence that follows a wrong name: the nearest right one, or all of them."""
+    if near := get_close_matches(str(given).lower(), choices, n=1):
+        return f"Did you mean {near[0]!r}?"
+    return f"Use one of: {', '.join(choices)}."
+
+
+def checked_mode(mode: object) -> Mode:
+    if mode not in MODES:
+        raise ValueError(f"{mode!r} is not a mode. {suggest(mode, MODES)}")
+    return MODES[MODES.index(mode)]

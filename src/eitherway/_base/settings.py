@@ -1,0 +1,114 @@
+"""What the environment and `configure` have set."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from eitherway._base.labels import Mode, checked_mode
+from eitherway._base.notices import warn
+
+Location = Path | str
+"""Where a store is: a SQLite file, or the URL of a database server."""
+
+_OFF = frozenset({"0", "off", "false", "no"})
+
+
+class Variables:
+    """Some environment variables, read on every call so that a change takes effect at once."""
+
+    # `os.environ.get` costs a microsecond a name. The dict behind it costs a thirtieth of that.
+    _raw = getattr(os.environ, "_data", os.environ)
+
+    def __init__(self, *names: str) -> None:
+        self._keys = names if self._raw is os.environ else [*map(os.environ.encodekey, names)]
+
+    def fingerprint(self) -> tuple[object, ...]:
+        """A value that changes when any of the variables does."""
+        return tuple(map(self._raw.get, self._keys))
+
+
+def variable(name: str) -> str | None:
+    return os.environ.get(name, "").strip() or None
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    model: Any
+    """Anything that `model=` takes, or None."""
+    mode: Mode | None
+    home: Path
+    store: Location | None
+    thinking: bool
+
+
+_variables = Variables(
+    *(f"EITHERWAY_{name}" for name in ("MODEL", "MODE", "HOME", "STORE", "THINKING"))
+)
+_configured: dict[str, Any] = {}
+_cached: tuple[object, object, Settings] | None = None
+
+
+def current() -> Settings:
+    global _cached
+    cached, configured, fingerprint = _cached, _configured, _variables.fingerprint()
+    if cached is None or cached[0] is not configured or cached[1] != fingerprint:
+        cached = _cached = (configured, fingerprint, _read())
+    return cached[2]
+
+
+def update(**changes: object) -> None:
+    """Put values before the environment's. None hands a setting back to the environment."""
+    global _configured
+    _configured = _configured | changes
+
+
+def mode_in_environment() -> Mode | None:
+    mode = variable("EITHERWAY_MODE")
+    try:
+        return checked_mode(mode.lower()) if mode else None
+    except ValueError as error:
+        raise ValueError(f"EITHERWAY_MODE: {error}") from None
+
+
+def _read() -> Settings:
+    def setting(name: str) -> Any:
+        value = _configured.get(name)
+        return variable(f"EITHERWAY_{name.upper()}") if value is None else value
+
+    home = _absolute(setting("home") or ".eitherway")
+    return Settings(
+        model=setting("model"),
+        # The one setting where the environment beats code: it is the operator's kill switch.
+        mode=_kill_switch() or _configured.get("mode"),
+        home=home,
+        store=_locate(setting("store"), home),
+        thinking=str(setting("thinking")).lower() not in _OFF,
+    )
+
+
+def _kill_switch() -> Mode | None:
+    try:
+        return mode_in_environment()
+    except ValueError as error:
+        # Raising would take down the feature that the operator was trying to protect.
+        warn(str(error), f"{error} Until it is fixed, only rules answer.")
+        return "rule"
+
+
+def _locate(store: str | None, home: Path) -> Location | None:
+    if store is None:
+        return home / "eitherway.db"
+    if store.lower() in _OFF:
+        return None
+    scheme, _, file = store.partition(":///")
+    if scheme in ("sqlite", "sqlite+pysqlite") and file not in ("", ":memory:"):
+        return _absolute(file)
+    return store
+
+
+def _absolute(path: str | os.PathLike[str]) -> Path:
+    try:
+        return Path(path).expanduser().absolute()
+    except (OSError, RuntimeError):  # The working folder is gone: the store will report it.
+        return Path(path)

@@ -1,0 +1,50 @@
+"""The `eitherway` command."""
+
+import os
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from eitherway._cli import doctor, mode, records, run
+from eitherway._cli.terminal import Problem, complain
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (run.run, records.log, records.stats, records.export, mode.mode, doctor.doctor):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"eitherway {version('eitherway')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Decisions that both ordinary code and an LLM can make."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="eitherway")
+    except BrokenPipeError:  # `eitherway export | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Problem as problem:
+        complain(f"Error: {problem}")
+        sys.exit(2)
+    except OSError as error:
+        complain(
+            f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}"
+        )
+        sys.exit(2)

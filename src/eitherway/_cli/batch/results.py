@@ -1,0 +1,65 @@
+"""Writes a run's results, a row at a time, so that an interrupted run keeps what it has."""
+
+import contextlib
+import csv
+import json
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from eitherway._base.plain import snapshot, sound
+from eitherway._cli.terminal import Problem
+from eitherway._core.outcome import Outcome
+
+Result = dict[str, Any]
+
+_OUTCOME_FIELDS = (
+    *("value", "source", "reason", "rule", "score", "rule_value", "llm_value"),
+    *("fell_back", "detail", "elapsed", "id"),
+)
+_DELIMITERS = {".csv": ",", ".tsv": "\t"}
+_JSON_SUFFIXES = (".jsonl", ".ndjson")
+# Spreadsheets also take the full-width forms.
+_FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
+
+
+def result(line: int, given: dict[str, Any], outcome: Outcome[Any]) -> Result:
+    fields = {name: snapshot(getattr(outcome, name)) for name in _OUTCOME_FIELDS}
+    return {"line": line, "input": given, **fields}
+
+
+def check_output(output: Path, *inputs: Path) -> None:
+    if output.suffix.lower() not in (*_DELIMITERS, *_JSON_SUFFIXES):
+        raise Problem(f"--output must end in .csv, .tsv or .jsonl, which {output} does not.")
+    if output.exists() and any(file.exists() and output.samefile(file) for file in inputs):
+        raise Problem(f"{output} is the input. Choose another file for --output.")
+
+
+@contextlib.contextmanager
+def writing(output: Path, arguments: Sequence[str]) -> Iterator[Callable[[Result], object]]:
+    delimiter = _DELIMITERS.get(output.suffix.lower())
+    # Without a byte order mark, Excel reads UTF-8 as the machine's old code page.
+    with output.open("w", encoding="utf-8-sig" if delimiter else "ascii", newline="") as file:
+        if delimiter is None:
+            yield lambda result: file.write(json.dumps(result) + "\n")
+            return
+        # All text is quoted, or a spreadsheet that splits at `;` could find a formula inside it.
+        writer = csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
+        taken = {"line", *_OUTCOME_FIELDS}
+        inputs = [f"input_{name}" if name in taken else name for name in arguments]
+        writer.writerow(["line", *inputs, *_OUTCOME_FIELDS])
+        yield lambda result: writer.writerow(
+            [
+                result["line"],
+                *(_cell(result["input"].get(name)) for name in arguments),
+                *(_cell(result[name]) for name in _OUTCOME_FIELDS),
+            ]
+        )
+
+
+def _cell(value: object) -> object:
+    if value is None or type(value) in (int, float):
+        return value
+    text = sound(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+    is_formula = text.startswith(("\t", "\r", "\n")) or text.lstrip().startswith(_FORMULA_STARTS)
+    return "'" * is_formula + text

@@ -1,0 +1,106 @@
+"""Finds the decision that `FILE.py:NAME` names."""
+
+import importlib
+import importlib.util
+import inspect
+import sys
+import traceback
+from dataclasses import dataclass
+from functools import reduce
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from pydantic import PydanticUserError, TypeAdapter
+
+from eitherway._base.labels import suggest
+from eitherway._cli.terminal import Problem
+from eitherway._core.decision import BaseDecision
+from eitherway._core.signature import resolve
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    default: Any
+    positional_only: bool
+    adapter: TypeAdapter[Any]
+
+    @property
+    def required(self) -> bool:
+        return self.default is inspect.Parameter.empty
+
+
+def load(target: str) -> BaseDecision[..., Any]:
+    where, _, name = target.rpartition(":")
+    if not where or not name:
+        raise Problem(
+            f"Name the decision as FILE.py:NAME, such as triage.py:route, not {target!r}."
+        )
+    module = _import(where)
+    try:
+        found: object = reduce(getattr, name.split("."), module)
+    except AttributeError:
+        names = [key for key, value in vars(module).items() if isinstance(value, BaseDecision)]
+        hint = suggest(name, names) if names else "It defines no decision."
+        raise Problem(f"{where} has no {name!r}. {hint}") from None
+    if not isinstance(found, BaseDecision):
+        raise Problem(f"{name} in {where} is not a decision. Put @ew.decision(...) on it.")
+    return found
+
+
+def arguments_of(decision: BaseDecision[..., Any]) -> list[Argument]:
+    """The arguments that a file's columns can fill."""
+    rule = decision._plan.definition.rule
+    parameters = list(inspect.signature(rule).parameters.values())[len(decision._receiver) :]
+    if parameters and parameters[0].name == "self":
+        raise Problem(
+            f"{rule.__qualname__} is a method. Name it on an instance: FILE.py:obj.method."
+        )
+    return [
+        Argument(p.name, p.default, p.kind == p.POSITIONAL_ONLY, _adapter(p.annotation, rule))
+        for p in parameters
+        if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
+    ]
+
+
+def _adapter(annotation: Any, rule: Any) -> TypeAdapter[Any]:
+    try:
+        if annotation is not inspect.Parameter.empty:
+            return TypeAdapter(resolve(annotation, rule, {}))
+    except (NameError, PydanticUserError):  # A type that no file could hold, such as a connection.
+        pass
+    return TypeAdapter(Any)
+
+
+def _import(where: str) -> ModuleType:
+    file = Path(where)
+    is_file = file.suffix == ".py" or file.name != where
+    if is_file and not file.is_file():
+        raise Problem(f"There is no file {where}.")
+    try:
+        if is_file:
+            return _import_file(file.resolve())
+        sys.path.insert(0, str(Path.cwd()))
+        return importlib.import_module(where)
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if Path(frame.filename) == file.resolve()]
+        at = f", line {lines[-1]}" if lines else ""
+        raise Problem(f"Importing {where} failed{at}: {type(error).__name__}: {error}") from None
+
+
+def _import_file(file: Path) -> ModuleType:
+    root, parts = file.parent, [file.stem]
+    while (root / "__init__.py").exists():
+        root, parts = root.parent, [root.name, *parts]
+    sys.path.insert(0, str(root))
+    if len(parts) > 1:  # Inside a package, where its relative imports must work.
+        return importlib.import_module(".".join(parts))
+    name = f"{file.stem}_" if file.stem in sys.modules else file.stem
+    spec = importlib.util.spec_from_file_location(name, file)
+    if spec is None or spec.loader is None:
+        raise ImportError("it is not a .py file")
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

@@ -1,0 +1,113 @@
+"""`doctor`: tries the configured model and store."""
+
+import logging
+from dataclasses import asdict, dataclass
+from time import monotonic
+from typing import Annotated, Literal
+
+import typer
+from rich.text import Text
+
+from eitherway._base import settings
+from eitherway._base.notices import logger
+from eitherway._base.waiting import BLOCKING, Late, run_blocking
+from eitherway._cli import store, terminal
+from eitherway._cli.terminal import AsJson
+from eitherway._core.conversation import Conversation
+from eitherway._models.exchange import Failure
+from eitherway._models.model import label
+from eitherway._models.shape import shape_of
+from eitherway._store.errors import StoreError
+
+_SETTINGS_OF = {
+    "openai": "OPENAI_API_KEY and OPENAI_BASE_URL (which usually ends in /v1)",
+    "anthropic": "ANTHROPIC_API_KEY and ANTHROPIC_BASE_URL",
+    "ollama": "OLLAMA_HOST, that `ollama serve` runs, and that `ollama list` has the model",
+    "local": "that this machine can reach huggingface.co, or has the model's folder",
+}
+_FIXES = {
+    "timeout": "Give it longer with --deadline (a local model downloads first), or check {where}.",
+    "unavailable": "Check {where}. If they are right, the server is down or a proxy is in the way.",
+    "misconfigured": "Check the name in EITHERWAY_MODEL, and {where}.",
+    "rate_limited": "The key works. Wait, or raise the account's limit or credit.",
+}
+_UNFIT = "The server works, but this model did not answer a trivial question. Try another model."
+_STYLES = {"ok": "green", "off": "yellow", "failed": "bold red"}
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Literal["ok", "off", "failed"]
+    detail: str
+    fix: str | None = None
+
+
+def doctor(
+    model: Annotated[str | None, typer.Option(help="Try this one, not EITHERWAY_MODEL.")] = None,
+    deadline: Annotated[
+        float, typer.Option(min=0.1, max=86400, help="Seconds to wait for the model.")
+    ] = 20,
+    as_json: AsJson = False,
+) -> None:
+    """Try the configured model and store, and say how to fix them."""
+    logger.setLevel(logging.ERROR)  # The checks say it better.
+    checks = [_check_mode(), _check_store(), _check_model(model, deadline)]
+    healthy = all(check.status != "failed" for check in checks)
+    if as_json:
+        terminal.print_json({"ok": healthy, "checks": [asdict(check) for check in checks]})
+    else:
+        for check in checks:
+            line = Text.assemble(
+                (f"{check.status:<8}", _STYLES[check.status]),
+                f"{check.name:<7}{terminal.inert(check.detail)}",
+                f"\n{'':<15}{check.fix}" if check.fix else "",
+            )
+            terminal.console().print(line, soft_wrap=True)
+    raise typer.Exit(0 if healthy else 1)
+
+
+def _check_mode() -> Check:
+    try:
+        forced = settings.mode_in_environment()
+    except ValueError as error:
+        return Check("mode", "failed", str(error), "Correct or unset it. Until then, rules answer.")
+    detail = f"EITHERWAY_MODE forces {forced} everywhere." if forced else "Each decision's own."
+    return Check("mode", "ok", detail)
+
+
+def _check_store() -> Check:
+    from eitherway._store import queries
+
+    location = settings.current().store
+    if location is None:
+        return Check("store", "off", "Nothing is logged.", "Unset EITHERWAY_STORE to keep a log.")
+    try:
+        with store.connected() as connection:
+            queries.try_writing(connection)
+    except StoreError as error:
+        return Check("store", "failed", error.problem, error.fix or None)
+    return Check("store", "ok", f"{location} takes writes.")
+
+
+def _check_model(chosen: str | None, deadline: float) -> Check:
+    model = chosen or settings.current().model
+    if model is None:
+        fix = "Set EITHERWAY_MODEL to openai:NAME, anthropic:NAME, ollama:NAME or local:HUB_ID."
+        return Check("model", "off", "None is configured, so rules answer every call.", fix)
+    name, started = label(model), monotonic()
+    conversation = Conversation(model, started + deadline, thinking=None, repairs=1)
+    try:
+        question = conversation.pose(None, "Is water wet?", shape_of(Literal["yes", "no"]))
+        run_blocking(question.answer(BLOCKING, None))
+    except Late:
+        reason, detail = "timeout", f"No answer within {deadline:g} s."
+    except Failure as failure:
+        reason, detail = failure.reason, failure.detail
+    else:
+        return Check(
+            "model", "ok", f"{name} answered in {terminal.duration(monotonic() - started)}."
+        )
+    where = _SETTINGS_OF.get(name.partition(":")[0])
+    fix = _FIXES.get(reason, _UNFIT).format(where=where) if where else "Correct the model's name."
+    return Check("model", "failed", f"{name}: {reason}. {detail}", fix)

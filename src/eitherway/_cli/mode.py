@@ -1,0 +1,39 @@
+"""`mode`: a decision's stored mode."""
+
+from typing import Annotated
+
+import typer
+
+from eitherway._base import settings
+from eitherway._base.labels import Mode, suggest
+from eitherway._cli import store, terminal
+from eitherway._cli.terminal import AsJson, Problem
+
+
+def mode(
+    decision: Annotated[str, typer.Argument(help="The decision's name in the log.")],
+    new: Annotated[Mode | None, typer.Argument(help="The mode to store.")] = None,
+    clear: Annotated[bool, typer.Option("--clear", help="Go back to the decorator's.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show or change a decision's stored mode. Running processes follow in a second or two."""
+    from eitherway._store import queries
+
+    if new and clear:
+        raise Problem("Give a mode or --clear, not both.")
+    stored, names = None, []
+    if new or not store.is_new():
+        with store.connected() as connection:
+            if new or clear:
+                queries.store_mode(connection, decision, new)
+            stored = queries.stored_modes(connection).get(decision)
+            names = queries.decision_names(connection)
+    if decision not in names:  # It may be about to ship, so this is no error.
+        hint = suggest(decision, names) if names else ""
+        terminal.complain(f"Note: {store.location()} has no records of {decision!r}. {hint}")
+    if forced := settings.current().mode:
+        terminal.complain(f"Note: where EITHERWAY_MODE is {forced}, as here, that wins.")
+    if as_json:
+        terminal.print_json({"decision": decision, "mode": stored})
+    else:
+        terminal.say(f"{decision}: {stored or 'no stored mode, so the decorator decides'}")

@@ -1,0 +1,98 @@
+"""What the commands print. Text from users and models is shown as text, never obeyed."""
+
+import json
+import sys
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from eitherway._base.labels import Reason
+from eitherway._base.secrets import scrub
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone on stdout.")]
+
+_WHY: dict[Reason, str] = {
+    "final": "the ruling was final",
+    "mode": "the mode says so",
+    "sure": "the rule was sure",
+    "earned": "the rule's record lets it skip the model",
+    "no_model": "no model is configured",
+    "unsure": "the rule was unsure",
+    "demoted": "the rule has been disagreeing too often",
+    "timeout": "fell back: the deadline came",
+    "unavailable": "fell back: the model could not be reached",
+    "rate_limited": "fell back: rate limited, with no time to wait",
+    "misconfigured": "fell back: key, model name or request refused",
+    "refused": "fell back: the model declined",
+    "invalid": "fell back: no answer of the right type",
+    "rejected": "fell back: accept refused the answer",
+    "error": "fell back: a hook raised",
+}
+
+
+class Problem(Exception):
+    """Bad input. Its message names the cause and the fix, and is all that the user sees."""
+
+
+def console(*, stderr: bool = False) -> Console:
+    piped = not (sys.stderr if stderr else sys.stdout).isatty()
+    width = 160 if piped else None
+    return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
+
+
+def inert(text: str) -> str:
+    """One line with its control characters spelt out, so that it cannot drive the terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in " ".join(text.split()))
+
+
+def brief(value: Any, limit: int = 200) -> str:
+    """A logged value for a table's cell."""
+    if isinstance(value, dict) and len(value) == 1:
+        (value,) = value.values()
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return inert(text[:limit]) + "…" * (len(text) > limit)
+
+
+def say(message: str) -> None:
+    console().print(inert(message), soft_wrap=True)
+
+
+def complain(message: str) -> None:
+    print(inert(scrub(message)), file=sys.stderr)
+
+
+def print_json(data: object) -> None:
+    print(json.dumps(data, indent=2))
+
+
+def table(*headers: str, title: str | None = None) -> Table:
+    return Table(
+        *headers,
+        title=title and inert(title),
+        title_justify="left",
+        title_style="bold",
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+    )
+
+
+def who_answered(title: str, answers: Iterable[dict[str, Any]]) -> Table:
+    """`answers` holds the number of calls for each source and reason."""
+    answers = list(answers)
+    total = sum(answer["calls"] for answer in answers)
+    shown = table("Source", "Reason", "Calls", "Share", "Why", title=title)
+    shown.columns[2].justify = shown.columns[3].justify = "right"
+    for answer in answers:
+        calls, reason = answer["calls"], answer["reason"]
+        shown.add_row(answer["source"], reason, f"{calls:,}", f"{calls / total:.1%}", _WHY[reason])
+    return shown
+
+
+def duration(seconds: float) -> str:
+    if seconds >= 1:
+        return f"{seconds:.1f} s"
+    return f"{seconds * 1000:.0f} ms" if seconds >= 0.01 else f"{seconds * 1000:.2f} ms"

@@ -1,0 +1,1 @@
+"""A call, from the rule to its outcome."""

@@ -1,0 +1,138 @@
+"""`@decision`."""
+
+import functools
+import inspect
+import operator
+import sys
+from collections.abc import Callable, Coroutine, Iterable
+from typing import Any, ParamSpec, TypeVar, overload
+
+from eitherway._base.labels import Mode, checked_mode, suggest
+from eitherway._core.decision import AsyncDecision, Decision
+from eitherway._core.definition import (
+    Accept,
+    Compare,
+    Llm,
+    Options,
+    Prompt,
+    checked_deadline,
+    define,
+)
+from eitherway._core.flow import Plan
+from eitherway._core.ruling import Ruling
+from eitherway._models.model import ModelLike, checked_model
+from eitherway._store.record import Redact
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Decorator:
+    def __init__(self, options: Options) -> None:
+        self._options = options
+
+    @overload
+    def __call__(  # type: ignore[overload-overlap]
+        self, rule: Callable[P, Coroutine[Any, Any, Ruling[T]]], /
+    ) -> AsyncDecision[P, T]: ...
+    @overload
+    def __call__(  # type: ignore[overload-overlap]
+        self, rule: Callable[P, Coroutine[Any, Any, T]], /
+    ) -> AsyncDecision[P, T]: ...
+    @overload
+    def __call__(self, rule: Callable[P, Ruling[T]], /) -> Decision[P, T]: ...
+    @overload
+    def __call__(self, rule: Callable[P, T], /) -> Decision[P, T]: ...
+
+    def __call__(self, rule: Callable[..., Any], /) -> Any:
+        definition = define(rule, self._options, _local_names())
+        kind: Any = AsyncDecision if definition.is_async else Decision
+        return functools.update_wrapper(kind(Plan(definition)), rule, updated=())
+
+
+def _local_names() -> dict[str, Any]:
+    """The names where the decorator was written, which a quoted annotation may use."""
+    frame = sys._getframe(2)
+    in_class = "__qualname__" in frame.f_locals
+    outer = frame.f_back.f_locals if in_class and frame.f_back else {}
+    return {**outer, **frame.f_locals}
+
+
+def _explains_misuse(factory: Callable[P, T]) -> Callable[P, T]:
+    """Python's own errors for a bare `@decision` or a misspelt option do not hold the fix."""
+    known = inspect.signature(factory).parameters
+
+    @functools.wraps(factory)
+    def checked(*args: P.args, **kwargs: P.kwargs) -> T:
+        if args:
+            raise TypeError('decision takes keywords only. Write @ew.decision(prompt="...").')
+        for option in kwargs.keys() - known:
+            raise TypeError(f"decision has no option {option!r}. {suggest(option, known)}")
+        return factory(*args, **kwargs)
+
+    return checked
+
+
+@_explains_misuse
+def decision(
+    *,
+    prompt: Prompt | None = None,
+    llm: Llm | None = None,
+    answer: Any = None,
+    accept: Accept | None = None,
+    repairs: int = 1,
+    compare: Compare | None = operator.eq,
+    mode: Mode = "auto",
+    model: ModelLike | None = None,
+    deadline: float = 10.0,
+    parallel: bool = False,
+    thinking: int | None = None,
+    exclude: Iterable[str] = (),
+    redact: Redact | None = None,
+    name: str | None = None,
+    version: str | int | None = None,
+) -> Decorator:
+    """Make a function the rule of a decision that a model can also make.
+
+    The function returns `ew.final(...)`, `ew.sure(...)`, `ew.unsure(...)` or a plain value, which
+    counts as unsure. Its return annotation is the type that the model must give. Calling it then
+    gives an `Outcome`.
+
+    Args:
+        prompt: Instructions, sent with the arguments as JSON; or `(call) -> str`, the whole prompt.
+        llm: In place of `prompt`, `async (call) -> answer`, for several model calls or a client of
+            your own.
+        answer: The type that the model fills in, if not the rule's. Needs `accept`.
+        accept: `(answer, call) -> value`. Converts or clamps the answer, or raises `Reject`.
+        repairs: Times that an invalid or rejected answer goes back to the model with its errors.
+        compare: `(rule_value, llm_value) -> bool | Divergence`, or None to compare nothing.
+        mode: `auto`, `rule`, `llm`, `hybrid` or `shadow`.
+        model: `"provider:name"`, a `Model` or a pydantic-ai model. By default, `EITHERWAY_MODEL`.
+        deadline: Seconds for the whole call, with queueing, retries and repairs. It cannot
+            interrupt the rule or a synchronous hook.
+        parallel: In `llm` and `hybrid` modes, start the model beside the rule, not after it.
+        thinking: The model's reasoning budget in tokens.
+        exclude: Arguments that are neither sent nor logged. `self` never is.
+        redact: `(record) -> record`, over a record's JSON before it is stored.
+        name: The name in the log. By default, the function's.
+        version: Goes into the log. Change it when earlier records stop being comparable.
+    """
+    return Decorator(
+        Options(
+            prompt=prompt,
+            llm=llm,
+            answer=answer,
+            accept=accept,
+            repairs=repairs,
+            compare=compare,
+            mode=checked_mode(mode),
+            model=None if model is None else checked_model(model),
+            deadline=checked_deadline(deadline),
+            parallel=parallel,
+            thinking=thinking,
+            exclude=(exclude,) if isinstance(exclude, str) else tuple(exclude),
+            redact=redact,
+            name=name,
+            version=None if version is None else str(version),
+        )
+    )

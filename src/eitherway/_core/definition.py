@@ -1,0 +1,199 @@
+"""A decision as it was defined, with every mistake in it caught at once."""
+
+import inspect
+import math
+import threading
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import PydanticUndefinedAnnotation, PydanticUserError
+
+from eitherway._base.labels import Mode
+from eitherway._core.call import Call
+from eitherway._core.outcome import Divergence
+from eitherway._core.signature import Parameters, value_type, without_none
+from eitherway._models.model import ModelLike
+from eitherway._models.shape import Shape
+from eitherway._store.record import Redact
+
+Prompt = str | Callable[[Call], str]
+Llm = Callable[[Call], Awaitable[Any]]
+Accept = Callable[[Any, Call], Any]
+Compare = Callable[[Any, Any], bool | Divergence]
+
+_HOOK_ARGUMENTS = {
+    "prompt": ("call",),
+    "llm": ("call",),
+    "accept": ("answer", "call"),
+    "compare": ("rule_value", "llm_value"),
+    "redact": ("record",),
+}
+_MAX_NAME_LENGTH = 200
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Options:
+    """The decorator's arguments."""
+
+    prompt: Prompt | None
+    llm: Llm | None
+    answer: Any
+    accept: Accept | None
+    repairs: int
+    compare: Compare | None
+    mode: Mode
+    model: ModelLike | None
+    deadline: float
+    parallel: bool
+    thinking: int | None
+    exclude: Collection[str]
+    redact: Redact | None
+    name: str | None
+    version: str | None
+
+    def __post_init__(self) -> None:
+        if (self.prompt is None) == (self.llm is None):
+            raise TypeError(
+                "Give a decision either prompt= (instructions for the model) or llm= (a coroutine "
+                "that asks it), and not both."
+            )
+        if isinstance(self.prompt, str) and not self.prompt.strip():
+            raise ValueError("prompt is empty. Tell the model what to decide.")
+        if self.answer is not None and self.accept is None:
+            raise TypeError("answer= needs accept=(answer, call), to turn it into the rule's type.")
+        if self.parallel and not isinstance(self.prompt, str):
+            raise TypeError(
+                "parallel=True needs a string prompt, since a hook would have to wait for the "
+                "ruling. Use a string, or drop parallel."
+            )
+        _check_count("repairs", self.repairs, least=0)
+        if self.thinking is not None:
+            _check_count("thinking", self.thinking, least=1)
+        for option, arguments in _HOOK_ARGUMENTS.items():
+            hook = getattr(self, option)
+            if hook is not None and not (option == "prompt" and isinstance(hook, str)):
+                _check_hook(option, hook, arguments)
+        for option in ("name", "version"):
+            _check_label(option, getattr(self, option))
+
+
+@dataclass(frozen=True, slots=True)
+class Definition:
+    name: str
+    rule: Callable[..., Any]
+    rule_name: str
+    is_async: bool
+    options: Options
+    parameters: Parameters
+    value: Shape[Any]
+    """The rule's type, and an override's."""
+    llm_value: Shape[Any]
+    """The same, less None."""
+    answer: Shape[Any]
+    """What the model fills in."""
+    may_abstain: bool
+    """Whether the rule's None means that it has no answer."""
+
+
+def define(rule: Callable[..., Any], options: Options, scope: Mapping[str, Any]) -> Definition:
+    """`scope` holds the local names that the rule's annotation may use."""
+    function = inspect.unwrap(getattr(rule, "__func__", rule))
+    if not callable(rule) or isinstance(rule, staticmethod) or not inspect.isfunction(function):
+        raise TypeError(
+            f"A decision's rule must be a function, not {type(rule).__name__}. Put @ew.decision "
+            "directly on the def, under @staticmethod or @classmethod."
+        )
+    try:
+        if inspect.isgeneratorfunction(rule) or inspect.isasyncgenfunction(rule):
+            raise TypeError("it is a generator. Return one answer, a list if need be.")
+        annotation = value_type(rule, scope)
+        required = without_none(annotation)
+        llm_value = _shape(required, asked=options.answer is None and options.llm is None)
+        definition = Definition(
+            name=options.name or function.__name__,
+            rule=rule,
+            rule_name=function.__name__,
+            is_async=inspect.iscoroutinefunction(rule),
+            options=options,
+            parameters=Parameters(rule, options.exclude),
+            value=llm_value if required is annotation else _shape(annotation, asked=False),
+            llm_value=llm_value,
+            answer=llm_value
+            if options.answer is None
+            else _shape(options.answer, asked=options.llm is None),
+            may_abstain=required is not annotation,
+        )
+        _claim(definition.name, function.__module__, function.__code__.co_filename)
+    except (TypeError, ValueError) as error:
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise kind(f"{function.__qualname__} cannot be a decision: {error}") from None
+    return definition
+
+
+def checked_deadline(seconds: object) -> float:
+    if isinstance(seconds, bool) or not isinstance(seconds, int | float):
+        raise TypeError(f"deadline must be a number of seconds, such as 2.0, not {seconds!r}.")
+    if math.isnan(seconds) or not 0 < seconds < threading.TIMEOUT_MAX:
+        raise ValueError(f"deadline must be a finite number of seconds above 0, not {seconds!r}.")
+    return float(seconds)
+
+
+def _shape(annotation: Any, *, asked: bool) -> Shape[Any]:
+    try:
+        shape: Shape[Any] = Shape(annotation)
+        shape.adapter.rebuild()  # It raises on a forward reference that is still undefined.
+        if asked:
+            _ = shape.schema
+    except (PydanticUserError, PydanticUndefinedAnnotation) as error:
+        raise TypeError(
+            f"pydantic cannot handle {annotation!r}. Use a Literal, an enum, a dataclass, a "
+            f"pydantic model or the like. ({error.message.splitlines()[0]})"
+        ) from None
+    return shape
+
+
+_owners: dict[str, tuple[str, str]] = {}
+
+
+def _claim(name: str, module: str, file: str) -> None:
+    """A module may redefine its own decision (a reload, a notebook), but not take another's."""
+    owner_module, owner_file = _owners.setdefault(name, (module, file))
+    same_file = owner_file == file and not file.startswith("<")  # A script that is also imported.
+    if owner_module != module and not same_file:
+        raise ValueError(
+            f"the name {name!r} belongs to a decision in {owner_module}, and their logs would mix. "
+            "Give one of them name='...'."
+        )
+
+
+def _check_count(option: str, count: object, *, least: int) -> None:
+    if type(count) is not int or count < least:
+        raise ValueError(f"{option} must be a whole number from {least}, not {count!r}.")
+
+
+def _check_label(option: str, label: object) -> None:
+    printable = isinstance(label, str) and label.isprintable() and label.strip()
+    if label is not None and not (printable and len(str(label)) <= _MAX_NAME_LENGTH):
+        raise ValueError(
+            f"{option} must be a line of up to {_MAX_NAME_LENGTH} characters, not {label!r}."
+        )
+
+
+def _check_hook(option: str, hook: Any, arguments: tuple[str, ...]) -> None:
+    wanted = f"{'async ' if option == 'llm' else ''}def {option}({', '.join(arguments)})"
+    if not callable(hook):
+        raise TypeError(f"{option} must be a function, `{wanted}`, not {type(hook).__name__}.")
+    is_async = inspect.iscoroutinefunction(hook)
+    if is_async and option != "llm":
+        raise TypeError(f"{option} cannot be async. Write `{wanted}`, and await things in llm=.")
+    # A lambda or a wrapper may still return a coroutine.
+    plain_def = inspect.isfunction(hook) and hook.__name__ != "<lambda>"
+    if option == "llm" and plain_def and not (is_async or hasattr(hook, "__wrapped__")):
+        raise TypeError(f"llm must be async, so that the deadline can end it: `{wanted}`.")
+    try:
+        inspect.signature(hook).bind(*arguments)
+    except TypeError:
+        raise TypeError(f"{option} takes the wrong arguments. Write `{wanted}`.") from None
+    except ValueError:  # A builtin that has no signature.
+        pass

@@ -1,0 +1,74 @@
+"""What a decision returns."""
+
+import random
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from eitherway._base.labels import FAULTS, Reason, Source
+from eitherway._base.process import at_fork
+
+T_co = TypeVar("T_co", covariant=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Divergence:
+    """How the rule's answer and the model's differ."""
+
+    agrees: bool
+    surface: bool = False
+    """Whether to show both for the user to choose. In an outcome, only `hybrid` leaves it true."""
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What a call asked of the model. A count of tokens is None when it is not known."""
+
+    calls: int = 0
+    """Requests sent, with retries and repairs."""
+    input_tokens: int | None = 0
+    output_tokens: int | None = 0
+
+    @property
+    def tokens(self) -> int | None:
+        if self.input_tokens is None or self.output_tokens is None:
+            return None
+        return self.input_tokens + self.output_tokens
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome(Generic[T_co]):
+    """A decision's answer, who gave it, and why."""
+
+    id: str
+    """Names this call in the log, and to `override`."""
+    value: T_co
+    source: Source
+    reason: Reason
+    detail: str | None = None
+    """What went wrong with the model, in words."""
+    rule: str
+    score: float | None = None
+    rule_value: T_co
+    llm_value: T_co | None = None
+    divergence: Divergence | None = None
+    """None unless both answers exist and were compared."""
+    usage: Usage = Usage()
+    elapsed: float
+    """Seconds that the call took."""
+
+    @property
+    def fell_back(self) -> bool:
+        """Whether the model's answer was wanted, and the rule's is served in its place."""
+        return self.reason in FAULTS
+
+
+# Our own generator: an app that seeds `random` must not repeat ids, nor have its sequence moved.
+_random = random.Random()
+at_fork(after_in_child=_random.seed)
+
+
+def new_id(nanoseconds: int) -> str:
+    """32 hex digits that sort by time."""
+    return (nanoseconds << 64 | _random.getrandbits(64)).to_bytes(16).hex()

@@ -1,0 +1,1 @@
+"""Asking models: one file a provider, over shared schemas, parsing, retries and breakers."""

@@ -1,0 +1,45 @@
+"""A circuit breaker: once an endpoint is down, calls stop waiting for it."""
+
+import math
+from dataclasses import dataclass
+
+FAILURES_TO_OPEN = 5
+COOLDOWN_SECONDS = 5.0
+
+# A call gets through an open breaker if it can wait this much longer than any that timed out.
+_MORE_PATIENT = 1.5
+
+
+@dataclass(slots=True)
+class Breaker:
+    """Opens after a run of failed calls, lets one through after a cooldown, closes on a reply.
+
+    A timeout shows only that the endpoint is slower than that call's patience. So a decision with
+    a tight deadline cannot shut out one that has time to wait.
+    """
+
+    failures: int = 0
+    last_failure: str = ""
+    failed_patience: float = 0.0
+    shut_until: float = 0.0
+
+    def blocks(self, now: float, patience: float) -> bool:
+        return now < self.shut_until and patience <= self.failed_patience * _MORE_PATIENT
+
+    def admit(self, now: float, patience: float) -> bool:
+        """Whether a call that can wait `patience` seconds may go."""
+        if self.blocks(now, patience):
+            return False
+        if self.failures >= FAILURES_TO_OPEN and now >= self.shut_until:
+            self.shut_until = now + COOLDOWN_SECONDS  # This call is the probe; the rest stay out.
+        return True
+
+    def replied(self) -> None:
+        self.failures, self.failed_patience, self.shut_until = 0, 0.0, 0.0
+
+    def failed(self, now: float, detail: str, patience: float = math.inf) -> None:
+        self.failures += 1
+        self.last_failure = detail
+        self.failed_patience = max(self.failed_patience, patience)
+        if self.failures >= FAILURES_TO_OPEN:
+            self.shut_until = now + COOLDOWN_SECONDS

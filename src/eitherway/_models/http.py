@@ -1,0 +1,142 @@
+"""JSON over HTTP, for the providers that are servers."""
+
+import asyncio
+import json
+import sys
+import urllib.request
+from typing import Any
+
+import aiohttp
+from yarl import URL
+
+from eitherway._base import secrets
+from eitherway._base.loops import serve
+from eitherway._base.plain import encode
+from eitherway._base.process import emptied_by_fork
+from eitherway._models.exchange import Failure
+from eitherway._models.faults import server_failure
+
+MAX_BODY_BYTES = 4 * 2**20
+_MAX_ERROR_BYTES = 64 * 2**10
+_MAX_IN_FLIGHT = 512
+
+
+def capacity() -> int:
+    """Requests in flight to one endpoint. Half of the process's open files stay the app's."""
+    if sys.platform == "win32":
+        return _MAX_IN_FLIGHT
+    import resource
+
+    open_files, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    return _MAX_IN_FLIGHT if open_files < 0 else min(_MAX_IN_FLIGHT, open_files // 2)
+
+
+def checked_key(key: str | None) -> str | None:
+    secrets.remember(key)
+    key = (key or "").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise Failure(
+            "misconfigured",
+            "The API key holds a line break or a character that is not ASCII. Copy it again.",
+        )
+    return key or None
+
+
+class Route:
+    """One URL that takes JSON and gives JSON."""
+
+    def __init__(self, base_url: str, path: str, headers: dict[str, str | None]) -> None:
+        base = _checked_url(base_url, "The model's base URL")
+        self._headers = {"Content-Type": "application/json", "User-Agent": "eitherway"}
+        self._headers.update((name, value) for name, value in headers.items() if value)
+        if base.user is not None:  # One header cannot carry both this and a key.
+            self._headers.pop("Authorization", None)
+        self._url = base.with_path(base.path.rstrip("/") + path).with_query(base.query)
+        self._proxy = _proxy_for(base)
+        self.shown = str(base.with_user(None).with_query(None))
+
+    async def post(self, body: dict[str, Any]) -> Any:
+        """The JSON of a successful reply. Raises `Failure`."""
+        try:
+            async with _session().post(
+                self._url,
+                data=encode(body),
+                headers=self._headers,
+                proxy=self._proxy,
+                allow_redirects=False,  # A key goes only where it was configured to go.
+            ) as response:
+                succeeded = 200 <= response.status < 300
+                raw = await _read(response, MAX_BODY_BYTES if succeeded else _MAX_ERROR_BYTES)
+        except (aiohttp.ClientError, OSError) as error:
+            # Such an error's own text quotes the whole URL, query and all.
+            cause = error.message if isinstance(error, aiohttp.ClientResponseError) else str(error)
+            cause = cause.replace(str(self._url), self.shown) or type(error).__name__
+            raise Failure("unavailable", f"No reply from {self.shown}: {cause}") from None
+        if succeeded and len(raw) > MAX_BODY_BYTES:
+            raise Failure("invalid", f"The reply is over the limit of {MAX_BODY_BYTES >> 20} MB.")
+        data = _decode(raw) or response.headers.get("location") or response.reason
+        if not succeeded or (isinstance(data, dict) and data.get("error")):
+            raise server_failure(response.status, data, response.headers)
+        return data
+
+    def not_a_reply(self, data: object) -> Failure:
+        return Failure(
+            "unavailable",
+            f"{self.shown} sent something other than a model's reply: "
+            f"{secrets.excerpt(str(data), 200)}",
+        )
+
+
+async def _read(response: aiohttp.ClientResponse, limit: int) -> bytearray:
+    """The body, or its start if that is past the limit."""
+    body = bytearray()
+    while len(body) <= limit and (chunk := await response.content.readany()):
+        body += chunk
+    return body
+
+
+def _decode(raw: bytearray) -> Any:
+    try:
+        return json.loads(raw)
+    except (ValueError, RecursionError):
+        return raw.decode(errors="replace").strip()
+
+
+def _checked_url(text: str, what: str) -> URL:
+    try:
+        url = URL(text.strip())
+        if url.scheme in ("http", "https") and url.host and url.port:
+            secrets.remember(url.password)
+            return url
+    except ValueError:
+        pass
+    shown = text.partition("?")[0].rpartition("@")[2]
+    raise Failure("misconfigured", f"{what} must be an http:// or https:// URL, not {shown!r}.")
+
+
+def _proxy_for(url: URL) -> URL | None:
+    proxies = urllib.request.getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    if not proxy or urllib.request.proxy_bypass(f"{url.raw_host}:{url.port}"):
+        return None
+    return _checked_url(proxy if "://" in proxy else f"http://{proxy}", "The proxy")
+
+
+_sessions: dict[asyncio.AbstractEventLoop, aiohttp.ClientSession] = emptied_by_fork({})
+
+
+def _session() -> aiohttp.ClientSession:
+    loop = asyncio.get_running_loop()
+    if loop not in _sessions:
+        _sessions[loop] = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0),  # Each endpoint has a bound of its own.
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(),  # The call's deadline is the only one.
+        )
+        serve(_close_at_exit(_sessions[loop]))
+    return _sessions[loop]
+
+
+async def _close_at_exit(session: aiohttp.ClientSession) -> None:
+    async with session:
+        await asyncio.Event().wait()

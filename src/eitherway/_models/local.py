@@ -1,0 +1,136 @@
+"""The embedded model, run by `local_worker` in a process of its own.
+
+Loading a model holds the GIL for seconds, so on a thread it would make every call in the process
+miss its deadline. A process also keeps the engine's logging and crashes away from the app.
+"""
+
+import asyncio
+import contextlib
+import json
+import math
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+from eitherway._base.loops import serve
+from eitherway._base.plain import encode
+from eitherway._base.process import emptied_by_fork
+from eitherway._models.exchange import Failure, Reply, Request, count_tokens
+from eitherway._models.model import Model
+
+_WORKER = Path(__file__).with_name("local_worker.py")
+_MAX_LINE_BYTES = 4 * 2**20
+_RELOAD_AFTER_SECONDS = 30.0
+
+
+def connect(name: str, model: Model) -> "Embedded":
+    if not (find_spec("mistralrs") and find_spec("huggingface_hub")):
+        raise Failure(
+            "misconfigured", "The embedded model needs an extra: pip install 'eitherway[local]'"
+        )
+    return Embedded(name, model.max_tokens)
+
+
+class Embedded:
+    capacity = 1  # On a CPU, two at once are each half as fast, and both miss their deadlines.
+
+    def __init__(self, name: str, max_tokens: int) -> None:
+        self.address = f"local:{name}"
+        self._name = name
+        self._max_tokens = max_tokens
+
+    async def complete(self, request: Request) -> Reply:
+        worker = _workers.get(self._name)
+        if worker is None or monotonic() >= worker.replace_at:
+            worker = _workers[self._name] = _Worker(self._name)
+        reply = await worker.ask(
+            {
+                "messages": [{"role": "system", "content": request.system}, *request.messages],
+                "schema": request.schema.for_grammar,
+                "max_tokens": self._max_tokens,
+            }
+        )
+        if "fault" in reply:
+            raise Failure(reply["fault"], reply["detail"], retry_after=math.inf)
+        ending: Any = "cut_off" if reply["finish"] == "length" else "complete"
+        return Reply(reply["text"], count_tokens(*reply["tokens"]), ending)
+
+
+class _Worker:
+    """One worker process. It outlives the calls that give up on it, so loading carries on."""
+
+    def __init__(self, name: str) -> None:
+        self.replace_at = math.inf
+        self._last_words: dict[str, Any] | None = None
+        self._input: asyncio.StreamWriter | None = None
+        self._settled = asyncio.Event()
+        self._asked = 0
+        self._reply: asyncio.Future[dict[str, Any]] | None = None
+        serve(self._supervise(name))
+
+    async def ask(self, request: dict[str, Any]) -> dict[str, Any]:
+        await self._settled.wait()
+        if self._last_words:
+            return self._last_words
+        self._asked += 1
+        self._reply = asyncio.get_running_loop().create_future()
+        self._write({"id": self._asked, **request})
+        try:
+            return await self._reply
+        except asyncio.CancelledError:
+            self._write({})  # Any newer line stops the generation.
+            raise
+
+    def _write(self, message: dict[str, Any]) -> None:
+        if self._input and not self._input.is_closing():
+            self._input.write(encode(message) + b"\n")
+
+    def _deliver(self, reply: dict[str, Any]) -> None:
+        if self._reply and not self._reply.done():
+            self._reply.set_result(reply)
+
+    async def _supervise(self, name: str) -> None:
+        try:
+            farewell = await self._run(name)
+        except (OSError, ValueError) as error:
+            farewell = {"fault": "unavailable", "detail": f"The embedded model failed: {error}"}
+        loaded = self._settled.is_set()
+        self.replace_at = monotonic() + (0 if loaded else _RELOAD_AFTER_SECONDS)
+        self._last_words = farewell
+        self._settled.set()
+        self._deliver(farewell)
+
+    async def _run(self, name: str) -> dict[str, Any]:
+        process = await asyncio.create_subprocess_exec(
+            # -P keeps this folder, with its own `http.py`, off the import path.
+            *(sys.executable, "-P", _WORKER, name),
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.DEVNULL,
+            start_new_session=True,  # Ctrl-C in a notebook must not unload the model.
+            limit=_MAX_LINE_BYTES,
+        )
+        assert process.stdin is not None
+        assert process.stdout is not None
+        self._input = process.stdin
+        try:
+            async for line in process.stdout:
+                message: dict[str, Any] = json.loads(line)
+                if message.get("ready"):
+                    self._settled.set()
+                elif "id" not in message:
+                    return message
+                elif message["id"] == self._asked:
+                    self._deliver(message)
+            status = await process.wait()
+            return {"fault": "unavailable", "detail": f"The embedded model exited with {status}."}
+        finally:
+            process.stdin.close()
+            with contextlib.suppress(ProcessLookupError):
+                process.kill()
+            await process.wait()
+
+
+_workers: dict[str, _Worker] = emptied_by_fork({})

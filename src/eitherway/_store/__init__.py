@@ -1,0 +1,1 @@
+"""The log: its tables and migrations, the background writer, and queries."""

@@ -1,0 +1,175 @@
+"""The log as callers see it: memory only, with a thread that does the storing."""
+
+import contextlib
+import threading
+import uuid
+from collections import deque
+from time import monotonic
+
+from eitherway._base.labels import Mode
+from eitherway._base.notices import warn
+from eitherway._base.process import cover_worker_exit
+from eitherway._base.settings import Location, current
+from eitherway._base.waiting import Signal
+from eitherway._store.errors import StoreError
+from eitherway._store.link import Link
+from eitherway._store.record import Record, Row, to_row
+
+MAX_HELD = 250_000
+"""Records that wait in memory for the store. Past this, new ones are dropped and counted."""
+
+_BATCH = 8192
+_WRITE_EVERY_SECONDS = 0.1
+_MODES_EVERY_SECONDS = 1.0
+_FIRST_LOAD_SECONDS = 0.5
+# Processes that share a file take turns, so a lock is news only when it lasts.
+_USUAL_LOCK_SECONDS = 5.0
+_WARN_EVERY_SECONDS = 60.0
+
+
+class Log:
+    """One store's waiting records, and its stored state. Callers never touch the store itself."""
+
+    def __init__(self, location: Location) -> None:
+        self.location = location
+        self.modes: dict[str, Mode] = {}
+        self.loaded = Signal()
+        self.load_by = 0.0
+        self.running = False
+        self._link = Link(location)
+        self._wake = threading.Event()
+        self._records: deque[Record] = deque()
+        self._batch: list[Row] = []
+        self._drops_id = uuid.uuid4().hex
+        self._healthy_at = monotonic()
+        # This guards the counts below. It is never held around the store or a user's code.
+        self._progress = threading.Condition()
+        self._taken = self._stored = 0
+        self._dropped = self._drops_stored = 0
+        self._rounds = 0
+        self._error: StoreError | None = None
+
+    def add(self, record: Record) -> None:
+        if len(self._records) < MAX_HELD:
+            self._records.append(record)
+        else:
+            self._drop()
+        if not self.running:
+            self.start()
+
+    def start(self) -> None:
+        with self._progress:
+            if self.running:
+                return
+            self.loaded, self.load_by = Signal(), monotonic() + _FIRST_LOAD_SECONDS
+            try:
+                threading.Thread(target=self._run, name="eitherway-log", daemon=True).start()
+            except RuntimeError:  # No new threads, as at exit. `flush` will do the writing.
+                self.loaded.set()
+                return
+            self.running = True
+        cover_worker_exit()
+
+    def flush(self, until: float, patience: float) -> bool:
+        """Wait for all that was added so far, but not on a store that has stopped taking it."""
+        with self._progress:
+            if not self.running:
+                while self._unwritten() and not self._write_batch():
+                    pass
+                return not self._unwritten()
+            wanted, drops = self._taken + len(self._records), self._dropped
+            # The round in hand began before this call, so only a later one's failure counts.
+            fresh_round = self._rounds + 2
+            stored, stalled_at = self._stored, monotonic()
+            while self._stored < wanted or self._drops_stored < drops:
+                if self._stored > stored:
+                    stored, stalled_at = self._stored, monotonic()
+                left = min(until, stalled_at + patience) - monotonic()
+                broken = self._error and not self._error.passing and self._rounds >= fresh_round
+                if broken or left <= 0:
+                    return False
+                self._wake.set()
+                self._progress.wait(left)
+            return True
+
+    def close(self) -> None:
+        """At exit: fold the write-ahead log into the file, and own up to what was lost."""
+        self._link.close()
+        if lost := self._unwritten():
+            warn((self, "lost"), f"Records that could not be logged: {lost:,}. {self._error or ''}")
+
+    def _unwritten(self) -> int:
+        return len(self._records) + self._taken - self._stored + self._dropped - self._drops_stored
+
+    def _drop(self) -> None:
+        with self._progress:
+            self._dropped += 1
+
+    def _run(self) -> None:
+        modes_due = 0.0
+        while True:
+            if monotonic() >= modes_due:
+                self._load_modes()
+                modes_due = monotonic() + _MODES_EVERY_SECONDS
+            if self._error or len(self._records) < _BATCH:
+                self._wake.wait(_WRITE_EVERY_SECONDS)
+                self._wake.clear()
+            self._write_batch()
+            if current().store != self.location and self._retire():
+                return
+
+    def _retire(self) -> bool:
+        """Stop, once the process has moved to another store and nothing is left for this one."""
+        self._link.close()
+        with self._progress:
+            # The flag goes down before the look, as `add` looks at the flag after adding.
+            self.running = False
+            self.running = self._unwritten() > 0
+            return not self.running
+
+    def _load_modes(self) -> None:
+        # On an error the modes last read stay in force, and writing reports the fault.
+        with contextlib.suppress(StoreError):
+            self.modes = self._link.modes() if self._link.exists() else {}
+        self.loaded.set()
+
+    def _write_batch(self) -> StoreError | None:
+        """A batch that fails stays in hand for the next round."""
+        if self._taken == self._stored:
+            self._take_batch()
+        dropped, error = self._dropped, None
+        try:
+            if self._batch:
+                self._link.write(self._batch)
+            if dropped > self._drops_stored:
+                self._link.count_drops(self._drops_id, dropped)
+        except StoreError as failed:
+            error = failed
+        self._warn(error, dropped)
+        with self._progress:
+            if error is None:
+                self._batch, self._stored, self._drops_stored = [], self._taken, dropped
+            self._error = error
+            self._rounds += 1
+            self._progress.notify_all()
+        return error
+
+    def _take_batch(self) -> None:
+        with self._progress:
+            records = [self._records.popleft() for _ in range(min(len(self._records), _BATCH))]
+            self._taken += len(records)
+        for record in records:
+            try:
+                self._batch.append(to_row(record))
+            except BaseException:  # One bad record must cost no other, nor this thread.
+                self._drop()
+
+    def _warn(self, error: StoreError | None, dropped: int) -> None:
+        if error is None:
+            self._healthy_at = monotonic()
+        elif not error.passing or monotonic() > self._healthy_at + _USUAL_LOCK_SECONDS:
+            message = f"{error} Until then, up to {MAX_HELD:,} records wait in memory."
+            warn((self, "error"), message, again_after=_WARN_EVERY_SECONDS)
+        if dropped > self._drops_stored:
+            message = f"The log is dropping records that it cannot store: {dropped:,} so far."
+            warn((self, "drops"), message, again_after=_WARN_EVERY_SECONDS)
