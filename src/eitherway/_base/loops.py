@@ -44,8 +44,7 @@ class _LoopThread(threading.Thread):
         self.role = role
         self.loop = asyncio.new_event_loop()
         self.loop.set_default_executor(_UnjoinedThreads())
-        # A forked child never frees this thread's frame, so it never finalises what these tasks
-        # own. Closing the parent's sockets there would unregister them for the parent too.
+        # A loop holds its tasks only weakly.
         self.services: set[asyncio.Task[None]] = set()
         self.stopping = asyncio.Event()
 

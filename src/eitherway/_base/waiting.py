@@ -9,7 +9,7 @@ import asyncio
 import threading
 from collections.abc import Awaitable, Callable, Coroutine
 from time import monotonic
-from typing import Any, Generic, Protocol, TypeVar, cast
+from typing import Any, Generic, Protocol, TypeVar
 
 from eitherway._base.loops import call_on, loop_for_hooks
 
@@ -93,8 +93,16 @@ def run_blocking(call: Coroutine[Any, Any, T]) -> T:
     try:
         call.send(None)
     except StopIteration as finished:
-        return cast(T, finished.value)
-    raise AssertionError("a blocking call tried to suspend")
+        result: T = finished.value
+        return result
+    except RuntimeError as error:
+        # A coroutine wraps a StopIteration from inside it, but a rule's error goes out unchanged.
+        if not (type(error.__cause__) is StopIteration and str(error).startswith("coroutine")):
+            raise
+        original = error.__cause__
+    else:
+        raise AssertionError("a blocking call tried to suspend")
+    raise original
 
 
 class Late(Exception):

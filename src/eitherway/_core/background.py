@@ -51,17 +51,13 @@ def compare_later(
     ruling: Ruling[Any],
     record: Record,
     log: Log | None,
-) -> Record:
-    """Returns the record to log now. The comparison completes it when the model has answered."""
-    try:
-        loop_for("network")  # Started now, since some Pythons start no thread during exit.
-        loop = loop_for("background")
-    except (RuntimeError, OSError):
-        return record._replace(compare_chance=0.0)
-    if not _backlog.admit(record.id):
-        message = f"{MAX_PENDING:,} comparisons wait for the model, so new ones are skipped."
-        warn("backlog", message, again_after=60)
-        return record._replace(compare_chance=0.0)
+) -> None:
+    """Log the record now, and complete it when the model has answered."""
+    loop = _room_for(record.id)
+    if log:
+        log.add(record if loop else record._replace(compare_chance=0.0))
+    if loop is None:
+        return
 
     # The caller goes on with the originals. What is excluded, a connection say, is shared.
     hidden = consultation.definition.parameters.hidden
@@ -81,7 +77,19 @@ def compare_later(
             _backlog.release(record.id)
 
     loop.call_soon_threadsafe(lambda: serve(compare()))
-    return record
+
+
+def _room_for(record_id: str) -> asyncio.AbstractEventLoop | None:
+    try:
+        loop_for("network")  # Started now, since some Pythons start no thread during exit.
+        loop = loop_for("background")
+    except (RuntimeError, OSError):
+        return None
+    if _backlog.admit(record_id):
+        return loop
+    message = f"{MAX_PENDING:,} comparisons wait for the model, so new ones are skipped."
+    warn("backlog", message, again_after=60)
+    return None
 
 
 def finish(until: float) -> bool:

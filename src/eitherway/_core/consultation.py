@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from time import monotonic
 from typing import Any
 
+from eitherway._base import settings
+from eitherway._base.frozen import frozen
 from eitherway._base.labels import Mode
 from eitherway._base.notices import warn
 from eitherway._base.plain import encode, snapshot
@@ -62,7 +64,7 @@ class Opinion:
             llm_value=snapshot(self.value),
             agrees=divergence.agrees if divergence else None,
             surface=divergence.surface if divergence else None,
-            differences=snapshot(divergence.details) if divergence else None,
+            differences=snapshot(divergence.details or None) if divergence else None,
             calls=self.usage.calls,
             input_tokens=self.usage.input_tokens,
             output_tokens=self.usage.output_tokens,
@@ -78,7 +80,6 @@ class Consultation:
         definition: Definition,
         mode: Mode,
         model: ModelLike | StandIn | None,
-        thinking: int | None,
         given: dict[str, Any],
         deadline: float,
         started: float,
@@ -90,6 +91,9 @@ class Consultation:
         self._stand_in = model if isinstance(model, StandIn) else None
         self._question: Question | None = None
         real = None if isinstance(model, StandIn) else model
+        thinking = definition.options.thinking
+        if thinking and not settings.current().thinking:
+            thinking = None
         self._conversation = Conversation(real, 0.0, thinking, definition.options.repairs)
         self.start_clock(started)
 
@@ -103,6 +107,7 @@ class Consultation:
         if not (self._stand_in or stand_ins.bans):
             with contextlib.suppress(Exception):  # `opinion` tries again, and reports it.
                 self._question = self._pose_arguments()
+                self._question.send_ahead()
 
     def withdraw(self) -> Opinion:
         if self._question:
@@ -165,7 +170,10 @@ class Consultation:
             return replace(
                 found, agrees=bool(found.agrees), surface=surfacing and bool(found.surface)
             )
-        return Divergence(agrees=bool(found), surface=surfacing and not found)
+        agrees = bool(found)
+        return frozen(
+            Divergence, {"agrees": agrees, "surface": surfacing and not agrees, "details": {}}
+        )
 
     def _failed(self, error: Exception) -> Opinion:
         cause: BaseException = error

@@ -1,16 +1,14 @@
 """One call's questions to the model: each sent, validated, judged and repaired."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import dataclass, field
 from time import monotonic
 from typing import Any
 
-from eitherway._base.loops import loop_for
 from eitherway._base.plain import sound
-from eitherway._base.waiting import Caller, Job, Late
+from eitherway._base.waiting import Caller, Job
 from eitherway._core.outcome import Usage
-from eitherway._models.endpoint import send
+from eitherway._models.dispatch import exchange, send_ahead
 from eitherway._models.exchange import Attempt, Failure, Message, Reply, Request
 from eitherway._models.model import ModelLike
 from eitherway._models.shape import Shape
@@ -35,7 +33,6 @@ class Conversation:
     attempts: list[Attempt] = field(default_factory=list)
 
     def pose(self, instructions: str | None, prompt: str, shape: Shape[Any]) -> "Question":
-        """Send a question now. Its answer can be awaited later."""
         if not isinstance(prompt, str):
             raise TypeError(f"A prompt must be a string, not {type(prompt).__name__}.")
         if self.model is None:
@@ -43,17 +40,19 @@ class Conversation:
         system = shape.schema.instructions
         if instructions:
             system = f"{instructions}\n\n{system}"
-        message = Message(role="user", content=sound(prompt))
+        message: Message = {"role": "user", "content": sound(prompt)}
         return Question(
             self, self.model, shape, Request(system, (message,), shape.schema, self.thinking)
         )
 
     def usage(self) -> Usage:
-        counts = [attempt.tokens for attempt in self.attempts]
-        known = [count for count in counts if count is not None]
-        if len(known) < len(counts):
-            return Usage(len(counts), None, None)
-        return Usage(len(known), sum(count[0] for count in known), sum(count[1] for count in known))
+        given = produced = 0
+        for attempt in self.attempts:
+            if attempt.tokens is None:
+                return Usage(len(self.attempts), None, None)
+            given += attempt.tokens[0]
+            produced += attempt.tokens[1]
+        return Usage(len(self.attempts), given, produced)
 
     def history(self, unfinished: str) -> list[dict[str, Any]]:
         """The attempts as the log keeps them, in seconds from the conversation's start."""
@@ -71,7 +70,7 @@ class Conversation:
 
 
 class Question:
-    __slots__ = ("_conversation", "_job", "_model", "_request", "_shape")
+    __slots__ = ("_conversation", "_model", "_request", "_sent", "_shape")
 
     def __init__(
         self, conversation: Conversation, model: ModelLike, shape: Shape[Any], request: Request
@@ -79,13 +78,31 @@ class Question:
         self._conversation = conversation
         self._model = model
         self._shape = shape
-        self._send(request)
+        self._request = request
+        self._sent: Job[tuple[Reply, Attempt]] | None = None
+
+    def send_ahead(self) -> None:
+        conversation = self._conversation
+        self._sent = send_ahead(
+            self._model, self._request, conversation.until, conversation.attempts
+        )
+
+    def withdraw(self) -> None:
+        if self._sent:
+            self._sent.abandon()
 
     async def answer(self, caller: Caller, judge: Judge | None) -> Any:
         """The model's valid answer, as `judge` converts it. Raises `Failure` or `Late`."""
-        repairs = self._conversation.repairs
+        conversation, request, sent = self._conversation, self._request, self._sent
+        repairs = conversation.repairs
         while True:
-            reply, attempt = await self._job.result(caller)
+            reply, attempt = await (
+                sent.result(caller)
+                if sent
+                else exchange(
+                    self._model, request, conversation.until, conversation.attempts, caller
+                )
+            )
             try:
                 return judged(self._shape.parse(_complete_text(reply)), judge)
             except Failure as failure:
@@ -93,19 +110,11 @@ class Question:
                 # A refusal would be repeated, and a second answer would meet the same token limit.
                 if not repairs or reply.ending != "complete":
                     raise
-                repairs -= 1
-                self._send(_repair(self._request, reply.text, failure.detail))
-
-    def withdraw(self) -> None:
-        self._job.abandon()
-
-    def _send(self, request: Request) -> None:
-        conversation = self._conversation
-        if monotonic() >= conversation.until:
-            raise Late
-        self._request = request
-        work = partial(send, self._model, request, conversation.until, conversation.attempts)
-        self._job = Job(loop_for("network"), work, conversation.until)
+                request, sent, repairs = (
+                    _repair(request, reply.text, failure.detail),
+                    None,
+                    repairs - 1,
+                )
 
 
 def judged(answer: Any, judge: Judge | None) -> Any:
@@ -131,4 +140,4 @@ def _repair(request: Request, reply: str, complaint: str) -> Request:
         role="user",
         content=f"That answer was refused: {sound(complaint)}\nReply again with only the JSON.",
     )
-    return replace(request, messages=(*request.messages, said, told))
+    return request._replace(messages=(*request.messages, said, told))

@@ -7,7 +7,7 @@ from eitherway._base.labels import Mode, Reason, Trust
 Asking = Literal["never", "now", "in_background"]
 
 
-def choose(mode: Mode, trust: Trust, *, has_model: bool) -> tuple[Asking, Reason]:
+def choose(mode: Mode, trust: Trust, has_model: bool) -> tuple[Asking, Reason]:
     """When to ask the model, and the reason to give unless it fails."""
     if trust == "final":
         return "never", "final"

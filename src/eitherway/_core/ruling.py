@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
+from eitherway._base.frozen import frozen
 from eitherway._base.labels import Trust
 
 T = TypeVar("T")
@@ -51,7 +52,5 @@ def unsure(
 def _ruling(
     value: T, rule: str | None, score: float | None, context: Any, trust: Trust
 ) -> Ruling[T]:
-    # A frozen dataclass's own `__init__` costs three times as much, on every call.
-    ruling: Ruling[T] = object.__new__(Ruling)
-    vars(ruling).update(value=value, rule=rule, score=score, context=context, _trust=trust)
-    return ruling
+    fields = {"value": value, "rule": rule, "score": score, "context": context, "_trust": trust}
+    return frozen(Ruling, fields)

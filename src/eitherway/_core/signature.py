@@ -18,7 +18,7 @@ _RECEIVERS = ("self", "cls")
 class Parameters:
     """Names a call's arguments. A call that does not fit is left for the rule itself to refuse."""
 
-    __slots__ = ("_defaults", "_positional", "_rest", "hidden")
+    __slots__ = ("_defaults", "_positional", "_rest", "_sole", "hidden")
 
     def __init__(self, rule: Callable[..., Any], exclude: Collection[str]) -> None:
         every = inspect.signature(rule).parameters.values()
@@ -28,6 +28,8 @@ class Parameters:
         self._rest = next((p.name for p in named if p.kind == p.VAR_POSITIONAL), None)
         receiver = [name for name in self._positional[:1] if name in _RECEIVERS]
         self.hidden = frozenset([*exclude, *receiver])
+        is_sole = len(named) == len(self._positional) == 1 and not self.hidden
+        self._sole = self._positional[0] if is_sole else None
         if len(named) == len(every):  # With **kwargs, any name could come.
             for name in set(exclude) - self._defaults.keys():
                 raise ValueError(
@@ -45,8 +47,11 @@ class Parameters:
             named[self._rest] = args[len(self._positional) :]
         return named
 
-    def visible(self, named: dict[str, Any]) -> dict[str, Any]:
+    def visible(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> dict[str, Any]:
         """A snapshot of the arguments that may be sent and logged."""
+        if len(args) == 1 and self._sole and not kwargs:  # The commonest call, at half the cost.
+            return {self._sole: snapshot(args[0])}
+        named = self.by_name(args, kwargs)
         return {name: snapshot(value) for name, value in named.items() if name not in self.hidden}
 
 

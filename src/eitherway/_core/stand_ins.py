@@ -43,8 +43,9 @@ def report(decision: str, outcome: Outcome[Any]) -> None:
             capture.outcomes.append(outcome)
 
 
-def forbidden(decision: str) -> AssertionError:
-    return AssertionError(
-        f"{decision!r} would call a real model, which this test forbids. Wrap the call in "
-        "eitherway.testing.force_answer(...) or force_failure(...)."
-    )
+def check_allowed(decision: str, model: object) -> None:
+    if bans and not isinstance(model, StandIn):
+        raise AssertionError(
+            f"{decision!r} would call a real model, which this test forbids. Wrap the call in "
+            "eitherway.testing.force_answer(...) or force_failure(...)."
+        )

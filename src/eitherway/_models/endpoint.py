@@ -2,20 +2,25 @@
 
 import asyncio
 import random
+from collections.abc import Awaitable
 from functools import lru_cache
 from time import monotonic
+from typing import TypeVar
 
 from eitherway._base.process import at_fork
+from eitherway._base.waiting import Late
 from eitherway._models.breaker import Breaker
 from eitherway._models.exchange import Attempt, Failure, Provider, Reply, Request
 from eitherway._models.model import ModelLike
 from eitherway._models.providers import provider_for
+from eitherway._models.slots import Slots
+
+T = TypeVar("T")
 
 MAX_ATTEMPTS = 3
 _FIRST_BACKOFF_SECONDS = 0.1
 _SHORTEST_USEFUL_SECONDS = 0.05
-# Timers may fire this much early.
-_CLOCK_SLACK_SECONDS = 0.002
+_EARLY_SECONDS, _STALLED_SECONDS = 0.005, 0.25
 
 _jitter = random.SystemRandom()
 
@@ -23,61 +28,57 @@ _jitter = random.SystemRandom()
 async def send(
     model: ModelLike, request: Request, until: float, attempts: list[Attempt]
 ) -> tuple[Reply, Attempt]:
-    """Runs on the network loop, and is cancelled at `until`. Raises `Failure`."""
+    """Raises `Failure`. Whoever runs this cancels it at `until`."""
     provider = provider_for(model)
-    return await _endpoint(provider.address, provider.capacity).send(
-        provider, request, until, attempts
-    )
-
-
-class _Endpoint:
-    """What all calls to one model on one server share."""
-
-    def __init__(self, capacity: int) -> None:
-        self._slots = asyncio.Semaphore(capacity)
-        self._breaker = Breaker()
-
-    async def send(
-        self, provider: Provider, request: Request, until: float, attempts: list[Attempt]
-    ) -> tuple[Reply, Attempt]:
+    slots, breaker = _shared_by(provider.address, provider.capacity)
+    now = monotonic()
+    if breaker.blocks(now, until - now):
+        raise _shut_out(provider, breaker)
+    await slots.take()
+    try:
         now = monotonic()
-        if self._breaker.blocks(now, until - now):
-            raise self._shut(provider)
-        async with self._slots:
-            now = monotonic()
-            if now >= until:
-                raise Failure("timeout", "The deadline came before the model could be asked.")
-            if not self._breaker.admit(now, until - now):
-                raise self._shut(provider)
-            try:
-                answered = await _with_retries(provider, request, until, attempts)
-            except Failure as failure:
-                if failure.reason == "unavailable":
-                    self._breaker.failed(monotonic(), failure.detail)
-                else:
-                    self._breaker.replied()
-                raise
-            except asyncio.CancelledError:
-                if monotonic() >= until - _CLOCK_SLACK_SECONDS:
-                    self._breaker.failed(monotonic(), "No reply in time.", patience=until - now)
-                raise
-            self._breaker.replied()
-            return answered
-
-    def _shut(self, provider: Provider) -> Failure:
-        return Failure(
-            "unavailable",
-            f"The breaker is open: the last {self._breaker.failures} calls to {provider.address} "
-            f"failed. {self._breaker.last_failure}",
-        )
+        if now >= until:
+            raise Late
+        if not breaker.admit(now, until - now):
+            raise _shut_out(provider, breaker)
+        return await _reported_to(breaker, _with_retries(provider, request, until, attempts), until)
+    finally:
+        slots.give_back()
 
 
 @lru_cache(maxsize=1024)
-def _endpoint(address: str, capacity: int) -> _Endpoint:
-    return _Endpoint(capacity)
+def _shared_by(address: str, capacity: int) -> tuple[Slots, Breaker]:
+    return Slots(capacity), Breaker()
 
 
-at_fork(after_in_child=_endpoint.cache_clear)
+at_fork(after_in_child=_shared_by.cache_clear)
+
+
+def _shut_out(provider: Provider, breaker: Breaker) -> Failure:
+    return Failure(
+        "unavailable",
+        f"The breaker is open: the last {breaker.failures} calls to {provider.address} failed. "
+        f"{breaker.last_failure}",
+    )
+
+
+async def _reported_to(breaker: Breaker, work: Awaitable[T], until: float) -> T:
+    patience = until - monotonic()
+    try:
+        result = await work
+    except Failure as failure:
+        if failure.reason == "unavailable":
+            breaker.failed(monotonic(), failure.detail)
+        else:
+            breaker.replied()
+        raise
+    except asyncio.CancelledError:
+        # If earlier, the caller gave up; if later, our own loop stalled. Neither is an outage.
+        if -_EARLY_SECONDS <= monotonic() - until <= _STALLED_SECONDS:
+            breaker.failed(monotonic(), "No reply in time.", patience)
+        raise
+    breaker.replied()
+    return result
 
 
 async def _with_retries(

@@ -1,7 +1,7 @@
 """What goes to a provider, and what comes back."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol, TypedDict
+from typing import Any, Literal, NamedTuple, Protocol, TypedDict
 
 from eitherway._base.labels import Fault
 from eitherway._base.secrets import excerpt
@@ -16,16 +16,14 @@ class Message(TypedDict):
     content: str
 
 
-@dataclass(frozen=True, slots=True)
-class Request:
+class Request(NamedTuple):
     system: str
     messages: tuple[Message, ...]
     schema: Schema
     thinking: int | None
 
 
-@dataclass(frozen=True, slots=True)
-class Reply:
+class Reply(NamedTuple):
     text: str
     tokens: Tokens | None
     ending: Literal["complete", "cut_off", "refused"] = "complete"
@@ -64,7 +62,7 @@ class Attempt:
 
 
 class Provider(Protocol):
-    """One model behind one wire. It is used only on the network loop."""
+    """One model behind one wire."""
 
     address: str
     """Names the endpoint in errors; providers with the same address share a breaker."""

@@ -1,6 +1,5 @@
 """JSON over HTTP, for the providers that are servers."""
 
-import asyncio
 import json
 import sys
 import urllib.request
@@ -10,11 +9,10 @@ import aiohttp
 from yarl import URL
 
 from eitherway._base import secrets
-from eitherway._base.loops import serve
 from eitherway._base.plain import encode
-from eitherway._base.process import emptied_by_fork
 from eitherway._models.exchange import Failure
 from eitherway._models.faults import server_failure
+from eitherway._models.sessions import session
 
 MAX_BODY_BYTES = 4 * 2**20
 _MAX_ERROR_BYTES = 64 * 2**10
@@ -47,8 +45,8 @@ class Route:
 
     def __init__(self, base_url: str, path: str, headers: dict[str, str | None]) -> None:
         base = _checked_url(base_url, "The model's base URL")
-        self._headers = {"Content-Type": "application/json", "User-Agent": "eitherway"}
-        self._headers.update((name, value) for name, value in headers.items() if value)
+        self._headers = {name: value for name, value in headers.items() if value}
+        self._headers["Content-Type"] = "application/json"
         if base.user is not None:  # One header cannot carry both this and a key.
             self._headers.pop("Authorization", None)
         self._url = base.with_path(base.path.rstrip("/") + path).with_query(base.query)
@@ -58,7 +56,7 @@ class Route:
     async def post(self, body: dict[str, Any]) -> Any:
         """The JSON of a successful reply. Raises `Failure`."""
         try:
-            async with _session().post(
+            async with (await session()).post(
                 self._url,
                 data=encode(body),
                 headers=self._headers,
@@ -90,8 +88,8 @@ class Route:
 async def _read(response: aiohttp.ClientResponse, limit: int) -> bytearray:
     """The body, or its start if that is past the limit."""
     body = bytearray()
-    while len(body) <= limit and (chunk := await response.content.readany()):
-        body += chunk
+    while len(body) <= limit and not response.content.at_eof():
+        body += await response.content.readany()
     return body
 
 
@@ -120,23 +118,3 @@ def _proxy_for(url: URL) -> URL | None:
     if not proxy or urllib.request.proxy_bypass(f"{url.raw_host}:{url.port}"):
         return None
     return _checked_url(proxy if "://" in proxy else f"http://{proxy}", "The proxy")
-
-
-_sessions: dict[asyncio.AbstractEventLoop, aiohttp.ClientSession] = emptied_by_fork({})
-
-
-def _session() -> aiohttp.ClientSession:
-    loop = asyncio.get_running_loop()
-    if loop not in _sessions:
-        _sessions[loop] = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),  # Each endpoint has a bound of its own.
-            cookie_jar=aiohttp.DummyCookieJar(),
-            timeout=aiohttp.ClientTimeout(),  # The call's deadline is the only one.
-        )
-        serve(_close_at_exit(_sessions[loop]))
-    return _sessions[loop]
-
-
-async def _close_at_exit(session: aiohttp.ClientSession) -> None:
-    async with session:
-        await asyncio.Event().wait()

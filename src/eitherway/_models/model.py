@@ -76,6 +76,12 @@ def checked_model(model: object) -> Model | PydanticAIModel:
     )
 
 
+def speaks_http(model: ModelLike) -> bool:
+    """Whether our own HTTP client reaches it. The other providers are tied to one event loop."""
+    name = model.name if isinstance(model, Model) else model
+    return isinstance(name, str) and not name.startswith("local:")
+
+
 def label(model: ModelLike) -> str:
     """The model's name in the log."""
     if isinstance(model, str):  # Straight from the environment, so it could be anything.

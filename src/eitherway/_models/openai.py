@@ -38,12 +38,14 @@ class ChatCompletions:
 
     async def complete(self, request: Request) -> Reply:
         data = await self._route.post(self._body(request))
-        match data:
-            case {"choices": [{"finish_reason": "error"}, *_]}:
-                pass
-            case {"choices": [{"message": dict(message)} as choice, *_]}:
-                return _reply(message, choice.get("finish_reason"), data.get("usage"))
-        raise self._route.not_a_reply(data)
+        try:
+            choice = data["choices"][0]
+            message, finish = choice["message"], choice.get("finish_reason")
+        except (LookupError, TypeError):
+            raise self._route.not_a_reply(data) from None
+        if finish == "error" or not isinstance(message, dict):
+            raise self._route.not_a_reply(data)
+        return _reply(message, finish, data.get("usage"))
 
     def _body(self, request: Request) -> dict[str, Any]:
         schema = request.schema

@@ -119,13 +119,21 @@ def _encoded(record: Record) -> Row:
     part = record.consulted
     if part is None:
         return row
-    return row + part._replace(
-        model=_text(part.model),
-        llm_value=_json(part.llm_value),
-        differences=_json(part.differences or None),
-        attempts=_json(part.attempts),
-        detail=_text(part.detail),
-        traceback=_text(part.traceback),
+    return (
+        *row,
+        _text(part.model),
+        part.llm_result,
+        part.llm_elapsed,
+        _json(part.llm_value),
+        part.agrees,
+        part.surface,
+        _json(part.differences),
+        part.calls,
+        part.input_tokens,
+        part.output_tokens,
+        _json(part.attempts),
+        _text(part.detail),
+        _text(part.traceback),
     )
 
 

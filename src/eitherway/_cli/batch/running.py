@@ -25,7 +25,7 @@ def decide_all(
     def decide(row: Row | BadRow) -> Result | BadRow:
         if isinstance(row, BadRow):
             return row
-        given, kwargs = definition.parameters.visible(row.values), dict(row.values)
+        given, kwargs = definition.parameters.visible((), row.values), dict(row.values)
         args = [kwargs.pop(a.name, a.default) for a in arguments if a.positional_only]
         try:
             outcome = decision(*args, **kwargs)

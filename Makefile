@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python .venv -c constraints.txt
+
+.PHONY: demo test live lint bench
+
+demo: .venv/.demo
+	@$(BIN)/python examples/demo.py
+
+test: .venv/.dev
+	$(BIN)/pytest
+
+live: .venv/.dev
+	$(BIN)/pytest -m live
+
+lint: .venv/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.dev
+	$(BIN)/python -m benchmarks.speed
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -c constraints.txt uv
+
+# The embedded model has no wheel for some platforms. The demo then runs on its rules.
+.venv/.demo: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) -e '.[local]' || $(INSTALL) -e .
+	@touch $@
+
+.venv/.dev: .venv/.demo
+	$(INSTALL) -e '.[pydantic-ai]' --group dev
+	@touch $@

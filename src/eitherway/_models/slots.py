@@ -1,0 +1,48 @@
+"""A semaphore that tasks on different event loops can share."""
+
+import asyncio
+import threading
+from collections import OrderedDict
+from functools import partial
+
+from eitherway._base.loops import call_on
+
+
+class Slots:
+    """First come, first served."""
+
+    def __init__(self, count: int) -> None:
+        self._free = count
+        self._waiting: OrderedDict[asyncio.Future[None], None] = OrderedDict()
+        # Reentrant, since the collector may finalise a slot's holder at any point.
+        self._lock = threading.RLock()
+
+    async def take(self) -> None:
+        with self._lock:
+            if self._free:
+                self._free -= 1
+                return
+            turn = asyncio.get_running_loop().create_future()
+            self._waiting[turn] = None
+        try:
+            await turn
+        except BaseException:
+            with self._lock:
+                if turn in self._waiting:
+                    del self._waiting[turn]
+                else:  # The slot was handed over just as the wait ended.
+                    self.give_back()
+            raise
+
+    def give_back(self) -> None:
+        with self._lock:
+            if self._waiting:
+                turn, _ = self._waiting.popitem(last=False)
+                call_on(turn.get_loop(), partial(_wake, turn))
+            else:
+                self._free += 1
+
+
+def _wake(turn: asyncio.Future[None]) -> None:
+    if not turn.done():
+        turn.set_result(None)
