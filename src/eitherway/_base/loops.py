@@ -49,7 +49,8 @@ class _LoopThread(threading.Thread):
         self.stopping = asyncio.Event()
 
     def run(self) -> None:
-        with asyncio.Runner(loop_factory=lambda: self.loop) as runner:
+        # Debug mode would report the import of aiohttp as a slow callback.
+        with asyncio.Runner(debug=False, loop_factory=lambda: self.loop) as runner:
             runner.run(self.stopping.wait())
 
 

@@ -161,8 +161,10 @@ class Job(Generic[T]):
         try:
             self._result = await work()
         except asyncio.CancelledError:
-            self._error = Late() if self._abandoned else RuntimeError("the work was cancelled")
+            self._error = RuntimeError("the coroutine was cancelled")
         except BaseException as error:  # Even SystemExit is the caller's, not this loop's.
             self._error = error
         timer.cancel()
+        if self._abandoned:  # Whatever it made of being cancelled, it is too late.
+            self._error = Late()
         self._done.set()

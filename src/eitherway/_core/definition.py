@@ -114,7 +114,7 @@ def define(rule: Callable[..., Any], options: Options, scope: Mapping[str, Any])
             name=options.name or function.__name__,
             rule=rule,
             rule_name=function.__name__,
-            is_async=inspect.iscoroutinefunction(rule),
+            is_async=any(map(inspect.iscoroutinefunction, (rule, function))),
             options=options,
             parameters=Parameters(rule, options.exclude),
             value=llm_value if required is annotation else _shape(annotation, asked=False),

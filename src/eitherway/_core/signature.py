@@ -6,7 +6,7 @@ import types
 import typing
 from collections.abc import Callable, Collection, Mapping
 from functools import reduce
-from typing import Annotated, Any, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from eitherway._base.labels import suggest
 from eitherway._base.plain import snapshot
@@ -97,16 +97,17 @@ def without_none(annotation: Any) -> Any:
         stripped = without_none(inner)
         return annotation if stripped is inner else Annotated[stripped, *metadata]
     members = _members(bare)
-    if types.NoneType not in members:
+    if types.NoneType not in members and None not in members:
         return annotation
-    if len(members) == 1:
+    others = tuple(member for member in members if member not in (None, types.NoneType))
+    if not others:
         raise TypeError("it returns None, so there is nothing to decide. Annotate its answer.")
-    return reduce(operator.or_, (member for member in members if member is not types.NoneType))
+    return get_origin(bare)[others] if get_origin(bare) is Literal else reduce(operator.or_, others)
 
 
 def _members(annotation: Any) -> tuple[Any, ...]:
-    is_union = get_origin(annotation) in (Union, types.UnionType)
-    return get_args(annotation) if is_union else (annotation,)
+    is_choice = get_origin(annotation) in (Union, types.UnionType, Literal)
+    return get_args(annotation) if is_choice else (annotation,)
 
 
 def _unaliased(annotation: Any) -> Any:

@@ -16,13 +16,13 @@ _BUDGET_REFUSED = re.compile(r"adaptive|budget_tokens|thinking\.type")
 def connect(name: str, model: Model) -> "Messages":
     base_url = model.base_url or variable("ANTHROPIC_BASE_URL")
     key = http.checked_key(model.api_key or variable("ANTHROPIC_API_KEY"))
-    token = None if key else http.checked_key(variable("ANTHROPIC_AUTH_TOKEN"))
-    if not (key or token or base_url):
+    token = key or http.checked_key(variable("ANTHROPIC_AUTH_TOKEN"))
+    if not (token or base_url):
         raise Failure("misconfigured", "Set ANTHROPIC_API_KEY.")
     headers = {
-        "anthropic-version": "2023-06-01",
-        "x-api-key": key,
+        "anthropic-version": "2026-10-21",
         "Authorization": token and f"Bearer {token}",
+        "x-api-key": base_url and key,  # Many compatible servers read only this older header.
     }
     return Messages(
         name, http.Route(base_url or _HOSTED, "/v1/messages", headers), model.max_tokens
@@ -84,7 +84,7 @@ def _reply(blocks: list[Any], stop: object, tokens: Tokens | None) -> Reply:
         return Reply(text, tokens, "refused")
     if stop in ("max_tokens", "model_context_window_exceeded"):
         return Reply(text, tokens, "cut_off")
-    return Reply(text, tokens)
+    return Reply("" if stop == "schema_enforcement_failed" else text, tokens)
 
 
 def _tokens(usage: object) -> Tokens | None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import threading
+import time
 import uuid
 from collections import deque
 from time import monotonic
@@ -22,6 +23,8 @@ _BATCH = 8192
 _WRITE_EVERY_SECONDS = 0.1
 _MODES_EVERY_SECONDS = 1.0
 _FIRST_LOAD_SECONDS = 0.5
+_OVERDUE_SECONDS = 0.3
+_YIELD_SECONDS, _YIELD_EVERY_SECONDS = 0.0001, 0.001
 # Processes that share a file take turns, so a lock is news only when it lasts.
 _USUAL_LOCK_SECONDS = 5.0
 _WARN_EVERY_SECONDS = 60.0
@@ -42,6 +45,7 @@ class Log:
         self._batch: list[Row] = []
         self._drops_id = uuid.uuid4().hex
         self._healthy_at = monotonic()
+        self._overdue_at = time.time() + _OVERDUE_SECONDS
         # This guards the counts below. It is never held around the store or a user's code.
         self._progress = threading.Condition()
         self._taken = self._stored = 0
@@ -56,6 +60,10 @@ class Log:
             self._drop()
         if not self.running:
             self.start()
+        elif record.created_at > self._overdue_at:
+            # A busy thread can keep the GIL from the writer for seconds. This hands it over.
+            self._overdue_at = time.time() + _YIELD_EVERY_SECONDS
+            time.sleep(_YIELD_SECONDS)
 
     def start(self) -> None:
         with self._progress:
@@ -88,7 +96,8 @@ class Log:
                 broken = self._error and not self._error.passing and self._rounds >= fresh_round
                 if broken or left <= 0:
                     return False
-                self._wake.set()
+                if self._rounds < fresh_round:  # After that, a failing store is not hammered.
+                    self._wake.set()
                 self._progress.wait(left)
             return True
 
@@ -111,10 +120,11 @@ class Log:
             if monotonic() >= modes_due:
                 self._load_modes()
                 modes_due = monotonic() + _MODES_EVERY_SECONDS
-            if self._error or len(self._records) < _BATCH:
+            self._wake.clear()
+            began, behind = time.time(), len(self._records) > _BATCH
+            if self._write_batch() or not behind:
+                self._overdue_at = began + _OVERDUE_SECONDS
                 self._wake.wait(_WRITE_EVERY_SECONDS)
-                self._wake.clear()
-            self._write_batch()
             if current().store != self.location and self._retire():
                 return
 

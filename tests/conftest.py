@@ -1,0 +1,67 @@
+import os
+import re
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+import eitherway as ew
+from eitherway._base import notices
+from eitherway._core import definition
+from eitherway._models import endpoint
+from eitherway._store import logs
+from tests.support.server import ModelServer
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, max_examples=100, deadline=None, database=None
+)
+hypothesis_settings.load_profile("seeded")
+
+AMBIENT = re.compile("^(EITHERWAY|OPENAI|ANTHROPIC|OLLAMA)_")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Each test has its own store, and nothing of the machine's settings or of earlier tests."""
+    for name in filter(AMBIENT.match, list(os.environ)):
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
+    monkeypatch.setenv("PYDANTIC_AI_NO_VERSION_CHECK", "1")
+    monkeypatch.setenv("EITHERWAY_HOME", str(tmp_path / "home"))
+    yield tmp_path / "home"
+    ew.flush(timeout=5)
+    ew.configure(model=None, mode=None, home=None, store=None, thinking=None)
+    logs._logs.clear()
+    definition._owners.clear()
+    notices._last_warned.clear()
+    endpoint._shared_by.cache_clear()
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """A loopback model server, which decisions use by default."""
+    with ModelServer() as running:
+        monkeypatch.setenv("EITHERWAY_MODEL", "openai:test")
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{running.url}/v1")
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", running.url)
+        monkeypatch.setenv("OLLAMA_HOST", running.url)
+        yield running
+        ew.flush(timeout=5)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _without_skips((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _without_skips((yield))
+
+
+def _without_skips(report):
+    """CI installs all that the tests need, so there a skip means that something is broken."""
+    required = os.environ.get("REQUIRE_ALL_TESTS")
+    if required and report.skipped and "../shared" not in str(report.longrepr):
+        report.outcome = "failed"
+        report.longrepr = f"This test may not be skipped here: {report.longrepr}"
+    return report

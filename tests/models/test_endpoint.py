@@ -1,0 +1,107 @@
+"""The breaker, and the bound on calls in flight."""
+
+import asyncio
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import eitherway as ew
+from eitherway._models import breaker, endpoint, http
+from eitherway._models.breaker import COOLDOWN_SECONDS, FAILURES_TO_OPEN, Breaker
+from eitherway._models.slots import Slots
+from tests.support.decisions import router
+from tests.support.processes import eventually
+from tests.support.server import Hangs, Held, ModelServer, answer, error
+
+
+def test_an_outage_opens_the_breaker_for_that_endpoint_alone(server):
+    server.replies(error(503, "Down for lunch"))
+    route = router()
+    for _ in range(FAILURES_TO_OPEN):
+        route("help")
+    sent = len(server.requests)
+    outcome = router(name="another")("help")
+    assert (outcome.reason, outcome.usage.calls, len(server.requests)) == ("unavailable", 0, sent)
+    assert "Down for lunch" in outcome.detail
+    with ModelServer() as other:
+        assert route.using(model=ew.Model("openai:test", base_url=other.url))("a").source == "llm"
+
+
+def test_the_breaker_closes_by_itself(server, monkeypatch):
+    monkeypatch.setattr(breaker, "COOLDOWN_SECONDS", 0.5)
+    server.replies(error(503))
+    route = router()
+    eventually(lambda: route("help").usage.calls == 0)
+    server.replies(answer("billing"))
+    eventually(lambda: route("help").source == "llm")
+    assert route("help").source == "llm"
+
+
+def test_a_hanging_server_shuts_out_only_calls_that_are_no_more_patient(server):
+    route = router()
+    route("loads the client")
+    server.replies(Hangs())
+    eventually(lambda: route.using(deadline=0.1)("help").reason == "unavailable")
+    server.replies(answer("billing"))
+    assert route("help").source == "llm"
+
+
+@pytest.mark.parametrize("reply", [error(400), error(429, Retry_After="600"), answer(7)])
+def test_a_server_that_replies_is_not_down(server, reply):
+    server.replies(reply)
+    route = router()
+    assert all(route("help").usage.calls for _ in range(FAILURES_TO_OPEN * 2))
+
+
+def test_one_probe_at_a_time_gets_through():
+    down = Breaker()
+    for _ in range(FAILURES_TO_OPEN):
+        assert down.admit(0, patience=10)
+        down.failed(0, "down")
+    later = COOLDOWN_SECONDS
+    assert [down.admit(now, 10) for now in (later - 1, later, later)] == [False, True, False]
+    assert down.admit(2 * later, 10)  # The first probe never reported back.
+
+
+def test_pauses_are_jittered_and_grow():
+    first, second = ([endpoint._backoff(tries) for _ in range(200)] for tries in (1, 2))
+    assert len(set(first)) == 200
+    assert max(first) <= 0.1 < max(second) <= 0.2
+
+
+def test_calls_in_flight_are_bounded_and_queueing_counts_against_the_deadline(server, monkeypatch):
+    monkeypatch.setattr(http, "_MAX_IN_FLIGHT", 3)
+    held = Held(answer("billing"))
+    server.replies(held)
+    route = router(model="openai:bounded")
+    with ThreadPoolExecutor(10) as pool:
+        outcomes = pool.map(route, ["help"] * 10)
+        eventually(lambda: len(server.requests) == 3)
+        queued = route.using(deadline=0.2)("help")
+        assert (queued.reason, queued.usage.calls, len(server.requests)) == ("timeout", 0, 3)
+        held.gate.set()
+    assert {outcome.source for outcome in outcomes} == {"llm"}
+
+
+def test_no_slot_is_lost_or_made_by_cancellations_on_many_loops():
+    slots, holders, most = Slots(3), set(), []
+
+    async def hold():
+        await slots.take()
+        holders.add(asyncio.current_task())
+        try:
+            most.append(len(holders))
+            await asyncio.sleep(0.001)
+        finally:
+            holders.remove(asyncio.current_task())
+            slots.give_back()
+
+    async def crowd(seed):
+        patience = random.Random(seed)
+        waits = [asyncio.wait_for(hold(), patience.uniform(0, 0.1)) for _ in range(200)]
+        await asyncio.gather(*waits, return_exceptions=True)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda seed: asyncio.run(crowd(seed)), range(4)))
+    assert (max(most), slots._free) == (3, 3)

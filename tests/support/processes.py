@@ -1,0 +1,71 @@
+"""Runs scripts and commands as a user would."""
+
+import os
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+PYTHON = [
+    sys.executable,
+    "-X",
+    "dev",
+    "-W",
+    "error",
+    "-W",
+    "ignore:This process:DeprecationWarning",
+]
+PRELUDE = """
+import asyncio, os, sys, time
+import eitherway as ew
+
+@ew.decision(prompt="Route it.")
+def route(text: str) -> ew.Ruling[str]:
+    return ew.sure("refunds") if "refund" in text else ew.unsure("other")
+"""
+
+
+def script_command(folder, code):
+    """The command for a script in which `route` is defined, and any warning is an error."""
+    file = folder / "script.py"
+    file.write_text(PRELUDE + textwrap.dedent(code))
+    return [*PYTHON, str(file)]
+
+
+def run(command, cwd=None, timeout=60, **variables):
+    environment = {**os.environ, **{name: str(value) for name, value in variables.items()}}
+    return subprocess.run(
+        command, capture_output=True, text=True, timeout=timeout, env=environment, cwd=cwd
+    )
+
+
+def run_quietly(folder, code, **variables):
+    """What a script prints. It must succeed with nothing on stderr."""
+    done = run(script_command(folder, code), **variables)
+    assert (done.returncode, done.stderr) == (0, ""), done.stderr
+    return done.stdout
+
+
+def eitherway(*arguments, **options):
+    done = run([sys.executable, "-m", "eitherway", *map(str, arguments)], **options)
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def eventually(condition, seconds=10):
+    until = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < until, "it never happened"
+        time.sleep(0.01)
+    return result
+
+
+def shared(path):
+    file = ROOT.parent / "shared" / path
+    if not file.exists():
+        pytest.skip(f"../shared/{path} is absent")
+    return file
