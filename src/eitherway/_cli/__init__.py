@@ -1,5 +1,6 @@
 """The `eitherway` command."""
 
+import io
 import os
 import sys
 from importlib.metadata import version
@@ -36,6 +37,8 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal's encoding may lack a character.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="eitherway")
     except BrokenPipeError:  # `eitherway export | head`

@@ -122,8 +122,10 @@ class Log:
                 modes_due = monotonic() + _MODES_EVERY_SECONDS
             self._wake.clear()
             began, behind = time.time(), len(self._records) > _BATCH
-            if self._write_batch() or not behind:
+            error = self._write_batch()
+            if error or not behind:
                 self._overdue_at = began + _OVERDUE_SECONDS
+            if error or not (behind or len(self._records) > _BATCH // 4):
                 self._wake.wait(_WRITE_EVERY_SECONDS)
             if current().store != self.location and self._retire():
                 return

@@ -49,7 +49,7 @@ def read(file: Path, arguments: Sequence[Argument], encoding: str | None) -> She
     if first is None:
         raise Problem(f"{file} is empty.")
     is_json = file.suffix.lower() in (".jsonl", ".ndjson", ".json")
-    if is_json and first.startswith("[") and file.suffix.lower() == ".json":
+    if is_json and re.match(r"\[\s*(\{|$)", first):
         raise Problem(f"{file} is a JSON array. Write one object a line: jq -c '.[]' does that.")
     if is_json or first.startswith("{"):
         return Sheet(list(_json_rows(lines, arguments)), None)
@@ -154,7 +154,8 @@ def _csv_rows(
     lines: list[str], start: int, delimiter: str, header: list[str], columns: dict[str, int]
 ) -> Iterator[Row | BadRow]:
     width = len(_trimmed(header))
-    for line, _, cells in _records(lines, start, delimiter):
+    spaced = width > 1 and all(cell.startswith(" ") for cell in header[1:width])  # `a, b, c`
+    for line, _, cells in _records(lines, start, delimiter, spaced=spaced):
         if isinstance(cells, csv.Error):
             yield BadRow(line, 'Its quotes do not match. Close the cell, and write " inside as "".')
         elif len(_trimmed(cells)) > len(header):
@@ -168,12 +169,12 @@ def _csv_rows(
 
 
 def _records(
-    lines: list[str], start: int, delimiter: str
+    lines: list[str], start: int, delimiter: str, *, spaced: bool = False
 ) -> Iterator[tuple[int, int, list[str] | csv.Error]]:
     """Each non-empty record after line `start`, with its first and last line."""
     while start < len(lines):
         remaining = (lines[i] for i in range(start, len(lines)))
-        reader = csv.reader(remaining, delimiter=delimiter, strict=True)
+        reader = csv.reader(remaining, delimiter=delimiter, strict=True, skipinitialspace=spaced)
         first = start + 1
         try:
             for cells in reader:

@@ -28,10 +28,12 @@ class Numbers:
         self._mark = mark or (shown.pop() if len(shown) == 1 else None)
         self._usual_mark = usual_mark
 
-    def plain(self, cell: str) -> str:
+    def plain(self, cell: str, *, whole: bool) -> str:
         readings = _readings(cell)
         if self._mark in readings:
             return readings[self._mark]
+        if whole:
+            readings = {m: r for m, r in readings.items() if not re.search(r"\.0*[1-9]\d*$", r)}
         if len(set(readings.values())) <= 1:
             return next(iter(readings.values()), cell)
         if self._usual_mark and self._usual_mark in cell:

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from pydantic import PydanticUserError, ValidationError
@@ -62,7 +63,8 @@ def _reader(argument: Argument, sheet: Sheet, spelling: Spelling) -> Callable[[A
         plain = Dates(column, spelling.date_format).plain
     elif kinds & {"number", "integer"} and "string" not in kinds:
         usual_mark = None if sheet.delimiter == ";" else "."
-        plain = Numbers(column, spelling.decimal_mark, usual_mark).plain
+        numbers = Numbers(column, spelling.decimal_mark, usual_mark)
+        plain = partial(numbers.plain, whole="number" not in kinds)
 
     def read(cell: str) -> Any:
         if not cell.strip():

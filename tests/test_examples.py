@@ -1,0 +1,52 @@
+import collections
+import csv
+import json
+import re
+import sys
+
+import pytest
+
+from tests.support.embedded import downloaded
+from tests.support.processes import ROOT, eitherway, run, shared
+from tests.support.server import answer, closed_port
+
+DEMO = [sys.executable, ROOT / "examples/demo.py"]
+
+
+def reasons(done):
+    assert done.returncode == 0, done.stderr
+    return re.findall(r"source (\w+), reason (\w+)", done.stdout)
+
+
+def test_the_demo_shows_sure_rules_a_real_answer_and_a_missed_deadline():
+    downloaded()
+    shown = reasons(run(DEMO, timeout=300))
+    assert shown == [("rule", "sure")] * 2 + [("llm", "unsure")] * 2 + [("rule", "timeout")]
+
+
+def test_the_demo_finishes_without_a_network_and_says_why(tmp_path):
+    pytest.importorskip("mistralrs")
+    done = run(DEMO, HF_ENDPOINT=closed_port(), HF_HOME=tmp_path / "hub", timeout=120)
+    assert reasons(done) == [("rule", "sure")] * 2 + [("rule", "unavailable")] * 3
+    assert "could not be downloaded" in done.stdout
+
+
+def test_triage_takes_the_banking_test_split_through_recorded_answers(server, tmp_path):
+    with shared("data/banking77_deepseek.csv").open(encoding="utf-8", newline="") as file:
+        rows = [row for row in csv.DictReader(file) if row["split"] == "test"]
+    with (tmp_path / "test.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
+    recorded = {row["text"]: row["llm"] or row["llm_raw"] for row in rows}
+    server.replies(lambda r: answer(recorded[json.loads(r.body["messages"][1]["content"])["text"]]))
+
+    triage = f"{ROOT}/examples/triage.py:route"
+    done = eitherway("run", triage, tmp_path / "test.csv", "--json", timeout=300)
+    by_reason = collections.defaultdict(list)
+    for row, result in zip(rows, json.loads(done.stdout)["results"], strict=True):
+        by_reason[result["reason"]].append((row, result["value"]))
+
+    assert (len(rows), by_reason.keys()) == (3080, {"sure", "unsure", "invalid"})
+    assert all(value == row["llm"] for row, value in by_reason["unsure"])
+    assert all(not row["llm"] for row, _ in by_reason["invalid"])
+    right = [value == row["human"] for row, value in by_reason["sure"]]
+    assert sum(right) / len(right) > 0.9

@@ -1,0 +1,20 @@
+import eitherway as ew
+from tests.support.processes import run_quietly
+
+
+def test_the_public_names():
+    assert ew.__all__ == [
+        *("Call", "Divergence", "Model", "Outcome", "Reject", "Ruling"),
+        *("configure", "decision", "final", "flush", "sure", "testing", "unsure"),
+    ]
+    assert {name for name in vars(ew) if not name.startswith("_")} == set(ew.__all__)
+
+
+def test_importing_starts_nothing_and_a_rule_s_call_loads_nothing_heavy(tmp_path, home):
+    code = """
+    import threading
+    print(threading.active_count(), os.path.exists(os.environ["EITHERWAY_HOME"]))
+    route("refund")
+    print(ew.flush(), {"aiohttp", "sqlalchemy", "alembic", "rich", "typer"} & set(sys.modules))
+    """
+    assert run_quietly(tmp_path, code) == "1 False\nTrue set()\n"
