@@ -67,7 +67,7 @@ def test_text_is_not_touched():
 
 
 def test_another_encoding_can_be_named():
-    assert read("text\nВозврат\n".encode("cp1251"), encoding="cp1251") == [{"text": "Возврат"}]
+    assert read(b"text\n" + "Ошибка".encode("cp1251"), encoding="cp1251") == [{"text": "Ошибка"}]
 
 
 ORDERS = [

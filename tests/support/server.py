@@ -140,7 +140,7 @@ class ModelServer:
         self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}"
 
     def replies(self, *script):
-        """One for each request in turn, the last for ever. A function of the request may stand in."""
+        """One for each request in turn, and the last for ever. Each may be a function of it."""
         self._script = list(script)
 
     def __enter__(self):
