@@ -46,7 +46,9 @@ def main() -> None:
     show("Can I add this card to Apple Pay?", deadline=5)
     show("The coffee shop charged me twice this morning.", deadline=5)
 
-    console.print("\n2. Unsure rules ask it", style="bold")
+    console.print(
+        "\n2. Unsure rules ask it (the first call also waits for it to load)", style="bold"
+    )
     first = show("I think my card was stolen on the train.", deadline=TIME_TO_DOWNLOAD)
     show("I sent the rent on Monday and it hasn't arrived.", deadline=60)
 

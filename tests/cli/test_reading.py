@@ -102,6 +102,9 @@ def test_what_is_ambiguous_is_not_guessed():
     assert read(number.replace(";", ","), "approve")[0]["amount"] == 1.234
     assert "--date-format" in read(date, "approve")[0]
     assert read(date, "approve", date_format="%d/%m/%Y")[0]["due"] == datetime.date(2026, 2, 1)
+    mixed = read(f"{date}\n1;13/02/2026\n1;02/13/2026", "approve")
+    assert "--date-format" in mixed[0]
+    assert mixed[1] == mixed[2]
     assert "not a date" in read("amount,due\n1,86400", "approve")[0]
 
 

@@ -1,14 +1,16 @@
 import csv
 import json
 import os
+import signal
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
 from tests.support.decisions import records
-from tests.support.processes import eitherway
-from tests.support.server import Held, answer
+from tests.support.processes import eitherway, eventually
+from tests.support.server import Hangs, Held, answer
 
 
 def run(content, *options, name="in.csv", decision="app.py:route"):
@@ -67,6 +69,28 @@ def test_json_lines_and_an_async_rule_with_typed_arguments():
     assert "amount is lots" in done.stderr
 
 
+def test_ctrl_c_keeps_the_old_results_and_the_new(server):
+    server.replies(Hangs())
+    Path("in.csv").write_text("text\nrefund\nhelp\n")
+    Path("out.jsonl").write_text("earlier")
+    command = [
+        sys.executable,
+        "-m",
+        "eitherway",
+        "run",
+        "app.py:route",
+        "in.csv",
+        "-o",
+        "out.jsonl",
+    ]
+    with subprocess.Popen([*command, "--deadline", "600"], stderr=subprocess.PIPE) as process:
+        eventually(lambda: server.requests)
+        process.send_signal(signal.SIGINT)
+        assert b"so far are in out.partial.jsonl" in process.communicate(timeout=30)[1]
+    assert Path("out.jsonl").read_text() == "earlier"
+    assert json.loads(Path("out.partial.jsonl").read_text())["value"] == "refunds"
+
+
 def test_no_text_becomes_a_formula():
     texts = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "  =1", "\uff1d1", "a;=1", "plain"]
     run("\n".join(json.dumps({"text": text}) for text in texts), "-o", "out.csv", name="in.jsonl")
@@ -91,7 +115,6 @@ def test_a_terminal_that_lacks_a_character_shows_its_escape():
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs a pseudo-terminal")
 def test_a_terminal_gets_a_progress_bar():
     import pty
-    import subprocess
 
     Path("in.csv").write_text("text\na\nb\n")
     screen, terminal = pty.openpty()
@@ -121,7 +144,7 @@ def test_a_terminal_gets_a_progress_bar():
         (["app.py:route", "in.csv", "--encoding", "klingon"], "not an encoding"),
         (["app.py:route", "in.csv", "-o", "in.csv"], "is the input"),
         (["app.py:route", "in.csv", "-o", "out.xlsx"], "must end in"),
-        (["app.py:route", "in.csv", "-o", "nope/out.csv"], "No such file"),
+        (["app.py:route", "in.csv", "-o", "nope/out.csv"], "folder that exists"),
     ],
 )
 def test_bad_input_gets_one_message_and_nothing_runs(home, arguments, message):

@@ -61,10 +61,15 @@ def test_methods_and_async_rules(server):
             await asyncio.sleep(0)
             return self.fallback
 
+        @ew.decision(prompt="Route it.")
         @classmethod
-        @ew.decision(prompt="Route it.", mode="rule")
         def default(cls) -> str:
             return cls.fallback
+
+        @ew.decision(prompt="Route it.", mode="rule")
+        @staticmethod
+        def echo(text: str) -> str:
+            return text
 
     async def main():
         desk = Desk()
@@ -72,8 +77,9 @@ def test_methods_and_async_rules(server):
         return ruled, await desk.route.acall("a"), await Desk.route(desk, "a")
 
     assert [outcome.value for outcome in asyncio.run(main())] == ["other", "billing", "billing"]
-    assert Desk.default().value == "other"
-    assert [record["input"] for record in records()] == [{"text": "a"}] * 3 + [{}]
+    assert Desk().echo("a").value == "a"
+    assert Desk.default.using(mode="rule")().value == "other"
+    assert [record["input"] for record in records()] == [{"text": "a"}] * 4 + [{}]
 
 
 def test_cancellation_reaches_the_caller_and_the_server(server):
@@ -117,11 +123,14 @@ def test_a_script_exits_with_its_log_written_and_no_warnings(server, tmp_path, c
     assert [record["reason"] in ("sure", "unsure") for record in records()] == [True] * calls
 
 
-@pytest.mark.parametrize(("reply", "logged"), [(answer("it", delay=0.1), "it"), (Hangs(), None)])
-def test_exit_waits_a_little_for_a_shadow_call(server, tmp_path, reply, logged):
+@pytest.mark.parametrize(
+    ("reply", "logged"), [(answer("it", delay=0.1), "answered"), (Hangs(), "cancelled")]
+)
+def test_exit_waits_a_little_for_a_shadow_call(server, tmp_path, monkeypatch, reply, logged):
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url.replace("127.0.0.1", "localhost"))
     server.replies(reply)
     run_quietly(tmp_path, "route.using(mode='shadow', deadline=600)('help')")
-    assert records()[-1]["llm_value"] == logged
+    assert records()[-1]["llm_result"] == logged
 
 
 def test_ctrl_c_interrupts_a_blocking_call(server, tmp_path):

@@ -85,8 +85,8 @@ def test_a_wrong_use_of_the_decorator():
 
     with pytest.raises(TypeError, match=re.escape('@ew.decision(prompt="...")')):
         ew.decision(plain)
-    with pytest.raises(TypeError, match="under @staticmethod"):
-        ew.decision(prompt="a")(staticmethod(plain))
+    with pytest.raises(TypeError, match="Wrap it in a def"):
+        ew.decision(prompt="a")(functools.partial(plain, 1))
     with pytest.raises(TypeError, match="Return one answer"):
         ew.decision(prompt="a")(generator)
 
@@ -150,6 +150,12 @@ def test_a_name_belongs_to_one_module():
         exec(source, {"ew": ew, "__name__": "shop"})
     with pytest.raises(ValueError, match=r"decision in shop.*name="):
         exec(source, {"ew": ew, "__name__": "desk"})
+
+
+def test_two_methods_of_one_name_are_warned_of(caplog):
+    method = "    @ew.decision(prompt='a')\n    def route(self) -> int: return 1\n"
+    exec(f"class Shop:\n{method}class Desk:\n{method}", {"ew": ew, "__name__": "app"})
+    assert "Shop.route and Desk.route" in caplog.text
 
 
 def test_the_decision_keeps_the_rule_s_signature():

@@ -222,7 +222,7 @@ def test_hooks_run_where_the_caller_does(server):
     asyncio.run(main())
 
 
-@pytest.mark.parametrize("kind", ["accept", "llm", "shadow"])
+@pytest.mark.parametrize("kind", ["accept", "llm", "shadow accept", "shadow llm"])
 def test_one_stuck_hook_delays_nobody_else(server, kind):
     entered, released = threading.Event(), threading.Event()
 
@@ -234,13 +234,20 @@ def test_one_stuck_hook_delays_nobody_else(server, kind):
     async def llm(call):
         return stick()
 
-    hooks = {"accept": {"accept": stick}, "llm": {"llm": llm}}
-    stuck = router(**hooks.get(kind, {"accept": stick, "mode": "shadow"}))
+    hook = {"llm": llm} if "llm" in kind else {"accept": stick}
+    stuck = router(**hook, mode="shadow" if "shadow" in kind else "auto")
     with ThreadPoolExecutor(1) as pool:
         pool.submit(stuck, "help")
         assert entered.wait(10)
         assert router(deadline=5)("help").source == "llm"
+        if kind != "llm":  # Blocking callers' coroutines share a loop.
+            assert router(llm=lambda call: call.ask("Route it.", str))("help").source == "llm"
         released.set()
+
+
+def test_an_argument_that_says_nothing_is_warned_of(server, caplog):
+    assert router(name="opaque").using(mode="llm")([object()]).source == "llm"
+    assert "exclude=" in caplog.text
 
 
 def test_a_hook_may_block_on_another_decision():

@@ -2,12 +2,13 @@
 
 import asyncio
 import random
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import eitherway as ew
-from eitherway._models import breaker, endpoint, http
+from eitherway._models import breaker, dispatch, endpoint, http
 from eitherway._models.breaker import COOLDOWN_SECONDS, FAILURES_TO_OPEN, Breaker
 from eitherway._models.slots import Slots
 from tests.support.decisions import router
@@ -52,6 +53,46 @@ def test_a_server_that_replies_is_not_down(server, reply):
     server.replies(reply)
     route = router()
     assert all(route("help").usage.calls for _ in range(FAILURES_TO_OPEN * 2))
+
+
+def test_one_outright_failure_does_not_make_impatient_timeouts_an_outage():
+    slow = Breaker()
+    slow.failed(0, "503")
+    for _ in range(FAILURES_TO_OPEN):
+        slow.failed(0, "timeout", patience=0.1)
+    assert (slow.blocks(0, patience=0.1), slow.blocks(0, patience=10)) == (True, False)
+
+
+def test_an_app_that_stalls_its_own_loop_opens_no_breaker_but_an_outage_still_does(server):
+    route = router(deadline=0.3)
+
+    async def main():
+        for _ in range(dispatch.REPLIES_TO_SETTLE):
+            await route.using(deadline=10).acall("help")
+        server.replies(answer("billing", delay=0.02))
+        calls = asyncio.gather(*(route.acall("help") for _ in range(FAILURES_TO_OPEN * 2)))
+        await asyncio.sleep(0)
+        time.sleep(0.3)
+        await calls
+        assert (await route.acall("help")).usage.calls == 1
+        server.replies(Hangs())
+        await asyncio.gather(*(route.acall("help") for _ in range(FAILURES_TO_OPEN)))
+        await asyncio.sleep(0.1)
+        assert (await route.acall("help")).reason == "unavailable"
+
+    asyncio.run(main())
+
+
+def test_shadow_calls_leave_room_for_callers(server, monkeypatch):
+    monkeypatch.setattr(http, "_MAX_IN_FLIGHT", 4)
+    held = Held(answer("billing"))
+    server.replies(held, held, answer("technical"))
+    route = router(model="openai:shared")
+    for _ in range(10):
+        route.using(mode="shadow")("help")
+    eventually(lambda: len(server.requests) == 2)
+    assert (route("help").value, len(server.requests)) == ("technical", 3)
+    held.gate.set()
 
 
 def test_one_probe_at_a_time_gets_through():

@@ -123,8 +123,15 @@ def test_no_retry_is_begun_that_the_deadline_would_cut_off(server):
 
 @pytest.mark.parametrize("says", [{"code": 429}, {"code": "429"}, {"type": "rate_limit_error"}])
 def test_an_error_object_that_says_429_is_rate_limited(route, server, says):
-    server.replies(Raw(200, {"error": {"message": "Slow down", **says}}))
+    server.replies(Raw(200, {"error": {"message": "Slow down", **says}}, {"Retry-After": 600}))
     assert_fell_back(route("help"), "rate_limited")
+
+
+def test_a_rate_limit_is_waited_out_while_there_is_time(server):
+    server.replies(*[error(429)] * 4, answer("billing"))
+    assert_answered(router()("help"), calls=5)
+    server.replies(error(429))
+    assert_fell_back(router(deadline=1)("help"), "rate_limited")
 
 
 @pytest.mark.parametrize("status", [400, 401, 403, 404, 413, 422])
@@ -263,12 +270,12 @@ def test_an_app_s_own_loop_gives_the_same_results(server):
         assert asyncio.all_tasks() == {asyncio.current_task()}
         server.replies(error(500), answer(7), answer("billing"), Hangs())
         assert_answered(await route.acall("help"), calls=3)
-        assert_fell_back(await route.using(deadline=0.2).acall("help"), "timeout")
         hanging = asyncio.create_task(route.acall("help"))
         await asyncio.sleep(0.1)
         hanging.cancel()
         with pytest.raises(asyncio.CancelledError):
             await hanging
+        assert_fell_back(await route.using(deadline=0.2).acall("help"), "timeout")
 
     asyncio.run(main())
     eventually(lambda: server.connections == 1)  # The network loop's, from the first calls.

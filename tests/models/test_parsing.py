@@ -28,6 +28,8 @@ TEXT, TREE = Shape(str), Shape(Tree)
         '<think>{"value": "unfinished</think>{"value": "yes"}',
         'In the form {"value": <answer>}, it is {"value": "yes"}',
         'For {"text": "a {b}"} [1] I say:\n```\n{"value": "yes"}\n```',
+        '{"value": "yes"}, given {"text": "a"}',
+        'Not {"value": 7} but {"value": "yes"}',
         '{"value": "yes"} So, again: {"value": "yes"}',
     ],
 )
@@ -44,6 +46,13 @@ def test_the_answer_is_found(reply):
         'Either {"label": "a"} or {"label": "b"}',
         '<think>{"label": "a"}</think>',
         '{"label": "a"} <think>wait, no',
+        'At first {"label": "a"}, but no: {"label": 7}',
+        'At first {"label": "a"}, but no: {"label": b}',
+        'At first {"label": "a"}, but no:\n```json\n"b"\n```',
+        '{"error": "I cannot comply"}',
+        'You sent {"text": "a"}, and I cannot decide.',
+        "Braces look like {} to me.",
+        '{"value": {"label": "a"}}',
         "[" * 100_000,
         '{"children":[' * 400 + "]}" * 400,
         "{} " * 100_000,
@@ -71,3 +80,8 @@ def test_no_truncation_of_an_answer_is_an_answer(label, data):
     whole = Tree(children=[Tree(label="a"), Tree(label=label)]).model_dump_json()
     with pytest.raises(Failure):
         TREE.parse(whole[: data.draw(st.integers(0, len(whole) - 1))])
+
+
+def test_a_flood_of_errors_is_counted_and_not_listed():
+    with pytest.raises(Failure, match="200,000 values do not fit"):
+        Shape(list[str]).parse(json.dumps({"value": [0] * 200_000}))

@@ -247,6 +247,10 @@ def test_a_key_reaches_no_error_and_no_log(server, caplog, key):
     outcomes = [route("help"), route("help")]
     for url in [closed_port().replace("//", f"//me:{key}@"), f"{closed_port()}?key={key}"]:
         outcomes.append(route.using(model=ew.Model("openai:test", base_url=url))("help"))
+    in_query = route.using(model=ew.Model("openai:test", base_url=f"{server.url}?api-key={key}%2B"))
+    for quoting in (lambda r: error(404, r.path), lambda r: Raw(308, "", {"Location": r.path})):
+        server.replies(quoting)
+        outcomes.append(in_query("help"))
     assert server.requests[0].headers["authorization"] == f"Bearer {key}"
     assert all(outcome.detail for outcome in outcomes)
     assert key not in f"{outcomes} {records()} {caplog.text} {model!r}"

@@ -1,11 +1,13 @@
 """What a record holds."""
 
+import collections
 import dataclasses
 import datetime
 import decimal
 import io
 import json
 import threading
+from collections.abc import Iterable
 
 import pytest
 from hypothesis import given
@@ -85,6 +87,11 @@ class Login(BaseModel):
     password: SecretStr
 
 
+class Stream(BaseModel):
+    numbers: Iterable[int]
+    login: Login
+
+
 @dataclasses.dataclass
 class Upload:
     file: object
@@ -95,7 +102,8 @@ class Unprintable:
         raise RuntimeError
 
 
-CYCLE = []
+Point = collections.namedtuple("Point", "x y")
+CYCLE = ["kept"]
 CYCLE.append(CYCLE)
 
 
@@ -110,7 +118,8 @@ CYCLE.append(CYCLE)
         ("nul \0 half \ud83d", "nul \0 half \ud83d"),
         (10**30, 10**30),
         (Unprintable(), "<Unprintable>"),
-        (CYCLE, "<list>"),
+        (CYCLE, ["kept", "<list>"]),
+        (Point(1, 2), {"x": 1, "y": 2}),
     ],
     ids=lambda value: type(value).__name__,
 )
@@ -121,8 +130,10 @@ def test_any_argument_can_be_logged(thing, logged):
 
 def test_logging_consumes_no_iterator():
     numbers, file = iter([1, 2]), io.StringIO("text")
-    taking_anything()([{"numbers": numbers}, Upload(file)])
-    assert (list(numbers), file.read()) == ([1, 2], "text")
+    stream = Stream(numbers=[3], login=Login(password="hunter2"))
+    taking_anything()([{"numbers": numbers}, Upload(file), stream])
+    assert (list(numbers), file.read(), list(stream.numbers)) == ([1, 2], "text", [3])
+    assert "hunter2" not in str(records())
 
 
 @given(
@@ -169,6 +180,16 @@ def test_a_failed_redact_stores_no_content(server, caplog, redact):
     assert (logged["reason"], logged["llm_value"]) == ("unsure", None)
     assert "redact" in caplog.text
     assert "private" not in f"{logged} {caplog.text}"
+
+
+def test_a_slow_redact_loses_nothing_at_exit(tmp_path):
+    code = """
+    @ew.decision(prompt="Decide.", redact=lambda record: time.sleep(0.01) or record)
+    def decide() -> int: return 1
+    for _ in range(300): decide()
+    """
+    run_quietly(tmp_path, code)
+    assert len(records()) == 300
 
 
 def test_an_override_may_come_first_and_the_last_one_wins(tmp_path):

@@ -13,7 +13,7 @@ import pytest
 import eitherway as ew
 from eitherway._store import writer
 from tests.support.decisions import records, router
-from tests.support.processes import eitherway, run, run_quietly, script_command
+from tests.support.processes import PRELUDE, PYTHON, eitherway, run, run_quietly, script_command
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="it needs POSIX limits and signals")
 
@@ -134,6 +134,25 @@ def test_processes_that_start_together_share_a_new_store(tmp_path, home):
     assert query(home, "SELECT count(*) FROM eitherway_records") == [(15_000,)]
 
 
+def test_an_old_sqlite_s_limit_on_parameters_is_kept(monkeypatch):
+    def limited(*args, connect=sqlite3.connect, **kwargs):
+        connection = connect(*args, **kwargs)
+        connection.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, 999)
+        return connection
+
+    monkeypatch.setattr(sqlite3, "connect", limited)
+    route = router()
+    for _ in range(500):
+        route("refund")
+    assert len(records()) == 500
+
+
+def test_an_exit_handler_that_runs_after_ours_is_logged_too():
+    code = "import atexit; atexit.register(lambda: route('refund'))\n" + PRELUDE
+    assert run([*PYTHON, "-c", code]).stderr == ""
+    assert len(records()) == 1
+
+
 def test_a_deleted_store_is_made_again(home):
     route = router()
     route("refund")
@@ -146,7 +165,11 @@ def test_a_deleted_store_is_made_again(home):
 def test_the_default_folder_ignores_itself_in_git(tmp_path, monkeypatch):
     monkeypatch.delenv("EITHERWAY_HOME")
     monkeypatch.chdir(tmp_path)
-    run_quietly(tmp_path, "route('refund')")
+    run_quietly(
+        tmp_path,
+        "route('refund'); os.mkdir('a'); os.chdir('a')\n"
+        "ew.configure(thinking=False); route('refund'); ew.flush(); assert not os.listdir()",
+    )
     assert sorted(os.listdir(".eitherway")) == [".gitignore", "eitherway.db"]  # noqa: PTH208
     assert (tmp_path / ".eitherway/.gitignore").read_text() == "*\n"
 

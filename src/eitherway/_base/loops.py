@@ -34,7 +34,10 @@ class _UnjoinedThreads(ThreadPoolExecutor):
                 except BaseException as error:
                     future.set_exception(error)
 
-        threading.Thread(target=run, name="eitherway-blocking", daemon=True).start()
+        try:
+            threading.Thread(target=run, name="eitherway-blocking", daemon=True).start()
+        except RuntimeError:  # No new threads, as at exit.
+            run()
         return future
 
 
@@ -43,15 +46,24 @@ class _LoopThread(threading.Thread):
         super().__init__(name=f"eitherway-{role}", daemon=True)
         self.role = role
         self.loop = asyncio.new_event_loop()
+        self.loop.set_debug(False)  # It would report the import of aiohttp as a slow callback.
         self.loop.set_default_executor(_UnjoinedThreads())
         # A loop holds its tasks only weakly.
         self.services: set[asyncio.Task[None]] = set()
         self.stopping = asyncio.Event()
 
     def run(self) -> None:
-        # Debug mode would report the import of aiohttp as a slow callback.
-        with asyncio.Runner(debug=False, loop_factory=lambda: self.loop) as runner:
-            runner.run(self.stopping.wait())
+        # Not `asyncio.Runner`: it starts a thread as it closes, which Python 3.12 forbids at exit.
+        with contextlib.closing(self.loop):
+            self.loop.run_until_complete(self._serve())
+
+    async def _serve(self) -> None:
+        await self.stopping.wait()
+        tasks = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await self.loop.shutdown_asyncgens()
 
 
 _threads: dict[str, _LoopThread] = emptied_by_fork({})
@@ -70,12 +82,17 @@ def loop_for(role: str) -> asyncio.AbstractEventLoop:
     return thread.loop
 
 
-def loop_for_hooks() -> asyncio.AbstractEventLoop:
-    """One loop for all hooks, so that a client which binds itself to a loop keeps working."""
+def role_here() -> str:
+    """The role of the library's loop that this thread runs, if it runs one."""
     here = threading.current_thread()
-    if isinstance(here, _LoopThread) and here.role.startswith("hooks"):
-        return loop_for(here.role + "+")  # A hook is blocking its own loop on another decision.
-    return loop_for("hooks")
+    return here.role if isinstance(here, _LoopThread) else ""
+
+
+def loop_for_hooks() -> asyncio.AbstractEventLoop:
+    """One loop for all callers, so that a client which binds itself to a loop keeps working."""
+    role = role_here()
+    # A hook that blocks its own loop on another decision needs a second one.
+    return loop_for(f"{role}+" if role.startswith("hooks") else "hooks")
 
 
 def serve(service: Coroutine[Any, Any, None]) -> None:
@@ -93,9 +110,9 @@ def call_on(loop: asyncio.AbstractEventLoop, callback: Callable[[], object]) -> 
         loop.call_soon_threadsafe(callback)
 
 
-def _stop_all() -> None:
-    threads = list(_threads.values())
-    _threads.clear()
+def stop(*roles: str) -> None:
+    """Cancel what these loops are running, and give it a moment to wind up."""
+    threads = [thread for role in roles if (thread := _threads.pop(role, None))]
     for thread in threads:
         call_on(thread.loop, thread.stopping.set)
     until = time.monotonic() + _EXIT_SECONDS
@@ -103,4 +120,4 @@ def _stop_all() -> None:
         thread.join(max(0, until - time.monotonic()))
 
 
-at_exit(ExitStep.STOP_LOOPS, _stop_all)
+at_exit(ExitStep.STOP_LOOPS, lambda: stop(*_threads))

@@ -5,12 +5,13 @@ import json
 import math
 import re
 from collections import deque
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Collection, Iterator, Mapping, Set
 from typing import Any
 
-from pydantic_core import PydanticSerializationError, to_json, to_jsonable_python
+from pydantic_core import PydanticSerializationError, from_json, to_json, to_jsonable_python
 
 _IMMUTABLE = frozenset({str, int, bool, type(None)})
+_CONTAINERS = (dict, list, tuple, Mapping, Set, deque)
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -19,35 +20,64 @@ def snapshot(value: object) -> Any:
     if type(value) in _IMMUTABLE:
         return value
     try:
-        return _copy(value)
-    except Exception:  # It contains itself, or its own code failed.
-        return _placeholder(value)
-
-
-def _copy(value: Any) -> Any:
-    if type(value) in _IMMUTABLE:
-        return value
-    if isinstance(value, float):
-        return float(value) if math.isfinite(value) else str(value)
-    if isinstance(value, list | tuple | Set | deque):
-        return [_copy(item) for item in value]
-    if isinstance(value, Mapping):
-        return {str(_copy(key)): _copy(item) for key, item in value.items()}
-    if isinstance(value, bytes | bytearray):
-        return value.decode(errors="backslashreplace")
-    if isinstance(value, Iterator):  # pydantic would drain it.
-        return _placeholder(value)
-    if _is_plain_dataclass(value):
-        return {f.name: _copy(getattr(value, f.name)) for f in dataclasses.fields(value)}
-    try:
-        return to_jsonable_python(value, by_alias=True, inf_nan_mode="strings", fallback=_describe)
+        try:
+            return _copy(value, None)
+        except RecursionError:  # It contains itself, so now each object is followed only once.
+            return _copy(value, set())
     except Exception:
         return _placeholder(value)
 
 
-def _is_plain_dataclass(value: object) -> bool:
-    kind = type(value)
-    return dataclasses.is_dataclass(kind) and not hasattr(kind, "__pydantic_serializer__")
+def _copy(value: Any, seen: set[int] | None) -> Any:
+    if type(value) in _IMMUTABLE:
+        return value
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else str(value)
+    if isinstance(value, bytes | bytearray):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, Iterator):  # pydantic would drain it.
+        return _placeholder(value)
+    parts = _parts(value)
+    if parts is None:
+        return _as_pydantic_would(value)
+    if seen is not None:
+        if id(value) in seen:
+            return _placeholder(value)
+        seen.add(id(value))
+    if isinstance(parts, Mapping):
+        return {str(_copy(key, seen)): _copy(item, seen) for key, item in parts.items()}
+    return [_copy(item, seen) for item in parts]
+
+
+def _parts(value: Any) -> Collection[Any] | None:
+    """What a container holds, or None for an object that pydantic is to serialise."""
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        return dict(zip(value._fields, value, strict=True))
+    if isinstance(value, _CONTAINERS):
+        return value
+    if fields := getattr(type(value), "__pydantic_fields__", None):
+        held = {name: getattr(value, name, None) for name, f in fields.items() if not f.exclude}
+        return held if _holds_iterator(held) else None
+    if dataclasses.is_dataclass(type(value)):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    return None
+
+
+def _holds_iterator(value: Any) -> bool:
+    if type(value) in _IMMUTABLE or type(value) is float:
+        return False
+    if hasattr(type(value), "__pydantic_fields__") or dataclasses.is_dataclass(type(value)):
+        value = getattr(value, "__dict__", {})
+    if isinstance(value, _CONTAINERS):
+        return any(map(_holds_iterator, value.values() if isinstance(value, Mapping) else value))
+    return isinstance(value, Iterator)
+
+
+def _as_pydantic_would(value: object) -> Any:
+    try:
+        return to_jsonable_python(value, by_alias=True, inf_nan_mode="strings", fallback=_describe)
+    except Exception:
+        return _placeholder(value)
 
 
 def _describe(value: Any) -> Any:
@@ -66,6 +96,17 @@ def encode(data: object) -> bytes:
     except PydanticSerializationError:
         text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
         return text.encode(errors="backslashreplace")
+
+
+def decode(text: str | bytearray) -> Any:
+    """JSON as plain data, with the escapes of broken Unicode too. Raises `ValueError`."""
+    try:
+        return from_json(text)
+    except (ValueError, TypeError):
+        try:
+            return json.loads(text)
+        except RecursionError:
+            raise ValueError("nested too deeply") from None
 
 
 def sound(text: str) -> str:

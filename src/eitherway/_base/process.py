@@ -36,6 +36,7 @@ class ExitStep(IntEnum):
     STOP_LOOPS = 3
 
 
+exited = False
 _exit_steps: dict[ExitStep, Callable[[], object]] = {}
 
 
@@ -45,8 +46,10 @@ def at_exit(step: ExitStep, action: Callable[[], object]) -> None:
 
 @atexit.register
 def _exit() -> None:
+    global exited
     for step in sorted(_exit_steps):
         _exit_steps[step]()
+    exited = True
 
 
 def cover_worker_exit() -> None:

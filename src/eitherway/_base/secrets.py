@@ -2,9 +2,11 @@
 
 import os
 import re
+from urllib.parse import unquote, urlsplit
 
 _MASK = "[secret]"
 _SECRET_VARIABLE = re.compile(r"_(API_KEY|AUTH_TOKEN|SECRET_ACCESS_KEY)$|^HF_TOKEN$")
+_SECRET_PARAMETER = re.compile(r"(?:key|token|secret|password|sig|code|auth)\w*=([^&]+)", re.I)
 _SECRET_SHAPE = re.compile(
     r"\bsk-[\w*-]{16,}"  # OpenAI's and Anthropic's keys, whole or starred out
     r"|(?<=://)[^\s/@]{1,500}(?=@)"  # the user and password of a URL
@@ -22,6 +24,14 @@ def remember(secret: object) -> None:
         _known[secret.strip()] = None
         if len(_known) > _MAX_KNOWN:
             _known.pop(next(iter(_known.copy())), None)
+
+
+def remember_url(url: str) -> None:
+    """Remember a URL's password and any key in its query, as written and as decoded."""
+    parts = urlsplit(url)
+    for secret in (parts.password, *_SECRET_PARAMETER.findall(parts.query)):
+        remember(secret)
+        remember(unquote(secret or ""))
 
 
 def scrub(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -107,6 +108,7 @@ def _locate(store: str | None, home: Path) -> Location | None:
     return store
 
 
+@lru_cache(maxsize=2)  # The folder and the file stay where they are after a `chdir`.
 def _absolute(path: str | os.PathLike[str]) -> Path:
     try:
         return Path(path).expanduser().absolute()

@@ -80,12 +80,7 @@ class Awaiting:
         return asyncio.get_running_loop()
 
 
-class InBackground(Awaiting):
-    def loop(self) -> asyncio.AbstractEventLoop:
-        return loop_for_hooks()
-
-
-BLOCKING, AWAITING, IN_BACKGROUND = Blocking(), Awaiting(), InBackground()
+BLOCKING, AWAITING = Blocking(), Awaiting()
 
 
 def run_blocking(call: Coroutine[Any, Any, T]) -> T:
@@ -112,7 +107,7 @@ class Late(Exception):
 class Job(Generic[T]):
     """Work on some event loop, which its caller can give up on whatever that loop is doing."""
 
-    __slots__ = ("_abandoned", "_done", "_error", "_loop", "_result", "_task", "_until")
+    __slots__ = ("_cancelled", "_done", "_error", "_loop", "_result", "_task", "_until")
 
     _result: T
     _task: asyncio.Task[None]
@@ -124,7 +119,7 @@ class Job(Generic[T]):
         self._until = until
         self._done = Signal()
         self._error: BaseException | None = None
-        self._abandoned = False
+        self._cancelled = False
         loop.call_soon_threadsafe(self._start, work)
 
     async def result(self, caller: Caller) -> T:
@@ -142,29 +137,28 @@ class Job(Generic[T]):
 
     def abandon(self) -> None:
         if not self._done.is_set:
-            self._abandoned = True
             call_on(self._loop, self._cancel)
 
     def _start(self, work: Callable[[], Awaitable[T]]) -> None:
         self._task = self._loop.create_task(self._run(work))
 
     def _cancel(self) -> None:
-        self._abandoned = True
-        if not self._task.cancelling():
+        if not self._cancelled:
+            self._cancelled = True
             self._task.cancel()
 
     async def _run(self, work: Callable[[], Awaitable[T]]) -> None:
-        if self._abandoned:
-            return
         # The caller may be too busy to cancel in time, in a slow rule for one.
         timer = self._loop.call_later(self._until - monotonic(), self._cancel)
         try:
             self._result = await work()
         except asyncio.CancelledError:
-            self._error = RuntimeError("the coroutine was cancelled")
+            task = asyncio.current_task()
+            from_outside = task and task.cancelling()
+            self._error = Late() if from_outside else RuntimeError("it raised CancelledError")
         except BaseException as error:  # Even SystemExit is the caller's, not this loop's.
             self._error = error
         timer.cancel()
-        if self._abandoned:  # Whatever it made of being cancelled, it is too late.
+        if self._cancelled:  # Whatever the work made of that, it is too late.
             self._error = Late()
         self._done.set()

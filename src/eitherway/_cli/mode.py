@@ -5,14 +5,14 @@ from typing import Annotated
 import typer
 
 from eitherway._base import settings
-from eitherway._base.labels import Mode, suggest
+from eitherway._base.labels import MODES, checked_mode, suggest
 from eitherway._cli import store, terminal
 from eitherway._cli.terminal import AsJson, Problem
 
 
 def mode(
     decision: Annotated[str, typer.Argument(help="The decision's name in the log.")],
-    new: Annotated[Mode | None, typer.Argument(help="The mode to store.")] = None,
+    new: Annotated[str | None, typer.Argument(help=f"One of {', '.join(MODES)}.")] = None,
     clear: Annotated[bool, typer.Option("--clear", help="Go back to the decorator's.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -21,11 +21,15 @@ def mode(
 
     if new and clear:
         raise Problem("Give a mode or --clear, not both.")
+    try:
+        chosen = checked_mode(new) if new else None
+    except ValueError as error:
+        raise Problem(str(error)) from None
     stored, names = None, []
     if new or not store.is_new():
         with store.connected() as connection:
             if new or clear:
-                queries.store_mode(connection, decision, new)
+                queries.store_mode(connection, decision, chosen)
             stored = queries.stored_modes(connection).get(decision)
             names = queries.decision_names(connection)
     if decision not in names:  # It may be about to ship, so this is no error.

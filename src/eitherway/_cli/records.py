@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from rich.text import Text
 
-from eitherway._base.labels import REASONS, Source, suggest
+from eitherway._base.labels import FAULTS, REASONS, Source, suggest
 from eitherway._cli import store, terminal
-from eitherway._cli.terminal import AsJson, Problem, brief, duration
+from eitherway._cli.terminal import AsJson, Problem, brief, counted, duration
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
@@ -45,20 +46,22 @@ def log(
         return terminal.print_json(records)
     if not records:
         return _say_empty()
-    shown = terminal.table("Time", "Decision", "Input", "Answer", "Source", "Reason", "Took")
+    # Not a table, which would leave no room for the input in 80 columns.
+    console = terminal.console()
     for record in records:
-        shown.add_row(
-            f"{datetime.fromisoformat(record['created_at']).astimezone():%m-%d %H:%M:%S}",
-            brief(record["decision"]),
-            brief(record["input"], 60),
-            brief(record["value"], 40),
-            record["source"],
-            record["reason"],
-            duration(record["elapsed"]),
+        when = datetime.fromisoformat(record["created_at"]).astimezone()
+        colour = "yellow" if record["reason"] in FAULTS else "green"
+        head = Text.assemble(
+            (f"{when:%m-%d %H:%M:%S}  ", "dim"),
+            f"{brief(record['decision'])}  ",
+            (f"{record['source']}, {record['reason']}", colour),
+            f"  {duration(record['elapsed'])}  ",
+            (brief(record["value"]), "bold"),
         )
-    for column in shown.columns[4:]:
-        column.no_wrap = True
-    return terminal.console().print(shown)
+        console.print(head, no_wrap=True, overflow="ellipsis")
+        for line in filter(None, (record["input"], record["detail"])):
+            console.print(f"  {brief(line)}", no_wrap=True, overflow="ellipsis")
+    return None
 
 
 def stats(decision: Name = None, since: Since = None, as_json: AsJson = False) -> None:
@@ -107,7 +110,7 @@ def export(
     if output and as_json:
         terminal.print_json({"records": count, "output": str(output)})
     elif output:
-        terminal.say(f"Wrote {count:,} records to {output}.")
+        terminal.say(f"Wrote {counted(count, 'record')} to {output}.")
 
 
 @contextmanager
@@ -154,12 +157,12 @@ def _moment(text: str) -> float:
 
 
 def _show_summary(summary: "Summary") -> None:
-    title = f"{summary.decision}: {summary.calls:,} calls"
+    title = f"{summary.decision}: {counted(summary.calls, 'call')}"
     terminal.console().print(terminal.who_answered(title, summary.answers))
     lines = {
         "Time": f"{duration(summary.median_seconds)} median, "
         f"{duration(summary.p95_seconds)} at the 95th percentile",
-        "Model": f"{summary.model_calls:,} requests, {summary.input_tokens:,} tokens in, "
+        "Model": f"{counted(summary.model_calls, 'request')}, {summary.input_tokens:,} tokens in, "
         f"{summary.output_tokens:,} out",
         "Agreement": "nothing compared yet",
     }

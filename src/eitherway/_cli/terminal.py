@@ -92,6 +92,10 @@ def who_answered(title: str, answers: Iterable[dict[str, Any]]) -> Table:
     return shown
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def duration(seconds: float) -> str:
     if seconds >= 1:
         return f"{seconds:.1f} s"

@@ -7,17 +7,17 @@ from dataclasses import replace
 from time import monotonic
 from typing import Any
 
-from eitherway._base.loops import loop_for, serve
+from eitherway._base.loops import loop_for, serve, stop
 from eitherway._base.notices import warn
 from eitherway._base.process import ExitStep, at_exit, at_fork
-from eitherway._base.waiting import IN_BACKGROUND
+from eitherway._base.waiting import AWAITING
 from eitherway._core.consultation import Consultation
 from eitherway._core.ruling import Ruling
+from eitherway._models.endpoint import nobody_waits
 from eitherway._store.record import Record
 from eitherway._store.writer import Log
 
 MAX_RUNNING = 64
-"""Well under an endpoint's bound, so that calls with someone waiting always find room."""
 MAX_PENDING = 10_000
 _EXIT_SECONDS = 2.0
 
@@ -65,15 +65,17 @@ def compare_later(
     ruling = replace(ruling, value=_copied(ruling.value))
 
     async def compare() -> None:
+        nobody_waits.set(True)
+        opinion = None
         try:
             async with _backlog.slots:
                 consultation.start_clock(monotonic())
-                opinion = await consultation.opinion(args, ruling, IN_BACKGROUND)
-            if log:
-                log.add(record._replace(consulted=opinion.for_log()))
+                opinion = await consultation.opinion(args, ruling, AWAITING)
         except (SystemExit, KeyboardInterrupt):  # From a hook. They would stop the whole loop.
             warn((record.decision, "exit"), f"A hook of {record.decision!r} tried to exit.")
         finally:
+            if log:
+                log.add(record._replace(consulted=(opinion or consultation.withdraw()).for_log()))
             _backlog.release(record.id)
 
     loop.call_soon_threadsafe(lambda: serve(compare()))
@@ -107,4 +109,9 @@ def _copied(value: Any) -> Any:
         return value
 
 
-at_exit(ExitStep.FINISH_COMPARISONS, lambda: finish(monotonic() + _EXIT_SECONDS))
+def _wind_up() -> None:
+    finish(monotonic() + _EXIT_SECONDS)
+    stop("background")
+
+
+at_exit(ExitStep.FINISH_COMPARISONS, _wind_up)

@@ -9,7 +9,7 @@ from typing import Any
 
 from eitherway._base import settings
 from eitherway._base.frozen import frozen
-from eitherway._base.labels import Mode
+from eitherway._base.labels import FAULTS, Mode
 from eitherway._base.notices import warn
 from eitherway._base.plain import encode, snapshot
 from eitherway._base.secrets import scrub
@@ -46,7 +46,12 @@ class Opinion:
 
     def for_outcome(self) -> dict[str, Any]:
         if self.result != "answered":
-            return {"reason": self.result, "detail": self.detail, "usage": self.usage}
+            return {
+                "reason": self.result,
+                "detail": self.detail,
+                "fell_back": self.result in FAULTS,
+                "usage": self.usage,
+            }
         return {
             "value": self.value,
             "source": "llm",
@@ -64,7 +69,7 @@ class Opinion:
             llm_value=snapshot(self.value),
             agrees=divergence.agrees if divergence else None,
             surface=divergence.surface if divergence else None,
-            differences=snapshot(divergence.details or None) if divergence else None,
+            differences=(snapshot(divergence.details) or None) if divergence else None,
             calls=self.usage.calls,
             input_tokens=self.usage.input_tokens,
             output_tokens=self.usage.output_tokens,
@@ -150,6 +155,12 @@ class Consultation:
     def _pose_arguments(self) -> Question:
         instructions = str(self.definition.options.prompt)
         arguments = encode(self._given).decode()
+        if " object at 0x" in arguments:
+            warn(
+                (self.definition.name, "opaque"),
+                f"An argument of {self.definition.name!r} tells the model nothing but its address. "
+                "Make it a dataclass or a pydantic model, or name it in exclude=.",
+            )
         return self._conversation.pose(instructions, arguments, self.definition.answer)
 
     def _converted(self, value: Any) -> Any:
@@ -189,7 +200,7 @@ class Consultation:
                 failure = Failure("rejected", str(cause))
             case _:
                 failure = Failure("error", _in_words(cause))
-                trace = self._report("A hook", error)
+                trace = self._report("A hook or validator", error)
         opinion = self._opinion(failure.reason)
         opinion.detail, opinion.traceback = failure.detail, trace
         if failure.reason == "misconfigured":

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from time import monotonic
 from typing import Any
 
+from eitherway._base.frozen import frozen
 from eitherway._base.plain import sound
 from eitherway._base.waiting import Caller, Job
 from eitherway._core.outcome import Usage
@@ -52,7 +53,8 @@ class Conversation:
                 return Usage(len(self.attempts), None, None)
             given += attempt.tokens[0]
             produced += attempt.tokens[1]
-        return Usage(len(self.attempts), given, produced)
+        counts = {"calls": len(self.attempts), "input_tokens": given, "output_tokens": produced}
+        return frozen(Usage, counts)
 
     def history(self, unfinished: str) -> list[dict[str, Any]]:
         """The attempts as the log keeps them, in seconds from the conversation's start."""

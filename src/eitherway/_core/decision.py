@@ -26,9 +26,10 @@ _ID = re.compile("[0-9a-f]{32}")
 class BaseDecision(Generic[P, T]):
     """All of a decision but the plain call, which a rule's being async changes."""
 
-    def __init__(self, plan: Plan, receiver: tuple[object, ...] = ()) -> None:
+    def __init__(self, plan: Plan, binding: type | None) -> None:
         self._plan = plan
-        self._receiver = receiver
+        self._binding = binding
+        self._receiver: tuple[object, ...] = ()
 
     async def acall(self, /, *args: P.args, **kwargs: P.kwargs) -> Outcome[T]:
         """Decide without blocking the event loop on the model."""
@@ -84,10 +85,11 @@ class BaseDecision(Generic[P, T]):
         vars(variant).update(vars(self), _plan=plan, _receiver=receiver)
         return variant
 
-    def _bound_to(self, instance: object) -> Any:
-        if instance is None or self._receiver:
+    def _bound_to(self, instance: object, owner: type | None) -> Any:
+        receiver = (owner or type(instance)) if self._binding is classmethod else instance
+        if receiver is None or self._receiver or self._binding is staticmethod:
             return self
-        return self._variant(self._plan, (instance,))
+        return self._variant(self._plan, (receiver,))
 
     def __repr__(self) -> str:
         return f"<decision {self._plan.definition.name!r}>"
@@ -121,7 +123,7 @@ class Decision(BaseDecision[P, T]):
     ) -> "Decision[Q, T]": ...
 
     def __get__(self, instance: object, owner: type | None = None, /) -> Any:
-        return self._bound_to(instance)
+        return self._bound_to(instance, owner)
 
 
 class AsyncDecision(BaseDecision[P, T]):
@@ -141,4 +143,4 @@ class AsyncDecision(BaseDecision[P, T]):
     ) -> "AsyncDecision[Q, T]": ...
 
     def __get__(self, instance: object, owner: type | None = None, /) -> Any:
-        return self._bound_to(instance)
+        return self._bound_to(instance, owner)

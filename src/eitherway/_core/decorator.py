@@ -45,9 +45,15 @@ class Decorator:
     def __call__(self, rule: Callable[P, T], /) -> Decision[P, T]: ...
 
     def __call__(self, rule: Callable[..., Any], /) -> Any:
+        binding = None
+        if isinstance(rule, classmethod | staticmethod):
+            binding, rule = type(rule), rule.__func__
         definition = define(rule, self._options, _local_names())
         kind: Any = AsyncDecision if definition.is_async else Decision
-        return functools.update_wrapper(kind(Plan(definition)), rule, updated=())
+        decision = functools.update_wrapper(kind(Plan(definition), binding), rule, updated=())
+        if definition.is_async and sys.version_info >= (3, 12):  # For frameworks that ask.
+            inspect.markcoroutinefunction(decision)
+        return decision
 
 
 def _local_names() -> dict[str, Any]:

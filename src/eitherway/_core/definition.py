@@ -5,11 +5,13 @@ import math
 import threading
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass
+from types import FunctionType
 from typing import Any
 
 from pydantic import PydanticUndefinedAnnotation, PydanticUserError
 
 from eitherway._base.labels import Mode
+from eitherway._base.notices import warn
 from eitherway._core.call import Call
 from eitherway._core.outcome import Divergence
 from eitherway._core.signature import Parameters, value_type, without_none
@@ -99,10 +101,9 @@ class Definition:
 def define(rule: Callable[..., Any], options: Options, scope: Mapping[str, Any]) -> Definition:
     """`scope` holds the local names that the rule's annotation may use."""
     function = inspect.unwrap(getattr(rule, "__func__", rule))
-    if not callable(rule) or isinstance(rule, staticmethod) or not inspect.isfunction(function):
+    if not inspect.isfunction(function):
         raise TypeError(
-            f"A decision's rule must be a function, not {type(rule).__name__}. Put @ew.decision "
-            "directly on the def, under @staticmethod or @classmethod."
+            f"A decision's rule must be a function, not {type(rule).__name__}. Wrap it in a def."
         )
     try:
         if inspect.isgeneratorfunction(rule) or inspect.isasyncgenfunction(rule):
@@ -124,7 +125,7 @@ def define(rule: Callable[..., Any], options: Options, scope: Mapping[str, Any])
             else _shape(options.answer, asked=options.llm is None),
             may_abstain=required is not annotation,
         )
-        _claim(definition.name, function.__module__, function.__code__.co_filename)
+        _claim(definition.name, function)
     except (TypeError, ValueError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
         raise kind(f"{function.__qualname__} cannot be a decision: {error}") from None
@@ -153,18 +154,22 @@ def _shape(annotation: Any, *, asked: bool) -> Shape[Any]:
     return shape
 
 
-_owners: dict[str, tuple[str, str]] = {}
+_owners: dict[str, tuple[str, str, str]] = {}
 
 
-def _claim(name: str, module: str, file: str) -> None:
+def _claim(name: str, function: FunctionType) -> None:
     """A module may redefine its own decision (a reload, a notebook), but not take another's."""
-    owner_module, owner_file = _owners.setdefault(name, (module, file))
+    module, file, path = function.__module__, function.__code__.co_filename, function.__qualname__
+    owner_module, owner_file, owner_path = _owners.setdefault(name, (module, file, path))
     same_file = owner_file == file and not file.startswith("<")  # A script that is also imported.
     if owner_module != module and not same_file:
         raise ValueError(
             f"the name {name!r} belongs to a decision in {owner_module}, and their logs would mix. "
             "Give one of them name='...'."
         )
+    if owner_path != path and "<locals>" not in owner_path + path:
+        message = f"{owner_path} and {path} are both logged as {name!r}. Give one name='...'."
+        warn((name, "shared"), message)
 
 
 def _check_count(option: str, count: object, *, least: int) -> None:

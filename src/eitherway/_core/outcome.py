@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
-from eitherway._base.labels import FAULTS, Reason, Source
+from eitherway._base.labels import Reason, Source
 from eitherway._base.process import at_fork
 
 T_co = TypeVar("T_co", covariant=True)
@@ -18,7 +18,7 @@ class Divergence:
     agrees: bool
     surface: bool = False
     """Whether to show both for the user to choose. In an outcome, only `hybrid` leaves it true."""
-    details: Mapping[str, Any] = field(default_factory=dict)
+    details: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,8 @@ class Outcome(Generic[T_co]):
     reason: Reason
     detail: str | None = None
     """What went wrong with the model, in words."""
+    fell_back: bool = False
+    """Whether the model failed, and the rule's answer is served in its place."""
     rule: str
     score: float | None = None
     rule_value: T_co
@@ -57,11 +59,6 @@ class Outcome(Generic[T_co]):
     usage: Usage = Usage()
     elapsed: float
     """Seconds that the call took."""
-
-    @property
-    def fell_back(self) -> bool:
-        """Whether the model's answer was wanted, and the rule's is served in its place."""
-        return self.reason in FAULTS
 
 
 # Our own generator: an app that seeds `random` must not repeat ids, nor have its sequence moved.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 FAILURES_TO_OPEN = 5
 COOLDOWN_SECONDS = 5.0
 
-# A call gets through an open breaker if it can wait this much longer than any that timed out.
+# A call gets through an open breaker if it can wait this much longer than those that timed out.
 _MORE_PATIENT = 1.5
 
 
@@ -20,11 +20,12 @@ class Breaker:
 
     failures: int = 0
     last_failure: str = ""
-    failed_patience: float = 0.0
+    waited: tuple[float, ...] = ()
+    """The longest that any calls of this run of failures were prepared to wait, longest first."""
     shut_until: float = 0.0
 
     def blocks(self, now: float, patience: float) -> bool:
-        return now < self.shut_until and patience <= self.failed_patience * _MORE_PATIENT
+        return now < self.shut_until and patience <= min(self.waited, default=0) * _MORE_PATIENT
 
     def admit(self, now: float, patience: float) -> bool:
         """Whether a call that can wait `patience` seconds may go."""
@@ -35,11 +36,11 @@ class Breaker:
         return True
 
     def replied(self) -> None:
-        self.failures, self.failed_patience, self.shut_until = 0, 0.0, 0.0
+        self.failures, self.waited, self.shut_until = 0, (), 0.0
 
     def failed(self, now: float, detail: str, patience: float = math.inf) -> None:
         self.failures += 1
         self.last_failure = detail
-        self.failed_patience = max(self.failed_patience, patience)
+        self.waited = tuple(sorted((*self.waited, patience), reverse=True)[:FAILURES_TO_OPEN])
         if self.failures >= FAILURES_TO_OPEN:
             self.shut_until = now + COOLDOWN_SECONDS

@@ -50,6 +50,8 @@ async def exchange(
             async with asyncio.timeout(until - monotonic()):
                 return await send(model, request, until, attempts)
         except TimeoutError:
+            # The server or this loop was slow. Only the network loop can tell the breaker which.
+            _here.loop = None
             raise Late from None
     answered = await send_ahead(model, request, until, attempts).result(caller)
     if _here.loop is not loop:

@@ -2,11 +2,11 @@
 
 import asyncio
 import random
-from collections.abc import Awaitable
+from contextvars import ContextVar
 from functools import lru_cache
 from time import monotonic
-from typing import TypeVar
 
+from eitherway._base.loops import role_here
 from eitherway._base.process import at_fork
 from eitherway._base.waiting import Late
 from eitherway._models.breaker import Breaker
@@ -15,12 +15,14 @@ from eitherway._models.model import ModelLike
 from eitherway._models.providers import provider_for
 from eitherway._models.slots import Slots
 
-T = TypeVar("T")
-
 MAX_ATTEMPTS = 3
 _FIRST_BACKOFF_SECONDS = 0.1
+_MAX_DOUBLINGS = 6
 _SHORTEST_USEFUL_SECONDS = 0.05
-_EARLY_SECONDS, _STALLED_SECONDS = 0.005, 0.25
+_TIMER_SLACK_SECONDS = 0.005
+
+nobody_waits = ContextVar("nobody_waits", default=False)
+"""True in background work, which may fill only half of an endpoint's slots."""
 
 _jitter = random.SystemRandom()
 
@@ -28,27 +30,37 @@ _jitter = random.SystemRandom()
 async def send(
     model: ModelLike, request: Request, until: float, attempts: list[Attempt]
 ) -> tuple[Reply, Attempt]:
-    """Raises `Failure`. Whoever runs this cancels it at `until`."""
+    """Raises `Failure` or `Late`. Whoever runs this cancels it at `until`."""
     provider = provider_for(model)
-    slots, breaker = _shared_by(provider.address, provider.capacity)
+    slots, background_slots, breaker = _shared_by(provider.address, provider.capacity)
     now = monotonic()
     if breaker.blocks(now, until - now):
         raise _shut_out(provider, breaker)
-    await slots.take()
+    taken = []
     try:
+        for queue in (background_slots, slots) if nobody_waits.get() else (slots,):
+            await queue.take()
+            taken.append(queue)
         now = monotonic()
         if now >= until:
             raise Late
         if not breaker.admit(now, until - now):
             raise _shut_out(provider, breaker)
-        return await _reported_to(breaker, _with_retries(provider, request, until, attempts), until)
+        try:
+            answered = await _with_retries(provider, request, until, attempts)
+        except (Failure, asyncio.CancelledError) as error:
+            _tell(breaker, error, until, patience=until - now)
+            raise
+        breaker.replied()
+        return answered
     finally:
-        slots.give_back()
+        for queue in taken:
+            queue.give_back()
 
 
 @lru_cache(maxsize=1024)
-def _shared_by(address: str, capacity: int) -> tuple[Slots, Breaker]:
-    return Slots(capacity), Breaker()
+def _shared_by(address: str, capacity: int) -> tuple[Slots, Slots, Breaker]:
+    return Slots(capacity), Slots(max(1, capacity // 2)), Breaker()
 
 
 at_fork(after_in_child=_shared_by.cache_clear)
@@ -62,23 +74,16 @@ def _shut_out(provider: Provider, breaker: Breaker) -> Failure:
     )
 
 
-async def _reported_to(breaker: Breaker, work: Awaitable[T], until: float) -> T:
-    patience = until - monotonic()
-    try:
-        result = await work
-    except Failure as failure:
-        if failure.reason == "unavailable":
-            breaker.failed(monotonic(), failure.detail)
-        else:
-            breaker.replied()
-        raise
-    except asyncio.CancelledError:
-        # If earlier, the caller gave up; if later, our own loop stalled. Neither is an outage.
-        if -_EARLY_SECONDS <= monotonic() - until <= _STALLED_SECONDS:
-            breaker.failed(monotonic(), "No reply in time.", patience)
-        raise
-    breaker.replied()
-    return result
+def _tell(breaker: Breaker, error: BaseException, until: float, patience: float) -> None:
+    now = monotonic()
+    if not isinstance(error, Failure):
+        # Before the deadline, the caller gave up. On an app's loop, the app may have stalled it.
+        if now >= until - _TIMER_SLACK_SECONDS and role_here() == "network":
+            breaker.failed(now, "No reply in time.", patience)
+    elif error.reason == "unavailable":
+        breaker.failed(now, error.detail)
+    else:
+        breaker.replied()
 
 
 async def _with_retries(
@@ -99,8 +104,10 @@ async def _with_retries(
             pause = failure.retry_after + _backoff(tries)
             # The next try is likely to take as long as this one did.
             needed = pause + max(attempt.ended - attempt.started, _SHORTEST_USEFUL_SECONDS)
-            passing = failure.reason in ("unavailable", "rate_limited")
-            if not passing or tries == MAX_ATTEMPTS or attempt.ended + needed > until:
+            passing = failure.reason == "rate_limited" or (
+                failure.reason == "unavailable" and tries < MAX_ATTEMPTS
+            )
+            if not passing or attempt.ended + needed > until:
                 raise
             await asyncio.sleep(pause)
         else:
@@ -110,4 +117,4 @@ async def _with_retries(
 
 def _backoff(tries: int) -> float:
     """Full jitter, so that calls which failed together do not come back together."""
-    return _jitter.uniform(0, _FIRST_BACKOFF_SECONDS * 2 ** (tries - 1))
+    return _jitter.uniform(0, _FIRST_BACKOFF_SECONDS * 2 ** min(tries - 1, _MAX_DOUBLINGS))

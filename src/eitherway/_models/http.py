@@ -1,6 +1,5 @@
 """JSON over HTTP, for the providers that are servers."""
 
-import json
 import sys
 import urllib.request
 from typing import Any
@@ -9,7 +8,7 @@ import aiohttp
 from yarl import URL
 
 from eitherway._base import secrets
-from eitherway._base.plain import encode
+from eitherway._base.plain import decode, encode
 from eitherway._models.exchange import Failure
 from eitherway._models.faults import server_failure
 from eitherway._models.sessions import session
@@ -72,7 +71,9 @@ class Route:
             raise Failure("unavailable", f"No reply from {self.shown}: {cause}") from None
         if succeeded and len(raw) > MAX_BODY_BYTES:
             raise Failure("invalid", f"The reply is over the limit of {MAX_BODY_BYTES >> 20} MB.")
-        data = _decode(raw) or response.headers.get("location") or response.reason
+        data = _json_or_text(raw) or response.reason
+        if moved := 300 <= response.status < 400 and response.headers.get("location"):
+            data = f"It redirects to {moved.partition('?')[0]}. Use that in the base URL."
         if not succeeded or (isinstance(data, dict) and data.get("error")):
             raise server_failure(response.status, data, response.headers)
         return data
@@ -93,10 +94,10 @@ async def _read(response: aiohttp.ClientResponse, limit: int) -> bytearray:
     return body
 
 
-def _decode(raw: bytearray) -> Any:
+def _json_or_text(raw: bytearray) -> Any:
     try:
-        return json.loads(raw)
-    except (ValueError, RecursionError):
+        return decode(raw)
+    except ValueError:
         return raw.decode(errors="replace").strip()
 
 
@@ -104,7 +105,7 @@ def _checked_url(text: str, what: str) -> URL:
     try:
         url = URL(text.strip())
         if url.scheme in ("http", "https") and url.host and url.port:
-            secrets.remember(url.password)
+            secrets.remember_url(str(url))
             return url
     except ValueError:
         pass

@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any
 
+from eitherway._base.plain import decode
 from eitherway._models.exchange import Failure
 
 _FENCE = re.compile(r"```[a-zA-Z]*\s(.*?)```", re.DOTALL)
@@ -20,52 +21,61 @@ _decoder = json.JSONDecoder()
 
 
 def only_json(text: str) -> bool:
-    """Whether the text is one JSON value, fenced or not, and nothing else."""
-    fenced = _FENCE.fullmatch(text.strip())
-    return _load(fenced[1] if fenced else text) is not _NOTHING
+    return _whole(text) is not _NOTHING
 
 
 def find_json(text: str) -> list[Any]:
-    """Every outermost JSON value that the model offers, leaving out its thoughts."""
-    if (whole := _load(text)) is not _NOTHING:
+    """Every outermost JSON value that the model offers, in order, leaving out its thoughts."""
+    if (whole := _whole(text)) is not _NOTHING:
         return [whole]
-    found, after_thoughts = _scan(text)
-    if not found:  # A bare value has no landmark, so it counts only if it stands alone.
-        fenced = _FENCE.search(after_thoughts)
-        if (bare := _load(fenced[1] if fenced else after_thoughts)) is not _NOTHING:
-            return [bare]
-        raise Failure("invalid", "The reply holds no complete JSON object.")
+    found, rest = _scan(text)
+    found = [value for value in found if value != {}]  # Amid prose, `{}` is punctuation.
+    # A bare value has no landmark, so it counts only in a fence, or as all that there is.
+    fenced = _FENCE.search(rest)
+    if (fenced or not found) and (bare := _load(fenced[1] if fenced else rest)) is not _NOTHING:
+        found.append(bare)
+    if not found:
+        raise Failure("invalid", "The reply does not end with a complete JSON object.")
     return found
+
+
+def _whole(text: str) -> Any:
+    """The value, if the text is one JSON value, fenced or not, and nothing else."""
+    fenced = _FENCE.fullmatch(text.strip())
+    return _load(fenced[1] if fenced else text)
 
 
 def _load(text: str) -> Any:
     try:
-        return _decoder.decode(text)
-    except (ValueError, RecursionError):
+        return decode(text)
+    except ValueError:
         return _NOTHING
 
 
 def _scan(text: str) -> tuple[list[Any], str]:
+    """The objects and lists of objects in the text, and the text after the last landmark."""
     found: list[Any] = []
-    position = answer_start = 0
+    position = 0
     for _ in range(_MAX_LANDMARKS):
         landmark = _LANDMARK.search(text, position)
         if landmark is None:
-            return found, text[answer_start:]
+            return found, text[position:]
         if landmark[0].startswith("</"):  # The chat template opened it: all so far was a draft.
             found.clear()
-            position = answer_start = landmark.end()
+            position = landmark.end()
         elif landmark[0].startswith("<"):
             end = _THOUGHT_END.search(text, landmark.end())
             if end is None:
                 raise Failure("invalid", "The reply ends inside its thinking, with no answer.")
-            position = answer_start = end.end()
+            position = end.end()
         else:
             try:
                 value, position = _decoder.raw_decode(text, landmark.start())
-                found.append(value)
             except (ValueError, RecursionError):
+                found.clear()  # If this was meant as the answer, it replaced those.
                 position = _end_of_broken(text, landmark.start())
+            else:
+                found.append(value)
     raise Failure("invalid", "The reply holds many JSON objects. Give exactly one.")
 
 

@@ -49,6 +49,12 @@ class Schema:
         )
 
     @cached_property
+    def fields(self) -> frozenset[str]:
+        """The keys of the root object. Empty if it is a map, which may have any."""
+        is_map = self.whole.get("additionalProperties")
+        return frozenset(() if is_map else self.whole.get("properties", ()))
+
+    @cached_property
     def is_closed(self) -> bool:
         """Whether strict modes can express it: it has no map, tuple or `Any`."""
         return all(map(_is_closed, _nodes(self.whole)))

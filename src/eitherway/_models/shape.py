@@ -14,7 +14,7 @@ from eitherway._models.schema import WRAPPER_KEY, Schema
 
 T = TypeVar("T")
 
-_MAX_ERRORS = 8
+_MAX_ERRORS_SHOWN, _MAX_ERRORS_READ = 8, 1000
 _NOT_FINITE = "Numbers must be finite: NaN and Infinity are not answers."
 
 
@@ -27,19 +27,19 @@ class Shape(Generic[T]):
         return Schema.of(self.adapter.json_schema())
 
     def parse(self, text: str) -> T:
-        """The one valid answer in a model's text. Raises `Failure`."""
-        answers: list[T] = []
-        complaint = None
-        for candidate in find_json(text):
+        """The model's last word, if that is valid and its only answer. Raises `Failure`."""
+        offered = [data for data in find_json(text) if self._is_offer(data)]
+        if not offered:
+            raise Failure("invalid", f"The JSON needs the keys {sorted(self.schema.fields)}.")
+        answer = self._from_json(offered.pop())
+        for earlier in offered:
             try:
-                answers.append(self._from_json(candidate))
-            except Failure as failure:
-                complaint = failure.detail
-        if not answers:
-            raise Failure("invalid", str(complaint))
-        if any(answer != answers[0] for answer in answers[1:]):
-            raise Failure("invalid", "The reply holds several different answers. Give exactly one.")
-        return answers[0]
+                differs = self._from_json(earlier) != answer
+            except Failure:
+                continue
+            if differs:
+                raise Failure("invalid", "The reply holds different answers. Give exactly one.")
+        return answer
 
     def check(self, value: object) -> T:
         """Validate an answer that is already a Python object. Raises `Failure`."""
@@ -50,14 +50,22 @@ class Shape(Generic[T]):
         self._require_finite(answer)
         return answer
 
+    def _is_offer(self, data: object) -> bool:
+        """An object about something else would pass for an answer whose fields have defaults."""
+        fields = self.schema.fields
+        return not (isinstance(data, dict) and data and fields and fields.isdisjoint(data))
+
     def _from_json(self, data: Any) -> T:
-        if self.schema.wrapped and isinstance(data, dict) and WRAPPER_KEY in data:
+        if self.schema.wrapped and isinstance(data, dict):
+            if WRAPPER_KEY not in data:
+                raise Failure("invalid", f"The JSON needs the key {WRAPPER_KEY!r}.")
             data = data[WRAPPER_KEY]
         try:
-            if not _is_finite(data):
+            encoded = encode(data)
+            if (b"NaN" in encoded or b"Infinity" in encoded) and not _is_finite(data):
                 raise Failure("invalid", _NOT_FINITE)
-            # Through JSON, so that a strict model still takes a date as a string.
-            answer = self.adapter.validate_json(encode(data))
+            # From JSON, so that a strict model still takes a date as a string.
+            answer = self.adapter.validate_json(encoded)
         except RecursionError:
             raise Failure("invalid", "The reply is nested too deeply.") from None
         except ValidationError as error:
@@ -86,10 +94,12 @@ def _cached_shape(annotation: Any, _spelling: str) -> Shape[Any]:
 
 def explain(error: ValidationError) -> str:
     """A validation error on one line, without the refused data."""
+    if error.error_count() > _MAX_ERRORS_READ:  # Listing a million takes seconds.
+        return f"{error.error_count():,} values do not fit the schema."
     problems = error.errors(include_url=False, include_input=False)
     return "; ".join(
         ": ".join(filter(None, [".".join(map(str, problem["loc"])), problem["msg"]]))
-        for problem in problems[:_MAX_ERRORS]
+        for problem in problems[:_MAX_ERRORS_SHOWN]
     )
 
 

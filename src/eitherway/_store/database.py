@@ -7,13 +7,13 @@ from pathlib import Path
 from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
+from alembic.util import CommandError
 from sqlalchemy import Connection, NullPool, create_engine
 from sqlalchemy.exc import SQLAlchemyError
 
 from eitherway._base.settings import Location
 from eitherway._store import migrations, sqlite
-from eitherway._store.errors import StoreError, explained
+from eitherway._store.errors import explained
 
 _LOCK_WAIT_SECONDS = 5.0
 
@@ -35,25 +35,18 @@ def opened(location: Location) -> Iterator[Connection]:
         with connection:
             _migrate(connection, location)
             yield connection
-    except SQLAlchemyError as error:
+    except (SQLAlchemyError, CommandError) as error:
         raise explained(location, error) from None
 
 
 def _migrate(connection: Connection, location: Location) -> None:
     options = {"version_table": migrations.VERSION_TABLE}
     found = MigrationContext.configure(connection, opts=options).get_current_revision()
-    if found == migrations.HEAD:
+    if not migrations.needs_upgrade(location, found):
         return
     config = Config(attributes={"connection": connection})
     folder = str(Path(migrations.__file__).parent)
     config.set_main_option("script_location", folder.replace("%", "%%"))
-    known = {script.revision for script in ScriptDirectory(folder).walk_revisions()}
-    if found is not None and found not in known:
-        raise StoreError(
-            location,
-            f"a newer eitherway wrote it (format {found})",
-            "Upgrade eitherway. The store was not changed.",
-        )
     connection.exec_driver_sql("PRAGMA journal_mode = WAL")
     # Alembic looks at the version again under this lock, so two processes cannot both migrate.
     connection.exec_driver_sql("BEGIN IMMEDIATE")

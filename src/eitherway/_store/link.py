@@ -17,7 +17,7 @@ from eitherway._base.process import at_fork, fork_lock
 from eitherway._base.settings import Location
 from eitherway._store import sqlite
 from eitherway._store.errors import explained
-from eitherway._store.migrations import HEAD
+from eitherway._store.migrations import needs_upgrade
 from eitherway._store.record import MODEL_COLUMNS, RULE_COLUMNS, Row
 
 # Short, since `fork` waits for whoever is inside the driver. Callers retry.
@@ -60,7 +60,8 @@ class Link:
             connection.execute("BEGIN IMMEDIATE")
             # Rule-only rows go first: a shadow call's full row replaces its own.
             for columns in (RULE_COLUMNS, RULE_COLUMNS + MODEL_COLUMNS):
-                for chunk in _chunks([row for row in rows if len(row) == len(columns)]):
+                most = connection.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER) // len(columns)
+                for chunk in _chunks([row for row in rows if len(row) == len(columns)], most):
                     connection.execute(_insert(columns, len(chunk)), [*chain.from_iterable(chunk)])
 
     def count_drops(self, batch: str, records: int) -> None:
@@ -108,7 +109,7 @@ class Link:
         _open.add(self)
         if sqlite.revision(connection) is None:
             sqlite.create_log(connection)
-        if sqlite.revision(connection) != HEAD:
+        if needs_upgrade(file, sqlite.revision(connection)):
             from eitherway._store.database import opened
 
             with opened(file):
@@ -125,7 +126,7 @@ def _inode(file: Path) -> int | None:
         return None
 
 
-def _chunks(rows: list[Row]) -> Iterator[list[Row]]:
+def _chunks(rows: list[Row], most: int) -> Iterator[list[Row]]:
     """Many rows a statement, in powers of two so that few statements need compiling.
 
     `executemany` gives up the GIL for each row, and beside a busy thread it takes 5 ms to get it
@@ -133,7 +134,7 @@ def _chunks(rows: list[Row]) -> Iterator[list[Row]]:
     """
     start = 0
     while left := len(rows) - start:
-        size = min(_MAX_ROWS_A_STATEMENT, 1 << left.bit_length() - 1)
+        size = 1 << min(left, most, _MAX_ROWS_A_STATEMENT).bit_length() - 1
         yield rows[start : start + size]
         start += size
 

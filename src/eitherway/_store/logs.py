@@ -7,11 +7,10 @@ from eitherway._base.process import ExitStep, at_exit, emptied_by_fork
 from eitherway._base.settings import Location
 from eitherway._store.errors import StoreError
 from eitherway._store.link import Link
-from eitherway._store.writer import Log
+from eitherway._store.writer import EXIT_PATIENCE_SECONDS, Log
 
 # How long a locked store is waited for.
 _PATIENCE_SECONDS = 10.0
-_EXIT_PATIENCE_SECONDS = 2.0
 
 # A child's table starts empty: the records that wait at `fork` are the parent's to write.
 _logs: dict[Location, Log] = emptied_by_fork({})
@@ -45,7 +44,7 @@ def store_override(location: Location, record_id: str, decision: str, value: str
 
 
 def _write_at_exit() -> None:
-    flush_logs(math.inf, _EXIT_PATIENCE_SECONDS)
+    flush_logs(math.inf, EXIT_PATIENCE_SECONDS)
     for log in list(_logs.values()):
         log.close()
 

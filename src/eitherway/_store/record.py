@@ -106,7 +106,13 @@ def timestamp(seconds: float) -> str:
 
 def _encoded(record: Record) -> Row:
     row = (
-        *record[:7],
+        record.id,
+        record.created_at,
+        record.decision,
+        record.version,
+        record.mode,
+        record.source,
+        record.reason,
         sound(str(record.rule)),
         record.trust,
         None if record.score is None else _number(record.score),

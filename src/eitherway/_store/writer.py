@@ -1,15 +1,16 @@
 """The log as callers see it: memory only, with a thread that does the storing."""
 
 import contextlib
+import math
 import threading
 import time
 import uuid
 from collections import deque
 from time import monotonic
 
+from eitherway._base import process
 from eitherway._base.labels import Mode
 from eitherway._base.notices import warn
-from eitherway._base.process import cover_worker_exit
 from eitherway._base.settings import Location, current
 from eitherway._base.waiting import Signal
 from eitherway._store.errors import StoreError
@@ -18,6 +19,9 @@ from eitherway._store.record import Record, Row, to_row
 
 MAX_HELD = 250_000
 """Records that wait in memory for the store. Past this, new ones are dropped and counted."""
+
+EXIT_PATIENCE_SECONDS = 2.0
+"""How long exit waits for a locked store."""
 
 _BATCH = 8192
 _WRITE_EVERY_SECONDS = 0.1
@@ -64,6 +68,8 @@ class Log:
             # A busy thread can keep the GIL from the writer for seconds. This hands it over.
             self._overdue_at = time.time() + _YIELD_EVERY_SECONDS
             time.sleep(_YIELD_SECONDS)
+        if process.exited:  # A later exit handler made this call, and no flush is to come.
+            self.flush(math.inf, EXIT_PATIENCE_SECONDS)
 
     def start(self) -> None:
         with self._progress:
@@ -76,7 +82,7 @@ class Log:
                 self.loaded.set()
                 return
             self.running = True
-        cover_worker_exit()
+        process.cover_worker_exit()
 
     def flush(self, until: float, patience: float) -> bool:
         """Wait for all that was added so far, but not on a store that has stopped taking it."""
@@ -170,11 +176,18 @@ class Log:
         with self._progress:
             records = [self._records.popleft() for _ in range(min(len(self._records), _BATCH))]
             self._taken += len(records)
-        for record in records:
+        until = monotonic() + _WRITE_EVERY_SECONDS
+        for done, record in enumerate(records, 1):
             try:
                 self._batch.append(to_row(record))
             except BaseException:  # One bad record must cost no other, nor this thread.
                 self._drop()
+            if record.redact and monotonic() > until:  # A slow one must not hold back the rest.
+                with self._progress:
+                    self._records.extendleft(reversed(records[done:]))
+                    self._taken -= len(records) - done
+                self._wake.set()
+                return
 
     def _warn(self, error: StoreError | None, dropped: int) -> None:
         if error is None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from eitherway._base.plain import snapshot, sound
-from eitherway._cli.terminal import Problem
+from eitherway._cli.terminal import Problem, complain
 from eitherway._core.outcome import Outcome
 
 Result = dict[str, Any]
@@ -28,15 +28,35 @@ def result(line: int, given: dict[str, Any], outcome: Outcome[Any]) -> Result:
     return {"line": line, "input": given, **fields}
 
 
-def check_output(output: Path, *inputs: Path) -> None:
+def check_output(output: Path, source: Path) -> None:
     if output.suffix.lower() not in (*_DELIMITERS, *_JSON_SUFFIXES):
         raise Problem(f"--output must end in .csv, .tsv or .jsonl, which {output} does not.")
-    if output.exists() and any(file.exists() and output.samefile(file) for file in inputs):
-        raise Problem(f"{output} is the input. Choose another file for --output.")
+    if output.is_dir() or not output.parent.is_dir():
+        raise Problem(f"--output must be a file in a folder that exists, which {output} is not.")
+    for file in (output, _partial(output)):
+        if file.exists() and source.exists() and file.samefile(source):
+            raise Problem(f"{file} is the input. Choose another file for --output.")
+
+
+def _partial(output: Path) -> Path:
+    return output.with_stem(f"{output.stem}.partial")
 
 
 @contextlib.contextmanager
 def writing(output: Path, arguments: Sequence[str]) -> Iterator[Callable[[Result], object]]:
+    """An earlier `output` is replaced only once the new one is whole."""
+    partial = _partial(output)
+    try:
+        with _rows_to(partial, arguments) as write:
+            yield write
+    except KeyboardInterrupt:
+        complain(f"Interrupted. The results so far are in {partial}.")
+        raise
+    partial.replace(output)
+
+
+@contextlib.contextmanager
+def _rows_to(output: Path, arguments: Sequence[str]) -> Iterator[Callable[[Result], object]]:
     delimiter = _DELIMITERS.get(output.suffix.lower())
     # Without a byte order mark, Excel reads UTF-8 as the machine's old code page.
     with output.open("w", encoding="utf-8-sig" if delimiter else "ascii", newline="") as file:

@@ -1,9 +1,9 @@
 """Runs a decision over rows, many at once, and yields the results in the rows' order."""
 
 import asyncio
-from collections import deque
+import math
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from multiprocessing.pool import ThreadPool
 from typing import Any
 
 from eitherway._base.loops import loop_for
@@ -12,9 +12,6 @@ from eitherway._cli.batch.results import Result, result
 from eitherway._cli.batch.target import Argument
 from eitherway._core import background
 from eitherway._core.control import flush
-
-# One slow row holds back the output, but not the work on this many rows after it.
-_LOOKAHEAD = 2000
 
 
 def decide_all(
@@ -35,17 +32,10 @@ def decide_all(
             return BadRow(row.line, f"The rule raised {type(error).__name__}: {error}")
         return result(row.line, given, outcome)
 
-    pool = ThreadPoolExecutor(concurrency)
-    started: deque[Future[Result | BadRow]] = deque()
-    try:
-        for count, row in enumerate(rows, 1):
-            started.append(pool.submit(decide, row))
-            if len(started) > _LOOKAHEAD:
-                yield started.popleft().result()
-            if count % (background.MAX_PENDING // 2) == 0:
-                background.finish(float("inf"))  # In shadow mode, rows would outrun the model.
-        while started:
-            yield started.popleft().result()
-        flush()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    # Unlike an executor's, this pool's threads do not hold up exit after Ctrl-C.
+    with ThreadPool(concurrency) as pool:
+        # Taken a part at a time, or in shadow mode the rows would outrun the model.
+        for start in range(0, len(rows), background.MAX_PENDING):
+            yield from pool.imap(decide, rows[start : start + background.MAX_PENDING])
+            background.finish(math.inf)
+    flush()

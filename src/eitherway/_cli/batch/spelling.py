@@ -1,8 +1,10 @@
 """Numbers and dates as spreadsheets spell them. A column's other cells settle what one cannot."""
 
+import contextlib
 import re
 from collections.abc import Iterable
 from datetime import datetime
+from functools import lru_cache
 
 _GROUPING = re.compile(r"(?<=\d)[ '\u00a0\u202f\u2019](?=\d{3}\b)")
 _NUMBER = {
@@ -15,10 +17,6 @@ _DAYS = (
     *("%d-%b-%Y", "%d-%b-%y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"),
 )
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
-
-
-class Ambiguous(ValueError):
-    """A cell can be read in two ways. The message names the option that chooses."""
 
 
 class Numbers:
@@ -38,7 +36,7 @@ class Numbers:
             return next(iter(readings.values()), cell)
         if self._usual_mark and self._usual_mark in cell:
             return readings[self._usual_mark]
-        raise Ambiguous(
+        raise ValueError(
             f"{cell} could be {' or '.join(readings.values())}. Give --decimal . or --decimal ,"
         )
 
@@ -55,36 +53,55 @@ def _readings(cell: str) -> dict[str, str]:
 
 class Dates:
     def __init__(self, column: Iterable[str], pattern: str | None) -> None:
-        self._patterns = [pattern] if pattern else [day + time for day in _DAYS for time in _TIMES]
-        for cell in set(column):
-            # Each cell that is a date at all rules out the orders of day and month it cannot be.
-            if not _is_iso(cell) and (fitting := _dates(cell, self._patterns)):
-                days = {pattern.split(" %H")[0].split(" %I")[0] for pattern in fitting}
-                self._patterns = [p for p in self._patterns if p.startswith(tuple(days))]
+        self._pattern = pattern
+        readings = (self._readings(cell) for cell in set(column) if not _is_iso(cell))
+        self._orders_shown = {_order(next(iter(r))) for r in readings if len(r) == 1}
 
     def plain(self, cell: str) -> str:
         if _is_iso(cell):
             return cell.strip()
-        dates = sorted(set(_dates(cell, self._patterns).values()))
-        if len(dates) == 1:
-            return dates[0].isoformat()
-        if dates:
-            raise Ambiguous(
-                f"{cell} could be {dates[0]:%Y-%m-%d} or {dates[1]:%Y-%m-%d}. Give --date-format, "
+        readings = self._readings(cell)
+        if not readings:
+            raise ValueError(f"{cell} is not a date. Write 2026-01-31, or give --date-format.")
+        shown = {
+            date for pattern, date in readings.items() if _order(pattern) in self._orders_shown
+        }
+        first, *others = sorted(shown or set(readings.values()))
+        if others:
+            raise ValueError(
+                f"{cell} could be {first:%Y-%m-%d} or {others[0]:%Y-%m-%d}. Give --date-format, "
                 "such as %d/%m/%Y."
             )
-        raise ValueError(f"{cell} is not a date. Write 2026-01-31, or give --date-format.")
+        return first.isoformat()
+
+    def _readings(self, cell: str) -> dict[str, datetime]:
+        if self._pattern:
+            return _dates(cell, [self._pattern])
+        return _dates(cell, _patterns_like(re.sub(r"\d+", _fits_any_field, cell)))
 
 
 def _is_iso(cell: str) -> bool:
     return re.match(r"\s*\d{4}-\d\d-\d\d(\s*$|[T ]\d\d:\d\d(?!.*[AP]M))", cell) is not None
 
 
+def _order(pattern: str) -> str:
+    """What comes first, and the separator: `%d/`, say."""
+    return pattern[:3]
+
+
+def _fits_any_field(digits: re.Match[str]) -> str:
+    return {4: "2001", 8: "20010101"}.get(len(digits[0]), "01" if len(digits[0]) < 3 else "?")
+
+
+@lru_cache
+def _patterns_like(layout: str) -> list[str]:
+    """Trying every pattern on every cell would take minutes on a long file."""
+    return list(_dates(layout, [day + time for day in _DAYS for time in _TIMES]))
+
+
 def _dates(cell: str, patterns: list[str]) -> dict[str, datetime]:
     dates = {}
     for pattern in patterns:
-        try:
+        with contextlib.suppress(ValueError, re.error):
             dates[pattern] = datetime.strptime(" ".join(cell.split()), pattern)
-        except (ValueError, re.error):
-            continue
     return dates
