@@ -9,7 +9,7 @@ import eitherway as ew
 
 EMBEDDED = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
 TIME_TO_DOWNLOAD = 600.0
-TOO_LITTLE_TIME = 0.02
+TOO_LITTLE_TIME = 0.001
 
 console = Console(highlight=False, markup=False, soft_wrap=True)
 

@@ -114,7 +114,14 @@ def test_seeding_random_repeats_no_id_and_is_not_disturbed():
         ("asyncio.run(many())", 30),
         ("loop = asyncio.new_event_loop(); loop.run_until_complete(many()); loop.close()", 30),
         ("import atexit; atexit.register(route, 'refund')", 1),
-        ("import threading; threading.Timer(0.2, route, ['help']).start()", 1),
+        pytest.param(
+            "import threading; threading.Timer(0.2, route, ['help']).start()",
+            1,
+            marks=pytest.mark.skipif(
+                sys.version_info[:2] == (3, 12),
+                reason="3.12 may start no thread once main has ended",
+            ),
+        ),
     ],
 )
 def test_a_script_exits_with_its_log_written_and_no_warnings(server, tmp_path, code, calls):

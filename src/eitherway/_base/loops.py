@@ -76,7 +76,11 @@ def loop_for(role: str) -> asyncio.AbstractEventLoop:
         with _starting:
             if (thread := _threads.get(role)) is None:
                 thread = _LoopThread(role)
-                thread.start()
+                try:
+                    thread.start()
+                except RuntimeError:
+                    thread.loop.close()
+                    raise
                 _threads[role] = thread
                 cover_worker_exit()
     return thread.loop

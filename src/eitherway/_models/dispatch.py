@@ -14,7 +14,7 @@ from time import monotonic
 from eitherway._base.loops import loop_for
 from eitherway._base.waiting import AWAITING, Caller, Job, Late
 from eitherway._models.endpoint import send
-from eitherway._models.exchange import Attempt, Reply, Request
+from eitherway._models.exchange import Attempt, Failure, Reply, Request
 from eitherway._models.model import ModelLike, speaks_http
 
 REPLIES_TO_SETTLE = 20
@@ -35,7 +35,10 @@ def send_ahead(
     """Start a request that goes on whatever the calling thread does next."""
     if monotonic() >= until:
         raise Late
-    return Job(loop_for("network"), partial(send, model, request, until, attempts), until)
+    try:
+        return Job(loop_for("network"), partial(send, model, request, until, attempts), until)
+    except (RuntimeError, OSError) as error:  # Out of threads or files, or Python is exiting.
+        raise Failure("unavailable", f"No request can be sent: {error}") from None
 
 
 async def exchange(
