@@ -1,7 +1,6 @@
 import csv
 import json
 import os
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.decisions import records
-from tests.support.processes import eitherway, eventually
+from tests.support.processes import eitherway, interrupted
 from tests.support.server import Hangs, Held, answer
 
 
@@ -83,10 +82,8 @@ def test_ctrl_c_keeps_the_old_results_and_the_new(server):
         "-o",
         "out.jsonl",
     ]
-    with subprocess.Popen([*command, "--deadline", "600"], stderr=subprocess.PIPE) as process:
-        eventually(lambda: server.requests)
-        process.send_signal(signal.SIGINT)
-        assert b"so far are in out.partial.jsonl" in process.communicate(timeout=30)[1]
+    said = interrupted([*command, "--deadline", "600"], lambda: server.requests)
+    assert "so far are in out.partial.jsonl" in said
     assert Path("out.jsonl").read_text() == "earlier"
     assert json.loads(Path("out.partial.jsonl").read_text())["value"] == "refunds"
 

@@ -2,8 +2,6 @@
 
 import asyncio
 import random
-import signal
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,7 +9,7 @@ import pytest
 
 import eitherway as ew
 from tests.support.decisions import records, router
-from tests.support.processes import eventually, run_quietly, script_command
+from tests.support.processes import eventually, interrupted, run_quietly, script_command
 from tests.support.server import Hangs, Says, answer
 
 forks = pytest.mark.skipif(sys.platform != "linux", reason="it needs a safe fork")
@@ -143,10 +141,7 @@ def test_exit_waits_a_little_for_a_shadow_call(server, tmp_path, monkeypatch, re
 def test_ctrl_c_interrupts_a_blocking_call(server, tmp_path):
     server.replies(Hangs())
     command = script_command(tmp_path, "route.using(deadline=600)('help')")
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        eventually(lambda: server.requests)
-        process.send_signal(signal.SIGINT)
-        assert process.communicate(timeout=30)[1].endswith("KeyboardInterrupt\n")
+    assert interrupted(command, lambda: server.requests).endswith("KeyboardInterrupt\n")
 
 
 @forks

@@ -1,6 +1,7 @@
 """Runs scripts and commands as a user would."""
 
 import os
+import signal
 import subprocess
 import sys
 import textwrap
@@ -54,6 +55,20 @@ def eitherway(*arguments, **options):
     done = run([sys.executable, "-m", "eitherway", *map(str, arguments)], **options)
     assert "Traceback" not in done.stderr
     return done
+
+
+def interrupted(command, when):
+    """What a command prints on stderr after a Ctrl-C."""
+    # A shell's background job inherits an ignored SIGINT. A handler is not inherited.
+    ignored = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        signal.signal(signal.SIGINT, ignored)
+        try:
+            eventually(when)
+            process.send_signal(signal.SIGINT)
+            return process.communicate(timeout=30)[1]
+        finally:
+            process.kill()
 
 
 def eventually(condition, seconds=10):
