@@ -21,6 +21,7 @@ lint: .venv/.dev
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.scale
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
@@ -32,5 +33,5 @@ $(BIN)/uv:
 	@touch $@
 
 .venv/.dev: .venv/.demo
-	$(INSTALL) -e '.[pydantic-ai]' --group dev
+	$(INSTALL) -e '.[console,postgres,pydantic-ai]' --group dev
 	@touch $@

@@ -5,10 +5,11 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 
 import eitherway as ew
-from eitherway._base import notices
+from eitherway._base import notices, settings
 from eitherway._core import definition
 from eitherway._models import endpoint
 from eitherway._store import logs
+from tests.support.postgres import Postgres, programs
 from tests.support.server import ModelServer
 
 hypothesis_settings.register_profile(
@@ -30,6 +31,7 @@ def home(tmp_path, monkeypatch):
     yield tmp_path / "home"
     ew.flush(timeout=5)
     ew.configure(model=None, mode=None, home=None, store=None, thinking=None)
+    ew.configure(retention_days=None, override_limit=None)
     logs._logs.clear()
     definition._owners.clear()
     notices._last_warned.clear()
@@ -46,6 +48,24 @@ def server(monkeypatch):
         monkeypatch.setenv("OLLAMA_HOST", running.url)
         yield running
         ew.flush(timeout=5)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    pytest.importorskip("psycopg")
+    if not programs():
+        pytest.skip("PostgreSQL's server is not installed")
+    with Postgres() as running:
+        yield running
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def store(request, monkeypatch, home):
+    """Runs a test on each database, and gives the store's location."""
+    if request.param == "postgres":
+        monkeypatch.setenv("EITHERWAY_STORE", request.getfixturevalue("postgres").new_database())
+    yield settings.current().store
+    ew.flush(timeout=5)
 
 
 @pytest.hookimpl(wrapper=True)

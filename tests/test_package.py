@@ -1,4 +1,5 @@
 import eitherway as ew
+from eitherway import plugin
 from tests.support.processes import run_quietly
 
 
@@ -7,7 +8,8 @@ def test_the_public_names():
         *("Call", "Divergence", "Model", "Outcome", "Reject", "Ruling"),
         *("configure", "decision", "final", "flush", "sure", "testing", "unsure"),
     ]
-    assert {name for name in vars(ew) if not name.startswith("_")} == set(ew.__all__)
+    assert {name for name in vars(ew) if not name.startswith("_")} == {*ew.__all__, "plugin"}
+    assert plugin.__all__ == ["App", "render"]
 
 
 def test_importing_starts_nothing_and_a_rule_s_call_loads_nothing_heavy(tmp_path, home):
@@ -15,6 +17,7 @@ def test_importing_starts_nothing_and_a_rule_s_call_loads_nothing_heavy(tmp_path
     import threading
     print(threading.active_count(), os.path.exists(os.environ["EITHERWAY_HOME"]))
     route("refund")
-    print(ew.flush(), {"aiohttp", "sqlalchemy", "alembic", "rich", "typer"} & set(sys.modules))
+    heavy = {"aiohttp", "sqlalchemy", "alembic", "rich", "typer", "opentelemetry"}
+    print(ew.flush(), heavy & set(sys.modules))
     """
     assert run_quietly(tmp_path, code) == "1 False\nTrue set()\n"

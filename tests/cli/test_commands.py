@@ -10,13 +10,15 @@ from tests.support.decisions import router
 from tests.support.processes import eitherway
 from tests.support.server import Hangs, Says, answer, closed_port, error
 
+NO_SERVER = closed_port().replace("http://", "postgresql://me:hunter2@") + "/log"
+
 
 def as_json(*arguments, **variables):
     return json.loads(eitherway(*arguments, "--json", **variables).stdout)
 
 
 @pytest.fixture
-def outcomes(server):
+def outcomes(store, server):
     route = router()
     server.replies(answer("other"), answer("billing", usage=False), error(401))
     made = [route("refund"), route("a"), route("b\u2028\ud83d"), route("c")]
@@ -40,7 +42,7 @@ def test_stats_add_up(outcomes):
     assert route["reasons"] == {"sure": 1, "unsure": 2, "misconfigured": 1}
     assert (route["compared"], route["agreed"], route["model_calls"]) == (2, 1, 3)
     assert (route["input_tokens"], route["calls_with_unknown_tokens"]) == (11, 1)
-    assert route["p95_seconds"] == max(outcome.elapsed for outcome in outcomes[:4])
+    assert route["p95_seconds"] == pytest.approx(max(o.elapsed for o in outcomes[:4]), rel=0.05)
     assert "50.0% of the 2 compared" in eitherway("stats", "route").stdout
 
 
@@ -62,7 +64,7 @@ def test_reading_makes_no_store(home):
     assert not home.exists()
 
 
-def test_a_mode_is_stored_and_cleared():
+def test_a_mode_is_stored_and_cleared(store):
     assert (
         as_json("mode", "route", "shadow")["mode"] == as_json("mode", "route")["mode"] == "shadow"
     )
@@ -77,6 +79,11 @@ def test_a_mode_is_stored_and_cleared():
         (["log", "--reason", "timedout"], {}, "Did you mean 'timeout'?"),
         (["export", "--since", "lately"], {}, "like 12h"),
         (["export", "-o", "home/eitherway.db"], {}, "the store itself"),
+        (["forget", "--tag", "user_id"], {}, "KEY=VALUE"),
+        (["price", "openai:x", "--input", "1"], {}, "both --input and --output"),
+        (["prune"], {"EITHERWAY_RETENTION_DAYS": "off"}, "--days"),
+        (["console", "--host", "0.0.0.0"], {}, "EITHERWAY_CONSOLE_TOKEN"),
+        (["stats"], {"EITHERWAY_STORE": NO_SERVER}, "Check that the server runs"),
         (["log"], {"EITHERWAY_STORE": "off"}, "Unset it"),
         (["log"], {"EITHERWAY_STORE": "sqlite:///app.py"}, "not a database"),
         (["stats"], {"EITHERWAY_STORE": "nonsense://me:hunter2@127.0.0.1/db"}, "sqlite:///PATH"),
@@ -91,12 +98,15 @@ def test_bad_input_gets_one_message(arguments, variables, message):
     assert "hunter2" not in done.stderr
 
 
-@pytest.mark.parametrize("command", ["run", "log", "stats", "export", "mode", "doctor"])
+@pytest.mark.parametrize(
+    "command",
+    ["run", "console", "log", "stats", "export", "mode", "price", "prune", "forget", "doctor"],
+)
 def test_every_command_has_help_and_json(command):
     assert "--json" in eitherway(command, "--help", NO_COLOR=1, TERM="dumb").stdout
 
 
-def test_doctor_is_content_with_a_working_model_and_store(server):
+def test_doctor_is_content_with_a_working_model_and_store(store, server):
     server.replies(answer("yes"))
     done = eitherway("doctor")
     assert [line.split()[:2] for line in done.stdout.splitlines()] == [

@@ -145,7 +145,7 @@ def test_ctrl_c_interrupts_a_blocking_call(server, tmp_path):
 
 
 @forks
-def test_parent_and_children_go_on_after_fork(server, tmp_path):
+def test_parent_and_children_go_on_after_fork(store, server, tmp_path):
     run_quietly(
         tmp_path,
         """

@@ -87,7 +87,7 @@ def test_only_hybrid_surfaces_a_divergence(server):
     assert router(mode="hybrid", compare=None)(UNSURE).divergence is None
 
 
-def test_precedence(server, monkeypatch):
+def test_precedence(store, server, monkeypatch):
     route = router(mode="shadow")
 
     def mode_of(decision):
@@ -104,7 +104,7 @@ def test_precedence(server, monkeypatch):
     assert mode_of(route.using(mode="hybrid")) == "rule"
 
 
-def test_a_process_s_first_call_knows_the_stored_mode(server, tmp_path):
+def test_a_process_s_first_call_knows_the_stored_mode(store, server, tmp_path):
     store_mode("route", "llm")
     assert run_quietly(tmp_path, "print(route('refund').source)") == "llm\n"
     assert run_quietly(tmp_path, "print(asyncio.run(route.acall('refund')).source)") == "llm\n"
@@ -116,7 +116,7 @@ def test_a_misspelt_kill_switch_still_kills(server, monkeypatch, caplog):
     assert "Did you mean 'rule'?" in caplog.text
 
 
-def test_shadow_answers_and_is_logged_before_the_model_has(server):
+def test_shadow_answers_and_is_logged_before_the_model_has(store, server):
     held = Held(answer("technical"))
     server.replies(held)
     outcome = router(mode="shadow")(UNSURE)

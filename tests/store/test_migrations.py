@@ -2,15 +2,15 @@ import contextlib
 import sqlite3
 from pathlib import Path
 
-import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 import eitherway as ew
-from eitherway._store import database, migrations, record, sqlite, tables
-from eitherway._store.errors import StoreError
+from eitherway._store import database, migrations, record, tables
+from eitherway._store.link import with_store
 from tests.support.decisions import router
+from tests.support.processes import eitherway
 
 
 def dump(file):
@@ -18,34 +18,34 @@ def dump(file):
         return ["".join(statement.split()) for statement in connection.iterdump()]
 
 
-def test_the_migrations_lead_to_the_tables(tmp_path):
+def test_the_migrations_lead_to_the_tables(store):
     folder = Path(migrations.__file__).parent
     assert ScriptDirectory(folder).get_heads() == [migrations.HEAD]
-    with database.opened(tmp_path / "log.db") as connection:
+    with database.opened(store) as connection:
         options = {"version_table": migrations.VERSION_TABLE}
         context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, tables.metadata) == []
-    assert tuple(tables.records.c.keys()) == record.RULE_COLUMNS + record.MODEL_COLUMNS
+    assert tuple(tables.records.c.keys()) == record.COLUMNS
 
 
 def test_the_writer_s_new_file_is_what_the_migrations_make(tmp_path):
     with database.opened(tmp_path / "migrated.db"):
         pass
-    with contextlib.closing(sqlite.connect(tmp_path / "new.db", wait=0)) as connection:
-        sqlite.create_log(connection)
+    with_store(tmp_path / "new.db", lambda sql: None)
     assert dump(tmp_path / "new.db") == dump(tmp_path / "migrated.db")
 
 
-def test_a_newer_store_is_refused_untouched(home, caplog):
-    file = home / "eitherway.db"
-    with database.opened(file) as connection:
+def test_a_newer_store_is_refused_untouched(store, caplog):
+    with database.opened(store) as connection:
         connection.exec_driver_sql("UPDATE eitherway_version SET version_num = '9999_future'")
         connection.commit()
-    before = file.read_bytes()
-    assert router()("refund").value == "billing"
-    assert not ew.flush()
-    assert "Upgrade eitherway" in caplog.text
-    with pytest.raises(StoreError, match="9999_future"), database.opened(file):
-        pass
-    assert file.read_bytes() == before
-    file.unlink()
+        assert router()("refund").value == "billing"
+        assert not ew.flush()
+        assert "Upgrade eitherway" in caplog.text
+        for command in (["log"], ["stats"], ["prune"], ["console"], ["mode", "route", "llm"]):
+            done = eitherway(*command)
+            assert (done.returncode, "9999_future" in done.stderr) == (2, True)
+        assert not any(connection.execute(t.select()).all() for t in tables.metadata.sorted_tables)
+        assert connection.exec_driver_sql("SELECT * FROM eitherway_version").all() == [
+            ("9999_future",)
+        ]

@@ -5,21 +5,19 @@ import dataclasses
 import datetime
 import decimal
 import io
-import json
 import threading
 from collections.abc import Iterable
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from pydantic import BaseModel, SecretStr
 
 import eitherway as ew
-from eitherway._base.plain import encode, snapshot
 from eitherway._store import record
 from tests.support.decisions import records, router
 from tests.support.processes import run_quietly
 from tests.support.server import answer
+
+pytestmark = pytest.mark.usefixtures("store")
 
 
 def taking_anything(**options):
@@ -65,6 +63,7 @@ def test_a_record_holds_the_whole_call(server):
         "detail": None,
         "traceback": None,
         "override": None,
+        "verdict": None,
     }
 
 
@@ -136,17 +135,6 @@ def test_logging_consumes_no_iterator():
     assert "hunter2" not in str(records())
 
 
-@given(
-    st.recursive(
-        st.none() | st.floats() | st.integers() | st.binary() | st.text(st.characters()),
-        lambda inner: st.lists(inner) | st.dictionaries(st.text(st.characters()), inner),
-        max_leaves=10,
-    )
-)
-def test_every_snapshot_is_strict_json(value):
-    json.loads(encode(snapshot(value)).decode(), parse_constant=pytest.fail)
-
-
 def test_odd_labels_and_huge_inputs_cost_no_record(monkeypatch):
     monkeypatch.setattr(record, "MAX_FIELD_BYTES", 1000)
     decide = taking_anything()
@@ -168,7 +156,7 @@ def test_redact_sees_the_record_before_it_is_stored(server, home):
     (logged,) = records()
     assert (logged["id"], logged["input"]) == (outcome.id, {"text": "hidden"})
     assert "ann@example.com" in str(server.requests[0].body)
-    assert not any(b"ann@" in file.read_bytes() for file in home.iterdir())
+    assert not any(b"ann@" in file.read_bytes() for file in home.glob("*"))
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import pytest
 
 import eitherway as ew
 from eitherway._store import writer
-from tests.support.decisions import records, router
+from tests.support.decisions import records, router, summaries
 from tests.support.processes import PRELUDE, PYTHON, eitherway, run, run_quietly, script_command
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="it needs POSIX limits and signals")
@@ -123,15 +123,16 @@ def test_kill_9_loses_at_most_the_last_second(tmp_path, home):
     assert due <= {id for (id,) in query(home, "SELECT id FROM eitherway_records")}
 
 
-def test_processes_that_start_together_share_a_new_store(tmp_path, home):
+def test_processes_that_start_together_share_a_new_store(store, tmp_path):
     code = f"""
     time.sleep(max(0, {time.time() + 2} - time.time()))
     for _ in range(3000): route("refund")
+    assert ew.flush()
     """
     command = script_command(tmp_path, code)
     processes = [subprocess.Popen(command, stderr=subprocess.PIPE) for _ in range(5)]
     assert [process.communicate(timeout=60)[1] for process in processes] == [b""] * 5
-    assert query(home, "SELECT count(*) FROM eitherway_records") == [(15_000,)]
+    assert len(records()) == summaries()[0].calls == 15_000
 
 
 def test_an_old_sqlite_s_limit_on_parameters_is_kept(monkeypatch):

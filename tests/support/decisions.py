@@ -1,10 +1,16 @@
 """Decisions to test with, and their records."""
 
+import contextlib
+import time
 from typing import Literal
+from unittest import mock
 
 import eitherway as ew
 from eitherway._base import settings
-from eitherway._store import database, queries
+from eitherway._core import flow
+from eitherway._evidence.summary import summarise
+from eitherway._store import database, judgements, queries
+from eitherway._store.link import with_store
 
 Queue = Literal["billing", "technical", "other"]
 
@@ -42,6 +48,25 @@ def records():
         return list(queries.read_records(connection, queries.Selection()))
 
 
+def on_store(work):
+    return with_store(settings.current().store, work)
+
+
 def store_mode(decision, mode):
-    with database.opened(settings.current().store) as connection:
-        queries.store_mode(connection, decision, mode)
+    on_store(lambda sql: judgements.set_mode(sql, decision, mode))
+
+
+def summaries(**options):
+    assert ew.flush()
+    return on_store(lambda sql: summarise(sql, **options))
+
+
+@contextlib.contextmanager
+def days_ago(days):
+    """Calls made inside are logged as that old."""
+
+    def then():
+        return time.time_ns() - int(days * 86400e9)
+
+    with mock.patch.object(flow, "time_ns", then):
+        yield

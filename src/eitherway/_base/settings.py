@@ -1,5 +1,7 @@
 """What the environment and `configure` have set."""
 
+import contextlib
+import math
 import os
 from dataclasses import dataclass
 from functools import lru_cache
@@ -13,6 +15,11 @@ Location = Path | str
 """Where a store is: a SQLite file, or the URL of a database server."""
 
 _OFF = frozenset({"0", "off", "false", "no"})
+# Each with its default, its greatest value, and how to write it.
+_NUMBERS = {
+    "RETENTION_DAYS": (90.0, math.inf, "a number of days, such as 90"),
+    "OVERRIDE_LIMIT": (0.1, 1.0, "a share up to 1, such as 0.1"),
+}
 
 
 class Variables:
@@ -41,10 +48,13 @@ class Settings:
     home: Path
     store: Location | None
     thinking: bool
+    retention_days: float
+    """Infinity keeps records for ever."""
+    override_limit: float
 
 
 _variables = Variables(
-    *(f"EITHERWAY_{name}" for name in ("MODEL", "MODE", "HOME", "STORE", "THINKING"))
+    *(f"EITHERWAY_{name}" for name in ("MODEL", "MODE", "HOME", "STORE", "THINKING", *_NUMBERS))
 )
 _configured: dict[str, Any] = {}
 _cached: tuple[object, object, Settings] | None = None
@@ -72,10 +82,30 @@ def mode_in_environment() -> Mode | None:
         raise ValueError(f"EITHERWAY_MODE: {error}") from None
 
 
+def checked_number(name: str, given: object) -> float:
+    """`retention_days` or `override_limit`, where `off` is infinity and None the default."""
+    default, most, example = _NUMBERS[name.upper()]
+    if given is None:
+        return default
+    if str(given).lower() in ("off", "inf"):
+        return math.inf
+    with contextlib.suppress(ValueError):
+        if 0 < float(str(given)) <= most:
+            return float(str(given))
+    raise ValueError(f"EITHERWAY_{name.upper()} must be {example}, or off; not {given!r}.")
+
+
 def _read() -> Settings:
     def setting(name: str) -> Any:
         value = _configured.get(name)
         return variable(f"EITHERWAY_{name.upper()}") if value is None else value
+
+    def number(name: str) -> float:
+        try:
+            return checked_number(name, setting(name))
+        except ValueError as error:  # A typo must delete nothing.
+            warn(str(error), f"{error} Until it is fixed, it counts as off.")
+            return math.inf
 
     home = _absolute(setting("home") or ".eitherway")
     return Settings(
@@ -85,6 +115,8 @@ def _read() -> Settings:
         home=home,
         store=_locate(setting("store"), home),
         thinking=str(setting("thinking")).lower() not in _OFF,
+        retention_days=number("retention_days"),
+        override_limit=number("override_limit"),
     )
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from eitherway._cli import doctor, mode, records, run
+from eitherway._cli import console, doctor, mode, price, records, removal, run, stats
 from eitherway._cli.terminal import Problem, complain
 
 app = typer.Typer(
@@ -17,7 +17,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (run.run, records.log, records.stats, records.export, mode.mode, doctor.doctor):
+for command in (
+    run.run,
+    console.console,
+    records.log,
+    stats.stats,
+    records.export,
+    mode.mode,
+    price.price,
+    removal.prune,
+    removal.forget,
+    doctor.doctor,
+):
     app.command()(command)
 
 

@@ -1,6 +1,7 @@
 """`doctor`: tries the configured model and store."""
 
 import logging
+import uuid
 from dataclasses import asdict, dataclass
 from time import monotonic
 from typing import Annotated, Literal
@@ -11,12 +12,14 @@ from rich.text import Text
 from eitherway._base import settings
 from eitherway._base.notices import logger
 from eitherway._base.waiting import BLOCKING, Late, run_blocking
+from eitherway._base.wording import duration
 from eitherway._cli import store, terminal
 from eitherway._cli.terminal import AsJson
 from eitherway._core.conversation import Conversation
 from eitherway._models.exchange import Failure
 from eitherway._models.model import label
 from eitherway._models.shape import shape_of
+from eitherway._store.appending import Batch, append
 from eitherway._store.errors import StoreError
 
 _SETTINGS_OF = {
@@ -77,17 +80,14 @@ def _check_mode() -> Check:
 
 
 def _check_store() -> Check:
-    from eitherway._store import queries
-
     location = settings.current().store
     if location is None:
         return Check("store", "off", "Nothing is logged.", "Unset EITHERWAY_STORE to keep a log.")
     try:
-        with store.connected() as connection:
-            queries.try_writing(connection)
+        store.change(lambda sql: append(sql, Batch(uuid.uuid4().hex, 0, [], 0)))
     except StoreError as error:
         return Check("store", "failed", error.problem, error.fix or None)
-    return Check("store", "ok", f"{location} takes writes.")
+    return Check("store", "ok", f"{store.shown()} takes writes.")
 
 
 def _check_model(chosen: str | None, deadline: float) -> Check:
@@ -105,9 +105,7 @@ def _check_model(chosen: str | None, deadline: float) -> Check:
     except Failure as failure:
         reason, detail = failure.reason, failure.detail
     else:
-        return Check(
-            "model", "ok", f"{name} answered in {terminal.duration(monotonic() - started)}."
-        )
+        return Check("model", "ok", f"{name} answered in {duration(monotonic() - started)}.")
     where = _SETTINGS_OF.get(name.partition(":")[0])
     fix = _FIXES.get(reason, _UNFIT).format(where=where) if where else "Correct the model's name."
     return Check("model", "failed", f"{name}: {reason}. {detail}", fix)

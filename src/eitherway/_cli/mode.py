@@ -8,6 +8,7 @@ from eitherway._base import settings
 from eitherway._base.labels import MODES, checked_mode, suggest
 from eitherway._cli import store, terminal
 from eitherway._cli.terminal import AsJson, Problem
+from eitherway._store import counts, judgements
 
 
 def mode(
@@ -17,24 +18,19 @@ def mode(
     as_json: AsJson = False,
 ) -> None:
     """Show or change a decision's stored mode. Running processes follow in a second or two."""
-    from eitherway._store import queries
-
     if new and clear:
         raise Problem("Give a mode or --clear, not both.")
     try:
         chosen = checked_mode(new) if new else None
     except ValueError as error:
         raise Problem(str(error)) from None
-    stored, names = None, []
-    if new or not store.is_new():
-        with store.connected() as connection:
-            if new or clear:
-                queries.store_mode(connection, decision, chosen)
-            stored = queries.stored_modes(connection).get(decision)
-            names = queries.decision_names(connection)
+    if chosen or clear:
+        store.change(lambda sql: judgements.set_mode(sql, decision, chosen))
+    stored = store.read(judgements.modes, {}).get(decision)
+    names = store.read(counts.decisions, [])
     if decision not in names:  # It may be about to ship, so this is no error.
         hint = suggest(decision, names) if names else ""
-        terminal.complain(f"Note: {store.location()} has no records of {decision!r}. {hint}")
+        terminal.complain(f"Note: {store.shown()} has no records of {decision!r}. {hint}")
     if forced := settings.current().mode:
         terminal.complain(f"Note: where EITHERWAY_MODE is {forced}, as here, that wins.")
     if as_json:

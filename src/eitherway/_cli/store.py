@@ -1,15 +1,16 @@
 """How commands reach the store."""
 
-import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any, TypeVar
 
 from eitherway._base import settings
-from eitherway._cli.terminal import Problem
+from eitherway._base.labels import suggest
+from eitherway._cli.terminal import Problem, say
+from eitherway._store import counts, errors
+from eitherway._store.link import Sql, with_store
 
-if TYPE_CHECKING:
-    from sqlalchemy import Connection
+T = TypeVar("T")
 
 
 def location() -> settings.Location:
@@ -19,15 +20,31 @@ def location() -> settings.Location:
     return store
 
 
+def shown() -> str:
+    return errors.shown(location())
+
+
 def is_new() -> bool:
-    """Whether nothing has been stored yet. A command that only reads must not make a store."""
+    """Whether nothing has been stored yet. A command that only reads must not make a file."""
     store = location()
     return isinstance(store, Path) and not store.exists()
 
 
-@contextlib.contextmanager
-def connected() -> Iterator["Connection"]:
-    from eitherway._store.database import opened  # SQLAlchemy would slow `--help` and `run`.
+def change(work: Callable[[Sql], T]) -> T:
+    return with_store(location(), work)
 
-    with opened(location()) as connection:
-        yield connection
+
+def read(work: Callable[[Sql], T], if_new: Any) -> T:
+    return if_new if is_new() else with_store(location(), work)
+
+
+def check_name(decision: str | None) -> None:
+    if decision and (names := read(counts.decisions, [])) and decision not in names:
+        raise Problem(f"The log has no decision named {decision!r}. {suggest(decision, names)}")
+
+
+def say_empty() -> None:
+    say(
+        f"No records in {shown()} to show. Call a decision, try `eitherway run`, or set "
+        "EITHERWAY_HOME to your app's data folder."
+    )

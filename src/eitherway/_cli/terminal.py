@@ -10,28 +10,10 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from eitherway._base.labels import Reason
 from eitherway._base.secrets import scrub
+from eitherway._base.wording import WHY
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone on stdout.")]
-
-_WHY: dict[Reason, str] = {
-    "final": "the ruling was final",
-    "mode": "the mode says so",
-    "sure": "the rule was sure",
-    "earned": "the rule's record lets it skip the model",
-    "no_model": "no model is configured",
-    "unsure": "the rule was unsure",
-    "demoted": "the rule has been disagreeing too often",
-    "timeout": "fell back: the deadline came",
-    "unavailable": "fell back: the model could not be reached",
-    "rate_limited": "fell back: rate limited, with no time to wait",
-    "misconfigured": "fell back: key, model name or request refused",
-    "refused": "fell back: the model declined",
-    "invalid": "fell back: no answer of the right type",
-    "rejected": "fell back: accept refused the answer",
-    "error": "fell back: a hook raised",
-}
 
 
 class Problem(Exception):
@@ -88,15 +70,5 @@ def who_answered(title: str, answers: Iterable[dict[str, Any]]) -> Table:
     shown.columns[2].justify = shown.columns[3].justify = "right"
     for answer in answers:
         calls, reason = answer["calls"], answer["reason"]
-        shown.add_row(answer["source"], reason, f"{calls:,}", f"{calls / total:.1%}", _WHY[reason])
+        shown.add_row(answer["source"], reason, f"{calls:,}", f"{calls / total:.1%}", WHY[reason])
     return shown
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def duration(seconds: float) -> str:
-    if seconds >= 1:
-        return f"{seconds:.1f} s"
-    return f"{seconds * 1000:.0f} ms" if seconds >= 0.01 else f"{seconds * 1000:.2f} ms"

@@ -1,6 +1,7 @@
 """The model's side of one call: the hooks, the questions, and the comparison."""
 
 import contextlib
+import sys
 import traceback
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -24,6 +25,9 @@ from eitherway._core.stand_ins import StandIn
 from eitherway._models.exchange import Failure
 from eitherway._models.model import ModelLike, label
 from eitherway._store.record import ModelPart
+
+OPENTELEMETRY = "opentelemetry.sdk"
+"""Telemetry is on once the app has imported this module."""
 
 # Waiting stops this much early, so that the fallback is in the caller's hands by the deadline.
 _MARGIN_SECONDS, _MARGIN_SHARE = 0.02, 0.05
@@ -212,12 +216,17 @@ class Consultation:
     def _opinion(self, result: str) -> Opinion:
         conversation = self._conversation
         model = label(conversation.model) if conversation.model else None
+        unfinished = "timeout" if result == "timeout" else "cancelled"
+        if model and OPENTELEMETRY in sys.modules:
+            from eitherway._core.telemetry import report_attempts
+
+            report_attempts(self.definition.name, model, conversation.attempts, unfinished)
         return Opinion(
             model=stand_ins.MODEL_LABEL if self._stand_in else model,
             result=result,
             elapsed=monotonic() - conversation.started,
             usage=conversation.usage(),
-            attempts=conversation.history("timeout" if result == "timeout" else "cancelled"),
+            attempts=conversation.history(unfinished),
         )
 
     def _report(self, hook: str, error: Exception) -> str:

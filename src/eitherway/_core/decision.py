@@ -2,19 +2,21 @@
 
 import pkgutil
 import re
-from collections.abc import Mapping
+import sys
+from collections.abc import Coroutine, Mapping
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
 
 from eitherway._base import settings
 from eitherway._base.labels import Mode, checked_mode
 from eitherway._base.plain import encode, snapshot
-from eitherway._base.waiting import AWAITING, BLOCKING, run_blocking
+from eitherway._base.waiting import AWAITING, BLOCKING, Caller, run_blocking
+from eitherway._core.consultation import OPENTELEMETRY
 from eitherway._core.definition import checked_deadline
 from eitherway._core.flow import Plan, decide
 from eitherway._core.outcome import Outcome
+from eitherway._core.overriding import store_override
 from eitherway._models.exchange import Failure
 from eitherway._models.model import ModelLike, checked_model
-from eitherway._store.logs import store_override
 
 P = ParamSpec("P")
 Q = ParamSpec("Q")
@@ -33,7 +35,7 @@ class BaseDecision(Generic[P, T]):
 
     async def acall(self, /, *args: P.args, **kwargs: P.kwargs) -> Outcome[T]:
         """Decide without blocking the event loop on the model."""
-        return await decide(self._plan, self._receiver + args, kwargs, AWAITING)
+        return await self._start(args, kwargs, AWAITING)
 
     def using(
         self,
@@ -80,6 +82,16 @@ class BaseDecision(Generic[P, T]):
         if store := settings.current().store:
             store_override(store, outcome_id, definition.name, encode(snapshot(chosen)).decode())
 
+    def _start(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any], caller: Caller
+    ) -> Coroutine[Any, Any, Outcome[T]]:
+        call = decide(self._plan, self._receiver + args, kwargs, caller)
+        if OPENTELEMETRY not in sys.modules:
+            return call
+        from eitherway._core.telemetry import traced
+
+        return traced(self._plan.definition.name, call)
+
     def _variant(self, plan: Plan, receiver: tuple[object, ...]) -> Self:
         variant = object.__new__(type(self))
         vars(variant).update(vars(self), _plan=plan, _receiver=receiver)
@@ -113,7 +125,7 @@ class Decision(BaseDecision[P, T]):
     """A decision whose rule is a plain function."""
 
     def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> Outcome[T]:
-        return run_blocking(decide(self._plan, self._receiver + args, kwargs, BLOCKING))
+        return run_blocking(self._start(args, kwargs, BLOCKING))
 
     @overload
     def __get__(self, instance: None, owner: type, /) -> Self: ...

@@ -2,53 +2,58 @@
 
 import contextlib
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.util import CommandError
-from sqlalchemy import Connection, NullPool, create_engine
+from sqlalchemy import Connection, Engine, NullPool, create_engine
 from sqlalchemy.exc import SQLAlchemyError
 
 from eitherway._base.settings import Location
-from eitherway._store import migrations, sqlite
+from eitherway._store import migrations
+from eitherway._store.drivers import driver_for
 from eitherway._store.errors import explained
-
-_LOCK_WAIT_SECONDS = 5.0
+from eitherway._store.link import PATIENCE_SECONDS
 
 
 @contextlib.contextmanager
 def opened(location: Location) -> Iterator[Connection]:
     """A connection to an up-to-date store. Raises `StoreError`."""
-    file = sqlite.file_of(location)
-    engine = create_engine(
-        "sqlite://",
-        creator=lambda: sqlite.connect(file, wait=_LOCK_WAIT_SECONDS),
+    with contextlib.ExitStack() as stack:
+        try:
+            connection = stack.enter_context(_engine(location).connect())
+            _bring_up_to_date(connection, location)
+        except Exception as error:
+            raise explained(location, error) from None
+        try:
+            yield connection
+        except SQLAlchemyError as error:
+            raise explained(location, error) from None
+
+
+@cache
+def _engine(location: Location) -> Engine:
+    driver = driver_for(location)
+    return create_engine(
+        f"{driver.dialect}://",
+        creator=lambda: driver.connect(PATIENCE_SECONDS, for_sqlalchemy=True),
         poolclass=NullPool,
     )
-    try:
-        connection = engine.connect()
-    except (SQLAlchemyError, OSError) as error:
-        raise explained(location, error) from None
-    try:
-        with connection:
-            _migrate(connection, location)
-            yield connection
-    except (SQLAlchemyError, CommandError) as error:
-        raise explained(location, error) from None
 
 
-def _migrate(connection: Connection, location: Location) -> None:
-    options = {"version_table": migrations.VERSION_TABLE}
-    found = MigrationContext.configure(connection, opts=options).get_current_revision()
-    if not migrations.needs_upgrade(location, found):
+def _bring_up_to_date(connection: Connection, location: Location) -> None:
+    driver, raw = driver_for(location), connection.connection.driver_connection
+    revision = driver.revision(raw)
+    connection.connection.rollback()
+    if not migrations.needs_upgrade(location, revision):
         return
+    from alembic import command
+    from alembic.config import Config
+
     config = Config(attributes={"connection": connection})
     folder = str(Path(migrations.__file__).parent)
     config.set_main_option("script_location", folder.replace("%", "%%"))
-    connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-    # Alembic looks at the version again under this lock, so two processes cannot both migrate.
-    connection.exec_driver_sql("BEGIN IMMEDIATE")
-    command.upgrade(config, "head")
+    for statement in driver.before_migrating:
+        connection.exec_driver_sql(statement)
+    if migrations.needs_upgrade(location, driver.revision(raw)):  # Another may have come first.
+        command.upgrade(config, "head")
     connection.commit()

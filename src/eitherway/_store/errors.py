@@ -2,46 +2,83 @@
 
 import errno
 import sqlite3
+from typing import Literal
 
 from eitherway._base.secrets import excerpt
 from eitherway._base.settings import Location
 
-_NOT_WRITABLE = "Make its folder writable, or set EITHERWAY_HOME to one that is."
-_NO_SPACE = "Free some disk space, or set EITHERWAY_HOME to a folder on another disk."
-_DAMAGED = "Move the file aside to start a new log, or point EITHERWAY_STORE at the right one."
-_LOCKED = "Another program holds a lock on it. Close that program, or end its transaction."
+Kind = Literal["locked", "away", "bad_data", "broken"]
+Diagnosis = tuple[Kind, str]
 
-_SQLITE_FIXES = {
-    sqlite3.SQLITE_BUSY: _LOCKED,
-    sqlite3.SQLITE_LOCKED: _LOCKED,
-    sqlite3.SQLITE_PROTOCOL: _LOCKED,
-    sqlite3.SQLITE_FULL: _NO_SPACE,
-    sqlite3.SQLITE_IOERR: _NO_SPACE,
-    sqlite3.SQLITE_READONLY: _NOT_WRITABLE,
-    sqlite3.SQLITE_CANTOPEN: _NOT_WRITABLE,
-    sqlite3.SQLITE_NOTADB: _DAMAGED,
-    sqlite3.SQLITE_CORRUPT: _DAMAGED,
+_NOT_WRITABLE: Diagnosis = (
+    "broken",
+    "Make its folder writable, or set EITHERWAY_HOME to one that is.",
+)
+_NO_SPACE: Diagnosis = "broken", "Free some disk space, or keep the store on another disk."
+_DAMAGED: Diagnosis = (
+    "broken",
+    "Move the file aside to start a new log, or correct EITHERWAY_STORE.",
+)
+_LOCKED: Diagnosis = "locked", "Close the program that holds a lock on it, or end its transaction."
+_AWAY: Diagnosis = "away", "Check that the server runs, and the host, user, password and database."
+_FORBIDDEN: Diagnosis = "broken", "Connect to a primary, as a user who may create and write tables."
+_BAD_DATA: Diagnosis = "bad_data", ""
+
+_BY_SQLITE_CODE = {
+    **dict.fromkeys([sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL], _LOCKED),
+    **dict.fromkeys([sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR], _NO_SPACE),
+    **dict.fromkeys([sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN], _NOT_WRITABLE),
+    **dict.fromkeys([sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT], _DAMAGED),
+    **dict.fromkeys([sqlite3.SQLITE_TOOBIG, sqlite3.SQLITE_CONSTRAINT], _BAD_DATA),
+}
+_BY_SQLSTATE_PREFIX = {
+    **dict.fromkeys(["22", "23", "54"], _BAD_DATA),
+    **dict.fromkeys(["40", "55P03"], _LOCKED),
+    **dict.fromkeys(["25006", "42501"], _FORBIDDEN),
+    "53100": _NO_SPACE,
 }
 
 
 class StoreError(OSError):
     """The store cannot be read or written."""
 
-    def __init__(self, location: Location, cause: str, fix: str) -> None:
-        shown = str(location).partition("?")[0]  # A URL's query may hold a password.
-        self.problem = excerpt(f"The store {shown} cannot be used: {cause}.")
+    def __init__(self, location: Location, cause: str, fix: str, kind: Kind = "broken") -> None:
+        self.problem = excerpt(f"The store {shown(location)} cannot be used: {cause}.")
         self.fix = fix
+        self.kind = kind
         super().__init__(f"{self.problem} {fix}".strip())
-        self.passing = fix == _LOCKED
-        """Whether waiting a moment is likely to help."""
+
+    @property
+    def passing(self) -> bool:
+        """Whether waiting is likely to help."""
+        return self.kind in ("locked", "away")
+
+
+def shown(location: Location) -> str:
+    """A store's address without its user, password or query."""
+    scheme, separator, rest = str(location).partition("://")
+    return scheme + separator + rest.rpartition("@")[2].partition("?")[0]
 
 
 def explained(location: Location, error: Exception) -> StoreError:
     if isinstance(error, StoreError):
         return error
     error = getattr(error, "orig", None) or error  # SQLAlchemy's wrapper quotes the parameters.
+    kind, fix = _diagnose(error)
+    # Later lines of a server's message may quote a record.
+    cause = str(getattr(error, "strerror", None) or error).strip().partition("\n")[0]
+    return StoreError(location, cause.rstrip("."), fix, kind)
+
+
+def _diagnose(error: Exception) -> Diagnosis:
     if isinstance(error, OSError):
-        fix = _NO_SPACE if error.errno in (errno.ENOSPC, errno.EDQUOT) else _NOT_WRITABLE
-        return StoreError(location, str(error.strerror), fix)
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    return StoreError(location, str(error).strip(), _SQLITE_FIXES.get(code, ""))
+        return _NO_SPACE if error.errno in (errno.ENOSPC, errno.EDQUOT) else _NOT_WRITABLE
+    if isinstance(error, sqlite3.Error):
+        return _BY_SQLITE_CODE.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, ("broken", ""))
+    state = getattr(error, "sqlstate", None) or ""
+    for prefix, diagnosis in _BY_SQLSTATE_PREFIX.items():
+        if state.startswith(prefix):
+            return diagnosis
+    if any(kind.__name__ == "OperationalError" for kind in type(error).__mro__):
+        return _AWAY
+    return "broken", ""

@@ -1,150 +1,140 @@
-"""The few statements that an app's own process runs, straight on the driver.
+"""SQL straight on the driver, for what an app's own process runs.
 
 Importing SQLAlchemy and Alembic costs half a second of the GIL, which the first calls would pay
-for with their deadlines. So they are loaded here only to upgrade an older store.
+for with their deadlines. So they are loaded here only to migrate a store.
 """
 
 import contextlib
-import sqlite3
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
+from typing import Any, TypeVar
 
-from eitherway._base.labels import MODES, Mode
-from eitherway._base.process import at_fork, fork_lock
 from eitherway._base.settings import Location
-from eitherway._store import sqlite
-from eitherway._store.errors import explained
+from eitherway._store.drivers import Driver, driver_for, importing
+from eitherway._store.errors import StoreError, explained
 from eitherway._store.migrations import needs_upgrade
-from eitherway._store.record import MODEL_COLUMNS, RULE_COLUMNS, Row
 
-# Short, since `fork` waits for whoever is inside the driver. Callers retry.
+T = TypeVar("T")
+
+PATIENCE_SECONDS = 10.0
+"""How long someone who needs the store waits for a lock on it."""
+
+# Short, since `fork` waits for whoever is inside SQLite. Callers retry.
 _LOCK_WAIT_SECONDS = 0.1
 _MAX_ROWS_A_STATEMENT = 1024
 
-_open: set["Link"] = set()
 
+class Sql:
+    """Runs statements that are the same on both databases, with parameters written `?`."""
 
-def _disconnect_all() -> None:
-    for link in list(_open):
-        link.disconnect()
+    def __init__(self, driver: Driver, connection: Any) -> None:
+        self.driver = driver
+        self.connection = connection
 
+    def read(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
+        return list(self.driver.execute(self.connection, sql, parameters))
 
-# SQLite's locks belong to a process, and a connection carried over `fork` can corrupt the file.
-# Handlers run last first: `fork` takes the lock, then closes every connection.
-at_fork(before=_disconnect_all)
-_in_driver = fork_lock()
+    def run(self, sql: str, *parameters: object) -> int:
+        """The number of rows changed."""
+        return int(self.driver.execute(self.connection, sql, parameters).rowcount)
+
+    def insert(
+        self, table: str, columns: tuple[str, ...], rows: Sequence[Sequence[Any]], conflict: str
+    ) -> None:
+        """Many rows a statement, in powers of two so that few statements need compiling.
+
+        `executemany` gives up the GIL for each row, and beside a busy thread it takes 5 ms to get
+        it back: 200 rows a second.
+        """
+        most = min(
+            _MAX_ROWS_A_STATEMENT, self.driver.max_parameters(self.connection) // len(columns)
+        )
+        start = 0
+        while left := len(rows) - start:
+            size = 1 << min(left, most).bit_length() - 1
+            values = [*chain.from_iterable(rows[start : start + size])]
+            self.driver.execute(self.connection, _insert(table, columns, size, conflict), values)
+            start += size
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        """On an error, `Link` drops the connection, and that rolls it back."""
+        self.run(self.driver.begin)
+        yield
+        self.run("COMMIT")
 
 
 class Link:
-    """A connection that opens when needed. Every method raises `StoreError` and may be retried."""
+    """A connection that opens when needed, and again after an error."""
 
     def __init__(self, location: Location) -> None:
         self._location = location
-        self._connection: sqlite3.Connection | None = None
-        self._inode: int | None = None
+        self._sql: Sql | None = None
+        self._identity: object = None
+        self._lock: Any = None
 
     def exists(self) -> bool:
-        return not isinstance(self._location, Path) or _inode(self._location) is not None
-
-    def modes(self) -> dict[str, Mode]:
-        with self._connected() as connection:
-            stored = connection.execute("SELECT decision, mode FROM eitherway_modes").fetchall()
-        return {decision: mode for decision, mode in stored if mode in MODES}
-
-    def write(self, rows: Sequence[Row]) -> None:
-        """Store records in one transaction. Writing one twice does no harm."""
-        with self._connected() as connection, connection:
-            connection.execute("BEGIN IMMEDIATE")
-            # Rule-only rows go first: a shadow call's full row replaces its own.
-            for columns in (RULE_COLUMNS, RULE_COLUMNS + MODEL_COLUMNS):
-                most = connection.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER) // len(columns)
-                for chunk in _chunks([row for row in rows if len(row) == len(columns)], most):
-                    connection.execute(_insert(columns, len(chunk)), [*chain.from_iterable(chunk)])
-
-    def count_drops(self, batch: str, records: int) -> None:
-        with self._connected() as connection:
-            connection.execute(
-                "INSERT INTO eitherway_drops (id, created_at, records) VALUES (?, ?, ?) "
-                "ON CONFLICT (id) DO UPDATE SET records = excluded.records",
-                [batch, time.time(), records],
-            )
-
-    def add_override(self, record_id: str, decision: str, value: str) -> None:
-        with self._connected() as connection:
-            connection.execute("PRAGMA synchronous = FULL")  # It must survive a power cut too.
-            connection.execute(
-                "INSERT INTO eitherway_overrides (record_id, decision, created_at, value) "
-                "VALUES (?, ?, ?, ?)",
-                [record_id, decision, time.time(), value],
-            )
-
-    def close(self) -> None:
-        with _in_driver:
-            self.disconnect()
-
-    def disconnect(self) -> None:
-        connection, self._connection = self._connection, None
-        _open.discard(self)
-        if connection:
-            with contextlib.suppress(sqlite3.Error):
-                connection.close()
+        return driver_for(self._location).identity() is not None
 
     @contextlib.contextmanager
-    def _connected(self) -> Iterator[sqlite3.Connection]:
-        file = sqlite.file_of(self._location)
-        with _in_driver:
+    def connected(self) -> Iterator[Sql]:
+        """Raises `StoreError`."""
+        driver = driver_for(self._location)
+        self._lock = self._lock or driver.lock()
+        with self._lock:
             try:
-                if _inode(file) != self._inode:  # Deleted or replaced: writes to it would vanish.
-                    self.disconnect()
-                yield self._connection or self._connect(file)
+                if driver.identity() != self._identity:  # Writes to a deleted file would vanish.
+                    self._disconnect()
+                yield self._sql or self._connect(driver)
             except Exception as error:
-                self.disconnect()
-                raise explained(file, error) from error
+                self._disconnect()
+                raise explained(self._location, error) from None
 
-    def _connect(self, file: Path) -> sqlite3.Connection:
-        connection = self._connection = sqlite.connect(file, wait=_LOCK_WAIT_SECONDS)
-        _open.add(self)
-        if sqlite.revision(connection) is None:
-            sqlite.create_log(connection)
-        if needs_upgrade(file, sqlite.revision(connection)):
-            from eitherway._store.database import opened
+    def close(self) -> None:
+        if self._lock and self._lock.acquire(timeout=0.5):  # A hung server must not hold up exit.
+            self._disconnect()
+            self._lock.release()
 
-            with opened(file):
-                pass
-        connection.execute("PRAGMA synchronous = NORMAL")
-        self._inode = _inode(file)
-        return connection
+    def _connect(self, driver: Driver) -> Sql:
+        sql = self._sql = Sql(driver, driver.connect(_LOCK_WAIT_SECONDS))
+        driver.prepare(sql.connection)
+        if needs_upgrade(self._location, driver.revision(sql.connection)):
+            # `fork` already waits for a link to SQLite, and a second lock could deadlock with it.
+            with contextlib.nullcontext() if isinstance(self._location, Path) else importing:
+                from eitherway._store.database import opened
+
+                with opened(self._location):
+                    pass
+        self._identity = driver.identity()
+        return sql
+
+    def _disconnect(self) -> None:
+        sql, self._sql = self._sql, None
+        if sql:
+            with contextlib.suppress(Exception):
+                sql.connection.close()
 
 
-def _inode(file: Path) -> int | None:
+def with_store(location: Location, work: Callable[[Sql], T]) -> T:
+    """Do some work on a connection of its own, waiting out a lock. Raises `StoreError`."""
+    link, until = Link(location), time.monotonic() + PATIENCE_SECONDS
     try:
-        return file.stat().st_ino
-    except OSError:
-        return None
-
-
-def _chunks(rows: list[Row], most: int) -> Iterator[list[Row]]:
-    """Many rows a statement, in powers of two so that few statements need compiling.
-
-    `executemany` gives up the GIL for each row, and beside a busy thread it takes 5 ms to get it
-    back: 200 rows a second.
-    """
-    start = 0
-    while left := len(rows) - start:
-        size = 1 << min(left, most, _MAX_ROWS_A_STATEMENT).bit_length() - 1
-        yield rows[start : start + size]
-        start += size
+        while True:
+            try:
+                with link.connected() as sql:
+                    return work(sql)
+            except StoreError as error:
+                if error.kind != "locked" or time.monotonic() > until:
+                    raise
+                time.sleep(0.02)
+    finally:
+        link.close()
 
 
 @lru_cache
-def _insert(columns: tuple[str, ...], rows: int) -> str:
+def _insert(table: str, columns: tuple[str, ...], rows: int, conflict: str) -> str:
     values = ", ".join([f"({', '.join('?' * len(columns))})"] * rows)
-    changes = ", ".join(f"{column} = excluded.{column}" for column in columns[1:])
-    conflict = "NOTHING" if columns == RULE_COLUMNS else f"UPDATE SET {changes}"
-    return (
-        f"INSERT INTO eitherway_records ({', '.join(columns)}) VALUES {values} "
-        f"ON CONFLICT (id) DO {conflict}"
-    )
+    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES {values} ON CONFLICT {conflict}"

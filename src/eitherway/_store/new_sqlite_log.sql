@@ -36,7 +36,13 @@ CREATE TABLE eitherway_records (
     PRIMARY KEY (id)
 );
 
-CREATE INDEX eitherway_records_by_decision ON eitherway_records (decision, created_at);
+CREATE INDEX eitherway_records_by_decision ON eitherway_records (decision, id);
+
+CREATE INDEX eitherway_records_diverged ON eitherway_records (id, decision, rule) WHERE NOT agrees;
+
+CREATE INDEX eitherway_records_diverged_by_rule ON eitherway_records (decision, rule, id) WHERE NOT agrees;
+
+CREATE INDEX eitherway_records_failed ON eitherway_records (decision, id) WHERE detail IS NOT NULL;
 
 CREATE TABLE eitherway_overrides (
     id INTEGER NOT NULL,
@@ -55,11 +61,39 @@ CREATE TABLE eitherway_modes (
     PRIMARY KEY (decision)
 );
 
-CREATE TABLE eitherway_drops (
+CREATE TABLE eitherway_writers (
     id TEXT NOT NULL,
-    created_at DOUBLE NOT NULL,
-    records BIGINT NOT NULL,
+    seen_at DOUBLE NOT NULL,
+    batch BIGINT NOT NULL,
+    dropped BIGINT NOT NULL,
     PRIMARY KEY (id)
 );
+
+CREATE TABLE eitherway_verdicts (
+    record_id TEXT NOT NULL,
+    decision TEXT NOT NULL,
+    rule TEXT NOT NULL,
+    verdict TEXT NOT NULL,
+    created_at DOUBLE NOT NULL,
+    PRIMARY KEY (record_id)
+);
+
+CREATE TABLE eitherway_prices (
+    model TEXT NOT NULL,
+    input_price DOUBLE NOT NULL,
+    output_price DOUBLE NOT NULL,
+    PRIMARY KEY (model)
+);
+
+CREATE TABLE eitherway_counts (
+    span INTEGER NOT NULL,
+    start BIGINT NOT NULL,
+    decision TEXT NOT NULL,
+    measure TEXT NOT NULL,
+    label TEXT NOT NULL,
+    amount BIGINT NOT NULL,
+    PRIMARY KEY (span, start, decision, measure, label)
+)
+ WITHOUT ROWID;
 
 INSERT INTO eitherway_version VALUES ('0001_log');

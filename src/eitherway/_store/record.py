@@ -14,6 +14,7 @@ Row = tuple[Any, ...]
 Redact = Callable[[dict[str, Any]], dict[str, Any]]
 
 MAX_FIELD_BYTES = 16 * 2**20
+_MAX_LABEL_LENGTH = 200  # Labels are indexed, and PostgreSQL bounds an index entry.
 _WITHHELD = "[withheld: redact failed]"
 
 
@@ -59,14 +60,14 @@ class Record(NamedTuple):
 
 
 RULE_COLUMNS = Record._fields[:-2]
-MODEL_COLUMNS = ModelPart._fields
+COLUMNS = RULE_COLUMNS + ModelPart._fields
 _JSON_COLUMNS = ("input", "rule_value", "tags", "llm_value", "differences", "attempts")
 _LABELS_AND_FIGURES = [key for key in RULE_COLUMNS[2:] if key not in _JSON_COLUMNS]
 _USAGE = ("calls", "input_tokens", "output_tokens")
 
 
 def to_row(record: Record) -> Row:
-    """Values for `RULE_COLUMNS`, then for `MODEL_COLUMNS` if the model was consulted."""
+    """Values for `RULE_COLUMNS`, or for all `COLUMNS` if the model was consulted."""
     if record.redact:
         record = _redacted(record, record.redact)
     return _encoded(record)
@@ -100,6 +101,11 @@ def to_json(row: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def first_id(seconds: float) -> str:
+    """Every id from this time on sorts at or after this one, since an id starts with its time."""
+    return f"{max(0, min(int(seconds * 1e9), 2**63)):016x}"
+
+
 def timestamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
 
@@ -113,7 +119,7 @@ def _encoded(record: Record) -> Row:
         record.mode,
         record.source,
         record.reason,
-        sound(str(record.rule)),
+        sound(str(record.rule)[:_MAX_LABEL_LENGTH]),
         record.trust,
         None if record.score is None else _number(record.score),
         record.elapsed,
@@ -127,7 +133,7 @@ def _encoded(record: Record) -> Row:
         return row
     return (
         *row,
-        _text(part.model),
+        _text(part.model and part.model[:_MAX_LABEL_LENGTH]),
         part.llm_result,
         part.llm_elapsed,
         _json(part.llm_value),
@@ -165,7 +171,7 @@ def _number(score: Any) -> float | None:
 
 def _redacted(record: Record, redact: Redact) -> Record:
     """The record with its content as `redact` leaves it. Labels and figures cannot change."""
-    shown = to_json(dict(zip(RULE_COLUMNS + MODEL_COLUMNS, _encoded(record), strict=False)))
+    shown = to_json(dict(zip(COLUMNS, _encoded(record), strict=False)))
     try:
         kept = redact(shown)
         if not isinstance(kept, dict):

@@ -4,9 +4,32 @@ Times are seconds since the Unix epoch. JSON is kept as text, since PostgreSQL's
 the escapes that a NUL or broken Unicode needs.
 """
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, MetaData, Table, Text
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TextClause,
+    text,
+)
 
 metadata = MetaData()
+
+# A query uses a partial index only if it repeats the index's condition word for word.
+DIVERGED = text("NOT agrees")
+HAS_DETAIL = text("detail IS NOT NULL")
+
+
+def _only(condition: TextClause) -> dict[str, Any]:
+    return {"sqlite_where": condition, "postgresql_where": condition}
+
 
 records = Table(
     "eitherway_records",
@@ -40,7 +63,10 @@ records = Table(
     Column("attempts", Text),
     Column("detail", Text),
     Column("traceback", Text),
-    Index("eitherway_records_by_decision", "decision", "created_at"),
+    Index("eitherway_records_by_decision", "decision", "id"),
+    Index("eitherway_records_diverged", "id", "decision", "rule", **_only(DIVERGED)),
+    Index("eitherway_records_diverged_by_rule", "decision", "rule", "id", **_only(DIVERGED)),
+    Index("eitherway_records_failed", "decision", "id", **_only(HAS_DETAIL)),
 )
 
 # No foreign key: an override may arrive before its record does.
@@ -62,10 +88,41 @@ modes = Table(
     Column("mode", Text, nullable=False),
 )
 
-drops = Table(
-    "eitherway_drops",
+writers = Table(
+    "eitherway_writers",
     metadata,
     Column("id", Text, primary_key=True),
+    Column("seen_at", Double, nullable=False),
+    Column("batch", BigInteger, nullable=False),
+    Column("dropped", BigInteger, nullable=False),
+)
+
+verdicts = Table(
+    "eitherway_verdicts",
+    metadata,
+    Column("record_id", Text, primary_key=True),
+    Column("decision", Text, nullable=False),
+    Column("rule", Text, nullable=False),
+    Column("verdict", Text, nullable=False),
     Column("created_at", Double, nullable=False),
-    Column("records", BigInteger, nullable=False),
+)
+
+prices = Table(
+    "eitherway_prices",
+    metadata,
+    Column("model", Text, primary_key=True),
+    Column("input_price", Double, nullable=False),
+    Column("output_price", Double, nullable=False),
+)
+
+counts = Table(
+    "eitherway_counts",
+    metadata,
+    Column("span", Integer, primary_key=True),
+    Column("start", BigInteger, primary_key=True),
+    Column("decision", Text, primary_key=True),
+    Column("measure", Text, primary_key=True),
+    Column("label", Text, primary_key=True),
+    Column("amount", BigInteger, nullable=False),
+    sqlite_with_rowid=False,
 )

@@ -13,9 +13,12 @@ from eitherway._base.labels import Mode
 from eitherway._base.notices import warn
 from eitherway._base.settings import Location, current
 from eitherway._base.waiting import Signal
+from eitherway._store import judgements, removal
+from eitherway._store.appending import Batch, append
+from eitherway._store.counts import DAY
 from eitherway._store.errors import StoreError
 from eitherway._store.link import Link
-from eitherway._store.record import Record, Row, to_row
+from eitherway._store.record import Record, to_row
 
 MAX_HELD = 250_000
 """Records that wait in memory for the store. Past this, new ones are dropped and counted."""
@@ -26,10 +29,11 @@ EXIT_PATIENCE_SECONDS = 2.0
 _BATCH = 8192
 _WRITE_EVERY_SECONDS = 0.1
 _MODES_EVERY_SECONDS = 1.0
-_FIRST_LOAD_SECONDS = 0.5
+_PRUNE_EVERY_SECONDS = 60.0
+_FIRST_LOAD_SECONDS = {"file": 0.5, "server": 2.0}
 _OVERDUE_SECONDS = 0.3
 _YIELD_SECONDS, _YIELD_EVERY_SECONDS = 0.0001, 0.001
-# Processes that share a file take turns, so a lock is news only when it lasts.
+# Processes take turns and servers restart, so such a fault is news only when it lasts.
 _USUAL_LOCK_SECONDS = 5.0
 _WARN_EVERY_SECONDS = 60.0
 
@@ -46,14 +50,14 @@ class Log:
         self._link = Link(location)
         self._wake = threading.Event()
         self._records: deque[Record] = deque()
-        self._batch: list[Row] = []
-        self._drops_id = uuid.uuid4().hex
+        self._batch: Batch | None = None
+        self._name = uuid.uuid4().hex
         self._healthy_at = monotonic()
         self._overdue_at = time.time() + _OVERDUE_SECONDS
         # This guards the counts below. It is never held around the store or a user's code.
         self._progress = threading.Condition()
         self._taken = self._stored = 0
-        self._dropped = self._drops_stored = 0
+        self._dropped = self._drops_stored = self._drops_warned = 0
         self._rounds = 0
         self._error: StoreError | None = None
 
@@ -75,7 +79,8 @@ class Log:
         with self._progress:
             if self.running:
                 return
-            self.loaded, self.load_by = Signal(), monotonic() + _FIRST_LOAD_SECONDS
+            kind = "server" if isinstance(self.location, str) else "file"
+            self.loaded, self.load_by = Signal(), monotonic() + _FIRST_LOAD_SECONDS[kind]
             try:
                 threading.Thread(target=self._run, name="eitherway-log", daemon=True).start()
             except RuntimeError:  # No new threads, as at exit. `flush` will do the writing.
@@ -116,12 +121,12 @@ class Log:
     def _unwritten(self) -> int:
         return len(self._records) + self._taken - self._stored + self._dropped - self._drops_stored
 
-    def _drop(self) -> None:
+    def _drop(self, records: int = 1) -> None:
         with self._progress:
-            self._dropped += 1
+            self._dropped += records
 
     def _run(self) -> None:
-        modes_due = 0.0
+        modes_due = prune_due = 0.0
         while True:
             if monotonic() >= modes_due:
                 self._load_modes()
@@ -131,6 +136,8 @@ class Log:
             error = self._write_batch()
             if error or not behind:
                 self._overdue_at = began + _OVERDUE_SECONDS
+            if self._stored and not (error or behind) and monotonic() >= prune_due:
+                prune_due = monotonic() + (0 if self._prune() else _PRUNE_EVERY_SECONDS)
             if error or not (behind or len(self._records) > _BATCH // 4):
                 self._wake.wait(_WRITE_EVERY_SECONDS)
             if current().store != self.location and self._retire():
@@ -148,38 +155,57 @@ class Log:
     def _load_modes(self) -> None:
         # On an error the modes last read stay in force, and writing reports the fault.
         with contextlib.suppress(StoreError):
-            self.modes = self._link.modes() if self._link.exists() else {}
+            if self._link.exists():
+                with self._link.connected() as sql:
+                    self.modes = judgements.modes(sql)
         self.loaded.set()
+
+    def _prune(self) -> bool:
+        """Remove a batch of old records, and say whether more are left."""
+        days = current().retention_days
+        with contextlib.suppress(StoreError):
+            if days < math.inf and self._link.exists():
+                with self._link.connected() as sql:
+                    return removal.prune_batch(sql, time.time() - days * DAY) == removal.BATCH
+        return False
 
     def _write_batch(self) -> StoreError | None:
         """A batch that fails stays in hand for the next round."""
-        if self._taken == self._stored:
-            self._take_batch()
-        dropped, error = self._dropped, None
+        batch = self._batch = self._batch or self._take_batch()
+        error = None
         try:
-            if self._batch:
-                self._link.write(self._batch)
-            if dropped > self._drops_stored:
-                self._link.count_drops(self._drops_id, dropped)
+            if batch:
+                self._append(batch)
         except StoreError as failed:
             error = failed
-        self._warn(error, dropped)
+        self._warn(error)
         with self._progress:
-            if error is None:
-                self._batch, self._stored, self._drops_stored = [], self._taken, dropped
+            if batch and not error:
+                self._batch, self._stored, self._drops_stored = None, self._taken, batch.dropped
             self._error = error
             self._rounds += 1
             self._progress.notify_all()
         return error
 
-    def _take_batch(self) -> None:
+    def _append(self, batch: Batch, *, one_by_one: bool = False) -> None:
+        try:
+            with self._link.connected() as sql:
+                refused = append(sql, batch, one_by_one=one_by_one)
+        except StoreError as error:
+            if one_by_one or error.kind != "bad_data":
+                raise
+            self._append(batch, one_by_one=True)
+        else:
+            self._drop(refused)
+
+    def _take_batch(self) -> Batch | None:
         with self._progress:
             records = [self._records.popleft() for _ in range(min(len(self._records), _BATCH))]
             self._taken += len(records)
-        until = monotonic() + _WRITE_EVERY_SECONDS
+        rows, until = [], monotonic() + _WRITE_EVERY_SECONDS
         for done, record in enumerate(records, 1):
             try:
-                self._batch.append(to_row(record))
+                rows.append(to_row(record))
             except BaseException:  # One bad record must cost no other, nor this thread.
                 self._drop()
             if record.redact and monotonic() > until:  # A slow one must not hold back the rest.
@@ -187,14 +213,18 @@ class Log:
                     self._records.extendleft(reversed(records[done:]))
                     self._taken -= len(records) - done
                 self._wake.set()
-                return
+                break
+        if not records and self._dropped == self._drops_stored:
+            return None
+        return Batch(self._name, self._rounds, rows, self._dropped)
 
-    def _warn(self, error: StoreError | None, dropped: int) -> None:
+    def _warn(self, error: StoreError | None) -> None:
         if error is None:
             self._healthy_at = monotonic()
         elif not error.passing or monotonic() > self._healthy_at + _USUAL_LOCK_SECONDS:
             message = f"{error} Until then, up to {MAX_HELD:,} records wait in memory."
             warn((self, "error"), message, again_after=_WARN_EVERY_SECONDS)
-        if dropped > self._drops_stored:
+        if (dropped := self._dropped) > self._drops_warned:
+            self._drops_warned = dropped
             message = f"The log is dropping records that it cannot store: {dropped:,} so far."
             warn((self, "drops"), message, again_after=_WARN_EVERY_SECONDS)

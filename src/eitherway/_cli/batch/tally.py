@@ -7,6 +7,7 @@ from time import monotonic
 from typing import Any
 
 from eitherway._base.labels import REASONS
+from eitherway._base.wording import duration
 from eitherway._cli import terminal
 from eitherway._cli.batch.reading import BadRow
 from eitherway._cli.batch.results import Result
@@ -59,7 +60,7 @@ class Tally:
         if len(self.results) > _ROWS_SHOWN:
             terminal.say(f"And {len(self.results) - _ROWS_SHOWN:,} more. -o FILE keeps them all.")
             print()
-        took = terminal.duration(monotonic() - self.started)
+        took = duration(monotonic() - self.started)
         title = f"{self.decision}: {self.counts.total():,} answered in {took}"
         terminal.console().print(terminal.who_answered(title, self.answers()))
         for reason, detail in self.first_details.items():

@@ -1,4 +1,4 @@
-"""Alembic's entry point. `database.migrate` supplies a connection that holds the write lock."""
+"""Alembic's entry point. `database.opened` supplies a connection that holds the write lock."""
 
 from alembic import context
 

@@ -1,7 +1,7 @@
-"""The log, with its overrides, stored modes and count of dropped records."""
+"""The log and its running counts, with overrides, verdicts, stored modes and prices."""
 
 from alembic import op
-from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, Text
+from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, Text, text
 
 revision = "0001_log"
 down_revision = None
@@ -39,9 +39,19 @@ def upgrade() -> None:
         Column("detail", Text),
         Column("traceback", Text),
     )
-    op.create_index(
-        "eitherway_records_by_decision", "eitherway_records", ["decision", "created_at"]
-    )
+    for name, columns, condition in [
+        ("by_decision", ["decision", "id"], None),
+        ("diverged", ["id", "decision", "rule"], text("NOT agrees")),
+        ("diverged_by_rule", ["decision", "rule", "id"], text("NOT agrees")),
+        ("failed", ["decision", "id"], text("detail IS NOT NULL")),
+    ]:
+        op.create_index(
+            f"eitherway_records_{name}",
+            "eitherway_records",
+            columns,
+            sqlite_where=condition,
+            postgresql_where=condition,
+        )
     op.create_table(
         "eitherway_overrides",
         Column("id", Integer, primary_key=True),
@@ -57,8 +67,33 @@ def upgrade() -> None:
         Column("mode", Text, nullable=False),
     )
     op.create_table(
-        "eitherway_drops",
+        "eitherway_writers",
         Column("id", Text, primary_key=True),
+        Column("seen_at", Double, nullable=False),
+        Column("batch", BigInteger, nullable=False),
+        Column("dropped", BigInteger, nullable=False),
+    )
+    op.create_table(
+        "eitherway_verdicts",
+        Column("record_id", Text, primary_key=True),
+        Column("decision", Text, nullable=False),
+        Column("rule", Text, nullable=False),
+        Column("verdict", Text, nullable=False),
         Column("created_at", Double, nullable=False),
-        Column("records", BigInteger, nullable=False),
+    )
+    op.create_table(
+        "eitherway_prices",
+        Column("model", Text, primary_key=True),
+        Column("input_price", Double, nullable=False),
+        Column("output_price", Double, nullable=False),
+    )
+    op.create_table(
+        "eitherway_counts",
+        Column("span", Integer, primary_key=True),
+        Column("start", BigInteger, primary_key=True),
+        Column("decision", Text, primary_key=True),
+        Column("measure", Text, primary_key=True),
+        Column("label", Text, primary_key=True),
+        Column("amount", BigInteger, nullable=False),
+        sqlite_with_rowid=False,
     )

@@ -1,0 +1,142 @@
+"""A million records on each database: every page, `stats`, and the memory of `export`."""
+
+import contextlib
+import json
+import os
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from eitherway._base.settings import Location
+from eitherway._core.outcome import new_id
+from eitherway._store import judgements
+from eitherway._store.appending import Batch, append
+from eitherway._store.link import Link
+from eitherway._store.record import ModelPart, Record, to_row
+from tests.support.postgres import Postgres
+
+RECORDS = 1_000_000
+DAYS = 89
+DECISIONS = ["route"] * 6 + ["workout"] * 2 + ["brief", "compose"]
+BATCH = 5000
+EITHERWAY = [sys.executable, "-m", "eitherway"]
+
+
+def made_up(at: float, chance: random.Random) -> Record:
+    """Two calls in five go to the model. Of those, 5% fail and a quarter differ."""
+    part, reason, elapsed = None, "sure", chance.lognormvariate(-11, 0.5)
+    if chance.random() < 0.4:
+        elapsed = chance.lognormvariate(-0.5, 0.5)
+        reason = "timeout" if chance.random() < 0.05 else "unsure"
+        answered, agrees = reason == "unsure", chance.random() > 0.25
+        result = "answered" if answered else reason
+        part = ModelPart(
+            *("openai:gpt-5-mini", result, elapsed),
+            *(("billing" if agrees else "other", agrees, False) if answered else (None,) * 3),
+            *(None, 1, 400, 8, [{"started": 0.0, "elapsed": elapsed, "result": result}]),
+            *(None if answered else "No answer within 2 s.", None),
+        )
+    given = {"text": "I still have not received my new card, and I ordered it over a week ago."}
+    return Record(
+        *(new_id(int(at * 1e9)), at, chance.choice(DECISIONS), None, "auto"),
+        *("llm" if reason == "unsure" else "rule", reason, f"rule-{chance.randrange(12)}"),
+        *("unsure" if part else "sure", chance.random(), elapsed, float(bool(part)), given),
+        *("billing", {"user_id": chance.randrange(10_000)}, part, None),
+    )
+
+
+def fill(store: Location) -> str:
+    """Through the writer's own code, with 1% overridden and 5% of divergences judged."""
+    chance, start = random.Random(1), time.time() - DAYS * 86400
+    with contextlib.closing(Link(store)) as link, link.connected() as sql:
+        for first in range(0, RECORDS, BATCH):
+            times = (start + n * DAYS * 86400 / RECORDS for n in range(first, first + BATCH))
+            records = [made_up(at, chance) for at in times]
+            append(sql, Batch("benchmark", first, [*map(to_row, records)], 0))
+            with sql.transaction():
+                columns = ("record_id", "decision", "created_at", "value")
+                overrides = [(r.id, r.decision, r.created_at, '"sales"') for r in records[::100]]
+                sql.insert("eitherway_overrides", columns, overrides, "DO NOTHING")
+                for record in records[::20]:
+                    judgements.set_verdict(sql, record.id, chance.choice(judgements.VERDICTS))
+    return records[0].id
+
+
+@contextlib.contextmanager
+def console() -> Iterator[str]:
+    command = [*EITHERWAY, "console", "--port", "0", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        try:
+            assert process.stdout
+            yield json.loads(process.stdout.readline())["url"]
+        finally:
+            process.terminate()
+
+
+def timed(name: str, work: Callable[[], object]) -> None:
+    seconds = []
+    for _ in range(5):
+        started = time.perf_counter()
+        work()
+        seconds.append(time.perf_counter() - started)
+    print(f"  {name:<62}{statistics.median(seconds):.2f} s, at worst {max(seconds):.2f} s")
+
+
+def fetch(url: str) -> None:
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as page:
+        page.read()
+
+
+def export(*options: str) -> None:
+    """In a process that reports its own peak, which a child's usage would mix up with ours."""
+    code = (
+        "import atexit, runpy; atexit.register(lambda: print("
+        "*[line.split()[1] for line in open('/proc/self/status') if 'VmHWM' in line]));"
+        "runpy.run_module('eitherway', run_name='__main__')"
+    )
+    command = [sys.executable, "-c", code, "export", "-o", os.devnull, "--json", *options]
+    *report, kilobytes = subprocess.check_output(command, text=True).splitlines()
+    records = json.loads("".join(report))["records"]
+    print(f"  export of {records:>9,} records: at most {int(kilobytes) >> 10} MB")
+
+
+def measure(name: str, store: Location, url: str) -> None:
+    print(name)
+    os.environ["EITHERWAY_STORE"] = url
+    some_id = fill(store)
+    with console() as base:
+        for page in (
+            *(f"/?period={period}" for period in ("24h", "90d")),
+            "/decision?name=route&period=90d",
+            "/divergences",
+            "/divergences?decision=brief&rule=rule-3&verdict=neither",
+            f"/records/{some_id}",
+        ):
+            timed(page, partial(fetch, base + page))
+    for arguments in (["--version"], ["stats"], ["stats", "--since", "45d"]):
+        timed(
+            " ".join(["eitherway", *arguments]),
+            partial(subprocess.check_output, EITHERWAY + arguments),
+        )
+    export("--since", "1d")
+    export()
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "log.db"
+        measure("SQLite", file, f"sqlite:///{file}")
+    with Postgres() as server:
+        url = server.new_database()
+        measure("PostgreSQL", url, url)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,41 @@
+"""Figures and reasons in words, the same on a terminal and on a page."""
+
+import math
+
+from eitherway._base.labels import Reason
+
+WHY: dict[Reason, str] = {
+    "final": "the ruling was final",
+    "mode": "the mode says so",
+    "sure": "the rule was sure",
+    "earned": "the rule's record lets it skip the model",
+    "no_model": "no model is configured",
+    "unsure": "the rule was unsure",
+    "demoted": "the rule has been disagreeing too often",
+    "timeout": "fell back: the deadline came",
+    "unavailable": "fell back: the model could not be reached",
+    "rate_limited": "fell back: rate limited, with no time to wait",
+    "misconfigured": "fell back: key, model name or request refused",
+    "refused": "fell back: the model declined",
+    "invalid": "fell back: no answer of the right type",
+    "rejected": "fell back: accept refused the answer",
+    "error": "fell back: a hook raised",
+}
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def duration(seconds: float) -> str:
+    if seconds >= 1:
+        return f"{seconds:.1f} s"
+    return f"{seconds * 1000:.0f} ms" if seconds >= 0.01 else f"{seconds * 1000:.2f} ms"
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "unknown"
+    if 0 < amount < 0.1:  # Cents would round a small cost to nothing.
+        return f"${amount:.{1 - math.floor(math.log10(amount))}f}"
+    return f"${amount:,.2f}"

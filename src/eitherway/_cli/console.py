@@ -1,0 +1,64 @@
+"""`console`."""
+
+import ipaddress
+import json
+import socket
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from eitherway._cli import store, terminal
+from eitherway._cli.terminal import AsJson, Problem
+from eitherway._store import counts
+
+_NEEDS = ("fastapi", "jinja2", "plotly", "python_multipart", "uvicorn")
+_SHORTEST_TOKEN = 16
+
+
+def console(
+    host: Annotated[str, typer.Option(help="Any but loopback needs a token.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8340,
+    token: Annotated[
+        str | None, typer.Option(envvar="EITHERWAY_CONSOLE_TOKEN", help="Ask visitors for this.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Serve the web console, which shows where rule and model part ways."""
+    if not all(map(find_spec, _NEEDS)):
+        raise Problem("The console needs an extra: pip install 'eitherway[console]'")
+    if (token or not _is_loopback(host)) and len(token or "") < _SHORTEST_TOKEN:
+        raise Problem(
+            f"The console on {host} needs a token of at least {_SHORTEST_TOKEN} characters, since "
+            "it shows your users' input. Set EITHERWAY_CONSOLE_TOKEN, say to the output of "
+            "`openssl rand -hex 16`."
+        )
+    store.read(counts.dropped, 0)  # A store that cannot be used is better reported here.
+
+    import uvicorn
+
+    from eitherway._console.app import create_app
+
+    app = create_app(store.location(), token)
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise Problem(
+            f"{host}:{port} cannot be served: {error.strerror}. Try another --port."
+        ) from None
+    with listener:
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        if as_json:
+            print(json.dumps({"url": url}), flush=True)
+        else:
+            terminal.say(f"The console of {store.shown()} is at {url} until you press Ctrl-C.")
+        config = uvicorn.Config(app, log_level="warning", server_header=False, ws="none")
+        uvicorn.Server(config).run([listener])
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,43 @@
+"""`price`: the user's own price for a model."""
+
+import math
+from typing import Annotated
+
+import typer
+
+from eitherway._cli import store, terminal
+from eitherway._cli.terminal import AsJson, Problem
+from eitherway._store import judgements
+
+Dollars = float | None
+
+
+def price(
+    model: Annotated[str | None, typer.Argument(help="As in the log: provider:name.")] = None,
+    given: Annotated[
+        Dollars, typer.Option("--input", min=0, help="US dollars a million input tokens.")
+    ] = None,
+    made: Annotated[
+        Dollars, typer.Option("--output", min=0, help="US dollars a million output tokens.")
+    ] = None,
+    clear: Annotated[bool, typer.Option("--clear", help="Go back to the listed price.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show or set your own prices. One applies to all of a model's records, past ones too."""
+    new = None
+    if given is not None or made is not None:
+        if given is None or made is None or clear or not math.isfinite(given + made):
+            raise Problem("Give a number for both --input and --output, or else --clear.")
+        new = (given, made)
+    if new or clear:
+        if not model or ":" not in model:
+            raise Problem("Name the model as the log does, such as openai:gpt-5-mini.")
+        store.change(lambda sql: judgements.set_price(sql, model, new))
+    prices = {
+        name: p for name, p in store.read(judgements.prices, {}).items() if model in (None, name)
+    }
+    if as_json:
+        return terminal.print_json({n: {"input": i, "output": o} for n, (i, o) in prices.items()})
+    for name, (for_input, for_output) in sorted(prices.items()):
+        terminal.say(f"{name}: ${for_input:g} in, ${for_output:g} out, a million tokens")
+    return None if prices else terminal.say("No price of your own, so listed prices apply.")

@@ -1,0 +1,70 @@
+"""`prune` and `forget`."""
+
+import math
+import time
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from eitherway._base import settings
+from eitherway._base.wording import counted
+from eitherway._cli import store, terminal
+from eitherway._cli.terminal import AsJson, Problem
+from eitherway._store import removal
+from eitherway._store.counts import DAY
+
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Count them, and remove nothing.")]
+
+
+def prune(
+    days: Annotated[
+        float | None,
+        typer.Option(min=0, help="Keep this many days.", show_default="EITHERWAY_RETENTION_DAYS"),
+    ] = None,
+    dry_run: DryRun = False,
+    as_json: AsJson = False,
+) -> None:
+    """Remove old records now. Processes that log also do so by themselves."""
+    days = settings.current().retention_days if days is None else days
+    if not days < math.inf:
+        raise Problem("Records are set to be kept for ever. Give --days to prune all the same.")
+    cutoff = time.time() - days * DAY
+    records = store.read(partial(removal.count_before, cutoff=cutoff), 0)
+    while not dry_run and store.read(partial(removal.prune_batch, cutoff=cutoff), 0):
+        pass
+    _report(records, f"older than {days:g} days", dry_run, as_json)
+
+
+def forget(
+    tags: Annotated[
+        list[str],
+        typer.Option("--tag", metavar="KEY=VALUE", help="Given twice, a record must have both."),
+    ],
+    dry_run: DryRun = False,
+    as_json: AsJson = False,
+) -> None:
+    """Remove every record with a tag, such as one person's: --tag user_id=42."""
+    wanted: dict[str, str] = {}
+    for tag in tags:
+        key, _, value = tag.partition("=")
+        if not key or not value:
+            raise Problem(f"Write --tag as KEY=VALUE, such as user_id=42, not {tag!r}.")
+        if wanted.setdefault(key, value) != value:
+            raise Problem(f"No record has two values of {key}. Forget them one at a time.")
+    ids = store.read(lambda sql: list(removal.tagged(sql, wanted)), [])
+    if ids and not dry_run:
+        for start in range(0, len(ids), removal.BATCH):
+            store.change(partial(removal.remove, ids=ids[start : start + removal.BATCH]))
+        if isinstance(store.location(), Path):  # The write-ahead log still holds copies.
+            store.change(lambda sql: sql.read("PRAGMA wal_checkpoint(TRUNCATE)"))
+    _report(len(ids), f"tagged {' and '.join(tags)}", dry_run, as_json)
+
+
+def _report(records: int, which: str, dry_run: bool, as_json: bool) -> None:
+    if as_json:
+        terminal.print_json({"records": records, "removed": 0 if dry_run else records})
+    else:
+        verb = "Would remove" if dry_run else "Removed"
+        terminal.say(f"{verb} {counted(records, 'record')} {which}.")

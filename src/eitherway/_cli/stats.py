@@ -1,0 +1,80 @@
+"""`stats`."""
+
+from dataclasses import asdict
+from typing import Any
+
+from eitherway._base import settings
+from eitherway._base.wording import counted, dollars, duration
+from eitherway._cli import store, terminal
+from eitherway._cli.options import Name, Since, moment
+from eitherway._cli.terminal import AsJson
+from eitherway._evidence.alarms import alarms
+from eitherway._evidence.summary import Summary, bill, summarise
+from eitherway._store import counts, judgements
+from eitherway._store.link import Sql
+
+
+def stats(decision: Name = None, since: Since = None, as_json: AsJson = False) -> None:
+    """Show who answered and why, with agreement, overrides, cost and time."""
+    start = moment(since) if since else 0
+    store.check_name(decision)
+
+    def report(sql: Sql) -> dict[str, Any]:
+        summaries, prices = summarise(sql, decision, start), judgements.prices(sql)
+        return {
+            "decisions": [_figures(summary, prices) for summary in summaries],
+            "warnings": [*map(str, alarms(summaries, settings.current().override_limit))],
+            "dropped_records": counts.dropped(sql),
+        }
+
+    found = store.read(report, {"decisions": [], "warnings": [], "dropped_records": 0})
+    if as_json:
+        return terminal.print_json(found)
+    for figures in found["decisions"]:
+        _show(figures)
+    for warning in found["warnings"]:
+        terminal.say(f"Warning: {warning}")
+    if dropped := found["dropped_records"]:
+        terminal.say(f"Records dropped while the store could not take them: {dropped:,}.")
+    return None if found["decisions"] else store.say_empty()
+
+
+def _figures(summary: Summary, prices: dict[str, judgements.Price]) -> dict[str, Any]:
+    return {
+        "decision": summary.name,
+        **summary.as_json(),
+        "median_seconds": summary.seconds_at(0.5),
+        "p95_seconds": summary.seconds_at(0.95),
+        "p99_seconds": summary.seconds_at(0.99),
+        "model_calls": summary.spent("requests"),
+        "input_tokens": summary.spent("input_tokens"),
+        "output_tokens": summary.spent("output_tokens"),
+        "calls_with_unknown_tokens": summary.spent("unmetered"),
+        "cost": asdict(bill(summary, prices)),
+        "rules": [{"rule": name, **rule.as_json()} for name, rule in sorted(summary.rules.items())],
+    }
+
+
+def _show(figures: dict[str, Any]) -> None:
+    title = f"{figures['decision']}: {counted(figures['calls'], 'call')}"
+    terminal.console().print(terminal.who_answered(title, figures["answers"]))
+    cost = figures["cost"]
+    lines = {
+        "Time": f"{duration(figures['median_seconds'])} median, "
+        f"{duration(figures['p95_seconds'])} at the 95th percentile",
+        "Model": f"{counted(figures['model_calls'], 'request')}, {figures['input_tokens']:,} "
+        f"tokens in, {figures['output_tokens']:,} out",
+        "Cost": dollars(cost["known"]),
+        "Avoided": dollars(cost["avoided"]),
+        "Agreement": "nothing compared yet",
+        "Overrides": f"{figures['overridden']:,} ({figures['override_rate']:.1%} of calls)",
+    }
+    if cost["known"] is not None and cost["unknown_calls"]:
+        lines["Cost"] += f", and unknown for {counted(cost['unknown_calls'], 'call')}"
+    if cost["unpriced_models"]:
+        lines["Cost"] += f"; `eitherway price` can price {', '.join(cost['unpriced_models'])}"
+    if compared := figures["compared"]:
+        lines["Agreement"] = f"{figures['agreed'] / compared:.1%} of the {compared:,} compared"
+    for name, line in lines.items():
+        terminal.console().print(f" {name:<11}{terminal.inert(line)}")
+    print()

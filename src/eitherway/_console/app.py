@@ -1,0 +1,73 @@
+"""Puts the console together: its pages, its apps' pages, and the guard around them all."""
+
+from http import HTTPStatus
+from importlib.metadata import entry_points
+from importlib.util import find_spec
+from pathlib import Path
+
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from eitherway._base.notices import warn
+from eitherway._base.settings import Location
+from eitherway._console import decisions, guard, records
+from eitherway._console.templating import templates_for
+from eitherway._store.errors import StoreError
+from eitherway.plugin import App, render
+
+
+def create_app(store: Location, token: str | None = None) -> FastAPI:
+    app = FastAPI(openapi_url=None)
+    app.state.store, app.state.token = store, token
+    apps = {}
+    for name, plugin, pages in _installed_apps():
+        apps[name] = plugin
+        if plugin.static:
+            app.mount(f"/apps/{name}/static", StaticFiles(directory=plugin.static, check_dir=False))
+        app.include_router(pages, prefix=f"/apps/{name}")
+    app.state.templates = templates_for(apps)
+    for router in (decisions.router, records.router, guard.router):
+        app.include_router(router)
+    app.add_api_route("/static/plotly.min.js", _plotly)
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    for error in (HTTPException, RequestValidationError, StoreError):
+        app.add_exception_handler(error, _error_page)
+    app.middleware("http")(guard.protect)
+    return app
+
+
+def _installed_apps() -> list[tuple[str, App, APIRouter]]:
+    installed = []
+    for entry in sorted(entry_points(group="eitherway.apps"), key=lambda entry: entry.name):
+        try:
+            plugin = entry.load()
+            if not isinstance(plugin, App):
+                raise TypeError(f"{entry.value} is not an eitherway.plugin.App")
+            installed.append((entry.name, plugin, plugin.pages()))
+        except Exception as error:  # One broken app must not cost the whole console.
+            warn(entry.name, f"The app {entry.name!r} is left out: {error!r}")
+    return installed
+
+
+def _plotly() -> FileResponse:
+    """From Plotly's own package, found without the cost of importing it."""
+    spec = find_spec("plotly")
+    assert spec is not None
+    script = Path(str(spec.origin)).with_name("package_data") / "plotly.min.js"
+    return FileResponse(script, headers={"Cache-Control": "max-age=86400"})
+
+
+def _error_page(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        status, message = error.status_code, error.detail
+    elif isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        status, message = 400, f"{first['loc'][-1]}: {first['msg']}."
+    else:
+        status, message = 503, str(error)
+    page = render(request, "error.html", heading=HTTPStatus(status).phrase, message=message)
+    page.status_code = status
+    return page

@@ -1,0 +1,88 @@
+"""The overview, and one decision's page."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Form, HTTPException, Request, Response
+
+from eitherway._base import settings
+from eitherway._base.labels import Mode
+from eitherway._console import charts
+from eitherway._console.guard import go_back
+from eitherway._console.periods import PERIODS, Period, PeriodName
+from eitherway._console.records import Name, find
+from eitherway._console.templating import link
+from eitherway._evidence.alarms import alarms
+from eitherway._evidence.summary import bill, summarise
+from eitherway._store import counts, judgements
+from eitherway._store.link import Sql, with_store
+from eitherway._store.queries import Selection
+from eitherway.plugin import render
+
+router = APIRouter()
+
+_MODES: dict[Mode, str] = {
+    "auto": "Ask the model when the rule is unsure.",
+    "rule": "Never ask the model.",
+    "llm": "Always ask, and serve its answer.",
+    "hybrid": "As llm, and surface divergences to the user.",
+    "shadow": "Serve the rule, and compare in the background.",
+}
+_LATEST = 8
+_MOST_RULES = 200
+
+
+@router.get("/")
+def overview(request: Request, period: PeriodName = "7d") -> Response:
+    report = with_store(request.app.state.store, lambda sql: _report(sql, None, PERIODS[period]))
+    return render(request, "overview.html", **report)
+
+
+@router.get("/decision")
+def decision(request: Request, name: Name, period: PeriodName = "7d") -> Response:
+    report = with_store(request.app.state.store, lambda sql: _report(sql, name, PERIODS[period]))
+    if name not in report["names"]:
+        raise HTTPException(404, f"The log has no decision named {name!r}.")
+    card = next(iter(report["cards"]), None)
+    rules = sorted(card["summary"].rules.values(), key=lambda rule: -rule.calls) if card else []
+    return render(
+        request,
+        "decision.html",
+        **report,
+        name=name,
+        card=card,
+        rules=rules[:_MOST_RULES],
+        scores=card and charts.scores(card["summary"].scores),
+        mode_choices=_MODES,
+        forced=settings.current().mode,
+        latest=find(request, Selection(decision=name), _LATEST),
+        failed=find(request, Selection(decision=name, model_failed=True), _LATEST),
+    )
+
+
+@router.post("/mode")
+def set_mode(
+    request: Request,
+    name: Annotated[Name, Form()],
+    mode: Annotated[Mode | Literal["unset"], Form()],
+    period: Annotated[PeriodName, Form()] = "7d",
+) -> Response:
+    chosen = None if mode == "unset" else mode
+    with_store(request.app.state.store, lambda sql: judgements.set_mode(sql, name, chosen))
+    return go_back(link("/decision", name=name, period=period, saved=1) + "#mode")
+
+
+def _report(sql: Sql, name: str | None, period: Period) -> dict[str, Any]:
+    summaries = summarise(sql, name, period.starts().start, period.span)
+    prices = judgements.prices(sql)
+    return {
+        "period": period,
+        "periods": PERIODS.values(),
+        "names": counts.decisions(sql),
+        "modes": judgements.modes(sql),
+        "dropped": counts.dropped(sql),
+        "alarms": alarms(summaries, settings.current().override_limit),
+        "cards": [
+            {"summary": s, "bill": bill(s, prices), "volume": charts.volume(s, period)}
+            for s in sorted(summaries, key=lambda summary: -summary.calls)
+        ],
+    }

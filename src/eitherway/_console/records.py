@@ -1,0 +1,97 @@
+"""The queue of divergences, and one record's page."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Form, HTTPException, Request, Response
+from pydantic import StringConstraints
+
+from eitherway._console.differences import ABSENT, MOST_FIELDS, side_by_side
+from eitherway._console.guard import go_back
+from eitherway._evidence.summary import summarise
+from eitherway._store import counts, judgements
+from eitherway._store.database import opened
+from eitherway._store.judgements import Verdict
+from eitherway._store.link import with_store
+from eitherway._store.queries import Selection, read_records
+from eitherway.plugin import render
+
+router = APIRouter()
+
+Name = Annotated[str, StringConstraints(max_length=200, pattern=r"^[^\x00]*$")]
+
+_PAGE = 20
+_VERDICTS: dict[Verdict, str] = {
+    "rule": "The rule was right",
+    "model": "The model was right",
+    "neither": "Neither",
+}
+_COMPARING = {
+    "side_by_side": side_by_side,
+    "absent": ABSENT,
+    "most_fields": MOST_FIELDS,
+    "verdicts": _VERDICTS,
+}
+
+
+def find(request: Request, selection: Selection, newest: int) -> list[dict[str, Any]]:
+    with opened(request.app.state.store) as connection:
+        return list(read_records(connection, selection, newest=newest))
+
+
+@router.get("/divergences")
+def divergences(
+    request: Request,
+    decision: Name = "",
+    rule: Name = "",
+    verdict: Verdict | Literal["open", "any"] = "open",
+    before: Name = "",
+) -> Response:
+    store = request.app.state.store
+    summaries = with_store(store, lambda sql: summarise(sql, decision or None))
+    rules = [r for summary in summaries for r in summary.rules.values() if r.differed]
+    if rule not in {r.name for r in rules}:  # Left over from another decision.
+        rule = ""
+    chosen = [r for r in rules if rule in ("", r.name)]
+    selection = Selection(
+        diverged=True,
+        decision=decision,
+        rule=rule,
+        verdict=None if verdict == "any" else verdict,
+        before_id=before,
+    )
+    found = find(request, selection, _PAGE + 1)
+    return render(
+        request,
+        "divergences.html",
+        **_COMPARING,
+        records=found[:_PAGE],
+        older=found[_PAGE - 1]["id"] if len(found) > _PAGE else None,
+        filters={"decision": decision, "rule": rule, "verdict": verdict},
+        before=before,
+        names=with_store(store, counts.decisions),
+        rule_names=sorted({r.name for r in rules}),
+        differed=sum(r.differed for r in chosen),
+        judged=sum(r.verdicts.total() for r in chosen),
+    )
+
+
+@router.get("/records/{record_id}")
+def record(request: Request, record_id: Name) -> Response:
+    found = find(request, Selection(id=record_id), 1)
+    if not found:
+        raise HTTPException(404, "There is no such record. It may have been pruned or forgotten.")
+    return render(request, "record.html", **_COMPARING, record=found[0])
+
+
+@router.post("/records/{record_id}/verdict")
+def set_verdict(
+    request: Request,
+    record_id: Name,
+    verdict: Annotated[Verdict | Literal["none"], Form()],
+    back: Annotated[str, Form()] = "/divergences",
+) -> Response:
+    given = None if verdict == "none" else verdict
+    store = request.app.state.store
+    if not with_store(store, lambda sql: judgements.set_verdict(sql, record_id, given)):
+        raise HTTPException(404, "There is no such divergence. It may have been pruned.")
+    return go_back(back)

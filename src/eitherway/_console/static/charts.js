@@ -1,0 +1,30 @@
+// Draws each [data-chart] as stacked bars, in the stylesheet's colours.
+
+function draw() {
+  const style = getComputedStyle(document.documentElement);
+  const colour = (name) => style.getPropertyValue(`--${name}`);
+  for (const element of document.querySelectorAll("[data-chart]")) {
+    const { labels, series } = JSON.parse(element.dataset.chart);
+    const bars = series.map(({ name, values, colour: key }) => (
+      { type: "bar", name, x: labels, y: values, marker: { color: colour(key) } }
+    ));
+    const tallest = Math.max(...labels.map((_, i) => series.reduce((sum, s) => sum + s.values[i], 0)));
+    const axis = { fixedrange: true, automargin: true, zeroline: false, ticklabelstandoff: 4 };
+    Plotly.react(element, bars, {
+      barmode: "stack",
+      bargap: 0.25,
+      margin: { t: 4, r: 16, b: 0, l: 0 },
+      paper_bgcolor: colour("surface"),
+      plot_bgcolor: colour("surface"),
+      font: { color: colour("quiet"), family: style.fontFamily, size: 12 },
+      hovermode: "x unified",
+      showlegend: series.length > 1,
+      legend: { orientation: "h", traceorder: "normal", x: 1, xanchor: "right", y: 1, yanchor: "bottom" },
+      xaxis: { ...axis, type: "category", tickangle: 0, nticks: Math.floor(element.clientWidth / 75) },
+      yaxis: { ...axis, gridcolor: colour("line"), nticks: 5, dtick: tallest < 5 ? 1 : undefined },
+    }, { displayModeBar: false, responsive: true });
+  }
+}
+
+draw();
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);

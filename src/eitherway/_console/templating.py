@@ -1,0 +1,65 @@
+"""The templates, and the words and links that they use."""
+
+import json
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+from urllib.parse import urlencode
+
+import jinja2
+from fastapi.templating import Jinja2Templates
+
+from eitherway._base import wording
+from eitherway._base.plain import sound
+from eitherway._evidence.summary import path_of
+from eitherway.plugin import App
+
+_LONGEST_SHOWN = 20_000
+
+
+def templates_for(apps: Mapping[str, App]) -> Jinja2Templates:
+    theirs = {n: jinja2.FileSystemLoader(app.templates) for n, app in apps.items() if app.templates}
+    environment = jinja2.Environment(
+        loader=jinja2.ChoiceLoader(
+            [jinja2.PackageLoader(__package__), jinja2.PrefixLoader(theirs)]
+        ),
+        autoescape=True,
+        finalize=_encodable,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(apps=apps, link=link, why=wording.WHY, path_of=path_of)
+    environment.filters.update(
+        counted=wording.counted,
+        dollars=wording.dollars,
+        duration=wording.duration,
+        number="{:,}".format,
+        share=_share,
+        text=_as_text,
+        when=lambda iso: f"{datetime.fromisoformat(iso):%Y-%m-%d %H:%M:%S} UTC",
+    )
+    return Jinja2Templates(env=environment)
+
+
+def link(path: str, **query: object) -> str:
+    """Names go in the query, where any text can: a path cannot hold `..` or `/` as text."""
+    given = urlencode({key: value for key, value in query.items() if value})
+    return f"{path}?{given}" if given else path
+
+
+def _encodable(value: object) -> object:
+    """Broken Unicode in a record would otherwise fail its whole page."""
+    return sound(value) if type(value) is str else value
+
+
+def _share(fraction: float) -> str:
+    """Only nothing shows as 0%, and only all as 100%."""
+    if 0 < fraction < 0.0005:
+        return "<0.1%"
+    return ">99.9%" if 0.9995 <= fraction < 1 else f"{fraction:.1%}".replace(".0%", "%")
+
+
+def _as_text(value: Any, limit: int = _LONGEST_SHOWN) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    more = len(text) - limit
+    return text if more <= 0 else f"{text[:limit]}… ({more:,} more characters)"

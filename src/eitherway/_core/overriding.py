@@ -1,0 +1,24 @@
+"""Stores an override, and warns if they have become too common."""
+
+import contextlib
+import time
+
+from eitherway._base.notices import warn
+from eitherway._base.settings import Location, current
+from eitherway._evidence.alarms import alarms
+from eitherway._evidence.summary import summarise
+from eitherway._store import judgements
+from eitherway._store.counts import DAY, HOUR
+from eitherway._store.errors import StoreError
+from eitherway._store.link import with_store
+
+_WINDOW_DAYS = 7
+
+
+def store_override(store: Location, record_id: str, decision: str, value: str) -> None:
+    with_store(store, lambda sql: judgements.add_override(sql, record_id, decision, value))
+    since = (time.time() // DAY - _WINDOW_DAYS + 1) * DAY
+    with contextlib.suppress(StoreError):  # The override is safe, and that is what was asked.
+        summaries = with_store(store, lambda sql: summarise(sql, decision, since))
+        for alarm in alarms(summaries, current().override_limit):
+            warn((decision, alarm.rule, "overrides"), str(alarm), again_after=HOUR)

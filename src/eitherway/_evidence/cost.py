@@ -1,0 +1,49 @@
+"""What a model's tokens cost, in US dollars."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from eitherway._store.judgements import Price
+
+
+@dataclass(slots=True)
+class Spending:
+    """One model's use in one period."""
+
+    consulted: int = 0
+    unmetered: int = 0
+    """Of those calls, the ones whose tokens are not known."""
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+def cost_of(spending: Spending, model: str, at: float, own: Mapping[str, Price]) -> float | None:
+    """The cost of the tokens that are known, or None if the model's price is not."""
+    if model in own:
+        given, made = own[model]
+        return (spending.input_tokens * given + spending.output_tokens * made) / 1e6
+    provider, _, name = model.partition(":")
+    if provider in ("local", "ollama") or not name:
+        return None
+
+    import genai_prices  # It reads its bundled data, and fetches nothing.
+
+    # Priced as requests of the mean size: the whole sum would fall in a long-context tier.
+    requests = max(1, spending.requests - spending.unmetered)
+    mean_input, mean_output = (
+        -(-tokens // requests) for tokens in (spending.input_tokens, spending.output_tokens)
+    )
+    try:
+        price = genai_prices.calc_price(
+            genai_prices.Usage(input_tokens=mean_input, output_tokens=mean_output),
+            name,
+            provider_id=provider,
+            genai_request_timestamp=datetime.fromtimestamp(at, UTC),
+        )
+    except (LookupError, ValueError):
+        return None
+    return float(price.input_price) * spending.input_tokens / max(1, mean_input) + float(
+        price.output_price
+    ) * spending.output_tokens / max(1, mean_output)

@@ -1,0 +1,179 @@
+"""Each decision's story over a period, from the store's running counts."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from eitherway._base.labels import FAULTS, REASONS
+from eitherway._evidence.cost import Spending, cost_of
+from eitherway._evidence.statistics import percentile, wilson_interval
+from eitherway._store import counts, judgements
+from eitherway._store.link import Sql
+
+_SKIPPED_THE_MODEL = ("sure", "earned")
+
+
+@dataclass
+class Traffic:
+    """The calls of a decision, or of one of its rules."""
+
+    name: str
+    answers: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """Calls by source and reason."""
+    agreed: int = 0
+    differed: int = 0
+    overridden: int = 0
+    verdicts: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def calls(self) -> int:
+        return self.answers.total()
+
+    @property
+    def compared(self) -> int:
+        return self.agreed + self.differed
+
+    @property
+    def sources(self) -> Counter[str]:
+        return _summed(self.answers, by=0)
+
+    @property
+    def reasons(self) -> Counter[str]:
+        return _summed(self.answers, by=1)
+
+    @property
+    def fallbacks(self) -> Counter[str]:
+        return Counter({reason: n for reason, n in self.reasons.items() if reason in FAULTS})
+
+    @property
+    def paths(self) -> Counter[str]:
+        """Calls by `path_of`."""
+        paths: Counter[str] = Counter()
+        for (source, reason), calls in self.answers.items():
+            paths[path_of(source, reason)] += calls
+        return paths
+
+    @property
+    def agreement_interval(self) -> tuple[float, float] | None:
+        return wilson_interval(self.agreed, self.compared) if self.compared else None
+
+    @property
+    def override_rate(self) -> float:
+        return self.overridden / self.calls if self.calls else 0.0
+
+    def as_json(self) -> dict[str, Any]:
+        in_order = sorted(self.answers.items(), key=lambda item: REASONS.index(item[0][1]))
+        return {
+            "calls": self.calls,
+            "sources": dict(self.sources),
+            "reasons": dict(self.reasons),
+            "answers": [{"source": s, "reason": r, "calls": calls} for (s, r), calls in in_order],
+            "fell_back": self.fallbacks.total(),
+            "compared": self.compared,
+            "agreed": self.agreed,
+            "agreement_interval": self.agreement_interval,
+            "overridden": self.overridden,
+            "override_rate": self.override_rate,
+            "verdicts": dict(self.verdicts),
+        }
+
+
+@dataclass
+class Summary(Traffic):
+    rules: dict[str, Traffic] = field(default_factory=dict)
+    volume: defaultdict[int, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    """Calls by the start of their period, and by `path_of`."""
+    times: Counter[float] = field(default_factory=Counter)
+    scores: Counter[float] = field(default_factory=Counter)
+    spending: defaultdict[tuple[str, int], Spending] = field(
+        default_factory=lambda: defaultdict(Spending)
+    )
+    """By model and day."""
+
+    def rule(self, name: str) -> Traffic:
+        return self.rules.get(name) or self.rules.setdefault(name, Traffic(name))
+
+    def seconds_at(self, share: float) -> float | None:
+        return percentile(self.times, share)
+
+    def spent(self, measure: str) -> int:
+        return sum(getattr(spending, measure) for spending in self.spending.values())
+
+    def count(self, start: int, measure: str, label: str, amount: int) -> None:
+        source, is_call, reason = measure.partition(":")
+        if is_call:
+            for traffic in (self, self.rule(label)):
+                traffic.answers[source, reason] += amount
+            self.volume[start][path_of(source, reason)] += amount
+        elif measure == "elapsed":
+            self.times[counts.seconds_of(label)] += amount
+        elif measure == "score":
+            self.scores[float(label)] += amount
+        elif measure in ("agreed", "differed"):
+            _raise(measure, amount, self, self.rule(label))
+        else:
+            _raise(measure, amount, self.spending[label, start - start % counts.DAY])
+
+
+@dataclass(frozen=True)
+class Bill:
+    known: float | None
+    """The cost of the calls whose tokens and price are known. None if that is true of none."""
+    unknown_calls: int
+    unpriced_models: list[str]
+    avoided: float | None
+    """The calls that a sure rule kept from the model, at the mean cost of those that it did not."""
+
+
+def summarise(
+    sql: Sql, decision: str | None = None, since: float = 0, span: int = counts.DAY
+) -> list[Summary]:
+    summaries: dict[str, Summary] = {}
+    for start, name, measure, label, amount in counts.read(sql, decision, since, span):
+        summary = summaries.get(name) or summaries.setdefault(name, Summary(name))
+        summary.count(start, measure, label, amount)
+    for name, rule, amount in judgements.count_overrides(sql, decision, since):
+        if name in summaries:
+            _raise("overridden", amount, summaries[name], summaries[name].rule(rule))
+    for name, rule, verdict, amount in judgements.count_verdicts(sql, since):
+        if name in summaries:
+            for traffic in (summaries[name], summaries[name].rule(rule)):
+                traffic.verdicts[verdict] += amount
+    return [summaries[name] for name in sorted(summaries) if summaries[name].calls > 0]
+
+
+def bill(summary: Summary, own_prices: dict[str, judgements.Price]) -> Bill:
+    total, priced_calls, unpriced = 0.0, 0, set()
+    for (model, day), spending in summary.spending.items():
+        if spending.requests:  # With none, an `llm` hook used its own client, or nothing was sent.
+            cost = cost_of(spending, model, day, own_prices)
+            if cost is None:
+                unpriced.add(model)
+            else:
+                total += cost
+                priced_calls += spending.consulted - spending.unmetered
+    consulted = summary.spent("consulted")
+    skipped = sum(summary.reasons[reason] for reason in _SKIPPED_THE_MODEL)
+    return Bill(
+        known=total if priced_calls or not consulted else None,
+        unknown_calls=consulted - priced_calls,
+        unpriced_models=sorted(unpriced),
+        avoided=skipped * total / priced_calls if priced_calls else None if skipped else 0.0,
+    )
+
+
+def path_of(source: str, reason: str) -> str:
+    """`rule`, `llm`, or `fallback` where the rule answered because the model failed."""
+    return "fallback" if reason in FAULTS else source
+
+
+def _summed(answers: Counter[tuple[str, str]], by: int) -> Counter[str]:
+    sums: Counter[str] = Counter()
+    for answer, calls in answers.items():
+        sums[answer[by]] += calls
+    return sums
+
+
+def _raise(figure: str, amount: int, *holders: object) -> None:
+    for holder in holders:
+        setattr(holder, figure, getattr(holder, figure) + amount)

@@ -1,0 +1,127 @@
+"""Running counts by hour and by day, kept in step with the records so that reports scan none.
+
+A count has a measure and a label:
+
+| Measure | Label |
+| --- | --- |
+| `SOURCE:REASON`, for calls; `agreed` and `differed`, for comparisons | the rule |
+| `consulted`, `unmetered` (tokens unknown), `requests`, `input_tokens`, `output_tokens` | model |
+| `elapsed` | a bucket, as `seconds_of` reads it |
+| `score` | the score to two figures |
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from operator import itemgetter
+
+from eitherway._store.link import Sql
+from eitherway._store.record import COLUMNS, RULE_COLUMNS, Row, first_id
+
+HOUR, DAY = 3600, 86400
+
+Count = tuple[int, str, str, str, int]
+"""The start of a period, a decision, a measure, a label, and how many."""
+
+_BUCKETS_A_DOUBLING = 8
+_KEY = ("span", "start", "decision", "measure", "label")
+_ADD = f"({', '.join(_KEY)}) DO UPDATE SET amount = eitherway_counts.amount + excluded.amount"
+
+
+_OF_CALL = ("created_at", "decision", "mode", "source", "reason", "rule", "score", "elapsed")
+_OF_MODEL = ("model", "agrees", "calls", "input_tokens", "output_tokens")
+_CALL, _MODEL = (itemgetter(*map(COLUMNS.index, names)) for names in (_OF_CALL, _OF_MODEL))
+
+COUNTED = ", ".join(column if column in _OF_CALL + _OF_MODEL else "NULL" for column in COLUMNS)
+"""Selects a row for `by_hour`, without its bulky content."""
+
+
+def seconds_of(bucket: str) -> float:
+    """The middle of an `elapsed` bucket, which is within 5% of every time in it."""
+    return float(2 ** (int(bucket) / _BUCKETS_A_DOUBLING))
+
+
+def by_hour(rows: Iterable[Row], *, arriving: bool = False) -> list[Count]:
+    """What these records count for. A shadow call arrives twice, and is one call all the same."""
+    hours: defaultdict[tuple[int, str], Counter[tuple[str, object]]] = defaultdict(Counter)
+    for row in rows:
+        created_at, decision, mode, source, reason, rule, score, elapsed = _CALL(row)
+        counts = hours[int(created_at // HOUR) * HOUR, decision]
+        is_full = len(row) > len(RULE_COLUMNS)
+        if not (arriving and is_full and mode == "shadow"):
+            counts[f"{source}:{reason}", rule] += 1
+            counts["elapsed", round(math.log2(elapsed or 1e-9) * _BUCKETS_A_DOUBLING)] += 1
+            if score is not None:
+                counts["score", f"{score:.2g}"] += 1
+        if is_full:
+            model, agrees, requests, input_tokens, output_tokens = _MODEL(row)
+            if agrees is not None:
+                counts["agreed" if agrees else "differed", rule] += 1
+            if requests is not None:
+                _count_usage(counts, model or "", requests, input_tokens, output_tokens)
+    return [
+        (hour, decision, measure, str(label), amount)
+        for (hour, decision), counts in hours.items()
+        for (measure, label), amount in counts.items()
+    ]
+
+
+def _count_usage(
+    counts: Counter[tuple[str, object]], model: str, requests: int, given: int | None, made: int
+) -> None:
+    counts["consulted", model] += 1
+    counts["requests", model] += requests
+    if given is None:
+        counts["unmetered", model] += 1
+    else:
+        counts["input_tokens", model] += given
+        counts["output_tokens", model] += made
+
+
+def add(sql: Sql, counts: Iterable[Count], sign: int = 1) -> None:
+    changes: Counter[tuple[int, int, str, str, str]] = Counter()
+    for hour, decision, measure, label, amount in counts:
+        for span in (HOUR, DAY):
+            changes[span, hour - hour % span, decision, measure, label] += sign * amount
+    # In one order everywhere, so that two writers cannot deadlock.
+    rows = [(*key, amount) for key, amount in sorted(changes.items()) if amount]
+    sql.insert("eitherway_counts", (*_KEY, "amount"), rows, _ADD)
+    if sign < 0:
+        for span, start in sorted({key[:2] for key in changes}):
+            sql.run(
+                "DELETE FROM eitherway_counts WHERE span = ? AND start = ? AND amount = 0",
+                *(span, start),
+            )
+
+
+def read(sql: Sql, decision: str | None, since: float, span: int = DAY) -> list[Count]:
+    """The counts of all records from `since`, in periods no longer than `span`."""
+    first_hour = math.ceil(since / HOUR) * HOUR
+    first_period = math.ceil(since / span) * span
+    of_decision, name = (" AND decision = ?", [decision]) if decision else ("", [])
+    select = "SELECT start, decision, measure, label, amount FROM eitherway_counts WHERE span = ?"
+    counts: list[Count] = [
+        *sql.read(f"{select} AND start >= ?{of_decision}", span, first_period, *name),
+        *sql.read(
+            f"{select} AND start >= ? AND start < ?{of_decision}",
+            *(HOUR, first_hour, first_period, *name),
+        ),
+    ]
+    if since < first_hour:  # Part of an hour has to be counted from its records.
+        counts += by_hour(
+            sql.read(
+                f"SELECT {COUNTED} FROM eitherway_records WHERE id >= ? AND id < ?{of_decision}",
+                *(first_id(since), first_id(first_hour), *name),
+            )
+        )
+    return counts
+
+
+def decisions(sql: Sql) -> list[str]:
+    found = sql.read("SELECT DISTINCT decision FROM eitherway_counts WHERE span = ?", DAY)
+    return sorted(name for (name,) in found)
+
+
+def dropped(sql: Sql) -> int:
+    """Records that writers could not store."""
+    return int(sql.read("SELECT sum(dropped) FROM eitherway_writers")[0][0] or 0)

@@ -1,0 +1,69 @@
+"""All that differs between SQLite and PostgreSQL. The rest of the store is written once."""
+
+import threading
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, Protocol
+
+from eitherway._base.process import fork_lock
+from eitherway._base.settings import Location
+from eitherway._store.errors import StoreError
+from eitherway._store.sqlite import SQLite
+
+_POSTGRES_SCHEMES = ("postgresql", "postgres")
+
+importing = fork_lock()
+
+
+class Driver(Protocol):
+    dialect: str
+    """SQLAlchemy's name for it."""
+    begin: str
+    """Starts a transaction that will write."""
+    for_update: str
+    """Ends a SELECT of rows that no other transaction may take meanwhile."""
+    durably: str | None
+    """Makes a connection's commits survive a power cut, if they do not already."""
+    before_migrating: tuple[str, ...]
+    """Leaves a transaction open that keeps any other process from migrating."""
+
+    def lock(self) -> threading.Lock:
+        """What a `Link` holds while it uses its connection."""
+
+    def connect(self, wait: float, *, for_sqlalchemy: bool = False) -> Any:
+        """A DB-API connection, which waits for a lock for `wait` seconds."""
+
+    def identity(self) -> object:
+        """None if there is no store yet. It changes if the store is replaced."""
+
+    def revision(self, connection: Any) -> str | None:
+        """The newest migration that has been applied, or None if there is no log yet."""
+
+    def prepare(self, connection: Any) -> None:
+        """Ready a `Link`'s new connection."""
+
+    def execute(self, connection: Any, sql: str, parameters: Sequence[Any]) -> Any:
+        """Run SQL whose parameters are written `?`, and give the cursor."""
+
+    def max_parameters(self, connection: Any) -> int: ...
+
+
+@cache
+def driver_for(location: Location) -> Driver:
+    if isinstance(location, Path):
+        return SQLite(location)
+    scheme, _, rest = location.partition("://")
+    if scheme.partition("+")[0] not in _POSTGRES_SCHEMES:
+        raise StoreError(
+            location,
+            "it is the URL of neither a SQLite file nor PostgreSQL",
+            "Set EITHERWAY_STORE to sqlite:///PATH, postgresql://USER@HOST/DATABASE or off.",
+        )
+    try:
+        with importing:
+            from eitherway._store.postgres import Postgres
+    except ImportError:
+        fix = "Install the extra: pip install 'eitherway[postgres]'"
+        raise StoreError(location, "PostgreSQL's driver is missing", fix) from None
+    return Postgres(f"postgresql://{rest}")

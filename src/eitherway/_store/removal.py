@@ -1,0 +1,73 @@
+"""Removes records, a small batch a transaction, so that writers never wait long.
+
+Only the log's own tables are named here: an app's data in the same database is never touched.
+"""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+
+from eitherway._base.plain import encode
+from eitherway._store import counts
+from eitherway._store.link import Sql
+from eitherway._store.record import first_id
+
+BATCH = 500
+
+_ATTACHED = ("eitherway_overrides", "eitherway_verdicts")
+
+
+def count_before(sql: Sql, cutoff: float) -> int:
+    return int(
+        sql.read("SELECT count(*) FROM eitherway_records WHERE id < ?", first_id(cutoff))[0][0]
+    )
+
+
+def prune_batch(sql: Sql, cutoff: float) -> int:
+    """Remove some records older than `cutoff`. Fewer than `BATCH` means that none are left."""
+    first_kept = first_id(cutoff)
+    old = sql.read(
+        f"SELECT id FROM eitherway_records WHERE id < ? ORDER BY id LIMIT {BATCH}", first_kept
+    )
+    remove(sql, [record_id for (record_id,) in old])
+    if len(old) < BATCH:  # What remains of calls that were never logged, and of ended processes.
+        sql.run("DELETE FROM eitherway_overrides WHERE record_id < ?", first_kept)
+        sql.run("DELETE FROM eitherway_writers WHERE seen_at < ?", cutoff - counts.DAY)
+    return len(old)
+
+
+def tagged(sql: Sql, tags: Mapping[str, str]) -> Iterator[str]:
+    """The ids of the records that have all these tags. The number 7 matches "7"."""
+    # The database narrows the search, and may let too much through; the JSON itself decides.
+    keys = [encode(key).decode().replace("!", "!!") for key in tags]
+    values = [encode(value).decode()[1:-1].replace("!", "!!") for value in tags.values()]
+    where = " AND ".join(["tags LIKE ? ESCAPE '!'"] * len(tags))
+    patterns = [f"%{key}:%{value}%" for key, value in zip(keys, values, strict=True)]
+    for record_id, text in sql.read(
+        f"SELECT id, tags FROM eitherway_records WHERE {where}", *patterns
+    ):
+        held = json.loads(text)
+        if isinstance(held, dict) and all(
+            k in held and _spelt(held[k]) == v for k, v in tags.items()
+        ):
+            yield record_id
+
+
+def _spelt(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def remove(sql: Sql, ids: Sequence[str]) -> None:
+    """Remove up to `BATCH` records, with their overrides, verdicts and share of the counts."""
+    if not ids:
+        return
+    among = f"IN ({', '.join('?' * len(ids))})"
+    with sql.transaction():
+        rows = sql.read(
+            f"SELECT {counts.COUNTED} FROM eitherway_records WHERE id {among} "
+            f"ORDER BY id{sql.driver.for_update}",
+            *ids,
+        )
+        sql.run(f"DELETE FROM eitherway_records WHERE id {among}", *ids)
+        for table in _ATTACHED:
+            sql.run(f"DELETE FROM {table} WHERE record_id {among}", *ids)
+        counts.add(sql, counts.by_hour(rows), sign=-1)

@@ -1,0 +1,124 @@
+"""The console in Chromium."""
+
+import shutil
+from urllib.parse import urlencode
+
+import pytest
+
+from tests.support.decisions import records, router
+from tests.support.processes import eventually
+
+playwright = pytest.importorskip("playwright.sync_api")
+expect = playwright.expect
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        pytest.skip("Chromium is not installed")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def page(browser):
+    """No test may see a script error, a blocked resource or a request to another host."""
+    with browser.new_context() as context:
+        page, trouble = context.new_page(), []
+        page.on("pageerror", lambda error: trouble.append(error))
+        page.on("console", lambda m: "Security Policy" in m.text and trouble.append(m.text))
+        page.on("request", lambda r: "//127.0.0.1:" in r.url or trouble.append(r.url))
+        yield page
+    assert trouble == []
+
+
+def test_the_overview_leads_to_a_decision_and_to_a_record(page, logged, serve):
+    page.goto(serve())
+    card = page.locator("section", has=page.get_by_role("link", name="route", exact=True))
+    expect(card.locator(".figures b")).to_contain_text(["3", "33.3%", "33.3%", "ms", "unknown"])
+    expect(card.get_by_role("row", name="misconfigured")).to_contain_text("1")
+    expect(card.locator(".chart .barlayer .trace")).to_have_count(3)
+    page.get_by_role("link", name="plan", exact=True).click()
+    expect(page.get_by_role("row", name="base")).to_contain_text("0% of 10% to 79.3%")
+    expect(page.locator("section", has_text="Scores").locator(".xtick")).to_have_text(["0.42"])
+    page.get_by_role("link", name="squat").click()
+    steps = ["called", "unsure", "1: unavailable", "2: invalid", "3: answered", "differ", "served"]
+    expect(page.locator(".timeline h2")).to_contain_text(steps)
+    expect(page.locator(".timeline li").nth(3)).to_contain_text("weight: Input should be")
+
+
+def test_a_verdict_by_keyboard_leaves_the_queue_and_rolls_up(page, logged, serve):
+    url = serve()
+    page.goto(f"{url}/divergences")
+    expect(page.locator("article")).to_have_count(3)
+    page.get_by_label("Decision").select_option("plan")
+    page.get_by_role("button", name="Filter").press("Enter")
+    expect(page.locator("article mark")).to_have_text(["100", "90", "5"])
+    for _ in range(20):
+        page.keyboard.press("Tab")
+        if page.evaluate("document.activeElement.textContent") == "The model was right":
+            break
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("No divergence matches")).to_be_visible()
+    assert [record["verdict"] for record in records()] == ["model", None, None, None, None]
+    page.goto(f"{url}/decision?name=plan")
+    expect(page.get_by_role("row", name="base")).to_contain_text("rule 0, model 1, neither 0")
+    page.goto(f"{url}/divergences?verdict=model")
+    page.get_by_role("button", pressed=True).click()
+    expect(page.locator("article")).to_have_count(0)
+
+
+def test_a_saved_mode_reaches_a_running_process(page, logged, serve):
+    page.goto(f"{serve()}/decision?name=route")
+    page.get_by_label("Never ask the model").check()
+    page.get_by_role("button", name="Save mode").click()
+    expect(page.get_by_role("status")).to_contain_text("Saved")
+    expect(page.get_by_label("Never ask the model")).to_be_checked()
+    route = router()
+    eventually(lambda: route("refund").reason == "mode", seconds=5)
+
+
+def test_logged_text_stays_text_and_fits_a_phone_in_both_themes(page, logged, serve, markup):
+    url = serve()
+    page.set_viewport_size({"width": 360, "height": 740})
+    decision = f"/decision?{urlencode({'name': markup})}"
+    backgrounds = set()
+    for path in ("/", decision, "/divergences", f"/records/{logged['hostile'].id}"):
+        for scheme in ("light", "dark"):
+            page.emulate_media(color_scheme=scheme)
+            page.goto(url + path)
+            backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
+            expect(page.locator("main")).to_contain_text(markup)
+            expect(page.locator("main img, main script")).to_have_count(0)
+            assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert len(backgrounds) == 2
+
+
+def test_empty_pages_say_how_to_get_data(page, store, serve):
+    page.goto(serve())
+    expect(page.locator("pre")).to_contain_text("eitherway run")
+    page.get_by_role("link", name="Divergences").click()
+    expect(page.locator("pre")).to_contain_text("shadow")
+
+
+def test_a_token_is_asked_for_once(page, serve):
+    page.goto(f"{serve('--token', token := 'correct horse battery')}/divergences")
+    for attempt, heading in (("wrong", "Sign in"), (token, "Divergences")):
+        page.get_by_label("Token").fill(attempt)
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("alert")).to_have_count(int(attempt == "wrong"))
+        expect(page.locator("h1")).to_have_text(heading)
+    page.get_by_role("link", name="Overview").click()
+    expect(page.locator("h1")).to_have_text("Overview")
+
+
+def test_a_form_on_another_site_changes_nothing(page, logged, serve):
+    url, elsewhere = serve(), serve()
+    action = f"{url}/records/{logged['plan'].id}/verdict"
+    form = f'<form method=post action="{action}"><button name=verdict value=rule>Go</button></form>'
+    page.route(f"{elsewhere}/", lambda route: route.fulfill(body=form, content_type="text/html"))
+    page.goto(elsewhere)
+    page.get_by_role("button").click()
+    expect(page.locator("body")).to_contain_text("must come from the console's own pages")
+    assert not any(record["verdict"] for record in records())

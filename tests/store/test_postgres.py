@@ -1,0 +1,72 @@
+"""What only a server can do to the log."""
+
+import json
+import time
+
+import pytest
+
+import eitherway as ew
+from eitherway._store import link
+from eitherway._store.errors import StoreError
+from tests.support.decisions import records, router, summaries
+from tests.support.postgres import Postgres
+from tests.support.processes import eitherway
+
+
+def test_thirty_seconds_without_the_server_cost_no_answer_and_no_record(postgres, server, caplog):
+    with Postgres() as own:
+        ew.configure(store=own.new_database())
+        route, ids = router(), []
+
+        def load(seconds):
+            until = time.monotonic() + seconds
+            while time.monotonic() < until:
+                outcomes = [route("help"), *(route("refund") for _ in range(20))]
+                assert [outcome.reason for outcome in outcomes] == ["unsure"] + ["sure"] * 20
+                ids.extend(outcome.id for outcome in outcomes)
+                time.sleep(0.02)
+
+        load(2)
+        own.crash()
+        with pytest.raises(OSError, match="server runs"):
+            route.override(ids[0], "billing")
+        load(30)
+        own.start()
+        load(1)
+        assert sorted(record["id"] for record in records()) == sorted(ids)
+        assert summaries()[0].calls == len(ids)
+        assert "wait in memory" in caplog.text
+
+
+def test_a_commit_whose_reply_is_lost_is_not_counted_twice(store, monkeypatch):
+    run, lost = link.Sql.run, []
+
+    def losing_the_first_commit(sql, statement, *parameters):
+        changed = run(sql, statement, *parameters)
+        if statement == "COMMIT" and not lost:
+            lost.append(statement)
+            raise StoreError(store, "the connection broke", "", "away")
+        return changed
+
+    monkeypatch.setattr(link.Sql, "run", losing_the_first_commit)
+    router()("refund")
+    assert (len(records()), summaries()[0].calls, lost) == (1, 1, ["COMMIT"])
+
+
+def test_a_record_that_the_database_refuses_costs_no_other(postgres):
+    url = postgres.new_database("-E", "LATIN1", "-T", "template0", "--locale", "C")
+    ew.configure(store=url)
+    route = router()
+    for text in ("refund é", "refund 返金", "refund"):
+        route(text)
+    assert [record["input"]["text"] for record in records()] == ["refund é", "refund"]
+    assert summaries()[0].calls == 2
+    stats = json.loads(eitherway("stats", "--json", EITHERWAY_STORE=url).stdout)
+    assert stats["dropped_records"] == 1
+
+
+@pytest.mark.parametrize("scheme", ["postgres", "postgresql+psycopg", "postgresql+psycopg2"])
+def test_the_usual_spellings_of_its_url(postgres, scheme):
+    ew.configure(store=postgres.new_database().replace("postgresql", scheme))
+    router()("refund")
+    assert len(records()) == 1

@@ -1,0 +1,93 @@
+import json
+
+import pytest
+
+import eitherway as ew
+from eitherway._store import judgements, removal
+from eitherway.testing import force_answer
+from tests.support.decisions import days_ago, on_store, records, router, summaries
+from tests.support.processes import eitherway, eventually
+
+pytestmark = pytest.mark.usefixtures("store")
+
+
+def rows_in(table):
+    return on_store(lambda sql: sql.read(f"SELECT count(*) FROM {table}"))[0][0]
+
+
+def with_all_attached(route):
+    """A divergence with an override and a verdict."""
+    with force_answer("billing"):
+        outcome = route("a private matter")
+    assert ew.flush()
+    route.override(outcome.id, "technical")
+    on_store(lambda sql: judgements.set_verdict(sql, outcome.id, "neither"))
+
+
+def test_a_logging_process_prunes_by_itself_in_batches():
+    route = router()
+    with days_ago(91):
+        for _ in range(removal.BATCH * 2 + 1):
+            route("refund")
+    with days_ago(89):
+        kept = route("refund")
+    eventually(lambda: [record["id"] for record in records()] == [kept.id])
+    assert summaries()[0].calls == 1
+
+
+@pytest.mark.parametrize(("setting", "left"), [("7", 1), ("off", 3), ("ninety", 3), ("0", 3)])
+def test_retention_is_configurable_and_a_typo_deletes_nothing(monkeypatch, setting, left):
+    monkeypatch.setenv("EITHERWAY_RETENTION_DAYS", setting)
+    for age in (1000, 8, 6):
+        with days_ago(age):
+            router()("refund")
+    assert ew.flush()
+    eitherway("prune")
+    assert len(records()) == left
+
+
+def test_prune_takes_all_that_is_attached_and_nothing_of_an_app_s():
+    ew.configure(retention_days="off")
+    with days_ago(100):
+        with_all_attached(router(mode="shadow"))
+    on_store(lambda sql: sql.run("CREATE TABLE workouts AS SELECT 0 AS created_at"))
+    on_store(lambda sql: judgements.set_mode(sql, "route", "llm"))
+    assert "Would remove 1 record" in eitherway("prune", "--dry-run").stdout
+    assert json.loads(eitherway("prune", "--json").stdout)["removed"] == 1
+    emptied = [f"eitherway_{name}" for name in ("records", "overrides", "verdicts", "counts")]
+    assert [rows_in(table) for table in emptied] == [0, 0, 0, 0]
+    assert (rows_in("workouts"), rows_in("eitherway_modes")) == (1, 1)
+
+
+def test_forget_removes_one_person_whole(home):
+    route = router()
+    with_all_attached(route.using(tags={"user_id": 42}))
+    route.using(tags={"plan": "pro", "user_id": "42"})("refund")
+    others = [
+        {"user_id": 420},
+        {"user_id": 142},
+        {"other_user_id": 42},
+        {"user_id": 1, "n": 42},
+        None,
+    ]
+    for tags in others:
+        route.using(tags=tags)("refund")
+    assert ew.flush()
+    assert (
+        "Would remove 2 records" in eitherway("forget", "--tag", "user_id=42", "--dry-run").stdout
+    )
+    assert "Removed 2 records" in eitherway("forget", "--tag", "user_id=42").stdout
+    assert [record["tags"] or None for record in records()] == others
+    assert (rows_in("eitherway_overrides"), rows_in("eitherway_verdicts")) == (0, 0)
+    assert (summaries()[0].calls, summaries()[0].compared) == (5, 0)
+    assert not any(b"a private matter" in file.read_bytes() for file in home.glob("*"))
+
+
+@pytest.mark.parametrize("name", ["zoë@example.com", 'a"b\\c', "100%", "a_b", "x'; --?!", "a=b"])
+def test_a_tag_is_matched_as_text(name):
+    for tag in (name, name.upper() + "x", "axb", "1000"):
+        router().using(tags={"user": tag})("refund")
+    assert ew.flush()
+    eitherway("forget", "--tag", f"user={name}")
+    assert len(left := [record["tags"]["user"] for record in records()]) == 3
+    assert name not in left
