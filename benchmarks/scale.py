@@ -1,5 +1,6 @@
 """A million records on each database: every page, `stats`, and the memory of `export`."""
 
+import compileall
 import contextlib
 import json
 import os
@@ -14,6 +15,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import eitherway
 from eitherway._base.settings import Location
 from eitherway._core.outcome import new_id
 from eitherway._store import judgements
@@ -130,6 +132,7 @@ def measure(name: str, store: Location, url: str) -> None:
 
 
 def main() -> None:
+    compileall.compile_dir(eitherway.__path__[0], quiet=1)  # As an installer would have.
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "log.db"
         measure("SQLite", file, f"sqlite:///{file}")

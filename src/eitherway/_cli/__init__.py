@@ -1,5 +1,7 @@
 """The `eitherway` command."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -48,6 +50,9 @@ def _options(
 
 
 def main() -> None:
+    # The collector would spend a fifth of a short command walking the imported modules.
+    gc.freeze()
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal's encoding may lack a character.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -1,6 +1,8 @@
 """`stats`."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from importlib import import_module
 from typing import Any
 
 from eitherway._base import settings
@@ -20,7 +22,9 @@ def stats(decision: Name = None, since: Since = None, as_json: AsJson = False) -
     store.check_name(decision)
 
     def report(sql: Sql) -> dict[str, Any]:
-        summaries, prices = summarise(sql, decision, start), judgements.prices(sql)
+        with ThreadPoolExecutor(1) as pool:  # The price list loads while the database works.
+            pool.submit(import_module, "genai_prices.data")
+            summaries, prices = summarise(sql, decision, start), judgements.prices(sql)
         return {
             "decisions": [_figures(summary, prices) for summary in summaries],
             "warnings": [*map(str, alarms(summaries, settings.current().override_limit))],

@@ -7,7 +7,6 @@ from pydantic import StringConstraints
 
 from eitherway._console.differences import ABSENT, MOST_FIELDS, side_by_side
 from eitherway._console.guard import go_back
-from eitherway._evidence.summary import summarise
 from eitherway._store import counts, judgements
 from eitherway._store.database import opened
 from eitherway._store.judgements import Verdict
@@ -46,12 +45,21 @@ def divergences(
     verdict: Verdict | Literal["open", "any"] = "open",
     before: Name = "",
 ) -> Response:
-    store = request.app.state.store
-    summaries = with_store(store, lambda sql: summarise(sql, decision or None))
-    rules = [r for summary in summaries for r in summary.rules.values() if r.differed]
-    if rule not in {r.name for r in rules}:  # Left over from another decision.
+    names, differed, judged = with_store(
+        request.app.state.store,
+        lambda sql: (
+            counts.decisions(sql),
+            counts.divergences(sql),
+            judgements.count_verdicts(sql, 0),
+        ),
+    )
+    rule_names = {rule for name, rule, _ in differed if decision in ("", name)}
+    if rule not in rule_names:  # Left over from another decision.
         rule = ""
-    chosen = [r for r in rules if rule in ("", r.name)]
+
+    def total(rows: list[Any]) -> int:
+        return sum(row[-1] for row in rows if decision in ("", row[0]) and rule in ("", row[1]))
+
     selection = Selection(
         diverged=True,
         decision=decision,
@@ -68,10 +76,10 @@ def divergences(
         older=found[_PAGE - 1]["id"] if len(found) > _PAGE else None,
         filters={"decision": decision, "rule": rule, "verdict": verdict},
         before=before,
-        names=with_store(store, counts.decisions),
-        rule_names=sorted({r.name for r in rules}),
-        differed=sum(r.differed for r in chosen),
-        judged=sum(r.verdicts.total() for r in chosen),
+        names=names,
+        rule_names=sorted(rule_names),
+        differed=total(differed),
+        judged=total(judged),
     )
 
 

@@ -82,7 +82,7 @@ class Traffic:
 class Summary(Traffic):
     rules: dict[str, Traffic] = field(default_factory=dict)
     volume: defaultdict[int, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
-    """Calls by the start of their period, and by `path_of`."""
+    """Calls by the start of their period, if a chart was asked for, and by `path_of`."""
     times: Counter[float] = field(default_factory=Counter)
     scores: Counter[float] = field(default_factory=Counter)
     spending: defaultdict[tuple[str, int], Spending] = field(
@@ -126,10 +126,10 @@ class Bill:
 
 
 def summarise(
-    sql: Sql, decision: str | None = None, since: float = 0, span: int = counts.DAY
+    sql: Sql, decision: str | None = None, since: float = 0, chart_span: int | None = None
 ) -> list[Summary]:
     summaries: dict[str, Summary] = {}
-    for start, name, measure, label, amount in counts.read(sql, decision, since, span):
+    for start, name, measure, label, amount in counts.read(sql, decision, since, chart_span):
         summary = summaries.get(name) or summaries.setdefault(name, Summary(name))
         summary.count(start, measure, label, amount)
     for name, rule, amount in judgements.count_overrides(sql, decision, since):

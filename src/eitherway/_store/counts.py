@@ -24,6 +24,8 @@ Count = tuple[int, str, str, str, int]
 """The start of a period, a decision, a measure, a label, and how many."""
 
 _BUCKETS_A_DOUBLING = 8
+_IS_USE = "measure IN ('consulted', 'unmetered', 'requests', 'input_tokens', 'output_tokens')"
+_IS_CALLS = "measure LIKE '%:%'"
 _KEY = ("span", "start", "decision", "measure", "label")
 _ADD = f"({', '.join(_KEY)}) DO UPDATE SET amount = eitherway_counts.amount + excluded.amount"
 
@@ -94,19 +96,29 @@ def add(sql: Sql, counts: Iterable[Count], sign: int = 1) -> None:
             )
 
 
-def read(sql: Sql, decision: str | None, since: float, span: int = DAY) -> list[Count]:
-    """The counts of all records from `since`, in periods no longer than `span`."""
-    first_hour = math.ceil(since / HOUR) * HOUR
-    first_period = math.ceil(since / span) * span
+def read(sql: Sql, decision: str | None, since: float, chart_span: int | None) -> list[Count]:
+    """The counts of all records from `since`.
+
+    To keep the rows few, they come summed over time with a start of 0. The exceptions are a
+    model's use, since prices change, and with `chart_span` the calls, in periods of that length.
+    Scores come only for a single decision.
+    """
+    span = chart_span or DAY
+    first_hour, first_period = (math.ceil(since / length) * length for length in (HOUR, span))
     of_decision, name = (" AND decision = ?", [decision]) if decision else ("", [])
-    select = "SELECT start, decision, measure, label, amount FROM eitherway_counts WHERE span = ?"
-    counts: list[Count] = [
-        *sql.read(f"{select} AND start >= ?{of_decision}", span, first_period, *name),
-        *sql.read(
-            f"{select} AND start >= ? AND start < ?{of_decision}",
-            *(HOUR, first_hour, first_period, *name),
-        ),
-    ]
+    among = (
+        "FROM eitherway_counts WHERE span = ? AND start >= ? AND start < ?"
+        f"{of_decision or ' AND measure <> ?'}"
+    )
+    dated = f"({_IS_USE} OR {_IS_CALLS})" if chart_span else f"({_IS_USE})"
+    counts: list[Count] = []
+    for length, first, end in ((span, first_period, 2**62), (HOUR, first_hour, first_period)):
+        counts += sql.read(
+            f"SELECT start, decision, measure, label, amount {among} AND {dated} UNION ALL "
+            f"SELECT 0, decision, measure, label, CAST(sum(amount) AS BIGINT) {among} "
+            f"AND NOT {dated} GROUP BY decision, measure, label",
+            *(length, first, end, decision or "score") * 2,
+        )
     if since < first_hour:  # Part of an hour has to be counted from its records.
         counts += by_hour(
             sql.read(
@@ -125,3 +137,12 @@ def decisions(sql: Sql) -> list[str]:
 def dropped(sql: Sql) -> int:
     """Records that writers could not store."""
     return int(sql.read("SELECT sum(dropped) FROM eitherway_writers")[0][0] or 0)
+
+
+def divergences(sql: Sql) -> list[tuple[str, str, int]]:
+    """By decision and rule."""
+    return sql.read(
+        "SELECT decision, label, CAST(sum(amount) AS BIGINT) FROM eitherway_counts "
+        "WHERE span = ? AND measure = 'differed' GROUP BY decision, label",
+        DAY,
+    )

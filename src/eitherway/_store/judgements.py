@@ -26,17 +26,21 @@ def add_override(sql: Sql, record_id: str, decision: str, value: str) -> None:
 
 def count_overrides(sql: Sql, decision: str | None, since: float) -> list[tuple[str, str, int]]:
     """By decision and rule, the calls whose last override differs from what was served."""
-    return sql.read(
-        "SELECT r.decision, r.rule, count(*) FROM eitherway_overrides o "
-        "CROSS JOIN eitherway_records r "  # SQLite takes this as: start from the smaller table.
-        "WHERE r.id = o.record_id AND r.decision = o.decision AND o.id IN ("
-        "  SELECT max(id) FROM eitherway_overrides WHERE record_id >= ? AND decision = "
-        f"  {'?' if decision else 'decision'} GROUP BY record_id, decision"
-        ") AND o.value <> coalesce("
-        "  CASE r.source WHEN 'llm' THEN r.llm_value ELSE r.rule_value END, 'null'"
-        ") GROUP BY r.decision, r.rule",
+    counted = sql.read(
+        # A look-up for each override, not a join, which a planner may turn into a scan of the log.
+        "SELECT decision, rule, count(*) FROM ("
+        "  SELECT o.decision, ("
+        "    SELECT r.rule FROM eitherway_records r"
+        "    WHERE r.id = o.record_id AND r.decision = o.decision AND o.value <> coalesce("
+        "      CASE r.source WHEN 'llm' THEN r.llm_value ELSE r.rule_value END, 'null')"
+        "  ) AS rule FROM eitherway_overrides o WHERE o.id IN ("
+        "    SELECT max(id) FROM eitherway_overrides"
+        f"   WHERE record_id >= ?{' AND decision = ?' if decision else ''}"
+        "    GROUP BY record_id, decision)"
+        ") AS overridden GROUP BY decision, rule",
         *(first_id(since), *filter(None, [decision])),
     )
+    return [row for row in counted if row[1] is not None]
 
 
 def set_verdict(sql: Sql, record_id: str, verdict: Verdict | None) -> bool:

@@ -35,7 +35,7 @@ class Sql:
         self.connection = connection
 
     def read(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
-        return list(self.driver.execute(self.connection, sql, parameters))
+        return list(self.driver.execute(self.connection, sql, parameters).fetchall())
 
     def run(self, sql: str, *parameters: object) -> int:
         """The number of rows changed."""
