@@ -32,6 +32,8 @@ def home(tmp_path, monkeypatch):
     ew.flush(timeout=5)
     ew.configure(model=None, mode=None, home=None, store=None, thinking=None)
     ew.configure(retention_days=None, override_limit=None)
+    for log in logs._logs.values():  # One whose store was left broken would go on warning.
+        log._unwritten = lambda: 0
     logs._logs.clear()
     definition._owners.clear()
     notices._last_warned.clear()

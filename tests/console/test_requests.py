@@ -106,7 +106,7 @@ def test_the_queue_pages_through_every_divergence_once(store):
 
 
 def test_a_record_that_redact_reshaped_still_has_its_pages(server):
-    route = router(redact=lambda record: dict.fromkeys(record, "[hidden]"))
+    route = router(redact=lambda record: dict.fromkeys(record, "[hidden]") | {"attempts": 1})
     outcome = route("help")
     assert ew.flush()
     for path in (f"/records/{outcome.id}", "/divergences", "/decision?name=route"):
@@ -120,6 +120,7 @@ def test_only_the_fields_that_differ_are_marked():
         "a.c[0]": True,
         "d": True,
     }
+    assert [f.looks_alike for f in side_by_side([1, "a", 2], ["1", "b"])] == [True, False, False]
     many = [0] * MOST_FIELDS * 2
     assert [field.path for field in side_by_side(many, [*many, 1])] == [f"[{len(many)}]"]
 

@@ -3,13 +3,14 @@ import random
 import time
 from collections import Counter
 
+import genai_prices
 import pytest
 
 import eitherway as ew
 from eitherway._evidence.cost import Spending, cost_of
 from eitherway._evidence.statistics import wilson_interval
 from eitherway.testing import force_answer, force_failure
-from tests.support.decisions import days_ago, records, router, summaries
+from tests.support.decisions import days_ago, deciding, records, router, summaries
 from tests.support.processes import eitherway
 from tests.support.server import answer
 
@@ -33,7 +34,7 @@ def test_the_running_counts_match_the_records_from_any_moment(store):
     logged = records()
     for since in (0, *(time.time() - chance.uniform(0.2, 3) * 86400 for _ in range(10))):
         kept = [record for record in logged if int(record["id"][:16], 16) >= since * 1e9]
-        (summary,) = summaries(since=since)
+        (summary,) = summaries(decision="route", since=since)
         assert summary.answers == Counter((record["source"], record["reason"]) for record in kept)
         assert summary.scores == {0.9: summary.rules["refund"].calls}
         for name, rule in summary.rules.items():
@@ -106,3 +107,16 @@ def test_many_small_requests_are_not_priced_as_one_long_one():
 
     assert cost(1) > 0
     assert cost(10_000) == pytest.approx(10_000 * cost(1))
+
+
+def test_an_override_that_only_respells_the_answer_is_none(store):
+    decide = deciding(dict[str, float], {"a": 0, "b": 1})
+    decide.override(decide().id, {"b": 1.0, "a": 0.0})
+    assert summaries()[0].overridden == 0
+
+
+def test_a_fee_for_each_request_is_counted():
+    usage = genai_prices.Usage(input_tokens=100, output_tokens=10)
+    one = genai_prices.calc_price(usage, "sonar", provider_id="perplexity").total_price
+    three = cost_of(Spending(3, 0, 3, 300, 30), "perplexity:sonar", time.time(), {})
+    assert three == pytest.approx(3 * float(one))

@@ -49,3 +49,12 @@ def test_a_newer_store_is_refused_untouched(store, caplog):
         assert connection.exec_driver_sql("SELECT * FROM eitherway_version").all() == [
             ("9999_future",)
         ]
+
+
+def test_a_running_process_stops_writing_once_a_newer_one_has_migrated(store):
+    route = router()
+    route("refund")
+    assert ew.flush()
+    with_store(store, lambda sql: sql.run("UPDATE eitherway_version SET version_num = '9999'"))
+    route("refund")
+    assert not ew.flush()

@@ -6,7 +6,7 @@ import time
 import pytest
 
 import eitherway as ew
-from eitherway._store import link
+from eitherway._store import database, link
 from eitherway._store.errors import StoreError
 from tests.support.decisions import records, router, summaries
 from tests.support.postgres import Postgres
@@ -70,3 +70,27 @@ def test_the_usual_spellings_of_its_url(postgres, scheme):
     ew.configure(store=postgres.new_database().replace("postgresql", scheme))
     router()("refund")
     assert len(records()) == 1
+
+
+def test_an_override_gives_up_on_a_lock_that_lasts(postgres, monkeypatch):
+    monkeypatch.setattr(link, "PATIENCE_SECONDS", 0)
+    ew.configure(store=(url := postgres.new_database()))
+    route = router()
+    with database.opened(url) as connection:
+        connection.exec_driver_sql("LOCK TABLE eitherway_overrides")
+        with pytest.raises(OSError, match="holds a lock"):
+            route.override("0" * 32, "billing")
+
+
+@pytest.mark.parametrize(
+    "location",
+    [
+        "host=127.0.0.1 password=hunter2",
+        "postgresql://me:hunter2/x@127.0.0.1:1/log",
+        "postgresql://me:x@hunter2@127.0.0.1:1/log",
+        "mysql://127.0.0.1:1/log?password=x@hunter2",
+    ],
+)
+def test_a_malformed_address_shows_no_password(location):
+    done = eitherway("stats", EITHERWAY_STORE=location)
+    assert (done.returncode, "hunter2" in done.stderr) == (2, False)

@@ -127,6 +127,11 @@ def test_any_argument_can_be_logged(thing, logged):
     assert records()[0]["input"]["thing"] == logged
 
 
+def test_a_number_too_long_for_python_to_read_is_read_as_text():
+    taking_anything()(10**5000)
+    assert records()[0]["input"]["thing"] == "1" + "0" * 5000
+
+
 def test_logging_consumes_no_iterator():
     numbers, file = iter([1, 2]), io.StringIO("text")
     stream = Stream(numbers=[3], login=Login(password="hunter2"))

@@ -7,6 +7,7 @@ from eitherway._store import judgements, removal
 from eitherway.testing import force_answer
 from tests.support.decisions import days_ago, on_store, records, router, summaries
 from tests.support.processes import eitherway, eventually
+from tests.support.server import Held, answer
 
 pytestmark = pytest.mark.usefixtures("store")
 
@@ -91,3 +92,12 @@ def test_a_tag_is_matched_as_text(name):
     eitherway("forget", "--tag", f"user={name}")
     assert len(left := [record["tags"]["user"] for record in records()]) == 3
     assert name not in left
+
+
+def test_a_comparison_that_ends_later_does_not_bring_a_forgotten_record_back(server):
+    server.replies(held := Held(answer("billing")))
+    router(mode="shadow", deadline=60).using(tags={"user_id": 1})("a private matter")
+    eventually(lambda: rows_in("eitherway_records"))
+    eitherway("forget", "--tag", "user_id=1")
+    held.gate.set()
+    assert (records(), rows_in("eitherway_counts")) == ([], 0)

@@ -57,9 +57,21 @@ def forget(
     if ids and not dry_run:
         for start in range(0, len(ids), removal.BATCH):
             store.change(partial(removal.remove, ids=ids[start : start + removal.BATCH]))
-        if isinstance(store.location(), Path):  # The write-ahead log still holds copies.
-            store.change(lambda sql: sql.read("PRAGMA wal_checkpoint(TRUNCATE)"))
+        if isinstance(store.location(), Path):
+            _empty_write_ahead_log()
     _report(len(ids), f"tagged {' and '.join(tags)}", dry_run, as_json)
+
+
+def _empty_write_ahead_log() -> None:
+    """SQLite's own log still holds copies of what was removed."""
+    for _ in range(20):
+        ((busy, *_),) = store.change(lambda sql: sql.read("PRAGMA wal_checkpoint(TRUNCATE)"))
+        if not busy:
+            return
+    terminal.complain(
+        "Note: another program is reading the store, so copies of these records stay in its -wal "
+        "file until every program has closed it."
+    )
 
 
 def _report(records: int, which: str, dry_run: bool, as_json: bool) -> None:

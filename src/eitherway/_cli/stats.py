@@ -1,8 +1,6 @@
 """`stats`."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
-from importlib import import_module
 from typing import Any
 
 from eitherway._base import settings
@@ -22,9 +20,7 @@ def stats(decision: Name = None, since: Since = None, as_json: AsJson = False) -
     store.check_name(decision)
 
     def report(sql: Sql) -> dict[str, Any]:
-        with ThreadPoolExecutor(1) as pool:  # The price list loads while the database works.
-            pool.submit(import_module, "genai_prices.data")
-            summaries, prices = summarise(sql, decision, start), judgements.prices(sql)
+        summaries, prices = summarise(sql, decision, start), judgements.prices(sql)
         return {
             "decisions": [_figures(summary, prices) for summary in summaries],
             "warnings": [*map(str, alarms(summaries, settings.current().override_limit))],
@@ -73,6 +69,8 @@ def _show(figures: dict[str, Any]) -> None:
         "Agreement": "nothing compared yet",
         "Overrides": f"{figures['overridden']:,} ({figures['override_rate']:.1%} of calls)",
     }
+    if unmetered := figures["calls_with_unknown_tokens"]:
+        lines["Model"] += f"; tokens unknown for {counted(unmetered, 'call')}"
     if cost["known"] is not None and cost["unknown_calls"]:
         lines["Cost"] += f", and unknown for {counted(cost['unknown_calls'], 'call')}"
     if cost["unpriced_models"]:

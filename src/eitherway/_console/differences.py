@@ -1,5 +1,6 @@
 """Lines up two answers field by field."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -21,6 +22,12 @@ class Field:
         return self.rule != self.model or isinstance(self.rule, bool) != isinstance(
             self.model, bool
         )
+
+    @property
+    def looks_alike(self) -> bool:
+        """Such as 1 and "1", which need quotes to be told apart."""
+        both = self.rule is not ABSENT and self.model is not ABSENT
+        return both and (self.rule == json.dumps(self.model) or self.model == json.dumps(self.rule))
 
 
 def side_by_side(rule: Any, model: Any) -> list[Field]:

@@ -82,6 +82,11 @@ def _login_page(request: Request, back: str, *, wrong: bool = False) -> Response
     return page
 
 
+@router.get("/login")
+def to_the_overview() -> Response:
+    return go_back("/")
+
+
 @router.post("/login")
 def login(
     request: Request, token: Annotated[str, Form()] = "", back: Annotated[str, Form()] = "/"

@@ -54,8 +54,6 @@ def divergences(
         ),
     )
     rule_names = {rule for name, rule, _ in differed if decision in ("", name)}
-    if rule not in rule_names:  # Left over from another decision.
-        rule = ""
 
     def total(rows: list[Any]) -> int:
         return sum(row[-1] for row in rows if decision in ("", row[0]) and rule in ("", row[1]))
@@ -76,8 +74,9 @@ def divergences(
         older=found[_PAGE - 1]["id"] if len(found) > _PAGE else None,
         filters={"decision": decision, "rule": rule, "verdict": verdict},
         before=before,
+        any_at_all=bool(differed),
         names=names,
-        rule_names=sorted(rule_names),
+        rule_names=sorted(rule_names | {rule} - {""}),
         differed=total(differed),
         judged=total(judged),
     )

@@ -44,6 +44,7 @@ def cost_of(spending: Spending, model: str, at: float, own: Mapping[str, Price])
         )
     except (LookupError, ValueError):
         return None
-    return float(price.input_price) * spending.input_tokens / max(1, mean_input) + float(
-        price.output_price
-    ) * spending.output_tokens / max(1, mean_output)
+    for_input = float(price.input_price) * spending.input_tokens / max(1, mean_input)
+    for_output = float(price.output_price) * spending.output_tokens / max(1, mean_output)
+    fees = float(price.total_price - price.input_price - price.output_price) * requests
+    return for_input + for_output + fees

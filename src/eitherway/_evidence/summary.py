@@ -146,7 +146,7 @@ def bill(summary: Summary, own_prices: dict[str, judgements.Price]) -> Bill:
     total, priced_calls, unpriced = 0.0, 0, set()
     for (model, day), spending in summary.spending.items():
         if spending.requests:  # With none, an `llm` hook used its own client, or nothing was sent.
-            cost = cost_of(spending, model, day, own_prices)
+            cost = cost_of(spending, model, day + counts.DAY / 2, own_prices)
             if cost is None:
                 unpriced.add(model)
             else:

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from eitherway._store import counts
 from eitherway._store.errors import explained
 from eitherway._store.link import Sql
-from eitherway._store.record import COLUMNS, RULE_COLUMNS, Row
+from eitherway._store.record import COLUMNS, RULE_COLUMNS, Row, is_completion
 
+_IDS_A_QUERY = 500
 _COMPLETE = f"(id) DO UPDATE SET {', '.join(f'{c} = excluded.{c}' for c in COLUMNS[1:])}"
 
 
@@ -31,32 +32,46 @@ def append(sql: Sql, batch: Batch, *, one_by_one: bool = False) -> int:
             "dropped = excluded.dropped WHERE eitherway_writers.batch < excluded.batch",
             *(batch.writer, time.time(), batch.number, batch.dropped),
         )
-        rows = batch.rows
+        refused = 0
         if is_new:
-            if one_by_one:
-                rows = [row for row in rows if _try_insert(sql, row)]
-            else:
-                _insert(sql, rows)
-            counts.add(sql, counts.by_hour(rows, arriving=True))
-    return len(batch.rows) - len(rows)
+            parts = [[row] for row in batch.rows] if one_by_one else [batch.rows]
+            insert = _try_insert if one_by_one else _insert
+            results = [insert(sql, part) for part in parts]
+            refused = results.count(None)
+            stored = [row for result in results for row in result or ()]
+            counts.add(sql, counts.by_hour(stored, arriving=True))
+    return refused
 
 
-def _insert(sql: Sql, rows: Sequence[Row]) -> None:
-    # Rule-only rows go first: a shadow call's full row completes its own.
-    for columns, conflict in ((RULE_COLUMNS, "DO NOTHING"), (COLUMNS, _COMPLETE)):
-        sql.insert(
-            "eitherway_records", columns, [r for r in rows if len(r) == len(columns)], conflict
-        )
+def _insert(sql: Sql, rows: Sequence[Row]) -> list[Row]:
+    """Returns the rows that were stored."""
+    short = [row for row in rows if len(row) == len(RULE_COLUMNS)]
+    sql.insert("eitherway_records", RULE_COLUMNS, short, "DO NOTHING")
+    # A comparison that ends after its record was forgotten must not bring it back.
+    present = _present(sql, [row[0] for row in rows if is_completion(row)])
+    full = [r for r in rows if len(r) == len(COLUMNS) and (r[0] in present or not is_completion(r))]
+    sql.insert("eitherway_records", COLUMNS, full, _COMPLETE)
+    return short + full
 
 
-def _try_insert(sql: Sql, row: Row) -> bool:
+def _present(sql: Sql, ids: list[str]) -> set[str]:
+    found: set[str] = set()
+    for start in range(0, len(ids), _IDS_A_QUERY):
+        some = ids[start : start + _IDS_A_QUERY]
+        query = f"SELECT id FROM eitherway_records WHERE id IN ({', '.join('?' * len(some))})"
+        found |= {row[0] for row in sql.read(f"{query} ORDER BY id{sql.driver.for_update}", *some)}
+    return found
+
+
+def _try_insert(sql: Sql, rows: Sequence[Row]) -> list[Row] | None:
+    """None if the database refuses them."""
     sql.run("SAVEPOINT one")
     try:
-        _insert(sql, [row])
+        stored = _insert(sql, rows)
     except Exception as error:
-        if explained("", error).kind != "bad_data":
+        if explained(sql.location, error).kind != "bad_data":
             raise
         sql.run("ROLLBACK TO one")
-        return False
+        return None
     sql.run("RELEASE one")
-    return True
+    return stored

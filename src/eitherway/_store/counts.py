@@ -16,7 +16,7 @@ from collections.abc import Iterable
 from operator import itemgetter
 
 from eitherway._store.link import Sql
-from eitherway._store.record import COLUMNS, RULE_COLUMNS, Row, first_id
+from eitherway._store.record import COLUMNS, RULE_COLUMNS, Row, first_id, is_completion
 
 HOUR, DAY = 3600, 86400
 
@@ -30,7 +30,7 @@ _KEY = ("span", "start", "decision", "measure", "label")
 _ADD = f"({', '.join(_KEY)}) DO UPDATE SET amount = eitherway_counts.amount + excluded.amount"
 
 
-_OF_CALL = ("created_at", "decision", "mode", "source", "reason", "rule", "score", "elapsed")
+_OF_CALL = ("created_at", "decision", "source", "reason", "rule", "score", "elapsed")
 _OF_MODEL = ("model", "agrees", "calls", "input_tokens", "output_tokens")
 _CALL, _MODEL = (itemgetter(*map(COLUMNS.index, names)) for names in (_OF_CALL, _OF_MODEL))
 
@@ -47,15 +47,14 @@ def by_hour(rows: Iterable[Row], *, arriving: bool = False) -> list[Count]:
     """What these records count for. A shadow call arrives twice, and is one call all the same."""
     hours: defaultdict[tuple[int, str], Counter[tuple[str, object]]] = defaultdict(Counter)
     for row in rows:
-        created_at, decision, mode, source, reason, rule, score, elapsed = _CALL(row)
+        created_at, decision, source, reason, rule, score, elapsed = _CALL(row)
         counts = hours[int(created_at // HOUR) * HOUR, decision]
-        is_full = len(row) > len(RULE_COLUMNS)
-        if not (arriving and is_full and mode == "shadow"):
+        if not (arriving and is_completion(row)):
             counts[f"{source}:{reason}", rule] += 1
             counts["elapsed", round(math.log2(elapsed or 1e-9) * _BUCKETS_A_DOUBLING)] += 1
             if score is not None:
                 counts["score", f"{score:.2g}"] += 1
-        if is_full:
+        if len(row) > len(RULE_COLUMNS):
             model, agrees, requests, input_tokens, output_tokens = _MODEL(row)
             if agrees is not None:
                 counts["agreed" if agrees else "differed", rule] += 1

@@ -1,5 +1,6 @@
 """All that differs between SQLite and PostgreSQL. The rest of the store is written once."""
 
+import re
 import threading
 from collections.abc import Sequence
 from functools import cache
@@ -23,8 +24,8 @@ class Driver(Protocol):
     """Starts a transaction that will write."""
     for_update: str
     """Ends a SELECT of rows that no other transaction may take meanwhile."""
-    durably: str | None
-    """Makes a connection's commits survive a power cut, if they do not already."""
+    durably: str
+    """Makes a connection's commits survive a power cut."""
     before_migrating: tuple[str, ...]
     """Leaves a transaction open that keeps any other process from migrating."""
 
@@ -58,8 +59,11 @@ def driver_for(location: Location) -> Driver:
         raise StoreError(
             location,
             "it is the URL of neither a SQLite file nor PostgreSQL",
-            "Set EITHERWAY_STORE to sqlite:///PATH, postgresql://USER@HOST/DATABASE or off.",
+            "Set EITHERWAY_STORE to sqlite:///PATH, postgresql://HOST/DATABASE or off.",
         )
+    if not re.fullmatch(r"([^/?@]*@)?[^@]*", rest):  # The driver's error would quote the password.
+        fix = "Percent-encode any /, ? or @ in the user, the password and the query."
+        raise StoreError(location, "its URL is ambiguous", fix)
     try:
         with importing:
             from eitherway._store.postgres import Postgres

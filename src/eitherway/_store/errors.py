@@ -1,6 +1,7 @@
 """Why a store cannot be used, in words that hold the fix."""
 
 import errno
+import re
 import sqlite3
 from typing import Literal
 
@@ -55,9 +56,11 @@ class StoreError(OSError):
 
 
 def shown(location: Location) -> str:
-    """A store's address without its user, password or query."""
-    scheme, separator, rest = str(location).partition("://")
-    return scheme + separator + rest.rpartition("@")[2].partition("?")[0]
+    """A store's address without its user, password or query. If in doubt, none of it."""
+    if not isinstance(location, str):
+        return str(location)
+    plain = re.fullmatch(r"([\w+]+://)(?:[^/?]*@)?([^@?]*)(\?[^@]*)?", location)
+    return plain[1] + plain[2] if plain else "in EITHERWAY_STORE"
 
 
 def explained(location: Location, error: Exception) -> StoreError:

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from eitherway._base.labels import MODES, Mode
 from eitherway._store.link import Sql
-from eitherway._store.record import first_id
+from eitherway._store.record import first_id, from_text
 
 Verdict = Literal["rule", "model", "neither"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
@@ -15,32 +15,35 @@ Price = tuple[float, float]
 
 
 def add_override(sql: Sql, record_id: str, decision: str, value: str) -> None:
-    if sql.driver.durably:
-        sql.run(sql.driver.durably)
-    sql.run(
-        "INSERT INTO eitherway_overrides (record_id, decision, created_at, value) "
-        "VALUES (?, ?, ?, ?)",
-        *(record_id, decision, time.time(), value),
-    )
+    sql.run(sql.driver.durably)
+    with sql.transaction():
+        sql.run(
+            "INSERT INTO eitherway_overrides (record_id, decision, created_at, value) "
+            "VALUES (?, ?, ?, ?)",
+            *(record_id, decision, time.time(), value),
+        )
 
 
 def count_overrides(sql: Sql, decision: str | None, since: float) -> list[tuple[str, str, int]]:
     """By decision and rule, the calls whose last override differs from what was served."""
-    counted = sql.read(
-        # A look-up for each override, not a join, which a planner may turn into a scan of the log.
-        "SELECT decision, rule, count(*) FROM ("
-        "  SELECT o.decision, ("
-        "    SELECT r.rule FROM eitherway_records r"
-        "    WHERE r.id = o.record_id AND r.decision = o.decision AND o.value <> coalesce("
-        "      CASE r.source WHEN 'llm' THEN r.llm_value ELSE r.rule_value END, 'null')"
-        "  ) AS rule FROM eitherway_overrides o WHERE o.id IN ("
-        "    SELECT max(id) FROM eitherway_overrides"
-        f"   WHERE record_id >= ?{' AND decision = ?' if decision else ''}"
-        "    GROUP BY record_id, decision)"
-        ") AS overridden GROUP BY decision, rule",
+    groups = sql.read(
+        "SELECT r.decision, r.rule, o.value, "
+        "  CASE r.source WHEN 'llm' THEN r.llm_value ELSE r.rule_value END, count(*) "
+        "FROM eitherway_overrides o "
+        "CROSS JOIN eitherway_records r "  # SQLite takes this as: start from the smaller table.
+        "WHERE r.id = o.record_id AND r.decision = o.decision AND o.id IN ("
+        "  SELECT max(id) FROM eitherway_overrides"
+        f" WHERE record_id >= ?{' AND decision = ?' if decision else ''}"
+        "  GROUP BY record_id, decision"
+        ") GROUP BY 1, 2, 3, 4",
         *(first_id(since), *filter(None, [decision])),
     )
-    return [row for row in counted if row[1] is not None]
+    # As data, not as text: 0 is 0.0, and the order of keys is no difference.
+    return [
+        (name, rule, calls)
+        for name, rule, chosen, served, calls in groups
+        if from_text(chosen) != from_text(served)
+    ]
 
 
 def set_verdict(sql: Sql, record_id: str, verdict: Verdict | None) -> bool:

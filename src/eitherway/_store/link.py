@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 from eitherway._base.settings import Location
 from eitherway._store.drivers import Driver, driver_for, importing
 from eitherway._store.errors import StoreError, explained
-from eitherway._store.migrations import needs_upgrade
+from eitherway._store.migrations import VERSION_TABLE, needs_upgrade
 
 T = TypeVar("T")
 
@@ -30,7 +30,8 @@ _MAX_ROWS_A_STATEMENT = 1024
 class Sql:
     """Runs statements that are the same on both databases, with parameters written `?`."""
 
-    def __init__(self, driver: Driver, connection: Any) -> None:
+    def __init__(self, location: Location, driver: Driver, connection: Any) -> None:
+        self.location = location
         self.driver = driver
         self.connection = connection
 
@@ -63,6 +64,8 @@ class Sql:
     def transaction(self) -> Iterator[None]:
         """On an error, `Link` drops the connection, and that rolls it back."""
         self.run(self.driver.begin)
+        # In a rolling deploy, a newer release may have migrated the store since we connected.
+        needs_upgrade(self.location, self.read(f"SELECT version_num FROM {VERSION_TABLE}")[0][0])
         yield
         self.run("COMMIT")
 
@@ -99,7 +102,7 @@ class Link:
             self._lock.release()
 
     def _connect(self, driver: Driver) -> Sql:
-        sql = self._sql = Sql(driver, driver.connect(_LOCK_WAIT_SECONDS))
+        sql = self._sql = Sql(self._location, driver, driver.connect(_LOCK_WAIT_SECONDS))
         driver.prepare(sql.connection)
         if needs_upgrade(self._location, driver.revision(sql.connection)):
             # `fork` already waits for a link to SQLite, and a second lock could deadlock with it.

@@ -29,9 +29,9 @@ _MIGRATION_LOCK = zlib.crc32(b"eitherway")
 class Postgres:
     dialect = "postgresql+psycopg"
     # Whatever the database's default, each statement must see what others have just committed.
-    begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
+    begin = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '2s'"
     for_update = " FOR UPDATE"
-    durably: str | None = None
+    durably = "SET synchronous_commit = on"
     before_migrating: tuple[str, ...] = (
         "SET TRANSACTION ISOLATION LEVEL READ COMMITTED",
         f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})",

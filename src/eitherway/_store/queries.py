@@ -1,13 +1,12 @@
 """Finds records."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, TextClause, select
 
-from eitherway._store.record import first_id, to_json
+from eitherway._store.record import first_id, from_text, to_json
 from eitherway._store.tables import DIVERGED, HAS_DETAIL, overrides, records, verdicts
 
 _VERDICT = select(verdicts.c.verdict).where(verdicts.c.record_id == records.c.id).scalar_subquery()
@@ -68,6 +67,6 @@ def read_records(
         for row in rows.mappings():
             record = to_json(dict(row))
             record["value"] = record["llm_value" if record["source"] == "llm" else "rule_value"]
-            record["override"] = row["override"] and {"value": json.loads(row["override"])}
+            record["override"] = row["override"] and {"value": from_text(row["override"])}
             record["verdict"] = row["verdict"]
             yield record

@@ -61,6 +61,8 @@ class Record(NamedTuple):
 
 RULE_COLUMNS = Record._fields[:-2]
 COLUMNS = RULE_COLUMNS + ModelPart._fields
+_MODE = COLUMNS.index("mode")
+_decoder = json.JSONDecoder(parse_int=lambda digits: int(digits) if len(digits) < 4000 else digits)
 _JSON_COLUMNS = ("input", "rule_value", "tags", "llm_value", "differences", "attempts")
 _LABELS_AND_FIGURES = [key for key in RULE_COLUMNS[2:] if key not in _JSON_COLUMNS]
 _USAGE = ("calls", "input_tokens", "output_tokens")
@@ -75,7 +77,7 @@ def to_row(record: Record) -> Row:
 
 def to_json(row: Mapping[str, Any]) -> dict[str, Any]:
     """A row as `export` writes it and `redact` receives it."""
-    data = {column: json.loads(row.get(column) or "null") for column in _JSON_COLUMNS}
+    data = {column: from_text(row.get(column)) for column in _JSON_COLUMNS}
     divergence = None
     if row.get("agrees") is not None:
         divergence = {
@@ -99,6 +101,16 @@ def to_json(row: Mapping[str, Any]) -> dict[str, Any]:
         "detail": row.get("detail"),
         "traceback": row.get("traceback"),
     }
+
+
+def is_completion(row: Row) -> bool:
+    """A shadow call is logged at once, and this row completes it when the model has answered."""
+    return len(row) > len(RULE_COLUMNS) and row[_MODE] == "shadow"
+
+
+def from_text(text: str | None) -> Any:
+    """Stored JSON. A number with more digits than Python will read stays text."""
+    return _decoder.decode(text or "null")
 
 
 def first_id(seconds: float) -> str:
@@ -188,11 +200,11 @@ def _redacted(record: Record, redact: Redact) -> Record:
 
 
 def _with_content(record: Record, kept: dict[str, Any]) -> Record:
-    divergence = kept.get("divergence")
+    divergence, attempts = kept.get("divergence"), kept.get("attempts")
     part = record.consulted and record.consulted._replace(
         llm_value=kept.get("llm_value"),
         differences=divergence.get("details") if isinstance(divergence, dict) else None,
-        attempts=kept.get("attempts") or [],
+        attempts=attempts if isinstance(attempts, list) else [],
         detail=kept.get("detail"),
         traceback=kept.get("traceback"),
     )

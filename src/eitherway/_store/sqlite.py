@@ -43,7 +43,7 @@ class SQLite:
     dialect = "sqlite"
     begin = "BEGIN IMMEDIATE"
     for_update = ""
-    durably: str | None = "PRAGMA synchronous = FULL"
+    durably = "PRAGMA synchronous = FULL"
     before_migrating: tuple[str, ...] = (_WRITE_AHEAD, begin)
 
     def __init__(self, file: Path) -> None:

@@ -28,6 +28,7 @@ EXIT_PATIENCE_SECONDS = 2.0
 
 _BATCH = 8192
 _WRITE_EVERY_SECONDS = 0.1
+_RECONNECT_EVERY_SECONDS = 0.5
 _MODES_EVERY_SECONDS = 1.0
 _PRUNE_EVERY_SECONDS = 60.0
 _FIRST_LOAD_SECONDS = {"file": 0.5, "server": 2.0}
@@ -134,11 +135,13 @@ class Log:
             self._wake.clear()
             began, behind = time.time(), len(self._records) > _BATCH
             error = self._write_batch()
-            if error or not behind:
-                self._overdue_at = began + _OVERDUE_SECONDS
+            if error or not behind:  # Callers need not make way for a store that is failing.
+                self._overdue_at = math.inf if error else began + _OVERDUE_SECONDS
             if self._stored and not (error or behind) and monotonic() >= prune_due:
                 prune_due = monotonic() + (0 if self._prune() else _PRUNE_EVERY_SECONDS)
-            if error or not (behind or len(self._records) > _BATCH // 4):
+            if error and error.kind != "locked":
+                self._wake.wait(_RECONNECT_EVERY_SECONDS)
+            elif error or not (behind or len(self._records) > _BATCH // 4):
                 self._wake.wait(_WRITE_EVERY_SECONDS)
             if current().store != self.location and self._retire():
                 return
