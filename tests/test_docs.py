@@ -23,4 +23,4 @@ def test_an_example_runs(tmp_path, name):
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\(([\w/.]*)#?([\w-]*)\)", page.read_text()):
         headings = re.findall(r"^#+ (.*)", (page.parent / (path or page.name)).read_text(), re.M)
-        assert anchor in ["", *(heading.lower().replace(" ", "-") for heading in headings)]
+        assert anchor in ["", *(re.sub(r"\W+", "-", heading.lower()) for heading in headings)]
