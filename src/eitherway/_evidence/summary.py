@@ -62,12 +62,11 @@ class Traffic:
         return self.overridden / self.calls if self.calls else 0.0
 
     def as_json(self) -> dict[str, Any]:
-        in_order = sorted(self.answers.items(), key=lambda item: REASONS.index(item[0][1]))
         return {
             "calls": self.calls,
             "sources": dict(self.sources),
             "reasons": dict(self.reasons),
-            "answers": [{"source": s, "reason": r, "calls": calls} for (s, r), calls in in_order],
+            "answers": listed(self.answers),
             "fell_back": self.fallbacks.total(),
             "compared": self.compared,
             "agreed": self.agreed,
@@ -154,12 +153,19 @@ def bill(summary: Summary, own_prices: dict[str, judgements.Price]) -> Bill:
                 priced_calls += spending.consulted - spending.unmetered
     consulted = summary.spent("consulted")
     skipped = sum(summary.reasons[reason] for reason in _SKIPPED_THE_MODEL)
+    avoided = skipped * total / priced_calls if priced_calls else None
     return Bill(
         known=total if priced_calls or not consulted else None,
         unknown_calls=consulted - priced_calls,
         unpriced_models=sorted(unpriced),
-        avoided=skipped * total / priced_calls if priced_calls else None if skipped else 0.0,
+        avoided=avoided if skipped else 0.0,
     )
+
+
+def listed(answers: Counter[tuple[str, str]]) -> list[dict[str, Any]]:
+    """Calls by source and reason as JSON, in the order of the reasons."""
+    in_order = sorted(answers.items(), key=lambda item: REASONS.index(item[0][1]))
+    return [{"source": s, "reason": r, "calls": calls} for (s, r), calls in in_order]
 
 
 def path_of(source: str, reason: str) -> str:

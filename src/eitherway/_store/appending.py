@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from eitherway._store import counts
 from eitherway._store.errors import explained
-from eitherway._store.link import Sql
+from eitherway._store.link import Sql, marks
 from eitherway._store.record import COLUMNS, RULE_COLUMNS, Row, is_completion
 
 _IDS_A_QUERY = 500
@@ -58,7 +58,7 @@ def _present(sql: Sql, ids: list[str]) -> set[str]:
     found: set[str] = set()
     for start in range(0, len(ids), _IDS_A_QUERY):
         some = ids[start : start + _IDS_A_QUERY]
-        query = f"SELECT id FROM eitherway_records WHERE id IN ({', '.join('?' * len(some))})"
+        query = f"SELECT id FROM eitherway_records WHERE id IN {marks(len(some))}"
         found |= {row[0] for row in sql.read(f"{query} ORDER BY id{sql.driver.for_update}", *some)}
     return found
 

@@ -137,7 +137,12 @@ def with_store(location: Location, work: Callable[[Sql], T]) -> T:
         link.close()
 
 
+def marks(count: int) -> str:
+    """A bracketed list of parameters, for `IN` or `VALUES`."""
+    return f"({', '.join('?' * count)})"
+
+
 @lru_cache
 def _insert(table: str, columns: tuple[str, ...], rows: int, conflict: str) -> str:
-    values = ", ".join([f"({', '.join('?' * len(columns))})"] * rows)
+    values = ", ".join([marks(len(columns))] * rows)
     return f"INSERT INTO {table} ({', '.join(columns)}) VALUES {values} ON CONFLICT {conflict}"

@@ -6,12 +6,12 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
-from eitherway._base.labels import REASONS
 from eitherway._base.wording import duration
 from eitherway._cli import terminal
 from eitherway._cli.batch.reading import BadRow
 from eitherway._cli.batch.results import Result
 from eitherway._cli.terminal import brief
+from eitherway._evidence.summary import listed
 
 _ROWS_SHOWN = 20
 
@@ -36,15 +36,11 @@ class Tally:
         if self.keeps_results:
             self.results.append(row)
 
-    def answers(self) -> list[dict[str, Any]]:
-        order = sorted(self.counts, key=lambda answer: REASONS.index(answer[1]))
-        return [{"source": s, "reason": r, "calls": self.counts[s, r]} for s, r in order]
-
     def as_json(self, output: Path | None) -> dict[str, Any]:
         return {
             "decision": self.decision,
             "calls": self.counts.total(),
-            "answers": self.answers(),
+            "answers": listed(self.counts),
             "bad_rows": [asdict(row) for row in self.bad_rows],
             "elapsed": monotonic() - self.started,
             **({"output": str(output)} if output else {"results": self.results}),
@@ -62,7 +58,7 @@ class Tally:
             print()
         took = duration(monotonic() - self.started)
         title = f"{self.decision}: {self.counts.total():,} answered in {took}"
-        terminal.console().print(terminal.who_answered(title, self.answers()))
+        terminal.console().print(terminal.who_answered(title, listed(self.counts)))
         for reason, detail in self.first_details.items():
             terminal.say(f"First {reason}, {brief(detail, 240)}")
         if self.bad_rows:
