@@ -7,7 +7,9 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python .venv -c co
 demo: .venv/.demo
 	@$(BIN)/python examples/demo.py
 
+# Compiled once here, as hundreds of tests start a process and some machines cache no bytecode.
 test: .venv/.dev
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest
 
 live: .venv/.dev

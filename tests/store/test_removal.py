@@ -1,4 +1,6 @@
 import json
+import os
+import subprocess
 
 import pytest
 
@@ -6,7 +8,7 @@ import eitherway as ew
 from eitherway._store import judgements, removal
 from eitherway.testing import force_answer
 from tests.support.decisions import days_ago, on_store, records, router, summaries
-from tests.support.processes import eitherway, eventually
+from tests.support.processes import eitherway, eventually, script_command
 from tests.support.server import Held, answer
 
 pytestmark = pytest.mark.usefixtures("store")
@@ -25,15 +27,22 @@ def with_all_attached(route):
     on_store(lambda sql: judgements.set_verdict(sql, outcome.id, "neither"))
 
 
-def test_a_logging_process_prunes_by_itself_in_batches():
+def test_a_logging_process_prunes_by_itself_in_batches(monkeypatch, tmp_path):
+    monkeypatch.setenv("EITHERWAY_RETENTION_DAYS", "off")
     route = router()
     with days_ago(91):
         for _ in range(removal.BATCH * 2 + 1):
             route("refund")
     with days_ago(89):
         kept = route("refund")
-    eventually(lambda: [record["id"] for record in records()] == [kept.id])
-    assert summaries()[0].calls == 1
+    assert ew.flush()
+    # A process prunes once a minute, so the old records must all be there when it starts.
+    command = script_command(tmp_path, "route('refund'); sys.stdin.read()")
+    environment = os.environ | {"EITHERWAY_RETENTION_DAYS": "90"}
+    with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment):
+        eventually(lambda: len(records()) == 2, seconds=30)
+    assert records()[0]["id"] == kept.id
+    assert summaries()[0].calls == 2
 
 
 @pytest.mark.parametrize(("setting", "left"), [("7", 1), ("off", 3), ("ninety", 3), ("0", 3)])
