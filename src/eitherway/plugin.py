@@ -1,4 +1,4 @@
-"""How an app adds its pages to the console.
+"""What an app needs from its host: commands, pages, a folder, a database and stored modes.
 
 Name an `App` under the entry point group `eitherway.apps`. The entry point's name is the app's:
 
@@ -7,32 +7,124 @@ Name an `App` under the entry point group `eitherway.apps`. The entry point's na
 """
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from eitherway._base import settings
+from eitherway._base.labels import Mode, checked_mode
+from eitherway._base.problem import Problem
+from eitherway._base.wording import printable
+from eitherway._core.decision import BaseDecision
+from eitherway._store import judgements
+from eitherway._store.link import with_store
+from eitherway._store.sqlite import make_folder
+
 if TYPE_CHECKING:
     from fastapi import APIRouter, Request
     from fastapi.responses import HTMLResponse
+    from sqlalchemy import Connection
+    from typer import Typer
 
-__all__ = ["App", "render"]
+__all__ = [
+    "App",
+    "Database",
+    "Mode",
+    "Problem",
+    "data_folder",
+    "mode_in_force",
+    "render",
+    "say",
+    "store_mode",
+    "stored_mode",
+]
 
 
 @dataclass(frozen=True, kw_only=True)
 class App:
-    """An app's part of the console, served under `/apps/NAME/` with all of its protections.
+    """An app's commands, under `eitherway NAME`, and its pages, under `/apps/NAME/`.
 
     Args:
-        title: Its name in the navigation.
-        pages: Returns its routes. A function, so that FastAPI is imported only by the console.
+        title: Its name in the console's navigation.
+        commands: Returns its commands. A function, as is `pages`, so that each is imported only
+            where it is needed.
+        pages: Returns its routes, which get all of the console's protections.
         templates: A folder of Jinja templates, which `render` finds as `NAME/FILE`.
         static: A folder served at `/apps/NAME/static/`. Scripts must come from it, not inline.
     """
 
     title: str
-    pages: Callable[[], "APIRouter"]
+    commands: Callable[[], "Typer"] | None = None
+    pages: Callable[[], "APIRouter"] | None = None
     templates: Path | None = None
     static: Path | None = None
+
+
+@dataclass(frozen=True)
+class Database:
+    """An app's own tables, beside the log and its view `eitherway_log`. Faults raise `OSError`.
+
+    Args:
+        name: The app's. Its format is kept in the table `NAME_version`.
+        migrations: A folder of Alembic revisions, each in a file named for it, such as
+            `0001_notes.py`. They are applied on first use, by one process at a time.
+    """
+
+    name: str
+    migrations: Path
+
+    def reading(self) -> AbstractContextManager["Connection"]:
+        """A SQLAlchemy connection, for queries."""
+        from eitherway._store.app_tables import reading
+
+        return reading(settings.current().app_store, self.name, self.migrations)
+
+    def writing(self) -> AbstractContextManager["Connection"]:
+        """A transaction, committed if the block ends well. The app's other writers wait for it.
+
+        On SQLite so does the log, so call no decision inside it.
+        """
+        from eitherway._store.app_tables import writing
+
+        return writing(settings.current().app_store, self.name, self.migrations)
+
+
+def data_folder(name: str) -> Path:
+    """The app's own folder inside `EITHERWAY_HOME`, made if it is not there."""
+    home = settings.current().home
+    make_folder(home)
+    (home / name).mkdir(exist_ok=True)
+    return home / name
+
+
+def stored_mode(decision: BaseDecision[..., Any]) -> Mode | None:
+    """The mode that `store_mode`, the console or `eitherway mode` has stored, if any."""
+    modes = with_store(settings.current().app_store, judgements.modes)
+    return modes.get(decision._plan.definition.name)
+
+
+def store_mode(decision: BaseDecision[..., Any], mode: Mode | None) -> None:
+    """Store a decision's mode for every process. None hands the choice back to the decorator."""
+    name, chosen = decision._plan.definition.name, mode and checked_mode(mode)
+    with_store(settings.current().app_store, lambda sql: judgements.set_mode(sql, name, chosen))
+
+
+def mode_in_force(decision: BaseDecision[..., Any]) -> Mode:
+    """The first there is of `EITHERWAY_MODE`, `using(mode=)`, the stored mode and the decorator's.
+
+    It is read from the store. A call itself sees a change a second or two later, and none with
+    the log off, so pass this to `using` where the two must agree.
+    """
+    plan = decision._plan
+    forced = settings.current().mode or plan.mode
+    return forced or stored_mode(decision) or plan.definition.options.mode
+
+
+def say(*lines: str) -> None:
+    """Print lines with any control character spelt out, so that no text can drive the terminal."""
+    for line in lines:
+        print(printable(line))
 
 
 def render(request: "Request", template: str, /, **context: Any) -> "HTMLResponse":

@@ -14,6 +14,7 @@ from eitherway._base.notices import warn
 Location = Path | str
 """Where a store is: a SQLite file, or the URL of a database server."""
 
+_DEFAULT_FILE = "eitherway.db"
 _OFF = frozenset({"0", "off", "false", "no"})
 # Each with its default, its greatest value, and how to write it.
 _NUMBERS = {
@@ -51,6 +52,11 @@ class Settings:
     retention_days: float
     """Infinity keeps records for ever."""
     override_limit: float
+
+    @property
+    def app_store(self) -> Location:
+        """Apps keep their data even when the log is off."""
+        return self.store or self.home / _DEFAULT_FILE
 
 
 _variables = Variables(
@@ -131,7 +137,7 @@ def _kill_switch() -> Mode | None:
 
 def _locate(store: str | None, home: Path) -> Location | None:
     if store is None:
-        return home / "eitherway.db"
+        return home / _DEFAULT_FILE
     if store.lower() in _OFF:
         return None
     scheme, _, file = store.partition(":///")

@@ -5,13 +5,16 @@ import gc
 import io
 import os
 import sys
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
+from eitherway._base.problem import Problem
 from eitherway._cli import console, doctor, mode, price, records, removal, run, stats
-from eitherway._cli.terminal import Problem, complain
+from eitherway._cli.apps import add_apps
+from eitherway._cli.terminal import complain
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -19,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
+_COMMANDS: tuple[Callable[..., None], ...] = (
     run.run,
     console.console,
     records.log,
@@ -30,7 +33,8 @@ for command in (
     removal.prune,
     removal.forget,
     doctor.doctor,
-):
+)
+for command in _COMMANDS:
     app.command()(command)
 
 
@@ -55,6 +59,9 @@ def main() -> None:
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal's encoding may lack a character.
         sys.stdout.reconfigure(errors="backslashreplace")
+    wanted = next(iter(sys.argv[1:]), None)
+    if wanted not in ["--version", *(command.__name__ for command in _COMMANDS)]:
+        add_apps(app, wanted)
     try:
         app(prog_name="eitherway")
     except BrokenPipeError:  # `eitherway export | head`

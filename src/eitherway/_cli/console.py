@@ -8,8 +8,9 @@ from typing import Annotated
 
 import typer
 
+from eitherway._base.problem import Problem
 from eitherway._cli import store, terminal
-from eitherway._cli.terminal import AsJson, Problem
+from eitherway._cli.terminal import AsJson
 from eitherway._store import counts
 
 _NEEDS = ("fastapi", "jinja2", "plotly", "python_multipart", "uvicorn")

@@ -6,8 +6,9 @@ import typer
 
 from eitherway._base import settings
 from eitherway._base.labels import MODES, checked_mode, suggest
+from eitherway._base.problem import Problem
 from eitherway._cli import store, terminal
-from eitherway._cli.terminal import AsJson, Problem
+from eitherway._cli.terminal import AsJson
 from eitherway._store import counts, judgements
 
 

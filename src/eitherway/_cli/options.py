@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from eitherway._base.labels import Source
-from eitherway._cli.terminal import Problem
+from eitherway._base.problem import Problem
 
 Name = Annotated[str | None, typer.Argument(help="Only this decision.", show_default=False)]
 BySource = Annotated[Source | None, typer.Option(help="Only this source.")]

@@ -12,10 +12,11 @@ import typer
 from rich.text import Text
 
 from eitherway._base.labels import FAULTS, REASONS, suggest
+from eitherway._base.problem import Problem
 from eitherway._base.wording import counted, duration
 from eitherway._cli import store, terminal
 from eitherway._cli.options import ByReason, BySource, Name, Since, moment
-from eitherway._cli.terminal import AsJson, Problem, brief
+from eitherway._cli.terminal import AsJson, brief
 
 
 def log(

@@ -9,9 +9,10 @@ from typing import Annotated
 import typer
 
 from eitherway._base import settings
+from eitherway._base.problem import Problem
 from eitherway._base.wording import counted
 from eitherway._cli import store, terminal
-from eitherway._cli.terminal import AsJson, Problem
+from eitherway._cli.terminal import AsJson
 from eitherway._store import removal
 from eitherway._store.counts import DAY
 

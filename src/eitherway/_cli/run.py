@@ -10,11 +10,12 @@ from rich import progress
 
 from eitherway._base import settings
 from eitherway._base.labels import Mode
+from eitherway._base.problem import Problem
 from eitherway._cli import terminal
 from eitherway._cli.batch import reading, results, running, target, values
 from eitherway._cli.batch.reading import BadRow
 from eitherway._cli.batch.tally import Tally
-from eitherway._cli.terminal import AsJson, Problem
+from eitherway._cli.terminal import AsJson
 from eitherway._models.model import checked_model, label
 
 _CONCURRENCY = 16

@@ -6,7 +6,8 @@ from typing import Any, TypeVar
 
 from eitherway._base import settings
 from eitherway._base.labels import suggest
-from eitherway._cli.terminal import Problem, say
+from eitherway._base.problem import Problem
+from eitherway._cli.terminal import say
 from eitherway._store import counts, errors
 from eitherway._store.link import Sql, with_store
 

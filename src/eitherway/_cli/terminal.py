@@ -11,13 +11,9 @@ from rich.console import Console
 from rich.table import Table
 
 from eitherway._base.secrets import scrub
-from eitherway._base.wording import WHY
+from eitherway._base.wording import WHY, printable
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone on stdout.")]
-
-
-class Problem(Exception):
-    """Bad input. Its message names the cause and the fix, and is all that the user sees."""
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -28,7 +24,7 @@ def console(*, stderr: bool = False) -> Console:
 
 def inert(text: str) -> str:
     """One line with its control characters spelt out, so that it cannot drive the terminal."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in " ".join(text.split()))
+    return printable(" ".join(text.split()))
 
 
 def brief(value: Any, limit: int = 200) -> str:

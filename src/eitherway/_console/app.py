@@ -1,7 +1,7 @@
 """Puts the console together: its pages, its apps' pages, and the guard around them all."""
 
+from collections.abc import Iterator
 from http import HTTPStatus
-from importlib.metadata import entry_points
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -11,7 +11,9 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
+from eitherway import _apps
 from eitherway._base.notices import warn
+from eitherway._base.problem import Problem
 from eitherway._base.settings import Location
 from eitherway._console import decisions, guard, records
 from eitherway._console.templating import templates_for
@@ -33,23 +35,18 @@ def create_app(store: Location, token: str | None = None) -> FastAPI:
         app.include_router(router)
     app.add_api_route("/static/plotly.min.js", _plotly)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
-    for error in (HTTPException, RequestValidationError, StoreError):
+    for error in (HTTPException, RequestValidationError, Problem, StoreError):
         app.add_exception_handler(error, _error_page)
     app.middleware("http")(guard.protect)
     return app
 
 
-def _installed_apps() -> list[tuple[str, App, APIRouter]]:
-    installed = []
-    for entry in sorted(entry_points(group="eitherway.apps"), key=lambda entry: entry.name):
-        try:
-            plugin = entry.load()
-            if not isinstance(plugin, App):
-                raise TypeError(f"{entry.value} is not an eitherway.plugin.App")
-            installed.append((entry.name, plugin, plugin.pages()))
-        except Exception as error:  # One broken app must not cost the whole console.
-            warn(entry.name, f"The app {entry.name!r} is left out: {error!r}")
-    return installed
+def _installed_apps() -> Iterator[tuple[str, App, APIRouter]]:
+    for name, loaded in _apps.load(lambda app: app.pages):
+        if not isinstance(loaded, _apps.Unusable):
+            yield name, *loaded
+        elif not loaded.lacks_extra:  # Whoever left an extra out does not want that app.
+            warn(name, loaded.why)
 
 
 def _plotly() -> FileResponse:
@@ -67,7 +64,7 @@ def _error_page(request: Request, error: Exception) -> Response:
         first = error.errors()[0]
         status, message = 400, f"{first['loc'][-1]}: {first['msg']}."
     else:
-        status, message = 503, str(error)
+        status, message = 400 if isinstance(error, Problem) else 503, str(error)
     page = render(request, "error.html", heading=HTTPStatus(status).phrase, message=message)
     page.status_code = status
     return page

@@ -1,6 +1,7 @@
 """The store through SQLAlchemy, migrated to the newest schema."""
 
 import contextlib
+import threading
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -13,6 +14,9 @@ from eitherway._store import migrations
 from eitherway._store.drivers import driver_for
 from eitherway._store.errors import explained
 from eitherway._store.link import PATIENCE_SECONDS
+
+_MIGRATIONS = Path(migrations.__file__).parent
+_migrating = threading.Lock()  # Alembic's `op` is one global.
 
 
 @contextlib.contextmanager
@@ -46,14 +50,21 @@ def _bring_up_to_date(connection: Connection, location: Location) -> None:
     connection.connection.rollback()
     if not migrations.needs_upgrade(location, revision):
         return
-    from alembic import command
-    from alembic.config import Config
-
-    config = Config(attributes={"connection": connection})
-    folder = str(Path(migrations.__file__).parent)
-    config.set_main_option("script_location", folder.replace("%", "%%"))
     for statement in driver.before_migrating:
         connection.exec_driver_sql(statement)
     if migrations.needs_upgrade(location, driver.revision(raw)):  # Another may have come first.
-        command.upgrade(config, "head")
+        upgrade(connection, _MIGRATIONS / "versions", migrations.VERSION_TABLE)
     connection.commit()
+
+
+def upgrade(connection: Connection, revisions: Path, version_table: str) -> None:
+    """Apply a folder of revisions, on a connection that holds the write lock."""
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection, "version_table": version_table})
+    config.set_main_option("path_separator", "newline")
+    for option, folder in (("script_location", _MIGRATIONS), ("version_locations", revisions)):
+        config.set_main_option(option, str(folder).replace("%", "%%"))
+    with _migrating:
+        command.upgrade(config, "head")

@@ -32,6 +32,9 @@ class Driver(Protocol):
     def lock(self) -> threading.Lock:
         """What a `Link` holds while it uses its connection."""
 
+    def alone(self, name: str) -> tuple[str, ...]:
+        """Leaves a transaction open that any other of this name waits for."""
+
     def connect(self, wait: float, *, for_sqlalchemy: bool = False) -> Any:
         """A DB-API connection, which waits for a lock for `wait` seconds."""
 

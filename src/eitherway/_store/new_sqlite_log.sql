@@ -96,4 +96,10 @@ CREATE TABLE eitherway_counts (
 )
  WITHOUT ROWID;
 
+CREATE VIEW eitherway_log AS SELECT
+    id, strftime('%Y-%m-%dT%H:%M:%fZ', created_at, 'unixepoch') AS created_at,
+    decision, version, mode, source, reason, rule, score, elapsed, input, rule_value, llm_value,
+    agrees, surface, differences AS details, model, detail, tags
+FROM eitherway_records;
+
 INSERT INTO eitherway_version VALUES ('0001_log');

@@ -23,7 +23,6 @@ _UNLESS_IN_URL = {
     "keepalives_count": 3,
     "application_name": "eitherway",
 }
-_MIGRATION_LOCK = zlib.crc32(b"eitherway")
 
 
 class Postgres:
@@ -32,16 +31,19 @@ class Postgres:
     begin = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '2s'"
     for_update = " FOR UPDATE"
     durably = "SET synchronous_commit = on"
-    before_migrating: tuple[str, ...] = (
-        "SET TRANSACTION ISOLATION LEVEL READ COMMITTED",
-        f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})",
-    )
 
     def __init__(self, url: str) -> None:
         self._url = url
+        self.before_migrating = self.alone("eitherway")
 
     def lock(self) -> threading.Lock:
         return threading.Lock()
+
+    def alone(self, name: str) -> tuple[str, ...]:
+        return (
+            "SET TRANSACTION ISOLATION LEVEL READ COMMITTED",
+            f"SELECT pg_advisory_xact_lock({zlib.crc32(name.encode())})",
+        )
 
     def connect(self, wait: float, *, for_sqlalchemy: bool = False) -> psycopg.Connection[Any]:
         secrets.remember_url(self._url)

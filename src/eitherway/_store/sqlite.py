@@ -52,8 +52,11 @@ class SQLite:
     def lock(self) -> threading.Lock:
         return _in_use
 
+    def alone(self, name: str) -> tuple[str, ...]:
+        return (self.begin,)
+
     def connect(self, wait: float, *, for_sqlalchemy: bool = False) -> sqlite3.Connection:
-        _make_folder(self._file.parent)
+        make_folder(self._file.parent)
         connection = sqlite3.connect(
             self._file, wait, isolation_level=None, check_same_thread=False, factory=_Connection
         )
@@ -95,7 +98,7 @@ class SQLite:
         return connection.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER)
 
 
-def _make_folder(folder: Path) -> None:
+def make_folder(folder: Path) -> None:
     if not folder.is_dir():
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # The log holds users' input.
     # A folder that already holds other things is not ours to hide from git.

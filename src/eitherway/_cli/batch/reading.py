@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from eitherway._base.problem import Problem
 from eitherway._cli.batch.target import Argument
-from eitherway._cli.terminal import Problem, brief, complain
+from eitherway._cli.terminal import brief, complain
 
 MAX_FILE_BYTES = 256 * 2**20
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from eitherway._base.plain import snapshot, sound
-from eitherway._cli.terminal import Problem, complain
+from eitherway._base.problem import Problem
+from eitherway._cli.terminal import complain
 from eitherway._core.outcome import Outcome
 
 Result = dict[str, Any]

@@ -14,7 +14,7 @@ from typing import Any
 from pydantic import PydanticUserError, TypeAdapter
 
 from eitherway._base.labels import suggest
-from eitherway._cli.terminal import Problem
+from eitherway._base.problem import Problem
 from eitherway._core.decision import BaseDecision
 from eitherway._core.signature import resolve
 

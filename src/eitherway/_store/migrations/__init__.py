@@ -9,12 +9,14 @@ VERSION_TABLE = "eitherway_version"
 HEAD = "0001_log"
 
 
-def needs_upgrade(location: Location, revision: str | None) -> bool:
-    """Revisions are numbered, so one past `HEAD` is a newer release's, and is refused."""
-    if revision is not None and revision > HEAD:
+def needs_upgrade(
+    location: Location, revision: str | None, head: str = HEAD, writer: str = "eitherway"
+) -> bool:
+    """Revisions are numbered, so one past the head is a newer release's, and is refused."""
+    if revision is not None and revision > head:
         raise StoreError(
             location,
-            f"a newer eitherway wrote it (format {revision})",
-            "Upgrade eitherway. The store was not changed.",
+            f"a newer {writer} wrote it (format {revision})",
+            f"Upgrade {writer}. The store was not changed.",
         )
-    return revision != HEAD
+    return revision != head

@@ -1,13 +1,7 @@
-"""Alembic's entry point. `database.opened` supplies a connection that holds the write lock."""
+"""Alembic's entry point, for the log and for apps. `database.upgrade` supplies the options."""
 
 from alembic import context
 
-from eitherway._store.migrations import VERSION_TABLE
-
-context.configure(
-    connection=context.config.attributes["connection"],
-    version_table=VERSION_TABLE,
-    transactional_ddl=True,
-)
+context.configure(**context.config.attributes, transactional_ddl=True)
 with context.begin_transaction():
     context.run_migrations()

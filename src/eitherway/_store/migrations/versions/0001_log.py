@@ -1,10 +1,22 @@
-"""The log and its running counts, with overrides, verdicts, stored modes and prices."""
+"""The log and its running counts, its view, overrides, verdicts, stored modes and prices."""
 
 from alembic import op
 from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, Text, text
 
 revision = "0001_log"
 down_revision = None
+
+_VIEW = """
+CREATE VIEW eitherway_log AS SELECT
+    id, {when} AS created_at,
+    decision, version, mode, source, reason, rule, score, elapsed, input, rule_value, llm_value,
+    agrees, surface, differences AS details, model, detail, tags
+FROM eitherway_records
+"""
+_WHEN = {
+    "sqlite": "strftime('%Y-%m-%dT%H:%M:%fZ', created_at, 'unixepoch')",
+    "postgresql": "to_timestamp(created_at)",
+}
 
 
 def upgrade() -> None:
@@ -97,3 +109,4 @@ def upgrade() -> None:
         Column("amount", BigInteger, nullable=False),
         sqlite_with_rowid=False,
     )
+    op.get_bind().exec_driver_sql(_VIEW.format(when=_WHEN[op.get_bind().dialect.name]))

@@ -1,0 +1,43 @@
+"""Finds the installed apps. They are known only by their entry points."""
+
+from collections.abc import Callable, Iterator
+from importlib.metadata import EntryPoint, entry_points
+from typing import NamedTuple, TypeVar
+
+from eitherway.plugin import App
+
+T = TypeVar("T")
+
+
+class Unusable(NamedTuple):
+    why: str
+    lacks_extra: bool
+
+
+def names() -> list[str]:
+    return sorted(entry_points(group="eitherway.apps").names)
+
+
+def load(
+    part: Callable[[App], Callable[[], T] | None], only: str | None = None
+) -> Iterator[tuple[str, tuple[App, T] | Unusable]]:
+    """Each app that has this part, by name. One that is broken must not cost the others."""
+    for entry in sorted(entry_points(group="eitherway.apps"), key=lambda entry: entry.name):
+        if only not in (None, entry.name):
+            continue
+        try:
+            app = entry.load()
+            if not isinstance(app, App):
+                raise TypeError(f"{entry.value} is not an eitherway.plugin.App")
+            if make := part(app):
+                yield entry.name, (app, make())
+        except Exception as error:
+            yield entry.name, _explained(entry, error)
+
+
+def _explained(entry: EntryPoint, error: Exception) -> Unusable:
+    extras = entry.dist.metadata.get_all("Provides-Extra", []) if entry.dist else []
+    if entry.dist and entry.name in extras and isinstance(error, ModuleNotFoundError):
+        install = f"pip install '{entry.dist.name}[{entry.name}]'"
+        return Unusable(f"The app {entry.name!r} needs an extra: {install}", lacks_extra=True)
+    return Unusable(f"The app {entry.name!r} is left out: {error!r}", lacks_extra=False)
