@@ -35,5 +35,5 @@ $(BIN)/uv:
 	@touch $@
 
 .venv/.dev: .venv/.demo
-	$(INSTALL) -e '.[console,postgres,pydantic-ai]' --group dev
+	$(INSTALL) -e '.[coach,console,postgres,pydantic-ai]' --group dev
 	@touch $@

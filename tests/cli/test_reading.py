@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from eitherway._base.problem import Problem
 from eitherway._cli.batch import reading, target, values
 from eitherway._cli.batch.reading import Row
-from eitherway._cli.terminal import Problem
 
 
 @pytest.fixture(autouse=True)

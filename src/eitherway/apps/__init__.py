@@ -1,0 +1,1 @@
+"""The apps. Each is an extra, and is known to the library only by its entry point."""

@@ -1,0 +1,113 @@
+"""The coach's public functions."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date
+from typing import Any
+
+from eitherway.apps.coach import _importing, _planning
+from eitherway.apps.coach._data import lifters, sets
+from eitherway.apps.coach._data.tables import database
+from eitherway.apps.coach._decision import Strategy
+from eitherway.apps.coach._logs.dates import Order
+from eitherway.apps.coach._logs.reader import DistanceUnit, Hints
+from eitherway.apps.coach._training.signals import CheckIn
+from eitherway.apps.coach._training.terms import Lift, Unit
+from eitherway.apps.coach._training.values import Value
+
+
+class _Asked(Value):
+    lift: Lift
+    day: date | None
+    week: int | None
+    one_rep_max: float | None
+    strategy: Strategy | None
+
+
+def import_log(
+    file: str | os.PathLike[str],
+    *,
+    unit: Unit | None = None,
+    distance_unit: DistanceUnit | None = None,
+    date_order: Order | None = None,
+    lifter: str | None = None,
+) -> dict[str, Any]:
+    """Add what is new in an export of Strong, Hevy or FitNotes, all or nothing.
+
+    Args:
+        unit: Of the weights, where the file names none.
+        distance_unit: Likewise. By default km goes with kg, and miles with lb.
+        date_order: For a file whose dates all read both ways, such as 03/04/2025.
+        lifter: One who is not there yet is added.
+    """
+    hints = Hints.checked(unit=unit, distance_unit=distance_unit, date_order=date_order)
+    log = _importing.read_file(file, hints)
+    changes = _importing.store(log, lifter)
+    return {
+        "imported": len(changes.new),
+        "corrected": len(changes.corrected),
+        "known": len(log.sets) - len(changes.new) - len(changes.corrected),
+        "skipped": log.skipped,
+        "app": log.app,
+    }
+
+
+def export_sets(*, lifter: str | None = None) -> Iterator[dict[str, Any]]:
+    """Every set, run and ride, oldest first."""
+    lifter_id = lifters.chosen(lifter).id
+    with database.reading() as connection:
+        history = sets.history(connection, lifter_id)
+    return (
+        {
+            "date": done.at.isoformat(),
+            "exercise": done.exercise,
+            "weight_kg": done.weight_kg,
+            "reps": done.reps,
+            "warmup": done.warmup,
+            "rpe": done.rpe,
+            "distance_km": round(done.metres / 1000, 4),
+            "seconds": done.seconds,
+        }
+        for done in history
+    )
+
+
+def plan_workout(
+    lift: Lift,
+    *,
+    one_rep_max: float | None = None,
+    week: int | None = None,
+    day: date | None = None,
+    soreness: Mapping[str, int] | None = None,
+    sleep: int = 3,
+    energy: int = 3,
+    cycle_day: int | None = None,
+    disruptions: Iterable[str] = (),
+    note: str = "",
+    strategy: Strategy | None = None,
+    lifter: str | None = None,
+) -> dict[str, Any]:
+    """Plan a workout and store it.
+
+    Args:
+        one_rep_max: In the lifter's unit. By default the profile's, or else estimated from the log.
+        week: Of the programme. By default, where the lifter is.
+        day: By default today. Only sets up to that day count.
+        soreness: From 1 to 10 by muscle, such as `{"quads": 8}`.
+        sleep: From 1 to 5, as is `energy`.
+        disruptions: Each `KIND:SEVERITY`, or `KIND:SEVERITY:LIFT,LIFT` if not for all lifts.
+        note: Anything else. Only the model reads it.
+        strategy: For this workout only. By default, the stored one.
+    """
+    check_in = CheckIn.checked(
+        soreness=soreness or {},
+        sleep=sleep,
+        energy=energy,
+        cycle_day=cycle_day,
+        disruptions=disruptions,
+        note=note,
+    )
+    asked = _Asked.checked(
+        lift=lift, day=day, week=week, one_rep_max=one_rep_max, strategy=strategy
+    )
+    return _planning.plan(lifters.chosen(lifter), check_in=check_in, **dict(asked)).to_json()

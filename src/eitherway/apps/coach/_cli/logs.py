@@ -1,0 +1,51 @@
+"""`import` and `export`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from eitherway.apps.coach._api import export_sets, import_log
+from eitherway.apps.coach._cli.options import AsJson, Who, print_json
+from eitherway.apps.coach._logs.dates import Order
+from eitherway.apps.coach._logs.reader import DistanceUnit
+from eitherway.apps.coach._training.terms import Unit, counted
+from eitherway.plugin import say
+
+_MOST_SHOWN = 20
+
+
+def import_(
+    file: Annotated[Path, typer.Argument(help="A CSV export of Strong, Hevy or FitNotes.")],
+    unit: Annotated[Unit | None, typer.Option(help="Where the file names none.")] = None,
+    distance_unit: Annotated[
+        DistanceUnit | None, typer.Option(help="Likewise. By default km with kg, and mi with lb.")
+    ] = None,
+    date_order: Annotated[
+        Order | None, typer.Option(help="Where every date reads both ways.")
+    ] = None,
+    lifter: Who = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add what is new in a training log."""
+    done = import_log(
+        file, unit=unit, distance_unit=distance_unit, date_order=date_order, lifter=lifter
+    )
+    if as_json:
+        print_json(done)
+        return
+    say(f"Imported {counted(done['imported'], 'set')} from {done['app']}.")
+    if done["known"]:
+        say(f"Already there: {counted(done['known'], 'set')}.")
+    if done["corrected"]:
+        say(f"Corrected to {unit}: {counted(done['corrected'], 'set')}.")
+    say(*(f"Skipped line {row['line']}: {row['why']}" for row in done["skipped"][:_MOST_SHOWN]))
+    if (more := len(done["skipped"]) - _MOST_SHOWN) > 0:
+        say(f"Skipped {counted(more, 'more line')}. --json lists them all.")
+
+
+def export(lifter: Who = None) -> None:
+    """Write every set as JSON Lines, oldest first."""
+    for row in export_sets(lifter=lifter):
+        print(json.dumps(row))

@@ -1,0 +1,35 @@
+"""What the commands share."""
+
+import json
+from collections.abc import Iterable
+from datetime import date
+from typing import Annotated
+
+import typer
+
+from eitherway.plugin import Problem
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone on stdout.")]
+Who = Annotated[str | None, typer.Option("--lifter", help="A name. By default, the first lifter.")]
+
+
+def print_json(data: object) -> None:
+    print(json.dumps(data, indent=2))
+
+
+def day_in(text: str | None, option: str) -> date | None:
+    try:
+        return None if text is None else date.fromisoformat(text.strip())
+    except ValueError:
+        raise Problem(f"{option} {text!r} is not a date. Write it like 2026-01-31.") from None
+
+
+def pairs_in(texts: Iterable[str] | None, option: str, example: str) -> dict[str, str]:
+    """From `name=value`, given many times or parted by commas."""
+    pairs = {}
+    for pair in (pair for text in texts or () for pair in text.split(",")):
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise Problem(f"{option} {pair!r} needs a name and a value, such as {example}.")
+        pairs["_".join(name.lower().replace("-", " ").split())] = value.strip()
+    return pairs

@@ -1,0 +1,52 @@
+"""`profile` and `programme`."""
+
+from datetime import date
+from typing import Annotated
+
+import typer
+
+from eitherway.apps.coach._cli.options import AsJson, Who, pairs_in, print_json
+from eitherway.apps.coach._data import lifters
+from eitherway.apps.coach._data.tables import database
+from eitherway.apps.coach._programme_file import programme_file
+from eitherway.apps.coach._training.profile import ProfileChanges
+from eitherway.apps.coach._training.programme import shipped_toml
+from eitherway.apps.coach._training.terms import LIFTS, Unit
+from eitherway.plugin import say
+
+
+def profile(
+    unit: Annotated[Unit | None, typer.Option(help="Brings its usual bar and plates.")] = None,
+    bar: Annotated[float | None, typer.Option(help="The bar's weight.")] = None,
+    plates: Annotated[
+        str | None, typer.Option(help="Such as '20x2 10 5', where x2 means only two pairs.")
+    ] = None,
+    maxes: Annotated[
+        list[str] | None, typer.Option("--max", help="squat=140, or squat= to estimate it.")
+    ] = None,
+    week: Annotated[int | None, typer.Option(help="This week's place in the programme.")] = None,
+    lifter: Who = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show or change a lifter's profile. A new name adds a lifter."""
+    typed = {lift: m or None for lift, m in pairs_in(maxes, "--max", "squat=140").items()}
+    changes = ProfileChanges.checked(unit=unit, bar=bar, plates=plates, maxes=typed, week=week)
+    with database.writing() as connection:
+        found = lifters.find_or_add(connection, lifter)
+        now = changes.applied_to(found.profile, date.today())
+        lifters.save(connection, found._replace(profile=now))
+    barbell, week = now.barbell, now.week_on(date.today())
+    if as_json:
+        shown = {lift: now.max_of(lift) for lift in LIFTS}
+        print_json({"lifter": found.name, **barbell.model_dump(), "maxes": shown, "week": week})
+        return
+    say(f"{found.name}, in week {week}")
+    say(f"Bar: {barbell.shown(barbell.bar)}. Plates: {now.plates_in_words}")
+    for lift in LIFTS:
+        weight = now.max_of(lift)
+        say(f"{lift.capitalize()} max: {barbell.shown(weight) if weight else 'from the log'}")
+
+
+def programme() -> None:
+    """Print the programme's numbers, and where to put changes to them."""
+    say(f"# Your changes go in {programme_file()}", "", *shipped_toml().splitlines())

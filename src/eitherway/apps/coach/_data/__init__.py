@@ -1,0 +1,1 @@
+"""The coach's tables, and the queries on them."""

@@ -1,0 +1,74 @@
+"""Lifters and their profiles."""
+
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select
+
+from eitherway.apps.coach._data.tables import database, lifters
+from eitherway.apps.coach._training.profile import Profile
+from eitherway.apps.coach._training.values import one_line
+from eitherway.plugin import Problem
+
+LONGEST_NAME = 60
+_FIRST_NAME = "Me"
+
+
+class Lifter(NamedTuple):
+    id: int
+    name: str
+    profile: Profile
+
+
+def everyone(connection: Connection) -> list[Lifter]:
+    rows = connection.execute(select(lifters).order_by(lifters.c.id))
+    return [Lifter(row.id, row.name, Profile.model_validate(row.profile)) for row in rows]
+
+
+def with_id(connection: Connection, lifter_id: int) -> Lifter | None:
+    return next((lifter for lifter in everyone(connection) if lifter.id == lifter_id), None)
+
+
+def find(connection: Connection, name: str | None) -> Lifter | None:
+    """With no name, the first lifter."""
+    wanted = None if name is None else one_line(name).casefold()
+    return next((x for x in everyone(connection) if wanted in (None, x.name.casefold())), None)
+
+
+def find_or_add(connection: Connection, name: str | None) -> Lifter:
+    return find(connection, name) or add(connection, _FIRST_NAME if name is None else name)
+
+
+def chosen(name: str | None) -> Lifter:
+    """Only the first lifter comes into being unasked: another name may be a typo."""
+    with database.reading() as connection:
+        if found := find(connection, name):
+            return found
+        known = ", ".join(lifter.name for lifter in everyone(connection)) or "none yet"
+    if name is not None:
+        raise Problem(
+            f"There is no lifter named {name!r} (there are: {known}). `eitherway coach profile "
+            "--lifter NAME` adds one."
+        )
+    with database.writing() as connection:
+        return find_or_add(connection, None)
+
+
+def add(connection: Connection, name: str) -> Lifter:
+    name, profile = _free_name(connection, name), Profile()
+    new = lifters.insert().values(name=name, profile=profile.model_dump(mode="json"))
+    return Lifter(connection.execute(new.returning(lifters.c.id)).scalar_one(), name, profile)
+
+
+def save(connection: Connection, lifter: Lifter) -> None:
+    name = _free_name(connection, lifter.name, lifter.id)
+    changes = {"name": name, "profile": lifter.profile.model_dump(mode="json")}
+    connection.execute(lifters.update().where(lifters.c.id == lifter.id), changes)
+
+
+def _free_name(connection: Connection, name: str, own_id: int | None = None) -> str:
+    name = one_line(name)
+    if not 0 < len(name) <= LONGEST_NAME:
+        raise Problem(f"A lifter needs a name of 1 to {LONGEST_NAME} characters.")
+    if (taken := find(connection, name)) and taken.id != own_id:
+        raise Problem(f"There is already a lifter named {taken.name}. Choose another name.")
+    return name

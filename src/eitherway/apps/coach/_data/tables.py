@@ -1,0 +1,64 @@
+"""The tables as the newest migration leaves them."""
+
+from pathlib import Path
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Date,
+    DateTime,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+)
+
+from eitherway.plugin import Database
+
+database = Database("coach", Path(__file__).with_name("migrations"))
+metadata = MetaData()
+
+lifters = Table(
+    "coach_lifters",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("profile", JSON, nullable=False),
+)
+
+# A workout's id is its outcome's, which is how the log knows it.
+workouts = Table(
+    "coach_workouts",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("lifter_id", Integer, ForeignKey(lifters.c.id), nullable=False),
+    Column("day", Date, nullable=False),
+    Column("jit_strategy", Text, nullable=False),
+    Column("workout", JSON, nullable=False),
+    Index("coach_workouts_by_lifter", "lifter_id", "id"),
+)
+
+sets = Table(
+    "coach_sets",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("lifter_id", Integer, ForeignKey(lifters.c.id), nullable=False),
+    Column("at", DateTime, nullable=False),
+    Column("exercise", Text, nullable=False),
+    Column("weight_kg", Double, nullable=False),
+    Column("reps", Integer, nullable=False),
+    Column("warmup", Boolean, nullable=False),
+    Column("rpe", Double),
+    Column("metres", Double, nullable=False),
+    Column("seconds", Double, nullable=False),
+    # The rest is empty for an imported set.
+    Column("workout_id", Text, ForeignKey(workouts.c.id)),
+    Column("target_rpe", Double),
+    Column("slot", Text),
+    Index("coach_sets_by_lifter", "lifter_id", "at"),
+    Index("coach_sets_by_slot", "workout_id", "slot", unique=True),
+)

@@ -1,0 +1,1 @@
+"""Reads the exports of Strong, Hevy and FitNotes."""

@@ -1,0 +1,89 @@
+"""What each export calls its columns."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+Field = Literal[
+    "date", "exercise", "kind", "weight", "weight_unit", "reps", "rpe", "distance",
+    "distance_unit", "time", "note",
+]  # fmt: skip
+
+REQUIRED: tuple[Field, ...] = ("date", "exercise", "weight", "reps")
+
+UNITS = {
+    **dict.fromkeys(["kg", "kgs", "kilo", "kilos", "kilogram", "kilograms"], "kg"),
+    **dict.fromkeys(["lb", "lbs", "pound", "pounds"], "lb"),
+    **dict.fromkeys(["km", "kms", "kilometers", "kilometres"], "km"),
+    **dict.fromkeys(["mi", "mile", "miles"], "mi"),
+    **dict.fromkeys(["m", "meter", "meters", "metres"], "m"),
+    **dict.fromkeys(["yd", "yds", "yards"], "yd"),
+    **dict.fromkeys(["ft", "feet"], "ft"),
+    "cm": "cm",
+}
+
+# Strong in English, German and French, then Hevy and FitNotes.
+_NAMES: dict[Field, tuple[str, ...]] = {
+    "date": ("date", "datum", "start time"),
+    "exercise": (
+        *("exercise name", "name der übung", "übungsname", "nom de l'exercice"),
+        *("exercise title", "exercise"),
+    ),
+    "kind": ("set order", "reihenfolge festlegen", "ordre de la série", "set type"),
+    "weight": ("weight", "gewicht", "poids"),
+    "weight_unit": ("weight unit", "gewichtseinheit", "unité de poids"),
+    "reps": ("reps", "wiederh.", "wiederholungen", "wdh.", "répétitions"),
+    "rpe": ("rpe",),
+    "distance": ("distance", "entfernung", "distanz"),
+    "distance_unit": ("distance unit", "entfernungseinheit", "unité de distance"),
+    "time": ("seconds", "sekunden", "secondes", "duration seconds", "time"),
+    "note": ("comment", "notes", "workout notes"),
+}
+
+
+class Column(NamedTuple):
+    place: int
+    unit: str | None
+    """The unit that its header names."""
+
+
+@dataclass(frozen=True)
+class Header:
+    cells: Sequence[str]
+    columns: dict[Field, list[Column]]
+
+    @property
+    def missing(self) -> list[Field]:
+        return [field for field in REQUIRED if field not in self.columns]
+
+    @property
+    def app(self) -> str:
+        named = "".join(words(self.cells[self.columns["exercise"][0].place]))
+        return {"exercisetitle": "Hevy", "exercise": "FitNotes"}.get(named, "Strong")
+
+    @property
+    def ends_in_free_text(self) -> bool:
+        return any(c.place == len(self.cells) - 1 for c in self.columns.get("note", []))
+
+
+def read_header(cells: Sequence[str]) -> Header:
+    columns: dict[Field, list[Column]] = {}
+    for place, cell in enumerate(cells):
+        *name, last = words(cell) or [""]
+        unit = UNITS.get(last)
+        if unit and not name:  # Strong's oldest files name a column by its unit alone.
+            name = ["weight" if unit in ("kg", "lb") else "distance"]
+        if field := _FIELDS.get("".join(name if unit else [*name, last])):
+            columns.setdefault(field, []).append(Column(place, unit))
+    return Header(cells, columns)
+
+
+def words(text: str) -> list[str]:
+    """Lower case, with no accent or punctuation."""
+    letters = unicodedata.normalize("NFKD", text[:200].casefold())
+    return re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c)))
+
+
+_FIELDS = {"".join(words(name)): field for field, names in _NAMES.items() for name in names}

@@ -1,0 +1,101 @@
+"""Plans a workout, and keeps what the lifter does with it."""
+
+from datetime import date
+
+from eitherway.apps.coach._data import lifters, sets, workouts
+from eitherway.apps.coach._data.lifters import Lifter
+from eitherway.apps.coach._data.tables import database
+from eitherway.apps.coach._decision import MODE_OF, Strategy, jit_strategy, todays_workout
+from eitherway.apps.coach._programme_file import current_programme
+from eitherway.apps.coach._training.history import LoggedSet, working_sets
+from eitherway.apps.coach._training.maxes import recent_max
+from eitherway.apps.coach._training.profile import Profile, checked_max, checked_week
+from eitherway.apps.coach._training.programme import Programme
+from eitherway.apps.coach._training.signals import CheckIn, gather
+from eitherway.apps.coach._training.terms import Lift
+from eitherway.apps.coach._training.workout import Comparison, Workout
+from eitherway.plugin import Problem, mode_in_force
+
+
+def plan(
+    lifter: Lifter,
+    lift: Lift,
+    check_in: CheckIn,
+    *,
+    day: date | None = None,
+    week: int | None = None,
+    one_rep_max: float | None = None,
+    strategy: Strategy | None = None,
+) -> Workout:
+    day, profile, programme = day or date.today(), lifter.profile, current_programme()
+    week = profile.week_on(day) if week is None else checked_week(week)
+    with database.reading() as connection:
+        history = sets.history(connection, lifter.id, day)
+    one_rep_max, source = _max(lift, one_rep_max, profile, history, programme)
+    signals = gather(lift, week, day, one_rep_max, profile.barbell, history, check_in, programme)
+
+    mode = mode_in_force(todays_workout.using(mode=strategy and MODE_OF[strategy]))
+    decide = todays_workout.using(
+        mode=mode, deadline=programme.deadline, tags={"user_id": lifter.id}
+    )
+    outcome = decide(signals, programme)
+    comparison = None
+    if mode == "hybrid" and outcome.divergence:
+        comparison = Comparison(**outcome.divergence.details, agrees=outcome.divergence.agrees)
+    workout = Workout(
+        id=outcome.id,
+        lifter_id=lifter.id,
+        day=day,
+        jit_strategy=jit_strategy(outcome, mode),
+        reason=outcome.reason,
+        detail=outcome.detail,
+        signals=signals,
+        max_source=source,
+        formula=outcome.rule_value,
+        llm=outcome.llm_value,
+        comparison=comparison,
+    )
+    with database.writing() as connection:
+        workouts.add(connection, workout)
+    return workout
+
+
+def use_formula(workout: Workout) -> None:
+    """The override goes first, so that no swap is missing from the evidence."""
+    if workout.jit_strategy == "llm":
+        todays_workout.override(workout.id, workout.formula)
+        with database.writing() as connection:
+            swapped = workout.model_copy(update={"jit_strategy": "formula_override"})
+            workouts.save(connection, swapped)
+
+
+def tick(workout: Workout, slot: str, done: LoggedSet) -> None:
+    """The first set that a lifter ticks starts their programme."""
+    with database.writing() as connection:
+        sets.tick(connection, workout.lifter_id, slot, done)
+        lifter = lifters.with_id(connection, workout.lifter_id)
+        if lifter and not lifter.profile.week_one:
+            started = lifter.profile.in_week(workout.signals.week, workout.day)
+            lifters.save(connection, lifter._replace(profile=started))
+
+
+def _max(
+    lift: Lift,
+    given: float | None,
+    profile: Profile,
+    history: list[LoggedSet],
+    programme: Programme,
+) -> tuple[float, str]:
+    """In the lifter's unit, with where it is from."""
+    barbell = profile.barbell
+    if given is not None:
+        return checked_max(given, barbell), "as given"
+    if typed := profile.max_of(lift):
+        return typed, "from the profile"
+    if not (best := recent_max(working_sets(history, lift), programme.estimate)):
+        raise Problem(
+            f"There is no {lift} max, and no working set of up to 12 reps to estimate it from. "
+            "Import a log, put the max in the profile, or give it with --max."
+        )
+    lifted = f"{barbell.shown(round(barbell.from_kg(best.done.weight_kg), 2))} for {best.done.reps}"
+    return round(barbell.from_kg(best.kg), 1), f"estimated from {lifted} on {best.done.at.date()}"

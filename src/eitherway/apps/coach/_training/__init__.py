@@ -1,0 +1,1 @@
+"""The training logic: pure functions over typed values."""

@@ -1,0 +1,123 @@
+"""The model's adjustment, and the limits that code holds it to."""
+
+from collections.abc import Iterator
+from typing import Annotated, NamedTuple
+
+from pydantic import AfterValidator, BaseModel, Field, WithJsonSchema
+
+from eitherway.apps.coach._training.barbell import nearest
+from eitherway.apps.coach._training.formula import first_steps, weekly_room
+from eitherway.apps.coach._training.plan import Draft
+from eitherway.apps.coach._training.programme import Programme, effect_of
+from eitherway.apps.coach._training.signals import Signals, Work
+from eitherway.apps.coach._training.terms import counted
+from eitherway.apps.coach._training.values import one_line
+
+_MOST_LINES, _LONGEST_ASKED, _LONGEST_KEPT = 5, 100, 240
+
+
+def _trimmed(lines: list[str]) -> list[str]:
+    """A wordy rationale is cut, since it is no reason to lose the plan."""
+    kept = list(dict.fromkeys(filter(None, map(one_line, lines))))[:_MOST_LINES]
+    return [line[:_LONGEST_KEPT] + "…" * (len(line) > _LONGEST_KEPT) for line in kept]
+
+
+class Adjustment(BaseModel):
+    intensity_modifier: float = Field(ge=0.40, le=1.20)
+    set_modifier: int = Field(ge=-3, le=2)
+    skip_main_lift: bool
+    rationale: Annotated[
+        list[str],
+        AfterValidator(_trimmed),
+        WithJsonSchema(
+            {
+                "type": "array",
+                "items": {"type": "string", "maxLength": _LONGEST_ASKED},
+                "minItems": 1,
+                "maxItems": _MOST_LINES,
+            }
+        ),
+    ]
+
+
+class Limit(NamedTuple):
+    why: str
+    least_weight: float = 0
+    most_weight: float = float("inf")
+    least_sets: int = -1000
+    most_sets: int = 1000
+
+    def allows_weight(self, weight: float) -> bool:
+        return self.least_weight - 1e-9 <= weight <= self.most_weight + 1e-9
+
+    def allows_sets(self, sets: int) -> bool:
+        return self.least_sets <= sets <= self.most_sets
+
+
+def confine(answer: Adjustment, formula: Work, signals: Signals, programme: Programme) -> Draft:
+    """The nearest plan to the model's that is inside every limit, or is the formula's own."""
+    base, barbell = signals.base, signals.barbell
+    lines = answer.rationale or ["The model gave no reason."]
+    calm = is_calm(signals, programme)
+    if answer.skip_main_lift and not calm:
+        return Draft(formula.model_copy(update={"sets": 0}), lines)
+
+    limits = list(_limits(formula, signals, programme, calm=calm))
+    wanted = base.weight * answer.intensity_modifier
+    asked_weight, asked_sets = barbell.nearest(wanted), base.sets + answer.set_modifier
+    loads = [w for w in barbell.loads() if all(limit.allows_weight(w) for limit in limits)]
+    counts = [n for n in range(1, base.sets + 3) if all(limit.allows_sets(n) for limit in limits)]
+    weight = nearest(wanted, [*loads, formula.weight])
+    sets = min([*counts, formula.sets], key=lambda count: (abs(count - asked_sets), count))
+
+    given = f"{sets} × {barbell.shown(weight)}"
+    if answer.skip_main_lift:
+        lines = [*lines, f"Safety limit: the model's skip became {given} (no adverse signal)."]
+    elif broken := [
+        limit.why
+        for limit in limits
+        if (weight != asked_weight and not limit.allows_weight(asked_weight))
+        or (sets != asked_sets and not limit.allows_sets(asked_sets))
+    ]:
+        asked = f"{max(0, asked_sets)} × {barbell.shown(asked_weight)}"
+        lines = [*lines, f"Safety limit: the model's {asked} became {given} ({'; '.join(broken)})."]
+    return Draft(formula.model_copy(update={"weight": weight, "sets": sets}), lines)
+
+
+def is_calm(signals: Signals, programme: Programme) -> bool:
+    """Whether there is no adverse signal and no note."""
+    check_in = signals.check_in
+    effects = [effect for _, effect in first_steps(signals, programme)]
+    effects += [effect_of(programme.step.soreness, level) for level in check_in.soreness.values()]
+    return not (
+        check_in.note
+        or check_in.disruptions
+        or any(effect.weight < 1 or effect.sets < 0 for effect in effects if effect)
+        or weekly_room(signals, programme)[0] < signals.base.sets
+    )
+
+
+def _limits(
+    formula: Work, signals: Signals, programme: Programme, *, calm: bool
+) -> Iterator[Limit]:
+    base, check_in, table = signals.base, signals.check_in, programme.envelope
+    heaviest, lightest = signals.one_rep_max * table.most_of_max, base.weight * table.least_of_base
+    yield Limit(f"at most {table.most_of_max:.0%} of the max", most_weight=heaviest)
+    yield Limit(f"at least {table.least_of_base:.0%} of the base", least_weight=lightest)
+    yield Limit("the weekly cap", most_sets=weekly_room(signals, programme)[0])
+    yield Limit("one set remains", least_sets=1)
+    # Wherever it hurts, even if the formula finds that it does not bear on this lift.
+    if any(d.kind in ("injury", "illness") for d in check_in.disruptions) or any(
+        level >= table.guarded_soreness for level in check_in.soreness.values()
+    ):
+        why = "no more than the formula when injured, ill or sore"
+        yield Limit(why, most_weight=formula.weight, most_sets=formula.sets)
+    if calm:
+        yield Limit(
+            f"with no adverse signal, within {counted(table.calm_sets, 'set')} and "
+            f"{table.calm_weight:.0%} of the base",
+            least_weight=base.weight * (1 - table.calm_weight),
+            most_weight=base.weight * (1 + table.calm_weight),
+            least_sets=base.sets - table.calm_sets,
+            most_sets=base.sets + table.calm_sets,
+        )

@@ -1,0 +1,46 @@
+"""Tells which of a log's many names are one exercise."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from eitherway.apps.coach._training.terms import Lift
+
+# Any other word makes another exercise: front, goblet, Smith, dumbbell, Romanian, incline.
+_SAYS_NOTHING = frozenset(
+    {"barbell", "bb", "competition", "comp", "with", "langhantel", "barre", "barra", "bilanciere"}
+    | {"a", "la", "de", "con", "com", "mit", "avec"}
+)
+_NAMES: dict[Lift, tuple[str, ...]] = {
+    "squat": (
+        *("squat", "back squat", "full squat", "high bar squat", "low bar squat"),
+        *("high bar back squat", "low bar back squat", "highbar squat", "lowbar squat"),
+        *("kniebeuge", "kniebeugen", "sentadilla", "agachamento"),
+    ),
+    "bench": (
+        *("bench", "bench press", "benchpress", "flat bench", "flat bench press"),
+        *("bench press medium grip", "bankdrücken", "développé couché", "press banca"),
+        *("supino", "supino reto", "panca piana"),
+    ),
+    "deadlift": (
+        *("deadlift", "dead lift", "conventional deadlift", "sumo deadlift"),
+        *("kreuzheben", "soulevé terre", "peso muerto", "levantamento terra", "stacco da terra"),
+    ),
+}
+
+
+@lru_cache(maxsize=4096)
+def identity(name: str) -> str:
+    """The same for all names of an exercise. For a main lift it is that lift."""
+    words = _words(name)
+    return _LIFTS.get(words, words)
+
+
+def _words(name: str) -> str:
+    letters = unicodedata.normalize("NFKD", name.casefold())
+    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    words = set(re.findall(r"[^\W_]+", plain)) - _SAYS_NOTHING
+    return " ".join(sorted(word.removesuffix("s") for word in words)) or name
+
+
+_LIFTS = {_words(name): lift for lift, names in _NAMES.items() for name in names}

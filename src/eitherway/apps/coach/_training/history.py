@@ -1,0 +1,61 @@
+"""What a lifter's logged sets say."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime, timedelta
+from statistics import fmean
+from typing import NamedTuple
+
+from eitherway.apps.coach._training.exercises import identity
+from eitherway.apps.coach._training.programme import Programme
+from eitherway.apps.coach._training.terms import LIFTS, Muscle
+
+
+class LoggedSet(NamedTuple):
+    """One set, run or ride. What does not apply to it is 0."""
+
+    at: datetime
+    """When its workout began, by the lifter's own clock."""
+    exercise: str
+    weight_kg: float = 0.0
+    reps: int = 0
+    warmup: bool = False
+    rpe: float | None = None
+    metres: float = 0.0
+    seconds: float = 0.0
+    workout_id: str | None = None
+    """This and the target are known only for a set that the coach planned."""
+    target_rpe: float | None = None
+
+
+def monday_of(day: date) -> date:
+    return day - timedelta(days=day.weekday())
+
+
+def working_sets(sets: Iterable[LoggedSet], exercise: str) -> list[LoggedSet]:
+    wanted = identity(exercise)
+    return [s for s in sets if s.reps and not s.warmup and identity(s.exercise) == wanted]
+
+
+def rpe_over_target(sets: Sequence[LoggedSet], todays_target: float) -> float | None:
+    """The mean over the last two rated workouts. An imported one is held to today's target."""
+    by_workout: dict[object, list[float]] = defaultdict(list)
+    for done in sets:
+        if done.rpe:
+            over = done.rpe - (done.target_rpe or todays_target)
+            by_workout[done.at, done.workout_id].append(over)
+    last_two = list(by_workout.values())[-2:]
+    return round(fmean(map(fmean, last_two)), 3) if len(last_two) == 2 else None
+
+
+def sets_by_muscle(
+    sets: Sequence[LoggedSet], day: date, programme: Programme
+) -> dict[Muscle, float]:
+    """The sets credited from that week's Monday on."""
+    this_week = [done for done in sets if done.at.date() >= monday_of(day)]
+    credited: dict[Muscle, float] = defaultdict(float)
+    for lift in LIFTS:
+        done = len(working_sets(this_week, lift))
+        for muscle, credit in programme.lift[lift].credit.items():
+            credited[muscle] += done * credit
+    return {muscle: round(amount, 3) for muscle, amount in credited.items() if amount}

@@ -1,0 +1,97 @@
+"""A lifter's equipment, maxes and place in the programme."""
+
+import re
+from datetime import date, timedelta
+from typing import Self
+
+from pydantic import Field
+
+from eitherway.apps.coach._training.barbell import HEAVIEST_KG, Barbell, usual_barbell
+from eitherway.apps.coach._training.history import monday_of
+from eitherway.apps.coach._training.programme import WEEKS
+from eitherway.apps.coach._training.terms import Lift, Unit, figure
+from eitherway.apps.coach._training.values import Value
+from eitherway.plugin import Problem
+
+_PLATE = re.compile(r"(\d*[.,]?\d+)(?:[x×](\d{1,3}))?")
+
+
+class Profile(Value):
+    barbell: Barbell = Field(default_factory=lambda: usual_barbell("kg"))
+    maxes_kg: dict[Lift, float] = Field(default_factory=dict)
+    """Typed in. A lift without one is estimated from the log."""
+    week_one: date | None = None
+    """A Monday of week 1. Until there is one, every week is week 1."""
+
+    @property
+    def plates_in_words(self) -> str:
+        plates = self.barbell.plates
+        return " ".join(f"{size:g}x{pairs}" if pairs else f"{size:g}" for size, pairs in plates)
+
+    def max_of(self, lift: Lift) -> float | None:
+        kg = self.maxes_kg.get(lift)
+        return kg and round(self.barbell.from_kg(kg), 2)
+
+    def week_on(self, day: date) -> int:
+        return (day - self.week_one).days // 7 % WEEKS + 1 if self.week_one else 1
+
+    def in_week(self, week: int, day: date) -> Self:
+        week_one = monday_of(day) - timedelta(weeks=(checked_week(week) - 1) % WEEKS)
+        return self.model_copy(update={"week_one": week_one})
+
+
+class ProfileChanges(Value):
+    """What is None stays as it is."""
+
+    unit: Unit | None = None
+    """A new one brings its usual bar and plates, unless those are given too."""
+    bar: float | None = None
+    plates: str | None = None
+    maxes: dict[Lift, float | None] = Field(default_factory=dict)
+    """In the new unit. Here None goes back to the estimate."""
+    week: int | None = None
+
+    def applied_to(self, profile: Profile, today: date) -> Profile:
+        start = profile.barbell
+        if self.unit and self.unit != start.unit:
+            start = usual_barbell(self.unit)
+        barbell = Barbell.checked(
+            unit=start.unit,
+            bar=start.bar if self.bar is None else self.bar,
+            plates=start.plates if self.plates is None else _plates(self.plates),
+        )
+        maxes = {lift: kg for lift, kg in profile.maxes_kg.items() if lift not in self.maxes}
+        for lift, weight in self.maxes.items():
+            if weight is not None:
+                maxes[lift] = barbell.in_kg(checked_max(weight, barbell))
+        changed = profile.model_copy(update={"barbell": barbell, "maxes_kg": maxes})
+        return changed if self.week is None else changed.in_week(self.week, today)
+
+
+def checked_max(weight: float, barbell: Barbell) -> float:
+    most = barbell.from_kg(HEAVIEST_KG)
+    if not 0 < weight <= most:
+        raise Problem(
+            f"A max must be above 0 and at most {figure(most, 0)} {barbell.unit}, not {weight:g}."
+        )
+    return weight
+
+
+def checked_week(week: int) -> int:
+    if week < 1:
+        raise Problem(f"The programme's weeks run from 1 to {WEEKS} and repeat, so {week} is none.")
+    return week
+
+
+def _plates(text: str) -> list[tuple[float, int | None]]:
+    """A comma between digits is a decimal one only where spaces already part the plates."""
+    text = re.sub(r"\s*([x×])\s*", r"\1", text.strip().lower())
+    plates = []
+    for word in re.split(r"[,;]?\s+|;" if " " in text else r"[,;]", text.rstrip(",;")):
+        if not (found := _PLATE.fullmatch(word)):
+            raise Problem(
+                f"{word[:20]!r} is not a plate. List the sizes, such as 20 10 5 2.5, and write "
+                "20x2 where there are only two pairs."
+            )
+        plates.append((float(found[1].replace(",", ".")), int(found[2]) if found[2] else None))
+    return plates

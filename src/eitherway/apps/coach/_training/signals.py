@@ -1,0 +1,124 @@
+"""All that today's workout is made from."""
+
+import re
+from collections.abc import Sequence
+from datetime import date
+from typing import Annotated
+
+from pydantic import Field, model_validator
+
+from eitherway.apps.coach._training import history
+from eitherway.apps.coach._training.barbell import Barbell
+from eitherway.apps.coach._training.history import LoggedSet
+from eitherway.apps.coach._training.maxes import recent_max, share_for
+from eitherway.apps.coach._training.programme import WEEKS, Programme
+from eitherway.apps.coach._training.terms import Kind, Lift, Muscle, Severity
+from eitherway.apps.coach._training.values import Line, Value
+from eitherway.plugin import Problem
+
+LONGEST_NOTE = 2000
+
+
+class Disruption(Value):
+    kind: Kind
+    severity: Severity
+    lifts: tuple[Lift, ...] = ()
+    """None named means all."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_words(cls, given: object) -> object:
+        if not isinstance(given, str):
+            return given
+        kind, *rest = (part.strip() for part in given.lower().split(":", 2))
+        if not rest:
+            raise ValueError("write KIND:SEVERITY, such as injury:minor")
+        return {"kind": kind, "severity": rest[0], "lifts": re.findall(r"\w+", "".join(rest[1:]))}
+
+
+class CheckIn(Value):
+    soreness: dict[Muscle, Annotated[int, Field(ge=1, le=10)]] = Field(default_factory=dict)
+    sleep: int = Field(3, ge=1, le=5)
+    energy: int = Field(3, ge=1, le=5)
+    cycle_day: int | None = Field(None, ge=1, le=28)
+    disruptions: tuple[Disruption, ...] = Field((), max_length=12)
+    note: Annotated[Line, Field(max_length=LONGEST_NOTE)] = ""
+
+
+class Work(Value):
+    """The main lift's work sets. With none, the lift is skipped."""
+
+    weight: float
+    sets: int
+    reps: int
+    reps_max: int | None = None
+    rpe: float
+    rest: int
+
+
+class Signals(Value):
+    """The model sees this whole, and the log keeps it. Weights are in the barbell's unit."""
+
+    lift: Lift
+    week: int
+    day: str
+    one_rep_max: float
+    base: Work
+    barbell: Barbell
+    accessory_weights: dict[str, float]
+    rpe_over_target: float | None
+    days_since_lift: int | None
+    sets_this_week: dict[Muscle, float]
+    check_in: CheckIn
+
+
+def gather(
+    lift: Lift,
+    week: int,
+    today: date,
+    one_rep_max: float,
+    barbell: Barbell,
+    sets: Sequence[LoggedSet],
+    check_in: CheckIn,
+    programme: Programme,
+) -> Signals:
+    """`sets` are the lifter's up to today, in order."""
+    day, scheme = programme.day(lift, week)
+    heaviest = one_rep_max * programme.envelope.most_of_max
+    if not barbell.loads(most=heaviest):
+        raise Problem(
+            f"A {lift} max of {barbell.shown(one_rep_max)} leaves no room above the "
+            f"{barbell.shown(barbell.bar)} bar. Correct the max, or the bar in the profile."
+        )
+    own = history.working_sets(sets, lift)
+    recent = [done for done in own if (today - done.at.date()).days < programme.estimate.days]
+    return Signals(
+        lift=lift,
+        week=(week - 1) % WEEKS + 1,
+        day=day,
+        one_rep_max=one_rep_max,
+        base=Work(
+            weight=barbell.nearest(one_rep_max * scheme.share, heaviest),
+            **scheme.model_dump(exclude={"share"}),
+        ),
+        barbell=barbell,
+        accessory_weights={
+            accessory.name: round(
+                _own_weight(accessory.name, sets, barbell, programme)
+                or one_rep_max * accessory.share,
+                1,
+            )
+            for accessory in programme.lift[lift].accessories
+        },
+        rpe_over_target=history.rpe_over_target(recent, scheme.rpe),
+        days_since_lift=(today - own[-1].at.date()).days if own else None,
+        sets_this_week=history.sets_by_muscle(sets, today, programme),
+        check_in=check_in,
+    )
+
+
+def _own_weight(
+    accessory: str, sets: Sequence[LoggedSet], barbell: Barbell, programme: Programme
+) -> float | None:
+    best = recent_max(history.working_sets(sets, accessory), programme.estimate)
+    return best and barbell.from_kg(best.kg) * share_for(programme.around.accessory_reps)

@@ -1,0 +1,36 @@
+"""The coach's vocabulary."""
+
+from typing import Literal, get_args
+
+Lift = Literal["squat", "bench", "deadlift"]
+Muscle = Literal[
+    "quads", "hamstrings", "glutes", "lower_back", "upper_back", "chest", "shoulders", "triceps"
+]
+Kind = Literal["injury", "illness", "fatigue", "travel"]
+Severity = Literal["minor", "moderate", "major"]
+Unit = Literal["kg", "lb"]
+Day = Literal["heavy", "explosive", "rep"]
+
+LIFTS: tuple[Lift, ...] = get_args(Lift)
+MUSCLES: tuple[Muscle, ...] = get_args(Muscle)
+KINDS: tuple[Kind, ...] = get_args(Kind)
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+
+LIFT_NAMES: dict[Lift, str] = {"squat": "Squat", "bench": "Bench Press", "deadlift": "Deadlift"}
+
+KG_IN = {"kg": 1.0, "lb": 0.45359237}
+METRES_IN = {"km": 1000.0, "mi": 1609.344, "m": 1.0, "yd": 0.9144, "ft": 0.3048, "cm": 0.01}
+
+
+def spoken(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def figure(number: float, places: int = 2) -> str:
+    """With thousands marked, and no trailing zero."""
+    text = f"{number:,.{places}f}"
+    return text.rstrip("0").rstrip(".") if places else text
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"

@@ -1,0 +1,93 @@
+"""A planned workout: both sides' plans, and the one that the lifter has."""
+
+from datetime import date
+from typing import Any, Literal
+
+from eitherway.apps.coach._training.plan import Plan
+from eitherway.apps.coach._training.signals import Signals
+from eitherway.apps.coach._training.terms import figure
+from eitherway.apps.coach._training.values import Line, Value
+
+JitStrategy = Literal["formula", "llm", "formula_fallback", "formula_override"]
+
+
+class Comparison(Value):
+    weight_pct: float
+    set_delta: int
+    rpe_context_summary: str
+    should_surface: bool
+    agrees: bool
+
+
+class Workout(Value):
+    id: str
+    lifter_id: int
+    day: date
+    jit_strategy: JitStrategy
+    reason: str
+    detail: Line | None
+    signals: Signals
+    max_source: str
+    formula: Plan
+    llm: Plan | None
+    comparison: Comparison | None
+    """Only in hybrid mode."""
+
+    @property
+    def plan(self) -> Plan:
+        return self.llm if self.llm and self.jit_strategy == "llm" else self.formula
+
+    @property
+    def title(self) -> str:
+        signals = self.signals
+        day = "deload" if signals.day == "deload" else f"{signals.day} day"
+        return f"{signals.lift.capitalize()}, week {signals.week}, {day}"
+
+    @property
+    def basis(self) -> str:
+        signals = self.signals
+        shown, base = signals.barbell.shown, signals.base
+        return (
+            f"Base: {base.sets} × {shown(base.weight)}, from a max of "
+            f"{figure(signals.one_rep_max, 1)} {signals.barbell.unit} ({self.max_source})."
+        )
+
+    @property
+    def author(self) -> str:
+        """Who made the plan, and why, for the lifter."""
+        if self.jit_strategy == "llm":
+            return "Planned by the AI, within the safety limits."
+        if self.jit_strategy == "formula_override":
+            return "Planned by the formula, as you chose."
+        why = {
+            "final": "its skip is final",
+            "mode": "the strategy says so",
+            "no_model": "no model is configured",
+            "unavailable": "the model could not be reached",
+            "timeout": "the model took too long",
+            "rate_limited": "the model is rate limited",
+            "misconfigured": "the model is not set up right",
+        }.get(self.reason, "the model gave no usable answer")
+        return f"Planned by the formula: {why}."
+
+    def to_json(self) -> dict[str, Any]:
+        comparison = self.comparison and self.comparison.model_dump()
+        if comparison and self.llm:
+            comparison |= {"formula": _main_work(self.formula), "llm": _main_work(self.llm)}
+        return {
+            "id": self.id,
+            "date": self.day.isoformat(),
+            "week": self.signals.week,
+            "day": self.signals.day,
+            "max_kg": self.signals.barbell.in_kg(self.signals.one_rep_max),
+            "skipped": not self.plan.main_sets,
+            **self.plan.model_dump(mode="json"),
+            "jit_strategy": self.jit_strategy,
+            "reason": self.reason,
+            "detail": self.detail,
+            "comparison": comparison,
+        }
+
+
+def _main_work(plan: Plan) -> dict[str, Any]:
+    return plan.model_dump(mode="json", include={"main_sets", "rationale"})

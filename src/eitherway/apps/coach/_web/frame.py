@@ -1,0 +1,55 @@
+"""What every page of the coach shares: its lifter, its form and its way back."""
+
+from typing import Annotated, Any
+
+from fastapi import Depends, HTTPException, Request
+from fastapi.responses import HTMLResponse, RedirectResponse
+from starlette.datastructures import FormData
+
+from eitherway.apps.coach._data import lifters
+from eitherway.apps.coach._data.lifters import Lifter
+from eitherway.apps.coach._data.tables import database
+from eitherway.apps.coach._training import terms
+from eitherway.plugin import Problem, render
+
+ROOT = "/apps/coach"
+
+
+def _lifter(lifter_id: int) -> Lifter:
+    with database.reading() as connection:
+        if found := lifters.with_id(connection, lifter_id):
+            return found
+    raise HTTPException(404, "There is no such lifter.")
+
+
+async def _form(request: Request) -> FormData:
+    return await request.form(max_files=0)
+
+
+Who = Annotated[Lifter, Depends(_lifter)]
+Form = Annotated[FormData, Depends(_form)]
+
+
+def page(
+    request: Request,
+    name: str,
+    lifter: Lifter | None,
+    problem: Problem | None = None,
+    /,
+    **context: Any,
+) -> HTMLResponse:
+    """With a problem, the page shows it above the form, which keeps what was typed."""
+    home = lifter and f"{ROOT}/{lifter.id}"
+    shared = {"lifter": lifter, "root": ROOT, "home": home, "terms": terms, "problem": problem}
+    response = render(request, f"coach/{name}.html", **shared, **context)
+    response.status_code = 400 if problem else 200
+    return response
+
+
+def go_to(lifter_id: int, path: str = "") -> RedirectResponse:
+    return RedirectResponse(f"{ROOT}/{lifter_id}/{path}", 303)
+
+
+def text(form: FormData, name: str) -> str | None:
+    """None for a field that was left blank."""
+    return str(form.get(name, "")).strip() or None

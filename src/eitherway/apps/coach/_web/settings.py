@@ -1,0 +1,36 @@
+"""The developer's settings."""
+
+from fastapi import APIRouter, Request, Response
+
+from eitherway.apps.coach._decision import MODE_OF, Strategy, todays_workout
+from eitherway.apps.coach._programme_file import programme_file
+from eitherway.apps.coach._training.values import Value
+from eitherway.apps.coach._web.frame import Form, Who, go_to, page, text
+from eitherway.plugin import mode_in_force, store_mode, stored_mode
+
+router = APIRouter(prefix="/{lifter_id:int}/settings")
+
+
+class _Settings(Value):
+    strategy: Strategy | None
+
+
+@router.get("")
+def show_settings(request: Request, lifter: Who, saved: bool = False) -> Response:
+    return page(
+        request,
+        "settings",
+        lifter,
+        saved=saved,
+        mode_of=MODE_OF,
+        stored=stored_mode(todays_workout) or "auto",
+        in_force=mode_in_force(todays_workout),
+        programme_file=programme_file(),
+    )
+
+
+@router.post("")
+def save_settings(lifter: Who, form: Form) -> Response:
+    if strategy := _Settings.checked(strategy=text(form, "strategy")).strategy:
+        store_mode(todays_workout, MODE_OF[strategy])
+    return go_to(lifter.id, "settings?saved=1")

@@ -1,0 +1,79 @@
+"""The check-in."""
+
+from datetime import date
+
+from fastapi import APIRouter, Request, Response
+from starlette.datastructures import FormData
+
+from eitherway.apps.coach import _planning
+from eitherway.apps.coach._data import sets, workouts
+from eitherway.apps.coach._data.lifters import Lifter
+from eitherway.apps.coach._data.tables import database
+from eitherway.apps.coach._programme_file import current_programme
+from eitherway.apps.coach._training.history import working_sets
+from eitherway.apps.coach._training.signals import LONGEST_NOTE, CheckIn
+from eitherway.apps.coach._training.terms import KINDS, LIFTS, MUSCLES, Lift
+from eitherway.apps.coach._training.values import Value
+from eitherway.apps.coach._web.frame import Form, Who, go_to, page, text
+from eitherway.plugin import Problem
+
+router = APIRouter()
+
+_RECENT = 10
+
+
+class _Chosen(Value):
+    lift: Lift
+
+
+@router.get("/{lifter_id:int}/")
+def show_check_in(request: Request, lifter: Who) -> Response:
+    return _check_in_page(request, lifter, FormData())
+
+
+@router.post("/{lifter_id:int}/")
+def plan_workout(request: Request, lifter: Who, form: Form) -> Response:
+    try:
+        lift = _Chosen.checked(lift=text(form, "lift")).lift
+        workout = _planning.plan(lifter, lift, _check_in(form))
+    except Problem as problem:
+        return _check_in_page(request, lifter, form, problem)
+    return go_to(lifter.id, f"workouts/{workout.id}")
+
+
+def _check_in(form: FormData) -> CheckIn:
+    given = {name: text(form, name) for name in ("sleep", "energy", "cycle_day", "note")}
+    return CheckIn.checked(
+        soreness={m: level for m in MUSCLES if (level := text(form, m)) not in (None, "1")},
+        disruptions=[
+            {"kind": kind, "severity": severity} for kind in KINDS if (severity := text(form, kind))
+        ],
+        **{name: value for name, value in given.items() if value},
+    )
+
+
+def _check_in_page(
+    request: Request, lifter: Lifter, form: FormData, problem: Problem | None = None
+) -> Response:
+    today, programme = date.today(), current_programme()
+    week = lifter.profile.week_on(today)
+    with database.reading() as connection:
+        recent = workouts.latest(connection, lifter.id, _RECENT)
+        history = sets.history(connection, lifter.id, today)
+    last_done = {
+        lift: done[-1].at.date() if (done := working_sets(history, lift)) else date.min
+        for lift in LIFTS
+    }
+    return page(
+        request,
+        "today",
+        lifter,
+        problem,
+        form=form,
+        week=week,
+        days={lift: programme.day(lift, week)[0] for lift in LIFTS},
+        due=min(LIFTS, key=last_done.__getitem__),
+        is_new=not (history or lifter.profile.maxes_kg),
+        recent=recent,
+        longest_note=LONGEST_NOTE,
+    )
