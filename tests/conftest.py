@@ -12,6 +12,8 @@ from eitherway._store import logs
 from tests.support.postgres import Postgres, programs
 from tests.support.server import ModelServer
 
+pytest_plugins = ["tests.support.pages"]
+
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, max_examples=100, deadline=None, database=None
 )

@@ -1,5 +1,6 @@
 import eitherway as ew
 from eitherway import plugin
+from eitherway.apps import coach
 from tests.support.processes import run_quietly
 
 
@@ -8,8 +9,13 @@ def test_the_public_names():
         *("Call", "Divergence", "Model", "Outcome", "Reject", "Ruling"),
         *("configure", "decision", "final", "flush", "sure", "testing", "unsure"),
     ]
-    assert {name for name in vars(ew) if not name.startswith("_")} == {*ew.__all__, "plugin"}
-    assert plugin.__all__ == ["App", "render"]
+    public = {name for name in vars(ew) if not name.startswith("_")}
+    assert public == {*ew.__all__, "plugin", "apps"}
+    assert plugin.__all__ == [
+        *("App", "Database", "Mode", "Problem", "data_folder", "mode_in_force", "render", "say"),
+        *("store_mode", "stored_mode"),
+    ]
+    assert coach.__all__ == ["export_sets", "import_log", "plan_workout"]
 
 
 def test_importing_starts_nothing_and_a_rule_s_call_loads_nothing_heavy(tmp_path, home):

@@ -1,8 +1,3 @@
-import contextlib
-import json
-import subprocess
-import sys
-
 import pytest
 from pydantic import BaseModel
 
@@ -14,11 +9,6 @@ from tests.support.server import Says, answer, error
 class Plan(BaseModel):
     weight: int
     sets: list[int]
-
-
-@pytest.fixture
-def markup():
-    return "\"'><img src=x onerror=window.ran=1><script>window.ran=1</script>{{7*7}}/../?&#"
 
 
 @pytest.fixture
@@ -53,17 +43,3 @@ def logged(store, server, markup):
     hostile.override(outcomes["hostile"].id, {markup: markup})
     assert ew.flush()
     return outcomes
-
-
-@pytest.fixture
-def serve():
-    """Starts the real command, and gives its URL."""
-
-    def start(*options):
-        command = [sys.executable, "-m", "eitherway", "console", "--port", "0", "--json", *options]
-        process = running.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE))
-        running.callback(process.terminate)
-        return json.loads(process.stdout.readline())["url"]
-
-    with contextlib.ExitStack() as running:
-        yield start

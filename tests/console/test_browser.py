@@ -1,6 +1,5 @@
 """The console in Chromium."""
 
-import shutil
 from urllib.parse import urlencode
 
 import pytest
@@ -8,29 +7,7 @@ import pytest
 from tests.support.decisions import records, router
 from tests.support.processes import eventually
 
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program:
-        pytest.skip("Chromium is not installed")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def page(browser):
-    """No test may see a script error, a blocked resource or a request to another host."""
-    with browser.new_context() as context:
-        page, trouble = context.new_page(), []
-        page.on("pageerror", lambda error: trouble.append(error))
-        page.on("console", lambda m: "Security Policy" in m.text and trouble.append(m.text))
-        page.on("request", lambda r: "//127.0.0.1:" in r.url or trouble.append(r.url))
-        yield page
-    assert trouble == []
+expect = pytest.importorskip("playwright.sync_api").expect
 
 
 def test_the_overview_leads_to_a_decision_and_to_a_record(page, logged, serve):

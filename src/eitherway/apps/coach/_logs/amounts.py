@@ -1,11 +1,13 @@
 """Numbers and durations, in either half of the world's spelling."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from eitherway.apps.coach._logs.columns import UNITS
 
-_BLANK = frozenset({"", "-", "–", "—", "n/a", "na", "#n/a", "null", "none", "nan", "bw"})
+_BLANK = frozenset({"", "-", "–", "—", "bw"})
+_UNKNOWN = frozenset({"n/a", "na", "#n/a", "null", "none", "nan"})
 _AMOUNT = re.compile(r"'?([+-]?[\d.,]*\d[.,]?(?:e[+-]?\d{1,2})?) ?([a-z]*)\.?")
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}\b)")
 _DECIMAL = re.compile(r"-?\d+([.,])(?:\d{1,2}|\d{4,})")
@@ -23,8 +25,10 @@ class Amounts:
 
     def with_unit(self, cell: str, what: str) -> tuple[float, str | None]:
         """A blank is 0. Raises `ValueError`."""
-        text = _SPACED_THOUSANDS.sub("", cell[:40].casefold()).replace("−", "-")
-        if text in _BLANK:
+        text = unicodedata.normalize("NFKC", cell[:40]).casefold().replace("−", "-")
+        text = _SPACED_THOUSANDS.sub("", text)
+        # A weight that is not known must not pass for a bodyweight set.
+        if text in _BLANK or (text in _UNKNOWN and what != "weight"):
             return 0.0, None
         try:
             if not (found := _AMOUNT.fullmatch(" ".join(text.split()))):

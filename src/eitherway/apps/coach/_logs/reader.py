@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import takewhile
 from typing import Literal, TypedDict
 
 from eitherway.apps.coach._logs.amounts import Amounts
@@ -76,7 +77,7 @@ def read_log(data: bytes, hints: Hints) -> Log:
 class _Reader:
     def __init__(self, table: Table, hints: Hints) -> None:
         self.log = Log(table.header.app)
-        self._header, self._delimiter, self._hints = table.header, table.delimiter, hints
+        self._header, self._hints = table.header, hints
         rows = [row.cells for row in table.rows if row.cells]
         self._dates = Dates((self._cell(cells, "date") for cells in rows), hints.date_order)
         figures: tuple[Field, ...] = ("weight", "reps", "distance", "rpe")
@@ -90,21 +91,27 @@ class _Reader:
         """None for a row that is no set, such as a rest timer. Raises `ValueError`."""
         if cells is None:
             raise ValueError("Its quotes do not match.")
-        width, name = len(self._header.cells), self._header.columns["exercise"][0].place
+        width = len(self._header.cells)
         if len(cells) <= self._header.columns["reps"][0].place:
             raise ValueError(f"It has {len(cells)} of the {width} columns. Is the file cut off?")
-        # FitNotes leaves commas unquoted, in a name or a comment. Only one reading has numbers.
-        errors = []
-        for commas in range(min(max(0, len(cells) - width), 5) + 1):
-            joined = f"{self._delimiter} ".join(cells[name : name + commas + 1])
-            mended = [*cells[:name], joined, *cells[name + commas + 1 :]]
-            try:
-                if any(mended[width:]) and not self._header.ends_in_free_text:
-                    raise ValueError(f"It has {len(cells)} cells under {width} columns.")
-                return self._set(mended)
-            except ValueError as error:
-                errors.append(error)
-        raise errors[0]
+        cells = self._with_whole_name(cells) if len(cells) > width else cells
+        if any(cells[width:]) and not self._header.ends_in_free_text:
+            raise ValueError(f"It has {len(cells)} cells under {width} columns.")
+        return self._set(cells)
+
+    def _with_whole_name(self, cells: list[str]) -> list[str]:
+        """FitNotes leaves a comma in a name unquoted. That pushes words into the weight's place."""
+        name, weight = (self._header.columns[f][0].place for f in ("exercise", "weight"))
+        extra = len(cells) - len(self._header.cells) if name < weight else 0
+        end = name + 1 + len([*takewhile(self._is_words, cells[weight : weight + extra])])
+        return [*cells[:name], ", ".join(cells[name:end]), *cells[end:]]
+
+    def _is_words(self, cell: str) -> bool:
+        try:
+            self._with_unit(cell, "weight")
+        except ValueError:
+            return True
+        return False
 
     def _set(self, cells: list[str]) -> LoggedSet | None:
         kind = self._word(self._cell(cells, "kind"))

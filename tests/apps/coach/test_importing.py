@@ -1,0 +1,205 @@
+import json
+from datetime import datetime
+
+import pytest
+
+from eitherway.apps import coach
+from eitherway.apps.coach._data import sets as stored_sets
+from eitherway.apps.coach._logs.reader import Hints, read_log
+from eitherway.apps.coach._logs.table import MAX_BYTES
+from eitherway.plugin import Problem
+from tests.support.coach import STRONG, done, strong_file
+from tests.support.processes import eitherway, shared
+
+FITNOTES = "Date,Exercise,Category,Weight (kgs),Reps,Distance,Distance Unit,Time,Comment\n"
+
+
+def read(text, encoding="utf-8", **hints):
+    return read_log(text.encode(encoding), Hints(**hints))
+
+
+def exported(*fields):
+    return [tuple(row[field] for field in fields) for row in coach.export_sets()]
+
+
+def imported(name, **options):
+    return coach.import_log(shared(f"workouts/{name}.csv"), **options)
+
+
+def test_the_real_log_and_importing_it_again(store):
+    assert imported("real_strong_kg", unit="kg")["imported"] == 666
+    again = imported("real_strong_kg", unit="kg")
+    assert (again["imported"], again["known"], again["skipped"]) == (0, 666, [])
+    rows = exported("date", "warmup")
+    assert (len(rows), sum(warmup for _, warmup in rows)) == (666, 162)
+    assert (rows[0][0][:10], rows[-1][0][:10]) == ("2026-04-24", "2026-07-22")
+
+
+def test_a_file_with_no_unit_asks_for_one_and_stores_nothing():
+    file = shared("workouts/strong_one_row.csv")
+    refused = eitherway("coach", "import", file, "--json")
+    assert (refused.returncode, refused.stdout, exported()) == (2, "", [])
+    assert "--unit kg" in refused.stderr
+    answer = json.loads(eitherway("coach", "import", file, "--unit", "lb", "--json").stdout)
+    assert (answer["imported"], answer["skipped"]) == (1, [])
+    assert json.loads(eitherway("coach", "export").stdout)["weight_kg"] == 36.287
+
+
+def test_french_headers_and_a_rest_row():
+    assert imported("strong_french_rest_rows", unit="kg")["skipped"] == []
+    assert exported("weight_kg", "warmup", "rpe") == [(40, True, None), (82.5, False, 8)]
+
+
+def test_a_unit_for_each_row_beats_the_option():
+    assert imported("strong_semicolon_mixed", unit="lb")["skipped"] == [
+        {"line": 7, "why": "55555 reps is not believable."}
+    ]
+    assert exported("weight_kg", "reps", "rpe", "distance_km", "seconds") == [
+        *((62.5, 5, 8.5, 0, 0), (83.915, 3, None, 0, 0)),
+        *((0, 8, None, 0, 0), (0, 0, None, 5, 1620)),
+    ]
+
+
+def test_hevy():
+    assert imported("hevy_dates")["app"] == "Hevy"
+    assert exported("date", "warmup", "weight_kg") == [
+        ("2025-02-03T17:00:00", False, 124.738),
+        ("2025-03-12T09:05:00", True, 61.235),
+        ("2025-08-09T18:40:00", False, 142.882),
+    ]
+
+
+def test_fitnotes():
+    assert imported("fitnotes_unquoted_comma")["app"] == "FitNotes"
+    assert exported("exercise", "weight_kg", "reps", "distance_km", "seconds") == [
+        ("Barbell Squat", 83.915, 5, 0, 0),
+        ("Row (Wide, Seated)", 40, 10, 0, 0),
+        ("Cycling", 0, 0, 12, 1880),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Date,Workout Name,Exercise Name,Set Order,kg,Reps,km\n2025-03-04,A,Übung,0,62.5,5,",
+        "Datum,Workout-Name,Name der Übung,Reihenfolge festlegen,Gewicht (kg),Wiederh.,Sekunden\n"
+        "2025-03-04,A,Übung,F,62.5,5.0,0\n2025-03-04,A,Übung,Ruhezeit,0,0.0,120",
+        '"Workout #";"Date";"Duration (sec)";"Exercise Name";"Set Order";"Weight (kg)";"Reps"\n'
+        '"1";"2025-03-04";"82800";"Übung";"FAILURE";"62,5";"5"\n"1";"2025-03-04";"";"x";"Note";"";""',
+        "My log\n\nDate\tExercise\tWeight\tReps\r\n04.03.2025\tÜbung\t62,5 kg\t5\r\n\t\t\t\r\n",
+        "Date,Exercise,Category,Weight (kg),Weight (lbs),Reps\n2025-03-04,Übung,Legs,62.5,137.8,5",
+        f"{FITNOTES}2025-03-04,Übung,Legs,62.5,5,,,,slow, then fast, then slow\n{FITNOTES}",
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_one_set_in_every_shape(text, encoding):
+    log = read(text, encoding)
+    assert [s[:5] for s in log.sets] == [(datetime(2025, 3, 4), "Übung", 62.5, 5, False)]
+    assert log.skipped == []
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        *("2025-03-14 18:40:00", "2025-03-14T18:40:00.000Z", "2025-03-14T18:40:00+02:00"),
+        *(
+            "14 Mar 2025, 18:40",
+            "Mar 14, 2025, 6:40\u202fPM",
+            "Friday, March 14, 2025 at 6:40 p.m.",
+        ),
+        *("14 März 2025, 18:40", "14 mars 2025, 18:40", "14 de mar. de 2025, 18:40"),
+        *("14 мар. 2025, 18:40", "14 3月 2025, 18:40", "2025年3月14日 18:40"),
+        *("14/03/2025 18:40", "3/14/25 6:40 PM", "14.03.2025 18:40", "45730.7777778"),
+    ],
+)
+def test_dates(written):
+    (one,) = read(f'Date,Exercise,kg,Reps\n"{written}",Squat,100,5').sets
+    assert one.at == datetime(2025, 3, 14, 18, 40)
+
+
+def test_commas_in_a_name_and_in_a_comment():
+    rows = ("Row (Wide, 2, Seated),Back,40,10,,,,", "Row, Wide,Back,40,10,,,,slow, then fast")
+    log = read(FITNOTES + "".join(f"2025-03-04,{row}\n" for row in rows))
+    assert [s[1:4] for s in log.sets] == [("Row (Wide, 2, Seated)", 40, 10), ("Row, Wide", 40, 10)]
+
+
+def test_an_ambiguous_date_is_settled_by_another_or_by_the_user():
+    text = "Date,Exercise,kg,Reps\n03/04/2025,Squat,100,5\n"
+    with pytest.raises(Problem, match=r"Line 2: in 03/04/2025.*--date-order"):
+        read(text)
+    assert read(text, date_order="month-first").sets[0].at.month == 3
+    assert read(text + "13/04/2025,Squat,100,5").sets[0].at.month == 4
+
+
+def test_a_bad_row_costs_only_itself():
+    rows = {
+        "Squat,1,100,877777,0,0,": "877777 reps",
+        "Squat,1,10000,5,0,0,": "10,000 kg",
+        "Squat,1,NaN,5,0,0,": "The weight 'NaN'",
+        "Squat,1,100,5.5,0,0,": "no whole number",
+        "Squat,1,100,0,0,0,": "no reps",
+        "Squat,1,100,5,0,0,85": "RPE runs from 1 to 10",
+        "Squat,X,100,5,0,0,": "no kind of set",
+        "Squat,1,62,5,5,0,0,8": "11 cells under 10",
+        "Running,1,0,0,5000,1500,": "--distance-unit m",
+        ",1,100,5,0,0,": "exercise's name",
+        '"Squat,1,100,5,0,0,': "cut off",
+    }
+    lines = [f"2025-03-04,A,23h,{row}\n" for row in (*rows, '"Squat",1,100,5,0,0,')]
+    log = read(STRONG + "".join(lines) + "2025-02-30,A,1h,Squat,1,100,5,0,0,", unit="kg")
+    assert len(log.sets) == 1
+    assert [row["line"] for row in log.skipped] == [*range(2, 13), 14]
+    for row, why in zip(log.skipped, [*rows.values(), "not a date"], strict=True):
+        assert why in row["why"]
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"Date,Exercise,Notes\n2025-03-04,Squat,", "lacks the columns Weight, Reps"),
+        (b"\x89PNG\r\n\x1a\n\x00\xff", "lacks the columns Date, Exercise, Weight, Reps"),
+        (b"PK\x03\x04", "Export the log as CSV"),
+        (b" \n", "empty"),
+    ],
+)
+def test_another_kind_of_file_is_explained(data, message):
+    with pytest.raises(Problem, match=message):
+        read_log(data, Hints())
+
+
+def test_a_file_past_the_limit_is_not_read(tmp_path):
+    with (tmp_path / "huge.csv").open("wb") as file:
+        file.truncate(MAX_BYTES + 1)
+    with pytest.raises(Problem, match="limit of 50 MB"):
+        coach.import_log(tmp_path / "huge.csv")
+
+
+def test_a_longer_export_adds_only_what_is_new_and_like_sets_all_count(store, tmp_path):
+    def add(sets, **options):
+        return coach.import_log(strong_file(tmp_path, sets), unit="kg", **options)["imported"]
+
+    assert add(done(7, sets=3)) == 3
+    assert add(done(7, sets=4) + done(0, sets=2)) == 3
+    assert add(done(7, sets=2)) == 0
+    assert add(done(7, sets=2), lifter="Another") == 2
+    assert len(exported()) == 6
+
+
+def test_the_wrong_unit_is_mended_by_importing_again(store, tmp_path):
+    file = strong_file(tmp_path, done(0, sets=2) + done(0, "Running", 0, 0, metres=5000))
+    coach.import_log(file, unit="lb")
+    again = coach.import_log(file, unit="kg")
+    assert (again["imported"], again["corrected"]) == (0, 3)
+    assert exported("weight_kg", "distance_km") == [(100, 0), (100, 0), (0, 5)]
+    in_pounds = strong_file(tmp_path, done(0, weight=220.5, sets=2))
+    assert coach.import_log(in_pounds, unit="lb")["known"] == 2
+
+
+def test_an_import_that_fails_stores_nothing(store, tmp_path, monkeypatch):
+    def fail(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(stored_sets, "correct", fail)
+    with pytest.raises(KeyboardInterrupt):
+        coach.import_log(strong_file(tmp_path, done(0)), unit="kg")
+    assert exported() == []
