@@ -163,6 +163,14 @@ def test_a_slip_is_never_the_max(slips):
     assert recent_max(history, PROGRAMME.estimate).kg == pytest.approx(120)
 
 
+def test_the_coach_s_own_light_sets_after_a_break_do_not_sink_the_max():
+    def after(back):
+        return recent_max(done(200, reps=6) + done(198, reps=6) + back, PROGRAMME.estimate).kg
+
+    assert after(done(0, weight=50, reps=6, workout_id="planned")) == pytest.approx(96)
+    assert after(done(0, weight=50, reps=6)) == pytest.approx(60)
+
+
 def test_a_single_workout_may_climb_but_not_leap():
     def top(*weights):
         sets = [s for weight in weights for s in done(0, weight=weight, reps=1)]

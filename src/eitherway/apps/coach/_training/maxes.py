@@ -56,10 +56,19 @@ def daily_bests(sets: Iterable[LoggedSet], table: Estimate) -> dict[date, Best]:
 
 def recent_max(sets: Iterable[LoggedSet], table: Estimate) -> Best | None:
     """The best in the days up to the last workout. A break since then is the formula's business."""
-    bests = daily_bests(sets, table)
+    recent, earlier = _split(daily_bests(sets, table), table.days)
+    candidates = list(recent.values())
+    # The light sets that the coach itself asked for after a break say little about the max.
+    if len(recent) < table.workouts_back and all(best.done.workout_id for best in candidates):
+        before = _split(earlier, table.days)[0].values()
+        candidates += [Best(best.kg * table.after_break, best.done) for best in before]
+    return max(candidates, key=lambda best: best.kg, default=None)
+
+
+def _split(bests: dict[date, Best], days: int) -> tuple[dict[date, Best], dict[date, Best]]:
     last = max(bests, default=date.min)
-    recent = (best for day, best in bests.items() if (last - day).days < table.days)
-    return max(recent, key=lambda best: best.kg, default=None)
+    recent = {day: best for day, best in bests.items() if (last - day).days < days}
+    return recent, {day: best for day, best in bests.items() if day not in recent}
 
 
 def _believable(nearby: list[float], outlier: float) -> float:

@@ -89,6 +89,8 @@ class Estimate(Value):
     days: int = Field(ge=1, le=3650)
     chart: tuple[Annotated[Share, Field(gt=0)], ...] = Field(min_length=1)
     outlier: float = Field(gt=1)
+    after_break: Share
+    workouts_back: int
 
 
 class Programme(Value):
