@@ -10,7 +10,8 @@ demo: .venv/.demo
 # Compiled once here, as hundreds of tests start a process and some machines cache no bytecode.
 test: .venv/.dev
 	$(BIN)/python -m compileall -q src
-	$(BIN)/pytest
+	$(BIN)/pytest -m 'alone and not live'
+	$(BIN)/pytest -m 'not alone and not live' -n 2 --dist loadfile
 
 live: .venv/.dev
 	$(BIN)/pytest -m live

@@ -20,6 +20,7 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 AMBIENT = re.compile("^(EITHERWAY|OPENAI|ANTHROPIC|OLLAMA)_")
+ALONE = re.compile("^tests/(core/|models/|store/|test_examples|test_testing)|embedded_model")
 
 
 @pytest.fixture(autouse=True)
@@ -70,6 +71,13 @@ def store(request, monkeypatch, home):
         monkeypatch.setenv("EITHERWAY_STORE", request.getfixturevalue("postgres").new_database())
     yield settings.current().store
     ew.flush(timeout=5)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if ALONE.search(item.nodeid):
+            item.add_marker("alone")
 
 
 @pytest.hookimpl(wrapper=True)

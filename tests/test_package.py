@@ -12,10 +12,10 @@ def test_the_public_names():
     public = {name for name in vars(ew) if not name.startswith("_")}
     assert public == {*ew.__all__, "plugin", "apps"}
     assert plugin.__all__ == [
-        *("App", "Database", "Mode", "Problem", "data_folder", "mode_in_force", "render", "say"),
-        *("store_mode", "stored_mode"),
+        *("App", "Database", "Mode", "Problem", "data_folder", "mode_in_force"),
+        *("model_in_force", "render", "say", "store_mode", "stored_mode"),
     ]
-    assert coach.__all__ == ["export_sets", "import_log", "plan_workout"]
+    assert coach.__all__ == ["export_sets", "import_log", "plan_workout", "weekly_brief"]
 
 
 def test_importing_starts_nothing_and_a_rule_s_call_loads_nothing_heavy(tmp_path, home):

@@ -62,6 +62,15 @@ def test_a_new_revision_keeps_the_data_and_an_old_app_refuses_it(store, notes):
         rows(notes)
 
 
+def test_misnamed_revisions_are_refused_before_they_are_applied(store, notes):
+    (notes.migrations / "0001_notes.py").rename(notes.migrations / "0001_first.py")
+    with pytest.raises(ValueError, match="Name it as its file"):
+        rows(notes)
+    (notes.migrations / "0001_first.py").rename(notes.migrations / "first.py")
+    with pytest.raises(ValueError, match="holds no revision"):
+        rows(notes)
+
+
 def test_a_write_is_all_or_nothing_and_writers_take_turns(store, notes):
     def count_up(fail):
         with notes.writing() as connection:

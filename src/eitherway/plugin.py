@@ -16,7 +16,9 @@ from eitherway._base import settings
 from eitherway._base.labels import Mode, checked_mode
 from eitherway._base.problem import Problem
 from eitherway._base.wording import printable
+from eitherway._core import stand_ins
 from eitherway._core.decision import BaseDecision
+from eitherway._models.model import label
 from eitherway._store import judgements
 from eitherway._store.link import with_store
 from eitherway._store.sqlite import make_folder
@@ -34,6 +36,7 @@ __all__ = [
     "Problem",
     "data_folder",
     "mode_in_force",
+    "model_in_force",
     "render",
     "say",
     "store_mode",
@@ -119,6 +122,15 @@ def mode_in_force(decision: BaseDecision[..., Any]) -> Mode:
     plan = decision._plan
     forced = settings.current().mode or plan.mode
     return forced or stored_mode(decision) or plan.definition.options.mode
+
+
+def model_in_force(decision: BaseDecision[..., Any]) -> str | None:
+    """The model that a call would ask, by its name in the log, or None if there is none."""
+    plan = decision._plan
+    if stand_in := stand_ins.stand_in_for(plan.definition.name):
+        return None if stand_in.absent else stand_ins.MODEL_LABEL
+    model = plan.model or plan.definition.options.model or settings.current().model
+    return label(model) if model else None
 
 
 def say(*lines: str) -> None:

@@ -34,9 +34,17 @@ def adjustment(intensity=1.0, sets=0, skip=False, rationale=("As planned.",)):
 def strong_file(folder, sets):
     """A Strong export, whose weights are kg but do not say so."""
     rows = (
-        f"{s.at},A,1h,{s.exercise},{'W' if s.warmup else 1},{s.weight_kg},{s.reps},"
+        f"{s.at},A,1h,{_quoted(s.exercise)},{'W' if s.warmup else 1},{s.weight_kg},{s.reps},"
         f"{s.metres / 1000},{s.seconds},{s.rpe or ''}\n"
         for s in sets
     )
     (folder / "strong.csv").write_text(STRONG + "".join(rows))
     return folder / "strong.csv"
+
+
+def choice(facts="BA", greeting="Nice work.", advice="Keep it up, and rest well."):
+    return {"facts": list(facts), "greeting": greeting, "advice": advice}
+
+
+def _quoted(text):
+    return '"{}"'.format(text.replace('"', '""'))

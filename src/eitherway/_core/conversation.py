@@ -48,13 +48,14 @@ class Conversation:
 
     def usage(self) -> Usage:
         given = produced = 0
+        replies = sum(attempt.replied for attempt in self.attempts)
         for attempt in self.attempts:
             if attempt.tokens is None:
-                return Usage(len(self.attempts), None, None)
+                return Usage(len(self.attempts), None, None, replies)
             given += attempt.tokens[0]
             produced += attempt.tokens[1]
-        counts = {"calls": len(self.attempts), "input_tokens": given, "output_tokens": produced}
-        return frozen(Usage, counts)
+        tokens = {"input_tokens": given, "output_tokens": produced}
+        return frozen(Usage, {"calls": len(self.attempts), "replies": replies, **tokens})
 
     def history(self, unfinished: str) -> list[dict[str, Any]]:
         """The attempts as the log keeps them, in seconds from the conversation's start."""

@@ -29,6 +29,8 @@ class Usage:
     """Requests sent, with retries and repairs."""
     input_tokens: int | None = 0
     output_tokens: int | None = 0
+    replies: int = 0
+    """The requests that a server answered, if only with an error. With 0 it was not reached."""
 
     @property
     def tokens(self) -> int | None:

@@ -97,7 +97,7 @@ async def _with_retries(
         try:
             reply = await provider.complete(request)
         except Failure as failure:
-            attempt.ended = monotonic()
+            attempt.ended, attempt.replied = monotonic(), failure.replied
             attempt.fail(failure)
             if failure.reason != "invalid":  # An error is not billed; an unread reply is.
                 attempt.tokens = (0, 0)
@@ -112,6 +112,7 @@ async def _with_retries(
             await asyncio.sleep(pause)
         else:
             attempt.ended, attempt.tokens, attempt.result = monotonic(), reply.tokens, "answered"
+            attempt.replied = True
             return reply, attempt
 
 

@@ -34,11 +34,18 @@ class Failure(Exception):
 
     Args:
         retry_after: Seconds that the server asked us to wait, or infinity if a retry is no use.
+        replied: False if no server answered the request at all.
     """
 
     def __init__(
-        self, reason: Fault | Literal["no_model"], detail: str, *, retry_after: float = 0.0
+        self,
+        reason: Fault | Literal["no_model"],
+        detail: str,
+        *,
+        retry_after: float = 0.0,
+        replied: bool = True,
     ) -> None:
+        self.replied = replied
         self.reason = reason
         self.detail = excerpt(detail)
         self.retry_after = retry_after
@@ -55,6 +62,7 @@ class Attempt:
     result: Fault | Literal["answered", "cancelled", "no_model"] | None = None
     detail: str | None = None
     refused_text: str | None = None
+    replied: bool = False
 
     def fail(self, failure: Failure, text: str | None = None) -> None:
         self.result, self.detail = failure.reason, failure.detail

@@ -68,7 +68,8 @@ class Route:
             # Such an error's own text quotes the whole URL, query and all.
             cause = error.message if isinstance(error, aiohttp.ClientResponseError) else str(error)
             cause = cause.replace(str(self._url), self.shown) or type(error).__name__
-            raise Failure("unavailable", f"No reply from {self.shown}: {cause}") from None
+            detail = f"No reply from {self.shown}: {cause}"
+            raise Failure("unavailable", detail, replied=False) from None
         if succeeded and len(raw) > MAX_BODY_BYTES:
             raise Failure("invalid", f"The reply is over the limit of {MAX_BODY_BYTES >> 20} MB.")
         data = _json_or_text(raw) or response.reason

@@ -53,7 +53,8 @@ class Embedded:
             }
         )
         if "fault" in reply:
-            raise Failure(reply["fault"], reply["detail"], retry_after=math.inf)
+            replied = reply["fault"] != "unavailable"
+            raise Failure(reply["fault"], reply["detail"], retry_after=math.inf, replied=replied)
         ending: Any = "cut_off" if reply["finish"] == "length" else "complete"
         return Reply(reply["text"], count_tokens(*reply["tokens"]), ending)
 

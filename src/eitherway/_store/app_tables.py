@@ -13,12 +13,16 @@ from eitherway._store.drivers import driver_for
 
 @contextlib.contextmanager
 def reading(location: Location, app: str, revisions: Path) -> Iterator[Connection]:
+    head = max((file.stem for file in revisions.glob("[0-9]*.py")), default=None)
+    if head is None:
+        raise ValueError(f"{revisions} holds no revision. Name the first 0001_{app}.py.")
     with database.opened(location) as connection:
-        head = max(file.stem for file in revisions.glob("[0-9]*.py"))
         if migrations.needs_upgrade(location, _revision(connection, app), head, app):
             _take_turn(connection, location, app)
             if migrations.needs_upgrade(location, _revision(connection, app), head, app):
                 database.upgrade(connection, revisions, f"{app}_version")
+            if (reached := _revision(connection, app)) != head:
+                raise ValueError(f"The revision in {head}.py is {reached!r}. Name it as its file.")
             connection.commit()
         yield connection
 

@@ -5,10 +5,17 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import eitherway as ew
-from eitherway.apps.coach._decision import todays_workout
 from eitherway.apps.coach._training.barbell import Barbell, usual_barbell
 from eitherway.apps.coach._training.terms import KINDS, LIFTS, MUSCLES, SEVERITIES
+from eitherway.apps.coach._workout_decision import todays_workout
 from tests.support.coach import PROGRAMME, adjustment, done, signals
+
+CREDIT = {
+    "squat": {"quads": 1, "glutes": 0.55, "hamstrings": 0.5, "lower_back": 0.5},
+    "bench": {"chest": 1, "triceps": 0.4, "shoulders": 0.4},
+    "deadlift": {"hamstrings": 1, "lower_back": 1, "glutes": 0.75, "upper_back": 0.7},
+}
+CAP = dict.fromkeys(MUSCLES, 20) | {"glutes": 22, "upper_back": 22, "chest": 22, "lower_back": 18}
 
 barbells = st.sampled_from(
     [
@@ -79,9 +86,9 @@ def test_no_answer_leaves_the_envelope(day, answer):
     weight, sets, formulas = plan.main_sets[0].weight, len(plan.main_sets), formula.main_sets
     assert weight <= day.one_rep_max * 0.95 + 1e-6
     assert weight >= day.base.weight * 0.4 - 1e-6 or weight == formulas[0].weight
-    for muscle, credit in PROGRAMME.lift[day.lift].credit.items():
+    for muscle, credit in CREDIT[day.lift].items():
         total = day.sets_this_week.get(muscle, 0) + sets * credit
-        assert total <= PROGRAMME.weekly_cap[muscle] + 1e-6
+        assert total <= CAP[muscle] + 1e-6
     hurt = {d.kind for d in day.check_in.disruptions} & {"injury", "illness"}
     if hurt or max(day.check_in.soreness.values(), default=1) >= 7:
         assert weight <= formulas[0].weight
@@ -125,6 +132,30 @@ def test_the_rationale_says_so_exactly_when_the_numbers_were_changed(day, answer
         asked = (day.base.sets + answer["set_modifier"], weight)
     changed = asked != ((len(sets), sets[0].weight) if sets else None)
     assert outcome.value.rationale[-1].startswith("Safety limit") == changed
+
+
+@pytest.mark.parametrize(
+    ("given", "may_skip"),
+    [
+        ({}, False),
+        ({"soreness": {"quads": 4}, "sleep": 5, "energy": 5, "cycle_day": 10}, False),
+        ({"week": 4, "history": done(6, rpe=8) + done(7, rpe=8)}, False),
+        ({"soreness": {"chest": 5}}, True),
+        ({"sleep": 2}, True),
+        ({"week": 4, "energy": 1}, True),
+        ({"cycle_day": 2}, True),
+        ({"history": done(10)}, True),
+        ({"history": done(6, rpe=10) + done(7, rpe=10)}, True),
+        ({"history": done(1, sets=19)}, True),
+        ({"disruptions": ["travel:minor"]}, True),
+    ],
+)
+def test_any_adverse_signal_frees_the_model_to_skip(given, may_skip):
+    assert (decided(signals(**given), adjustment(skip=True)).value.main_sets == ()) == may_skip
+
+
+def test_an_adverse_signal_is_no_licence_to_do_more():
+    assert decided(signals(sleep=1), adjustment(1.2, 2)).value.in_short == "3 × 117.5 kg"
 
 
 def test_a_note_frees_the_model_and_a_limit_is_explained():

@@ -1,9 +1,9 @@
 import pytest
 
-from eitherway.apps.coach._decision import todays_workout
 from eitherway.apps.coach._training.barbell import Barbell, usual_barbell
 from eitherway.apps.coach._training.exercises import identity
 from eitherway.apps.coach._training.maxes import estimate, recent_max
+from eitherway.apps.coach._workout_decision import todays_workout
 from eitherway.plugin import Problem
 from tests.support.coach import PROGRAMME, done, signals
 
@@ -53,6 +53,8 @@ def test_the_worked_examples(given, expected):
         ({"history": rated(7, 7.5)}, 2, 210),
         ({"history": rated(9.5, 9.5, target=9.5)}, 2, 200),
         ({"history": rated(9.5, 9.5, target=None)}, 2, 195),
+        ({"history": rated(6, 6, target=None)}, 2, 200),
+        ({"history": done(50) + done(3, weight=0, reps=20) + done(0)}, 1, 160),
         ({"sleep": 2, "energy": 1}, 1, 190),
         ({"sleep": 5, "energy": 2}, 2, 195),
         ({"sleep": 4, "energy": 3}, 2, 200),
@@ -125,6 +127,8 @@ def test_warmups_and_accessories_follow_the_work():
     assert around() == ([(45, 5), (67.5, 3), (85, 2), (102.5, 1)], [(3, 62.5), (3, 85)])
     assert around(disruptions=["injury:moderate"])[1] == [(2, 37.5), (2, 50)]
     assert around(history=done(9, "Front Squat (Barbell)", 50, 10))[1][0] == (3, 50)
+    assert around(history=done(300, "Front Squat", 50, 10))[1][0] == (3, 62.5)
+    assert around(history=done(9, "Front Squat", 200, 10))[1][0] == (3, 125)
     assert around(one_rep_max=30)[0] == [(20, 5), (22.5, 1)]
 
 
@@ -163,12 +167,34 @@ def test_a_slip_is_never_the_max(slips):
     assert recent_max(history, PROGRAMME.estimate).kg == pytest.approx(120)
 
 
-def test_the_coach_s_own_light_sets_after_a_break_do_not_sink_the_max():
-    def after(back):
-        return recent_max(done(200, reps=6) + done(198, reps=6) + back, PROGRAMME.estimate).kg
+def test_a_heavy_day_among_light_ones_is_believed_and_an_old_one_is_not():
+    light = [s for days in (9, 7, 5) for s in done(days, weight=90, sets=3)]
+    assert (
+        recent_max([*light, *done(2, weight=140, sets=3)], PROGRAMME.estimate).done.weight_kg == 140
+    )
+    assert recent_max(done(999) + done(2, weight=60, reps=15), PROGRAMME.estimate) is None
 
-    assert after(done(0, weight=50, reps=6, workout_id="planned")) == pytest.approx(96)
-    assert after(done(0, weight=50, reps=6)) == pytest.approx(60)
+
+def test_two_slips_do_not_vouch_for_each_other():
+    history = [
+        s for day, kg in enumerate((400, 400, 100, 100)) for s in done(day, weight=kg, reps=1)
+    ]
+    assert recent_max(sorted(history), PROGRAMME.estimate).kg == 100
+
+
+@pytest.mark.parametrize(
+    ("lift", "other", "sets", "room"),
+    [
+        *(
+            ("squat", "Squat", 19, 1),
+            ("bench", "Bench Press", 20, 2),
+            ("deadlift", "Deadlift", 17, 1),
+        ),
+        *(("deadlift", "Squat", 32, 2), ("squat", "Deadlift", 17, 2), ("bench", "Squat", 40, 3)),
+    ],
+)
+def test_sets_are_cut_to_the_weekly_caps(lift, other, sets, room):
+    assert main_work(lift=lift, history=done(1, other, sets=sets))[0] == room
 
 
 def test_a_single_workout_may_climb_but_not_leap():
@@ -177,6 +203,7 @@ def test_a_single_workout_may_climb_but_not_leap():
         return recent_max(sets, PROGRAMME.estimate).kg
 
     assert (top(20, 60, 100), top(20, 100, 100), top(100, 100, 300)) == (100, 100, 100)
+    assert top(60, 60, 500, 500) == 60
 
 
 def test_names_of_the_lifts():

@@ -123,12 +123,37 @@ def test_commas_in_a_name_and_in_a_comment():
     assert [s[1:4] for s in log.sets] == [("Row (Wide, 2, Seated)", 40, 10), ("Row, Wide", 40, 10)]
 
 
+def test_damage_that_would_pass_for_another_set_is_reported():
+    def sets(text):
+        log = read(text, unit="kg")
+        return [(s.weight_kg, s.reps) for s in log.sets], [row["line"] for row in log.skipped]
+
+    header = "Date,Exercise,Weight,Reps,Distance,Notes\n2025-03-04,Squat,100,12,,\n"
+    assert sets(header + "2025-03-04,Squat,102,5,8,,\n") == ([(100, 12)], [3])
+    assert sets(header + "2025-03-04,Squat,100,1") == ([(100, 12)], [3])
+    quotes = ('"tight', "", 'box 24"')
+    rows = "".join(f"2025-03-04,Squat,90,5,,{note}\n" for note in quotes)
+    assert sets(header + rows) == ([(100, 12), *[(90, 5)] * 3], [])
+    assert sets("Date,Exercise,Weight,Reps,Unit\n2025-03-04,Squat,100,5,lbs") == ([(45.359, 5)], [])
+
+
+def test_a_new_lifter_takes_the_log_s_unit_and_replace_undoes_an_import(tmp_path):
+    assert list(coach.export_sets()) == []
+    first = coach.import_log(strong_file(tmp_path, done(0, sets=3)), unit="lb", lifter="Ann")
+    assert (first["unit"], coach.plan_workout("squat")["unit"]) == ("lb", "lb")
+    assert coach.import_log(strong_file(tmp_path, done(1)), unit="kg")["unit"] == "lb"
+    with pytest.raises(Problem, match="would only delete"):
+        coach.import_log(strong_file(tmp_path, []), replace=True)
+    coach.import_log(strong_file(tmp_path, done(2, reps=7)), unit="kg", replace=True)
+    assert exported("reps") == [(7,)]
+
+
 def test_an_ambiguous_date_is_settled_by_another_or_by_the_user():
     text = "Date,Exercise,kg,Reps\n03/04/2025,Squat,100,5\n"
     with pytest.raises(Problem, match=r"Line 2: in 03/04/2025.*--date-order"):
         read(text)
     assert read(text, date_order="month-first").sets[0].at.month == 3
-    assert read(text + "13/04/2025,Squat,100,5").sets[0].at.month == 4
+    assert read(text + "13/04/2025,Squat,100,5", date_order="month-first").sets[0].at.month == 4
 
 
 def test_a_bad_row_costs_only_itself():

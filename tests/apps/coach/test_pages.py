@@ -6,13 +6,13 @@ import pytest
 
 from eitherway import plugin
 from eitherway.apps import coach
-from eitherway.apps.coach._decision import todays_workout
 from eitherway.apps.coach._programme_file import programme_file
-from tests.support.coach import adjustment, done, strong_file
+from eitherway.apps.coach._workout_decision import todays_workout
+from tests.support.coach import adjustment, choice, done, strong_file
 from tests.support.decisions import records
 from tests.support.embedded import downloaded
 from tests.support.processes import eventually
-from tests.support.server import answer
+from tests.support.server import answer, error
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -59,6 +59,7 @@ def tick(page, row, **values):
     pressed = form.get_by_role("button").get_attribute("aria-pressed")
     form.get_by_role("button").click()
     expect(form.get_by_role("button")).not_to_have_attribute("aria-pressed", pressed)
+    page.wait_for_load_state()
 
 
 def test_use_formula_swaps_the_workout_and_keeps_what_was_logged(
@@ -77,8 +78,9 @@ def test_use_formula_swaps_the_workout_and_keeps_what_was_logged(
     expect(phone.get_by_role("form", name="Squat set 2", exact=True)).to_contain_text(
         "25 + 10 + 2.5 a side"
     )
+    phone.get_by_role("form", name="Squat set 3", exact=True).get_by_label("Reps").fill("4")
     tick(phone, "Squat set 1", RPE=7)
-    tick(phone, "Squat set 3", Reps=4)
+    tick(phone, "Squat set 3")
     press(phone, "Use formula")
     phone.reload()
     expect(card).to_contain_text("Using formula")
@@ -151,6 +153,33 @@ def test_an_upload_is_previewed_then_charted(serve, phone, tmp_path, home):
     press(phone, "Import")
     expect(phone.get_by_role("status")).to_contain_text("Imported 2 sets")
     assert list((home / "coach/uploads").iterdir()) == []
-    tab(phone, "Progress")
+    tab(phone, "Maxes")
     expect(phone.locator(".figures b")).to_have_text([re.compile("120"), re.compile("80")])
     expect(phone.locator(".scatterlayer .trace")).to_have_count(2)
+
+
+def test_the_weeks_page(server, serve, phone, tmp_path, markup):
+    server.replies(answer(choice()), error(401, markup), answer(choice(greeting="Well done.")))
+    run = done(0, "Running", 0, 0, metres=5000, seconds=1500)
+    history = done(21, markup[:40], 20, 6) + done(7, markup[:40], 22) + done(0) + run
+    coach.import_log(strong_file(tmp_path, history), unit="kg")
+    phone.goto(f"{serve()}/apps/coach/")
+    tab(phone, "Weeks")
+    reasons = ["active_week", "inactive_week", "no_data", "first_week"]
+    expect(phone.locator("article .badge")).to_have_text(reasons)
+    expect(phone.get_by_role("row", name="inactive_week")).to_contain_text("25%")
+    expect(phone.locator(".barlayer .trace")).to_have_count(2)
+    expect(phone.get_by_role("button", name="Generate")).to_have_count(2)
+    past = phone.locator("article").nth(1)
+    expect(past).to_contain_text(markup[:40])
+    past.get_by_role("button").click()
+    expect(past.get_by_role("alert")).to_contain_text(f"HTTP 401: {markup}")
+    past.get_by_role("button").click()
+    expect(past).to_contain_text(re.compile(r"Well done\..*on_demand Written by the AI", re.S))
+    assert phone.evaluate("[document.documentElement.scrollWidth, window.ran]") == [360, None]
+    tab(phone, "Settings")
+    phone.get_by_label("Intelligence").uncheck()
+    press(phone, "Save")
+    tab(phone, "Weeks")
+    expect(phone.locator("article .badge").first).to_have_text("intelligence_disabled")
+    assert len(server.requests) == 3

@@ -5,20 +5,23 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 from typing import Any
 
-from eitherway.apps.coach import _importing, _planning
+from eitherway.apps.coach import _briefing, _importing, _planning
 from eitherway.apps.coach._data import lifters, sets
 from eitherway.apps.coach._data.tables import database
-from eitherway.apps.coach._decision import Strategy
 from eitherway.apps.coach._logs.dates import Order
 from eitherway.apps.coach._logs.reader import DistanceUnit, Hints
 from eitherway.apps.coach._training.signals import CheckIn
 from eitherway.apps.coach._training.terms import Lift, Unit
 from eitherway.apps.coach._training.values import Value
+from eitherway.apps.coach._workout_decision import Strategy
 
 
-class _Asked(Value):
-    lift: Lift
+class _When(Value):
     day: date | None
+
+
+class _Asked(_When):
+    lift: Lift
     week: int | None
     one_rep_max: float | None
     strategy: Strategy | None
@@ -30,6 +33,8 @@ def import_log(
     unit: Unit | None = None,
     distance_unit: DistanceUnit | None = None,
     date_order: Order | None = None,
+    replace: bool = False,
+    intelligence: bool = True,
     lifter: str | None = None,
 ) -> dict[str, Any]:
     """Add what is new in an export of Strong, Hevy or FitNotes, all or nothing.
@@ -38,17 +43,21 @@ def import_log(
         unit: Of the weights, where the file names none.
         distance_unit: Likewise. By default km goes with kg, and miles with lb.
         date_order: For a file whose dates all read both ways, such as 03/04/2025.
+        replace: First remove every set that this lifter imported before. Ticked sets stay.
+        intelligence: False keeps the model from writing the active weeks' briefs.
         lifter: One who is not there yet is added.
     """
     hints = Hints.checked(unit=unit, distance_unit=distance_unit, date_order=date_order)
     log = _importing.read_file(file, hints)
-    changes = _importing.store(log, lifter)
+    owner, changes = _importing.store(log, lifter, replace=replace, intelligence=intelligence)
     return {
         "imported": len(changes.new),
         "corrected": len(changes.corrected),
         "known": len(log.sets) - len(changes.new) - len(changes.corrected),
         "skipped": log.skipped,
         "app": log.app,
+        "lifter": owner.name,
+        "unit": owner.profile.barbell.unit,
     }
 
 
@@ -111,3 +120,21 @@ def plan_workout(
         lift=lift, day=day, week=week, one_rep_max=one_rep_max, strategy=strategy
     )
     return _planning.plan(lifters.chosen(lifter), check_in=check_in, **dict(asked)).to_json()
+
+
+def weekly_brief(
+    day: date | None = None,
+    *,
+    generate: bool = False,
+    intelligence: bool = True,
+    lifter: str | None = None,
+) -> dict[str, Any]:
+    """The snapshot and brief of the week that holds `day`, or else of the latest with training.
+
+    Args:
+        generate: Ask the model now, whether or not the week is active.
+        intelligence: False gives code's brief, and calls no model.
+    """
+    day = _When.checked(day=day).day
+    found = lifters.chosen(lifter)
+    return _briefing.one_week(found, day, intelligence=intelligence, generate=generate).to_json()

@@ -3,12 +3,16 @@
 import os
 from pathlib import Path
 
+from eitherway.apps.coach import _briefing
 from eitherway.apps.coach._data import lifters, sets
 from eitherway.apps.coach._data.lifters import Lifter
 from eitherway.apps.coach._data.tables import database
 from eitherway.apps.coach._logs.merging import Changes, changes
 from eitherway.apps.coach._logs.reader import Hints, Log, read_log
 from eitherway.apps.coach._logs.table import MAX_BYTES, check_size
+from eitherway.apps.coach._programme_file import current_programme
+from eitherway.apps.coach._training.barbell import usual_barbell
+from eitherway.plugin import Problem
 
 
 def read_file(file: str | os.PathLike[str], hints: Hints) -> Log:
@@ -22,11 +26,24 @@ def preview(log: Log, lifter: Lifter) -> Changes:
         return changes(log, sets.imported(connection, lifter.id))
 
 
-def store(log: Log, lifter_name: str | None) -> Changes:
-    """All or nothing."""
+def store(
+    log: Log, lifter_name: str | None, *, replace: bool = False, intelligence: bool = True
+) -> tuple[Lifter, Changes]:
+    """The sets are stored all or nothing. The weeks follow, and a later read makes up for them."""
+    current_programme()  # A fault in it is better met before anything is stored.
+    if replace and not log.sets:
+        raise Problem("The file holds no set, so --replace would only delete. Nothing was changed.")
     with database.writing() as connection:
         lifter = lifters.find_or_add(connection, lifter_name)
-        found = changes(log, sets.imported(connection, lifter.id))
+        if replace:
+            sets.remove_imported(connection, lifter.id)
+        before = sets.imported(connection, lifter.id)
+        found = changes(log, before)
         sets.add(connection, lifter.id, found.new)
         sets.correct(connection, found.corrected)
-    return found
+        if log.units and not lifter.profile.is_set_up and (found.corrected or not before):
+            barbell = usual_barbell("lb" if log.units["lb"] > log.units["kg"] else "kg")
+            lifter = lifter._replace(profile=lifter.profile.model_copy(update={"barbell": barbell}))
+            lifters.save(connection, lifter)
+    _briefing.every_week(lifter, intelligence=intelligence, retry=True)
+    return lifter, found

@@ -5,15 +5,16 @@ from datetime import date
 from eitherway.apps.coach._data import lifters, sets, workouts
 from eitherway.apps.coach._data.lifters import Lifter
 from eitherway.apps.coach._data.tables import database
-from eitherway.apps.coach._decision import MODE_OF, Strategy, jit_strategy, todays_workout
 from eitherway.apps.coach._programme_file import current_programme
 from eitherway.apps.coach._training.history import LoggedSet, working_sets
-from eitherway.apps.coach._training.maxes import recent_max
+from eitherway.apps.coach._training.maxes import heaviest_slip, recent_max
 from eitherway.apps.coach._training.profile import Profile, checked_max, checked_week
 from eitherway.apps.coach._training.programme import Programme
 from eitherway.apps.coach._training.signals import CheckIn, gather
 from eitherway.apps.coach._training.terms import Lift
+from eitherway.apps.coach._training.ticking import Lifted, Part, Row, logged, parts_of
 from eitherway.apps.coach._training.workout import Comparison, Workout
+from eitherway.apps.coach._workout_decision import MODE_OF, Strategy, jit_strategy, todays_workout
 from eitherway.plugin import Problem, mode_in_force
 
 
@@ -34,6 +35,7 @@ def plan(
     one_rep_max, source = _max(lift, one_rep_max, profile, history, programme)
     signals = gather(lift, week, day, one_rep_max, profile.barbell, history, check_in, programme)
 
+    lifter = lifters.stored(lifter)
     mode = mode_in_force(todays_workout.using(mode=strategy and MODE_OF[strategy]))
     decide = todays_workout.using(
         mode=mode, deadline=programme.deadline, tags={"user_id": lifter.id}
@@ -69,14 +71,34 @@ def use_formula(workout: Workout) -> None:
             workouts.save(connection, swapped)
 
 
-def tick(workout: Workout, slot: str, done: LoggedSet) -> None:
+def parts(workout: Workout) -> list[Part]:
+    with database.reading() as connection:
+        return parts_of(workout, sets.ticked(connection, workout.id))
+
+
+def untick(workout: Workout, slot: str) -> None:
+    _row_in(workout, slot)
+    with database.writing() as connection:
+        sets.untick(connection, workout.id, slot)
+
+
+def tick(workout: Workout, slot: str, lifted: Lifted) -> None:
     """The first set that a lifter ticks starts their programme."""
+    done = logged(workout, *_row_in(workout, slot), lifted, current_programme())
     with database.writing() as connection:
         sets.tick(connection, workout.lifter_id, slot, done)
         lifter = lifters.with_id(connection, workout.lifter_id)
         if lifter and not lifter.profile.week_one:
             started = lifter.profile.in_week(workout.signals.week, workout.day)
             lifters.save(connection, lifter._replace(profile=started))
+
+
+def _row_in(workout: Workout, slot: str) -> tuple[Part, Row]:
+    for part in parts(workout):
+        for row in part.rows:
+            if row.slot == slot:
+                return part, row
+    raise Problem("That set is no longer in the workout. This is how it stands now.")
 
 
 def _max(
@@ -92,10 +114,20 @@ def _max(
         return checked_max(given, barbell), "as given"
     if typed := profile.max_of(lift):
         return typed, "from the profile"
-    if not (best := recent_max(working_sets(history, lift), programme.estimate)):
+    own = working_sets(history, lift)
+    if not (best := recent_max(own, programme.estimate)):
         raise Problem(
-            f"There is no {lift} max, and no working set of up to 12 reps to estimate it from. "
-            "Import a log, put the max in the profile, or give it with --max."
+            f"There is no {lift} max, and no recent set of up to 12 reps to estimate it from. "
+            "Import a log, or put the max in the profile."
         )
-    lifted = f"{barbell.shown(round(barbell.from_kg(best.done.weight_kg), 2))} for {best.done.reps}"
-    return round(barbell.from_kg(best.kg), 1), f"estimated from {lifted} on {best.done.at.date()}"
+
+    def named(done: LoggedSet) -> str:
+        weight = barbell.shown(round(barbell.from_kg(done.weight_kg), 2))
+        return f"{weight} for {done.reps} on {done.at.date()}"
+
+    source = f"estimated from {named(best.done)}"
+    if best.is_upheld:
+        source = f"upheld by the workout of {best.done.at.date()}"
+    if slip := heaviest_slip(own, best, programme.estimate):
+        source += f"; {named(slip)} looks like a slip"
+    return round(barbell.from_kg(best.kg), 1), source

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from eitherway.apps.coach._api import export_sets, import_log
-from eitherway.apps.coach._cli.options import AsJson, Who, print_json
+from eitherway.apps.coach._cli.options import AsJson, Intelligence, Who, print_json
 from eitherway.apps.coach._logs.dates import Order
 from eitherway.apps.coach._logs.reader import DistanceUnit
 from eitherway.apps.coach._training.terms import Unit, counted
@@ -25,17 +25,28 @@ def import_(
     date_order: Annotated[
         Order | None, typer.Option(help="Where every date reads both ways.")
     ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="In place of all that this lifter imported before.")
+    ] = False,
+    intelligence: Intelligence = True,
     lifter: Who = None,
     as_json: AsJson = False,
 ) -> None:
-    """Add what is new in a training log."""
+    """Add what is new in a training log, and write its weeks' briefs."""
     done = import_log(
-        file, unit=unit, distance_unit=distance_unit, date_order=date_order, lifter=lifter
+        file,
+        unit=unit,
+        distance_unit=distance_unit,
+        date_order=date_order,
+        replace=replace,
+        intelligence=intelligence,
+        lifter=lifter,
     )
     if as_json:
         print_json(done)
         return
     say(f"Imported {counted(done['imported'], 'set')} from {done['app']}.")
+    say(f"Lifter: {done['lifter']}, in {done['unit']}. `eitherway coach profile` changes the unit.")
     if done["known"]:
         say(f"Already there: {counted(done['known'], 'set')}.")
     if done["corrected"]:

@@ -11,6 +11,7 @@ from eitherway.plugin import Problem
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone on stdout.")]
 Who = Annotated[str | None, typer.Option("--lifter", help="A name. By default, the first lifter.")]
+Intelligence = Annotated[bool, typer.Option(help="Let the model write briefs, where it may.")]
 
 
 def print_json(data: object) -> None:
@@ -31,5 +32,7 @@ def pairs_in(texts: Iterable[str] | None, option: str, example: str) -> dict[str
         name, equals, value = pair.partition("=")
         if not equals:
             raise Problem(f"{option} {pair!r} needs a name and a value, such as {example}.")
-        pairs["_".join(name.lower().replace("-", " ").split())] = value.strip()
+        if (name := "_".join(name.lower().replace("-", " ").split())) in pairs:
+            raise Problem(f"{option} names {name} twice. Give it once.")
+        pairs[name] = value.strip()
     return pairs

@@ -8,11 +8,11 @@ import typer
 from eitherway.apps.coach import _planning
 from eitherway.apps.coach._cli.options import AsJson, Who, day_in, pairs_in, print_json
 from eitherway.apps.coach._data import lifters
-from eitherway.apps.coach._decision import Strategy
 from eitherway.apps.coach._training.plan import PlannedSet
 from eitherway.apps.coach._training.signals import CheckIn
 from eitherway.apps.coach._training.terms import Lift, figure
 from eitherway.apps.coach._training.workout import Workout
+from eitherway.apps.coach._workout_decision import Strategy
 from eitherway.plugin import say
 
 

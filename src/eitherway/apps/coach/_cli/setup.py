@@ -25,12 +25,17 @@ def profile(
         list[str] | None, typer.Option("--max", help="squat=140, or squat= to estimate it.")
     ] = None,
     week: Annotated[int | None, typer.Option(help="This week's place in the programme.")] = None,
+    intelligence: Annotated[
+        bool | None, typer.Option(help="Whether the model may write briefs.")
+    ] = None,
     lifter: Who = None,
     as_json: AsJson = False,
 ) -> None:
     """Show or change a lifter's profile. A new name adds a lifter."""
     typed = {lift: m or None for lift, m in pairs_in(maxes, "--max", "squat=140").items()}
-    changes = ProfileChanges.checked(unit=unit, bar=bar, plates=plates, maxes=typed, week=week)
+    changes = ProfileChanges.checked(
+        unit=unit, bar=bar, plates=plates, maxes=typed, week=week, intelligence=intelligence
+    )
     with database.writing() as connection:
         found = lifters.find_or_add(connection, lifter)
         now = changes.applied_to(found.profile, date.today())
@@ -38,9 +43,10 @@ def profile(
     barbell, week = now.barbell, now.week_on(date.today())
     if as_json:
         shown = {lift: now.max_of(lift) for lift in LIFTS}
-        print_json({"lifter": found.name, **barbell.model_dump(), "maxes": shown, "week": week})
+        rest = {"maxes": shown, "week": week, "intelligence": now.intelligence}
+        print_json({"lifter": found.name, **barbell.model_dump(), **rest})
         return
-    say(f"{found.name}, in week {week}")
+    say(f"{found.name}, in week {week}, with AI briefs {'on' if now.intelligence else 'off'}")
     say(f"Bar: {barbell.shown(barbell.bar)}. Plates: {now.plates_in_words}")
     for lift in LIFTS:
         weight = now.max_of(lift)

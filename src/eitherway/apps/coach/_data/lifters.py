@@ -10,6 +10,7 @@ from eitherway.apps.coach._training.values import one_line
 from eitherway.plugin import Problem
 
 LONGEST_NAME = 60
+NOT_STORED = 0
 _FIRST_NAME = "Me"
 
 
@@ -39,7 +40,7 @@ def find_or_add(connection: Connection, name: str | None) -> Lifter:
 
 
 def chosen(name: str | None) -> Lifter:
-    """Only the first lifter comes into being unasked: another name may be a typo."""
+    """With no name and nobody stored, a lifter who is `stored` once there is something to keep."""
     with database.reading() as connection:
         if found := find(connection, name):
             return found
@@ -49,6 +50,12 @@ def chosen(name: str | None) -> Lifter:
             f"There is no lifter named {name!r} (there are: {known}). `eitherway coach profile "
             "--lifter NAME` adds one."
         )
+    return Lifter(NOT_STORED, _FIRST_NAME, Profile())
+
+
+def stored(lifter: Lifter) -> Lifter:
+    if lifter.id != NOT_STORED:
+        return lifter
     with database.writing() as connection:
         return find_or_add(connection, None)
 

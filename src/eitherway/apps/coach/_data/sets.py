@@ -26,6 +26,12 @@ def add(connection: Connection, lifter_id: int, new: Iterable[LoggedSet]) -> Non
         connection.execute(sets.insert(), rows)
 
 
+def remove_imported(connection: Connection, lifter_id: int) -> None:
+    connection.execute(
+        sets.delete().where(sets.c.lifter_id == lifter_id, sets.c.workout_id.is_(None))
+    )
+
+
 def correct(connection: Connection, corrected: Mapping[int, LoggedSet]) -> None:
     if rows := [{"set_id": set_id, **done._asdict()} for set_id, done in corrected.items()]:
         connection.execute(sets.update().where(sets.c.id == bindparam("set_id")), rows)

@@ -58,7 +58,18 @@ sets = Table(
     # The rest is empty for an imported set.
     Column("workout_id", Text, ForeignKey(workouts.c.id)),
     Column("target_rpe", Double),
+    Column("upheld_max_kg", Double),
     Column("slot", Text),
     Index("coach_sets_by_lifter", "lifter_id", "at"),
     Index("coach_sets_by_slot", "workout_id", "slot", unique=True),
+)
+
+weeks = Table(
+    "coach_weeks",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("lifter_id", Integer, ForeignKey(lifters.c.id), nullable=False),
+    Column("monday", Date, nullable=False),
+    Column("snapshot", JSON, nullable=False),
+    Index("coach_weeks_by_lifter", "lifter_id", "monday", unique=True),
 )

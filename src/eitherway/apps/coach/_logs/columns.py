@@ -1,10 +1,10 @@
 """What each export calls its columns."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
+
+from eitherway.apps.coach._training.terms import words
 
 Field = Literal[
     "date", "exercise", "kind", "weight", "weight_unit", "reps", "rpe", "distance",
@@ -33,7 +33,7 @@ _NAMES: dict[Field, tuple[str, ...]] = {
     ),
     "kind": ("set order", "reihenfolge festlegen", "ordre de la série", "set type"),
     "weight": ("weight", "gewicht", "poids"),
-    "weight_unit": ("weight unit", "gewichtseinheit", "unité de poids"),
+    "weight_unit": ("weight unit", "unit", "units", "gewichtseinheit", "unité de poids"),
     "reps": ("reps", "wiederh.", "wiederholungen", "wdh.", "répétitions"),
     "rpe": ("rpe",),
     "distance": ("distance", "entfernung", "distanz"),
@@ -78,12 +78,6 @@ def read_header(cells: Sequence[str]) -> Header:
         if field := _FIELDS.get("".join(name if unit else [*name, last])):
             columns.setdefault(field, []).append(Column(place, unit))
     return Header(cells, columns)
-
-
-def words(text: str) -> list[str]:
-    """Lower case, with no accent or punctuation."""
-    letters = unicodedata.normalize("NFKD", text[:200].casefold())
-    return re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c)))
 
 
 _FIELDS = {"".join(words(name)): field for field, names in _NAMES.items() for name in names}

@@ -10,7 +10,7 @@ from typing import Literal
 
 from babel.dates import get_month_names
 
-from eitherway.apps.coach._logs.columns import words
+from eitherway.apps.coach._training.terms import words
 
 Order = Literal["day-first", "month-first"]
 
@@ -42,7 +42,7 @@ class Dates:
                 shown.add("day-first")
             elif int(found[3]) > 12:
                 shown.add("month-first")
-        self._order = order or (shown.pop() if len(shown) == 1 else None)
+        self._order = shown.pop() if len(shown) == 1 else order
         self._known: dict[str, datetime] = {}
 
     def read(self, cell: str) -> datetime:

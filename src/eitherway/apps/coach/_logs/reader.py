@@ -1,16 +1,17 @@
 """From an export's rows to sets."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import takewhile
 from typing import Literal, TypedDict
 
 from eitherway.apps.coach._logs.amounts import Amounts
-from eitherway.apps.coach._logs.columns import UNITS, Field, words
+from eitherway.apps.coach._logs.columns import UNITS, Field
 from eitherway.apps.coach._logs.dates import AmbiguousDate, Dates, Order
 from eitherway.apps.coach._logs.table import Table, read_table
 from eitherway.apps.coach._training.history import LoggedSet
-from eitherway.apps.coach._training.terms import KG_IN, METRES_IN, Unit, figure
+from eitherway.apps.coach._training.terms import KG_IN, METRES_IN, Unit, figure, words
 from eitherway.apps.coach._training.values import Value, one_line
 from eitherway.plugin import Problem
 
@@ -53,6 +54,8 @@ class Log:
     app: str
     sets: list[LoggedSet] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+    units: Counter[str] = field(default_factory=Counter)
+    """How many weights were written in each."""
     assumed_unit: Unit | None = None
     """The user's unit, if the file's weights had none."""
 
@@ -77,7 +80,7 @@ def read_log(data: bytes, hints: Hints) -> Log:
 class _Reader:
     def __init__(self, table: Table, hints: Hints) -> None:
         self.log = Log(table.header.app)
-        self._header, self._hints = table.header, hints
+        self._header, self._width, self._hints = table.header, table.width, hints
         rows = [row.cells for row in table.rows if row.cells]
         self._dates = Dates((self._cell(cells, "date") for cells in rows), hints.date_order)
         figures: tuple[Field, ...] = ("weight", "reps", "distance", "rpe")
@@ -93,9 +96,10 @@ class _Reader:
             raise ValueError("Its quotes do not match.")
         width = len(self._header.cells)
         if len(cells) <= self._header.columns["reps"][0].place:
-            raise ValueError(f"It has {len(cells)} of the {width} columns. Is the file cut off?")
+            raise ValueError(f"It does not reach across the {width} columns. Is it cut off?")
         cells = self._with_whole_name(cells) if len(cells) > width else cells
-        if any(cells[width:]) and not self._header.ends_in_free_text:
+        is_too_wide = len(cells) > self._width or any(cells[width:])
+        if is_too_wide and not (self._header.ends_in_free_text and cells[width - 1]):
             raise ValueError(f"It has {len(cells)} cells under {width} columns.")
         return self._set(cells)
 
@@ -156,6 +160,7 @@ class _Reader:
             unit = self.log.assumed_unit = self._users_unit("weights")
         if unit not in KG_IN:
             raise ValueError(f"{unit[:40]!r} is no unit of weight. Use kg or lb.")
+        self.log.units[unit] += 1
         return KG_IN[unit]
 
     def _metres_in(self, unit: str | None) -> float:

@@ -3,6 +3,8 @@
 import csv
 import io
 import json
+import math
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -25,6 +27,8 @@ class Table(NamedTuple):
     header: Header
     delimiter: str
     rows: list[Row]
+    width: int
+    """The header's, unless most rows are padded past it."""
 
 
 def check_size(size: int) -> None:
@@ -42,8 +46,18 @@ def read_table(data: bytes) -> Table:
         text = data.decode("cp1252", errors="replace")
     lines = io.StringIO(text.replace("\0", ""), newline=None).readlines()
     line, delimiter, header = _find_header(lines)
-    rows = [row for row in _rows(lines, line, delimiter) if row.cells != header.cells]
-    return Table(header, delimiter, rows)
+    rows = [
+        row for row in _rows(lines, line, delimiter, len(header.cells)) if row.cells != header.cells
+    ]
+    widths = Counter(len(row.cells) for row in rows if row.cells)
+    usual = max(widths, key=lambda width: (widths[width], width == len(header.cells)), default=0)
+    if (
+        rows
+        and not text.endswith(("\n", "\r"))
+        and len(rows[-1].cells or ()) < min(usual, len(header.cells))
+    ):
+        rows[-1] = Row(rows[-1].line, [])  # Its last number may have lost digits.
+    return Table(header, delimiter, rows, max(usual, len(header.cells)))
 
 
 def _find_header(lines: list[str]) -> tuple[int, str, Header]:
@@ -67,7 +81,7 @@ def _find_header(lines: list[str]) -> tuple[int, str, Header]:
     return best
 
 
-def _rows(lines: list[str], after: int, delimiter: str) -> Iterator[Row]:
+def _rows(lines: list[str], after: int, delimiter: str, width: float = math.inf) -> Iterator[Row]:
     """A row with a stray quote is read as its line alone, so that it swallows no other."""
     while after < len(lines):
         rest = map(lines.__getitem__, range(after, len(lines)))
@@ -77,12 +91,20 @@ def _rows(lines: list[str], after: int, delimiter: str) -> Iterator[Row]:
         )
         try:
             for cells in reader:
+                inside = lines[after + 1 : start + reader.line_num]
+                if any(_is_a_row(line, delimiter, width) for line in inside):
+                    raise csv.Error
                 if any(cells := [cell.strip() for cell in cells]):
                     yield Row(after + 1, cells)
                 after = start + reader.line_num
         except csv.Error:
             yield Row(after + 1, _leniently(lines[after], delimiter))
             after += 1
+
+
+def _is_a_row(line: str, delimiter: str, width: float) -> bool:
+    """As opposed to the rest of a note that spans lines."""
+    return line.count(delimiter) >= width - 1 and any(map(str.isdigit, line[:40]))
 
 
 def _leniently(line: str, delimiter: str) -> list[str] | None:

@@ -10,9 +10,9 @@ from eitherway.apps.coach._training.terms import KG_IN, Unit, figure
 from eitherway.apps.coach._training.values import Value
 
 HEAVIEST_KG = 600.0
-_TICKS = 100  # Sums are taken in hundredths, where they are exact.
+_TICKS = 1000  # Sums are taken in thousandths, where they are exact.
 
-Size = Annotated[float, Field(ge=0.25, le=100)]
+Size = Annotated[float, Field(ge=0.25, le=100, multiple_of=0.005)]
 Pairs = Annotated[int, Field(ge=1, le=50)]
 
 

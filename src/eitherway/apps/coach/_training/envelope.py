@@ -79,7 +79,7 @@ def confine(answer: Adjustment, formula: Work, signals: Signals, programme: Prog
         if (weight != asked_weight and not limit.allows_weight(asked_weight))
         or (sets != asked_sets and not limit.allows_sets(asked_sets))
     ]:
-        asked = f"{max(0, asked_sets)} × {barbell.shown(asked_weight)}"
+        asked = f"{asked_sets} × {barbell.shown(asked_weight)}" if asked_sets > 0 else "zero sets"
         lines = [*lines, f"Safety limit: the model's {asked} became {given} ({'; '.join(broken)})."]
     return Draft(formula.model_copy(update={"weight": weight, "sets": sets}), lines)
 
@@ -112,12 +112,10 @@ def _limits(
     ):
         why = "no more than the formula when injured, ill or sore"
         yield Limit(why, most_weight=formula.weight, most_sets=formula.sets)
+    near = f"within {counted(table.calm_sets, 'set')} and {table.calm_weight:.0%} of the base"
     if calm:
-        yield Limit(
-            f"with no adverse signal, within {counted(table.calm_sets, 'set')} and "
-            f"{table.calm_weight:.0%} of the base",
-            least_weight=base.weight * (1 - table.calm_weight),
-            most_weight=base.weight * (1 + table.calm_weight),
-            least_sets=base.sets - table.calm_sets,
-            most_sets=base.sets + table.calm_sets,
-        )
+        lighter, fewer = base.weight * (1 - table.calm_weight), base.sets - table.calm_sets
+        yield Limit(f"with no adverse signal, {near}", least_weight=lighter, least_sets=fewer)
+    if not check_in.note:  # An adverse signal is a reason to do less, and never one to do more.
+        heavier, more = base.weight * (1 + table.calm_weight), base.sets + table.calm_sets
+        yield Limit(f"with no note, {near}", most_weight=heavier, most_sets=more)

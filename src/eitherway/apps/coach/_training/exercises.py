@@ -1,10 +1,8 @@
 """Tells which of a log's many names are one exercise."""
 
-import re
-import unicodedata
 from functools import lru_cache
 
-from eitherway.apps.coach._training.terms import Lift
+from eitherway.apps.coach._training.terms import Lift, words
 
 # Any other word makes another exercise: front, goblet, Smith, dumbbell, Romanian, incline.
 _SAYS_NOTHING = frozenset(
@@ -32,15 +30,13 @@ _NAMES: dict[Lift, tuple[str, ...]] = {
 @lru_cache(maxsize=4096)
 def identity(name: str) -> str:
     """The same for all names of an exercise. For a main lift it is that lift."""
-    words = _words(name)
-    return _LIFTS.get(words, words)
+    key = _key(name)
+    return _LIFTS.get(key, key)
 
 
-def _words(name: str) -> str:
-    letters = unicodedata.normalize("NFKD", name.casefold())
-    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    words = set(re.findall(r"[^\W_]+", plain)) - _SAYS_NOTHING
-    return " ".join(sorted(word.removesuffix("s") for word in words)) or name
+def _key(name: str) -> str:
+    telling = set(words(name)) - _SAYS_NOTHING
+    return " ".join(sorted(word.removesuffix("s") for word in telling)) or name
 
 
-_LIFTS = {_words(name): lift for lift, names in _NAMES.items() for name in names}
+_LIFTS = {_key(name): lift for lift, names in _NAMES.items() for name in names}

@@ -59,7 +59,7 @@ def first_steps(signals: Signals, programme: Programme) -> Iterator[tuple[str, E
     check_in, table = signals.check_in, programme.step
     if (over := signals.rpe_over_target) is not None:
         gap = f"{figure(abs(over))} {'over' if over > 0 else 'under'}"
-        yield f"The last two rated workouts were {gap} their RPE", effect_of(table.rpe, over)
+        yield f"The last two rated workouts were {gap} the target RPE", effect_of(table.rpe, over)
     rested = f"Sleep {check_in.sleep}/5 and energy {check_in.energy}/5"
     yield rested, _readiness(check_in, programme.readiness)
     yield f"Cycle day {check_in.cycle_day}", effect_of(table.cycle_day, check_in.cycle_day)

@@ -24,8 +24,10 @@ class LoggedSet(NamedTuple):
     metres: float = 0.0
     seconds: float = 0.0
     workout_id: str | None = None
-    """This and the target are known only for a set that the coach planned."""
+    """This and what follows are known only for a set that the coach planned."""
     target_rpe: float | None = None
+    upheld_max_kg: float | None = None
+    """The max that it was planned from, if it was done in full."""
 
 
 def monday_of(day: date) -> date:
@@ -37,13 +39,17 @@ def working_sets(sets: Iterable[LoggedSet], exercise: str) -> list[LoggedSet]:
     return [s for s in sets if s.reps and not s.warmup and identity(s.exercise) == wanted]
 
 
-def rpe_over_target(sets: Sequence[LoggedSet], todays_target: float) -> float | None:
-    """The mean over the last two rated workouts. An imported one is held to today's target."""
+def rpe_over_target(sets: Sequence[LoggedSet], todays_target: float | None) -> float | None:
+    """The mean over the last two rated workouts.
+
+    An imported one had no target. It is held to today's, and can only make today lighter.
+    """
     by_workout: dict[object, list[float]] = defaultdict(list)
     for done in sets:
-        if done.rpe:
-            over = done.rpe - (done.target_rpe or todays_target)
-            by_workout[done.at, done.workout_id].append(over)
+        if done.rpe and done.target_rpe:
+            by_workout[done.at, done.workout_id].append(done.rpe - done.target_rpe)
+        elif done.rpe and todays_target:
+            by_workout[done.at, None].append(max(0, done.rpe - todays_target))
     last_two = list(by_workout.values())[-2:]
     return round(fmean(map(fmean, last_two)), 3) if len(last_two) == 2 else None
 

@@ -23,7 +23,7 @@ class PlannedSet(Value):
 
     @property
     def loading(self) -> str:
-        plates = " + ".join(map(figure, self.plates_per_side))
+        plates = " + ".join(figure(plate, 3) for plate in self.plates_per_side)
         return f"{plates} a side" if plates else "empty bar"
 
 

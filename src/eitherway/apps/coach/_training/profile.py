@@ -22,6 +22,10 @@ class Profile(Value):
     """Typed in. A lift without one is estimated from the log."""
     week_one: date | None = None
     """A Monday of week 1. Until there is one, every week is week 1."""
+    is_set_up: bool = False
+    """Until the lifter has given a weight or a unit, their first import sets the unit."""
+    intelligence: bool = True
+    """Whether the model may write this lifter's briefs."""
 
     @property
     def plates_in_words(self) -> str:
@@ -50,6 +54,7 @@ class ProfileChanges(Value):
     maxes: dict[Lift, float | None] = Field(default_factory=dict)
     """In the new unit. Here None goes back to the estimate."""
     week: int | None = None
+    intelligence: bool | None = None
 
     def applied_to(self, profile: Profile, today: date) -> Profile:
         start = profile.barbell
@@ -64,7 +69,14 @@ class ProfileChanges(Value):
         for lift, weight in self.maxes.items():
             if weight is not None:
                 maxes[lift] = barbell.in_kg(checked_max(weight, barbell))
-        changed = profile.model_copy(update={"barbell": barbell, "maxes_kg": maxes})
+        intelligence = profile.intelligence if self.intelligence is None else self.intelligence
+        changed = Profile(
+            barbell=barbell,
+            maxes_kg=maxes,
+            week_one=profile.week_one,
+            is_set_up=profile.is_set_up or any((self.unit, self.bar, self.plates, self.maxes)),
+            intelligence=intelligence,
+        )
         return changed if self.week is None else changed.in_week(self.week, today)
 
 
@@ -84,10 +96,11 @@ def checked_week(week: int) -> int:
 
 
 def _plates(text: str) -> list[tuple[float, int | None]]:
-    """A comma between digits is a decimal one only where spaces already part the plates."""
+    """A comma between digits is a decimal one only where no other comma parts the plates."""
     text = re.sub(r"\s*([x×])\s*", r"\1", text.strip().lower())
+    parted_by_commas = ", " in text or not re.search(r"[;\s]", text)
     plates = []
-    for word in re.split(r"[,;]?\s+|;" if " " in text else r"[,;]", text.rstrip(",;")):
+    for word in re.split(r"[,;\s]+" if parted_by_commas else r"[;\s]+", text.rstrip(",;")):
         if not (found := _PLATE.fullmatch(word)):
             raise Problem(
                 f"{word[:20]!r} is not a plate. List the sizes, such as 20 10 5 2.5, and write "

@@ -75,6 +75,7 @@ class Around(Value):
     accessory_sets: Count
     accessory_reps: Count
     accessory_deload: Share
+    accessory_most: float = Field(ge=1)
 
 
 class Envelope(Value):
@@ -90,7 +91,6 @@ class Estimate(Value):
     chart: tuple[Annotated[Share, Field(gt=0)], ...] = Field(min_length=1)
     outlier: float = Field(gt=1)
     after_break: Share
-    workouts_back: int
 
 
 class Programme(Value):

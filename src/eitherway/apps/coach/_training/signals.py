@@ -11,7 +11,7 @@ from eitherway.apps.coach._training import history
 from eitherway.apps.coach._training.barbell import Barbell
 from eitherway.apps.coach._training.history import LoggedSet
 from eitherway.apps.coach._training.maxes import recent_max, share_for
-from eitherway.apps.coach._training.programme import WEEKS, Programme
+from eitherway.apps.coach._training.programme import WEEKS, Accessory, Programme
 from eitherway.apps.coach._training.terms import Kind, Lift, Muscle, Severity
 from eitherway.apps.coach._training.values import Line, Value
 from eitherway.plugin import Problem
@@ -90,8 +90,11 @@ def gather(
             f"A {lift} max of {barbell.shown(one_rep_max)} leaves no room above the "
             f"{barbell.shown(barbell.bar)} bar. Correct the max, or the bar in the profile."
         )
-    own = history.working_sets(sets, lift)
+    own = [done for done in history.working_sets(sets, lift) if done.weight_kg > 0]
+    before_today = [done.at.date() for done in own if done.at.date() < today]
     recent = [done for done in own if (today - done.at.date()).days < programme.estimate.days]
+    last = own[-1].at.date() if own else today
+    lately = [done for done in sets if (last - done.at.date()).days < programme.estimate.days]
     return Signals(
         lift=lift,
         week=(week - 1) % WEEKS + 1,
@@ -103,22 +106,26 @@ def gather(
         ),
         barbell=barbell,
         accessory_weights={
-            accessory.name: round(
-                _own_weight(accessory.name, sets, barbell, programme)
-                or one_rep_max * accessory.share,
-                1,
-            )
+            accessory.name: _accessory_weight(accessory, one_rep_max, lately, barbell, programme)
             for accessory in programme.lift[lift].accessories
         },
-        rpe_over_target=history.rpe_over_target(recent, scheme.rpe),
-        days_since_lift=(today - own[-1].at.date()).days if own else None,
+        # A deload's target is no measure for an imported workout.
+        rpe_over_target=history.rpe_over_target(recent, None if day == "deload" else scheme.rpe),
+        days_since_lift=(today - before_today[-1]).days if before_today else None,
         sets_this_week=history.sets_by_muscle(sets, today, programme),
         check_in=check_in,
     )
 
 
-def _own_weight(
-    accessory: str, sets: Sequence[LoggedSet], barbell: Barbell, programme: Programme
-) -> float | None:
-    best = recent_max(history.working_sets(sets, accessory), programme.estimate)
-    return best and barbell.from_kg(best.kg) * share_for(programme.around.accessory_reps)
+def _accessory_weight(
+    accessory: Accessory,
+    one_rep_max: float,
+    sets: Sequence[LoggedSet],
+    barbell: Barbell,
+    programme: Programme,
+) -> float:
+    weight, table = one_rep_max * accessory.share, programme.around
+    if best := recent_max(history.working_sets(sets, accessory.name), programme.estimate):
+        own = barbell.from_kg(best.kg) * share_for(table.accessory_reps)
+        weight = min(own, weight * table.accessory_most)
+    return round(weight, 1)

@@ -1,5 +1,7 @@
 """The coach's vocabulary."""
 
+import re
+import unicodedata
 from typing import Literal, get_args
 
 Lift = Literal["squat", "bench", "deadlift"]
@@ -34,3 +36,9 @@ def figure(number: float, places: int = 2) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def words(text: str) -> list[str]:
+    """Lower case, with no accent or punctuation."""
+    letters = unicodedata.normalize("NFKD", text[:200].casefold())
+    return re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c)))

@@ -47,9 +47,11 @@ class Workout(Value):
     def basis(self) -> str:
         signals = self.signals
         shown, base = signals.barbell.shown, signals.base
+        is_all = base.weight == signals.barbell.loads()[-1]
         return (
             f"Base: {base.sets} × {shown(base.weight)}, from a max of "
             f"{figure(signals.one_rep_max, 1)} {signals.barbell.unit} ({self.max_source})."
+            f"{' Your plates make no more than that.' if is_all else ''}"
         )
 
     @property
@@ -63,7 +65,7 @@ class Workout(Value):
             "final": "its skip is final",
             "mode": "the strategy says so",
             "no_model": "no model is configured",
-            "unavailable": "the model could not be reached",
+            "unavailable": "the model is not available",
             "timeout": "the model took too long",
             "rate_limited": "the model is rate limited",
             "misconfigured": "the model is not set up right",
@@ -78,8 +80,9 @@ class Workout(Value):
             "id": self.id,
             "date": self.day.isoformat(),
             "week": self.signals.week,
-            "day": self.signals.day,
+            "day_type": self.signals.day,
             "max_kg": self.signals.barbell.in_kg(self.signals.one_rep_max),
+            "max_source": self.max_source,
             "skipped": not self.plan.main_sets,
             **self.plan.model_dump(mode="json"),
             "jit_strategy": self.jit_strategy,

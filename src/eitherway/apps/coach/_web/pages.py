@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from eitherway.apps.coach._web import people, progress, settings, today, upload, workout
+from eitherway.apps.coach._web import people, progress, settings, today, upload, weeks, workout
 
 router = APIRouter()
-for page in (people, today, workout, progress, upload, settings):
+for page in (people, today, workout, progress, weeks, upload, settings):
     router.include_router(page.router)

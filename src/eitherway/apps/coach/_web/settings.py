@@ -2,10 +2,12 @@
 
 from fastapi import APIRouter, Request, Response
 
-from eitherway.apps.coach._decision import MODE_OF, Strategy, todays_workout
+from eitherway.apps.coach._data import lifters
+from eitherway.apps.coach._data.tables import database
 from eitherway.apps.coach._programme_file import programme_file
 from eitherway.apps.coach._training.values import Value
 from eitherway.apps.coach._web.frame import Form, Who, go_to, page, text
+from eitherway.apps.coach._workout_decision import MODE_OF, Strategy, todays_workout
 from eitherway.plugin import mode_in_force, store_mode, stored_mode
 
 router = APIRouter(prefix="/{lifter_id:int}/settings")
@@ -33,4 +35,7 @@ def show_settings(request: Request, lifter: Who, saved: bool = False) -> Respons
 def save_settings(lifter: Who, form: Form) -> Response:
     if strategy := _Settings.checked(strategy=text(form, "strategy")).strategy:
         store_mode(todays_workout, MODE_OF[strategy])
+    profile = lifter.profile.model_copy(update={"intelligence": "intelligence" in form})
+    with database.writing() as connection:
+        lifters.save(connection, lifter._replace(profile=profile))
     return go_to(lifter.id, "settings?saved=1")

@@ -80,6 +80,6 @@ def show_preview(request: Request, lifter: Who, file: Waiting, hints: Said) -> R
 
 @router.post("/{token}")
 def confirm(lifter: Who, file: Waiting, hints: Said) -> Response:
-    changes = _importing.store(_importing.read_file(file, hints), lifter.name)
+    _, changes = _importing.store(_importing.read_file(file, hints), lifter.name)
     file.unlink(missing_ok=True)
     return go_to(lifter.id, f"import?imported={len(changes.new) + len(changes.corrected)}")

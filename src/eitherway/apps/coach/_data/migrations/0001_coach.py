@@ -37,6 +37,7 @@ def upgrade() -> None:
         Column("seconds", Double, nullable=False),
         Column("workout_id", Text, ForeignKey("coach_workouts.id")),
         Column("target_rpe", Double),
+        Column("upheld_max_kg", Double),
         Column("slot", Text),
     )
     op.create_index("coach_sets_by_lifter", "coach_sets", ["lifter_id", "at"])

@@ -1,4 +1,4 @@
-// The pages work without this. It shows a slider's value, and that a slow form is under way.
+// The pages work without this. It only makes their forms kinder.
 
 for (const slider of document.querySelectorAll(".slider input")) {
   const show = () => { slider.nextElementSibling.textContent = slider.value; };
@@ -12,4 +12,11 @@ for (const form of document.querySelectorAll("form[data-busy]")) {
     Object.assign(button, { textContent: form.dataset.busy, disabled: true });
     addEventListener("pageshow", () => Object.assign(button, idle));
   });
+}
+
+// Ticking a set reloads the page, which must not lose what was typed into the other rows.
+for (const field of document.querySelectorAll("form.set input")) {
+  const key = `${field.form.getAttribute("action")}#${field.name}`;
+  if (!field.readOnly) field.value = sessionStorage.getItem(key) ?? field.value;
+  field.addEventListener("input", () => sessionStorage.setItem(key, field.value));
 }

@@ -78,6 +78,7 @@ def todays_workout(signals: Signals, programme: Programme | None = None) -> ew.R
 def jit_strategy(outcome: ew.Outcome[Any], mode: Mode) -> JitStrategy:
     if outcome.source == "llm":
         return "llm"
-    if outcome.reason in ("no_model", "unavailable"):  # Only Auto means to do without one.
+    if outcome.reason in ("no_model", "unavailable") and not outcome.usage.replies:
+        # No model was reached, and only Auto means to do without one.
         return "formula" if mode == "auto" else "formula_fallback"
     return "formula_fallback" if outcome.fell_back else "formula"

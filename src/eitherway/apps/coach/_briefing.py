@@ -1,0 +1,110 @@
+"""Keeps a lifter's snapshots up to date, and recomputes none that need not be."""
+
+import threading
+from collections import defaultdict
+from datetime import date, timedelta
+
+from eitherway.apps.coach._brief_decision import weeks_brief, writing_of
+from eitherway.apps.coach._data import sets, weeks
+from eitherway.apps.coach._data.lifters import NOT_STORED, Lifter
+from eitherway.apps.coach._data.tables import database
+from eitherway.apps.coach._programme_file import current_programme
+from eitherway.apps.coach._training.history import monday_of
+from eitherway.apps.coach._weeks.facts import Facts, facts_by_week
+from eitherway.apps.coach._weeks.snapshot import Snapshot, Writing, gate_of
+from eitherway.apps.coach._weeks.statements import statements
+from eitherway.apps.coach._weeks.units import Units
+from eitherway.plugin import mode_in_force, model_in_force
+
+# A page that is reloaded while the model writes must wait for that brief, not ask for another.
+_turns: dict[int, threading.Lock] = defaultdict(threading.Lock)
+
+
+def every_week(lifter: Lifter, *, intelligence: bool = True, retry: bool = False) -> list[Snapshot]:
+    """From the first with training to the last.
+
+    Args:
+        retry: Also recompute an active week whose brief the model failed to write.
+    """
+    with _turns[lifter.id]:
+        log = _Weeks(lifter, intelligence)
+        return log.saved([log.current(monday, retry=retry) for monday in log.mondays()])
+
+
+def one_week(
+    lifter: Lifter, day: date | None, *, intelligence: bool = True, generate: bool = False
+) -> Snapshot:
+    """The week that holds that day, or else the latest with training."""
+    with _turns[lifter.id]:
+        log = _Weeks(lifter, intelligence)
+        monday = monday_of(day) if day else log.latest
+        (snapshot,) = log.saved([log.current(monday, on_demand=generate)])
+    if generate and log.just_failed:  # The caller hears of it. An earlier model's brief is kept.
+        return snapshot.model_copy(update={"by_model": None})
+    return snapshot
+
+
+class _Weeks:
+    def __init__(self, lifter: Lifter, intelligence: bool) -> None:
+        programme, mode = current_programme(), mode_in_force(weeks_brief)
+        with database.reading() as connection:
+            self._facts = facts_by_week(sets.history(connection, lifter.id), programme.estimate)
+            self._stored = weeks.stored(connection, lifter.id)
+        self._lifter_id, self._unit = lifter.id, lifter.profile.barbell.unit
+        self._enabled = (
+            intelligence and lifter.profile.intelligence and mode not in ("rule", "shadow")
+        )
+        self._model = model_in_force(weeks_brief)
+        self._decide = weeks_brief.using(
+            mode=mode, deadline=programme.deadline, tags={"user_id": lifter.id}
+        )
+        self._this_week = monday_of(date.today())
+        self.latest = max(self._facts, default=self._this_week)
+        self.just_failed = False
+
+    def mondays(self) -> list[date]:
+        """Empty weeks are filled in only up to today, as a mistyped year may be far ahead."""
+        first, last = min(self._facts, default=date.max), min(self.latest, self._this_week)
+        between = (first + timedelta(weeks=n) for n in range((last - first).days // 7 + 1))
+        return sorted({*between, *self._facts})
+
+    def current(self, monday: date, *, on_demand: bool = False, retry: bool = False) -> Snapshot:
+        facts, old = self._facts.get(monday) or Facts(monday=monday), self._stored.get(monday)
+        active = monday in (self._this_week, self.latest)
+        gate = gate_of(facts, enabled=self._enabled, wanted=active)
+        by_code = by_model = None
+        if old and old.facts == facts:
+            by_model = old.by_model and self._in_own_unit(old.by_model, facts)
+            another_try = gate == "active_week" and (retry or old.model != self._model)
+            if old.gate == gate and old.unit == self._unit and not another_try:
+                by_code = old.by_code
+        if on_demand or not (by_code or (by_model and self._enabled)):
+            asked = {"enabled": self._enabled, "active": active, "on_demand": on_demand}
+            writing = writing_of(self._decide(facts, self._unit, **asked))
+            if writing.source == "llm":
+                by_code, by_model = None, writing
+            else:
+                by_code, self.just_failed = writing, True
+        return Snapshot(
+            id=old.id if old else None,
+            facts=facts,
+            unit=self._unit,
+            gate=gate,
+            model=self._model if gate == "active_week" else None,
+            by_code=by_code,
+            by_model=by_model,
+        )
+
+    def saved(self, snapshots: list[Snapshot]) -> list[Snapshot]:
+        changed = [s for s in snapshots if s != self._stored.get(s.facts.monday)]
+        if changed and self._lifter_id == NOT_STORED:
+            return snapshots
+        if changed:
+            with database.writing() as connection:
+                for one in changed:
+                    self._stored[one.facts.monday] = weeks.save(connection, self._lifter_id, one)
+        return [self._stored[snapshot.facts.monday] for snapshot in snapshots]
+
+    def _in_own_unit(self, writing: Writing, facts: Facts) -> Writing:
+        brief = writing.brief.reworded(statements(facts, Units(self._unit)))
+        return writing.model_copy(update={"brief": brief})

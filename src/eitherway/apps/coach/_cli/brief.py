@@ -1,0 +1,34 @@
+"""`brief`."""
+
+from typing import Annotated
+
+import typer
+
+from eitherway.apps.coach import _briefing
+from eitherway.apps.coach._cli.options import AsJson, Intelligence, Who, day_in, print_json
+from eitherway.apps.coach._data import lifters
+from eitherway.plugin import say
+
+
+def brief(
+    week: Annotated[
+        str | None, typer.Option(help="A date in it. By default, the latest with training.")
+    ] = None,
+    generate: Annotated[bool, typer.Option("--generate", help="Ask the model now.")] = False,
+    intelligence: Intelligence = True,
+    lifter: Who = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show a week's brief."""
+    day = day_in(week, "--week")
+    snapshot = _briefing.one_week(
+        lifters.chosen(lifter), day, intelligence=intelligence, generate=generate
+    )
+    if as_json:
+        print_json(snapshot.to_json())
+        return
+    shown = snapshot.shown
+    say(f"Week of {snapshot.facts.monday}", "", shown.brief.text, "")
+    say(f"{shown.author} ({shown.reason})")
+    if shown.reason == "llm_failed":
+        say(f"{shown.detail} --generate tries again.")

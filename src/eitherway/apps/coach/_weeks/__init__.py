@@ -1,0 +1,1 @@
+"""Weekly briefs: pure functions from sets to facts, and from facts to words."""

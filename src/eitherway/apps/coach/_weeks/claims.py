@@ -1,0 +1,58 @@
+"""Finds what the model may not say in words of its own: a figure, a change, or what was measured.
+
+A claim needs a subject and a direction. Both are refused, so that one gap lets nothing through.
+"""
+
+import re
+import unicodedata
+
+_FIGURES = r"""
+    zero one two three four five six seven eight nine ten eleven twelve \w+teen twenty thirty forty
+    fifty sixty seventy eighty ninety hundreds? thousands? millions? dozens? half halv\w+ quarters?
+    once twice thrice doubl\w+ tripl\w+ quadrupl\w+ \w+fold couple pair both single several few many
+    first second third fourth fifth sixth seventh eighth ninth tenth daily every\w* none no not
+    nothing never ever always only percent\w* kgs? kilo\w* lbs? pounds? tons? tonnes? km miles?
+    met(?:er|re)s? minutes? hours? days months? years? weeks [ivxlc]{2,}(?<!ill)(?<!civil)
+"""
+_CHANGES = r"""
+    up\w* down\w* more less\w* fewer most least than better\w* wors\w+ best\w* above below over\w*
+    under ahead behind beyond past further farther extra again back\w* return\w* come-?back still
+    yet new\w* last previous\w* prior before earlier ago since versus vs compar\w+ usual\w* normal
+    average highs? lows? ris(?:e|es|en|ing) rose rais\w+ f[ae]ll\w* drop\w* dip\w* gr[eo]w\w*
+    shr[aiu]nk\w* gain\w* los[est]\w* losing increas\w+ decreas\w+ improv\w+ declin\w+ reduc\w+
+    progress\w* regress\w* advanc\w+ climb\w* jump\w* leap\w* soar\w* surg\w+ spik\w+ \w*rocket\w*
+    boost\w* bump\w* ramp\w* plung\w+ plummet\w* slump\w* slip\w* slid\w* s[aiu]nk\w* tank\w*
+    crash\w* tumbl\w+ fad(?:e|ed|ing) cut\w* add\w* beat\w* top\w* exceed\w* surpass\w* eclips\w+
+    out\w+ smash\w* crush\w* shatter\w* br(?:eak|oke)\w* peak\w* record\w* prs? pbs? milestone\w*
+    streak\w* row consecutive straight same equal\w* match\w* level\w* flat\w* stead\w+ stab\w+ held
+    hold\w* maintain\w* plateau\w* stall\w* stagna\w+ \w*chang\w+ trend\w* momentum trajectory
+    rebound\w* bounc\w+ taper\w* deload\w* accelerat\w+ slow\w+ sped strengthen\w* weaken\w* miss\w*
+    skip\w* off north south roof
+"""
+_SUBJECTS = r"""
+    squat\w* bench\w* deadlift\w* press\w* lifts lifted sets? reps? repetitions? weights? load\w*
+    tonnage volume max\w* totals? numbers? figures? stats? strength distance\w* mileage pace\w*
+    speed\w* run\w* ran jog\w* rid(?:e|es|den|ing) rode cycl\w+ bik\w+ \w*marathon\w* workouts
+    sessions frequency
+"""
+_COMPARED = """
+    high low heavi light fast slow quick strong weak long short bigg small larg hard easi fitt great
+    tough busi quiet clos sharp lean deep swift speedi
+"""
+_REFUSED = re.compile(
+    "|".join(
+        [*(_FIGURES + _CHANGES + _SUBJECTS).split(), *map("{}e(?:r|st)".format, _COMPARED.split())]
+    )
+)
+# These hold a refused word and claim nothing.
+_IDIOMS = re.compile(r"\b(?:keep (?:it|that) up|keep up the|(?:show|warm)\w* up|cool down)\b")
+_PLAIN = re.compile(r"[a-z .,!?'-]")
+
+
+def claims_in(text: str) -> list[str]:
+    """The words and signs at fault. Only plain English letters pass, so no digit or arrow does."""
+    plain = unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
+    plain = _IDIOMS.sub(" ", re.sub("[\u2013\u2014:;]", " ", plain))
+    signs = [word for word in plain.split() if _PLAIN.sub("", word)]
+    words = [word for word in re.findall("[a-z]+", plain) if _REFUSED.fullmatch(word)]
+    return list(dict.fromkeys([*signs, *words]))

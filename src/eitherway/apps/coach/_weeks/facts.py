@@ -1,0 +1,98 @@
+"""What happened in each ISO week, in kg, metres and seconds."""
+
+from collections.abc import Sequence
+from datetime import date
+from itertools import groupby
+
+from pydantic import Field
+
+from eitherway.apps.coach._training.history import LoggedSet, monday_of, working_sets
+from eitherway.apps.coach._training.maxes import daily_bests
+from eitherway.apps.coach._training.programme import Estimate
+from eitherway.apps.coach._training.terms import LIFTS, Lift
+from eitherway.apps.coach._training.values import Value
+from eitherway.apps.coach._weeks.records import Record, records_by_week
+from eitherway.apps.coach._weeks.sports import Sport, sport_of
+
+
+class Outings(Value):
+    count: int
+    metres: float
+    seconds: float
+    seconds_per_km: float | None
+    """Over those that have both a distance and a time."""
+
+
+class Totals(Value):
+    monday: date
+    workouts: int = 0
+    working_sets: int = 0
+    tonnage_kg: float = 0
+    best_max_kg: dict[Lift, float] = Field(default_factory=dict)
+    sports: dict[Sport, Outings] = Field(default_factory=dict)
+
+
+class Facts(Totals):
+    records: tuple[Record, ...] = ()
+    is_top_tonnage: bool = False
+    """Above every earlier week's."""
+    streak: int = 0
+    """Weeks in a row with training, this one included."""
+    compared_with: Totals | None = None
+    """The latest earlier week with training."""
+    gap_weeks: int = 0
+    """Weeks without training since that one."""
+
+
+def facts_by_week(sets: Sequence[LoggedSet], table: Estimate) -> dict[date, Facts]:
+    """For the weeks with training, by their Mondays. `sets` are in order."""
+    maxes: dict[date, dict[Lift, float]] = {}
+    for lift in LIFTS:
+        for day, best in daily_bests(working_sets(sets, lift), table).items():
+            week = maxes.setdefault(monday_of(day), {})
+            week[lift] = max(week.get(lift, 0), round(best.kg, 3))
+    records = records_by_week(sets, table)
+    weeks: dict[date, Facts] = {}
+    before, streak, top_tonnage = None, 0, 0.0
+    for monday, own in groupby(sets, key=lambda done: monday_of(done.at.date())):
+        totals = _totals(monday, list(own), maxes.get(monday, {}))
+        gap = (monday - before.monday).days // 7 - 1 if before else 0
+        streak = 1 if gap else streak + 1
+        weeks[monday] = Facts(
+            **dict(totals),
+            records=tuple(records.get(monday, ())),
+            is_top_tonnage=0 < top_tonnage < totals.tonnage_kg,
+            streak=streak,
+            compared_with=before,
+            gap_weeks=gap,
+        )
+        before, top_tonnage = totals, max(top_tonnage, totals.tonnage_kg)
+    return weeks
+
+
+def _totals(monday: date, sets: list[LoggedSet], maxes: dict[Lift, float]) -> Totals:
+    working = [done for done in sets if done.reps and not done.warmup and not sport_of(done)]
+    by_sport: dict[Sport, list[LoggedSet]] = {}
+    for done in sets:
+        if sport := sport_of(done):
+            by_sport.setdefault(sport, []).append(done)
+    return Totals(
+        monday=monday,
+        workouts=len({done.at for done in sets}),
+        working_sets=len(working),
+        tonnage_kg=round(sum(max(0, done.weight_kg) * done.reps for done in working), 2),
+        best_max_kg=maxes,
+        sports={sport: _outings(by_sport[sport]) for sport in sorted(by_sport, reverse=True)},
+    )
+
+
+def _outings(legs: list[LoggedSet]) -> Outings:
+    """The intervals of one workout are one outing."""
+    timed = [leg for leg in legs if leg.metres and leg.seconds]
+    km = sum(leg.metres for leg in timed) / 1000
+    return Outings(
+        count=len({leg.at for leg in legs}),
+        metres=round(sum(leg.metres for leg in legs), 1),
+        seconds=round(sum(leg.seconds for leg in legs), 1),
+        seconds_per_km=round(sum(leg.seconds for leg in timed) / km, 2) if km else None,
+    )

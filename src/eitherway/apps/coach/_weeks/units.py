@@ -1,0 +1,45 @@
+"""Figures in the lifter's units. Miles go with pounds."""
+
+from dataclasses import dataclass
+
+from eitherway.apps.coach._training.terms import KG_IN, METRES_IN, Unit, figure
+from eitherway.apps.coach._weeks.sports import Sport
+
+
+@dataclass(frozen=True)
+class Units:
+    of_weight: Unit
+
+    @property
+    def of_distance(self) -> str:
+        return "km" if self.of_weight == "kg" else "mi"
+
+    def weight(self, kg: float) -> str:
+        return self._mass(kg, places=2 if self.of_weight == "kg" else 1)
+
+    def estimate(self, kg: float) -> str:
+        return self._mass(kg, places=1)
+
+    def tonnage(self, kg: float) -> str:
+        return self._mass(kg, places=0)
+
+    def distance(self, metres: float) -> str:
+        amount = metres / METRES_IN[self.of_distance]
+        return f"{figure(amount, 1 if amount >= 1 else 3)} {self.of_distance}"
+
+    def pace(self, sport: Sport, seconds_per_km: float) -> str:
+        """Runners count minutes, and riders speed."""
+        seconds = seconds_per_km * METRES_IN[self.of_distance] / METRES_IN["km"]
+        if sport == "ride":
+            return f"{figure(3600 / seconds, 1)} {'km/h' if self.of_distance == 'km' else 'mph'}"
+        return f"{round(seconds) // 60}:{round(seconds) % 60:02} per {self.of_distance}"
+
+    def _mass(self, kg: float, places: int) -> str:
+        return f"{figure(kg / KG_IN[self.of_weight], places)} {self.of_weight}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 60:
+        return f"{figure(seconds, 0)} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours} h {minutes} min".removeprefix("0 h ").removesuffix(" 0 min")

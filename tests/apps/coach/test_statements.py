@@ -1,0 +1,168 @@
+"""What a brief says."""
+
+import re
+from datetime import date, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import eitherway as ew
+from eitherway.apps.coach._training.history import LoggedSet
+from eitherway.apps.coach._weeks.brief import Choice, by_code, by_model
+from eitherway.apps.coach._weeks.claims import claims_in
+from eitherway.apps.coach._weeks.facts import facts_by_week
+from eitherway.apps.coach._weeks.statements import statements
+from eitherway.apps.coach._weeks.units import Units
+from tests.support.coach import PROGRAMME, choice, done
+
+
+def weeks(*days):
+    sets = sorted((s for day in days for s in day), key=lambda s: s.at)
+    return facts_by_week(sets, PROGRAMME.estimate)
+
+
+def latest(*days):
+    return [*weeks(*days).values()][-1]
+
+
+def said(*days, unit="kg"):
+    return statements(latest(*days), Units(unit))
+
+
+def outing(days_ago, km, minutes, name="Running (Treadmill)"):
+    return done(days_ago, name, 0, 0, metres=km * 1000, seconds=minutes * 60)
+
+
+def test_a_return_names_the_gap_whoever_writes():
+    true = said(done(28, sets=4), done(0, weight=90, sets=2), done(0, warmup=True))
+    assert by_code(true).text == (
+        "Back after 3 weeks off, last training in the week of 2 February 2026. "
+        "The week has 1 workout, with 2 working sets totalling 900 kg. "
+        "Tonnage fell 55% to 900 kg, from 2,000 kg in the week of 2 February 2026."
+    )
+    assert by_model(Choice(**choice("C", "nice work")), true).text == (
+        "Nice work. Back after 3 weeks off, last training in the week of 2 February 2026. "
+        "Tonnage fell 55% to 900 kg, from 2,000 kg in the week of 2 February 2026. "
+        "Keep it up, and rest well."
+    )
+
+
+def test_a_runner_s_and_rider_s_week():
+    days = (outing(8, 70, 420), outing(7, 70, 420), outing(1, 80, 400), outing(0, 8, 40))
+    assert by_code(said(*days)).text == (
+        "Longest yet: run 80 km (was 70 km). "
+        "Running averaged 5:00 per km, faster than 6:00 per km the week before. "
+        "The week has 2 workouts, with 2 runs covering 88 km at 5:00 per km."
+    )
+    assert "Running distance fell 37% to 88 km, from 140 km the week before." in [
+        statement.text for statement in said(*days)
+    ]
+    others = (outing(0, 5, 60, "Walking"), done(0, "Bicycle Crunch", 0, 20))
+    rides = (outing(0, 32.187, 60, "Cycling"), outing(2, 0, 30, "Stationary Bike"), *others)
+    assert said(*rides, unit="lb")[0].text == (
+        "The week has 2 workouts, with 1 working set and 2 rides covering 20 mi at 20 mph."
+    )
+    assert latest(*rides).sports["ride"].seconds == 5400
+
+
+def test_weeks_are_iso_weeks_across_the_new_year():
+    days = ["2024-12-29 23:59", "2024-12-30 00:00", "2025-01-05 23:59", "2025-01-06 00:00"]
+    found = weeks([LoggedSet(datetime.fromisoformat(day), "Squat", 100, 5) for day in days])
+    assert [(monday, week.workouts, week.streak) for monday, week in found.items()] == [
+        *((date(2024, 12, 23), 1, 1), (date(2024, 12, 30), 2, 2), (date(2025, 1, 6), 1, 3))
+    ]
+
+
+def test_records():
+    def records(*days):
+        usual = (done(days_ago) for days_ago in (30, 28, 21, 14))
+        return [(r.exercise, r.kind, round(r.value)) for r in latest(*usual, *days).records]
+
+    assert records(done(0, "Barbell Squat", 105, 1)) == [("squat", "weight", 105)]
+    assert records(done(0, reps=6)) == [("squat", "estimated_max", 120)]
+    assert records(done(7, "Pull Up", 0, 8), done(0, "Pull Up", 0, 9)) == [("Pull Up", "reps", 9)]
+    assert records(done(0, weight=100.017), done(0, "Curl"), done(0, weight=110, warmup=True)) == []
+    assert records(done(0, weight=500)) == []
+    assert records(done(7, weight=500), done(0, weight=105, reps=1)) == [("squat", "weight", 105)]
+    assert records(done(7, weight=150), done(0, weight=105)) == []  # The 150 may have been real.
+    assert records(done(7, "Dip (Assisted)", 20), done(0, "Dip (Assisted)", 25)) == []
+
+
+lifting = st.builds(
+    done,
+    st.integers(0, 20),
+    st.sampled_from(["Squat", "Bench Press", "Curl"]),
+    st.sampled_from([0, 60, 60.01, 62.5, 100]),
+    st.integers(1, 15),
+    st.integers(1, 3),
+    warmup=st.booleans(),
+)
+moving = st.builds(
+    outing,
+    st.integers(0, 20),
+    st.sampled_from([0, 0.04, 5, 5.01, 42]),
+    st.sampled_from([0.1, 25, 25.01, 200]),
+    st.sampled_from(["Run", "Cycling"]),
+)
+
+
+@given(st.lists(lifting | moving, min_size=1, max_size=14), st.sampled_from(["kg", "lb"]))
+def test_every_direction_agrees_with_its_own_figures(days, unit):
+    def number(text):
+        return float(text.replace(",", "").replace(":", "."))
+
+    for facts in weeks(*days).values():
+        true = statements(facts, Units(unit))
+        assert len({statement.key for statement in true}) == len(true) >= 2
+        assert 2 <= len(by_code(true).statements) <= 3
+        text = " ".join(statement.text for statement in true)
+        n = r"([\d,.:]*\d) (?:kg|lb|km|mi\b|reps?)"
+        for way, new, old in re.findall(rf"(rose|fell)(?: [\d,]+%)? to {n}, from {n}", text):
+            assert number(new) > number(old) if way == "rose" else number(new) < number(old)
+        for new, old in re.findall(rf"{n}(?: for \d+)? \(was {n}\)", text):
+            assert number(new) > number(old)
+        for new, per, way, old in re.findall(r"averaged (\S+) (.*?), (\w+er) than (\S+)", text):
+            assert (number(new) < number(old)) == ((way == "faster") == per.startswith("per"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            "88 km, up from 140 km",
+            "Eighty-eight, wow",
+            "You did \uff18\uff18",
+            "That is ½ of it",
+            "XII",
+        ),
+        *("Twice the effort", "Things are trending upward", "A lighter week", "Your best yet"),
+        *("You crushed it", "Squat is on the move", "Holding steady", "Nice 📈", "Effort ↑"),
+        *("A new PR!", "Welcome back", "You imp\u200broved", "You impr\u043eved", "<b>Hi</b>"),
+        *("Stronger every day", "A slight decline", "Great run", "You slowed a bit"),
+    ],
+)
+def test_the_model_may_claim_nothing_of_its_own(text):
+    for field in ("greeting", "advice"):
+        with pytest.raises(ew.Reject, match="plain encouragement"):
+            by_model(Choice(**choice(**{field: text})), said(done(7), done(0)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("Nice work this week!", "Here\u2019s your week \u2014 well done.", "Keep showing up."),
+        *("Prioritise sleep, hydration and recovery.", "Listen to your body; rest if you are ill."),
+    ],
+)
+def test_plain_encouragement_passes(text):
+    assert claims_in(text) == []
+
+
+def test_the_model_chooses_only_among_the_statements():
+    true = said(done(7, "Plank", 0, 0, seconds=60), done(0, "Plank", 0, 0, seconds=60))
+    with pytest.raises(ew.Reject, match=r"no fact H\. Choose from A, B"):
+        by_model(Choice(**choice("H")), true)
+    assert by_model(Choice(**choice("BB", "well done,", "")), true).text == (
+        "Well done. The week has 1 workout. There were as many workouts as the week before."
+    )
