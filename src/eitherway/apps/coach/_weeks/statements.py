@@ -31,6 +31,12 @@ _POINTS_A_PERCENT = {"volume": 1, "pace": 5, "max": 4}
 _LEAST_STREAK, _MILESTONE_WEEKS = 3, 4
 _MOST_RECORDS_NAMED = 3
 
+_RECORD_OPENING = {
+    "lift_record": "New record{s}",
+    "max_record": "Best estimated max yet",
+    "distance_record": "Longest yet",
+    "other_record": "Personal best{s}",
+}
 _DOING: dict[Sport, str] = {"run": "Running", "ride": "Riding"}
 
 
@@ -119,10 +125,7 @@ def _records(facts: Facts, units: Units) -> Iterator[Statement]:
         elif record.exercise not in heavier:
             groups.setdefault("max_record", []).append(record)
     for kind, records in groups.items():
-        plural = "s" * (len(records) > 1)
-        opening = {"distance_record": "Longest yet", "max_record": "Best estimated max yet"}.get(
-            kind, f"New record{plural}"
-        )
+        opening = _RECORD_OPENING[kind].format(s="s" * (len(records) > 1))
         yield _said(kind, f"{opening}: {_listed([*map(named, records[:_MOST_RECORDS_NAMED])])}.")
 
 
