@@ -36,5 +36,5 @@ $(BIN)/uv:
 	@touch $@
 
 .venv/.dev: .venv/.demo
-	$(INSTALL) -e '.[coach,console,postgres,pydantic-ai]' --group dev
+	$(INSTALL) -e '.[coach,compose,console,postgres,pydantic-ai]' --group dev
 	@touch $@

@@ -13,7 +13,7 @@ def test_the_public_names():
     assert public == {*ew.__all__, "plugin", "apps"}
     assert plugin.__all__ == [
         *("App", "Database", "Mode", "Problem", "data_folder", "mode_in_force"),
-        *("model_in_force", "render", "say", "store_mode", "stored_mode"),
+        *("model_in_force", "render", "say", "say_json", "store_mode", "stored_mode"),
     ]
     assert coach.__all__ == ["export_sets", "import_log", "plan_workout", "weekly_brief"]
 

@@ -6,6 +6,7 @@ Name an `App` under the entry point group `eitherway.apps`. The entry point's na
     notes = "notes.plugin:app"
 """
 
+import json
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -39,6 +40,7 @@ __all__ = [
     "model_in_force",
     "render",
     "say",
+    "say_json",
     "store_mode",
     "stored_mode",
 ]
@@ -137,6 +139,11 @@ def say(*lines: str) -> None:
     """Print lines with any control character spelt out, so that no text can drive the terminal."""
     for line in lines:
         print(printable(line))
+
+
+def say_json(data: object) -> None:
+    """What a command prints for `--json`, and nothing else."""
+    print(json.dumps(data, indent=2))
 
 
 def render(request: "Request", template: str, /, **context: Any) -> "HTMLResponse":

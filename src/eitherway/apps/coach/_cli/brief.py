@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from eitherway.apps.coach import _briefing
-from eitherway.apps.coach._cli.options import AsJson, Intelligence, Who, day_in, print_json
+from eitherway.apps.coach._cli.options import AsJson, Intelligence, Who, day_in
 from eitherway.apps.coach._data import lifters
-from eitherway.plugin import say
+from eitherway.plugin import say, say_json
 
 
 def brief(
@@ -25,7 +25,7 @@ def brief(
         lifters.chosen(lifter), day, intelligence=intelligence, generate=generate
     )
     if as_json:
-        print_json(snapshot.to_json())
+        say_json(snapshot.to_json())
         return
     shown = snapshot.shown
     say(f"Week of {snapshot.facts.monday}", "", shown.brief.text, "")

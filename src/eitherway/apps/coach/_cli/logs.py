@@ -7,11 +7,11 @@ from typing import Annotated
 import typer
 
 from eitherway.apps.coach._api import export_sets, import_log
-from eitherway.apps.coach._cli.options import AsJson, Intelligence, Who, print_json
+from eitherway.apps.coach._cli.options import AsJson, Intelligence, Who
 from eitherway.apps.coach._logs.dates import Order
 from eitherway.apps.coach._logs.reader import DistanceUnit
 from eitherway.apps.coach._training.terms import Unit, counted
-from eitherway.plugin import say
+from eitherway.plugin import say, say_json
 
 _MOST_SHOWN = 20
 
@@ -43,7 +43,7 @@ def import_(
         lifter=lifter,
     )
     if as_json:
-        print_json(done)
+        say_json(done)
         return
     say(f"Imported {counted(done['imported'], 'set')} from {done['app']}.")
     say(f"Lifter: {done['lifter']}, in {done['unit']}. `eitherway coach profile` changes the unit.")

@@ -1,6 +1,5 @@
 """What the commands share."""
 
-import json
 from collections.abc import Iterable
 from datetime import date
 from typing import Annotated
@@ -12,10 +11,6 @@ from eitherway.plugin import Problem
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone on stdout.")]
 Who = Annotated[str | None, typer.Option("--lifter", help="A name. By default, the first lifter.")]
 Intelligence = Annotated[bool, typer.Option(help="Let the model write briefs, where it may.")]
-
-
-def print_json(data: object) -> None:
-    print(json.dumps(data, indent=2))
 
 
 def day_in(text: str | None, option: str) -> date | None:

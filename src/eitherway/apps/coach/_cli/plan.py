@@ -6,14 +6,14 @@ from typing import Annotated
 import typer
 
 from eitherway.apps.coach import _planning
-from eitherway.apps.coach._cli.options import AsJson, Who, day_in, pairs_in, print_json
+from eitherway.apps.coach._cli.options import AsJson, Who, day_in, pairs_in
 from eitherway.apps.coach._data import lifters
 from eitherway.apps.coach._training.plan import PlannedSet
 from eitherway.apps.coach._training.signals import CheckIn
 from eitherway.apps.coach._training.terms import Lift, figure
 from eitherway.apps.coach._training.workout import Workout
 from eitherway.apps.coach._workout_decision import Strategy
-from eitherway.plugin import say
+from eitherway.plugin import say, say_json
 
 
 def plan(
@@ -56,7 +56,7 @@ def plan(
         strategy=strategy,
     )
     if as_json:
-        print_json(workout.to_json())
+        say_json(workout.to_json())
     else:
         say(*_in_words(workout), *_comparison(workout))
 

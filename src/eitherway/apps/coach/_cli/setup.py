@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
-from eitherway.apps.coach._cli.options import AsJson, Who, pairs_in, print_json
+from eitherway.apps.coach._cli.options import AsJson, Who, pairs_in
 from eitherway.apps.coach._data import lifters
 from eitherway.apps.coach._data.tables import database
 from eitherway.apps.coach._programme_file import programme_file
 from eitherway.apps.coach._training.profile import ProfileChanges
 from eitherway.apps.coach._training.programme import shipped_toml
 from eitherway.apps.coach._training.terms import LIFTS, Unit
-from eitherway.plugin import say
+from eitherway.plugin import say, say_json
 
 
 def profile(
@@ -44,7 +44,7 @@ def profile(
     if as_json:
         shown = {lift: now.max_of(lift) for lift in LIFTS}
         rest = {"maxes": shown, "week": week, "intelligence": now.intelligence}
-        print_json({"lifter": found.name, **barbell.model_dump(), **rest})
+        say_json({"lifter": found.name, **barbell.model_dump(), **rest})
         return
     say(f"{found.name}, in week {week}, with AI briefs {'on' if now.intelligence else 'off'}")
     say(f"Bar: {barbell.shown(barbell.bar)}. Plates: {now.plates_in_words}")

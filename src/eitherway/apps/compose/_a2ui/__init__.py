@@ -1,0 +1,1 @@
+"""A2UI surfaces: their messages, their validation and their HTML."""

@@ -1,0 +1,94 @@
+"""Faults that the official validator lets through."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from eitherway.apps.compose._a2ui.markdown import is_markdown, links_in
+from eitherway.apps.compose._a2ui.surface import CONTAINERS, INPUTS, Surface
+from eitherway.apps.compose._a2ui.tree import MISSING, MOST_NODES, Node, TooLarge, Tree
+
+_MEDIA = frozenset({"Image", "Video", "AudioPlayer"})
+_WEB_URL = re.compile(r"https?://[^\s/\\]\S*", re.IGNORECASE)
+_INTERPOLATED = re.compile(r"(?<!\\)\$\{\s*(/?[^\W\d][\w/-]*)\s*\}")
+
+
+def lint(surface: Surface) -> list[str]:
+    """For a surface whose schema and graph are valid."""
+    try:
+        nodes = list(_walk(Tree(surface).node(), in_card=False))
+    except TooLarge:
+        return [f"The surface draws over {MOST_NODES:,} components. Make it smaller."]
+    # An input makes its own data as the user types.
+    typed = {
+        n.absolute(p)
+        for n, _ in nodes
+        if n.kind in INPUTS
+        for p in _paths(n.component.get("value"))
+    }
+    found = (
+        f"{node.component['id']}: {fault}"
+        for node, in_card in nodes
+        for fault in (*_unbound(node, typed), *_anti_patterns(node, in_card), *_bad_urls(node))
+    )
+    return list(dict.fromkeys(found))
+
+
+def url_faults(url: Any) -> list[str]:
+    if isinstance(url, str) and _WEB_URL.fullmatch(url) and url.isprintable():
+        return []
+    return [f"the URL {str(url)[:60]!r} is not http(s)."]
+
+
+def _walk(node: Node, *, in_card: bool) -> Iterator[tuple[Node, bool]]:
+    yield node, in_card
+    inside = node.kind == "Card" or (in_card and node.kind != "Modal")
+    for child in node.children():
+        yield from _walk(child, in_card=inside)
+
+
+def _unbound(node: Node, typed: set[str]) -> Iterator[str]:
+    children = node.component.get("children")
+    for path in _paths(node.component):
+        if node.tree.at(node.absolute(path)) is MISSING and node.absolute(path) not in typed:
+            yield f"the binding {path!r} points at no data."
+    if isinstance(children, dict) and not isinstance(node["children"], list | None):
+        yield f"the template's path {children['path']!r} is not a list."
+
+
+def _anti_patterns(node: Node, in_card: bool) -> Iterator[str]:
+    if node.kind in INPUTS:
+        spoken = node.resolve((node.component.get("accessibility") or {}).get("label"))
+        if not str(node["label"] or spoken or "").strip():
+            yield f"the {node.kind} has no label."
+    if node.kind in CONTAINERS and node.component["children"] == []:
+        yield f"the {node.kind} is empty."
+    if node.kind == "Card" and in_card:
+        yield "a Card is inside a Card."
+
+
+def _bad_urls(node: Node) -> Iterator[str]:
+    urls = [node["url"]] if node.kind in _MEDIA else []
+    if is_markdown(node.component):
+        urls += links_in(str(node["text"]))
+    for call in _objects(node.component):
+        if call.get("call") == "openUrl":
+            urls.append(node.resolve((call.get("args") or {}).get("url")))
+    for url in urls:
+        yield from url_faults(url)
+
+
+def _paths(value: Any) -> Iterator[str]:
+    for found in _objects(value):
+        if isinstance(found.get("path"), str) and found.keys() <= {"path", "componentId"}:
+            yield found["path"]
+        elif found.get("call") == "formatString":
+            yield from _INTERPOLATED.findall(str((found.get("args") or {}).get("value")))
+
+
+def _objects(value: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(value, dict):
+        yield value
+    if isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _objects(inner)

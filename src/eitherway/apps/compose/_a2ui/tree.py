@@ -1,0 +1,83 @@
+"""A valid surface as a renderer sees it: templates repeated, and bindings in their scope."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from eitherway.apps.compose._a2ui import official
+from eitherway.apps.compose._a2ui.surface import ROOT, Json, Surface, child_ids
+
+MISSING: Any = object()
+MOST_NODES = 20_000
+
+
+class TooLarge(Exception):
+    """Shared children and nested templates can multiply a small surface without end."""
+
+
+@dataclass(frozen=True)
+class Node:
+    component: Json
+    scope: str
+    """The path of the list item that relative bindings start from."""
+    tree: "Tree"
+
+    @property
+    def kind(self) -> str:
+        return str(self.component["component"])
+
+    def absolute(self, path: str) -> str:
+        return path if path.startswith("/") else f"{self.scope}/{path}"
+
+    def resolve(self, value: Any) -> Any:
+        """A literal, a binding's data or a call's result. None where there is nothing."""
+        if isinstance(value, dict) and "call" in value:
+            return official.evaluated(value, self.tree.official, self.scope)
+        if isinstance(value, dict) and "path" in value:
+            found = self.tree.at(self.absolute(value["path"]))
+            return None if found is MISSING else found
+        return value
+
+    def __getitem__(self, name: str) -> Any:
+        return self.resolve(self.component.get(name))
+
+    def child(self, component_id: str) -> "Node":
+        return self.tree.node(component_id, self.scope)
+
+    def children(self) -> Iterator["Node"]:
+        template = self.component.get("children")
+        if not isinstance(template, dict):
+            return map(self.child, child_ids(self.component))
+        path = self.absolute(template["path"]).rstrip("/")
+        count = len(items) if isinstance(items := self.tree.at(path), list) else 0
+        return (self.tree.node(template["componentId"], f"{path}/{n}") for n in range(count))
+
+
+class Tree:
+    def __init__(self, surface: Surface) -> None:
+        self._surface = surface
+        self._by_id = {component["id"]: component for component in surface.components}
+        self._nodes = 0
+
+    def node(self, component_id: str = ROOT, scope: str = "") -> Node:
+        self._nodes += 1
+        if self._nodes > MOST_NODES:
+            raise TooLarge
+        return Node(self._by_id[component_id], scope, self)
+
+    def at(self, path: str) -> Any:
+        """The data at a JSON pointer, or `MISSING`."""
+        found: Any = self._surface.data
+        for step in filter(None, path.split("/")):
+            if isinstance(found, dict):
+                found = found.get(step.replace("~1", "/").replace("~0", "~"), MISSING)
+            elif isinstance(found, list) and step.isdecimal() and len(step) < 9:
+                found = found[int(step)] if int(step) < len(found) else MISSING
+            else:
+                return MISSING
+        return found
+
+    @cached_property
+    def official(self) -> Any:
+        return official.processed(self._surface.messages("surface"), strictly=False)

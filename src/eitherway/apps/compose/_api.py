@@ -1,0 +1,79 @@
+"""Compose's public functions."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from eitherway.apps.compose import _serving
+from eitherway.apps.compose._a2ui.html import as_html
+from eitherway.apps.compose._a2ui.surface import Json
+from eitherway.apps.compose._a2ui.validation import Invalid, surfaces_in
+from eitherway.apps.compose._corpus.entries import KINDS, Kind
+from eitherway.apps.compose._corpus.library import current_library
+from eitherway.apps.compose._serving import Result
+from eitherway.plugin import Problem
+
+_MOST_RESULTS = 200
+
+
+def generate(
+    intent: str,
+    *,
+    engine: str | None = None,
+    plan: Mapping[str, Any] | None = None,
+    conversation_id: str | None = None,
+    deadline: float | None = None,
+) -> Result:
+    """A UI for the request, as A2UI messages. `strategy` says how it was made, or why it was not.
+
+    Args:
+        engine: `zettel` (the default), `chunk-zettel` or `free-form`.
+        plan: Your own page and chunks, in place of a search and the model.
+        conversation_id: Gathers `turns` for your analytics. It changes no answer.
+        deadline: Seconds to wait for the model: by default 30, and 120 for `free-form`.
+    """
+    return _serving.generate(
+        intent, engine, plan=plan, conversation_id=conversation_id, deadline=deadline
+    )
+
+
+def refine(
+    state_id: str,
+    intent: str,
+    *,
+    plan: Mapping[str, Any] | None = None,
+    deadline: float | None = None,
+) -> Result:
+    """Change a UI that this process made. The messages are only the updates.
+
+    Args:
+        plan: The whole plan as you want it, in place of asking the model.
+    """
+    return _serving.refine(state_id, intent, plan=plan, deadline=deadline)
+
+
+def search(intent: str, *, kind: Kind | None = None, limit: int = 10) -> list[Json]:
+    """The corpus's best entries, each with its `score` and what `earned` it."""
+    if kind not in (None, *KINDS):
+        raise Problem(f"There is no kind {kind!r}. Use one of: {', '.join(KINDS)}.")
+    if not 1 <= limit <= _MOST_RESULTS:
+        raise Problem(f"The limit runs from 1 to {_MOST_RESULTS}, not {limit}.")
+    limits = dict.fromkeys([kind] if kind else KINDS, limit)
+    hits = current_library().index.search(_serving.checked_intent(intent), limits)
+    return [hit.to_json() for hit in hits[:limit]]
+
+
+def validate(messages: list[Json]) -> list[str]:
+    """What is wrong with the surfaces that these A2UI messages make. Empty if nothing is."""
+    try:
+        surfaces_in(messages)
+    except Invalid as invalid:
+        return list(invalid.args)
+    return []
+
+
+def render_html(messages: list[Json], *, title: str = "UI") -> str:
+    """One HTML file with no script. For a refined UI, give its first messages and all updates."""
+    try:
+        return as_html(surfaces_in(messages)[0], title)
+    except Invalid as invalid:
+        raise Problem(f"The messages are not valid. {' '.join(invalid.args)}") from None

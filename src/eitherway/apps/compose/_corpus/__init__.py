@@ -1,0 +1,1 @@
+"""Chunks and compositions: their format, and how they become a surface."""

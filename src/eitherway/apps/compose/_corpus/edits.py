@@ -1,0 +1,80 @@
+"""Changes to a plan."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from eitherway.apps.compose._corpus.authoring import labels_of
+from eitherway.apps.compose._corpus.entries import PAGE, Entry, Placement, Plan
+from eitherway.apps.compose._corpus.plans import nearest
+
+Action = Literal["append", "rebind", "remove", "reword", "replace_page"]
+
+
+class Edit(NamedTuple):
+    action: Action
+    slot: str
+    chunk: str
+    """The chunk or page that the action is about. Removing none empties the slot."""
+    instead_of: str
+    """For `rebind`, the chunk that makes way. With none, all of the slot does."""
+    labels: dict[str, str]
+
+
+def edited(plan: Plan, edit: Edit, entries: Mapping[str, Entry]) -> Plan:
+    """Raises `ValueError`, which says how to mend the edit. The result is not checked."""
+    if edit.action == "replace_page":
+        return _on_page(plan, edit, entries)
+    if edit.slot == PAGE:
+        if edit.action != "reword":
+            raise ValueError(
+                f"The page can only be reworded or replaced. Name a slot to {edit.action}."
+            )
+        return plan.model_copy(update={"labels": plan.labels | edit.labels})
+    held, new = list(plan.slots.get(edit.slot, ())), Placement(chunk=edit.chunk, labels=edit.labels)
+    match edit.action:
+        case "append":
+            held.append(new)
+        case "rebind" if edit.instead_of:
+            held[_place_of(edit.instead_of, held, edit.slot)] = new
+        case "rebind":
+            held = [new]
+        case "remove" if edit.chunk:
+            del held[_place_of(edit.chunk, held, edit.slot)]
+        case "remove":
+            held = []
+        case "reword":
+            place = _place_of(edit.chunk, held, edit.slot)
+            held[place] = Placement(chunk=edit.chunk, labels=held[place].labels | edit.labels)
+    slots = {name: tuple(own) for name, own in (plan.slots | {edit.slot: held}).items() if own}
+    return Plan(page=plan.page, labels=plan.labels, slots=slots)
+
+
+def changed_slots(old: Plan, new: Plan) -> set[str]:
+    changed = {s for s in old.slots | new.slots if old.slots.get(s, ()) != new.slots.get(s, ())}
+    return changed | ({PAGE} if (old.page, old.labels) != (new.page, new.labels) else set())
+
+
+def _place_of(chunk: str, held: list[Placement], slot: str) -> int:
+    ids = [placed.chunk for placed in held]
+    if chunk not in ids:
+        raise ValueError(f"The slot {slot} holds {', '.join(ids) or 'nothing'}, and no {chunk!r}.")
+    return ids.index(chunk)
+
+
+def _on_page(plan: Plan, edit: Edit, entries: Mapping[str, Entry]) -> Plan:
+    """Each chunk keeps its slot if the new page has it, and otherwise goes to one that takes it."""
+    page = entries.get(edit.chunk)
+    if not page or page.kind != "page":
+        pages = [entry.id for entry in entries.values() if entry.kind == "page"]
+        raise ValueError(f"There is no page {edit.chunk!r}. {nearest(edit.chunk, pages)}")
+    slots: dict[str, tuple[Placement, ...]] = {}
+    for old, placements in plan.slots.items():
+        for placed in placements:
+            kind = entries[placed.chunk].kind if placed.chunk in entries else None
+            fitting = [name for name, slot in page.slots.items() if kind in slot.accepts]
+            if not fitting:
+                raise ValueError(f"{page.id} has no slot for {placed.chunk}. Remove that first.")
+            new = max(fitting, key=lambda name: (name == old, page.slots[name].required))
+            slots[new] = (*slots.get(new, ()), placed)
+    kept = {name: text for name, text in plan.labels.items() if name in labels_of(page)}
+    return Plan(page=page.id, labels=kept | edit.labels, slots=slots)

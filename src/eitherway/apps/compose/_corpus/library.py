@@ -1,0 +1,77 @@
+"""The shipped corpus and what the user has harvested, with their indexes."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from functools import cache, cached_property, lru_cache
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from eitherway.apps.compose._corpus.entries import Entry
+from eitherway.apps.compose._search.index import Index
+from eitherway.plugin import Problem, data_folder
+
+SHIPPED = Path(__file__).parents[1] / "corpus"
+_FORMAT = 1
+
+
+class Harvested(BaseModel):
+    format: int = _FORMAT
+    folders: dict[str, list[Entry]] = {}
+    """By the folder that they came from."""
+
+
+class Library:
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        self.entries: Mapping[str, Entry] = {entry.id: entry for entry in entries}
+
+    @cached_property
+    def index(self) -> Index:
+        return Index(self.entries)
+
+
+def current_library() -> Library:
+    """A harvest by any process shows at once."""
+    try:
+        file = harvest_file()
+        status = file.stat()
+    except OSError:  # Nothing was harvested, or there can be no data folder at all.
+        return _library(None, None)
+    return _library(file, (status.st_ino, status.st_mtime_ns))
+
+
+@cache
+def shipped_entries() -> dict[str, Entry]:
+    entries = (
+        Entry.model_validate_json(file.read_bytes()) for file in sorted(SHIPPED.glob("*/*.json"))
+    )
+    return {entry.id: entry for entry in entries}
+
+
+def harvest_file() -> Path:
+    return data_folder("compose") / "harvested.json"
+
+
+def read_harvested(file: Path) -> Harvested:
+    if not file.exists():
+        return Harvested()
+    try:
+        stored = json.loads(file.read_bytes())
+        if stored["format"] > _FORMAT:
+            raise Problem(f"A newer eitherway wrote {file}. Upgrade eitherway.")
+        return Harvested.model_validate(stored)
+    except (ValueError, ValidationError, KeyError, TypeError):
+        raise Problem(f"{file} is damaged. Remove it, and harvest your folders again.") from None
+
+
+def write_harvested(file: Path, harvested: Harvested) -> None:
+    draft = file.with_suffix(f".{os.getpid()}.tmp")
+    draft.write_text(harvested.model_dump_json(exclude_none=True), encoding="utf-8")
+    draft.replace(file)
+
+
+@lru_cache(maxsize=2)
+def _library(file: Path | None, _version: object) -> Library:
+    folders = read_harvested(file).folders.values() if file else ()
+    return Library([*shipped_entries().values(), *(entry for own in folders for entry in own)])

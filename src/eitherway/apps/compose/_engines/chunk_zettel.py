@@ -1,0 +1,55 @@
+"""`chunk-zettel`: one chunk if it matches, and otherwise chunks assembled by the model."""
+
+import eitherway as ew
+from eitherway.apps.compose._corpus.entries import Plan
+from eitherway.apps.compose._corpus.library import Library, current_library
+from eitherway.apps.compose._corpus.plans import alone
+from eitherway.apps.compose._engines.registry import Job, Made, engine, model_failed
+from eitherway.apps.compose._engines.synthesis import (
+    DEADLINE,
+    pre_search,
+    same_structure,
+    synthesize,
+)
+from eitherway.apps.compose._search.index import Hit
+from eitherway.apps.compose._search.scoring import STRONG_MATCH_THRESHOLD
+
+
+@ew.decision(
+    name="compose.chunk-zettel",
+    llm=synthesize,
+    compare=same_structure,
+    deadline=DEADLINE,
+    exclude=["library", "hits"],
+)
+def compose_chunks(
+    intent: str,
+    plan: Plan | None = None,
+    library: Library | None = None,
+    hits: list[Hit] | None = None,
+) -> ew.Ruling[Plan | None]:
+    """`plan` is the caller's own, and has been vetted."""
+    if plan:
+        return ew.final(plan, rule="chunk-planned")
+    library = library or current_library()
+    hits = pre_search(intent, library) if hits is None else hits
+    best = next(hit for hit in hits if hit.entry.kind != "page")  # An empty page is no answer.
+    context = library, hits
+    if best.score >= STRONG_MATCH_THRESHOLD:
+        return ew.sure(alone(best.entry.id), rule="chunk-match", score=best.score, context=context)
+    return ew.unsure(None, rule="weak-match", score=best.score, context=context)
+
+
+@engine("chunk-zettel")
+def chunk_zettel(job: Job) -> Made:
+    hits = pre_search(job.intent, job.library)
+    outcome = compose_chunks.using(**job.changes)(job.intent, None, job.library, hits)
+    if outcome.source == "llm":
+        return Made("chunk-synthesized", outcome, hits, outcome.value)
+    if outcome.value:
+        return Made("chunk-match", outcome, hits, outcome.value, match=outcome.value.chunks[0])
+    return Made("chunk-failed" if model_failed(outcome) else "fragment-candidates", outcome, hits)
+
+
+def as_planned(job: Job, plan: Plan) -> Made:
+    return Made("chunk-planned", compose_chunks.using(**job.changes)(job.intent, plan), plan=plan)

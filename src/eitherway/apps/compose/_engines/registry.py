@@ -1,0 +1,66 @@
+"""What an engine is given and gives back. Reporting, state and messages are not its business."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypedDict
+
+import eitherway as ew
+from eitherway.apps.compose._a2ui.surface import Surface
+from eitherway.apps.compose._corpus.entries import Plan
+from eitherway.apps.compose._corpus.library import Library
+from eitherway.apps.compose._search.index import Hit
+
+Label = Literal[
+    "composition-match",
+    "composition-synthesized",
+    "synthesis-failed",
+    "fragment-candidates",
+    "chunk-match",
+    "chunk-synthesized",
+    "chunk-iterated",
+    "chunk-planned",
+    "chunk-failed",
+    "free-form-generated",
+    "free-form-failed",
+]
+
+
+class Changes(TypedDict):
+    """For a decision's `using`."""
+
+    deadline: float | None
+    tags: dict[str, object]
+
+
+@dataclass(frozen=True)
+class Job:
+    intent: str
+    library: Library
+    changes: Changes
+
+
+@dataclass(frozen=True)
+class Made:
+    label: Label
+    outcome: ew.Outcome[Any]
+    candidates: list[Hit] = field(default_factory=list)
+    plan: Plan | None = None
+    surface: Surface | None = None
+    """From an engine that has no plan. It has passed `vetted`."""
+    match: str | None = None
+    drift: tuple[str, ...] = ()
+    """The slots that a refinement changed though its locator did not name them."""
+
+
+Engine = Callable[[Job], Made]
+
+ENGINES: dict[str, Engine] = {}
+
+
+def engine(name: str) -> Callable[[Engine], Engine]:
+    return lambda run: ENGINES.setdefault(name, run)
+
+
+def model_failed(outcome: ew.Outcome[Any]) -> bool:
+    """As opposed to being absent, switched off or out of reach."""
+    return outcome.fell_back and (outcome.reason != "unavailable" or outcome.usage.replies > 0)

@@ -1,0 +1,52 @@
+"""`zettel`: a whole composition if one matches, and otherwise chunks assembled by the model."""
+
+import eitherway as ew
+from eitherway.apps.compose._corpus.entries import Plan
+from eitherway.apps.compose._corpus.library import Library, current_library
+from eitherway.apps.compose._engines.registry import Job, Made, engine, model_failed
+from eitherway.apps.compose._engines.synthesis import (
+    DEADLINE,
+    pre_search,
+    same_structure,
+    synthesize,
+)
+from eitherway.apps.compose._search.index import Hit
+from eitherway.apps.compose._search.scoring import STRONG_MATCH_THRESHOLD
+
+_RUNNERS_UP = 5
+
+
+def closest_compositions(intent: str, library: Library) -> list[Hit]:
+    return library.index.search(intent, {"composition": _RUNNERS_UP})
+
+
+@ew.decision(
+    name="compose.zettel",
+    llm=synthesize,
+    compare=same_structure,
+    deadline=DEADLINE,
+    exclude=["library", "hits"],
+)
+def compose_whole(
+    intent: str, library: Library | None = None, hits: list[Hit] | None = None
+) -> ew.Ruling[Plan | None]:
+    library = library or current_library()
+    hits = closest_compositions(intent, library) if hits is None else hits
+    score, context = hits[0].score if hits else 0, (library, None)
+    if score >= STRONG_MATCH_THRESHOLD:
+        return ew.sure(hits[0].entry.plan, rule="composition-match", score=score, context=context)
+    return ew.unsure(None, rule="weak-match", score=score, context=context)
+
+
+@engine("zettel")
+def zettel(job: Job) -> Made:
+    hits = closest_compositions(job.intent, job.library)
+    outcome = compose_whole.using(**job.changes)(job.intent, job.library, hits)
+    if outcome.source == "rule" and outcome.value:
+        return Made("composition-match", outcome, hits, outcome.value, match=hits[0].entry.id)
+    chunks = pre_search(job.intent, job.library)
+    if outcome.value:
+        return Made("composition-synthesized", outcome, chunks, outcome.value)
+    return Made(
+        "synthesis-failed" if model_failed(outcome) else "fragment-candidates", outcome, chunks
+    )

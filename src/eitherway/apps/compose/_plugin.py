@@ -1,0 +1,38 @@
+"""Compose's entry point."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from eitherway.plugin import App
+
+if TYPE_CHECKING:
+    from fastapi import APIRouter
+    from typer import Typer
+
+_WEB = Path(__file__).with_name("_web")
+
+# These are imported late, for speed. Without them the app must not seem to be installed.
+if missing := [name for name in ("a2ui", "jinja2", "mcp") if not find_spec(name)]:
+    raise ModuleNotFoundError(missing[0])
+
+
+def _commands() -> "Typer":
+    from eitherway.apps.compose._cli.commands import commands
+
+    return commands
+
+
+def _pages() -> "APIRouter":
+    from eitherway.apps.compose._web.playground import router
+
+    return router
+
+
+app = App(
+    title="Compose",
+    commands=_commands,
+    pages=_pages,
+    templates=_WEB / "templates",
+    static=_WEB / "static",
+)
