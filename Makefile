@@ -25,6 +25,7 @@ lint: .venv/.dev
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.apps
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

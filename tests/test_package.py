@@ -1,6 +1,6 @@
 import eitherway as ew
 from eitherway import plugin
-from eitherway.apps import coach
+from eitherway.apps import coach, compose
 from tests.support.processes import run_quietly
 
 
@@ -16,6 +16,10 @@ def test_the_public_names():
         *("model_in_force", "render", "say", "say_json", "store_mode", "stored_mode"),
     ]
     assert coach.__all__ == ["export_sets", "import_log", "plan_workout", "weekly_brief"]
+    assert compose.__all__ == [
+        *("PRE_SEARCH_LIMIT", "STRONG_MATCH_THRESHOLD"),
+        *("generate", "refine", "render_html", "search", "validate"),
+    ]
 
 
 def test_importing_starts_nothing_and_a_rule_s_call_loads_nothing_heavy(tmp_path, home):

@@ -26,7 +26,7 @@ PRE_SEARCH_LIMIT = 30
 # Each kind has a share of its own, so that blocks never crowd out pages.
 _SHARES: dict[Kind, int] = {"page": 5, "panel": 12}
 _SHARES["block"] = PRE_SEARCH_LIMIT - sum(_SHARES.values())
-_MOST_LABELS = 8
+_MOST_LABELS = 6
 
 Words = Annotated[Line, WithJsonSchema({"type": "string", "maxLength": 80})]
 

@@ -1,0 +1,100 @@
+"""Google's renderer, ours, and the playground."""
+
+import json
+import re
+
+import pytest
+
+from eitherway.apps import compose
+from eitherway.apps.compose import _issues
+from eitherway.apps.compose._corpus.library import shipped_entries
+from tests.support.a2ui import renderer_script
+from tests.support.compose import UNUSUAL, assembly, edit, located
+from tests.support.server import Says
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+COMPOSITIONS = [entry for entry in shipped_entries().values() if entry.plan]
+MARKDOWN = "![x](http://other.test/x.png) **[y](http://other.test)** `z` &amp; <b>"
+
+
+@pytest.fixture
+def official(page):
+    """Gives messages to Google's renderer, which must not complain of any."""
+    complaints = []
+    page.on("console", lambda m: m.type in ("warning", "error") and complaints.append(m.text))
+    page.add_script_tag(content=renderer_script())
+    yield lambda messages: page.evaluate("receive", messages)
+    assert complaints == []
+
+
+def words_of(messages):
+    """Every literal label, and every text but the bound ones."""
+    drawn = messages[-1]["updateComponents"]["components"]
+    said = (one.get("text") or one.get("label") for one in drawn)
+    return [re.sub(r"\\(.)", r"\1", words) for words in said if isinstance(words, str)]
+
+
+def test_every_composition_draws_in_both_renderers(page, official):
+    ours = page.context.new_page()
+    ours.set_viewport_size({"width": 360, "height": 740})
+    for entry in COMPOSITIONS:
+        result = compose.generate(entry.id.replace("-", " "))
+        assert result["match"] == entry.id
+        official(result["messages"])
+        ours.set_content(compose.render_html(result["messages"]))
+        every_word = "".join(f"(?=.*{re.escape(words)})" for words in words_of(result["messages"]))
+        for drawn in (page.locator("a2ui-surface"), ours.locator("main")):
+            expect(drawn).to_have_text(re.compile(f"^{every_word}", re.S))
+        for part in ("input, textarea", "button:not(.chip)"):
+            expect(page.locator(part)).to_have_count(
+                ours.locator(f":is({part}):not(.chips *)").count()
+            )
+        assert ours.evaluate("document.documentElement.scrollWidth") == 360, entry.id
+
+
+def test_a_refinement_in_google_s_renderer_keeps_what_was_typed(page, official, server):
+    first = compose.generate("login")
+    official(first["messages"])
+    page.locator("input").first.fill("me@example.com")
+    change = edit("rebind", chunk="notice", instead_of="social-sign-in", text=MARKDOWN)
+    server.replies(located("main"), change)
+    official(compose.refine(first["state_id"], "Swap the buttons for a notice")["messages"])
+    expect(page.get_by_text(MARKDOWN)).to_be_visible()
+    expect(page.get_by_role("button", name="Google")).to_have_count(0)
+    expect(page.locator("img, a, strong")).to_have_count(0)
+    page.get_by_role("button", name="Sign in").click()
+    assert page.evaluate("actions[0].context.email") == "me@example.com"
+
+
+def test_the_playground(page, server, serve, markup):
+    def send(field, words, button):
+        page.get_by_label(field).fill(words)
+        with page.expect_navigation():
+            page.get_by_role("button", name=button, exact=True).click()
+
+    server.replies(
+        assembly(title=markup, button=MARKDOWN),
+        *(located("footer"), edit("append", "footer", "pagination"), Says(markup)),
+    )
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.goto(f"{serve()}/apps/compose/")
+    label, preview = page.locator(".badge"), page.frame_locator("iframe")
+    send("What is the UI for?", "a pricing page", "Compose")
+    expect(label).to_have_text("composition-match")
+    expect(preview.get_by_role("button", name="Choose plan")).to_have_count(3)
+    send("What is the UI for?", f"{UNUSUAL} {markup}", "Compose")
+    expect(preview.get_by_role("heading", level=2)).to_have_text(markup)
+    expect(preview.get_by_role("button")).to_have_text(MARKDOWN)
+    send("Change something", markup, "Refine")
+    expect(label).to_have_text("chunk-iterated")
+    send("Change something", "Break", "Refine")
+    page.reload()
+    expect(label).to_have_text("chunk-failed")
+    expect(preview.get_by_text("Page 1 of 12")).to_be_visible()
+    page.get_by_role("button", name="Copy").click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    assert compose.validate(json.loads(page.evaluate("navigator.clipboard.readText()"))) == []
+    send("Something wrong", markup, "Report")
+    assert [one["reporter"] for one in _issues.stored()[0]] == ["user", "auto"]
+    assert (page.evaluate("window.ran"), len(server.requests)) == (None, 5)

@@ -1,0 +1,99 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from eitherway.apps import compose
+from eitherway.apps.compose._corpus.library import Library, shipped_entries
+from eitherway.apps.compose._engines.synthesis import pre_search
+from eitherway.plugin import Problem
+from tests.support.processes import eitherway, run_quietly
+
+BASELINE = Path(__file__).with_name("baseline.json")
+
+
+def test_the_held_out_intents_meet_the_targets_and_the_baseline():
+    done = eitherway("compose", "eval", "--baseline", BASELINE, "--json")
+    report = json.loads(done.stdout)
+    assert (done.returncode, report["validity"], compose.STRONG_MATCH_THRESHOLD) == (0, 1, 40)
+    assert report["right_match_rate"] >= 0.8
+    assert report["wrong_match_rate"] <= 0.05
+    assert sum(report["labels"].values()) == sum(report["score_histogram"].values()) == 228
+
+
+def test_a_regression_fails_the_eval(tmp_path):
+    cases = [("login", "sign-up"), ("checkout", None)]
+    lines = (json.dumps({"intent": intent, "expected": expected}) for intent, expected in cases)
+    (tmp_path / "cases.jsonl").write_text("\r\n".join(lines), encoding="utf-8-sig")
+    done = eitherway(
+        "compose", "eval", "--baseline", BASELINE, "--intents", tmp_path / "cases.jsonl"
+    )
+    assert done.returncode == 1
+    assert all(f"{figure}_match_rate went from" in done.stderr for figure in ("right", "wrong"))
+
+
+@pytest.mark.parametrize(
+    ("intent", "match"),
+    [
+        ("a login page for my bakery", "sign-in"),
+        ("bank LOGIN with Google and a forgot password link", "sign-in"),
+        ("As a nurse, I want to change my pasword", "change-password"),
+        ("a login page with a captcha", None),
+        ("a login page without the social buttons", None),
+        ("a login button", None),
+        ("login audit trail", None),
+        ("weather dashboard", None),
+        ("dashboard for my greenhouse sensors", None),
+        ("a map for the contact page", None),
+        ("list of invoices", None),
+        ("contract form", None),
+        ("登录页面", None),
+    ],
+)
+def test_what_matches(intent, match):
+    assert compose.generate(intent)["match"] == match
+
+
+def test_every_entry_is_found_by_its_id():
+    for key, entry in shipped_entries().items():
+        best = compose.search(key.replace("-", " "), kind=entry.kind)
+        assert key in [one["id"] for one in best if one["score"] >= 40]
+
+
+def test_a_larger_corpus_moves_no_score_and_crowds_out_no_page():
+    def scores(library):
+        hits = library.index.search("sign in form with google", {"composition": 3, "page": 3})
+        return [(hit.entry.id, hit.score) for hit in hits]
+
+    shipped = list(shipped_entries().values())
+    copies = [
+        shipped_entries()[key].model_copy(update={"id": f"copy-{key}-{n}"})
+        for key in ("sign-in-form", "survey")
+        for n in range(200)
+    ]
+    larger = Library([*shipped, *copies])
+    assert scores(larger) == scores(Library(shipped))
+    kinds = [hit.entry.kind for hit in pre_search("sign in form", larger)]
+    assert (len(kinds), kinds.count("page")) == (compose.PRE_SEARCH_LIMIT, 5)
+
+
+def test_search_says_what_earned_a_score():
+    shown = eitherway("compose", "search", "login with a captcha", "--limit", 1).stdout
+    assert "+50 named: login; -4 not known: captcha; ×0.38 does not fit: captcha" in shown
+
+
+@pytest.mark.parametrize(
+    ("intent", "error"), [(" ?\n", "is empty"), ("a" * 2001, "over the limit")]
+)
+def test_an_empty_or_huge_intent(intent, error):
+    for function in (compose.generate, compose.search):
+        with pytest.raises(Problem, match=error):
+            function(intent)
+
+
+def test_a_match_never_loads_the_validator(tmp_path):
+    code = """
+    from eitherway.apps import compose
+    print(compose.generate("sign in")["strategy"], "a2ui" in sys.modules)
+    """
+    assert run_quietly(tmp_path, code) == "composition-match False\n"
