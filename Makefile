@@ -37,5 +37,5 @@ $(BIN)/uv:
 	@touch $@
 
 .venv/.dev: .venv/.demo
-	$(INSTALL) -e '.[coach,compose,console,postgres,pydantic-ai]' --group dev
+	$(INSTALL) -e '.[coach,compose,console,modgen,postgres,pydantic-ai]' --group dev
 	@touch $@

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from importlib.metadata import EntryPoint, entry_points
+from importlib.util import find_spec
 from typing import NamedTuple, TypeVar
 
 from eitherway.plugin import App
@@ -29,6 +30,8 @@ def load(
             app = entry.load()
             if not isinstance(app, App):
                 raise TypeError(f"{entry.value} is not an eitherway.plugin.App")
+            for module in (module for module in app.needs if not find_spec(module)):
+                raise ModuleNotFoundError(f"No module named {module!r}")
             if make := part(app):
                 yield entry.name, (app, make())
         except Exception as error:

@@ -57,6 +57,7 @@ class App:
         pages: Returns its routes, which get all of the console's protections.
         templates: A folder of Jinja templates, which `render` finds as `NAME/FILE`.
         static: A folder served at `/apps/NAME/static/`. Scripts must come from it, not inline.
+        needs: Modules that it imports late. Without one, the app counts as not installed.
     """
 
     title: str
@@ -64,6 +65,7 @@ class App:
     pages: Callable[[], "APIRouter"] | None = None
     templates: Path | None = None
     static: Path | None = None
+    needs: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Compose's entry point."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,10 +10,6 @@ if TYPE_CHECKING:
     from typer import Typer
 
 _WEB = Path(__file__).with_name("_web")
-
-# These are imported late, for speed. Without them the app must not seem to be installed.
-if missing := [name for name in ("a2ui", "jinja2", "mcp") if not find_spec(name)]:
-    raise ModuleNotFoundError(missing[0])
 
 
 def _commands() -> "Typer":
@@ -35,4 +30,5 @@ app = App(
     pages=_pages,
     templates=_WEB / "templates",
     static=_WEB / "static",
+    needs=("a2ui", "jinja2", "mcp"),
 )

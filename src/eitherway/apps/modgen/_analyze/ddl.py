@@ -1,0 +1,165 @@
+"""Reads statements into a schema. None is ever executed, and none is dropped unreported."""
+
+import copy
+import re
+from collections.abc import Callable, Iterable
+
+from eitherway.apps.modgen._analyze.altering import alter
+from eitherway.apps.modgen._analyze.definitions import add_definition
+from eitherway.apps.modgen._analyze.routines import ROUTINE, Routine, add_features
+from eitherway.apps.modgen._analyze.schema import Dialect, Schema, Table, Unreadable
+from eitherway.apps.modgen._analyze.statements import Statement
+from eitherway.apps.modgen._analyze.syntax import (
+    IDENTIFIER,
+    NAME,
+    bracketed,
+    full_name,
+    last_name,
+    names_in,
+    pattern,
+    qualified,
+    split_list,
+    unquoted,
+)
+from eitherway.apps.modgen._analyze.types import choice, type_of
+from eitherway.apps.modgen._module import Type
+
+_TABLE = pattern(
+    r"CREATE (?:OR REPLACE )?(?:(?:GLOBAL|LOCAL) )?(?:(TEMP|TEMPORARY) |(?:UNLOGGED|FOREIGN) )?"
+    rf"TABLE\b\s*(?:IF NOT EXISTS\b\s*)?({NAME})\s*(.*)"
+)
+_ALTER = pattern(rf"ALTER (?:FOREIGN )?TABLE\b\s*(?:IF EXISTS )?(?:ONLY )?({NAME})\s*(.*)")
+_DROP = pattern(r"DROP (?:TABLE|VIEW) (?:IF EXISTS )?(.*?)(?: CASCADE| RESTRICT)?")
+_UNIQUE = pattern(rf"CREATE UNIQUE INDEX\b.*?\bON\b\s*(?:ONLY )?({NAME})\s*(?:USING \w+\s*)?(\(.*)")
+_ENUM = pattern(rf"CREATE TYPE ({NAME}) AS ENUM\s*\((.*)\)")
+_DOMAIN = pattern(
+    rf"CREATE DOMAIN ({NAME}) (?:AS )?(.*?)(?: (?:NOT|DEFAULT|CHECK|CONSTRAINT|COLLATE)\b.*)?"
+)
+_COMMENT = pattern(rf"COMMENT ON (TABLE|COLUMN) ({NAME}) IS ('.*')")
+_LEFT_OUT = pattern(
+    r"CREATE\b(?:[^(]*?\s)??((?:MATERIALIZED )?VIEW|VIRTUAL TABLE|POLICY)\s+"
+    rf"(?:IF NOT EXISTS )?({NAME}).*"
+)
+_NO_PART_OF_THE_MODEL = pattern(
+    r"(SET|SELECT|USE|BEGIN|START|COMMIT|END|ROLLBACK|PRAGMA|LOCK|UNLOCK|GRANT|REVOKE|DROP|ALTER|"
+    r"COMMENT|UPDATE|DELETE|TRUNCATE|ANALYZE|VACUUM|REFRESH|FLUSH|RESET|COPY|SECURITY LABEL|"
+    r"CREATE (?:(?:FULLTEXT|SPATIAL) )?(INDEX|SEQUENCE|SCHEMA|EXTENSION|DATABASE|ROLE|USER|TYPE|"
+    r"COLLATION|STATISTICS|PUBLICATION|SERVER|TEXT SEARCH|CAST|OPERATOR|LANGUAGE))\b.*"
+)
+_LIKE = pattern(rf"LIKE ({NAME}).*")
+_PARENT = pattern(rf"\b(PARTITION OF|INHERITS)\b\s*\(?\s*({NAME})")
+
+
+def read_statements(name: str, dialect: Dialect, statements: Iterable[Statement]) -> Schema:
+    reader = _Reader(Schema(name, dialect), dialect)
+    for statement in statements:
+        reader.read(statement)
+    add_features(reader.schema, reader.routines, dialect)
+    return reader.schema
+
+
+class _Reader:
+    def __init__(self, schema: Schema, dialect: Dialect) -> None:
+        self.schema, self._dialect = schema, dialect
+        self.routines: list[Routine] = []
+        self._types: dict[str, Type] = {}
+        self._readers: dict[re.Pattern[str], Callable[..., None]] = {
+            _TABLE: self._create,
+            _ALTER: self._alter,
+            _DROP: self._drop,
+            _UNIQUE: self._unique,
+            _ENUM: self._enum,
+            _DOMAIN: self._domain,
+            _COMMENT: self._comment,
+            ROUTINE: self._routine,
+            _NO_PART_OF_THE_MODEL: lambda *_: None,
+            _LEFT_OUT: self._leave_out,
+        }
+
+    def read(self, statement: Statement) -> None:
+        self._statement = statement
+        if statement.fault:
+            return self._report(statement.fault)
+        for shape, read in self._readers.items():
+            if found := shape.fullmatch(statement.text):
+                return self._trying(read, *found.groups())
+        return self._report("It is no statement that a schema is known to hold.")
+
+    def _trying(self, read: Callable[..., None], *arguments: object) -> None:
+        try:
+            read(*arguments)
+        except ValueError as error:
+            self._report(str(error))
+
+    def _report(self, why: str) -> None:
+        start = " ".join(self._statement.text[:400].split())[:120]
+        self.schema.unreadable.append(Unreadable(self._statement.line, start, why))
+
+    def _named(self, name: str) -> Table:
+        if table := self.schema.table(full_name(name, self._dialect)):
+            return table
+        raise ValueError(f"There is no table {last_name(name)[:60]!r} before it.")
+
+    def _create(self, temporary: str | None, name: str, rest: str) -> None:
+        namespace, own = qualified(name, self._dialect)
+        if temporary or own.startswith("sqlite_"):
+            return
+        table = Table(own, namespace)
+        inside, after = (
+            bracketed(rest) if rest.startswith("(") else (rest if _LIKE.match(rest) else "", rest)
+        )
+        if parent := _PARENT.search(after):
+            table.columns = copy.deepcopy(self._named(parent[2]).columns)
+        for definition in split_list(inside):
+            if like := _LIKE.fullmatch(definition):
+                model = copy.deepcopy(self._named(like[1]))
+                table.columns, table.key = [*table.columns, *model.columns], model.key
+            else:
+                self._trying(add_definition, table, definition, self._dialect, self._types)
+        if not table.columns:
+            raise ValueError("Its columns are not written out.")
+        # Before partitions existed, a child that added no column was how one was made.
+        if parent and len(table.columns) == len(self._named(parent[2]).columns):
+            table.role = "partition"
+        if comment := re.search(r"(?i)\bCOMMENT\s*=?\s*('(?:[^']|'')*')", after):
+            table.comment = unquoted(comment[1])
+        self.schema.tables[table.full_name] = table
+
+    def _alter(self, name: str, actions: str) -> None:
+        for action in split_list(actions):
+            self._trying(
+                alter, self.schema, lambda: self._named(name), action, self._dialect, self._types
+            )
+
+    def _drop(self, names: str) -> None:
+        for name in filter(re.compile(NAME).fullmatch, split_list(names)):
+            self.schema.tables.pop(full_name(name, self._dialect), None)
+
+    def _unique(self, name: str, rest: str) -> None:
+        inside, after = bracketed(rest)
+        table = self.schema.table(full_name(name, self._dialect))  # It may be a view's.
+        if table and (columns := names_in(inside, self._dialect)) and "WHERE" not in after.upper():
+            table.unique.append(columns)
+
+    def _enum(self, name: str, values: str) -> None:
+        self._types[last_name(name).lower()] = choice(values, qualified(name, self._dialect)[1])
+
+    def _domain(self, name: str, base: str) -> None:
+        self._types[last_name(name).lower()] = type_of(base, self._types)
+
+    def _comment(self, kind: str, name: str, text: str) -> None:
+        parts = re.findall(IDENTIFIER, name)
+        is_column = kind.upper() == "COLUMN" and len(parts) > 1
+        table = self.schema.table(
+            full_name(".".join(parts[: -1 if is_column else None]), self._dialect)
+        )
+        if owner := table.column(unquoted(parts[-1])) if table and is_column else table:
+            owner.comment = unquoted(text)
+
+    def _routine(self, kind: str, name: str, rest: str) -> None:
+        self.routines.append(Routine(" ".join(kind.lower().split()), name, rest, self._statement))
+
+    def _leave_out(self, kind: str, name: str) -> None:
+        note = f"The {' '.join(kind.lower().split())} {full_name(name, self._dialect)} is left out."
+        if note not in self.schema.notes:
+            self.schema.notes.append(note)

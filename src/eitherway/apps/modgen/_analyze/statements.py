@@ -1,0 +1,178 @@
+"""Splits a dump into statements as it streams past. Data rows are passed over, never kept."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple, TextIO
+
+from eitherway.apps.modgen._analyze.schema import Dialect
+from eitherway.apps.modgen._analyze.syntax import pattern
+
+LONGEST_STATEMENT = 2**20
+_PIECE = 2**16
+
+_SIGNS: dict[Dialect, re.Pattern[str]] = {
+    "postgres": pattern(
+        r"PostgreSQL database dump|^\\\w+|\$\w*\$|::\w|OWNER TO|ALTER TABLE ONLY|\bpg_catalog\b|"
+        r"\b(big)?serial\b|\btimestamptz\b|with time zone|\bjsonb\b|\bpublic\.|AS ENUM|plpgsql"
+    ),
+    "mysql": pattern(
+        r"(MySQL|MariaDB) dump|/\*M?!\d+|\bENGINE\s*=|\bAUTO_INCREMENT\b|\bDELIMITER\b|\bENUM\s*\('"
+    ),
+    "sqlite": pattern(
+        r"\bPRAGMA\b|\bAUTOINCREMENT\b|\bsqlite_\w+|WITHOUT ROWID|TABLE \[|\browid\b"
+    ),
+}
+_DATA = pattern(r"\s*(INSERT|REPLACE)\b")
+_COPY = pattern(r"COPY\b.*\bFROM stdin\b")
+_DELIMITER = pattern(r"\s*DELIMITER (\S{1,8})\s*")
+_HAS_BLOCKS = pattern(r"\s*CREATE\b[^(]*?\b(TRIGGER|PROCEDURE|FUNCTION|EVENT)\b")
+_BLOCK_WORD = pattern(r"(?<![.\w])(BEGIN|CASE|END(?: (?:IF|LOOP|WHILE|REPEAT|CASE))?)\b")
+_RULE = pattern(r"\s*CREATE (OR REPLACE )?RULE\b")
+
+
+class Statement(NamedTuple):
+    line: int | None
+    text: str
+    fault: str | None = None
+
+
+def dialect_of(sample: str) -> Dialect:
+    """From a dump's start. Its data may quote another dialect, so rows have no say."""
+    sample = re.sub(r"(?im)^(INSERT\b.*|.*\t.*\t.*)$", "", sample)
+    votes = {dialect: len(signs.findall(sample)) for dialect, signs in _SIGNS.items()}
+    if any(votes.values()):
+        return max(votes, key=votes.__getitem__)
+    return "mysql" if "`" in sample else "sqlite" if "TRIGGER" in sample.upper() else "postgres"
+
+
+def statements(stream: TextIO, dialect: Dialect) -> Iterator[Statement]:
+    splitter, line, at_line_start = _Splitter(dialect), 1, True
+    while piece := stream.readline(_PIECE):
+        for _ in range(64):  # A piece of a long line must not end inside a sign such as \' or */.
+            if piece[-1] not in "\\'\"`/*-$;" or not (more := stream.read(1)):
+                break
+            piece += more
+        yield from splitter.feed(piece, line, at_line_start)
+        at_line_start = piece.endswith("\n")
+        line += at_line_start
+    yield from splitter.finish()
+
+
+class _Splitter:
+    def __init__(self, dialect: Dialect) -> None:
+        self._dialect = dialect
+        self._set_delimiter(";")
+        self._closer: re.Pattern[str] | None = None
+        """Inside a quote or a comment, what runs to its end."""
+        self._in_comment = self._in_rows = False
+        self._start_over()
+
+    def feed(self, piece: str, line: int, at_line_start: bool) -> Iterator[Statement]:
+        if self._in_rows:
+            self._in_rows = not (at_line_start and piece.rstrip() == "\\.")
+            return
+        if at_line_start and not (self._line or self._closer) and self._is_for_the_client(piece):
+            return
+        place = 0
+        while place < len(piece):
+            if self._closer:
+                place = self._skip_quoted(self._closer, piece, place, line)
+                continue
+            if self._is_data:  # One match takes a whole run of rows.
+                place = self._rows.match(piece, place).end()  # type: ignore[union-attr]
+            found = self._opener.search(piece, place)
+            self._keep(piece[place : found.start() if found else None], line, is_code=True)
+            if not found:
+                return
+            place = found.end()
+            if found.lastgroup == "end" and not self._is_inside_a_block():
+                yield from self._end()
+            else:
+                self._open(found, line)
+
+    def finish(self) -> Iterator[Statement]:
+        if (self._closer and self._line) or self._in_rows:
+            fault = "The file ends inside it. Is a quote left open, or the file cut off?"
+            yield Statement(self._line or self._last_line, "".join(self._text) or "COPY", fault)
+        else:
+            yield from self._end()
+
+    def _start_over(self) -> None:
+        self._text: list[str] = []
+        self._code: list[str] = []
+        """The text less what is quoted."""
+        self._line, self._length, self._is_data = 0, 0, False
+
+    def _set_delimiter(self, delimiter: str) -> None:
+        self._delimiter, is_mysql = delimiter, self._dialect == "mysql"
+        quotes = {
+            "postgres": r"""(?<![\w$])(?:[Ee]'|\$(?:[^\W\d]\w*)?\$)|['"]""",
+            "mysql": r"""['"`]""",
+            "sqlite": r"""['"`\[]""",
+        }[self._dialect]
+        # MySQL runs what is inside /*! */, so only the marks around it are dropped.
+        marks = r"|(?P<mark>/\*M?!\d*|\*/)" if is_mysql else ""
+        comments = r"--(?=\s|$)|#|/\*" if is_mysql else r"--|/\*"
+        self._opener = re.compile(
+            rf"(?P<end>{re.escape(delimiter)}){marks}|(?P<comment>{comments})|(?P<quote>{quotes})"
+        )
+        string = r"'(?:[^'\\]++|\\.)*+'" if is_mysql else r"'[^']*+'"
+        self._rows = re.compile(rf"(?:[\d,() .]++|NULL|{string})*+", re.DOTALL)
+
+    def _is_for_the_client(self, line: str) -> bool:
+        if found := _DELIMITER.fullmatch(line):
+            self._set_delimiter(found[1])
+        return bool(found or re.match(r"\s*[\\.][a-z]", line))
+
+    def _open(self, found: re.Match[str], line: int) -> None:
+        sign = found[0]
+        self._in_comment = found.lastgroup == "comment"
+        self._keep(sign if found.lastgroup in ("quote", "end") else " ", line, is_code=True)
+        if self._in_comment:
+            self._closer = re.compile(r".*?\*/" if sign == "/*" else r".*?\n", re.DOTALL)
+        elif found.lastgroup == "quote":
+            end = re.escape({"[": "]"}.get(sign, sign.lstrip("Ee")))
+            escapes = sign[0] in "Ee" or (self._dialect == "mysql" and sign != "`")
+            body = rf"(?:[^{end}\\]++|\\.|{end}{end})*+" if escapes else ".*?"
+            self._closer = re.compile(body + end, re.DOTALL)
+
+    def _skip_quoted(self, closer: re.Pattern[str], piece: str, place: int, line: int) -> int:
+        closed = closer.match(piece, place)
+        end = closed.end() if closed else len(piece)
+        if not self._in_comment:
+            self._keep(piece[place:end], line, is_code=False)
+        elif piece[end - 1 : end] == "\n":
+            self._keep("\n", line, is_code=True)
+        self._closer = None if closed else closer
+        return end
+
+    def _keep(self, text: str, line: int, *, is_code: bool) -> None:
+        if self._is_data or not (self._line or text.strip()):
+            return
+        if not self._line:
+            self._line, self._is_data = line, bool(_DATA.match(text))
+        self._length += len(text)
+        if self._length <= LONGEST_STATEMENT:
+            self._text.append(text[:80] if self._is_data else text)
+            self._code.append(text if is_code else " ")
+
+    def _is_inside_a_block(self) -> bool:
+        if self._delimiter != ";" or self._length > LONGEST_STATEMENT:
+            return False
+        code = "".join(self._code)
+        if _RULE.match(code):
+            return code.count("(") > code.count(")")
+        words = (
+            [word.upper() for word in _BLOCK_WORD.findall(code)] if _HAS_BLOCKS.match(code) else []
+        )
+        closed = sum(word == "END" or word.endswith(" CASE") for word in words)
+        return "BEGIN" in words and sum(word in ("BEGIN", "CASE") for word in words) > closed
+
+    def _end(self) -> Iterator[Statement]:
+        text, self._last_line = "".join(self._text).strip(), self._line
+        self._in_rows = bool(_COPY.match(text))
+        if self._length > LONGEST_STATEMENT:
+            yield Statement(self._line, text, f"It is over {LONGEST_STATEMENT >> 20} MB long.")
+        elif text and not (self._is_data or self._in_rows):
+            yield Statement(self._line, text)
+        self._start_over()

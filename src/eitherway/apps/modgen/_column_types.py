@@ -1,0 +1,44 @@
+"""Each kind of field as a SQLAlchemy type: written into generated code, and called by `serve`."""
+
+from typing import Any, NamedTuple
+
+from eitherway.apps.modgen._module import Field
+
+_PLAIN = {
+    "float": "Float",
+    "boolean": "Boolean",
+    "text": "Text",
+    "date": "Date",
+    "time": "Time",
+    "uuid": "Uuid",
+    "binary": "LargeBinary",
+}
+
+
+class TypeCall(NamedTuple):
+    name: str
+    """In `sqlalchemy`."""
+    arguments: tuple[Any, ...] = ()
+    options: tuple[tuple[str, Any], ...] = ()
+
+
+def type_call(field: Field) -> TypeCall:
+    kind = field.type
+    match kind.kind:
+        case "integer":
+            return TypeCall("BigInteger" if kind.size == 8 else "Integer")
+        case "decimal":
+            return TypeCall("Numeric", (kind.size, kind.scale) if kind.size else ())
+        case "string":
+            return TypeCall("String", (kind.size,)) if kind.size else TypeCall("Text")
+        case "choice":
+            return TypeCall(
+                "Enum",
+                kind.choices,
+                (("name", kind.named) if kind.named else ("native_enum", False),),
+            )
+        case "datetime":
+            return TypeCall("DateTime", (), (("timezone", True),) if kind.zoned else ())
+        case "json":
+            return TypeCall("JSON", (), (("none_as_null", True),))
+    return TypeCall(_PLAIN[kind.kind])

@@ -1,0 +1,110 @@
+"""`eitherway modgen`."""
+
+import json
+import socket
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from eitherway.apps.modgen import _api
+from eitherway.apps.modgen._resolving import Mode
+from eitherway.plugin import Problem, say, say_json
+
+commands = typer.Typer(no_args_is_help=True, help="From a database schema to a working module.")
+
+Source = Annotated[str, typer.Argument(help="A SQL dump, a YAML spec or a database's URL.")]
+Wanted = Annotated[Mode, typer.Option(help="both is visual and code. Only auto chooses.")]
+Describe = Annotated[str, typer.Option(help="What the module must do.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone on stdout.")]
+
+_MOST_LISTED = 20
+_NOT_ENTITIES = ("join", "partition", "bookkeeping")
+
+
+@commands.command()
+def resolve(
+    source: Source, mode: Wanted = "auto", describe: Describe = "", as_json: AsJson = False
+) -> None:
+    """Analyse a data model, and say which form its module takes."""
+    found = _api.resolve(source, mode=mode, describe=describe)
+    (say_json if as_json else _describe)(found)
+
+
+@commands.command()
+def build(
+    source: Source,
+    folder: Annotated[Path, typer.Option("-o", "--output", help="Where to write it.")],
+    mode: Wanted = "auto",
+    describe: Describe = "",
+    force: Annotated[bool, typer.Option("--force", help="Even if the folder has files.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write the module."""
+    built = _api.build(source, folder, mode=mode, describe=describe, force=force)
+    if as_json:
+        say_json(built)
+        return
+    _describe(built)
+    then = {
+        "platform_elements": f"Run it: eitherway modgen serve {folder}",
+        "visual": "See its screens/.",
+    }
+    say("", f"Wrote {folder}. {then.get(built['mode'], 'Its README.md says how to run it.')}")
+
+
+@commands.command()
+def serve(
+    folder: Annotated[Path, typer.Argument(help="Holds a module.json.")],
+    database: Annotated[str | None, typer.Option(help="A URL. By default module.db there.")] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8350,
+    as_json: AsJson = False,
+) -> None:
+    """Run a module's screens on this machine."""
+    import uvicorn
+
+    from eitherway.apps.modgen._serve.app import create_app
+
+    app = create_app(folder, database)
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise Problem(
+            f"Port {port} cannot be served: {error.strerror}. Try another --port."
+        ) from None
+    url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+    print(
+        json.dumps({"url": url}) if as_json else f"The module is at {url} until you press Ctrl-C.",
+        flush=True,
+    )
+    with listener:
+        uvicorn.Server(uvicorn.Config(app, log_level="warning", ws="none")).run([listener])
+
+
+def _describe(found: dict[str, Any]) -> None:
+    roles = Counter(found["roles"].values())
+    others = ", ".join(f"{role}: {roles[role]}" for role in _NOT_ENTITIES if roles[role])
+    say(f"{found['mode']}: {found['why']}", "")
+    say(
+        f"Read as {found['dialect']}. Tables: {found['tables']}. Entities: {found['entities']}"
+        + f" ({others})" * bool(others)
+        + "."
+    )
+
+    def where(one: dict[str, Any]) -> str:
+        return f"line {one['line']}: " if one["line"] else ""
+
+    for title, lines in {
+        "Complex features": [
+            f"{where(f)}{f['kind']} {f['name']}" for f in found["complex_features"]
+        ],
+        "Could not be read": [
+            f"{where(u)}{u['statement']} ({u['why']})" for u in found["unreadable"]
+        ],
+        "Notes": found["notes"],
+    }.items():
+        if lines:
+            say(f"{title}:", *(f"  {line}" for line in lines[:_MOST_LISTED]))
+        if len(lines) > _MOST_LISTED:
+            say(f"  and {len(lines) - _MOST_LISTED:,} more, which --json lists")

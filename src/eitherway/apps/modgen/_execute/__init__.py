@@ -1,0 +1,1 @@
+"""EXECUTE: from a module to files. The same module always gives the same bytes."""

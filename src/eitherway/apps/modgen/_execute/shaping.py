@@ -1,0 +1,178 @@
+"""From a schema to a module: safe names, a key for every table, and relations that can hold."""
+
+from dataclasses import dataclass, replace
+from graphlib import CycleError, TopologicalSorter
+
+from eitherway.apps.modgen import _names
+from eitherway.apps.modgen._analyze.schema import Column, Reference, Schema, Table
+from eitherway.apps.modgen._module import Entity, Field, Module, Relation, Type
+
+_ADDED_KEY = "row_id"
+
+
+@dataclass
+class _Draft:
+    table: Table
+    name: str
+    columns: dict[str, Column]
+    key: list[str]
+    references: list[Reference]
+    field_names: dict[str, str]
+
+
+def shape(schema: Schema) -> tuple[Module, list[str]]:
+    """The module, and notes on where it departs from the source. The schema is not changed."""
+    notes, used = list(schema.notes), set[str]()
+    kept = [table for table in schema.tables.values() if table.role in ("entity", "join")]
+    drafts = {t.full_name: _draft(t, _names.entity_name(t.full_name, used), notes) for t in kept}
+    _break_cycles(drafts, notes)
+    for _ in range(2):  # A key may itself be a foreign key.
+        for draft in drafts.values():
+            _match_types(draft, drafts)
+    tables: set[str] = set()
+    module = Module(
+        format=1,
+        name=_names.entity_name(schema.name or "module", set()).rstrip("_"),
+        label=_names.label(schema.name or "module"),
+        description=schema.description,
+        entities=tuple(_entity(draft, drafts, tables, notes) for draft in drafts.values()),
+    )
+    return module, notes
+
+
+def _draft(table: Table, name: str, notes: list[str]) -> _Draft:
+    columns = {column.name: replace(column) for column in table.columns}
+    references = list({tuple(one.columns): one for one in reversed(table.references)}.values())[
+        ::-1
+    ]
+    linking = list(dict.fromkeys(name for one in references for name in one.columns))
+    certain = (names for names in table.unique if not any(columns[n].nullable for n in names))
+    key = table.key or next(certain, linking if table.role == "join" else [])
+    if not key:
+        added = _ADDED_KEY
+        while table.column(added):
+            added += "_"
+        columns = {added: Column(added, Type(kind="integer", size=8), filled="serial"), **columns}
+        key = [added]
+        notes.append(f"{table.full_name} has no key, so it gets the column {added}.")
+    for column in columns.values():
+        is_own_number = column.type.kind == "integer" and column.name not in linking
+        if column.name in key:
+            column.nullable = False
+        if [column.name] == key and is_own_number:
+            column.filled = "serial" if column.filled == "serial" else "next"
+        elif column.filled == "serial":  # Only a whole key counts by itself in every database.
+            column.filled = "next" if is_own_number else None
+        if column.filled == "computed":
+            column.nullable = column.name not in key
+            notes.append(
+                f"{table.full_name}.{column.name} is computed by the database, and only read."
+            )
+        if column.type.named and column.type.kind != "choice":
+            notes.append(
+                f"{table.full_name}.{column.name} is a {column.type.named}, and is taken as text."
+            )
+    used: set[str] = set()
+    return _Draft(
+        table, name, columns, key, references, {c: _names.field_name(c, used) for c in columns}
+    )
+
+
+def _break_cycles(drafts: dict[str, _Draft], notes: list[str]) -> None:
+    """Where each of some rows must point at another, none could be the first."""
+
+    def required(draft: _Draft) -> list[Reference]:
+        return [
+            r for r in draft.references if not any(draft.columns[c].nullable for c in r.columns)
+        ]
+
+    while True:
+        try:
+            TopologicalSorter(
+                {n: [r.target for r in required(d)] for n, d in drafts.items()}
+            ).prepare()
+            return
+        except CycleError as error:
+            target, name = error.args[1][:2]
+        draft = drafts[name]
+        reference = next(one for one in required(draft) if one.target == target)
+        if loose := [column for column in reference.columns if column not in draft.key]:
+            draft.columns[loose[-1]].nullable, draft.columns[loose[-1]].default = True, None
+            notes.append(f"{name}.{loose[-1]} is made optional, or no first row could be created.")
+        else:
+            draft.references.remove(reference)
+            notes.append(
+                f"The foreign key from {name} to {target} is left out, as it leads in a circle."
+            )
+
+
+def _match_types(draft: _Draft, drafts: dict[str, _Draft]) -> None:
+    for reference in draft.references:
+        for own, theirs in zip(reference.columns, reference.target_columns, strict=True):
+            column, wanted = draft.columns[own], drafts[reference.target].columns[theirs].type
+            if column.type != wanted:
+                column.type, column.default = wanted, None
+
+
+def _entity(draft: _Draft, drafts: dict[str, _Draft], tables: set[str], notes: list[str]) -> Entity:
+    table, names = draft.table, draft.field_names
+    stored_as, namespace = table.name, table.namespace
+    # SQLite has no schemas to keep two such tables apart, and SQLAlchemy parts a name at its dots.
+    if stored_as.casefold() in tables or "." in f"{namespace}{stored_as}" or not stored_as:
+        stored_as, namespace = draft.name, None
+        notes.append(f"The table {table.full_name} is stored as {stored_as}.")
+    tables.add(stored_as.casefold())
+    used = set(names.values())
+    unique = dict.fromkeys(
+        tuple(names[c] for c in own) for own in table.unique if set(own) != set(draft.key)
+    )
+    return Entity(
+        name=draft.name,
+        table=stored_as,
+        namespace=namespace,
+        label=_names.label(table.full_name),
+        description=table.comment,
+        is_link=table.role == "join",
+        key=tuple(names[column] for column in draft.key),
+        key_is_added=not table.column(draft.key[0]),
+        unique=tuple(unique),
+        fields=tuple(_field(column, names[column.name]) for column in draft.columns.values()),
+        relations=tuple(_relation(r, draft, drafts[r.target], used) for r in draft.references),
+    )
+
+
+def _field(column: Column, name: str) -> Field:
+    is_a_time = column.type.kind in ("datetime", "date")
+    fits = {"now": is_a_time, "uuid": column.type.kind == "uuid"}.get(column.filled or "", True)
+    touched = column.touched and is_a_time
+    return Field(
+        name=name,
+        column=column.name,
+        label=_names.label(column.name),
+        type=column.type,
+        nullable=column.nullable,
+        default=column.default,
+        filled="now" if touched else column.filled if fits else None,
+        touched=touched,
+        description=column.comment,
+    )
+
+
+def _relation(reference: Reference, draft: _Draft, target: _Draft, used: set[str]) -> Relation:
+    written = reference.columns[0] if len(reference.columns) == 1 else target.table.name
+    label = _names.label(written).removesuffix(" id")
+    name = _names.snake(label) or target.name
+    fields = tuple(draft.field_names[column] for column in reference.columns)
+    can_be_null = all(draft.columns[column].nullable for column in reference.columns)
+    return Relation(
+        name=_names.field_name(f"{name}_row" if name in used else name, used),
+        label=label,
+        fields=fields,
+        target=target.name,
+        target_fields=tuple(target.field_names[column] for column in reference.target_columns),
+        on_delete="CASCADE"
+        if reference.on_delete == "CASCADE"
+        else "SET NULL"
+        if reference.on_delete and can_be_null
+        else None,
+    )

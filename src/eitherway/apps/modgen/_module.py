@@ -1,0 +1,125 @@
+"""The module: what every output is made from, and what `module.json` holds.
+
+A `name` is a safe identifier that we made. A `table`, `column`, `label` or `description` is the
+source's own text, and only ever goes into a string.
+"""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import Field as Constraint
+
+Kind = Literal[
+    "integer", "decimal", "float", "boolean", "string", "text", "choice", "date", "time",
+    "datetime", "uuid", "json", "binary",
+]  # fmt: skip
+Filled = Literal["serial", "next", "now", "uuid", "computed"]
+"""How a value comes about when none is given. `next` is one more than the highest so far."""
+Default = str | bool | int | float | None
+
+Name = Annotated[str, Constraint(pattern=r"^[a-z][a-z0-9_]*$", max_length=80)]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Type(_Part):
+    kind: Kind
+    size: int | None = Constraint(default=None, gt=0)
+    """A string's length, a decimal's digits, or an integer's bytes."""
+    scale: int | None = Constraint(default=None, ge=0)
+    zoned: bool = False
+    choices: tuple[str, ...] = ()
+    named: str | None = None
+    """The database's own name for a choice's type, or for one that is only approximated."""
+
+
+class Field(_Part):
+    name: Name
+    column: str
+    label: str
+    type: Type
+    nullable: bool = True
+    default: Default = None
+    filled: Filled | None = None
+    touched: bool = False
+    """Set to the time of every change."""
+    description: str = ""
+
+    @property
+    def is_required(self) -> bool:
+        return not (self.nullable or self.filled or self.default is not None)
+
+    @property
+    def is_editable(self) -> bool:
+        return self.filled not in ("serial", "computed") and not self.touched
+
+
+class Relation(_Part):
+    name: Name
+    label: str
+    fields: tuple[Name, ...] = Constraint(min_length=1)
+    target: Name
+    target_fields: tuple[Name, ...]
+    on_delete: Literal["CASCADE", "SET NULL"] | None = None
+
+
+class Entity(_Part):
+    name: Name
+    table: str
+    namespace: str | None = None
+    label: str
+    description: str = ""
+    is_link: bool = False
+    """A pure join table."""
+    key: tuple[Name, ...] = Constraint(min_length=1)
+    key_is_added: bool = False
+    """The source's table has none."""
+    unique: tuple[tuple[Name, ...], ...] = ()
+    fields: tuple[Field, ...]
+    relations: tuple[Relation, ...] = ()
+
+    def field(self, name: str) -> Field:
+        return next(field for field in self.fields if field.name == name)
+
+    def needs(self, relation: Relation) -> bool:
+        return not any(self.field(name).nullable for name in relation.fields)
+
+    @property
+    def plain_fields(self) -> list[Field]:
+        """Those that are no part of a relation."""
+        related = {name for relation in self.relations for name in relation.fields}
+        return [field for field in self.fields if field.name not in related]
+
+    @property
+    def text_fields(self) -> list[Field]:
+        return [f for f in self.fields if f.type.kind in ("string", "text", "choice")]
+
+
+class Module(_Part):
+    format: Literal[1]
+    name: Name
+    label: str
+    description: str = ""
+    entities: tuple[Entity, ...] = Constraint(min_length=1)
+
+    def entity(self, name: str) -> Entity:
+        return next(entity for entity in self.entities if entity.name == name)
+
+    @model_validator(mode="after")
+    def _names_lead_somewhere(self) -> Self:
+        fields = {entity.name: {field.name for field in entity.fields} for entity in self.entities}
+        for entity in self.entities:
+            wanted = [(entity.name, names) for names in (entity.key, *entity.unique)]
+            for relation in entity.relations:
+                wanted += [
+                    (entity.name, relation.fields),
+                    (relation.target, relation.target_fields),
+                ]
+            for owner, names in wanted:
+                if missing := set(names) - fields.get(owner, set()):
+                    raise ValueError(
+                        f"{entity.name} names {owner}.{min(missing)}, which is no field"
+                    )
+        return self

@@ -1,0 +1,54 @@
+"""Creates the tables that a database lacks."""
+
+import sqlalchemy as sa
+
+from eitherway.apps.modgen._column_types import type_call
+from eitherway.apps.modgen._module import Entity, Field, Module
+
+
+def namespace_of(entity: Entity, engine: sa.Engine) -> str | None:
+    return entity.namespace if engine.dialect.name == "postgresql" else None
+
+
+def create_missing(module: Module, engine: sa.Engine) -> None:
+    metadata, tables = sa.MetaData(), {}
+    for entity in module.entities:
+        tables[entity.name] = sa.Table(
+            entity.table,
+            metadata,
+            *(_column(field, entity) for field in entity.fields),
+            *(sa.UniqueConstraint(*names) for names in entity.unique),
+            schema=namespace_of(entity, engine),
+        )
+    for entity in module.entities:
+        for relation in entity.relations:
+            targets = [tables[relation.target].c[name] for name in relation.target_fields]
+            link = sa.ForeignKeyConstraint(relation.fields, targets, ondelete=relation.on_delete)
+            tables[entity.name].append_constraint(link)
+    with engine.begin() as connection:
+        wanted = {table.schema for table in tables.values() if table.schema}
+        for namespace in sorted(wanted - set(sa.inspect(connection).get_schema_names())):
+            connection.execute(sa.schema.CreateSchema(namespace))
+        metadata.create_all(connection)
+
+
+def _column(field: Field, entity: Entity) -> sa.Column[object]:
+    name, arguments, options = type_call(field)
+    kind = getattr(sa, name)(*arguments, **dict(options))
+    if name == "BigInteger":  # SQLite counts by itself only in a column of this very type.
+        kind = kind.with_variant(sa.Integer(), "sqlite")
+    elif name == "Uuid":  # Its values come as text, hyphens and all.
+        kind = kind.with_variant(sa.String(36), "sqlite", "mysql")
+    elif name == "Text" and field.name in {
+        *entity.key,
+        *(n for names in entity.unique for n in names),
+    }:
+        kind = kind.with_variant(sa.String(255), "mysql")
+    return sa.Column(
+        field.column,
+        kind,
+        key=field.name,
+        primary_key=field.name in entity.key,
+        autoincrement=field.filled == "serial",
+        nullable=field.nullable,
+    )
