@@ -1,6 +1,6 @@
 import eitherway as ew
 from eitherway import plugin
-from eitherway.apps import coach, compose
+from eitherway.apps import coach, compose, modgen
 from tests.support.processes import run_quietly
 
 
@@ -20,6 +20,7 @@ def test_the_public_names():
         *("PRE_SEARCH_LIMIT", "STRONG_MATCH_THRESHOLD"),
         *("generate", "refine", "render_html", "search", "validate"),
     ]
+    assert modgen.__all__ == ["build", "resolve"]
 
 
 def test_importing_starts_nothing_and_a_rule_s_call_loads_nothing_heavy(tmp_path, home):

@@ -18,8 +18,8 @@ def markup():
 def serve():
     """Starts the real command, and gives its URL."""
 
-    def start(*options):
-        command = [sys.executable, "-m", "eitherway", "console", "--port", "0", "--json", *options]
+    def start(*options, command=("console",)):
+        command = [sys.executable, "-m", "eitherway", *command, "--port", "0", "--json", *options]
         process = running.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE))
         running.callback(process.terminate)
         return json.loads(process.stdout.readline())["url"]

@@ -57,16 +57,16 @@ def test_each_week_takes_its_path_and_names_its_rule(store, server, trained, mod
     assert (by_code["source"], by_model["source"]) == ("rule", "llm")
 
 
-def test_five_years_take_two_briefs_and_reading_takes_none(server, trained):
+def test_five_years_take_one_brief_and_reading_takes_none(server, trained):
     this_week = (FRIDAY - date.today()).days
-    trained(*range(260), also=done(this_week) + done(this_week - 7))
-    assert len(server.requests) == 2
+    trained(*range(260), also=done(this_week) + done(this_week - 9000))
+    assert len(server.requests) == 1
     logged = len(records())
     snapshots = _briefing.every_week(lifters.chosen(None))
-    assert Counter(s.shown.reason for s in snapshots)["active_week"] == 2
+    assert Counter(s.shown.reason for s in snapshots)["active_week"] == 1
     assert len(snapshots) == logged > 260
-    assert coach.weekly_brief(date.today())["reason"] == "active_week"
-    assert (len(server.requests), len(records())) == (2, logged)
+    assert coach.weekly_brief() == coach.weekly_brief(date.today())  # Not the mistyped year.
+    assert (len(server.requests), len(records())) == (1, logged)
 
 
 @pytest.mark.parametrize("switch", ["flag", "setting", "rule", "shadow", "kill switch"])
@@ -111,6 +111,8 @@ def test_a_failure_is_tried_again_on_a_recompute_and_not_on_a_read(server, train
     assert (reasons(0), week(0)["id"]) == (["active_week"], fallback["id"])
     server.replies(error(401))
     assert reasons(0, generate=True) + reasons(0) == ["llm_failed", "active_week"]
+    trained(2)
+    assert reasons(1, generate=True) + reasons(1) == ["llm_failed", "inactive_week"]
 
 
 @pytest.mark.parametrize(("second", "reason"), [(choice(), "active_week"), (LIE, "llm_failed")])

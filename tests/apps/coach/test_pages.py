@@ -173,7 +173,7 @@ def test_the_weeks_page(server, serve, phone, tmp_path, markup):
     past = phone.locator("article").nth(1)
     expect(past).to_contain_text(markup[:40])
     past.get_by_role("button").click()
-    expect(past.get_by_role("alert")).to_contain_text(f"HTTP 401: {markup}")
+    expect(past.get_by_role("alert")).to_contain_text("The AI wrote no brief")
     past.get_by_role("button").click()
     expect(past).to_contain_text(re.compile(r"Well done\..*on_demand Written by the AI", re.S))
     assert phone.evaluate("[document.documentElement.scrollWidth, window.ran]") == [360, None]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import eitherway as ew
 from eitherway.apps.coach._training.history import LoggedSet
 from eitherway.apps.coach._weeks.brief import Choice, by_code, by_model
-from eitherway.apps.coach._weeks.claims import claims_in
+from eitherway.apps.coach._weeks.claims import claims_in, is_harmless
 from eitherway.apps.coach._weeks.facts import facts_by_week
 from eitherway.apps.coach._weeks.statements import statements
 from eitherway.apps.coach._weeks.units import Units
@@ -61,8 +61,9 @@ def test_a_runner_s_and_rider_s_week():
     others = (outing(0, 5, 60, "Walking"), done(0, "Bicycle Crunch", 0, 20))
     rides = (outing(0, 32.187, 60, "Cycling"), outing(2, 0, 30, "Stationary Bike"), *others)
     assert said(*rides, unit="lb")[0].text == (
-        "The week has 2 workouts, with 1 working set and 2 rides covering 20 mi at 20 mph."
+        "The week has 2 workouts, with 1 working set and 2 rides lasting 1 h 30 min."
     )
+    assert said(rides[0], unit="lb")[0].text.endswith("1 ride covering 20 mi at 20 mph.")
     assert latest(*rides).sports["ride"].seconds == 5400
 
 
@@ -84,9 +85,33 @@ def test_records():
     assert records(done(7, "Pull Up", 0, 8), done(0, "Pull Up", 0, 9)) == [("Pull Up", "reps", 9)]
     assert records(done(0, weight=100.017), done(0, "Curl"), done(0, weight=110, warmup=True)) == []
     assert records(done(0, weight=500)) == []
-    assert records(done(7, weight=500), done(0, weight=105, reps=1)) == [("squat", "weight", 105)]
+    rides = [
+        outing(days, km, km * 3, "Cycling") for days, km in ((21, 8), (14, 100), (7, 8), (0, 20))
+    ]
+    assert records(*rides) == records(outing(7, 3, 15) * 4, outing(0, 6, 30)) == []
+    assert records(outing(7, 5, 25), outing(0, 50, 25)) == []
+    assert records(done(7, "Fly Low to High", 9), done(0, "Fly High to Low", 10)) == []
     assert records(done(7, weight=150), done(0, weight=105)) == []  # The 150 may have been real.
     assert records(done(7, "Dip (Assisted)", 20), done(0, "Dip (Assisted)", 25)) == []
+
+
+def test_nothing_is_said_from_a_part_or_from_a_slip():
+    def text(*days):
+        return " ".join(statement.text for statement in said(*days))
+
+    assert "2 runs covering 22 km." in text(outing(1, 20, 0), outing(0, 2, 8))
+    mixed = text(outing(7, 20, 100), outing(1, 10, 50), outing(0, 0, 110))
+    assert ("Running time rose 60%" in mixed, "km" in mixed) == (True, False)
+    assert "Tonnage" not in text(done(14), done(7), done(0), done(0, weight=1000))
+    assert latest(done(0, "Pull Up (Assisted)", 40)).tonnage_kg == 0
+
+
+@pytest.mark.parametrize(
+    "text", ["Your fitness is building", "Your lifting has dwindled", "You trained without rest"]
+)
+def test_a_claim_that_no_list_knows_is_not_shown(text):
+    brief = by_model(Choice(**choice(greeting=text)), said(done(7), done(0)))
+    assert (text in brief.text, brief.text.endswith("rest well.")) == (False, True)
 
 
 lifting = st.builds(
@@ -156,7 +181,7 @@ def test_the_model_may_claim_nothing_of_its_own(text):
     ],
 )
 def test_plain_encouragement_passes(text):
-    assert claims_in(text) == []
+    assert (claims_in(text), is_harmless(text)) == ([], True)
 
 
 def test_the_model_chooses_only_among_the_statements():

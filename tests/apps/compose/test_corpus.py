@@ -1,5 +1,6 @@
 import json
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -44,7 +45,7 @@ def test_resolving_copies_and_strips_authoring_fields():
     first = compose.generate("checkout")["messages"]
     assert '"$' not in json.dumps([list(c) for c in first[2]["updateComponents"]["components"]])
     written = json.dumps(first)
-    first[1]["updateDataModel"]["value"]["totals"]["lines"].clear()
+    first[1]["updateDataModel"]["value"]["delivery-options"]["method"].clear()
     for one in first[2]["updateComponents"]["components"]:
         one.get("action", {}).get("event", {}).clear()
     assert json.dumps(compose.generate("checkout")["messages"]) == written
@@ -52,13 +53,13 @@ def test_resolving_copies_and_strips_authoring_fields():
 
 
 def test_two_uses_of_a_chunk_share_no_data(tmp_path):
-    greeting = {"call": "formatString", "args": {"value": "Hi ${/who}, and/or yours"}}
+    greeting = {"call": "formatString", "args": {"value": "Hi ${/who}, see: /help"}}
     admit(tmp_path / "mine", chunk(root={"component": "Text", "text": greeting}, data={"who": "A"}))
     result = placed("text-field", "text-field", "dice-tray")
     assert list(result["messages"][1]["updateDataModel"]["value"]) == [
         *("text-field", "text-field_2", "dice-tray")
     ]
-    assert "Hi A, and/or yours" in compose.render_html(result["messages"])
+    assert "Hi A, see: /help" in compose.render_html(result["messages"])
 
 
 def test_a_leftover_fragment_is_a_visible_placeholder(tmp_path):
@@ -91,6 +92,7 @@ def test_harvest_by_default_dry_and_strict(tmp_path):
         (chunk(root=CARD), "A block may go inside a card"),
         (chunk("sign-in-form"), "taken by a shipped chunk"),
         (chunk("Dice Tray"), "id: String should match"),
+        (chunk(data={"a": "\ud83d"}), "broken Unicode"),
         (chunk(titel="x"), "titel: Extra inputs"),
         (chunk(root={"component": "Card", "child": "t"}), "a child must be a component"),
         (chunk(root={"component": "Text", "text": {"path": "/gone"}}), "points at no data"),
@@ -108,15 +110,23 @@ def test_what_is_refused(tmp_path, entry, error):
     assert own_ids() == set()
 
 
-def test_a_harvest_replaces_the_last_and_drops_what_was_built_on_it(tmp_path):
+def test_a_harvest_replaces_the_last_unless_another_folder_would_break(tmp_path):
     admit(tmp_path / "parts", chunk(), chunk("score-pad"))
     admit(tmp_path / "games", game("dice-tray"))
     assert compose.generate("a board game")["match"] == "board-game"
     assert "taken by a chunk from" in admit(tmp_path / "more", chunk())["dice-tray"]
-    state_id = compose.generate("a board game")["state_id"]
-    errors = admit(tmp_path / "parts", chunk(root=CARD))
-    assert ("There is no chunk" in errors["board-game"], own_ids()) == (True, {"score-pad"})
-    assert compose.refine(state_id, "Same", plan=game("dice-tray")["plan"])["messages"] == []
+    assert "There is no chunk" in admit(tmp_path / "parts", chunk(root=CARD))["board-game"]
+    assert own_ids() == {"dice-tray", "score-pad", "board-game"}
+    (tmp_path / "parts/score-pad.json").unlink()
+    admit(tmp_path / "parts", chunk())
+    assert admit((tmp_path / "parts").rename(tmp_path / "moved")) == {"dice-tray": ""}
+    assert own_ids() == {"dice-tray", "board-game"}
+
+
+def test_harvests_at_once_lose_nothing(tmp_path):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda name: admit(tmp_path / name, chunk(name)), "abcd"))
+    assert own_ids() == set("abcd")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

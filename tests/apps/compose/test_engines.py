@@ -146,6 +146,25 @@ def test_a_failed_refinement_leaves_the_state_usable_and_later_ones_know_the_tur
     assert "- login\n- Call it Enter\nNew request: Now in French" in last_message(server)
 
 
+def test_a_chunk_that_is_used_twice_keeps_its_own_data(server):
+    fields = [
+        {"chunk": "text-field", "labels": {"value": label}} for label in ("Name", "Card", "Age")
+    ]
+    first = compose.generate("Mine", plan={"page": "card-page", "slots": {"main": fields}})
+    for gone, left in (("text-field#3", ["Name", "Card"]), ("text-field", ["Card"])):
+        server.replies(located("main"), edit("remove", chunk=gone))
+        assert texts(compose.refine(first["state_id"], "Fewer")) == [None]  # Only the slot changes.
+        assert [text for text in texts(_serving.whole_state(first["state_id"])) if text] == left
+
+
+def test_the_model_is_offered_the_nearest_screen_s_parts_and_the_staples():
+    def offered(intent):
+        return {one["id"] for one in compose.generate(intent, engine="chunk-zettel")["candidates"]}
+
+    assert {"stack-page", "text-field", "submit-button"} <= offered("rsvp for a wedding")
+    assert {"slot-picker", "aside-page"} <= offered("book a table")
+
+
 def test_scope_drift_is_served_and_reported(server):
     state_id = compose.generate("login")["state_id"]
     server.replies(located("main"), edit("remove", "footer"))

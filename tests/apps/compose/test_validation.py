@@ -61,6 +61,18 @@ def test_the_official_examples_pass_but_for_three_unlabelled_inputs():
             root("List", TEXT, children={"componentId": "t", "path": "/n"}, data={"n": 1}),
             "not a list",
         ),
+        (
+            root(
+                "List",
+                component("t", "Image", url="javascript:void0"),
+                children={"componentId": "t", "path": "/rows"},
+                data={"rows": []},
+            ),
+            "not http(s)",
+        ),
+        (root("Text", text="Hi", size=9) + root("Divider")[-1:], "size"),
+        (root("Image", url="file:///a") + root("Divider")[-1:], "not http(s)"),
+        (root("Text", text={"path": "/a"}, data={"a": {}}), "more than one value"),
         (root("TextField", label=" "), "has no label"),
         (root("Row", children=[]), "is empty"),
         (root("Card", component("c", "Card", child="t"), TEXT, child="c"), "inside a Card"),

@@ -14,7 +14,7 @@ from eitherway.apps.coach._weeks.facts import Facts, facts_by_week
 from eitherway.apps.coach._weeks.snapshot import Snapshot, Writing, gate_of
 from eitherway.apps.coach._weeks.statements import statements
 from eitherway.apps.coach._weeks.units import Units
-from eitherway.plugin import mode_in_force, model_in_force
+from eitherway.plugin import Problem, mode_in_force, model_in_force
 
 # A page that is reloaded while the model writes must wait for that brief, not ask for another.
 _turns: dict[int, threading.Lock] = defaultdict(threading.Lock)
@@ -35,12 +35,15 @@ def one_week(
     lifter: Lifter, day: date | None, *, intelligence: bool = True, generate: bool = False
 ) -> Snapshot:
     """The week that holds that day, or else the latest with training."""
+    if day and day.year == date.max.year:
+        raise Problem(f"{day} is too far ahead. Give a date in the week that you want.")
     with _turns[lifter.id]:
         log = _Weeks(lifter, intelligence)
         monday = monday_of(day) if day else log.latest
-        (snapshot,) = log.saved([log.current(monday, on_demand=generate)])
-    if generate and log.just_failed:  # The caller hears of it. An earlier model's brief is kept.
-        return snapshot.model_copy(update={"by_model": None})
+        asked = log.written(monday, on_demand=True) if generate else None
+        (snapshot,) = log.saved([log.current(monday, asked)])
+    if asked and asked.source == "rule":  # The caller hears of it. What was there before is kept.
+        return snapshot.model_copy(update={"by_code": asked, "by_model": None})
     return snapshot
 
 
@@ -59,8 +62,8 @@ class _Weeks:
             mode=mode, deadline=programme.deadline, tags={"user_id": lifter.id}
         )
         self._this_week = monday_of(date.today())
-        self.latest = max(self._facts, default=self._this_week)
-        self.just_failed = False
+        past = (monday for monday in self._facts if monday <= self._this_week)
+        self.latest = max(past, default=max(self._facts, default=self._this_week))
 
     def mondays(self) -> list[date]:
         """Empty weeks are filled in only up to today, as a mistyped year may be far ahead."""
@@ -68,23 +71,32 @@ class _Weeks:
         between = (first + timedelta(weeks=n) for n in range((last - first).days // 7 + 1))
         return sorted({*between, *self._facts})
 
-    def current(self, monday: date, *, on_demand: bool = False, retry: bool = False) -> Snapshot:
-        facts, old = self._facts.get(monday) or Facts(monday=monday), self._stored.get(monday)
-        active = monday in (self._this_week, self.latest)
-        gate = gate_of(facts, enabled=self._enabled, wanted=active)
+    def written(self, monday: date, *, on_demand: bool = False) -> Writing:
+        gates = {
+            "enabled": self._enabled,
+            "active": self._is_active(monday),
+            "on_demand": on_demand,
+        }
+        return writing_of(self._decide(self._facts_of(monday), self._unit, **gates))
+
+    def current(
+        self, monday: date, asked: Writing | None = None, *, retry: bool = False
+    ) -> Snapshot:
+        """`asked` is what came of asking on demand."""
+        facts, old = self._facts_of(monday), self._stored.get(monday)
+        gate = gate_of(facts, enabled=self._enabled, wanted=self._is_active(monday))
         by_code = by_model = None
         if old and old.facts == facts:
             by_model = old.by_model and self._in_own_unit(old.by_model, facts)
             another_try = gate == "active_week" and (retry or old.model != self._model)
             if old.gate == gate and old.unit == self._unit and not another_try:
                 by_code = old.by_code
-        if on_demand or not (by_code or (by_model and self._enabled)):
-            asked = {"enabled": self._enabled, "active": active, "on_demand": on_demand}
-            writing = writing_of(self._decide(facts, self._unit, **asked))
-            if writing.source == "llm":
-                by_code, by_model = None, writing
-            else:
-                by_code, self.just_failed = writing, True
+        # A failed request says nothing of a week that was never the model's to write.
+        writing = asked if asked and (asked.source == "llm" or gate != "inactive_week") else None
+        if not (writing or by_code or (by_model and self._enabled)):
+            writing = self.written(monday)
+        if writing:
+            by_code, by_model = (None, writing) if writing.source == "llm" else (writing, by_model)
         return Snapshot(
             id=old.id if old else None,
             facts=facts,
@@ -104,6 +116,12 @@ class _Weeks:
                 for one in changed:
                     self._stored[one.facts.monday] = weeks.save(connection, self._lifter_id, one)
         return [self._stored[snapshot.facts.monday] for snapshot in snapshots]
+
+    def _facts_of(self, monday: date) -> Facts:
+        return self._facts.get(monday) or Facts(monday=monday)
+
+    def _is_active(self, monday: date) -> bool:
+        return monday in (self._this_week, self.latest)
 
     def _in_own_unit(self, writing: Writing, facts: Facts) -> Writing:
         brief = writing.brief.reworded(statements(facts, Units(self._unit)))

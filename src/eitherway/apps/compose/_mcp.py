@@ -4,7 +4,7 @@ import functools
 import json
 from collections.abc import Callable
 from importlib.metadata import version
-from typing import Any, Literal, ParamSpec
+from typing import Any, ParamSpec
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -50,13 +50,13 @@ def _tool(function: Callable[P, CallToolResult]) -> Callable[P, CallToolResult]:
 @_tool
 def generate_ui(
     intent: str,
-    engine: Literal["zettel", "chunk-zettel", "free-form"] = "zettel",
+    engine: str = "zettel",
     conversation_id: str | None = None,
 ) -> CallToolResult:
     """Make a UI for a request in plain English.
 
-    zettel returns a ready-made screen when one fits, chunk-zettel a single part, and otherwise both
-    assemble parts. free-form has a model write the components, which is slow.
+    The engine zettel returns a ready-made screen when one fits, chunk-zettel a single part, and
+    otherwise both assemble parts. free-form has a model write the components, which is slow.
     """
     return _as_ui(_api.generate(intent, engine=engine, conversation_id=conversation_id))
 

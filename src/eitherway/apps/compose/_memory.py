@@ -5,10 +5,11 @@ from collections import OrderedDict, deque
 from dataclasses import dataclass, field
 from typing import Generic, TypedDict, TypeVar
 
-from eitherway.apps.compose._a2ui.surface import Surface
+from eitherway.apps.compose._a2ui.surface import Json, Surface
 from eitherway.apps.compose._corpus.entries import Plan
 from eitherway.apps.compose._corpus.library import Library
 from eitherway.apps.compose._corpus.resolving import resolve
+from eitherway.apps.compose._corpus.uses import Uses, uses_in
 from eitherway.plugin import Problem
 
 T = TypeVar("T")
@@ -30,6 +31,7 @@ def turns() -> deque[Turn]:
 class State:
     surface_id: str
     plan: Plan
+    uses: Uses
     library: Library
     """As it was, since a later harvest may take away a chunk that the plan binds."""
     turns: deque[Turn] = field(default_factory=turns)
@@ -38,7 +40,13 @@ class State:
     @property
     def surface(self) -> Surface:
         """Made afresh, so that a caller may do as it likes with the messages."""
-        return resolve(self.plan, self.library.entries)
+        return resolve(self.plan, self.library.entries, self.uses)
+
+    def change_to(self, plan: Plan) -> list[Json]:
+        """Gives the updates."""
+        before = self.surface
+        self.plan, self.uses = plan, uses_in(plan, (self.plan, self.uses))
+        return self.surface.updates_since(before, self.surface_id)
 
 
 class Recent(Generic[T]):
@@ -69,6 +77,8 @@ conversations = Recent[deque[Turn]](_MOST_CONVERSATIONS)
 
 
 def state_named(state_id: str) -> State:
+    if not state_id:
+        raise Problem("That result has no state_id, since it has no plan to refine.")
     if state := states.get(state_id):
         return state
     raise Problem(

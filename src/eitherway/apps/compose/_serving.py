@@ -13,7 +13,7 @@ from eitherway.apps.compose import _issues, _memory
 from eitherway.apps.compose._a2ui.surface import Json
 from eitherway.apps.compose._corpus.entries import Plan, in_words, one_line
 from eitherway.apps.compose._corpus.library import Library, current_library
-from eitherway.apps.compose._corpus.resolving import resolve
+from eitherway.apps.compose._corpus.uses import uses_in
 from eitherway.apps.compose._engines import refinement
 from eitherway.apps.compose._engines.chunk_zettel import as_planned
 from eitherway.apps.compose._engines.registry import ENGINES, Job, Label, Made, model_failed
@@ -63,8 +63,9 @@ def generate(
     turns.append(turn)
     surface_id, surface, state_id = made.match or f"ui-{secrets.token_hex(4)}", made.surface, None
     if made.plan:
-        surface, state_id = resolve(made.plan, job.library.entries), secrets.token_hex(8)
-        _memory.states.keep(state_id, State(surface_id, made.plan, job.library)).turns.append(turn)
+        state = State(surface_id, made.plan, uses_in(made.plan), job.library)
+        surface, state_id = state.surface, secrets.token_hex(8)
+        _memory.states.keep(state_id, state).turns.append(turn)
     return _result(made, surface.messages(surface_id) if surface else [], state_id, list(turns))
 
 
@@ -85,8 +86,7 @@ def refine(
             made = as_planned(job, _own(plan, job))
         updates = []
         if made.plan:
-            before, state.plan = state.surface, made.plan
-            updates = state.surface.updates_since(before, state.surface_id)
+            updates = state.change_to(made.plan)
             state.turns.append(Turn(intent=job.intent, strategy=made.label))
         _report(made, job, evaluating=False)
         return _result(made, updates, state_id, list(state.turns))

@@ -34,9 +34,14 @@ def identity(name: str) -> str:
     return _LIFTS.get(key, key)
 
 
+def is_assisted(name: str) -> bool:
+    """Then its weight is a help, and no load."""
+    return "assisted" in identity(name)
+
+
 def _key(name: str) -> str:
-    telling = set(words(name)) - _SAYS_NOTHING
-    return " ".join(sorted(word.removesuffix("s") for word in telling)) or name
+    telling = [w.removesuffix("s") for w in dict.fromkeys(words(name)) if w not in _SAYS_NOTHING]
+    return " ".join(telling if "to" in telling else sorted(telling)) or name  # Low to high.
 
 
 _LIFTS = {_key(name): lift for lift, names in _NAMES.items() for name in names}

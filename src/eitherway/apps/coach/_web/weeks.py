@@ -24,6 +24,7 @@ def show_weeks(
     lifter: Who,
     start: Annotated[int, Query(ge=0)] = 0,
     failed: date | None = None,
+    record: Annotated[str, Query(pattern="^[0-9a-f]*$")] = "",
 ) -> Response:
     newest_first = _briefing.every_week(lifter)[::-1]
     shown, units = newest_first[start : start + _A_PAGE], Units(lifter.profile.barbell.unit)
@@ -43,6 +44,7 @@ def show_weeks(
         units=units,
         duration=duration,
         failed=failed,
+        record=record,
         start=start,
         newer=max(0, start - _A_PAGE) if start else None,
         older=start + _A_PAGE if len(newest_first) > start + _A_PAGE else None,
@@ -52,7 +54,7 @@ def show_weeks(
 @router.post("/{monday}")
 def generate(lifter: Who, monday: date, start: int = 0) -> Response:
     written = _briefing.one_week(lifter, monday, generate=True).shown
-    failed = "" if written.source == "llm" else f"&failed={monday}"
+    failed = "" if written.source == "llm" else f"&failed={monday}&record={written.outcome_id}"
     return go_to(lifter.id, f"weeks?start={start}{failed}#week-{monday}")
 
 

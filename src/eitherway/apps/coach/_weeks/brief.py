@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, WithJsonSchema
 
 import eitherway as ew
 from eitherway.apps.coach._training.values import Line, Value
-from eitherway.apps.coach._weeks.claims import claims_in
+from eitherway.apps.coach._weeks.claims import claims_in, is_harmless
 from eitherway.apps.coach._weeks.statements import Statement
 
 Letter = Literal["A", "B", "C", "D", "E", "F", "G", "H"]
@@ -72,7 +72,8 @@ def by_model(choice: Choice, true: Sequence[Statement]) -> Brief:
     # A comparison across a break would mislead without the break, and one fact is no brief.
     gap = [s.key for s in true if s.key == "gap" and s.key not in keys]
     spare = [s.key for s in true if s.key not in gap + keys][: max(0, 2 - len(gap + keys))]
-    return _assembled([*gap, *spare, *keys], true, choice.greeting, choice.advice)
+    frame = (words if is_harmless(words) else "" for words in (choice.greeting, choice.advice))
+    return _assembled([*gap, *spare, *keys], true, *frame)
 
 
 def _assembled(

@@ -1,6 +1,7 @@
-"""Finds what the model may not say in words of its own: a figure, a change, or what was measured.
+"""Judges the model's own words.
 
-A claim needs a subject and a direction. Both are refused, so that one gap lets nothing through.
+A figure, a change or the name of a measure is refused, so that the model can mend it. No such list
+is complete, so of what remains only words that can make no claim are ever shown.
 """
 
 import re
@@ -46,13 +47,35 @@ _REFUSED = re.compile(
 )
 # These hold a refused word and claim nothing.
 _IDIOMS = re.compile(r"\b(?:keep (?:it|that) up|keep up the|(?:show|warm)\w* up|cool down)\b")
+_HARMLESS_WORDS = """
+    a an and are as at athlete awesome basics be body bravo breathe brief brilliant care celebrate
+    cheers coach commitment congrats congratulations consistent cool curious dedication discipline
+    done drink eat effort enjoy enough excellent fantastic feel fine focus focused food for form
+    fuel get give go going good got great hello here here's hey hi honest hydrate hydrated hydration
+    if ill in is it it's job keep keeping kind let's listen look lovely luck make meals mind
+    mobility motivated need next nice nutrition of on or patient plan plenty positive prioritise
+    prioritize process properly protein proud recap recover recovery remember rest routine safe show
+    showing sleep smart smile solid sore stay stretch summary sure take team technique thanks that
+    that's the this time tired to train training trust warm water way week welcome well what when
+    with wonderful work you your yourself
+"""
+_HARMLESS = frozenset(_HARMLESS_WORDS.split())
 _PLAIN = re.compile(r"[a-z .,!?'-]")
 
 
 def claims_in(text: str) -> list[str]:
     """The words and signs at fault. Only plain English letters pass, so no digit or arrow does."""
-    plain = unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
-    plain = _IDIOMS.sub(" ", re.sub("[\u2013\u2014:;]", " ", plain))
+    plain = _plain(text)
     signs = [word for word in plain.split() if _PLAIN.sub("", word)]
     words = [word for word in re.findall("[a-z]+", plain) if _REFUSED.fullmatch(word)]
     return list(dict.fromkeys([*signs, *words]))
+
+
+def is_harmless(text: str) -> bool:
+    """For a text with no claims in it."""
+    return _HARMLESS.issuperset(re.findall(r"[a-z]+(?:'[a-z]+)?", _plain(text)))
+
+
+def _plain(text: str) -> str:
+    plain = unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
+    return _IDIOMS.sub(" ", re.sub("[\u2013\u2014:;]", " ", plain))

@@ -6,13 +6,14 @@ from itertools import groupby
 
 from pydantic import Field
 
+from eitherway.apps.coach._training.exercises import is_assisted
 from eitherway.apps.coach._training.history import LoggedSet, monday_of, working_sets
 from eitherway.apps.coach._training.maxes import daily_bests
 from eitherway.apps.coach._training.programme import Estimate
 from eitherway.apps.coach._training.terms import LIFTS, Lift
 from eitherway.apps.coach._training.values import Value
 from eitherway.apps.coach._weeks.records import Record, records_by_week
-from eitherway.apps.coach._weeks.sports import Sport, sport_of
+from eitherway.apps.coach._weeks.sports import Sport, is_too_fast, sport_of
 
 
 class Outings(Value):
@@ -21,6 +22,12 @@ class Outings(Value):
     seconds: float
     seconds_per_km: float | None
     """Over those that have both a distance and a time."""
+    all_have_distance: bool
+    all_have_time: bool
+
+    @property
+    def whole_pace(self) -> float | None:
+        return self.seconds_per_km if self.all_have_distance and self.all_have_time else None
 
 
 class Totals(Value):
@@ -28,6 +35,8 @@ class Totals(Value):
     workouts: int = 0
     working_sets: int = 0
     tonnage_kg: float = 0
+    has_a_slip: bool = False
+    """Then its tonnage is as it was logged, and is not compared."""
     best_max_kg: dict[Lift, float] = Field(default_factory=dict)
     sports: dict[Sport, Outings] = Field(default_factory=dict)
 
@@ -51,11 +60,11 @@ def facts_by_week(sets: Sequence[LoggedSet], table: Estimate) -> dict[date, Fact
         for day, best in daily_bests(working_sets(sets, lift), table).items():
             week = maxes.setdefault(monday_of(day), {})
             week[lift] = max(week.get(lift, 0), round(best.kg, 3))
-    records = records_by_week(sets, table)
+    records, slips = records_by_week(sets, table)
     weeks: dict[date, Facts] = {}
     before, streak, top_tonnage = None, 0, 0.0
     for monday, own in groupby(sets, key=lambda done: monday_of(done.at.date())):
-        totals = _totals(monday, list(own), maxes.get(monday, {}))
+        totals = _totals(monday, list(own), maxes.get(monday, {}), monday in slips)
         gap = (monday - before.monday).days // 7 - 1 if before else 0
         streak = 1 if gap else streak + 1
         weeks[monday] = Facts(
@@ -70,8 +79,9 @@ def facts_by_week(sets: Sequence[LoggedSet], table: Estimate) -> dict[date, Fact
     return weeks
 
 
-def _totals(monday: date, sets: list[LoggedSet], maxes: dict[Lift, float]) -> Totals:
+def _totals(monday: date, sets: list[LoggedSet], maxes: dict[Lift, float], slip: bool) -> Totals:
     working = [done for done in sets if done.reps and not done.warmup and not sport_of(done)]
+    loaded = (done for done in working if not is_assisted(done.exercise))
     by_sport: dict[Sport, list[LoggedSet]] = {}
     for done in sets:
         if sport := sport_of(done):
@@ -80,7 +90,8 @@ def _totals(monday: date, sets: list[LoggedSet], maxes: dict[Lift, float]) -> To
         monday=monday,
         workouts=len({done.at for done in sets}),
         working_sets=len(working),
-        tonnage_kg=round(sum(max(0, done.weight_kg) * done.reps for done in working), 2),
+        tonnage_kg=round(sum(max(0, done.weight_kg) * done.reps for done in loaded), 2),
+        has_a_slip=slip,
         best_max_kg=maxes,
         sports={sport: _outings(by_sport[sport]) for sport in sorted(by_sport, reverse=True)},
     )
@@ -95,4 +106,6 @@ def _outings(legs: list[LoggedSet]) -> Outings:
         metres=round(sum(leg.metres for leg in legs), 1),
         seconds=round(sum(leg.seconds for leg in legs), 1),
         seconds_per_km=round(sum(leg.seconds for leg in timed) / km, 2) if km else None,
+        all_have_distance=all(leg.metres and not is_too_fast(leg) for leg in legs),
+        all_have_time=all(leg.seconds and not is_too_fast(leg) for leg in legs),
     )

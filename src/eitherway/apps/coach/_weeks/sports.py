@@ -12,6 +12,13 @@ _WORDS: dict[Sport, str] = {
     "run": "run running jog jogging treadmill parkrun laufen laufband joggen course correr corrida",
     "ride": "ride riding cycle cycling bike biking bicycle spin spinning radfahren vélo cyclisme",
 }
+_FASTEST_METRES_A_SECOND: dict[Sport, float] = {"run": 10.5, "ride": 25.0}
+
+
+def is_too_fast(done: LoggedSet) -> bool:
+    """Then its distance or its time was mistyped."""
+    sport = sport_of(done)
+    return bool(sport and 0 < done.seconds < done.metres / _FASTEST_METRES_A_SECOND[sport])
 
 
 def sport_of(done: LoggedSet) -> Sport | None:
@@ -22,6 +29,6 @@ def sport_of(done: LoggedSet) -> Sport | None:
 @lru_cache(maxsize=4096)
 def _named(exercise: str) -> Sport | None:
     words = set(identity(exercise).split())
-    if words & {"walk", "walking", "sled"}:
+    if words & {"walk", "walking", "sled", "crunch", "kick"}:
         return None
     return next((s for s, names in _WORDS.items() if words & set(identity(names).split())), None)

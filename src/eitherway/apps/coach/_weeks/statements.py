@@ -71,12 +71,12 @@ def _totals(facts: Facts, units: Units) -> str:
 
 
 def _outings(sport: Sport, outings: Outings, units: Units) -> str:
+    """A part is never given for the whole."""
     said = counted(outings.count, sport)
-    if outings.metres:
-        said += f" covering {units.distance(outings.metres)}"
-    if outings.seconds_per_km:
-        return f"{said} at {units.pace(sport, outings.seconds_per_km)}"
-    return said if outings.metres else f"{said} lasting {duration(outings.seconds)}"
+    if outings.all_have_distance:
+        pace = f" at {units.pace(sport, outings.whole_pace)}" if outings.whole_pace else ""
+        return f"{said} covering {units.distance(outings.metres)}{pace}"
+    return f"{said} lasting {duration(outings.seconds)}" if outings.all_have_time else said
 
 
 def _habit(facts: Facts) -> Iterator[Statement]:
@@ -138,7 +138,7 @@ class _Changes:
 
     def every(self) -> Iterator[Statement]:
         now, before, units = self._now, self._before, self._units
-        if now.tonnage_kg and before.tonnage_kg:
+        if now.tonnage_kg and before.tonnage_kg and not (now.has_a_slip or before.has_a_slip):
             yield self._tonnage()
         for lift, kg in now.best_max_kg.items():
             if old := before.best_max_kg.get(lift):
@@ -163,12 +163,12 @@ class _Changes:
 
     def _sport(self, sport: Sport, now: Outings, before: Outings) -> Iterator[Statement]:
         doing, units = _DOING[sport], self._units
-        if now.metres and before.metres:
+        if now.all_have_distance and before.all_have_distance:
             subject = f"{doing} distance"
             yield self._change("volume", subject, now.metres, before.metres, units.distance)
-        elif now.seconds and before.seconds:
+        elif now.all_have_time and before.all_have_time:
             yield self._change("volume", f"{doing} time", now.seconds, before.seconds, duration)
-        if (new := now.seconds_per_km) and (old := before.seconds_per_km):
+        if (new := now.whole_pace) and (old := before.whole_pace):
             is_now, was = units.pace(sport, new), units.pace(sport, old)
             way = "the same as" if is_now == was else f"{'faster' if new < old else 'slower'} than"
             text = f"{doing} averaged {is_now}, {way} {was} {self._then}."

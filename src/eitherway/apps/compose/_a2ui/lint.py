@@ -34,6 +34,11 @@ def lint(surface: Surface) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def literal_url_faults(value: Any) -> list[str]:
+    urls = (found["url"] for found in _objects(value) if isinstance(found.get("url"), str))
+    return [fault for url in urls for fault in url_faults(url)]
+
+
 def url_faults(url: Any) -> list[str]:
     if isinstance(url, str) and _WEB_URL.fullmatch(url) and url.isprintable():
         return []
@@ -43,13 +48,13 @@ def url_faults(url: Any) -> list[str]:
 def _walk(node: Node, *, in_card: bool) -> Iterator[tuple[Node, bool]]:
     yield node, in_card
     inside = node.kind == "Card" or (in_card and node.kind != "Modal")
-    for child in node.children():
+    for child in node.children(at_least_one=True):
         yield from _walk(child, in_card=inside)
 
 
 def _unbound(node: Node, typed: set[str]) -> Iterator[str]:
     children = node.component.get("children")
-    for path in _paths(node.component):
+    for path in (p for p in _paths(node.component) if not node.awaits_data({"path": p})):
         if node.tree.at(node.absolute(path)) is MISSING and node.absolute(path) not in typed:
             yield f"the binding {path!r} points at no data."
     if isinstance(children, dict) and not isinstance(node["children"], list | None):
@@ -57,25 +62,29 @@ def _unbound(node: Node, typed: set[str]) -> Iterator[str]:
 
 
 def _anti_patterns(node: Node, in_card: bool) -> Iterator[str]:
-    if node.kind in INPUTS:
+    if node.kind in INPUTS and not node.awaits_data(node.component.get("label")):
         spoken = node.resolve((node.component.get("accessibility") or {}).get("label"))
         if not str(node["label"] or spoken or "").strip():
             yield f"the {node.kind} has no label."
     if node.kind in CONTAINERS and node.component["children"] == []:
         yield f"the {node.kind} is empty."
+    if node.kind == "Text" and isinstance(node["text"], dict | list):
+        yield "the Text is bound to more than one value."
+    if node.kind == "ChoicePicker" and not isinstance(node["value"], list | None):
+        yield "the ChoicePicker's value is not a list."
     if node.kind == "Card" and in_card:
         yield "a Card is inside a Card."
 
 
 def _bad_urls(node: Node) -> Iterator[str]:
-    urls = [node["url"]] if node.kind in _MEDIA else []
+    urls = [node.component["url"]] if node.kind in _MEDIA else []
     if is_markdown(node.component):
         urls += links_in(str(node["text"]))
     for call in _objects(node.component):
         if call.get("call") == "openUrl":
-            urls.append(node.resolve((call.get("args") or {}).get("url")))
-    for url in urls:
-        yield from url_faults(url)
+            urls.append((call.get("args") or {}).get("url"))
+    for url in (url for url in urls if not node.awaits_data(url)):
+        yield from url_faults(node.resolve(url))
 
 
 def _paths(value: Any) -> Iterator[str]:

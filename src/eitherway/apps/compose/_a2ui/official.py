@@ -18,7 +18,11 @@ def processed(messages: list[Json], *, strictly: bool) -> Any:
     from a2ui.core import STRICT_VALIDATION, MessageProcessor
     from a2ui.core.processing import MessageProcessorOptions
 
-    options = MessageProcessorOptions(validation_config=STRICT_VALIDATION if strictly else None)
+    any_graph = ("allow_orphan_components", "allow_dangling_references", "allow_missing_root")
+    schema_only = STRICT_VALIDATION.model_copy(update=dict.fromkeys(any_graph, True))
+    options = MessageProcessorOptions(
+        validation_config=STRICT_VALIDATION if strictly else schema_only
+    )
     processor = MessageProcessor([_catalog()], options=options)
     try:
         processor.process_messages(messages)

@@ -10,6 +10,7 @@ from eitherway.apps.compose._a2ui.surface import ROOT, Json, Surface, child_ids
 
 MISSING: Any = object()
 MOST_NODES = 20_000
+_NO_ITEM = "-"
 
 
 class TooLarge(Exception):
@@ -26,6 +27,11 @@ class Node:
     @property
     def kind(self) -> str:
         return str(self.component["component"])
+
+    def awaits_data(self, value: Any) -> bool:
+        """Whether it depends on an item of a list that has none yet."""
+        is_relative = isinstance(value, dict) and not str(value.get("path", "")).startswith("/")
+        return is_relative and _NO_ITEM in self.scope.split("/")
 
     def absolute(self, path: str) -> str:
         return path if path.startswith("/") else f"{self.scope}/{path}"
@@ -45,13 +51,15 @@ class Node:
     def child(self, component_id: str) -> "Node":
         return self.tree.node(component_id, self.scope)
 
-    def children(self) -> Iterator["Node"]:
+    def children(self, *, at_least_one: bool = False) -> Iterator["Node"]:
+        """`at_least_one` gives an empty list's template once, with no item behind it."""
         template = self.component.get("children")
         if not isinstance(template, dict):
             return map(self.child, child_ids(self.component))
         path = self.absolute(template["path"]).rstrip("/")
-        count = len(items) if isinstance(items := self.tree.at(path), list) else 0
-        return (self.tree.node(template["componentId"], f"{path}/{n}") for n in range(count))
+        count = len(data) if isinstance(data := self.tree.at(path), list) else 0
+        items = [*map(str, range(count))] or [_NO_ITEM] * at_least_one
+        return (self.tree.node(template["componentId"], f"{path}/{item}") for item in items)
 
 
 class Tree:

@@ -1,11 +1,12 @@
 """The one validation that everything goes through: the official validator's, then ours."""
 
+import copy
 import json
 from collections import Counter
 from typing import Any
 
 from eitherway.apps.compose._a2ui import official
-from eitherway.apps.compose._a2ui.lint import lint, url_faults
+from eitherway.apps.compose._a2ui.lint import lint, literal_url_faults, url_faults
 from eitherway.apps.compose._a2ui.surface import ROOT, VERSION, Json, Surface, child_ids
 
 MOST_BYTES = 2**20
@@ -26,13 +27,17 @@ def surfaces_in(messages: Any) -> list[Surface]:
     surfaces = []
     for own in _by_surface(_plain(messages)):
         settled, components = _settled(own)
+        updates = [message["updateComponents"] for message in own if "updateComponents" in message]
         try:
+            if len(updates) > 1:  # A client also receives what a later update replaces.
+                official.processed(copy.deepcopy(own), strictly=False)
             model = official.processed(settled, strictly=True)
         except official.Refused as refused:
             raise Invalid(*refused.args) from None
         surface = Surface(components, model.data_model.get("/") or {})
         icon = (own[0]["createSurface"].get("theme") or {}).get("iconUrl")
-        if faults := lint(surface) + (url_faults(icon) if icon is not None else []):
+        faults = lint(surface) or literal_url_faults(updates[:-1])
+        if faults := faults + (url_faults(icon) if icon is not None else []):
             raise Invalid(*faults)
         surfaces.append(surface)
     return surfaces
@@ -66,7 +71,7 @@ def _by_surface(messages: list[Any]) -> list[list[Json]]:
             raise Invalid(f"Message {number} needs one operation, with a surfaceId.")
         if (body["surfaceId"] in live) == (kind == "createSurface"):
             raise Invalid(f"Message {number}: a surface is created once, before all else.")
-        if kind == "deleteSurface":
+        if kind == "deleteSurface" and len(body) == 1:
             deleted.append(live.pop(body["surfaceId"]))
         else:
             live.setdefault(body["surfaceId"], []).append(message)

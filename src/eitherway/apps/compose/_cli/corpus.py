@@ -47,13 +47,24 @@ def harvest(
     faulty = [finding for finding in report.findings if finding.errors or finding.warnings]
     if as_json:
         faults = [*map(dataclasses.asdict, faulty)]
-        say_json({"valid": valid, "faults": faults, "written": report.written})
+        say_json(
+            {"valid": valid, "faults": faults, "removed": report.removed, "written": report.written}
+        )
     else:
         for finding in faulty:
             where = f"{finding.file} ({finding.id})" if finding.id else finding.file
             say(*(f"Refused {where}: {error}" for error in finding.errors))
             say(*(f"Warning for {where}: {warning}" for warning in finding.warnings))
-        done = "They are in the corpus." if report.written and valid else "Nothing was added."
+        if report.written and report.removed:
+            say(f"Removed from the corpus: {', '.join(report.removed)}")
+        why_not = (
+            "this is a dry run"
+            if dry_run
+            else "--strict allows no fault or warning"
+            if strict
+            else "another folder's entries would break"
+        )
+        done = "They are in the corpus." if report.written else f"Nothing was changed: {why_not}."
         say(f"Valid: {len(valid):,} of {len(report.findings):,}. {done}")
     if strict and faulty:
         raise typer.Exit(1)

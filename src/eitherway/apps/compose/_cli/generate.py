@@ -61,3 +61,5 @@ def _describe(result: Result, html: Path | None) -> None:
             "The nearest chunks:",
             *(f"  {c['score']:>5}  {c['id']}: {c['description']}" for c in found),
         )
+    elif result["candidates"]:
+        say("Nothing in the corpus mentions those words.")

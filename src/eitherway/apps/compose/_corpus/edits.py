@@ -1,6 +1,6 @@
 """Changes to a plan."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from eitherway.apps.compose._corpus.authoring import labels_of
@@ -30,7 +30,8 @@ def edited(plan: Plan, edit: Edit, entries: Mapping[str, Entry]) -> Plan:
                 f"The page can only be reworded or replaced. Name a slot to {edit.action}."
             )
         return plan.model_copy(update={"labels": plan.labels | edit.labels})
-    held, new = list(plan.slots.get(edit.slot, ())), Placement(chunk=edit.chunk, labels=edit.labels)
+    held = list(plan.slots.get(edit.slot, ()))
+    new = Placement(chunk=edit.chunk.partition("#")[0], labels=edit.labels)
     match edit.action:
         case "append":
             held.append(new)
@@ -44,7 +45,7 @@ def edited(plan: Plan, edit: Edit, entries: Mapping[str, Entry]) -> Plan:
             held = []
         case "reword":
             place = _place_of(edit.chunk, held, edit.slot)
-            held[place] = Placement(chunk=edit.chunk, labels=held[place].labels | edit.labels)
+            held[place] = Placement(chunk=new.chunk, labels=held[place].labels | edit.labels)
     slots = {name: tuple(own) for name, own in (plan.slots | {edit.slot: held}).items() if own}
     return Plan(page=plan.page, labels=plan.labels, slots=slots)
 
@@ -54,11 +55,20 @@ def changed_slots(old: Plan, new: Plan) -> set[str]:
     return changed | ({PAGE} if (old.page, old.labels) != (new.page, new.labels) else set())
 
 
-def _place_of(chunk: str, held: list[Placement], slot: str) -> int:
+def names_of(held: Sequence[Placement]) -> list[str]:
+    """A chunk that a slot holds twice is `text-field`, and then `text-field#2`."""
     ids = [placed.chunk for placed in held]
-    if chunk not in ids:
-        raise ValueError(f"The slot {slot} holds {', '.join(ids) or 'nothing'}, and no {chunk!r}.")
-    return ids.index(chunk)
+    return [
+        f"{c}#{n}" if (n := ids[: place + 1].count(c)) > 1 else c for place, c in enumerate(ids)
+    ]
+
+
+def _place_of(chunk: str, held: list[Placement], slot: str) -> int:
+    if chunk not in (names := names_of(held)):
+        raise ValueError(
+            f"The slot {slot} holds {', '.join(names) or 'nothing'}, and no {chunk!r}."
+        )
+    return names.index(chunk)
 
 
 def _on_page(plan: Plan, edit: Edit, entries: Mapping[str, Entry]) -> Plan:

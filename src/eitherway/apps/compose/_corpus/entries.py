@@ -89,7 +89,13 @@ class Entry(_Format):
 def in_words(error: ValidationError) -> list[str]:
     return [
         ": ".join(
-            filter(None, [".".join(map(str, e["loc"])), e["msg"].removeprefix("Value error, ")])
+            filter(
+                None,
+                [
+                    ".".join(map(str, e["loc"])),
+                    e["msg"].removeprefix("Value error, ").replace("tuple", "list"),
+                ],
+            )
         )
         + "."
         for e in error.errors()[:10]

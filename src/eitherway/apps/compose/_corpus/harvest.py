@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
 from pydantic import ValidationError
 
 from eitherway.apps.compose._a2ui.validation import MOST_BYTES, Invalid, check
@@ -32,6 +33,7 @@ class Finding:
 @dataclass
 class Report:
     findings: list[Finding]
+    removed: list[str]
     written: bool
 
     @property
@@ -43,13 +45,31 @@ def harvest(folder: Path, *, dry_run: bool, strict: bool) -> Report:
     """What this folder gave before is replaced. Under `strict`, one fault keeps all of it out."""
     if not folder.is_dir():
         raise Problem(f"{folder} is not a folder. Give the one that holds your chunks' JSON files.")
-    file, source = library.harvest_file(), str(folder.resolve())
-    harvested = library.read_harvested(file)
-    had_some = bool(harvested.folders.pop(source, None))
-    found = list(_read_folder(folder))
-    if not (found or had_some):
-        raise Problem(f"{folder} holds no .json file.")
+    file, source, found = library.harvest_file(), str(folder.resolve()), list(_read_folder(folder))
+    with FileLock(file.with_suffix(".lock")):
+        harvested = library.read_harvested(file)
+        had = {entry.id for entry in harvested.folders.pop(source, ())}
+        if not (found or had):
+            raise Problem(f"{folder} holds no .json file.")
+        given = {entry.id for _, entry in found if entry}
+        for origin, own in harvested.folders.items():
+            if not Path(origin).is_dir():  # It was moved here, if its ids were.
+                own[:] = [entry for entry in own if entry.id not in given]
+        admitted, broken = _tried(found, harvested)
+        removed = sorted(had - {entry.id for entry in admitted})
+        report = Report([finding for finding, _ in found] + broken, removed, written=False)
+        if not (dry_run or broken) and (report.is_clean or not strict):
+            harvested.folders[source] = admitted
+            harvested.folders = {origin: own for origin, own in harvested.folders.items() if own}
+            library.write_harvested(file, harvested)
+            report.written = True
+    return report
 
+
+def _tried(
+    found: list[tuple[Finding, Entry | None]], harvested: library.Harvested
+) -> tuple[list[Entry], list[Finding]]:
+    """What can be admitted, and what of other folders would break: they may be built on it."""
     shipped = library.shipped_entries()
     others = {e.id: (origin, e) for origin, own in harvested.folders.items() for e in own}
     trial: dict[str, tuple[Finding, Entry]] = {}
@@ -58,22 +78,11 @@ def harvest(folder: Path, *, dry_run: bool, strict: bool) -> Report:
             finding.errors.append(f"The id {entry.id} is taken by {owner}. Choose another.")
         elif entry:
             trial[entry.id] = finding, entry
-    # Another folder's entries may be built on this one's, and must still hold.
     built_on = {key: (Finding(origin, key), e) for key, (origin, e) in others.items() if _parts(e)}
     settled = shipped | {key: e for key, (_, e) in others.items() if key not in built_on}
-    admitted = _admit(trial | built_on, settled)
-
-    broken = [finding for finding, _ in built_on.values() if finding.errors]
-    report = Report([finding for finding, _ in found] + broken, written=False)
-    if not dry_run and (report.is_clean or not strict):
-        harvested.folders[source] = [
-            entry for _, entry in trial.values() if entry.id not in shipped
-        ]
-        kept = {o: [e for e in own if e.id in admitted] for o, own in harvested.folders.items()}
-        harvested.folders = {origin: own for origin, own in kept.items() if own}
-        library.write_harvested(file, harvested)
-        report.written = True
-    return report
+    valid = _admit(trial | built_on, settled)
+    admitted = [entry for key, (_, entry) in trial.items() if key in valid and key not in shipped]
+    return admitted, [finding for finding, _ in built_on.values() if finding.errors]
 
 
 def _read_folder(folder: Path) -> Iterator[tuple[Finding, Entry | None]]:
@@ -99,7 +108,10 @@ def _entry(file: str, given: Any) -> tuple[Finding, Entry | None]:
     except ValidationError as error:
         name = given.get("id") if isinstance(given, dict) else None
         return Finding(file, name and str(name)[:64], in_words(error)), None
-    return Finding(file, entry.id), entry
+    try:
+        return Finding(file, entry.id), Entry.model_validate_json(entry.model_dump_json())
+    except ValueError:
+        return Finding(file, entry.id, ["It holds broken Unicode, or is nested too deeply."]), None
 
 
 def _owner(
@@ -156,7 +168,10 @@ def _warnings(entry: Entry, entries: Mapping[str, Entry]) -> list[str]:
     usable = (name for name in marked(entry, "$fragment") if name in entries and name != entry.id)
     known = {name for name in usable if entries[name].kind in ("panel", "block")}
     missing = [name for name in marked(entry, "$fragment") if name not in known]
-    return [f"There is no fragment {name!r}, so a placeholder shows." for name in missing]
+    return [
+        f"The fragment {name!r} is no other panel or block, so a placeholder shows."
+        for name in missing
+    ]
 
 
 def _parts(entry: Entry) -> list[str]:

@@ -2,7 +2,6 @@
 
 import copy
 import re
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -12,14 +11,15 @@ from eitherway.apps.compose._a2ui.surface import ONE_CHILD, ROOT, Json, Surface
 from eitherway.apps.compose._a2ui.validation import MOST_COMPONENTS, Invalid
 from eitherway.apps.compose._corpus.authoring import worded_property
 from eitherway.apps.compose._corpus.entries import Entry, Plan
+from eitherway.apps.compose._corpus.uses import Uses, uses_in
 
-_INTERPOLATED_ROOT = re.compile(r"(\$\{\s*|[(,:]\s*)/(?=\w)")
+_INTERPOLATED_ROOT = re.compile(r"(?<!\\)(\$\{\s*)/")
 
 
-def resolve(plan: Plan, entries: Mapping[str, Entry]) -> Surface:
+def resolve(plan: Plan, entries: Mapping[str, Entry], uses: Uses | None = None) -> Surface:
     """For a plan with no faults. Raises `Invalid` for a malformed tree."""
-    resolver = _Resolver(plan, entries)
-    top = resolver.place(entries[plan.page], plan.labels, within=())
+    resolver = _Resolver(plan, entries, uses or uses_in(plan))
+    top = resolver.place(plan.page, plan.page, plan.labels, within=())
     components = [{**c, "id": ROOT} if c["id"] == top else c for c in resolver.components]
     return Surface(components, resolver.data)
 
@@ -35,15 +35,15 @@ class _Use:
 
 
 class _Resolver:
-    def __init__(self, plan: Plan, entries: Mapping[str, Entry]) -> None:
-        self._plan, self._entries = plan, entries
-        self._uses: Counter[str] = Counter()
+    def __init__(self, plan: Plan, entries: Mapping[str, Entry], uses: Uses) -> None:
+        self._plan, self._entries, self._uses = plan, entries, uses
         self.components: list[Json] = []
         self.data: Json = {}
 
-    def place(self, chunk: Entry, labels: Mapping[str, str], within: tuple[str, ...]) -> str | None:
-        self._uses[chunk.id] += 1
-        key = chunk.id if self._uses[chunk.id] == 1 else f"{chunk.id}_{self._uses[chunk.id]}"
+    def place(
+        self, name: str, key: str, labels: Mapping[str, str], within: tuple[str, ...]
+    ) -> str | None:
+        chunk = self._entries[name]
         if chunk.data:
             self.data[key] = copy.deepcopy(chunk.data)
         return self._node(chunk.root, _Use(key, labels, (*within, chunk.id)))
@@ -61,7 +61,7 @@ class _Resolver:
             name = str(node["$fragment"])
             chunk = self._entries.get(name)
             if chunk and chunk.kind in ("panel", "block") and name not in use.within:
-                return self.place(chunk, {}, use.within)
+                return self.place(name, f"{use.key}_{use.numbered}_{name}", {}, use.within)
             node = {
                 "component": "Text",
                 "variant": "caption",
@@ -77,8 +77,11 @@ class _Resolver:
         return component["id"] if kept else None
 
     def _slot(self, node: Json, component: Json, use: _Use) -> bool:
-        placements = self._plan.slots.get(str(node["$slot"]), ()) if len(use.within) == 1 else ()
-        placed = (self.place(self._entries[p.chunk], p.labels, use.within) for p in placements)
+        slot = str(node["$slot"])
+        placements = enumerate(self._plan.slots.get(slot, ()) if len(use.within) == 1 else ())
+        placed = (
+            self.place(p.chunk, self._uses[slot, n], p.labels, use.within) for n, p in placements
+        )
         component.update(component="Column", children=[*filter(None, placed)])
         return bool(component["children"])
 

@@ -15,6 +15,11 @@ from eitherway.apps.compose._search.index import Hit
 from eitherway.apps.compose._search.scoring import STRONG_MATCH_THRESHOLD
 
 
+def closest_chunks(intent: str, library: Library) -> list[Hit]:
+    """An empty page is no answer, so none is among them."""
+    return library.index.search(intent, {"panel": 3, "block": 3}, parts=False)
+
+
 @ew.decision(
     name="compose.chunk-zettel",
     llm=synthesize,
@@ -32,22 +37,22 @@ def compose_chunks(
     if plan:
         return ew.final(plan, rule="chunk-planned")
     library = library or current_library()
-    hits = pre_search(intent, library) if hits is None else hits
-    best = next(hit for hit in hits if hit.entry.kind != "page")  # An empty page is no answer.
-    context = library, hits
-    if best.score >= STRONG_MATCH_THRESHOLD:
-        return ew.sure(alone(best.entry.id), rule="chunk-match", score=best.score, context=context)
-    return ew.unsure(None, rule="weak-match", score=best.score, context=context)
+    hits = closest_chunks(intent, library) if hits is None else hits
+    score = hits[0].score if hits else 0
+    if score >= STRONG_MATCH_THRESHOLD:
+        return ew.sure(alone(hits[0].entry.id), rule="chunk-match", score=score, context=library)
+    return ew.unsure(None, rule="weak-match", score=score, context=library)
 
 
 @engine("chunk-zettel")
 def chunk_zettel(job: Job) -> Made:
-    hits = pre_search(job.intent, job.library)
+    hits = closest_chunks(job.intent, job.library)
     outcome = compose_chunks.using(**job.changes)(job.intent, None, job.library, hits)
-    if outcome.source == "llm":
-        return Made("chunk-synthesized", outcome, hits, outcome.value)
+    if outcome.source == "rule" and outcome.value:
+        return Made("chunk-match", outcome, hits, outcome.value, match=hits[0].entry.id)
+    hits = pre_search(job.intent, job.library)
     if outcome.value:
-        return Made("chunk-match", outcome, hits, outcome.value, match=outcome.value.chunks[0])
+        return Made("chunk-synthesized", outcome, hits, outcome.value)
     return Made("chunk-failed" if model_failed(outcome) else "fragment-candidates", outcome, hits)
 
 

@@ -6,7 +6,7 @@ from pydantic import BaseModel, create_model
 
 import eitherway as ew
 from eitherway.apps.compose._corpus.authoring import labels_of
-from eitherway.apps.compose._corpus.edits import Action, Edit, changed_slots, edited
+from eitherway.apps.compose._corpus.edits import Action, Edit, changed_slots, edited, names_of
 from eitherway.apps.compose._corpus.entries import PAGE, Line, Plan
 from eitherway.apps.compose._corpus.library import Library, current_library
 from eitherway.apps.compose._engines import synthesis
@@ -37,7 +37,7 @@ class Change(BaseModel):
     labels: Labels = []
 
 
-class Changes(BaseModel):
+class Modification(BaseModel):
     edits: list[Change]
 
 
@@ -65,18 +65,19 @@ async def _locate_and_modify(call: ew.Call) -> Refinement:
 
     offered = [hit.entry for hit in synthesis.pre_search(intent, library)]
     offered = [entry for entry in offered if entry.kind != "page" or PAGE in located]
-    chunks = list(dict.fromkeys([*(entry.id for entry in offered), *plan.chunks, plan.page]))
+    held = dict.fromkeys(name for own in plan.slots.values() for name in names_of(own))
+    chunks = list(dict.fromkeys([*(entry.id for entry in offered), *held, plan.page]))
     change = create_model(
         "Change",
         __base__=Change,
         slot=(one_of([*dict.fromkeys(slots + [s for entry in offered for s in entry.slots])]), ...),
         chunk=(one_of(chunks), ...),
-        instead_of=(one_of(["", *dict.fromkeys(plan.chunks)]), ""),
+        instead_of=(one_of(["", *held]), ""),
     )
     refined = await call.ask(
         f"{synthesis.described(offered)}\n\n{scene}\n\n"
         f"Change only: {', '.join(located)}. {_ACTIONS}",
-        create_model("Changes", __base__=Changes, edits=some_of(change, _MOST_EDITS)),
+        create_model("Modification", __base__=Modification, edits=some_of(change, _MOST_EDITS)),
         accept=lambda answer, _: _applied(answer, plan, library),
     )
     return Refinement(plan=refined, located=located)
@@ -110,24 +111,26 @@ def refine(job: Job, plan: Plan, earlier: Sequence[str]) -> Made:
 
 def _scene(plan: Plan, earlier: Sequence[str], intent: str, library: Library) -> str:
     def shown(chunk: str, reworded: dict[str, str]) -> str:
-        labels = labels_of(library.entries[chunk]) | reworded
+        labels = labels_of(library.entries[chunk.partition("#")[0]]) | reworded
         said = ", ".join(f"{name}={text!r}" for name, text in labels.items())
         return f"{chunk} ({said})" if said else chunk
 
     lines = [f"A user interface is on the page {shown(plan.page, plan.labels)}. Its slots hold:"]
     for name, slot in library.entries[plan.page].slots.items():
-        held = "; ".join(shown(placed.chunk, placed.labels) for placed in plan.slots.get(name, ()))
+        own = plan.slots.get(name, ())
+        held = "; ".join(map(shown, names_of(own), (placed.labels for placed in own)))
         lines.append(f"- {name} (takes a {' or a '.join(slot.accepts)}): {held or 'nothing'}")
     lines += ["Earlier requests:", *(f"- {turn}" for turn in earlier), f"New request: {intent}"]
     return "\n".join(lines)
 
 
-def _applied(answer: Changes, before: Plan, library: Library) -> Plan:
+def _applied(answer: Modification, before: Plan, library: Library) -> Plan:
     plan = before
     for change in answer.edits:
         is_the_page = change.slot == PAGE and change.action != "replace_page"
         labels = synthesis.worded(
-            change.labels, library.entries.get(plan.page if is_the_page else change.chunk)
+            change.labels,
+            library.entries.get(plan.page if is_the_page else change.chunk.partition("#")[0]),
         )
         try:
             edit = Edit(change.action, change.slot, change.chunk, change.instead_of, labels)

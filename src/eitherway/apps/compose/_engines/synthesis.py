@@ -1,5 +1,6 @@
 """The model assembles a page from vetted chunks. Both chunk engines fall through to this."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Annotated, Any
@@ -26,17 +27,25 @@ PRE_SEARCH_LIMIT = 30
 # Each kind has a share of its own, so that blocks never crowd out pages.
 _SHARES: dict[Kind, int] = {"page": 5, "panel": 12}
 _SHARES["block"] = PRE_SEARCH_LIMIT - sum(_SHARES.values())
+_STAPLES = (
+    *("stack-page", "card-page", "aside-page", "dashboard-page", "sidebar-page"),
+    *("text-field", "submit-button", "text-section", "text-question", "date-field", "number-field"),
+    *("checkbox-field", "choice-question", "person-fields", "action-pair", "notice", "search-box"),
+    *("file-upload", "record-detail", "record-list", "data-table", "kpi-cards", "activity-feed"),
+    *("feature-grid", "event-list", "comment-thread", "bar-chart", "contact-details", "task-list"),
+    *("faq-list", "result-list"),
+)
 _MOST_LABELS = 6
 
 Words = Annotated[Line, WithJsonSchema({"type": "string", "maxLength": 80})]
 
 
-class Label(BaseModel):
+class Wording(BaseModel):
     name: Words
     text: Words
 
 
-Labels = Annotated[list[Label], Field(max_length=_MOST_LABELS)]
+Labels = Annotated[list[Wording], Field(max_length=_MOST_LABELS)]
 
 
 class Binding(BaseModel):
@@ -52,14 +61,21 @@ class Assembly(BaseModel):
 
 
 def pre_search(intent: str, library: Library) -> list[Hit]:
-    return library.index.search(intent, _SHARES, pad=True)
+    """What the request mentions, then what almost any UI can be built from."""
+    hits = library.index.search(intent, _SHARES)
+    left = Counter(_SHARES) - Counter(hit.entry.kind for hit in hits)
+    found = {hit.entry.id for hit in hits}
+    for entry in (library.entries[name] for name in _STAPLES if name not in found):
+        if left[entry.kind]:
+            left[entry.kind] -= 1
+            hits.append(Hit(entry, 0, ["useful anywhere"]))
+    return hits
 
 
 async def synthesize(call: ew.Call) -> Plan:
-    """The `llm` hook of a decision whose ruling holds a library and its candidates, if searched."""
-    library, hits = call.ruling.context
-    intent = call.args["intent"]
-    offered = [hit.entry for hit in hits or pre_search(intent, library)]
+    """The `llm` hook of a decision whose ruling has the library as its context."""
+    library, intent = call.ruling.context, call.args["intent"]
+    offered = [hit.entry for hit in pre_search(intent, library)]
     prompt = (
         f"Assemble a user interface from ready-made parts.\n\n{described(offered)}\n\n"
         "Pick one page and give it a title. Bind one to five chunks to its slots, each to a slot "
@@ -99,7 +115,7 @@ def described(entries: Iterable[Entry]) -> str:
     )
 
 
-def worded(labels: Iterable[Label], chunk: Entry | None) -> dict[str, str]:
+def worded(labels: Iterable[Wording], chunk: Entry | None) -> dict[str, str]:
     """A blank, or a label that the chunk lacks, is no reason to lose the plan."""
     known = labels_of(chunk) if chunk else {}
     return {label.name: label.text for label in labels if label.text and label.name in known}
@@ -121,7 +137,7 @@ def _as_plan(assembly: Assembly, library: Library) -> Plan:
         labels = worded(bound.labels, library.entries.get(bound.chunk))
         placed, there = Placement(chunk=bound.chunk, labels=labels), slots.get(bound.slot, ())
         slots[bound.slot] = there if placed in there else (*there, placed)
-    title = worded([Label(name="title", text=assembly.title)], library.entries.get(assembly.page))
+    title = worded([Wording(name="title", text=assembly.title)], library.entries.get(assembly.page))
     return vetted_plan(Plan(page=assembly.page, labels=title, slots=slots), library)
 
 

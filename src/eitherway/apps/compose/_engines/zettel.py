@@ -32,10 +32,10 @@ def compose_whole(
 ) -> ew.Ruling[Plan | None]:
     library = library or current_library()
     hits = closest_compositions(intent, library) if hits is None else hits
-    score, context = hits[0].score if hits else 0, (library, None)
+    score = hits[0].score if hits else 0
     if score >= STRONG_MATCH_THRESHOLD:
-        return ew.sure(hits[0].entry.plan, rule="composition-match", score=score, context=context)
-    return ew.unsure(None, rule="weak-match", score=score, context=context)
+        return ew.sure(hits[0].entry.plan, rule="composition-match", score=score, context=library)
+    return ew.unsure(None, rule="weak-match", score=score, context=library)
 
 
 @engine("zettel")

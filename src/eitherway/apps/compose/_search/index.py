@@ -13,6 +13,8 @@ from eitherway.apps.compose._search.spelling import Speller
 from eitherway.apps.compose._search.words import GRAMMAR, stems, tokens
 
 _SCORED_BEYOND_THE_LIMIT = 10
+_NEAREST, _NEAR = 2, 12
+_SHARE_OF_A_PART = 0.35  # Never enough for a match.
 
 
 class Hit(NamedTuple):
@@ -30,15 +32,43 @@ class Index:
         self._entries = entries
         self._shelves: dict[Kind, _Shelf] = {}
 
-    def search(self, intent: str, limits: Mapping[Kind, int], *, pad: bool = False) -> list[Hit]:
-        """The best of each kind, best first. `pad` fills the limits with entries that score 0."""
+    def search(self, intent: str, limits: Mapping[Kind, int], *, parts: bool = True) -> list[Hit]:
+        """The best of each kind, best first.
+
+        Args:
+            parts: Also credit a chunk for being part of one of the nearest compositions.
+        """
         request = read_request([*map(self._speller.mended, tokens(intent))])
+        credited = (
+            list(self._parts_of_the_nearest(request))
+            if parts and {*limits} != {"composition"}
+            else []
+        )
         hits = []
         for kind, limit in limits.items():
-            if kind not in self._shelves:
-                self._shelves[kind] = _Shelf(kind, self._entries)
-            hits += self._shelves[kind].search(request, limit, pad=pad)
+            found = [
+                *self._shelf(kind).search(request, limit),
+                *(h for h in credited if h.entry.kind == kind),
+            ]
+            best = {hit.entry.id: hit for hit in sorted(found, key=lambda hit: hit.score)}
+            hits += sorted(best.values(), key=lambda hit: -hit.score)[:limit]
         return sorted(hits, key=lambda hit: -hit.score)
+
+    def _parts_of_the_nearest(self, request: Request) -> Iterator[Hit]:
+        for whole, points, _ in self._shelf("composition").search(request, _NEAREST):
+            for part in (
+                (whole.plan.page, *whole.plan.chunks) if whole.plan and points >= _NEAR else ()
+            ):
+                yield Hit(
+                    self._entries[part],
+                    round(points * _SHARE_OF_A_PART, 1),
+                    [f"part of {whole.id}"],
+                )
+
+    def _shelf(self, kind: Kind) -> "_Shelf":
+        if kind not in self._shelves:
+            self._shelves[kind] = _Shelf(kind, self._entries)
+        return self._shelves[kind]
 
     @cached_property
     def _speller(self) -> Speller:
@@ -66,7 +96,7 @@ class _Shelf:
             for word in name[0]:
                 self._names_from[word].append(name)
 
-    def search(self, request: Request, limit: int, *, pad: bool) -> list[Hit]:
+    def search(self, request: Request, limit: int) -> list[Hit]:
         present = set(request.words)
         rough = Counter[int]()
         for word in sorted({word for clause in request.clauses for word in clause.telling}):
@@ -77,10 +107,8 @@ class _Shelf:
         }:
             rough[place] += len(present)  # More than any number of mentions.
         places = [place for place, _ in rough.most_common(limit + _SCORED_BEYOND_THE_LIMIT)]
-        if pad:
-            places += [place for place in range(len(self._entries))[:limit] if place not in places]
         hits = (Hit(self._entries[p], *score(request, self._profiles[p])) for p in places)
-        return sorted((hit for hit in hits if hit.score or pad), key=lambda hit: -hit.score)[:limit]
+        return sorted((hit for hit in hits if hit.score), key=lambda hit: -hit.score)[:limit]
 
 
 def _profile(entry: Entry, entries: Mapping[str, Entry]) -> Profile:

@@ -88,6 +88,8 @@ def read_request(written: list[str]) -> Request:
 
 
 def _role_opened(before: str, word: str, after: str, current: Clause) -> Role | None:
+    if (before, word) == ("", "not") and after in ("a", "an", "the"):
+        return "unwanted"
     if (before, word) in _PAIRS or (word, after) == ("to", "do"):
         return None
     if word in _CONTINUES:

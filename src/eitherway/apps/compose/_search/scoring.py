@@ -152,6 +152,8 @@ def _head_gaps(
         yield from (w for w in unknown if w in after or (w in before and not profile.any_subject))
     elif not head.is_a_story:
         yield from unknown
+        if named and len(head.telling) == 1:  # "Login and signup" is no signup, for all its links.
+            yield from (word for word in head.telling if word not in named | profile.keywords)
     last = head.words[-1] if head.words else ""
     is_small = last in SMALL_THINGS and last not in named | profile.keywords
     if is_small and profile.is_whole_screen and not head.is_a_story:

@@ -110,8 +110,8 @@ class _Splitter:
             "mysql": r"""['"`]""",
             "sqlite": r"""['"`\[]""",
         }[self._dialect]
-        # MySQL runs what is inside /*! */, so only the marks around it are dropped.
-        marks = r"|(?P<mark>/\*M?!\d*|\*/)" if is_mysql else ""
+        # MySQL runs what is inside /*! */, so only the marks are dropped. No server is 99.99.99.
+        marks = r"|(?P<mark>/\*M?!(?!999999)\d*|\*/)" if is_mysql else ""
         comments = r"--(?=\s|$)|#|/\*" if is_mysql else r"--|/\*"
         self._opener = re.compile(
             rf"(?P<end>{re.escape(delimiter)}){marks}|(?P<comment>{comments})|(?P<quote>{quotes})"

@@ -50,8 +50,8 @@ def type_of(written: str, declared: Mapping[str, Type]) -> Type:
             )
         case "decimal":
             return Type(kind="decimal", size=size, scale=size and min(size, [*sizes, 0][1]))
-        case "string":
-            return Type(kind="string", size=size)
+        case "string" | "binary" as kind:
+            return Type(kind=kind, size=size)
         case "datetime":
             return Type(
                 kind="datetime", zoned=bool(re.search("tz|with time zone", written.lower()))

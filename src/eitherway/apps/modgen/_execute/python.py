@@ -61,6 +61,8 @@ def column_arguments(field: Field, entity: Entity) -> str:
     name, arguments, options = type_call(field)
     written = [*map(repr, arguments), *(f"{key}={value!r}" for key, value in options)]
     kind = "BIG_INTEGER" if name == "BigInteger" else f"sa.{name}({', '.join(written)})"
+    if field.type.kind == "text" and field.type.named:
+        kind = "AsText()"
     parts = (
         [kind] if field.column == field.name else [repr(field.column), kind, f"key={field.name!r}"]
     )

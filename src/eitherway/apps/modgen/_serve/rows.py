@@ -14,6 +14,7 @@ from eitherway.plugin import Problem
 Row = dict[str, Any]
 """By field name."""
 
+_KEY_MARK = "row"  # The admin library's script would parse a key that is JSON.
 # What names a row in a table that was there before, and has no key.
 _ROW_ADDRESS = {"sqlite": "rowid", "postgresql": "ctid"}
 
@@ -34,7 +35,12 @@ class Rows:
                 and engine.dialect.name in _ROW_ADDRESS
             ):
                 raise Problem(
-                    f"The table {entity.table} has no column {column}. Build the module again."
+                    f"The table {entity.table} has no column {column}. "
+                    + (
+                        "Add it, as its key."
+                        if (name,) == entity.key
+                        else "Build the module again."
+                    )
                 )
             names[name] = _ROW_ADDRESS[engine.dialect.name]
         self._columns: dict[str, sa.ColumnClause[Any]] = {n: sa.column(c) for n, c in names.items()}
@@ -44,13 +50,16 @@ class Rows:
     def key_of(self, row: Row) -> str:
         """Text that stands for a row in a URL, whatever its key is made of."""
         parts = [row[name] for name in self.entity.key]
-        return json.dumps(
+        return _KEY_MARK + json.dumps(
             [{"hex": p.hex()} if isinstance(p, bytes) else p for p in parts], default=str
         )
 
     def with_key(self, db: sa.Connection, key: str) -> Row | None:
         try:
-            parts = [bytes.fromhex(p["hex"]) if isinstance(p, dict) else p for p in json.loads(key)]
+            parts = [
+                bytes.fromhex(p["hex"]) if isinstance(p, dict) else p
+                for p in json.loads(key.removeprefix(_KEY_MARK))
+            ]
             wanted = dict(zip(self.entity.key, parts, strict=True))
         except (ValueError, TypeError, KeyError):
             return None

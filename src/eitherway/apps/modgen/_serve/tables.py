@@ -44,6 +44,8 @@ def _column(field: Field, entity: Entity) -> sa.Column[object]:
         *(n for names in entity.unique for n in names),
     }:
         kind = kind.with_variant(sa.String(255), "mysql")
+    elif name == "LargeBinary" and field.type.size:  # MySQL takes no BLOB for a key.
+        kind = kind.with_variant(sa.VARBINARY(field.type.size), "mysql")
     return sa.Column(
         field.column,
         kind,

@@ -1,6 +1,7 @@
 """Values between a form and a database. They travel as text, which all three databases convert."""
 
 import json
+import re
 import uuid
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
@@ -22,14 +23,25 @@ _CHECKS: dict[str, Any] = {
 
 
 def shown(value: Any, field: Field) -> str | bool | None:
-    """As a form holds it. A field that comes back the same is not written."""
+    """As a form holds it."""
     if field.type.kind == "boolean":
-        return None if value is None else value not in (0, "0", "f", "false", "")
+        return None if value is None else value not in (0, "0", "f", "false", "", b"\0")
     if isinstance(value, bytes | memoryview):
         return bytes(value).hex() if len(value) <= _LONGEST_HEX else f"({len(value):,} bytes)"
     if field.type.kind == "json" and value is not None and not isinstance(value, str):
         return json.dumps(value, ensure_ascii=False)
     return None if value is None else str(value).replace("\r\n", "\n")
+
+
+def is_unchanged(typed: str | bool | None, value: Any, field: Field) -> bool:
+    """A browser drops the line breaks of a one-line input, and a text area's first."""
+    before = shown(value, field)
+    if isinstance(before, str) and before:
+        lost = (
+            re.sub("[\r\n]", "", before) if field.type.kind != "text" else before.removeprefix("\n")
+        )
+        return typed in (before, before.replace("\r", "\n"), lost or None)
+    return (typed or None) == (before or None)
 
 
 def stored(typed: str | bool, field: Field) -> str | bytes:

@@ -94,6 +94,8 @@ class EntityView(admin.BaseModelView):
     async def delete(self, request: Request, pks: list[Any]) -> int:
         with self._writing(ActionFailed) as db:
             found = [row for pk in pks if (row := self._rows.with_key(db, pk))]
+            if not found:
+                raise ValueError("The row has been deleted already.")
             for row in found:
                 for many in self._manys.values():
                     many.set(db, row, [])
@@ -122,7 +124,7 @@ class EntityView(admin.BaseModelView):
         for field in (field for field in entity.plain_fields if field.name in data):
             typed = data[field.name]
             typed = (typed.replace("\r\n", "\n") or None) if isinstance(typed, str) else typed
-            if row is None or (typed or None) != (values.shown(row[field.name], field) or None):
+            if row is None or not values.is_unchanged(typed, row[field.name], field):
                 try:
                     changes[field.name] = _checked(typed, field, is_new=row is None)
                 except ValueError as error:

@@ -1,0 +1,87 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from eitherway.apps import compose, modgen
+from eitherway.plugin import Problem
+from tests.support.postgres import programs
+from tests.support.processes import eitherway, run
+
+LOGIC = "CREATE FUNCTION odd() RETURNS text AS $$ SELECT '```' $$;"
+
+
+def contents(folder):
+    return {str(f.relative_to(folder)): f.read_bytes() for f in folder.rglob("*") if f.is_file()}
+
+
+def test_the_project_passes_ruff_and_its_own_tests(tmp_path, source, odd_names):
+    folder = tmp_path / "deep/out"
+    assert modgen.build(source(odd_names.read_text() + LOGIC), folder)["mode"] == "code"
+    for tool in (["ruff", "check"], ["ruff", "format", "--check"], ["pytest", "-q", "-W", "error"]):
+        done = run([sys.executable, "-m", *tool], cwd=folder, timeout=120, PYTEST_ADDOPTS="")
+        assert done.returncode == 0, done.stdout
+    assert "20 passed" in done.stdout
+    readme = (folder / "README.md").read_text()
+    assert f"### Function odd, line 17\n\n````sql\n{LOGIC.rstrip(';')}\n````" in readme
+    assert [path.name for path in (tmp_path / "deep").iterdir()] == ["out"]
+
+
+def test_the_project_runs_on_the_database_that_it_was_made_from(tmp_path, postgres, odd_names):
+    url = postgres.new_database()
+    subprocess.run([programs() / "psql", "-q", "-f", odd_names, url], check=True)
+    modgen.build(odd_names, tmp_path / "out", mode="code")
+    code = """
+from fastapi.testclient import TestClient
+from app.main import app
+with TestClient(app) as client:
+    row = {"from_": "100%", "feel": "it's ok", "metadata_": {"a": 1}, "tags": "{a,b}"}
+    made = client.post("/class_", json=row).json()
+    print(made["tags"])
+    print(made["total"], made["groe"], client.get("/class_", params={"q": "0%"}).json()["total"])
+    print(*(client.post("/class_", json=bad).status_code for bad in ({}, row | {"feel": "x"})))
+    """
+    done = run(
+        [sys.executable, "-c", code],
+        tmp_path / "out",
+        DATABASE_URL=url.replace("://", "+psycopg://"),
+    )
+    assert done.stdout.split() == ["{a,b}", "2", "1.50", "1", "422", "422"], done.stderr
+
+
+def test_the_four_forms_and_the_same_bytes_each_time(tmp_path, odd_names):
+    built = {}
+    for mode in ("platform_elements", "code", "visual", "both"):
+        modgen.build(odd_names, tmp_path / mode, mode=mode)
+        built[mode] = contents(tmp_path / mode)
+    assert list(built["platform_elements"]) == ["module.json"]
+    assert built["both"].keys() == built["code"].keys() | built["visual"].keys()
+    asked = ["modgen", "build", odd_names, "-o", tmp_path / "again", "--mode", "both"]
+    eitherway(*asked, PYTHONHASHSEED=1)
+    assert contents(tmp_path / "again") == built["both"]
+
+
+def test_every_screen_is_valid_and_the_diagram_has_every_relation(tmp_path, odd_names):
+    found = modgen.build(odd_names, tmp_path / "out", mode="visual")
+    screens = {f.name: json.loads(f.read_text()) for f in (tmp_path / "out/screens").iterdir()}
+    assert {name: compose.validate(one) for name, one in screens.items()} == {
+        n: [] for n in screens
+    }
+    assert len(screens) == 2 * found["entities"]
+    diagram = (tmp_path / "out/diagram.mmd").read_text()
+    assert diagram.count("--") == len(found["relations"])
+    assert '"Order" ||--o{ "OrderLine" : "order"' in diagram
+
+
+def test_a_folder_is_not_overwritten_without_force(tmp_path, odd_names):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/module.json").write_text("Mine")
+    (tmp_path / "out/notes.txt").write_text("Mine")
+    with pytest.raises(Problem, match="--force"):
+        modgen.build(odd_names, tmp_path / "out")
+    assert set(contents(tmp_path / "out").values()) == {b"Mine"}
+    modgen.build(odd_names, tmp_path / "out", force=True)
+    assert [name for name, held in contents(tmp_path / "out").items() if held == b"Mine"] == [
+        "notes.txt"
+    ]

@@ -1,0 +1,119 @@
+"""A served module, and the Module page."""
+
+import contextlib
+import sqlite3
+import subprocess
+import zipfile
+
+import pytest
+
+from eitherway.apps import modgen
+from tests.support.decisions import summaries
+from tests.support.postgres import programs
+from tests.support.processes import eventually
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+
+def save(page, **typed):
+    for name, text in typed.items():
+        page.locator(f"form [name={name}]").fill(text)
+    with page.expect_navigation():
+        page.get_by_role("button", name="Save", exact=True).click()
+
+
+def pick(page, name, title):
+    page.locator(f"select[name={name}] + .select2 .select2-selection").click()
+    page.locator(".select2-results__option", has_text=title).click()
+
+
+def edit(page, row):
+    with page.expect_navigation():
+        page.get_by_role("row", name=row).locator("a[href*='/edit']").click()
+
+
+@pytest.mark.parametrize("database", ["its own", "an existing PostgreSQL"])
+def test_a_served_module(request, page, serve, tmp_path, odd_names, markup, database):
+    options = []
+    if database != "its own":
+        options = ["--database", request.getfixturevalue("postgres").new_database()]
+        subprocess.run([programs() / "psql", "-q", "-f", odd_names, options[1]], check=True)
+    modgen.build(odd_names, tmp_path / "out")
+    url = serve(*options, command=["modgen", "serve", tmp_path / "out"]) + "/module"
+
+    page.goto(f"{url}/class_/create")
+    save(page, from_=markup, groe="heavy")
+    expect(page.get_by_text("should be a valid decimal")).to_be_visible()
+    save(page, groe="2.5")
+    page.goto(f"{url}/class_/create")
+    pick(page, "parent", "onerror")
+    pick(page, "friend__b", "onerror")
+    save(page, from_="Second", metadata_='{"a": 1}')
+    edit(page, "Second")
+    expect(page.locator("select[name=friend__b] option:checked")).to_have_count(1)
+    save(page, from_="Renamed")
+    expect(page.get_by_role("row", name="Renamed")).to_contain_text(markup)
+
+    page.goto(f"{url}/order/create")
+    pick(page, "class_", "Renamed")
+    save(page, region="a/", no="7")
+    page.goto(f"{url}/order_line/create")
+    pick(page, "order", "a/")
+    save(page, line="1", qty="3")
+    edit(page, "a/")
+    save(page, qty="44")
+    expect(page.get_by_role("row", name="a/")).to_contain_text("44")
+
+    page.goto(f"{url}/loose/create")
+    save(page, words="Keyless")
+    edit(page, "Keyless")
+    save(page, words="Still keyless")
+    page.goto(f"{url}/loose/list?q=still")
+    page.get_by_role("row", name="Still keyless").locator("[data-name=delete]").click()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Yes, delete").click()
+    expect(page.get_by_text("successfully deleted")).to_be_visible()
+    expect(page.get_by_role("row", name="Still keyless")).to_have_count(0)
+    assert page.evaluate("window.ran") is None
+    refused = page.request.post(f"{url}/loose/create", headers={"Sec-Fetch-Site": "cross-site"})
+    assert refused.status == 403
+
+
+def test_an_edit_leaves_the_other_columns_as_they_were(page, serve, tmp_path):
+    row = (1, "Old", "1 High St\nLondon", "\na\r\nb", "yesterday", None, b"\0" * 300)
+    with contextlib.closing(sqlite3.connect(tmp_path / "old.db")) as db:
+        db.execute(
+            "CREATE TABLE t (id INTEGER PRIMARY KEY, name varchar(9), address varchar(99), "
+            "notes text, seen datetime, ok boolean, photo blob)"
+        )
+        db.execute("INSERT INTO t VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        db.commit()
+        modgen.build(tmp_path / "old.db", tmp_path / "out")
+        url = f"sqlite:///{tmp_path}/old.db"
+        page.goto(serve("--database", url, command=["modgen", "serve", tmp_path / "out"]))
+        edit(page, "Old")
+        save(page, name="New")
+        assert db.execute("SELECT * FROM t").fetchall() == [(1, "New", *row[2:])]
+
+
+def test_the_module_page(page, serve, odd_names, markup):
+    def toggle(mode):
+        with page.expect_navigation():
+            page.get_by_role("button", name=mode, exact=True).click()
+        return summaries()[0].overridden
+
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto(f"{serve()}/apps/modgen/")
+    page.get_by_label("A PostgreSQL").fill(markup)
+    page.get_by_role("button", name="Analyse").click()
+    expect(page.get_by_role("alert")).to_contain_text("has no tables")
+    page.get_by_label("Or a file").set_input_files(odd_names)
+    page.get_by_role("button", name="Analyse").click()
+    expect(page.get_by_label("Mode")).to_contain_text("AUTO: It has 9 entities and no complex")
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    eventually(summaries)
+    assert [toggle(mode) for mode in ("visual", "code", "auto", "code")] == [0, 1, 0, 1]
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download").click()
+    with zipfile.ZipFile(download.value.path()) as archive:
+        assert "odd_names-code/app/main.py" in archive.namelist()
