@@ -69,7 +69,7 @@ def test_a_served_module(request, page, serve, tmp_path, odd_names, markup, data
     edit(page, "Keyless")
     save(page, words="Still keyless")
     page.goto(f"{url}/loose/list?q=still")
-    page.get_by_role("row", name="Still keyless").locator("[data-name=delete]").click()
+    page.get_by_role("row", name="Still keyless").get_by_label("Delete").click()
     with page.expect_navigation():
         page.get_by_role("button", name="Yes, delete").click()
     expect(page.get_by_text("successfully deleted")).to_be_visible()
