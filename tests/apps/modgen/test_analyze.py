@@ -118,6 +118,39 @@ def test_what_cannot_be_read_is_reported_with_its_line(resolved):
     assert (list(found["roles"]), found["rule"]) == (["note", "a"], "unreadable-statements")
 
 
+def test_no_statement_hides_another(resolved):
+    found = resolved(
+        "CREATE TABLE event (id int, begin date);\nCREATE TABLE a (id int);\n"
+        "INSERT INTO a VALUES (1)\n"
+        "CREATE TABLE b (id int)\nCREATE TRIGGER t AFTER INSERT ON a BEGIN DELETE FROM a; END;\n"
+        "CREATE TABLE c (id int) CREATE TABLE d (id int);"
+    )
+    assert (list(found["roles"]), len(found["complex_features"])) == (["event", "a", "b", "c"], 1)
+    assert [one["line"] for one in found["unreadable"]] == [6]
+
+
+def test_a_spec_s_defaults_and_lists(source):
+    spec = """entities:
+      tag: [name]
+      post:
+        tags: [tag]
+        paid: boolean required default false
+        state: {type: [new, old], default: old}
+        at: {type: datetime, default: now}
+        views: int default many
+    """
+    schema = analyze(str(source(spec, "blog.yaml")))
+    columns = [(c.name, c.default, c.filled) for c in schema.tables["post"].columns[1:]]
+    assert columns == [
+        ("paid", False, None),
+        ("state", "old", None),
+        ("at", None, "now"),
+        ("views", None, None),
+    ]
+    assert schema.tables["post_tags"].role == "join"
+    assert schema.notes == ["The default of post.views, 'many', is left out."]
+
+
 def test_changes_after_the_table_was_made(source):
     table = analyze(
         str(

@@ -108,6 +108,8 @@ class _Reader:
         inside, after = (
             bracketed(rest) if rest.startswith("(") else (rest if _LIKE.match(rest) else "", rest)
         )
+        if re.match(r"(?i)\s*(CREATE|ALTER)\b", after):
+            self._report("Another statement runs on from it. Put a semicolon between them.")
         if parent := _PARENT.search(after):
             table.columns = copy.deepcopy(self._named(parent[2]).columns)
         for definition in split_list(inside):

@@ -18,7 +18,9 @@ _FEATURES = {"workflows": "workflow", "integrations": "integration", "realtime":
 _TOP = ("name", "description", "entities", *_FEATURES)
 _FLAGS = ("required", "unique", "key", "optional")
 _NO = ("", "false", "no", "off", "null", "~")
-_LINK = re.compile(r"(?:->|ref(?:erences)?\b)\s*\(?([^()]+)\)?")
+_FLAG = re.compile(rf"\b({'|'.join(_FLAGS)})\b")
+_LINK = re.compile(r"^(?:->|ref(?:erences)?\b)\s*\(?([^()]+)\)?$")
+_TYPES = {"money": Type(kind="decimal", size=12, scale=2)}
 _ID = Type(kind="integer", size=4)
 
 
@@ -75,37 +77,62 @@ def _named(items: Any, where: str) -> dict[str, Any]:
 
 
 def _add_field(schema: Schema, table: Table, name: str, declared: Any) -> None:
-    where, options = f"{table.name}.{name}", declared if isinstance(declared, dict) else {}
-    choices = (
-        declared if isinstance(declared, list) else options.get("choices") or options.get("values")
-    )
-    words = declared if isinstance(declared, str) else _text(options, "type")
-    flags = {
-        f
-        for f in _FLAGS
-        if re.search(rf"\b{f}\b", words) or str(options.get(f, "")).lower() not in _NO
-    }
-    written = re.sub(rf"\b({'|'.join(_FLAGS)})\b", "", words).strip(" ,") or "string"
-    link = _LINK.fullmatch(written)
-    target = (
-        _text(options, "references") or _text(options, "ref") or (link[1].strip() if link else "")
-    )
-    if isinstance(choices, list) and choices and all(isinstance(one, str) for one in choices):
-        kind = Type(kind="choice", choices=tuple(dict.fromkeys(choices)))
-    elif not target and not (kind := type_of(written.replace("money", "decimal(12,2)"), {})).named:
-        pass
-    elif other := schema.table(target or written):
-        name, kind = name if name.endswith("_id") else f"{name}_id", _ID
-        table.references.append(Reference([name], other.name, []))
+    options = dict(declared) if isinstance(declared, dict) else {"type": declared}
+    where, written = f"{table.name}.{name}", options.get("type") or options.get("choices") or ""
+    if isinstance(written, str):
+        written, has_default, default = written.partition(" default ")
+        options |= {"default": default.strip()} if has_default else {}
+        options |= dict.fromkeys(_FLAG.findall(written), "true")
+        written = _FLAG.sub("", written).strip(" ,")
+        written = _text(options, "references") or _LINK.sub(r"\1", written) or "string"
+    flags = {flag for flag in _FLAGS if str(options.get(flag, "")).lower() not in _NO}
+
+    if isinstance(choices := options.get("choices") or options.get("values") or written, list):
+        if not (choices and all(isinstance(one, str) for one in choices)):
+            raise Problem(f"{where}: its choices must be a list of words.")
+        if len(choices) == 1 and (other := schema.table(choices[0])):
+            return _add_join(schema, table, name, other)
+        column = Column(name, Type(kind="choice", choices=tuple(dict.fromkeys(choices))))
+    elif (
+        other := schema.table(str(written))
+        if "references" in options or not _is_a_type(written)
+        else None
+    ):
+        column = Column(name if name.endswith("_id") else f"{name}_id", _ID)
+        table.references.append(Reference([column.name], other.name, []))
+    elif _is_a_type(written):
+        column = Column(name, type_of(written, _TYPES))
     else:
         raise Problem(
-            f"{where}: {target or written!r} is neither an entity nor a type. Use string, text, "
-            "integer, decimal, float, boolean, date, time, datetime, uuid, json or a list."
+            f"{where}: {written!r} is neither an entity nor a type. Use string, text, integer, "
+            "decimal, float, boolean, date, time, datetime, uuid, json or a list."
         )
-    default = typed_default(_text(options, "default"), kind) if "default" in options else None
-    table.columns.append(Column(name, kind, "required" not in flags, default))
-    table.key += [name] * ("key" in flags)
-    table.unique += [[name]] * ("unique" in flags)
+    column.nullable = "required" not in flags
+    if (default := _text(options, "default")) == "now" and column.type.kind in ("date", "datetime"):
+        column.filled = "now"
+    elif default:
+        column.default = typed_default(default, column.type)
+        if column.default is None:
+            schema.notes.append(f"The default of {where}, {default!r}, is left out.")
+    table.columns.append(column)
+    table.key += [column.name] * ("key" in flags)
+    table.unique += [[column.name]] * ("unique" in flags)
+    return None
+
+
+def _is_a_type(written: Any) -> bool:
+    return isinstance(written, str) and not type_of(written, _TYPES).named
+
+
+def _add_join(schema: Schema, table: Table, name: str, other: Table) -> None:
+    """`tags: [tag]` is many to many."""
+    ends = {f"{table.name}_id": table, f"{name if other is table else other.name}_id": other}
+    schema.tables[f"{table.name}_{name}"] = Table(
+        f"{table.name}_{name}",
+        columns=[Column(column, _ID, nullable=False) for column in ends],
+        key=list(ends),
+        references=[Reference([column], end.name, [], "CASCADE") for column, end in ends.items()],
+    )
 
 
 def _add_key(table: Table) -> None:

@@ -22,10 +22,15 @@ _SIGNS: dict[Dialect, re.Pattern[str]] = {
         r"\bPRAGMA\b|\bAUTOINCREMENT\b|\bsqlite_\w+|WITHOUT ROWID|TABLE \[|\browid\b"
     ),
 }
+_NOT_POSTGRES = pattern(r"\b(DATETIME|BLOB|NVARCHAR)\b|\bTRIGGER\b.*?\bBEGIN\b")
 _DATA = pattern(r"\s*(INSERT|REPLACE)\b")
 _COPY = pattern(r"COPY\b.*\bFROM stdin\b")
 _DELIMITER = pattern(r"\s*DELIMITER (\S{1,8})\s*")
-_HAS_BLOCKS = pattern(r"\s*CREATE\b[^(]*?\b(TRIGGER|PROCEDURE|FUNCTION|EVENT)\b")
+_HAS_BLOCKS = pattern(
+    r"\s*CREATE (?:(?:OR REPLACE|TEMP\w*|CONSTRAINT|DEFINER\s*=\s*\S+) )*"
+    r"(TRIGGER|PROCEDURE|FUNCTION|EVENT)\b"
+)
+_NEW_STATEMENT = pattern(r"CREATE (?:OR REPLACE )?(TABLE|TRIGGER|PROCEDURE|FUNCTION)\b")
 _BLOCK_WORD = pattern(r"(?<![.\w])(BEGIN|CASE|END(?: (?:IF|LOOP|WHILE|REPEAT|CASE))?)\b")
 _RULE = pattern(r"\s*CREATE (OR REPLACE )?RULE\b")
 
@@ -42,7 +47,7 @@ def dialect_of(sample: str) -> Dialect:
     votes = {dialect: len(signs.findall(sample)) for dialect, signs in _SIGNS.items()}
     if any(votes.values()):
         return max(votes, key=votes.__getitem__)
-    return "mysql" if "`" in sample else "sqlite" if "TRIGGER" in sample.upper() else "postgres"
+    return "mysql" if "`" in sample else "sqlite" if _NOT_POSTGRES.search(sample) else "postgres"
 
 
 def statements(stream: TextIO, dialect: Dialect) -> Iterator[Statement]:
@@ -73,6 +78,10 @@ class _Splitter:
             return
         if at_line_start and not (self._line or self._closer) and self._is_for_the_client(piece):
             return
+        # A forgotten semicolon must not hide the next statement inside this one.
+        is_new = at_line_start and self._line and not self._closer and _NEW_STATEMENT.match(piece)
+        if is_new and not _HAS_BLOCKS.match("".join(self._text)):
+            yield from self._end()
         place = 0
         while place < len(piece):
             if self._closer:
@@ -159,12 +168,10 @@ class _Splitter:
     def _is_inside_a_block(self) -> bool:
         if self._delimiter != ";" or self._length > LONGEST_STATEMENT:
             return False
-        code = "".join(self._code)
+        code, has_blocks = "".join(self._code), _HAS_BLOCKS.match("".join(self._text))
         if _RULE.match(code):
             return code.count("(") > code.count(")")
-        words = (
-            [word.upper() for word in _BLOCK_WORD.findall(code)] if _HAS_BLOCKS.match(code) else []
-        )
+        words = [word.upper() for word in _BLOCK_WORD.findall(code)] if has_blocks else []
         closed = sum(word == "END" or word.endswith(" CASE") for word in words)
         return "BEGIN" in words and sum(word in ("BEGIN", "CASE") for word in words) > closed
 
