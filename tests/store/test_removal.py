@@ -40,7 +40,7 @@ def test_a_logging_process_prunes_by_itself_in_batches(monkeypatch, tmp_path):
     command = script_command(tmp_path, "route('refund'); sys.stdin.read()")
     environment = os.environ | {"EITHERWAY_RETENTION_DAYS": "90"}
     with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment):
-        eventually(lambda: len(records()) == 2, seconds=30)
+        eventually(lambda: len(records()) == 2)
     assert records()[0]["id"] == kept.id
     assert summaries()[0].calls == 2
 

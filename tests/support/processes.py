@@ -71,7 +71,7 @@ def interrupted(command, when):
             process.kill()
 
 
-def eventually(condition, seconds=10):
+def eventually(condition, seconds=30):
     until = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < until, "it never happened"

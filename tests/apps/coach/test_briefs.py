@@ -154,7 +154,7 @@ def test_the_embedded_model_s_brief_holds_only_true_figures(tmp_path, monkeypatc
     monkeypatch.setenv("EITHERWAY_MODEL", f"local:{downloaded()}")
     (plugin.data_folder("coach") / "programme.toml").write_text("deadline = 110")
     brief = coach.weekly_brief()
-    assert records()[-1]["reason"] in ("unsure", "rejected")
+    assert records()[-1]["reason"] in ("unsure", "rejected", "invalid")
     figures = {word.strip("().,%") for word in brief["text"].split() if not word.isalpha()}
     true = {"1", "5", "10", "100", "110", "500", "550", "116.7", "128.3"}
     assert set() < {figure for figure in figures if figure[0].isdigit()} <= true

@@ -167,6 +167,11 @@ def test_changes_after_the_table_was_made(source):
     assert (table.columns[1].default, table.columns[2].type.choices) == (True, ("p", "it's"))
 
 
+def test_a_default_of_0_is_no_relation_by_name(resolved):
+    text = "CREATE TABLE host (id int PRIMARY KEY); CREATE TABLE g (host_id int DEFAULT {});"
+    assert [len(resolved(text.format(value))["relations"]) for value in ("NULL", 0)] == [1, 0]
+
+
 def test_which_tables_are_entities(resolved):
     pair = "a_id int REFERENCES a, b_id int REFERENCES b"
     found = resolved(

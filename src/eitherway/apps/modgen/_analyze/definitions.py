@@ -147,6 +147,8 @@ def _apply_default(column: Column, value: exp.Expr, dialect: Dialect) -> None:
         column.filled = "now"
     elif isinstance(value, exp.Literal | exp.Neg | exp.Boolean | exp.Column | exp.BitString):
         literal = written if isinstance(value, exp.Neg | exp.Boolean) else value.name
+        if column.type.kind == "boolean" and literal.isdecimal() and int(literal) > 1:
+            column.type = Type(kind="integer", size=4)  # A tinyint(1) that is no flag after all.
         column.default = typed_default(literal, column.type)
 
 

@@ -74,7 +74,8 @@ def _by_name(table: Table, by_stem: dict[str, Table]) -> list[Reference]:
     """Many schemas declare no foreign key, and only name a column `shelf_id`."""
     declared = {name for reference in table.references for name in reference.columns}
     found = []
-    for column in (column for column in table.columns if column.name not in declared):
+    # A default there is a 0 for "none", which no foreign key would allow.
+    for column in (c for c in table.columns if c.name not in declared and c.default is None):
         stem = re.fullmatch(r"(\w+?)_id", snake(column.name))
         target = by_stem.get(stem[1]) if stem else None
         key = target.column(target.key[0]) if target and len(target.key) == 1 else None

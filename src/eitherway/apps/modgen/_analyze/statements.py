@@ -78,6 +78,8 @@ class _Splitter:
             return
         if at_line_start and not (self._line or self._closer) and self._is_for_the_client(piece):
             return
+        if not (self._line or self._closer) and self._one_insert.fullmatch(piece):
+            return
         # A forgotten semicolon must not hide the next statement inside this one.
         is_new = at_line_start and self._line and not self._closer and _NEW_STATEMENT.match(piece)
         if is_new and not _HAS_BLOCKS.match("".join(self._text)):
@@ -126,6 +128,8 @@ class _Splitter:
             rf"(?P<end>{re.escape(delimiter)}){marks}|(?P<comment>{comments})|(?P<quote>{quotes})"
         )
         string = r"'(?:[^'\\]++|\\.)*+'" if is_mysql else r"'[^']*+'"
+        plain = r"""[^'"`;$#/\\-]++|-(?!-)|"\w*+"|`\w*+`"""
+        self._one_insert = re.compile(rf"INSERT\b(?:{plain}|{string})*+;\s*")
         self._rows = re.compile(rf"(?:[\d,() .]++|NULL|{string})*+", re.DOTALL)
 
     def _is_for_the_client(self, line: str) -> bool:
