@@ -15,17 +15,15 @@ class Unusable(NamedTuple):
     lacks_extra: bool
 
 
-def names() -> list[str]:
-    return sorted(entry_points(group="eitherway.apps").names)
-
-
 def load(
-    part: Callable[[App], Callable[[], T] | None], only: str | None = None
+    part: Callable[[App], Callable[[], T] | None], wanted: str | None = None
 ) -> Iterator[tuple[str, tuple[App, T] | Unusable]]:
-    """Each app that has this part, by name. One that is broken must not cost the others."""
-    for entry in sorted(entry_points(group="eitherway.apps"), key=lambda entry: entry.name):
-        if only not in (None, entry.name):
-            continue
+    """The wanted app, or with no such app each one, if it has this part.
+
+    One that is broken must not cost the others.
+    """
+    installed = sorted(entry_points(group="eitherway.apps"), key=lambda entry: entry.name)
+    for entry in [entry for entry in installed if entry.name == wanted] or installed:
         try:
             app = entry.load()
             if not isinstance(app, App):

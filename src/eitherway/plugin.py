@@ -133,7 +133,7 @@ def model_in_force(decision: BaseDecision[..., Any]) -> str | None:
     plan = decision._plan
     if stand_in := stand_ins.stand_in_for(plan.definition.name):
         return None if stand_in.absent else stand_ins.MODEL_LABEL
-    model = plan.model or plan.definition.options.model or settings.current().model
+    model = plan.model_under(settings.current())
     return label(model) if model else None
 
 

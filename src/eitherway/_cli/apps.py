@@ -12,8 +12,7 @@ _PANEL = "Apps"
 
 def add_apps(root: typer.Typer, wanted: str | None) -> None:
     """Add the app that is asked for, or all of them for the help. Loading one takes time."""
-    only = wanted if wanted in _apps.names() else None
-    for name, loaded in _apps.load(lambda app: app.commands, only):
+    for name, loaded in _apps.load(lambda app: app.commands, wanted):
         if isinstance(loaded, _apps.Unusable):
             root.command(
                 name,

@@ -96,8 +96,7 @@ def _configured(decision: Any, mode: Mode | None, model: str | None, deadline: f
 
 
 def _model_of(decision: Any) -> Any:
-    plan = decision._plan
-    return plan.model or plan.definition.options.model or settings.current().model
+    return decision._plan.model_under(settings.current())
 
 
 def _usual_pace(decision: Any) -> int:

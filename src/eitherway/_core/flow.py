@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from eitherway._base.frozen import frozen
 from eitherway._base.labels import Mode
 from eitherway._base.plain import snapshot
-from eitherway._base.settings import current
+from eitherway._base.settings import Settings, current
 from eitherway._base.waiting import Caller
 from eitherway._core import background, stand_ins
 from eitherway._core.consultation import Consultation
@@ -33,6 +33,9 @@ class Plan(NamedTuple):
     deadline: float | None = None
     tags: dict[str, Any] | None = None
 
+    def model_under(self, settings: Settings) -> ModelLike | None:
+        return self.model or self.definition.options.model or settings.model
+
 
 async def decide(
     plan: Plan, args: tuple[Any, ...], kwargs: dict[str, Any], caller: Caller
@@ -51,7 +54,7 @@ async def decide(
         mode = log.modes.get(name)
     mode = mode or options.mode
 
-    model: ModelLike | StandIn | None = plan.model or options.model or settings.model
+    model: ModelLike | StandIn | None = plan.model_under(settings)
     has_model = model is not None or options.llm is not None
     if stand_ins.active and (stand_in := stand_ins.stand_in_for(name)):
         model, has_model = stand_in, not stand_in.absent

@@ -34,11 +34,12 @@ def append(sql: Sql, batch: Batch, *, one_by_one: bool = False) -> int:
         )
         refused = 0
         if is_new:
-            parts = [[row] for row in batch.rows] if one_by_one else [batch.rows]
-            insert = _try_insert if one_by_one else _insert
-            results = [insert(sql, part) for part in parts]
-            refused = results.count(None)
-            stored = [row for result in results for row in result or ()]
+            if one_by_one:
+                results = [_try_insert(sql, row) for row in batch.rows]
+                refused = results.count(None)
+                stored = [row for result in results for row in result or ()]
+            else:
+                stored = _insert(sql, batch.rows)
             counts.add(sql, counts.by_hour(stored, arriving=True))
     return refused
 
@@ -63,11 +64,11 @@ def _present(sql: Sql, ids: list[str]) -> set[str]:
     return found
 
 
-def _try_insert(sql: Sql, rows: Sequence[Row]) -> list[Row] | None:
-    """None if the database refuses them."""
+def _try_insert(sql: Sql, row: Row) -> list[Row] | None:
+    """None if the database refuses it."""
     sql.run("SAVEPOINT one")
     try:
-        stored = _insert(sql, rows)
+        stored = _insert(sql, [row])
     except Exception as error:
         if explained(sql.location, error).kind != "bad_data":
             raise

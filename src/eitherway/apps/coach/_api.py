@@ -9,9 +9,9 @@ from eitherway.apps.coach import _briefing, _importing, _planning
 from eitherway.apps.coach._data import lifters, sets
 from eitherway.apps.coach._data.tables import database
 from eitherway.apps.coach._logs.dates import Order
-from eitherway.apps.coach._logs.reader import DistanceUnit, Hints
+from eitherway.apps.coach._logs.reader import Hints
 from eitherway.apps.coach._training.signals import CheckIn
-from eitherway.apps.coach._training.terms import Lift, Unit
+from eitherway.apps.coach._training.terms import DistanceUnit, Lift, Unit
 from eitherway.apps.coach._training.values import Value
 from eitherway.apps.coach._workout_decision import Strategy
 

@@ -87,9 +87,14 @@ class Entity(_Part):
         return not any(self.field(name).nullable for name in relation.fields)
 
     @property
+    def related_names(self) -> set[str]:
+        """Of the fields that are part of a relation."""
+        return {name for relation in self.relations for name in relation.fields}
+
+    @property
     def plain_fields(self) -> list[Field]:
         """Those that are no part of a relation."""
-        related = {name for relation in self.relations for name in relation.fields}
+        related = self.related_names
         return [field for field in self.fields if field.name not in related]
 
     @property

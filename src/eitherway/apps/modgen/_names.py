@@ -49,8 +49,11 @@ def class_name(name: str) -> str:
 def label(name: str) -> str:
     """For people, in the source's own letters."""
     spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|_", " ", name)
-    words = "".join(c if c.isprintable() else " " for c in spaced).split()
-    return " ".join(words).capitalize() or "Unnamed"
+    return one_line(spaced).capitalize() or "Unnamed"
+
+
+def one_line(text: str) -> str:
+    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
 
 
 def _plain(name: str, stand_in: str) -> str:

@@ -9,8 +9,7 @@ import typer
 from eitherway.apps.coach._api import export_sets, import_log
 from eitherway.apps.coach._cli.options import AsJson, Intelligence, Who
 from eitherway.apps.coach._logs.dates import Order
-from eitherway.apps.coach._logs.reader import DistanceUnit
-from eitherway.apps.coach._training.terms import Unit, counted
+from eitherway.apps.coach._training.terms import DistanceUnit, Unit, counted
 from eitherway.plugin import say, say_json
 
 _MOST_SHOWN = 20

@@ -11,11 +11,17 @@ from eitherway.apps.coach._logs.columns import UNITS, Field
 from eitherway.apps.coach._logs.dates import AmbiguousDate, Dates, Order
 from eitherway.apps.coach._logs.table import Table, read_table
 from eitherway.apps.coach._training.history import LoggedSet
-from eitherway.apps.coach._training.terms import KG_IN, METRES_IN, Unit, figure, words
+from eitherway.apps.coach._training.terms import (
+    DISTANCE_WITH,
+    KG_IN,
+    METRES_IN,
+    DistanceUnit,
+    Unit,
+    figure,
+    words,
+)
 from eitherway.apps.coach._training.values import Value, one_line
 from eitherway.plugin import Problem
-
-DistanceUnit = Literal["km", "mi", "m"]
 
 # Past these, a figure is a slip of the thumb.
 _MOST_REPS, _MOST_LOADED_REPS = 2000, 200
@@ -25,7 +31,6 @@ _LONGEST_NAME = 200
 
 _WARMUP = frozenset({"w", "warmup"})
 _WORKING = frozenset({"", "normal", "f", "failure", "d", "drop", "dropset"})
-_DISTANCE_WITH: dict[Unit, DistanceUnit] = {"kg": "km", "lb": "mi"}
 
 
 class Hints(Value):
@@ -164,7 +169,7 @@ class _Reader:
         return KG_IN[unit]
 
     def _metres_in(self, unit: str | None) -> float:
-        unit = unit or self._hints.distance_unit or _DISTANCE_WITH[self._users_unit("distances")]
+        unit = unit or self._hints.distance_unit or DISTANCE_WITH[self._users_unit("distances")]
         if unit not in METRES_IN:
             raise ValueError(f"{unit[:40]!r} is no unit of distance. Use km, mi or m.")
         return METRES_IN[unit]

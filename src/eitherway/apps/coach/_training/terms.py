@@ -11,6 +11,7 @@ Muscle = Literal[
 Kind = Literal["injury", "illness", "fatigue", "travel"]
 Severity = Literal["minor", "moderate", "major"]
 Unit = Literal["kg", "lb"]
+DistanceUnit = Literal["km", "mi", "m"]
 Day = Literal["heavy", "explosive", "rep"]
 
 LIFTS: tuple[Lift, ...] = get_args(Lift)
@@ -21,6 +22,7 @@ SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 LIFT_NAMES: dict[Lift, str] = {"squat": "Squat", "bench": "Bench Press", "deadlift": "Deadlift"}
 
 KG_IN = {"kg": 1.0, "lb": 0.45359237}
+DISTANCE_WITH: dict[Unit, DistanceUnit] = {"kg": "km", "lb": "mi"}
 METRES_IN = {"km": 1000.0, "mi": 1609.344, "m": 1.0, "yd": 0.9144, "ft": 0.3048, "cm": 0.01}
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from eitherway.apps.coach._training.terms import KG_IN, METRES_IN, Unit, figure
+from eitherway.apps.coach._training.terms import DISTANCE_WITH, KG_IN, METRES_IN, Unit, figure
 from eitherway.apps.coach._weeks.sports import Sport
 
 
@@ -12,7 +12,7 @@ class Units:
 
     @property
     def of_distance(self) -> str:
-        return "km" if self.of_weight == "kg" else "mi"
+        return DISTANCE_WITH[self.of_weight]
 
     def weight(self, kg: float) -> str:
         return self._mass(kg, places=2 if self.of_weight == "kg" else 1)

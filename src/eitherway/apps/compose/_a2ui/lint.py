@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from eitherway.apps.compose._a2ui.markdown import is_markdown, links_in
-from eitherway.apps.compose._a2ui.surface import CONTAINERS, INPUTS, Surface
+from eitherway.apps.compose._a2ui.surface import CONTAINERS, INPUTS, Surface, objects_in
 from eitherway.apps.compose._a2ui.tree import MISSING, MOST_NODES, Node, TooLarge, Tree
 
 _MEDIA = frozenset({"Image", "Video", "AudioPlayer"})
@@ -35,7 +35,7 @@ def lint(surface: Surface) -> list[str]:
 
 
 def literal_url_faults(value: Any) -> list[str]:
-    urls = (found["url"] for found in _objects(value) if isinstance(found.get("url"), str))
+    urls = (found["url"] for found in objects_in(value) if isinstance(found.get("url"), str))
     return [fault for url in urls for fault in url_faults(url)]
 
 
@@ -80,7 +80,7 @@ def _bad_urls(node: Node) -> Iterator[str]:
     urls = [node.component["url"]] if node.kind in _MEDIA else []
     if is_markdown(node.component):
         urls += links_in(str(node["text"]))
-    for call in _objects(node.component):
+    for call in objects_in(node.component):
         if call.get("call") == "openUrl":
             urls.append((call.get("args") or {}).get("url"))
     for url in (url for url in urls if not node.awaits_data(url)):
@@ -88,16 +88,8 @@ def _bad_urls(node: Node) -> Iterator[str]:
 
 
 def _paths(value: Any) -> Iterator[str]:
-    for found in _objects(value):
+    for found in objects_in(value):
         if isinstance(found.get("path"), str) and found.keys() <= {"path", "componentId"}:
             yield found["path"]
         elif found.get("call") == "formatString":
             yield from _INTERPOLATED.findall(str((found.get("args") or {}).get("value")))
-
-
-def _objects(value: Any) -> Iterator[dict[str, Any]]:
-    if isinstance(value, dict):
-        yield value
-    if isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _objects(inner)

@@ -54,5 +54,18 @@ def child_ids(component: Json) -> Iterator[str]:
     return (child for child in named if isinstance(child, str))
 
 
+def objects_in(value: Any) -> list[Json]:
+    """At any depth, in reading order."""
+    found, waiting = [], [value]
+    while waiting:
+        match waiting.pop():
+            case dict() as node:
+                found.append(node)
+                waiting += reversed(node.values())
+            case list() as items:
+                waiting += reversed(items)
+    return found
+
+
 def _message(kind: str, surface_id: str, **body: Any) -> Json:
     return {"version": VERSION, kind: {"surfaceId": surface_id, **body}}

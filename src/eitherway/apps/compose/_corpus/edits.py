@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from eitherway.apps.compose._corpus.authoring import labels_of
 from eitherway.apps.compose._corpus.entries import PAGE, Entry, Placement, Plan
-from eitherway.apps.compose._corpus.plans import nearest
+from eitherway.apps.compose._corpus.plans import page_fault
 
 Action = Literal["append", "rebind", "remove", "reword", "replace_page"]
 
@@ -73,10 +73,9 @@ def _place_of(chunk: str, held: list[Placement], slot: str) -> int:
 
 def _on_page(plan: Plan, edit: Edit, entries: Mapping[str, Entry]) -> Plan:
     """Each chunk keeps its slot if the new page has it, and otherwise goes to one that takes it."""
-    page = entries.get(edit.chunk)
-    if not page or page.kind != "page":
-        pages = [entry.id for entry in entries.values() if entry.kind == "page"]
-        raise ValueError(f"There is no page {edit.chunk!r}. {nearest(edit.chunk, pages)}")
+    if fault := page_fault(edit.chunk, entries):
+        raise ValueError(fault)
+    page = entries[edit.chunk]
     slots: dict[str, tuple[Placement, ...]] = {}
     for old, placements in plan.slots.items():
         for placed in placements:

@@ -15,11 +15,10 @@ def alone(chunk: str) -> Plan:
 
 def plan_faults(plan: Plan, entries: Mapping[str, Entry]) -> Iterator[str]:
     """Each says how to mend it."""
-    page = entries.get(plan.page)
-    if not page or page.kind != "page":
-        pages = [entry.id for entry in entries.values() if entry.kind == "page"]
-        yield f"There is no page {plan.page!r}. {nearest(plan.page, pages)}"
+    if fault := page_fault(plan.page, entries):
+        yield fault
         return
+    page = entries[plan.page]
     yield from _label_faults(page, plan.labels)
     for name, placements in plan.slots.items():
         if name not in page.slots:
@@ -40,6 +39,13 @@ def plan_faults(plan: Plan, entries: Mapping[str, Entry]) -> Iterator[str]:
             yield f"The slot {name} of {page.id} needs a chunk."
     if not plan.chunks:
         yield "The plan binds no chunk."
+
+
+def page_fault(name: str, entries: Mapping[str, Entry]) -> str | None:
+    if name in entries and entries[name].kind == "page":
+        return None
+    pages = [entry.id for entry in entries.values() if entry.kind == "page"]
+    return f"There is no page {name!r}. {nearest(name, pages)}"
 
 
 def nearest(given: str, choices: Collection[str]) -> str:

@@ -84,7 +84,8 @@ def _show(intent: str, engine: str, result: Result) -> Response:
     messages, html = result["messages"], None
     if result["state_id"]:
         state = _memory.state_named(result["state_id"])
-        messages, html = state.surface.messages(state.surface_id), as_html(state.surface, "Preview")
+        surface = state.surface
+        messages, html = surface.messages(state.surface_id), as_html(surface, "Preview")
     elif messages:
         html = _api.render_html(messages)
     key = secrets.token_hex(8)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from eitherway.apps.modgen._analyze.definitions import add_definition, set_default
-from eitherway.apps.modgen._analyze.schema import Column, Dialect, Schema, Table
+from eitherway.apps.modgen._analyze.schema import Column, Dialect, Reference, Schema, Table
 from eitherway.apps.modgen._analyze.syntax import (
     IDENTIFIER,
     NAME,
@@ -84,12 +84,7 @@ def _change_column(
 
 
 def _rename_table(schema: Schema, table: Table, name: str) -> None:
-    pointing = [
-        r
-        for t in schema.tables.values()
-        for r in t.references
-        if schema.table(r.target, t) is table
-    ]
+    pointing = _pointing_at(table, schema)
     del schema.tables[table.full_name]
     table.name = name
     schema.tables[table.full_name] = table
@@ -99,10 +94,16 @@ def _rename_table(schema: Schema, table: Table, name: str) -> None:
 
 def _rename_column(schema: Schema, table: Table, column: Column, name: str) -> None:
     lists = [table.key, *table.unique, *(reference.columns for reference in table.references)]
-    for other in schema.tables.values():
-        lists += [
-            r.target_columns for r in other.references if schema.table(r.target, other) is table
-        ]
+    lists += [reference.target_columns for reference in _pointing_at(table, schema)]
     for names in lists:
         names[:] = [name if one == column.name else one for one in names]
     column.name = name
+
+
+def _pointing_at(table: Table, schema: Schema) -> list[Reference]:
+    return [
+        reference
+        for other in schema.tables.values()
+        for reference in other.references
+        if schema.table(reference.target, other) is table
+    ]

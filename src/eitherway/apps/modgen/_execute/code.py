@@ -14,7 +14,7 @@ import jinja2
 from eitherway.apps.modgen._analyze.schema import Schema
 from eitherway.apps.modgen._execute import python
 from eitherway.apps.modgen._module import Entity, Module
-from eitherway.apps.modgen._names import class_name
+from eitherway.apps.modgen._names import class_name, one_line
 
 _FILES = (
     *("pyproject.toml", "app/__init__.py", "app/main.py", "app/database.py", "app/crud.py"),
@@ -70,8 +70,7 @@ def _tidied(files: dict[str, str]) -> dict[str, str]:
 
 def _as_markdown(text: str) -> str:
     """One line, with nothing that Markdown or HTML would act on."""
-    line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
-    return re.sub(r"[\\`*\[\]<>|&#~]|\b_|_\b|^[-+=]", r"\\\g<0>", line)
+    return re.sub(r"[\\`*\[\]<>|&#~]|\b_|_\b|^[-+=]", r"\\\g<0>", one_line(text))
 
 
 def _fenced(source: str, language: str) -> str:

@@ -103,7 +103,7 @@ def relationship(relation: Relation, entity: Entity) -> str:
 
 def sample(entity: Entity) -> dict[str, Any]:
     """A row that is valid once one of each entity that it needs is there."""
-    loose = {name for relation in entity.relations for name in relation.fields}
+    loose = entity.related_names
     fields = (field for field in entity.fields if field.is_editable)
     return {f.name: None if f.nullable and f.name in loose else _sample_of(f)[0] for f in fields}
 

@@ -138,7 +138,7 @@ def _diagram(module: Module) -> str:
     """Only our own identifiers go in, quoted where Mermaid might take one for a keyword."""
     lines = ["erDiagram"]
     for entity in module.entities:
-        foreign = {name for relation in entity.relations for name in relation.fields}
+        foreign = entity.related_names
         lines.append(f'    "{class_name(entity.name)}" {{')
         for field in entity.fields:
             marks = ", ".join(
