@@ -18,7 +18,7 @@ def test_the_held_out_intents_meet_the_targets_and_the_baseline():
     assert (done.returncode, report["validity"], compose.STRONG_MATCH_THRESHOLD) == (0, 1, 40)
     assert report["right_match_rate"] >= 0.8
     assert report["wrong_match_rate"] <= 0.05
-    assert sum(report["labels"].values()) == sum(report["score_histogram"].values()) == 228
+    assert sum(report["labels"].values()) == sum(report["score_histogram"].values()) == 250
 
 
 def test_a_regression_fails_the_eval(tmp_path):
@@ -41,6 +41,17 @@ def test_a_regression_fails_the_eval(tmp_path):
         ("a login page with a captcha", None),
         ("a login page without the social buttons", None),
         *((intent, None) for intent in ("not a login page", "login and signup", "a login button")),
+        ("profile page with order history", None),
+        *((intent, None) for intent in ("cart and checkout", "settings with billing")),
+        *((f"{page} page with billing", None) for page in ("product", "help")),
+        ("checkout with a discount code box", None),
+        ("checkout where you can enter a promo code", None),
+        ("A tasks page. It needs a search bar.", None),
+        ("a delete account button under the change password form", None),
+        ("a terms checkbox on the sign-up page", "sign-up"),
+        ("We sell shirts. Build the product page.", "product"),
+        ("help me build a login for our product", "sign-in"),
+        ("cart with a checkout button", "cart"),
         ("where is my package", "order-tracking"),
         ("login audit trail", None),
         ("weather dashboard", None),
@@ -53,6 +64,18 @@ def test_a_regression_fails_the_eval(tmp_path):
 )
 def test_what_matches(intent, match):
     assert compose.generate(intent)["match"] == match
+
+
+@pytest.mark.parametrize("form", ["{} page with {}", "{} with a {} section", "{} and {}"])
+def test_a_screen_that_the_composition_lacks_is_no_match(form):
+    """What it has under another name, or links to, may match: a cart "with checkout"."""
+    library = Library(shipped_entries().values())
+    screens = [key for key, entry in library.entries.items() if entry.kind == "composition"]
+    for lacking in ("order-history", "survey", "chat", "pricing", "team", "help", "dashboard"):
+        for screen in set(screens) - {lacking}:
+            intent = form.format(screen, lacking).replace("-", " ")
+            (best,) = library.index.search(intent, {"composition": 1})
+            assert best.score < 40, (intent, best.entry.id)
 
 
 def test_every_entry_is_found_by_its_id():
@@ -80,7 +103,7 @@ def test_a_larger_corpus_moves_no_score_and_crowds_out_no_page():
 
 def test_search_says_what_earned_a_score():
     shown = eitherway("compose", "search", "login with a captcha", "--limit", 1).stdout
-    assert "+50 named: login; -4 not known: captcha; ×0.38 does not fit: captcha" in shown
+    assert "+50 named: login; -6 not known: captcha; ×0.38 does not fit: captcha" in shown
 
 
 @pytest.mark.parametrize(

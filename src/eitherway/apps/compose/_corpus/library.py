@@ -28,7 +28,9 @@ class Library:
 
     @cached_property
     def index(self) -> Index:
-        return Index(self.entries)
+        # The shipped screens alone, so that no harvest moves a score.
+        screens = (entry for entry in shipped_entries().values() if entry.kind == "composition")
+        return Index(self.entries, screens)
 
 
 def current_library() -> Library:

@@ -1,16 +1,17 @@
 """Finds the few entries that are worth scoring, however many there are."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from eitherway.apps.compose._corpus.authoring import marked, visible_text
 from eitherway.apps.compose._corpus.entries import Entry, Kind
+from eitherway.apps.compose._search.names import Name, Names, names_of
+from eitherway.apps.compose._search.profile import profile_of
 from eitherway.apps.compose._search.request import Request, read_request
-from eitherway.apps.compose._search.scoring import Name, Profile, score
+from eitherway.apps.compose._search.scoring import score
 from eitherway.apps.compose._search.spelling import Speller
-from eitherway.apps.compose._search.words import GRAMMAR, stems, tokens
+from eitherway.apps.compose._search.words import tokens
 
 _SCORED_BEYOND_THE_LIMIT = 10
 _NEAREST, _NEAR = 2, 12
@@ -28,8 +29,10 @@ class Hit(NamedTuple):
 
 
 class Index:
-    def __init__(self, entries: Mapping[str, Entry]) -> None:
+    def __init__(self, entries: Mapping[str, Entry], screens: Iterable[Entry]) -> None:
+        """`screens` are those whose names a request is read for, whatever the entries are."""
         self._entries = entries
+        self._screens = Names({name: None for screen in screens for name in names_of(screen)})
         self._shelves: dict[Kind, _Shelf] = {}
 
     def search(self, intent: str, limits: Mapping[Kind, int], *, parts: bool = True) -> list[Hit]:
@@ -38,7 +41,7 @@ class Index:
         Args:
             parts: Also credit a chunk for being part of one of the nearest compositions.
         """
-        request = read_request([*map(self._speller.mended, tokens(intent))])
+        request = read_request([*map(self._speller.mended, tokens(intent))], self._screens)
         credited = (
             list(self._parts_of_the_nearest(request))
             if parts and {*limits} != {"composition"}
@@ -83,7 +86,7 @@ class _Shelf:
 
     def __init__(self, kind: Kind, entries: Mapping[str, Entry]) -> None:
         self._entries = [entry for entry in entries.values() if entry.kind == kind]
-        self._profiles = [_profile(entry, entries) for entry in self._entries]
+        self._profiles = [profile_of(entry, entries) for entry in self._entries]
         self._mentions: dict[str, list[int]] = defaultdict(list)
         self._named: dict[Name, list[int]] = defaultdict(list)
         for place, profile in enumerate(self._profiles):
@@ -91,58 +94,14 @@ class _Shelf:
                 self._mentions[word].append(place)
             for name in set(profile.names):
                 self._named[name].append(place)
-        self._names_from: dict[str, list[Name]] = defaultdict(list)
-        for name in self._named:
-            for word in name[0]:
-                self._names_from[word].append(name)
+        self._names = Names(self._named)
 
     def search(self, request: Request, limit: int) -> list[Hit]:
-        present = set(request.words)
         rough = Counter[int]()
         for word in sorted({word for clause in request.clauses for word in clause.telling}):
             rough.update(self._mentions.get(word, ()))
-        names = (name for word in sorted(present) for name in self._names_from.get(word, ()))
-        for place in {
-            p for n in names if all(word & present for word in n) for p in self._named[n]
-        }:
-            rough[place] += len(present)  # More than any number of mentions.
+        for place in {p for name in self._names.spelt_by(request.words) for p in self._named[name]}:
+            rough[place] += len(request.words)  # More than any number of mentions.
         places = [place for place, _ in rough.most_common(limit + _SCORED_BEYOND_THE_LIMIT)]
         hits = (Hit(self._entries[p], *score(request, self._profiles[p])) for p in places)
         return sorted((hit for hit in hits if hit.score), key=lambda hit: -hit.score)[:limit]
-
-
-def _profile(entry: Entry, entries: Mapping[str, Entry]) -> Profile:
-    names = [_name(name) for name in (entry.id, *entry.names)]
-    parts = (text for part in _with_parts(entry, entries, set()) for text in _texts(part))
-    return Profile(
-        names=[name for name in names if name],
-        keywords=frozenset(stems(" ".join(entry.keywords))) - GRAMMAR,
-        parts=frozenset(stems(" ".join(parts))) - GRAMMAR,
-        any_subject=entry.any_subject,
-        is_whole_screen=entry.kind == "composition",
-    )
-
-
-def _name(phrase: str) -> Name:
-    name: list[frozenset[str]] = []
-    for word in phrase.split():
-        name += [frozenset(stems(word))] if "|" in word else [frozenset([s]) for s in stems(word)]
-    return tuple(name)
-
-
-def _with_parts(entry: Entry, entries: Mapping[str, Entry], seen: set[str]) -> Iterator[Entry]:
-    seen.add(entry.id)
-    yield entry
-    for part in entry.plan.chunks if entry.plan else marked(entry, "$fragment"):
-        if part in entries and part not in seen:
-            yield from _with_parts(entries[part], entries, seen)
-
-
-def _texts(entry: Entry) -> Iterator[str]:
-    yield from (entry.id, entry.description, *entry.keywords, *visible_text(entry))
-    if entry.plan:
-        placed = [placed for slot in entry.plan.slots.values() for placed in slot]
-        yield from entry.plan.labels.values()
-        yield from (text for one in placed for text in one.labels.values())
-    else:
-        yield from entry.names

@@ -4,10 +4,21 @@ a login page   with a captcha   for my bakery   where people type their email
 HEAD           PART             CONTEXT         PURPOSE
 """
 
+from bisect import bisect
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate, takewhile
 from typing import Literal
 
-from eitherway.apps.compose._search.words import GRAMMAR, PADDING, stem, stems
+from eitherway.apps.compose._search.names import Name, Names, find
+from eitherway.apps.compose._search.words import (
+    GRAMMAR,
+    PADDING,
+    SCREEN_WORDS,
+    TELLING_ALONE,
+    stem,
+    stems,
+)
 
 Role = Literal["head", "part", "context", "purpose", "unwanted", "background"]
 
@@ -23,10 +34,16 @@ _ONLY_IN_SENTENCES = frozenset(
     stems("a an the my our your their his her its i we you they them us")
     + stems("is are was can should will want need")
 )
+_PLACES = frozenset({"on", "in", "within", "under", "underneath", "below", "beneath", "above"})
+_DETERMINERS = frozenset({"a", "an", "the", "our", "my"})
+_SPEAKERS = frozenset({"i", "we", "our", "my"})
 _ASKS = frozenset({"want", "need", "needs", "wants", "like"})
+_ADDS = frozenset({"add", "needs", "collect", "show", "shows", "put"})
+_MAKES = frozenset(stems("want need build make mock create design give generate"))
 _ASKERS = frozenset({"i", "we", "and", "would"})
 _CONTINUES = frozenset({"and", "or", "&", ",", "/", "then", "but"})
 _ENDS = frozenset({".", ";", "!", "?", ")", "-", "\u2013", "\u2014"})
+_TAKE_IN = frozenset({"log", "sign", "logged", "signed", "fill", "type", "get", "back", "put"})
 # Here the second word opens nothing.
 _PAIRS = frozenset({("log", "on"), ("sign", "on"), ("bill", "to"), ("add", "to"), ("up", "to")})
 
@@ -36,10 +53,24 @@ class Clause:
     role: Role
     words: list[str] = field(default_factory=list)
     """Stems, with the word that opened it."""
+    screens: list[Name] = field(default_factory=list)
+    """The names of whole screens that stand in it."""
 
     @property
     def telling(self) -> list[str]:
-        return [word for word in self.words if word not in GRAMMAR and word not in _FILLERS]
+        telling = [word for word in self.words if word not in GRAMMAR and word not in _FILLERS]
+        if telling or TELLING_ALONE.isdisjoint(self.words):
+            return telling
+        is_a_thing = self.role == "part" or len(self.words) == 1 or SCREEN_WORDS & {*self.words}
+        return [word for word in self.words if is_a_thing and word in TELLING_ALONE]
+
+    @property
+    def ends_with_a_screen(self) -> bool:
+        """Like "order history", or "the order history page"."""
+        if self.screens and self.words[-1] in SCREEN_WORDS:
+            return True
+        last = self.telling[-1:]
+        return any(word.intersection(last) for name in self.screens for word in name)
 
     @property
     def is_a_story(self) -> bool:
@@ -62,10 +93,16 @@ class Request:
 
     @property
     def head_starts_at(self) -> int:
-        return len(self.clauses[0].words) if self.clauses[0].role == "background" else 0
+        return sum(len(c.words) for c in takewhile(lambda c: c.role != "head", self.clauses))
+
+    def is_one_thing(self, places: Sequence[int]) -> bool:
+        """False of "settings with billing", which has the words of "billing settings"."""
+        ends = [*accumulate(len(clause.words) for clause in self.clauses)]
+        touched = {bisect(ends, place) for place in places}
+        return sum(bool(self.clauses[index].screens) for index in touched) < 2
 
 
-def read_request(written: list[str]) -> Request:
+def read_request(written: list[str], screens: Names) -> Request:
     """From its tokens."""
     clauses = [Clause("head")]
     for before, word, after in zip(["", *written], written, [*written[1:], ""], strict=False):
@@ -81,10 +118,42 @@ def read_request(written: list[str]) -> Request:
                 clauses.append(Clause(role))
         if word.isalnum():
             clauses[-1].words.append(stem(word))
+    for clause in clauses:
+        clause.screens = [n for n in screens.spelt_by(clause.words) if find(n, clause.words)]
+    _pass_the_preamble(clauses)
+    _put_the_screen_first(clauses)
     words = [word for clause in clauses for word in clause.words]
     return Request(
         clauses, words, {stem(word): word for word in reversed(written) if word.isalnum()}
     )
+
+
+def _pass_the_preamble(clauses: list[Clause]) -> None:
+    """In "We sell shirts. Build the product page", the second sentence is the request."""
+    first = clauses[0]
+    if first.role != "head" or first.screens or _SPEAKERS.isdisjoint(first.words[:2]):
+        return
+    for index, clause in enumerate(clauses):
+        if clause.role in ("part", "purpose") and not _MAKES.isdisjoint(clause.words):
+            if clause.ends_with_a_screen:
+                for earlier in clauses[:index]:
+                    earlier.role = "background"
+                clause.role = "head"
+            return
+
+
+def _put_the_screen_first(clauses: list[Clause]) -> None:
+    """Read "a map on the contact page" as the contact page with a map."""
+    head = next(clause for clause in clauses if clause.role == "head")
+    for clause in clauses:
+        opener = clause.words[:1]
+        is_added_to = opener == ["to"] and head.words[:1] == ["add"]
+        if clause.role == "purpose" and not is_added_to:
+            return
+        is_a_place = clause.role == "context" and not _PLACES.isdisjoint(opener)
+        if (is_added_to or (is_a_place and not head.is_a_story)) and clause.ends_with_a_screen:
+            head.role, clause.role, clause.words = "part", "head", clause.words[1:]
+            return
 
 
 def _role_opened(before: str, word: str, after: str, current: Clause) -> Role | None:
@@ -92,6 +161,12 @@ def _role_opened(before: str, word: str, after: str, current: Clause) -> Role | 
         return "unwanted"
     if (before, word) in _PAIRS or (word, after) == ("to", "do"):
         return None
+    if word in _PLACES and after in _DETERMINERS and before not in _TAKE_IN:
+        return "context"
+    if word == "of" and current.role in ("part", "purpose") and not current.telling:
+        return None  # "One of three plans."
+    if word in _ADDS and current.role == "purpose" and not current.telling:
+        return "part"  # "A tasks page. It needs a search bar."
     if word in _CONTINUES:
         if current.role in ("purpose", "unwanted"):
             return current.role

@@ -67,8 +67,8 @@ GRAMMAR = _set("""
     here his how i if in into is it its just less many may me might more most much must my not of
     off on one ones only or other others our out over own per really s she should so some still such
     than that the their them themselves then there these they this those through to too two up us
-    very via was we were what when where whether which while who whose why will with would yet you
-    your yourself
+    very via vs was we were what when where whether which while who whose why will with would yet
+    you your yourself
 """)
 
 PEOPLE = _set("""
@@ -81,30 +81,36 @@ PEOPLE = _set("""
 """)
 
 PADDING = PEOPLE | _set("""
-    ability able above accessible action actually add again allow alongside already anything app
-    appear application area asap ask away b2b b2c badge basic basically beautiful below beneath
+    ability able above accessible action active actually add again allow alongside already anything
+    app appear application area asap ask away b2b b2c badge basic basically beautiful below beneath
     beside big bit block bottom box bring btn build business button call capture card central change
-    check checkbox chip choose classic clean clearly click collect column come commerce common
-    company complete component compose control couple create cta currently data day decent dedicated
-    default design desktop detail develop dialog directly display draw dropdown e easily easy
-    ecommerce elegant enable end enter entire everything exactly experience facing fallback fancy
-    feature few field fill find first flow footer form free friendly full functionality gather
-    generate generic give go gonna good great handy happen header heading help hey hi hit hope icon
-    ideally implement include info information input instead interface internal intuitive keep kind
-    kindly know label land large last layout least leave left let like line link little location
-    look looking lot love main make manage maybe menu minimal minimalist mobile mock mockup modal
-    modern module month neat need new next nice normal nothing now offer old once online open option
-    overall page panel part pick picker piece place plain platform please pls plz polished popup
-    portal ppl prepare press pretty produce product professional proper properly prototype provide
-    public put quick quickly radio reach read regular render responsive return right route row saas
-    say screen section see select selector separate service set several shop short show side simple
-    simply single site sketch sleek small something somewhere sort spin spot standard startup step
-    store straightforward stuff style submit support switch system tab take tap tell template text
-    thanks thing think three throw tidy tile tiny title today together toggle tool top try type
-    typical ui under underneath use useful usual usually ux version view visit wanna want way web
-    website week well whatever whip whole wide widget window wireframe work would write
+    check checkbox chip choose chosen classic clean clearly click collect column come commerce
+    common company complete component compose control couple create cta currently data day decent
+    dedicated default design desktop detail develop dialog directly display draw dropdown e easily
+    easy ecommerce elegant enable end enter entire everything exactly experience facing fallback
+    fancy feature few field fill find first flow footer form free friendly full functionality gather
+    generate generic give go gonna good great handy happen header heading headline help hey hi hit
+    hope icon ideally implement include info information input instead interface internal intuitive
+    keep kind kindly know label land large last layout least leave left let like line link little
+    location look looking lot love main make manage maybe menu minimal minimalist mobile mock mockup
+    modal modern module month neat need new next nice normal nothing now offer old once online open
+    option overall page panel part pick picker piece place plain platform please pls plz polished
+    popup portal ppl prepare press pretty produce product professional proper properly prototype
+    provide public put quick quickly radio reach read regular render responsive return right route
+    row saas say screen section see select selector separate service set several shop short show
+    side simple simply single site sketch sleek small something somewhere sort spin spot standard
+    startup step store straightforward stuff style submit support switch system tab take tap tell
+    template text thanks thing think three throw tick tickbox tidy tile tiny title today together
+    toggle tool top try type typical ui under underneath unusual use useful usual usually ux version
+    view visit wanna want warm way web website week well whatever whip whole wide widget window
+    wireframe work would write
 """)
 """They say that a UI is wanted, and nothing of which."""
+
+TELLING_ALONE = _set("help product")
+"""Padding in "help me build a login for our product", but not in "a help page"."""
+
+SCREEN_WORDS = _set("page screen view")
 
 OWNERS = PEOPLE | _set("""
     agency app application bakery bank boutique brand business cafe charity clinic club community
