@@ -26,6 +26,7 @@ bench: .venv/.dev
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.apps
+	$(BIN)/python -m benchmarks.simulations
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
@@ -37,5 +38,5 @@ $(BIN)/uv:
 	@touch $@
 
 .venv/.dev: .venv/.demo
-	$(INSTALL) -e '.[coach,compose,console,modgen,postgres,pydantic-ai]' --group dev
+	$(INSTALL) -e '.[coach,compose,console,learn,modgen,postgres,pydantic-ai]' --group dev
 	@touch $@

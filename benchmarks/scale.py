@@ -26,6 +26,7 @@ from tests.support.postgres import Postgres
 
 RECORDS = 1_000_000
 DAYS = 89
+BASIS = "0123456789ab-0123456789ab"
 DECISIONS = ["route"] * 6 + ["workout"] * 2 + ["brief", "compose"]
 BATCH = 5000
 EITHERWAY = [sys.executable, "-m", "eitherway"]
@@ -49,8 +50,8 @@ def made_up(at: float, chance: random.Random) -> Record:
     return Record(
         *(new_id(int(at * 1e9)), at, chance.choice(DECISIONS), None, "auto"),
         *("llm" if reason == "unsure" else "rule", reason, f"rule-{chance.randrange(12)}"),
-        *("unsure" if part else "sure", chance.random(), elapsed, float(bool(part)), given),
-        *("billing", {"user_id": chance.randrange(10_000)}, part, None),
+        *("unsure" if part else "sure", chance.random(), elapsed, float(bool(part)), BASIS),
+        *(given, "billing", {"user_id": chance.randrange(10_000)}, part, None),
     )
 
 

@@ -1,9 +1,9 @@
 """A loopback model server in a process of its own, so that its CPU is not counted as ours.
 
-    python -m benchmarks.server [--delay SECONDS] [--replay CSV]
+    python -m benchmarks.server [--delay SECONDS] [--replay CSV [--at-once]]
 
 It prints its base URL. With `--replay` it gives each message the answer recorded for it, after
-the recorded time; the file needs the columns `text`, `llm`, `llm_raw`, `latency_ms`,
+the recorded time or at once; the file needs the columns `text`, `llm`, `llm_raw`, `latency_ms`,
 `input_tokens` and `output_tokens`.
 """
 
@@ -66,11 +66,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--delay", type=float, default=0.0)
     parser.add_argument("--replay", type=Path)
+    parser.add_argument("--at-once", action="store_true")
     options = parser.parse_args()
     recorded = {}
     if options.replay:
         with options.replay.open(encoding="utf-8", newline="") as file:
             recorded = {row["text"]: row for row in csv.DictReader(file)}
+    if options.at_once:
+        recorded = {text: row | {"latency_ms": "0"} for text, row in recorded.items()}
     asyncio.run(serve(options.delay, recorded))
 
 

@@ -38,6 +38,7 @@ def home(tmp_path, monkeypatch):
     for log in logs._logs.values():  # One whose store was left broken would go on warning.
         log._unwritten = lambda: 0
     logs._logs.clear()
+    logs._unstored_pages.clear()
     definition._owners.clear()
     notices._last_warned.clear()
     endpoint._shared_by.cache_clear()

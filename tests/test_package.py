@@ -7,7 +7,7 @@ from tests.support.processes import run_quietly
 def test_the_public_names():
     assert ew.__all__ == [
         *("Call", "Divergence", "Model", "Outcome", "Reject", "Ruling"),
-        *("configure", "decision", "final", "flush", "sure", "testing", "unsure"),
+        *("configure", "decision", "final", "flush", "learned", "sure", "testing", "unsure"),
     ]
     public = {name for name in vars(ew) if not name.startswith("_")}
     assert public == {*ew.__all__, "plugin", "apps"}

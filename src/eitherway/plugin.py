@@ -19,7 +19,6 @@ from eitherway._base.problem import Problem
 from eitherway._base.wording import printable
 from eitherway._core import stand_ins
 from eitherway._core.decision import BaseDecision
-from eitherway._models.model import label
 from eitherway._store import judgements
 from eitherway._store.link import with_store
 from eitherway._store.sqlite import make_folder
@@ -131,10 +130,8 @@ def mode_in_force(decision: BaseDecision[..., Any]) -> Mode:
 def model_in_force(decision: BaseDecision[..., Any]) -> str | None:
     """The model that a call would ask, by its name in the log, or None if there is none."""
     plan = decision._plan
-    if stand_in := stand_ins.stand_in_for(plan.definition.name):
-        return None if stand_in.absent else stand_ins.MODEL_LABEL
-    model = plan.model_under(settings.current())
-    return label(model) if model else None
+    stand_in = stand_ins.stand_in_for(plan.definition.name)
+    return stand_ins.label_of(stand_in or plan.model_under(settings.current()))
 
 
 def say(*lines: str) -> None:

@@ -19,7 +19,13 @@ def logged(store, server, markup):
     def plan(lift: str) -> ew.Ruling[Plan]:
         return ew.unsure(Plan(weight=100, sets=[5, 5]), rule="base", score=0.42)
 
-    @ew.decision(prompt="Say it.", name=markup, version=markup, model=f"openai:{markup}")
+    @ew.decision(
+        prompt="Say it.",
+        name=markup,
+        version=markup,
+        model=f"openai:{markup}",
+        max_disagreement=0.05,
+    )
     def hostile(**given: str) -> ew.Ruling[dict[str, str]]:
         return ew.unsure({markup: markup}, rule=markup)
 

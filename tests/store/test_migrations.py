@@ -2,14 +2,16 @@ import contextlib
 import sqlite3
 from pathlib import Path
 
+from alembic import command
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 import eitherway as ew
 from eitherway._store import database, migrations, record, tables
 from eitherway._store.link import with_store
-from tests.support.decisions import router
+from tests.support.decisions import records, router
 from tests.support.processes import eitherway
 
 
@@ -42,8 +44,8 @@ def test_a_newer_store_is_refused_untouched(store, caplog):
         assert router()("refund").value == "billing"
         assert not ew.flush()
         assert "Upgrade eitherway" in caplog.text
-        for command in (["log"], ["stats"], ["prune"], ["console"], ["mode", "route", "llm"]):
-            done = eitherway(*command)
+        for words in (["log"], ["stats"], ["prune"], ["console"], ["mode", "route", "llm"]):
+            done = eitherway(*words)
             assert (done.returncode, "9999_future" in done.stderr) == (2, True)
         assert not any(connection.execute(t.select()).all() for t in tables.metadata.sorted_tables)
         assert connection.exec_driver_sql("SELECT * FROM eitherway_version").all() == [
@@ -58,3 +60,20 @@ def test_a_running_process_stops_writing_once_a_newer_one_has_migrated(store):
     with_store(store, lambda sql: sql.run("UPDATE eitherway_version SET version_num = '9999'"))
     route("refund")
     assert not ew.flush()
+
+
+def test_a_store_of_the_first_format_opens_whole(store):
+    with database._engine(store).connect() as connection:
+        config = Config(
+            attributes={"connection": connection, "version_table": migrations.VERSION_TABLE}
+        )
+        config.set_main_option("script_location", str(Path(migrations.__file__).parent))
+        command.upgrade(config, "0001_log")
+        connection.exec_driver_sql(
+            "INSERT INTO eitherway_records (id, created_at, decision, mode, source, reason, rule, "
+            "trust, elapsed, compare_chance, rule_value) VALUES "
+            f"('{'f' * 32}', 1e9, 'route', 'auto', 'rule', 'sure', 'refund', 'sure', 1, 0, '7')"
+        )
+        connection.commit()
+    router()("refund")
+    assert [(r["value"], bool(r["basis"])) for r in records()] == [("billing", True), (7, False)]

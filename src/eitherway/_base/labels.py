@@ -23,6 +23,8 @@ Reason = Literal["final", "mode", "sure", "earned", "no_model", "unsure", "demot
 MODES: tuple[Mode, ...] = get_args(Mode)
 REASONS: tuple[Reason, ...] = get_args(Reason)
 FAULTS: tuple[Fault, ...] = get_args(Fault)
+SKIPS: tuple[Reason, ...] = ("sure", "earned")
+"""The reasons of calls that a rule kept from the model, which are the ones that are audited."""
 
 
 def suggest(given: object, choices: Collection[str]) -> str:

@@ -12,7 +12,19 @@ from typing import Annotated
 import typer
 
 from eitherway._base.problem import Problem
-from eitherway._cli import console, doctor, mode, price, records, removal, run, stats
+from eitherway._cli import (
+    calibrate,
+    console,
+    doctor,
+    learn,
+    mode,
+    price,
+    records,
+    removal,
+    replay,
+    run,
+    stats,
+)
 from eitherway._cli.apps import add_apps
 from eitherway._cli.terminal import complain
 
@@ -28,6 +40,9 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     records.log,
     stats.stats,
     records.export,
+    calibrate.calibrate,
+    replay.replay,
+    learn.learn,
     mode.mode,
     price.price,
     removal.prune,

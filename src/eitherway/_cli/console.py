@@ -3,17 +3,16 @@
 import ipaddress
 import json
 import socket
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
+from eitherway._base.extras import missing
 from eitherway._base.problem import Problem
 from eitherway._cli import store, terminal
 from eitherway._cli.terminal import AsJson
 from eitherway._store import counts
 
-_NEEDS = ("fastapi", "jinja2", "plotly", "python_multipart", "uvicorn")
 _SHORTEST_TOKEN = 16
 
 
@@ -26,8 +25,8 @@ def console(
     as_json: AsJson = False,
 ) -> None:
     """Serve the web console, which shows where rule and model part ways."""
-    if not all(map(find_spec, _NEEDS)):
-        raise Problem("The console needs an extra: pip install 'eitherway[console]'")
+    if fix := missing("console", "The console"):
+        raise Problem(fix)
     if (token or not _is_loopback(host)) and len(token or "") < _SHORTEST_TOKEN:
         raise Problem(
             f"The console on {host} needs a token of at least {_SHORTEST_TOKEN} characters, since "

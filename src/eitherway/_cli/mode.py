@@ -8,12 +8,13 @@ from eitherway._base import settings
 from eitherway._base.labels import MODES, checked_mode, suggest
 from eitherway._base.problem import Problem
 from eitherway._cli import store, terminal
+from eitherway._cli.options import OneName
 from eitherway._cli.terminal import AsJson
 from eitherway._store import counts, judgements
 
 
 def mode(
-    decision: Annotated[str, typer.Argument(help="The decision's name in the log.")],
+    decision: OneName,
     new: Annotated[str | None, typer.Argument(help=f"One of {', '.join(MODES)}.")] = None,
     clear: Annotated[bool, typer.Option("--clear", help="Go back to the decorator's.")] = False,
     as_json: AsJson = False,

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import contextlib
 import re
 import time
 from datetime import datetime
@@ -11,10 +12,19 @@ from eitherway._base.labels import Source
 from eitherway._base.problem import Problem
 
 Name = Annotated[str | None, typer.Argument(help="Only this decision.", show_default=False)]
+Target = Annotated[str, typer.Argument(metavar="FILE.py:NAME", help="The decision.")]
+OneName = Annotated[str, typer.Argument(help="The decision's name in the log.")]
+MaxDisagreement = Annotated[
+    str,
+    typer.Option(
+        metavar="SHARE", help="Of skipped calls, how many may differ from the model: 0.05 or 5%."
+    ),
+]
 BySource = Annotated[Source | None, typer.Option(help="Only this source.")]
 ByReason = Annotated[str | None, typer.Option(help="Only this reason, such as timeout.")]
 Since = Annotated[str | None, typer.Option(help="An age (30m, 12h, 7d) or an ISO date.")]
 
+_LEAST_SHARE = 1e-9
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 
 
@@ -27,3 +37,12 @@ def moment(text: str) -> float:
         raise Problem(
             f"--since {text!r} is not an age or a date. Write it like 12h, 7d or 2026-01-31."
         ) from None
+
+
+def share(option: str, text: str, *, ends: bool = False) -> float:
+    """`ends` allows 0 and 1."""
+    with contextlib.suppress(ValueError):
+        number = float(text.removesuffix("%").replace(",", ".")) / (100 if "%" in text else 1)
+        if 0 <= number <= 1 if ends else _LEAST_SHARE <= number < 1:
+            return number
+    raise Problem(f"{option} {text!r} is not a share between 0 and 1. Write it like 0.05 or 5%.")

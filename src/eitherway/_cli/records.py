@@ -2,8 +2,8 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
@@ -81,25 +81,17 @@ def export(
         terminal.say(f"Wrote {counted(count, 'record')} to {output}.")
 
 
-@contextmanager
 def _reading(
     decision: str | None,
     source: str | None,
     reason: str | None,
     since: str | None,
     newest: int | None = None,
-) -> Iterator[Iterable[dict[str, Any]]]:
+) -> AbstractContextManager[Iterable[dict[str, Any]]]:
     if reason and reason not in REASONS:
         raise Problem(f"{reason!r} is not a reason. {suggest(reason, REASONS)}")
     start = moment(since) if since else None
     store.check_name(decision)
-    if store.is_new():
-        yield ()
-        return
-    # Imported here, since SQLAlchemy would slow every other command.
-    from eitherway._store.database import opened
-    from eitherway._store.queries import Selection, read_records
-
-    selection = Selection(decision=decision, source=source, reason=reason, since=start)
-    with opened(store.location()) as connection:
-        yield read_records(connection, selection, newest=newest)
+    return store.records(
+        decision=decision, source=source, reason=reason, since=start, newest=newest
+    )

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
-from rich import progress
 
 from eitherway._base import settings
 from eitherway._base.labels import Mode
@@ -15,6 +14,7 @@ from eitherway._cli import terminal
 from eitherway._cli.batch import reading, results, running, target, values
 from eitherway._cli.batch.reading import BadRow
 from eitherway._cli.batch.tally import Tally
+from eitherway._cli.options import Target
 from eitherway._cli.terminal import AsJson
 from eitherway._models.model import checked_model, label
 
@@ -23,7 +23,7 @@ _FILE_PANEL = "How the file is written"
 
 
 def run(
-    decision: Annotated[str, typer.Argument(metavar="FILE.py:NAME", help="The decision.")],
+    decision: Target,
     file: Annotated[
         Path,
         typer.Argument(
@@ -65,7 +65,7 @@ def run(
         names = [argument.name for argument in arguments]
         with (
             results.writing(output, names) if output else contextlib.nullcontext() as write,
-            _progress_bar() as bar,
+            terminal.progress_bar() as bar,
         ):
             done = running.decide_all(chosen, arguments, rows, concurrency or _usual_pace(chosen))
             for row in bar.track(done, total=len(rows), description=tally.decision):
@@ -103,15 +103,3 @@ def _usual_pace(decision: Any) -> int:
     """The embedded model takes one row at a time, and the rest would time out in its queue."""
     model = _model_of(decision)
     return 1 if model and label(model).startswith("local:") else _CONCURRENCY
-
-
-def _progress_bar() -> progress.Progress:
-    return progress.Progress(
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TimeRemainingColumn(elapsed_when_finished=True),
-        console=terminal.console(stderr=True),
-        transient=True,
-        disable=not sys.stderr.isatty(),
-    )

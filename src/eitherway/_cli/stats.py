@@ -1,6 +1,7 @@
 """`stats`."""
 
 from dataclasses import asdict
+from datetime import datetime
 from typing import Any
 
 from eitherway._base import settings
@@ -8,10 +9,13 @@ from eitherway._base.wording import counted, dollars, duration
 from eitherway._cli import store, terminal
 from eitherway._cli.options import Name, Since, moment
 from eitherway._cli.terminal import AsJson
+from eitherway._evidence import standings
 from eitherway._evidence.alarms import alarms
 from eitherway._evidence.summary import Summary, bill, summarise
 from eitherway._store import counts, judgements
 from eitherway._store.link import Sql
+
+_LATEST_CHANGES = 5
 
 
 def stats(decision: Name = None, since: Since = None, as_json: AsJson = False) -> None:
@@ -22,7 +26,7 @@ def stats(decision: Name = None, since: Since = None, as_json: AsJson = False) -
     def report(sql: Sql) -> dict[str, Any]:
         summaries, prices = summarise(sql, decision, start), judgements.prices(sql)
         return {
-            "decisions": [_figures(summary, prices) for summary in summaries],
+            "decisions": [_figures(sql, summary, prices) for summary in summaries],
             "warnings": [*map(str, alarms(summaries, settings.current().override_limit))],
             "dropped_records": counts.dropped(sql),
         }
@@ -39,7 +43,8 @@ def stats(decision: Name = None, since: Since = None, as_json: AsJson = False) -
     return None if found["decisions"] else store.say_empty()
 
 
-def _figures(summary: Summary, prices: dict[str, judgements.Price]) -> dict[str, Any]:
+def _figures(sql: Sql, summary: Summary, prices: dict[str, judgements.Price]) -> dict[str, Any]:
+    now, changes = standings.report(sql, summary.name)
     return {
         "decision": summary.name,
         **summary.as_json(),
@@ -52,6 +57,8 @@ def _figures(summary: Summary, prices: dict[str, judgements.Price]) -> dict[str,
         "calls_with_unknown_tokens": summary.spent("unmetered"),
         "cost": asdict(bill(summary, prices)),
         "rules": [{"rule": name, **rule.as_json()} for name, rule in sorted(summary.rules.items())],
+        "standings": [*map(asdict, now)],
+        "standing_changes": [*map(asdict, changes)],
     }
 
 
@@ -69,6 +76,8 @@ def _show(figures: dict[str, Any]) -> None:
         "Agreement": "nothing compared yet",
         "Overrides": f"{figures['overridden']:,} ({figures['override_rate']:.1%} of calls)",
     }
+    if audited := figures["audited"]:
+        lines["Model"] += f"; {counted(audited, 'call')} audited"
     if unmetered := figures["calls_with_unknown_tokens"]:
         lines["Model"] += f"; tokens unknown for {counted(unmetered, 'call')}"
     if cost["known"] is not None and cost["unknown_calls"]:
@@ -79,4 +88,23 @@ def _show(figures: dict[str, Any]) -> None:
         lines["Agreement"] = f"{figures['agreed'] / compared:.1%} of the {compared:,} compared"
     for name, line in lines.items():
         terminal.console().print(f" {name:<11}{terminal.inert(line)}")
+    if figures["standings"]:
+        _show_standings(figures["standings"], figures["standing_changes"])
     print()
+
+
+def _show_standings(now: list[dict[str, Any]], changes: list[dict[str, Any]]) -> None:
+    several_models = len({one["model"] for one in now}) > 1
+    shown = terminal.table("Rule", "Standing", "Differed", "Outlook")
+    for one in now:
+        rule = one["rule"] + f" ({one['model']})" * several_models
+        differed = f"{one['differed']:,} of {one['compared']:,}"
+        shown.add_row(terminal.brief(rule), one["standing"], differed, one["outlook"])
+    terminal.console().print(shown)
+    for change in changes[:_LATEST_CHANGES]:
+        when = datetime.fromisoformat(change["created_at"]).astimezone()
+        outdated = ", under earlier code" * change["outdated"]
+        terminal.say(
+            f"{when:%m-%d %H:%M} {change['rule']} became {change['standing']}{outdated}: "
+            f"{change['evidence']}."
+        )

@@ -1,6 +1,7 @@
 """How commands reach the store."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -39,13 +40,37 @@ def read(work: Callable[[Sql], T], if_new: Any) -> T:
     return if_new if is_new() else with_store(location(), work)
 
 
+@contextmanager
+def records(*, newest: int | None = None, **selection: Any) -> Iterator[Iterable[dict[str, Any]]]:
+    """As `read_records` gives them."""
+    if is_new():
+        yield ()
+        return
+    # Imported here, since SQLAlchemy would slow every other command.
+    from eitherway._store.database import opened
+    from eitherway._store.queries import Selection, read_records
+
+    with opened(location()) as connection:
+        yield read_records(connection, Selection(**selection), newest=newest)
+
+
 def check_name(decision: str | None) -> None:
     if decision and (names := read(counts.decisions, [])) and decision not in names:
         raise Problem(f"The log has no decision named {decision!r}. {suggest(decision, names)}")
 
 
+def require_records(decision: str) -> None:
+    check_name(decision)
+    if not read(counts.decisions, []):
+        raise Problem(_empty())
+
+
 def say_empty() -> None:
-    say(
+    say(_empty())
+
+
+def _empty() -> str:
+    return (
         f"No records in {shown()} to show. Call a decision, try `eitherway run`, or set "
         "EITHERWAY_HOME to your app's data folder."
     )

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Annotated, Any
 
 import typer
-from rich import box
+from rich import box, progress
 from rich.console import Console
 from rich.table import Table
 
@@ -58,6 +58,13 @@ def table(*headers: str, title: str | None = None) -> Table:
     )
 
 
+def with_figures(shown: Table, first: int) -> Table:
+    """Aligns the columns from `first` on to the right."""
+    for column in shown.columns[first:]:
+        column.justify = "right"
+    return shown
+
+
 def who_answered(title: str, answers: Iterable[dict[str, Any]]) -> Table:
     """`answers` holds the number of calls for each source and reason."""
     answers = list(answers)
@@ -68,3 +75,15 @@ def who_answered(title: str, answers: Iterable[dict[str, Any]]) -> Table:
         calls, reason = answer["calls"], answer["reason"]
         shown.add_row(answer["source"], reason, f"{calls:,}", f"{calls / total:.1%}", WHY[reason])
     return shown
+
+
+def progress_bar() -> progress.Progress:
+    return progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(elapsed_when_finished=True),
+        console=console(stderr=True),
+        transient=True,
+        disable=not sys.stderr.isatty(),
+    )

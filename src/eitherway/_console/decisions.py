@@ -11,6 +11,7 @@ from eitherway._console.guard import go_back
 from eitherway._console.periods import PERIODS, Period, PeriodName
 from eitherway._console.records import Name, find
 from eitherway._console.templating import link
+from eitherway._evidence import standings
 from eitherway._evidence.alarms import alarms
 from eitherway._evidence.summary import bill, summarise
 from eitherway._store import counts, judgements
@@ -42,6 +43,7 @@ def decision(request: Request, name: Name, period: PeriodName = "7d") -> Respons
     report = with_store(request.app.state.store, lambda sql: _report(sql, name, PERIODS[period]))
     if name not in report["names"]:
         raise HTTPException(404, f"The log has no decision named {name!r}.")
+    now, changes = with_store(request.app.state.store, lambda sql: standings.report(sql, name))
     card = next(iter(report["cards"]), None)
     rules = sorted(card["summary"].rules.values(), key=lambda rule: -rule.calls) if card else []
     return render(
@@ -51,6 +53,9 @@ def decision(request: Request, name: Name, period: PeriodName = "7d") -> Respons
         name=name,
         card=card,
         rules=rules[:_MOST_RULES],
+        most_rules=_MOST_RULES,
+        standings=now,
+        standing_changes=changes,
         scores=card and charts.scores(card["summary"].scores),
         mode_choices=_MODES,
         forced=settings.current().mode,

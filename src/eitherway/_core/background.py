@@ -3,6 +3,7 @@
 import asyncio
 import copy
 import threading
+from collections.abc import Callable
 from dataclasses import replace
 from time import monotonic
 from typing import Any
@@ -51,8 +52,13 @@ def compare_later(
     ruling: Ruling[Any],
     record: Record,
     log: Log | None,
+    count: Callable[[bool], None] | None,
 ) -> None:
-    """Log the record now, and complete it when the model has answered."""
+    """Log the record now, and complete it when the model has answered.
+
+    Args:
+        count: Takes whether the two agree, for the rule's standing.
+    """
     loop = _room_for(record.id)
     if log:
         log.add(record if loop else record._replace(compare_chance=0.0))
@@ -71,6 +77,8 @@ def compare_later(
             async with _backlog.slots:
                 consultation.start_clock(monotonic())
                 opinion = await consultation.opinion(args, ruling, AWAITING)
+            if count and opinion.divergence:
+                count(opinion.divergence.agrees)
         except (SystemExit, KeyboardInterrupt):  # From a hook. They would stop the whole loop.
             warn((record.decision, "exit"), f"A hook of {record.decision!r} tried to exit.")
         finally:

@@ -175,7 +175,7 @@ class Consultation:
 
     def _compare(self, rule_value: Any, llm_value: Any) -> Divergence | None:
         compare = self.definition.options.compare
-        if compare is None or (rule_value is None and self.definition.may_abstain):
+        if compare is None or self.definition.abstains(rule_value):
             return None
         found: object = compare(rule_value, llm_value)
         if found is None:
@@ -222,7 +222,7 @@ class Consultation:
 
             report_attempts(self.definition.name, model, conversation.attempts, unfinished)
         return Opinion(
-            model=stand_ins.MODEL_LABEL if self._stand_in else model,
+            model=stand_ins.label_of(self._stand_in) or model,
             result=result,
             elapsed=monotonic() - conversation.started,
             usage=conversation.usage(),

@@ -21,6 +21,7 @@ from eitherway._core.definition import (
 from eitherway._core.flow import Plan
 from eitherway._core.ruling import Ruling
 from eitherway._models.model import ModelLike, checked_model
+from eitherway._standing import USUAL_AUDIT
 from eitherway._store.record import Redact
 
 P = ParamSpec("P")
@@ -93,6 +94,8 @@ def decision(
     deadline: float = 10.0,
     parallel: bool = False,
     thinking: int | None = None,
+    audit: float | None = None,
+    max_disagreement: float | None = None,
     exclude: Iterable[str] = (),
     redact: Redact | None = None,
     name: str | None = None,
@@ -118,11 +121,18 @@ def decision(
             interrupt the rule or a synchronous hook.
         parallel: In `llm` and `hybrid` modes, start the model beside the rule, not after it.
         thinking: The model's reasoning budget in tokens.
+        audit: The share of skipped calls that the model checks in the background. By default
+            none, or 0.05 with `max_disagreement`.
+        max_disagreement: The share of a rule's answers that may differ from the model's. In `auto`
+            mode, an unsure rule skips the model once it has shown that at 95% confidence, and any
+            rule that audits find past it goes back to the model.
         exclude: Arguments that are neither sent nor logged. `self` never is.
         redact: `(record) -> record`, over a record's JSON before it is stored.
         name: The name in the log. By default, the function's.
-        version: Goes into the log. Change it when earlier records stop being comparable.
+        version: Goes into the log. A new one starts the rules' evidence afresh.
     """
+    if audit is None:
+        audit = 0.0 if max_disagreement is None else USUAL_AUDIT
     return Decorator(
         Options(
             prompt=prompt,
@@ -136,6 +146,8 @@ def decision(
             deadline=checked_deadline(deadline),
             parallel=parallel,
             thinking=thinking,
+            audit=audit,
+            max_disagreement=max_disagreement,
             exclude=(exclude,) if isinstance(exclude, str) else tuple(exclude),
             redact=redact,
             name=name,

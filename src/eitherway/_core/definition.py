@@ -5,13 +5,15 @@ import math
 import threading
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass
+from enum import EnumType
 from types import FunctionType
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 from pydantic import PydanticUndefinedAnnotation, PydanticUserError
 
 from eitherway._base.labels import Mode
 from eitherway._base.notices import warn
+from eitherway._core.basis import fingerprint
 from eitherway._core.call import Call
 from eitherway._core.outcome import Divergence
 from eitherway._core.signature import Parameters, value_type, without_none
@@ -49,6 +51,8 @@ class Options:
     deadline: float
     parallel: bool
     thinking: int | None
+    audit: float
+    max_disagreement: float | None
     exclude: Collection[str]
     redact: Redact | None
     name: str | None
@@ -72,6 +76,14 @@ class Options:
         _check_count("repairs", self.repairs, least=0)
         if self.thinking is not None:
             _check_count("thinking", self.thinking, least=1)
+        _check_share("audit", self.audit, ends=True)
+        if self.max_disagreement is not None:
+            _check_share("max_disagreement", self.max_disagreement, ends=False)
+        if self.compare is None and (self.audit or self.max_disagreement):
+            raise TypeError(
+                "audit= and max_disagreement= rest on comparing the two answers, and compare is "
+                "None. Give a compare, or drop them."
+            )
         for option, arguments in _HOOK_ARGUMENTS.items():
             hook = getattr(self, option)
             if hook is not None and not (option == "prompt" and isinstance(hook, str)):
@@ -96,6 +108,11 @@ class Definition:
     """What the model fills in."""
     may_abstain: bool
     """Whether the rule's None means that it has no answer."""
+    basis: str
+    """`QUESTION-RULING`: fingerprints of what the model is asked, and of the rule and `compare`."""
+
+    def abstains(self, rule_value: object) -> bool:
+        return rule_value is None and self.may_abstain
 
 
 def define(rule: Callable[..., Any], options: Options, scope: Mapping[str, Any]) -> Definition:
@@ -124,6 +141,7 @@ def define(rule: Callable[..., Any], options: Options, scope: Mapping[str, Any])
             if options.answer is None
             else _shape(options.answer, asked=options.llm is None),
             may_abstain=required is not annotation,
+            basis=_basis(rule, options, required),
         )
         _claim(definition.name, function)
     except (TypeError, ValueError) as error:
@@ -138,6 +156,17 @@ def checked_deadline(seconds: object) -> float:
     if math.isnan(seconds) or not 0 < seconds < threading.TIMEOUT_MAX:
         raise ValueError(f"deadline must be a finite number of seconds above 0, not {seconds!r}.")
     return float(seconds)
+
+
+def _basis(rule: Callable[..., Any], options: Options, answer: Any) -> str:
+    asking = (options.version, options.prompt, options.llm, options.accept, _choices(answer))
+    return f"{fingerprint(*asking)}-{fingerprint(rule, options.compare)}"
+
+
+def _choices(answer: Any) -> tuple[str, ...]:
+    if isinstance(answer, EnumType):
+        return tuple(answer.__members__)
+    return tuple(sorted(map(str, get_args(answer)))) if get_origin(answer) is Literal else ()
 
 
 def _shape(annotation: Any, *, asked: bool) -> Shape[Any]:
@@ -175,6 +204,13 @@ def _claim(name: str, function: FunctionType) -> None:
 def _check_count(option: str, count: object, *, least: int) -> None:
     if type(count) is not int or count < least:
         raise ValueError(f"{option} must be a whole number from {least}, not {count!r}.")
+
+
+def _check_share(option: str, share: Any, *, ends: bool) -> None:
+    is_number = isinstance(share, int | float) and not isinstance(share, bool)
+    if not (is_number and (0 <= share <= 1 if ends else 0 < share < 1)):
+        span = "from 0 to 1" if ends else "above 0 and below 1"
+        raise ValueError(f"{option} must be a share {span}, such as 0.05 for 5%, not {share!r}.")
 
 
 def _check_label(option: str, label: object) -> None:

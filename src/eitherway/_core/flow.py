@@ -1,10 +1,12 @@
 """One call, start to end: rule, policy, model, accept, compare, outcome, log."""
 
+from functools import partial
 from time import monotonic, time_ns
 from typing import Any, NamedTuple
 
+from eitherway._base.chance import generator
 from eitherway._base.frozen import frozen
-from eitherway._base.labels import Mode
+from eitherway._base.labels import SKIPS, Mode
 from eitherway._base.plain import snapshot
 from eitherway._base.settings import Settings, current
 from eitherway._base.waiting import Caller
@@ -17,8 +19,9 @@ from eitherway._core.policy import choose
 from eitherway._core.ruling import Ruling, unsure
 from eitherway._core.stand_ins import StandIn
 from eitherway._models.model import ModelLike
-from eitherway._store.logs import log_at
-from eitherway._store.record import Record
+from eitherway._store.logs import log_at, page_of
+from eitherway._store.record import Record, stored_label
+from eitherway._store.standings import Rule, Scope
 
 # The share of its deadline that a process's first call may spend waiting for stored state.
 _LOAD_SHARE = 0.25
@@ -47,10 +50,11 @@ async def decide(
     given = definition.parameters.visible(args, kwargs)  # Now, before the rule can change them.
 
     log = log_at(settings.store) if settings.store else None
+    load_by = started + deadline * _LOAD_SHARE
     mode = settings.mode or plan.mode
     if log and not mode:
         if not log.loaded.is_set:
-            await caller.wait(log.loaded, min(log.load_by, started + deadline * _LOAD_SHARE))
+            await caller.wait(log.loaded, min(log.load_by, load_by))
         mode = log.modes.get(name)
     mode = mode or options.mode
 
@@ -58,6 +62,13 @@ async def decide(
     has_model = model is not None or options.llm is not None
     if stand_ins.active and (stand_in := stand_ins.stand_in_for(name)):
         model, has_model = stand_in, not stand_in.absent
+
+    page = None
+    if options.max_disagreement and has_model and mode != "rule":
+        scope = Scope(name, definition.basis, _label(model), options.max_disagreement)
+        page = page_of(scope, log)
+        if log and mode == "auto" and not page.loaded.is_set:
+            await caller.wait(page.loaded, min(page.load_by, load_by))
 
     consultation = None
     if options.parallel and has_model and mode in ("llm", "hybrid"):
@@ -76,13 +87,24 @@ async def decide(
     value = ruling.value
     value_then = snapshot(value) if log else None
 
-    asking, reason = choose(mode, ruling._trust, has_model)
+    rule, trust = ruling.rule or definition.rule_name, ruling._trust
+    skips, count = trust == "sure", None
+    # Having no answer is never compared, so no record of the rule speaks for it.
+    if page and not definition.abstains(value):
+        standing_of = Rule(stored_label(rule), trust)
+        skips, count = page.skips(standing_of), partial(page.count, standing_of)
+    asking, reason = choose(mode, trust, has_model, skips)
+    chance = 0.0 if asking == "never" else 1.0
+    if options.audit and reason in SKIPS and has_model and not definition.abstains(value):
+        chance = options.audit if stand_ins.is_allowed(model) else 0.0
+        asking = "in_background" if generator.random() < chance else "never"
+
     fields: dict[str, Any] = {
         "id": new_id(created_ns),
         "value": value,
         "source": "rule",
         "reason": reason,
-        "rule": ruling.rule or definition.rule_name,
+        "rule": rule,
         "score": ruling.score,
         "rule_value": value,
         "elapsed": 0.0,
@@ -97,6 +119,8 @@ async def decide(
         if asking == "now":
             opinion = await consultation.opinion(named, ruling, caller)
             fields.update(opinion.for_outcome())
+            if count and opinion.divergence:
+                count(opinion.divergence.agrees)
     elif consultation:
         opinion = consultation.withdraw()
         fields["usage"] = opinion.usage
@@ -112,11 +136,12 @@ async def decide(
         mode,
         fields["source"],
         fields["reason"],
-        fields["rule"],
-        ruling._trust,
+        rule,
+        trust,
         ruling.score,
         fields["elapsed"],
-        0.0 if asking == "never" else 1.0,
+        chance,
+        definition.basis,
         given,
         value_then,
         plan.tags,
@@ -124,7 +149,7 @@ async def decide(
         options.redact,
     )
     if consultation and asking == "in_background":
-        background.compare_later(consultation, named, ruling, record, log)
+        background.compare_later(consultation, named, ruling, record, log, count)
     elif log:
         log.add(record)
 
@@ -132,3 +157,7 @@ async def decide(
     if stand_ins.captures:
         stand_ins.report(name, outcome)
     return outcome
+
+
+def _label(model: ModelLike | StandIn | None) -> str:
+    return stored_label(stand_ins.label_of(model) or "")

@@ -1,12 +1,11 @@
 """What a decision returns."""
 
-import random
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
+from eitherway._base.chance import generator
 from eitherway._base.labels import Reason, Source
-from eitherway._base.process import at_fork
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -63,11 +62,6 @@ class Outcome(Generic[T_co]):
     """Seconds that the call took."""
 
 
-# Our own generator: an app that seeds `random` must not repeat ids, nor have its sequence moved.
-_random = random.Random()
-at_fork(after_in_child=_random.seed)
-
-
 def new_id(nanoseconds: int) -> str:
     """32 hex digits that sort by time."""
-    return (nanoseconds << 64 | _random.getrandbits(64)).to_bytes(16).hex()
+    return (nanoseconds << 64 | generator.getrandbits(64)).to_bytes(16).hex()

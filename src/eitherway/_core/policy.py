@@ -7,16 +7,22 @@ from eitherway._base.labels import Mode, Reason, Trust
 Asking = Literal["never", "now", "in_background"]
 
 
-def choose(mode: Mode, trust: Trust, has_model: bool) -> tuple[Asking, Reason]:
-    """When to ask the model, and the reason to give unless it fails."""
+def choose(mode: Mode, trust: Trust, has_model: bool, skips: bool) -> tuple[Asking, Reason]:
+    """When to ask the model, and the reason to give unless it fails.
+
+    Args:
+        skips: Whether the rule's standing, or with none its being sure, lets it skip the model.
+    """
     if trust == "final":
         return "never", "final"
     if mode == "rule":
         return "never", "mode"
     if mode == "shadow":
         return "in_background" if has_model else "never", "mode"
-    if mode == "auto" and trust == "sure":
-        return "never", "sure"
+    if mode == "auto" and skips:
+        return "never", "sure" if trust == "sure" else "earned"
     if not has_model:
         return "never", "no_model"
-    return "now", "unsure" if mode == "auto" else "mode"
+    if mode == "auto":
+        return "now", "demoted" if trust == "sure" else "unsure"
+    return "now", "mode"

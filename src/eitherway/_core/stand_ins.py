@@ -8,8 +8,9 @@ from typing import Any
 
 from eitherway._base.labels import Fault
 from eitherway._core.outcome import Outcome
+from eitherway._models.model import ModelLike, label
 
-MODEL_LABEL = "testing"
+_MODEL_LABEL = "testing"
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +44,19 @@ def report(decision: str, outcome: Outcome[Any]) -> None:
             capture.outcomes.append(outcome)
 
 
+def label_of(model: ModelLike | StandIn | None) -> str | None:
+    """A model's name in the log."""
+    if isinstance(model, StandIn):
+        return None if model.absent else _MODEL_LABEL
+    return label(model) if model else None
+
+
+def is_allowed(model: object) -> bool:
+    return not bans or isinstance(model, StandIn)
+
+
 def check_allowed(decision: str, model: object) -> None:
-    if bans and not isinstance(model, StandIn):
+    if not is_allowed(model):
         raise AssertionError(
             f"{decision!r} would call a real model, which this test forbids. Wrap the call in "
             "eitherway.testing.force_answer(...) or force_failure(...)."

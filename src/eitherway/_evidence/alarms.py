@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from eitherway._base.wording import percent
 from eitherway._evidence.summary import Summary, Traffic
 
 MIN_OVERRIDES = 3
@@ -23,7 +24,7 @@ class Alarm:
         )
         return (
             f"People overrode {self.overridden:,} of the {self.calls:,} answers under {what} "
-            f"({self.overridden / self.calls:.0%}), past the limit of {self.limit * 100:g}%."
+            f"({self.overridden / self.calls:.0%}), past the limit of {percent(self.limit)}."
         )
 
 

@@ -4,13 +4,11 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from eitherway._base.labels import FAULTS, REASONS
+from eitherway._base.labels import FAULTS, REASONS, SKIPS
 from eitherway._evidence.cost import Spending, cost_of
 from eitherway._evidence.statistics import percentile, wilson_interval
 from eitherway._store import counts, judgements
 from eitherway._store.link import Sql
-
-_SKIPPED_THE_MODEL = ("sure", "earned")
 
 
 @dataclass
@@ -20,6 +18,7 @@ class Traffic:
     name: str
     answers: Counter[tuple[str, str]] = field(default_factory=Counter)
     """Calls by source and reason."""
+    audited: int = 0
     agreed: int = 0
     differed: int = 0
     overridden: int = 0
@@ -68,6 +67,7 @@ class Traffic:
             "reasons": dict(self.reasons),
             "answers": listed(self.answers),
             "fell_back": self.fallbacks.total(),
+            "audited": self.audited,
             "compared": self.compared,
             "agreed": self.agreed,
             "agreement_interval": self.agreement_interval,
@@ -108,7 +108,7 @@ class Summary(Traffic):
             self.times[counts.seconds_of(label)] += amount
         elif measure == "score":
             self.scores[float(label)] += amount
-        elif measure in ("agreed", "differed"):
+        elif measure in ("audited", "agreed", "differed"):
             _raise(measure, amount, self, self.rule(label))
         else:
             _raise(measure, amount, self.spending[label, start - start % counts.DAY])
@@ -121,7 +121,7 @@ class Bill:
     unknown_calls: int
     unpriced_models: list[str]
     avoided: float | None
-    """The calls that a sure rule kept from the model, at the mean cost of those that it did not."""
+    """The calls that rules kept from the model, less audits, at the mean cost of the others."""
 
 
 def summarise(
@@ -152,7 +152,7 @@ def bill(summary: Summary, own_prices: dict[str, judgements.Price]) -> Bill:
                 total += cost
                 priced_calls += spending.consulted - spending.unmetered
     consulted = summary.spent("consulted")
-    skipped = sum(summary.reasons[reason] for reason in _SKIPPED_THE_MODEL)
+    skipped = sum(summary.reasons[reason] for reason in SKIPS) - summary.audited
     avoided = skipped * total / priced_calls if priced_calls else None
     return Bill(
         known=total if priced_calls or not consulted else None,

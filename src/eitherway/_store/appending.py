@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from eitherway._store import counts
+from eitherway._store import counts, standings
 from eitherway._store.errors import explained
 from eitherway._store.link import Sql, marks
 from eitherway._store.record import COLUMNS, RULE_COLUMNS, Row, is_completion
@@ -20,6 +20,7 @@ class Batch:
     rows: list[Row]
     dropped: int
     """All the records that this writer has dropped so far."""
+    comparisons: Sequence[standings.Comparison] = ()
 
 
 def append(sql: Sql, batch: Batch, *, one_by_one: bool = False) -> int:
@@ -41,6 +42,7 @@ def append(sql: Sql, batch: Batch, *, one_by_one: bool = False) -> int:
             else:
                 stored = _insert(sql, batch.rows)
             counts.add(sql, counts.by_hour(stored, arriving=True))
+            standings.add(sql, batch.comparisons)
     return refused
 
 

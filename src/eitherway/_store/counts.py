@@ -4,7 +4,7 @@ A count has a measure and a label:
 
 | Measure | Label |
 | --- | --- |
-| `SOURCE:REASON`, for calls; `agreed` and `differed`, for comparisons | the rule |
+| `SOURCE:REASON`, for calls; `audited`; `agreed` and `differed`, for comparisons | the rule |
 | `consulted`, `unmetered` (tokens unknown), `requests`, `input_tokens`, `output_tokens` | model |
 | `elapsed` | a bucket, as `seconds_of` reads it |
 | `score` | the score to two figures |
@@ -15,6 +15,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from operator import itemgetter
 
+from eitherway._base.labels import SKIPS
 from eitherway._store.link import Sql
 from eitherway._store.record import COLUMNS, RULE_COLUMNS, Row, first_id, is_completion
 
@@ -44,7 +45,7 @@ def seconds_of(bucket: str) -> float:
 
 
 def by_hour(rows: Iterable[Row], *, arriving: bool = False) -> list[Count]:
-    """What these records count for. A shadow call arrives twice, and is one call all the same."""
+    """What these records count for. A call that is completed later arrives twice."""
     hours: defaultdict[tuple[int, str], Counter[tuple[str, object]]] = defaultdict(Counter)
     for row in rows:
         created_at, decision, source, reason, rule, score, elapsed = _CALL(row)
@@ -59,6 +60,7 @@ def by_hour(rows: Iterable[Row], *, arriving: bool = False) -> list[Count]:
             if agrees is not None:
                 counts["agreed" if agrees else "differed", rule] += 1
             if requests is not None:
+                counts["audited", rule] += reason in SKIPS
                 _count_usage(counts, model or "", requests, input_tokens, output_tokens)
     return [
         (hour, decision, measure, str(label), amount)

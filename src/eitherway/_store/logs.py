@@ -4,11 +4,14 @@ import math
 
 from eitherway._base.process import ExitStep, at_exit, emptied_by_fork
 from eitherway._base.settings import Location
+from eitherway._store.ledger import Ledger, Page
 from eitherway._store.link import PATIENCE_SECONDS
+from eitherway._store.standings import Scope
 from eitherway._store.writer import EXIT_PATIENCE_SECONDS, Log
 
 # A child's table starts empty: the records that wait at `fork` are the parent's to write.
 _logs: dict[Location, Log] = emptied_by_fork({})
+_unstored_pages: dict[Scope, Page] = emptied_by_fork({})
 
 
 def log_at(location: Location) -> Log:
@@ -16,6 +19,15 @@ def log_at(location: Location) -> Log:
     if not log.running:
         log.start()
     return log
+
+
+def page_of(scope: Scope, log: Log | None) -> Page:
+    """With no log, evidence lasts as long as the process."""
+    if log:
+        return log.page(scope)
+    return _unstored_pages.get(scope) or _unstored_pages.setdefault(
+        scope, Ledger(is_stored=False).open(scope, load_by=0.0)
+    )
 
 
 def flush_logs(until: float, patience: float = PATIENCE_SECONDS) -> bool:

@@ -33,6 +33,7 @@ CREATE TABLE eitherway_records (
     attempts TEXT,
     detail TEXT,
     traceback TEXT,
+    basis TEXT,
     PRIMARY KEY (id)
 );
 
@@ -96,10 +97,36 @@ CREATE TABLE eitherway_counts (
 )
  WITHOUT ROWID;
 
+CREATE TABLE eitherway_standings (
+    id INTEGER NOT NULL,
+    decision TEXT NOT NULL,
+    basis TEXT NOT NULL,
+    model TEXT NOT NULL,
+    max_disagreement DOUBLE NOT NULL,
+    rule TEXT NOT NULL,
+    trust TEXT NOT NULL,
+    skips BOOLEAN NOT NULL,
+    tallies TEXT NOT NULL,
+    updated_at DOUBLE NOT NULL,
+    PRIMARY KEY (id)
+);
+
+CREATE TABLE eitherway_standing_changes (
+    id INTEGER NOT NULL,
+    standing_id INTEGER NOT NULL,
+    created_at DOUBLE NOT NULL,
+    skips BOOLEAN NOT NULL,
+    compared BIGINT NOT NULL,
+    differed BIGINT NOT NULL,
+    PRIMARY KEY (id)
+);
+
 CREATE VIEW eitherway_log AS SELECT
     id, strftime('%Y-%m-%dT%H:%M:%fZ', created_at, 'unixepoch') AS created_at,
     decision, version, mode, source, reason, rule, score, elapsed, input, rule_value, llm_value,
     agrees, surface, differences AS details, model, detail, tags
 FROM eitherway_records;
 
-INSERT INTO eitherway_version VALUES ('0001_log');
+CREATE UNIQUE INDEX eitherway_standings_by_rule ON eitherway_standings (decision, basis, model, max_disagreement, rule, trust);
+
+INSERT INTO eitherway_version VALUES ('0002_standings');

@@ -28,6 +28,7 @@ class Selection:
     reason: str | None = None
     since: float | None = None
     before_id: str | None = None
+    model_answered: bool = False
     model_failed: bool = False
     diverged: bool = False
     verdict: str | None = None
@@ -41,6 +42,8 @@ class Selection:
             yield records.c.id >= first_id(self.since)
         if self.before_id:
             yield records.c.id < self.before_id
+        if self.model_answered:
+            yield records.c.llm_result == "answered"
         if self.model_failed:
             yield HAS_DETAIL
         if self.diverged:

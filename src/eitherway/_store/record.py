@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from eitherway._base.labels import Mode, Reason, Source, Trust
+from eitherway._base.labels import SKIPS, Mode, Reason, Source, Trust
 from eitherway._base.notices import warn
 from eitherway._base.plain import encode, snapshot, sound
 
@@ -23,7 +23,7 @@ class ModelPart(NamedTuple):
 
     model: str | None
     llm_result: str
-    """`answered`, or why it did not. In shadow mode this differs from the call's reason."""
+    """`answered`, or why it did not. In the background this differs from the call's reason."""
     llm_elapsed: float
     llm_value: Any
     agrees: bool | None
@@ -52,6 +52,7 @@ class Record(NamedTuple):
     score: float | None
     elapsed: float
     compare_chance: float
+    basis: str
     input: Any
     rule_value: Any
     tags: Any
@@ -61,7 +62,7 @@ class Record(NamedTuple):
 
 RULE_COLUMNS = Record._fields[:-2]
 COLUMNS = RULE_COLUMNS + ModelPart._fields
-_MODE = COLUMNS.index("mode")
+_MODE, _REASON = COLUMNS.index("mode"), COLUMNS.index("reason")
 _decoder = json.JSONDecoder(parse_int=lambda digits: int(digits) if len(digits) < 4000 else digits)
 _JSON_COLUMNS = ("input", "rule_value", "tags", "llm_value", "differences", "attempts")
 _LABELS_AND_FIGURES = [key for key in RULE_COLUMNS[2:] if key not in _JSON_COLUMNS]
@@ -104,8 +105,13 @@ def to_json(row: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def is_completion(row: Row) -> bool:
-    """A shadow call is logged at once, and this row completes it when the model has answered."""
-    return len(row) > len(RULE_COLUMNS) and row[_MODE] == "shadow"
+    """A shadow or audited call is logged at once, and this row completes it."""
+    return len(row) > len(RULE_COLUMNS) and (row[_MODE] == "shadow" or row[_REASON] in SKIPS)
+
+
+def stored_label(name: object) -> str:
+    """A rule's or a model's name, as the store can hold it."""
+    return sound(str(name)[:_MAX_LABEL_LENGTH])
 
 
 def from_text(text: str | None) -> Any:
@@ -131,11 +137,12 @@ def _encoded(record: Record) -> Row:
         record.mode,
         record.source,
         record.reason,
-        sound(str(record.rule)[:_MAX_LABEL_LENGTH]),
+        stored_label(record.rule),
         record.trust,
         None if record.score is None else _number(record.score),
         record.elapsed,
         record.compare_chance,
+        record.basis,
         _json(record.input),
         _json(record.rule_value),
         _json(record.tags),
@@ -145,7 +152,7 @@ def _encoded(record: Record) -> Row:
         return row
     return (
         *row,
-        _text(part.model and part.model[:_MAX_LABEL_LENGTH]),
+        part.model and stored_label(part.model),
         part.llm_result,
         part.llm_elapsed,
         _json(part.llm_value),

@@ -46,6 +46,7 @@ records = Table(
     Column("score", Double),
     Column("elapsed", Double, nullable=False),
     Column("compare_chance", Double, nullable=False),
+    Column("basis", Text),
     Column("input", Text),
     Column("rule_value", Text),
     Column("tags", Text),
@@ -125,4 +126,35 @@ counts = Table(
     Column("label", Text, primary_key=True),
     Column("amount", BigInteger, nullable=False),
     sqlite_with_rowid=False,
+)
+
+standings = Table(
+    "eitherway_standings",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("decision", Text, nullable=False),
+    Column("basis", Text, nullable=False),
+    Column("model", Text, nullable=False),
+    Column("max_disagreement", Double, nullable=False),
+    Column("rule", Text, nullable=False),
+    Column("trust", Text, nullable=False),
+    Column("skips", Boolean, nullable=False),
+    Column("tallies", Text, nullable=False),
+    Column("updated_at", Double, nullable=False),
+    Index(
+        "eitherway_standings_by_rule",
+        *("decision", "basis", "model", "max_disagreement", "rule", "trust"),
+        unique=True,
+    ),
+)
+
+standing_changes = Table(
+    "eitherway_standing_changes",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("standing_id", Integer, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("skips", Boolean, nullable=False),
+    Column("compared", BigInteger, nullable=False),
+    Column("differed", BigInteger, nullable=False),
 )

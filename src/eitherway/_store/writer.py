@@ -17,8 +17,10 @@ from eitherway._store import judgements, removal
 from eitherway._store.appending import Batch, append
 from eitherway._store.counts import DAY
 from eitherway._store.errors import StoreError
+from eitherway._store.ledger import Ledger, Page
 from eitherway._store.link import Link
 from eitherway._store.record import Record, to_row
+from eitherway._store.standings import Scope
 
 MAX_HELD = 250_000
 """Records that wait in memory for the store. Past this, new ones are dropped and counted."""
@@ -29,7 +31,7 @@ EXIT_PATIENCE_SECONDS = 2.0
 _BATCH = 8192
 _WRITE_EVERY_SECONDS = 0.1
 _RECONNECT_EVERY_SECONDS = 0.5
-_MODES_EVERY_SECONDS = 1.0
+_LOAD_EVERY_SECONDS = 1.0
 _PRUNE_EVERY_SECONDS = 60.0
 _FIRST_LOAD_SECONDS = {"file": 0.5, "server": 2.0}
 _OVERDUE_SECONDS = 0.3
@@ -45,6 +47,7 @@ class Log:
     def __init__(self, location: Location) -> None:
         self.location = location
         self.modes: dict[str, Mode] = {}
+        self.ledger = Ledger(is_stored=True)
         self.loaded = Signal()
         self.load_by = 0.0
         self.running = False
@@ -80,8 +83,7 @@ class Log:
         with self._progress:
             if self.running:
                 return
-            kind = "server" if isinstance(self.location, str) else "file"
-            self.loaded, self.load_by = Signal(), monotonic() + _FIRST_LOAD_SECONDS[kind]
+            self.loaded, self.load_by = Signal(), self._load_by()
             try:
                 threading.Thread(target=self._run, name="eitherway-log", daemon=True).start()
             except RuntimeError:  # No new threads, as at exit. `flush` will do the writing.
@@ -89,6 +91,13 @@ class Log:
                 return
             self.running = True
         process.cover_worker_exit()
+
+    def page(self, scope: Scope) -> Page:
+        """A scope's standings. On first use they are empty, until the store has been read."""
+        if not (page := self.ledger.pages.get(scope)):
+            page = self.ledger.open(scope, self._load_by())
+            self._wake.set()
+        return page
 
     def flush(self, until: float, patience: float) -> bool:
         """Wait for all that was added so far, but not on a store that has stopped taking it."""
@@ -119,6 +128,10 @@ class Log:
         if lost := self._unwritten():
             warn((self, "lost"), f"Records that could not be logged: {lost:,}. {self._error or ''}")
 
+    def _load_by(self) -> float:
+        kind = "server" if isinstance(self.location, str) else "file"
+        return monotonic() + _FIRST_LOAD_SECONDS[kind]
+
     def _unwritten(self) -> int:
         return len(self._records) + self._taken - self._stored + self._dropped - self._drops_stored
 
@@ -127,12 +140,12 @@ class Log:
             self._dropped += records
 
     def _run(self) -> None:
-        modes_due = prune_due = 0.0
+        load_due = prune_due = 0.0
         while True:
-            if monotonic() >= modes_due:
-                self._load_modes()
-                modes_due = monotonic() + _MODES_EVERY_SECONDS
             self._wake.clear()
+            if monotonic() >= load_due or self.ledger.unread_pages():
+                self._load()
+                load_due = monotonic() + _LOAD_EVERY_SECONDS
             began, behind = time.time(), len(self._records) > _BATCH
             error = self._write_batch()
             if error or not behind:  # Callers need not make way for a store that is failing.
@@ -155,12 +168,17 @@ class Log:
             self.running = self._unwritten() > 0
             return not self.running
 
-    def _load_modes(self) -> None:
-        # On an error the modes last read stay in force, and writing reports the fault.
+    def _load(self) -> None:
+        """On an error what was last read stays in force, and writing reports the fault."""
+        waiting = self.ledger.unread_pages()
         with contextlib.suppress(StoreError):
             if self._link.exists():
                 with self._link.connected() as sql:
                     self.modes = judgements.modes(sql)
+                    # The store may or may not hold the comparisons of a batch that failed.
+                    self.ledger.read(sql, only=waiting if self._batch else None)
+        for page in waiting:
+            page.loaded.set()
         self.loaded.set()
 
     def _prune(self) -> bool:
@@ -194,6 +212,8 @@ class Log:
         try:
             with self._link.connected() as sql:
                 refused = append(sql, batch, one_by_one=one_by_one)
+                if batch.comparisons:
+                    self.ledger.read(sql, now_stored=len(batch.comparisons))
         except StoreError as error:
             if one_by_one or error.kind != "bad_data":
                 raise
@@ -219,7 +239,7 @@ class Log:
                 break
         if not records and self._dropped == self._drops_stored:
             return None
-        return Batch(self._name, self._rounds, rows, self._dropped)
+        return Batch(self._name, self._rounds, rows, self._dropped, self.ledger.unstored())
 
     def _warn(self, error: StoreError | None) -> None:
         if error is None:

@@ -44,20 +44,22 @@ class Sheet:
 
 
 def read(file: Path, arguments: Sequence[Argument], encoding: str | None) -> Sheet:
-    # Not `splitlines`, which also breaks at characters that a message may hold.
-    lines = io.StringIO(_text(file, encoding), newline=None).readlines()
-    first = next((line.strip() for line in lines if line.strip()), None)
-    if first is None:
-        raise Problem(f"{file} is empty.")
-    is_json = file.suffix.lower() in (".jsonl", ".ndjson", ".json")
-    if is_json and re.match(r"\[\s*(\{|$)", first):
-        raise Problem(f"{file} is a JSON array. Write one object a line: jq -c '.[]' does that.")
-    if is_json or first.startswith("{"):
-        return Sheet(list(_json_rows(lines, arguments)), None)
+    lines = lines_of(file, encoding)
+    first = next(line.strip() for line in lines if line.strip())
+    if file.suffix.lower() in (".jsonl", ".ndjson", ".json") or first.startswith("{"):
+        return Sheet([_by_argument(row, arguments) for row in json_objects(file, lines)], None)
     csv.field_size_limit(MAX_FILE_BYTES)
     delimiter, header_end, header = _find_header(file, lines, arguments)
     columns = _columns(file, header, arguments)
     return Sheet(list(_csv_rows(lines, header_end, delimiter, header, columns)), delimiter)
+
+
+def lines_of(file: Path, encoding: str | None) -> list[str]:
+    # Not `splitlines`, which also breaks at characters that a message may hold.
+    lines = io.StringIO(_text(file, encoding), newline=None).readlines()
+    if not any(map(str.strip, lines)):
+        raise Problem(f"{file} is empty.")
+    return lines
 
 
 def _text(file: Path, encoding: str | None) -> str:
@@ -93,7 +95,9 @@ def _key(name: str) -> str:
     return re.sub(r"[\W_]+", "", name).casefold()
 
 
-def _json_rows(lines: list[str], arguments: Sequence[Argument]) -> Iterator[Row | BadRow]:
+def json_objects(file: Path, lines: list[str]) -> Iterator[Row | BadRow]:
+    if re.match(r"\[\s*(\{|$)", next(filter(None, map(str.strip, lines)))):
+        raise Problem(f"{file} is a JSON array. Write one object a line: jq -c '.[]' does that.")
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
@@ -102,12 +106,16 @@ def _json_rows(lines: list[str], arguments: Sequence[Argument]) -> Iterator[Row 
         except (ValueError, RecursionError) as error:
             yield BadRow(number, f"It is not JSON: {getattr(error, 'msg', error)}.")
             continue
-        if not isinstance(data, dict):
-            yield BadRow(number, "It is not a JSON object.")
-            continue
-        loosely = {_key(key): key for key in data}
-        keys = {a.name: a.name if a.name in data else loosely.get(_key(a.name)) for a in arguments}
-        yield Row(number, {name: data[key] for name, key in keys.items() if key is not None})
+        is_object = isinstance(data, dict)
+        yield Row(number, data) if is_object else BadRow(number, "It is not a JSON object.")
+
+
+def _by_argument(row: Row | BadRow, arguments: Sequence[Argument]) -> Row | BadRow:
+    if isinstance(row, BadRow):
+        return row
+    data, loosely = row.values, {_key(key): key for key in row.values}
+    keys = {a.name: a.name if a.name in data else loosely.get(_key(a.name)) for a in arguments}
+    return Row(row.line, {name: data[key] for name, key in keys.items() if key is not None})
 
 
 def _find_header(

@@ -54,7 +54,7 @@ def typed(sheet: Sheet, arguments: Sequence[Argument], spelling: Spelling) -> li
 def _reader(argument: Argument, sheet: Sheet, spelling: Spelling) -> Callable[[Any], Any]:
     adapter = argument.adapter
     if sheet.delimiter is None:
-        return lambda value: _from_json(argument, value)
+        return lambda value: from_json(argument, value)
 
     kinds = _kinds(argument)
     column = [row.values.get(argument.name, "") for row in sheet.rows if isinstance(row, Row)]
@@ -87,7 +87,7 @@ def _reader(argument: Argument, sheet: Sheet, spelling: Spelling) -> Callable[[A
     return read
 
 
-def _from_json(argument: Argument, value: Any) -> Any:
+def from_json(argument: Argument, value: Any) -> Any:
     try:
         return argument.adapter.validate_python(value)
     except ValidationError:  # A strict type takes a date as a string only from JSON.

@@ -6,7 +6,7 @@ from eitherway._store.errors import StoreError
 VERSION_TABLE = "eitherway_version"
 """Not Alembic's default name, so that the log can share a database with an app that uses it."""
 
-HEAD = "0001_log"
+HEAD = "0002_standings"
 
 
 def needs_upgrade(

@@ -1,0 +1,15 @@
+"""The library's extras, by the modules that they bring."""
+
+from importlib.util import find_spec
+
+_MODULES = {
+    "console": ("fastapi", "jinja2", "plotly", "python_multipart", "uvicorn"),
+    "learn": ("huggingface_hub", "numpy", "onnxruntime", "scipy", "sklearn", "tokenizers"),
+}
+
+
+def missing(extra: str, user: str) -> str | None:
+    """What to say if the extra is not installed."""
+    if all(map(find_spec, _MODULES[extra])):
+        return None
+    return f"{user} needs an extra: pip install 'eitherway[{extra}]'"

@@ -1,0 +1,170 @@
+"""`replay`."""
+
+import contextlib
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from eitherway._base import settings
+from eitherway._base.problem import Problem
+from eitherway._base.wording import counted, percent
+from eitherway._cli import store, terminal
+from eitherway._cli.batch import target
+from eitherway._cli.batch.exported import read_export
+from eitherway._cli.batch.reading import BadRow
+from eitherway._cli.batch.rerunning import Rerun
+from eitherway._cli.options import Since, Target, moment, share
+from eitherway._cli.terminal import AsJson, brief
+from eitherway._evidence.replay import Agreement, Answer, Logged, Replay
+from eitherway.testing import force_failure
+
+_MOST_SHOWN = 15
+_JUDGES = {"people": "people's", "model": "the model's", "old": "the old rule's"}
+
+
+def replay(
+    decision: Target,
+    file: Annotated[
+        Path | None,
+        typer.Argument(metavar="[EXPORT]", help="From `eitherway export`, in place of the log."),
+    ] = None,
+    fail_under: Annotated[
+        str | None,
+        typer.Option(metavar="SHARE", help="Exit with 1 if fewer give the best known answer."),
+    ] = None,
+    since: Since = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run logged inputs through an edited rule, with no model, and show what changed."""
+    least = None if fail_under is None else share("--fail-under", fail_under, ends=True)
+    start = moment(since) if since else None
+    # What the user's code prints stays out of the result, and any decision that it calls is alone.
+    with contextlib.redirect_stdout(sys.stderr), force_failure("no_model"):
+        chosen = target.load(decision)
+        definition, rerun = chosen._plan.definition, Rerun(chosen)
+        found = Replay(rerun.agrees if definition.options.compare else None, rerun.is_same)
+        with _records(definition.name, file, start) as records:
+            settings.update(store="off")
+            for where, record in records:
+                _replay_one(found, rerun, where, record)
+    if not found.records:
+        raise Problem(
+            f"There is no record of {definition.name!r} to replay. Try an earlier --since."
+        )
+    score = found.best.after / found.best.records if found.best.records else None
+    if as_json:
+        terminal.print_json({"decision": definition.name, "score": score, **_as_json(found)})
+    else:
+        _show(definition.name, found)
+    if least is not None and (score is None or score < least):
+        reached = "no record has a known answer" if score is None else f"the score is {score:.2%}"
+        terminal.complain(f"Failed: {percent(least)} is wanted, and {reached}.")
+        raise typer.Exit(1)
+    if found.failed and least is None:
+        raise typer.Exit(1)
+
+
+@contextlib.contextmanager
+def _records(
+    name: str, file: Path | None, since: float | None
+) -> Iterator[Iterator[tuple[str, Logged | BadRow]]]:
+    """Each with where it is, for an error's message."""
+    if file:
+        rows = read_export(file, name, since)
+        yield ((f"{file}, line {r.line}", r if isinstance(r, BadRow) else r.values) for r in rows)
+        return
+    store.require_records(name)
+    with store.records(decision=name, since=since) as logged:
+        yield ((f"Record {record['id']}", record) for record in logged)
+
+
+def _replay_one(found: Replay, rerun: Rerun, where: str, record: Logged | BadRow) -> None:
+    try:
+        if isinstance(record, BadRow):
+            raise Problem(record.why)
+        found.add(record, rerun.answer(record["input"]))
+    except Problem as problem:
+        found.add_failure()
+        if found.failed <= _MOST_SHOWN:
+            terminal.complain(f"{where}: {problem}")
+
+
+def _as_json(found: Replay) -> dict[str, Any]:
+    return {
+        **{key: getattr(found, key) for key in ("records", "failed", "changed")},
+        "sure": {"before": found.sure_before, "after": found.sure_after},
+        "agreement": {judge: asdict(found.judges[judge]) for judge in _JUDGES}
+        | {"best": asdict(found.best)},
+        "rules": [
+            {"rule": rule, "trust": trust, **asdict(figures)}
+            for (rule, trust), figures in sorted(found.rules.items())
+        ],
+        "changes": [
+            asdict(change) | {"before": change.before._asdict(), "after": change.after._asdict()}
+            for change in found.changes
+        ],
+    }
+
+
+def _show(name: str, found: Replay) -> None:
+    if found.changes:
+        _show_changes(found)
+    _show_rules(found)
+    shown = terminal.table("Agrees with", "Records", "Before", "After", "Gained", "Lost")
+    for judge, words in _JUDGES.items():
+        if judge in found.judges:
+            shown.add_row(words, *_cells(found.judges[judge]))
+    if found.best.records:
+        shown.add_row("the best of these", *_cells(found.best), style="bold")
+        terminal.console().print(terminal.with_figures(shown, 1))
+    terminal.say(
+        f"{name}: {found.changed:,} of {counted(found.records, 'answer')} changed. The rule was "
+        f"sure of {found.sure_before:,}, and is now of {found.sure_after:,}."
+    )
+    if found.failed:
+        terminal.say(
+            f"{counted(found.failed, 'record')} could not be replayed, and count as wrong."
+        )
+
+
+def _cells(agreement: Agreement) -> tuple[str, ...]:
+    records, before, after, fixed, broken = asdict(agreement).values()
+    return (
+        f"{records:,}",
+        f"{before / records:.1%}",
+        f"{after / records:.1%}",
+        f"{fixed:,}",
+        f"{broken:,}",
+    )
+
+
+def _show_rules(found: Replay) -> None:
+    shown = terminal.table("Rule", "Trust", "Calls before", "After", "Differs from the model")
+    # Those whose calls the edit moved come first, and then the busiest.
+    rules = sorted(found.rules.items(), key=lambda r: (r[1].before == r[1].after, -r[1].after))
+    for (rule, trust), (before, after, compared, differed) in (
+        (key, asdict(figures).values()) for key, figures in rules[:_MOST_SHOWN]
+    ):
+        differs = f"{differed / compared:.1%} of {compared:,}" if compared else "–"
+        shown.add_row(brief(rule), brief(trust), f"{before:,}", f"{after:,}", differs)
+    terminal.console().print(terminal.with_figures(shown, 2))
+
+
+def _show_changes(found: Replay) -> None:
+    def ruling(answer: Answer) -> str:
+        return f"{brief(answer.value, 60)} ({brief(answer.rule)}, {brief(answer.trust)})"
+
+    worst_first = sorted(found.changes, key=lambda change: change.effect)
+    for change in worst_first[:_MOST_SHOWN]:
+        terminal.say(f"{change.effect.capitalize()}: {brief(change.input)}")
+        known = ""
+        if change.judge in ("people", "model") and change.expected is not None:
+            known = f"; {_JUDGES[change.judge]} answer is {brief(change.expected, 60)}"
+        line = f"  {ruling(change.before)} -> {ruling(change.after)}{known}"
+        terminal.console().print(line, soft_wrap=True)
+    if (more := len(worst_first) - _MOST_SHOWN) > 0:
+        terminal.say(f"And {more:,} more, which --json has.")

@@ -1,0 +1,57 @@
+"""`learned`: a classifier that `eitherway learn` saved, for a rule to use."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from eitherway._base.extras import missing
+from eitherway._base.plain import encode
+from eitherway._base.problem import Problem
+from eitherway._core.ruling import Ruling, sure, unsure
+
+
+def learned(file: str | os.PathLike[str], *, choices: Any = Any) -> Callable[[str], Ruling[Any]]:
+    """Load a learned file, as a function from a text to a ruling that your rule can return.
+
+    The ruling is sure where its score keeps the promise that the file was calibrated for. Its rule
+    is named for the file's content, so a file learned anew starts its standing afresh.
+
+    Args:
+        choices: The decision's type. Without it a value is as the log has it, so an enum's member
+            comes as its value.
+
+    Raises:
+        ImportError: The extra `learn` is not installed.
+        ValueError: The file or its encoder is not as it should be.
+        OSError: The file cannot be read.
+    """
+    if fix := missing("learn", "ew.learned"):
+        raise ImportError(fix)
+    from eitherway._evidence.learning.saved import load
+
+    try:
+        classifier, threshold, checksum = load(Path(file))
+    except Problem as problem:
+        raise ValueError(str(problem)) from None
+    adapter, name = TypeAdapter(choices), f"learned-{checksum:08x}"
+
+    def typed(choice: object) -> Any:
+        try:
+            return adapter.validate_json(encode(choice))
+        except ValidationError:
+            message = f"{file} answers {choice!r}, which is not one of the choices. Learn it again."
+            raise ValueError(message) from None
+
+    values = [*map(typed, classifier.choices)]
+
+    def guess(text: str) -> Ruling[Any]:
+        if not isinstance(text, str):
+            raise TypeError(f"A learned rule takes a text, not {type(text).__name__}.")
+        place, score = classifier.guess(text)
+        trust = unsure if threshold is None or score < threshold else sure
+        return trust(values[place], rule=name, score=score)
+
+    return guess

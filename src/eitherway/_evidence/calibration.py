@@ -1,0 +1,112 @@
+"""What a threshold on a rule's score would have skipped and saved, from the logged comparisons."""
+
+import time
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from eitherway._base.labels import SKIPS
+from eitherway._evidence.cost import Spending, cost_of
+from eitherway._evidence.sampling import is_kept
+from eitherway._evidence.thresholds import Point, curve_of, lowest_safe
+from eitherway._store.judgements import Price
+from eitherway._store.scored import ScoredCall
+
+
+@dataclass(frozen=True)
+class Level:
+    threshold: float
+    skipped: int
+    """The scored calls at or above it."""
+    compared: int
+    """Of those, the ones in the sample."""
+    differed: int
+    dollars_saved: float | None
+    seconds_saved: float
+    """Both against asking the model on each of those calls."""
+
+
+@dataclass(frozen=True)
+class Calibration:
+    max_disagreement: float
+    model: str | None
+    calls: int
+    """Those with a score, by the newest code."""
+    skipped_now: int
+    sample: int
+    outdated: int
+    """Comparisons left out for being of earlier code or another model."""
+    biased: int
+    """Comparisons left out because other calls had no chance of being compared."""
+    thinned: int
+    """Comparisons left out to even the chances."""
+    chosen: Level | None
+    curve: list[Level]
+
+
+def calibrate(
+    logged: Sequence[ScoredCall], limit: float, prices: Mapping[str, Price]
+) -> Calibration:
+    """`logged` is oldest first, and not empty."""
+    calls = [call for call in logged if call.basis == logged[-1].basis]
+    model = next((call.model for call in reversed(calls) if call.agrees is not None), None)
+
+    def compared(some: Sequence[ScoredCall]) -> list[ScoredCall]:
+        return [call for call in some if call.agrees is not None and call.model == model]
+
+    in_auto = _while_all_had_a_chance([call for call in calls if call.mode == "auto"])
+    least_chance = min((call.compare_chance for call in in_auto if call.compare_chance), default=1)
+    kept = [
+        call for call in compared(in_auto) if is_kept(call.id, call.compare_chance, least_chance)
+    ]
+    in_other_modes = compared([call for call in calls if call.mode != "auto"])
+    curve = curve_of((call.score, bool(call.agrees)) for call in kept + in_other_modes)
+
+    current = compared(calls)
+    scores = sorted(call.score for call in calls)
+    dollars = _mean_cost(current, model, prices)
+    seconds = fmean(call.llm_elapsed or 0.0 for call in current) if current else 0.0
+
+    def level(point: Point) -> Level:
+        skipped = len(scores) - bisect_left(scores, point.threshold)
+        saved = None if dollars is None else skipped * dollars
+        return Level(point.threshold, skipped, *point[1:], saved, skipped * seconds)
+
+    chosen = lowest_safe(curve, limit)
+    return Calibration(
+        max_disagreement=limit,
+        model=model,
+        calls=len(calls),
+        skipped_now=sum(call.reason in SKIPS for call in calls),
+        sample=len(kept) + len(in_other_modes),
+        outdated=sum(call.agrees is not None for call in logged) - len(current),
+        biased=len(current) - len(in_other_modes) - len(compared(in_auto)),
+        thinned=len(compared(in_auto)) - len(kept),
+        chosen=level(chosen) if chosen else None,
+        curve=[*map(level, curve)],
+    )
+
+
+def _while_all_had_a_chance(calls: Sequence[ScoredCall]) -> Sequence[ScoredCall]:
+    """Where skipped calls were not audited, the compared ones say nothing of them."""
+    skips = [(place, call) for place, call in enumerate(calls) if call.reason in SKIPS]
+    unaudited = max((place for place, call in skips if not call.compare_chance), default=None)
+    if unaudited is None:
+        return calls
+    return calls[next((place for place, _ in skips if place > unaudited), len(calls)) :]
+
+
+def _mean_cost(
+    calls: Sequence[ScoredCall], model: str | None, prices: Mapping[str, Price]
+) -> float | None:
+    metered = [call for call in calls if call.calls and call.input_tokens is not None]
+    if not (model and metered):
+        return None
+    spending = Spending(
+        requests=sum(call.calls or 0 for call in metered),
+        input_tokens=sum(call.input_tokens or 0 for call in metered),
+        output_tokens=sum(call.output_tokens or 0 for call in metered),
+    )
+    cost = cost_of(spending, model, time.time(), prices)
+    return None if cost is None else cost / len(metered)

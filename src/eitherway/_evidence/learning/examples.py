@@ -1,0 +1,86 @@
+"""Turns logged answers into one labelled example for each distinct text."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from eitherway._base.labels import suggest
+from eitherway._base.problem import Problem
+from eitherway._evidence.sampling import is_kept
+
+Choice = str | int | float | bool
+Logged = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Example:
+    text: str
+    label: Choice | None
+    """The model's answer, unless a person corrected it. None if they only said it was wrong."""
+    answer: Choice
+    """The model's own."""
+    is_fair: bool
+    """Whether it is in an unbiased sample of the calls that could reach the model."""
+    is_corrected: bool
+
+
+def current(newest_first: Iterable[Logged]) -> list[Logged]:
+    """The answers of the newest model to the newest question, whichever rule was beside it."""
+    records = list(newest_first)
+    return [record for record in records if _asked(record) == _asked(records[0])]
+
+
+def text_argument(records: Sequence[Logged], wanted: str | None) -> str:
+    inputs = [record["input"] for record in records if isinstance(record["input"], dict)]
+    names = sorted({n for given in inputs for n, value in given.items() if isinstance(value, str)})
+    if not names:
+        raise Problem("No text argument is logged. Is it in exclude=, or removed by redact=?")
+    if wanted and wanted not in names:
+        raise Problem(f"No text argument is named {wanted!r}. {suggest(wanted, names)}")
+    if not wanted and len(names) > 1:
+        raise Problem(f"Say which text to learn from, with --argument: {', '.join(names)}.")
+    return wanted or names[0]
+
+
+def examples_of(records: Sequence[Logged], argument: str) -> list[Example]:
+    """A text counts once, or its repeats could be both fitted on and calibrated on."""
+    least_chances: dict[str | None, float] = {}
+    by_text: defaultdict[str, list[Logged]] = defaultdict(list)
+    for record in records:
+        if not isinstance(record["llm_value"], Choice | None):
+            raise Problem(
+                f"{record['decision']!r} does not answer with a choice, so it cannot be learned. "
+                "Its type must be a Literal, an enum or a bool."
+            )
+        basis, given = record["basis"], record["input"]
+        least_chances[basis] = min(record["compare_chance"], least_chances.get(basis, 1.0))
+        text = given.get(argument) if isinstance(given, dict) else None
+        if isinstance(text, str) and record["llm_value"] is not None:
+            by_text[" ".join(text.casefold().split())].append(record)
+
+    def example(same: list[Logged]) -> Example:
+        newest = same[0]
+        judged = next((r for r in same if r["override"] or r["verdict"]), None)
+        ((commonest, _),) = Counter(record["llm_value"] for record in same).most_common(1)
+        label = _corrected(judged) if judged else commonest
+        return Example(
+            newest["input"][argument],
+            label,
+            newest["llm_value"],
+            is_kept(newest["id"], newest["compare_chance"], least_chances[newest["basis"]]),
+            is_corrected=label != commonest,
+        )
+
+    return [example(by_text[text]) for text in sorted(by_text)]
+
+
+def _asked(record: Logged) -> tuple[object, ...]:
+    question, _, _ = (record["basis"] or "").partition("-")
+    return record["version"], question, record["model"]
+
+
+def _corrected(record: Logged) -> Any:
+    if record["override"]:
+        return record["override"]["value"]
+    return {"rule": record["rule_value"], "model": record["llm_value"]}.get(record["verdict"])

@@ -1,0 +1,81 @@
+"""Where each of a decision's rules stands, and how it came to, for people to read."""
+
+from dataclasses import dataclass
+
+from eitherway._base.wording import counted, percent
+from eitherway._evidence.statistics import wilson_interval
+from eitherway._standing import Standing, agreements_needed, name_of, progress
+from eitherway._store import standings
+from eitherway._store.link import Sql
+from eitherway._store.record import timestamp
+from eitherway._store.standings import Change, Rule, Scope
+
+_LATEST_CHANGES = 50
+
+
+@dataclass(frozen=True)
+class RuleStanding:
+    rule: str
+    standing: str
+    model: str
+    max_disagreement: float
+    skips: bool
+    compared: int
+    differed: int
+    """Both since its last change."""
+    progress: float
+    """Towards its next change, from 0 to 1."""
+    outlook: str
+
+
+@dataclass(frozen=True)
+class StandingChange:
+    created_at: str
+    rule: str
+    standing: str
+    model: str
+    max_disagreement: float
+    compared: int
+    differed: int
+    evidence: str
+    outdated: bool
+    """Whether the code or the limit has changed since."""
+
+
+def report(sql: Sql, decision: str) -> tuple[list[RuleStanding], list[StandingChange]]:
+    """The standings under the newest code, and the latest changes, newest first."""
+    latest = standings.latest_scopes(sql, decision)
+    scopes = [scope for scope in latest if scope.basis == latest[0].basis]
+    now = [
+        _of_rule(scope, rule, standing)
+        for scope in scopes
+        for rule, standing in sorted(standings.read(sql, scope).items())
+    ]
+    changes = standings.changes(sql, decision, _LATEST_CHANGES)
+    return now, [_of_change(change, outdated=change.scope not in scopes) for change in changes]
+
+
+def _of_rule(scope: Scope, rule: Rule, standing: Standing) -> RuleStanding:
+    compared, differed = standing.tally
+    near = progress(standing, scope.limit)
+    if standing.skips:
+        outlook = f"{near:.0%} of the way to demotion" if near else "no sign of drift"
+    elif compared and wilson_interval(differed, compared)[0] > scope.limit:
+        outlook = "differs too often"
+    else:
+        needed = agreements_needed(standing.tally, scope.limit)
+        outlook = f"needs at least {counted(needed, 'more comparison')}"
+    name = name_of(rule.trust, standing.skips)
+    return RuleStanding(
+        rule.name, name, scope.model, scope.limit, standing.skips, compared, differed, near, outlook
+    )
+
+
+def _of_change(change: Change, *, outdated: bool) -> StandingChange:
+    created_at, scope, rule, skips, (compared, differed) = change
+    evidence = (
+        f"{differed:,} of {'' if skips else 'the last '}{counted(compared, 'comparison')} "
+        f"differed, against a limit of {percent(scope.limit)}"
+    )
+    about = (rule.name, name_of(rule.trust, skips), scope.model, scope.limit)
+    return StandingChange(timestamp(created_at), *about, compared, differed, evidence, outdated)

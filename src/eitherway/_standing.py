@@ -1,0 +1,106 @@
+"""Whether a rule may skip the model, as a pure function of its comparisons with it.
+
+A rule that asks is under a test that it differs less often than the limit. A rule that skips is
+under a watch for a rise past the limit. Each change starts the other afresh.
+"""
+
+import math
+from bisect import bisect_left
+from typing import NamedTuple
+
+from eitherway._base.labels import Trust
+
+RISK = 0.05
+"""The chance that a rule at or over the limit ever passes the test."""
+
+USUAL_AUDIT = 0.05
+
+# The test averages the likelihood ratios of these shares of the limit against the limit itself.
+# That is a supermartingale for any rule at or over the limit, so by Ville's inequality it reaches
+# 1 / RISK with a chance of at most RISK, however often it is looked at.
+_BETTER = (0.0, 0.2, 0.4, 0.6, 0.8, 0.9)
+
+# The watch is two CUSUMs, for these multiples of the limit's odds: a slow drift and a jump.
+_WORSE = (2.0, 5.0)
+_ALARM = math.log(250)
+
+
+class Tally(NamedTuple):
+    compared: int = 0
+    differed: int = 0
+
+    def plus(self, agrees: bool) -> "Tally":
+        return Tally(self.compared + 1, self.differed + (not agrees))
+
+
+class Standing(NamedTuple):
+    skips: bool
+    tally: Tally = Tally()
+    """Since its last change."""
+    runs: tuple[Tally, ...] = (Tally(),) * len(_WORSE)
+    """For each CUSUM, the comparisons since it last stood at zero."""
+
+
+def first_standing(trust: Trust) -> Standing:
+    return Standing(skips=trust == "sure")
+
+
+def name_of(trust: Trust, skips: bool) -> str:
+    """As the reason that its calls give."""
+    if trust == "sure":
+        return "sure" if skips else "demoted"
+    return "earned" if skips else "unsure"
+
+
+def after(standing: Standing, agrees: bool, limit: float) -> tuple[Standing, Tally | None]:
+    """The standing after one more comparison, and the evidence if that changed it."""
+    tally = standing.tally.plus(agrees)
+    if not standing.skips:
+        if _to_pass(tally, limit) >= 1:
+            return Standing(skips=True), tally
+        return Standing(False, tally), None
+    runs = []
+    for run, worse in zip(standing.runs, _WORSE, strict=True):
+        height = _to_alarm(run := run.plus(agrees), limit, worse)
+        if height >= 1:
+            return Standing(skips=False), run
+        runs.append(run if height > 0 else Tally())
+    return Standing(True, tally, tuple(runs)), None
+
+
+def progress(standing: Standing, limit: float) -> float:
+    """How far it has come towards its next change, from 0 to 1."""
+    if not standing.skips:
+        return max(0.0, _to_pass(standing.tally, limit))
+    runs = zip(standing.runs, _WORSE, strict=True)
+    return max(_to_alarm(run, limit, worse) for run, worse in runs)
+
+
+def agreements_needed(tally: Tally, limit: float) -> int:
+    """The fewest further comparisons with which a rule that asks would pass."""
+
+    def passes(more: int) -> bool:
+        return _to_pass(Tally(tally.compared + more, tally.differed), limit) >= 1
+
+    return bisect_left(range(2**62), True, key=passes)
+
+
+def _to_pass(tally: Tally, limit: float) -> float:
+    ratios = [_log_ratio(tally, limit * share, limit) for share in _BETTER]
+    most = max(ratios)
+    mean = sum(math.exp(ratio - most) for ratio in ratios) / len(ratios)
+    return (most + math.log(mean)) / -math.log(RISK)
+
+
+def _to_alarm(run: Tally, limit: float, worse: float) -> float:
+    rate = limit * worse / (1 - limit + limit * worse)
+    return _log_ratio(run, rate, limit) / _ALARM
+
+
+def _log_ratio(tally: Tally, rate: float, limit: float) -> float:
+    """How much likelier the tally is if the rule differs at `rate` than at `limit`."""
+    compared, differed = tally
+    for_agreeing = (compared - differed) * (math.log1p(-rate) - math.log1p(-limit))
+    if not differed:
+        return for_agreeing
+    return for_agreeing + differed * math.log(rate / limit) if rate else -math.inf

@@ -1,0 +1,121 @@
+"""Rules' standings in the store. Pruning leaves them: they hold counts, and nobody's input."""
+
+import json
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from eitherway._base.labels import Trust
+from eitherway._standing import Standing, Tally, after, first_standing
+from eitherway._store.link import Sql
+
+_SCOPE = "decision, basis, model, max_disagreement"
+_IN_SCOPE = "decision = ? AND basis = ? AND model = ? AND max_disagreement = ?"
+_NEW_COLUMNS = (*_SCOPE.split(", "), "rule", "trust", "skips", "tallies", "updated_at")
+
+
+class Scope(NamedTuple):
+    """What evidence belongs to. If any of it changes, every rule starts afresh."""
+
+    decision: str
+    basis: str
+    model: str
+    """Empty for an `llm` hook that has a client of its own."""
+    limit: float
+
+
+class Rule(NamedTuple):
+    """Sure and unsure rulings of one name are sampled at different rates, so they stand apart."""
+
+    name: str
+    trust: Trust
+
+
+class Comparison(NamedTuple):
+    scope: Scope
+    rule: Rule
+    agrees: bool
+
+
+class Change(NamedTuple):
+    created_at: float
+    scope: Scope
+    rule: Rule
+    skips: bool
+    evidence: Tally
+
+
+def add(sql: Sql, comparisons: Iterable[Comparison]) -> None:
+    """Move the standings on, inside a transaction."""
+    by_rule: defaultdict[tuple[Scope, Rule], list[bool]] = defaultdict(list)
+    for scope, rule, agrees in comparisons:
+        by_rule[scope, rule].append(agrees)
+    # In one order everywhere, so that two writers cannot deadlock.
+    for (scope, rule), agreements in sorted(by_rule.items()):
+        row_id, standing = _locked(sql, scope, rule)
+        for agrees in agreements:
+            standing, evidence = after(standing, agrees, scope.limit)
+            if evidence:
+                sql.run(
+                    "INSERT INTO eitherway_standing_changes "
+                    "(standing_id, created_at, skips, compared, differed) VALUES (?, ?, ?, ?, ?)",
+                    *(row_id, time.time(), standing.skips, *evidence),
+                )
+        sql.run(
+            "UPDATE eitherway_standings SET skips = ?, tallies = ?, updated_at = ? WHERE id = ?",
+            *(*_encoded(standing), time.time(), row_id),
+        )
+
+
+def read(sql: Sql, scope: Scope) -> dict[Rule, Standing]:
+    query = f"SELECT rule, trust, skips, tallies FROM eitherway_standings WHERE {_IN_SCOPE}"
+    return {Rule(*row[:2]): _decoded(*row[2:]) for row in sql.read(query, *scope)}
+
+
+def latest_scopes(sql: Sql, decision: str) -> list[Scope]:
+    """For each model, the scope that last had evidence. The newest comes first."""
+    found = sql.read(
+        f"SELECT {_SCOPE} FROM eitherway_standings WHERE decision = ? "
+        f"GROUP BY {_SCOPE} ORDER BY max(updated_at) DESC",
+        decision,
+    )
+    by_model: dict[str, Scope] = {}
+    for scope in map(Scope._make, found):
+        by_model.setdefault(scope.model, scope)
+    return list(by_model.values())
+
+
+def changes(sql: Sql, decision: str, newest: int) -> list[Change]:
+    found = sql.read(
+        f"SELECT c.created_at, {_SCOPE}, rule, trust, c.skips, compared, differed "
+        "FROM eitherway_standing_changes c JOIN eitherway_standings s ON s.id = c.standing_id "
+        "WHERE decision = ? ORDER BY c.id DESC LIMIT ?",
+        *(decision, newest),
+    )
+    return [
+        Change(at, Scope(*scope), Rule(rule, trust), bool(skips), Tally(compared, differed))
+        for at, *scope, rule, trust, skips, compared, differed in found
+    ]
+
+
+def _locked(sql: Sql, scope: Scope, rule: Rule) -> tuple[int, Standing]:
+    query = (
+        f"SELECT id, skips, tallies FROM eitherway_standings WHERE {_IN_SCOPE} "
+        f"AND rule = ? AND trust = ?{sql.driver.for_update}"
+    )
+    if not (found := sql.read(query, *scope, *rule)):
+        first = (*scope, *rule, *_encoded(first_standing(rule.trust)), time.time())
+        sql.insert("eitherway_standings", _NEW_COLUMNS, [first], "DO NOTHING")
+        found = sql.read(query, *scope, *rule)
+    ((row_id, skips, tallies),) = found
+    return row_id, _decoded(skips, tallies)
+
+
+def _encoded(standing: Standing) -> tuple[bool, str]:
+    return standing.skips, json.dumps([standing.tally, *standing.runs])
+
+
+def _decoded(skips: bool, tallies: str) -> Standing:
+    tally, *runs = map(Tally._make, json.loads(tallies))
+    return Standing(bool(skips), tally, tuple(runs))

@@ -1,0 +1,172 @@
+import enum
+import json
+import pickle
+import random
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import eitherway as ew
+from eitherway._evidence.learning import examples
+from eitherway._store import judgements
+from eitherway.testing import force_answer
+from tests.support.decisions import on_store, records
+from tests.support.processes import eitherway, run_quietly
+
+pytest.importorskip("sklearn")
+
+ENCODER = "Xenova/all-MiniLM-L6-v2"
+
+
+class Queue(enum.Enum):
+    BILLING = "billing"
+    TECHNICAL = "technical"
+    DELIVERY = "delivery"
+
+
+TOPICS = {
+    Queue.BILLING: ["refund", "invoice", "payment", "double charge"],
+    Queue.TECHNICAL: ["crash", "blank screen", "software bug", "frozen app"],
+    Queue.DELIVERY: ["parcel", "courier", "lost package", "late shipment"],
+}
+FILLERS = "please hello my the today again help urgent about with thanks still why yesterday"
+
+
+@ew.decision(prompt="Route it.", name="queue")
+def queue(text: str, plan: int = 0) -> Queue:
+    return Queue.BILLING
+
+
+def log_answers(count, label=lambda right, chance: right, repeats=1):
+    chance, ids = random.Random(0), {}
+    for _ in range(count):
+        right = chance.choice(list(TOPICS))
+        words = [*chance.sample(FILLERS.split(), 4), chance.choice(TOPICS[right])]
+        with force_answer(label(right, chance)):
+            for _ in range(repeats):
+                ids[queue(" ".join(words)).id] = words[-1]
+    assert ew.flush()
+    return ids
+
+
+def learn(file, *options, encoder="none"):
+    options = ("-o", file, "--encoder", encoder, "--json", *options)
+    return eitherway("learn", "queue", "--max-disagreement", 0.05, *options, timeout=300)
+
+
+def test_a_learned_rule_skips_the_model_and_is_audited(store, tmp_path):
+    log_answers(400)
+    report = json.loads(learn(file := tmp_path / "queue.learned").stdout)
+    assert (report["choices"], report["held_out"], report["sure_differed"]) == (3, 80, 0)
+    guess = ew.learned(file, choices=Queue)
+
+    @ew.decision(prompt="Route it.", max_disagreement=0.05, audit=1)
+    def route(text: str) -> ew.Ruling[Queue]:
+        return guess(text)
+
+    with force_answer(Queue.TECHNICAL):
+        outcome = route("hello the urgent help lost package")
+        assert (outcome.value, outcome.reason) == (Queue.DELIVERY, "sure")
+        assert records()[-1]["divergence"]["agrees"] is False
+    assert not any(guess(text).sure for text in ("", "天气", "\0\ud83d", "zzz " * 10**6))
+    assert ew.learned(file)("refund").value == "billing"
+    with pytest.raises(ValueError, match="'billing', which is not one of the choices"):
+        ew.learned(file, choices=bool)
+
+
+def test_the_encoder_knows_other_words_from_a_folder_and_after_a_fork(tmp_path):
+    from huggingface_hub import hf_hub_download
+
+    (tmp_path / "minilm/onnx").mkdir(parents=True)
+    for name in ("tokenizer.json", "onnx/model.onnx"):
+        try:
+            (tmp_path / "minilm" / name).symlink_to(hf_hub_download(ENCODER, name))
+        except OSError as error:
+            pytest.skip(f"{ENCODER} could not be downloaded: {error}")
+    log_answers(300)
+    file = tmp_path / "queue.learned"
+    assert learn(file, encoder="minilm").returncode == 0
+    code = f"""
+    guess = ew.learned({str(file)!r})
+    print(guess("postman").value, "sklearn" in sys.modules, flush=True)
+    guess("word " * 5000)
+    if not os.fork():
+        print(guess("money " * 5000).value, flush=True)
+        os._exit(0)
+    os.wait()
+    """
+    assert run_quietly(tmp_path, code) == "delivery False\nbilling\n"
+    tokenizer = tmp_path / "minilm/tokenizer.json"
+    changed = tokenizer.read_text().replace('"this":', '"thisss":')
+    tokenizer.unlink()
+    tokenizer.write_text(changed)
+    with pytest.raises(ValueError, match="has changed since"):
+        ew.learned(file)
+
+
+def test_verdicts_and_overrides_correct_the_model(tmp_path):
+    for record_id, topic in log_answers(400).items():
+        if topic == "courier":
+            on_store(lambda sql, one=record_id: judgements.set_verdict(sql, one, "rule"))
+        elif topic == "crash":
+            queue.override(record_id, Queue.DELIVERY)
+    file = tmp_path / "queue.learned"
+    assert json.loads(learn(file).stdout)["corrected"] > 40
+    guesses = map(ew.learned(file), ("courier", "crash", "parcel"))
+    assert [ruling.value for ruling in guesses] == ["billing", "delivery", "delivery"]
+
+
+def test_noise_is_never_sure_however_often_it_is_repeated(tmp_path):
+    log_answers(300, lambda _, chance: chance.choice(list(Queue)[:2]), repeats=8)
+    report = json.loads(learn(file := tmp_path / "queue.learned").stdout)
+    assert (report["threshold"], report["fitted_on"] + report["held_out"]) == (None, 300)
+    assert not ew.learned(file)("refund").sure
+
+
+def test_audits_and_unsure_calls_have_one_chance_of_being_held_out():
+    def logged(number, chance):
+        return {
+            "id": f"{random.Random(number).getrandbits(128):032x}",
+            "compare_chance": chance,
+            "input": {"text": str(number)},
+            "llm_value": chance < 1,
+            "basis": "a-b",
+            "override": None,
+            "verdict": None,
+        }
+
+    found = examples.examples_of([logged(n, 1 if n % 11 else 0.1) for n in range(2200)], "text")
+    fair = [example.answer for example in found if example.is_fair]
+    assert (fair.count(True), fair.count(False)) == (200, pytest.approx(200, abs=40))
+
+
+def test_what_cannot_be_learned(tmp_path):
+    def complaint(*options, file=tmp_path / "queue.learned", **encoder):
+        done = learn(file, *options, **encoder)
+        assert done.returncode == 2
+        return done.stderr
+
+    log_answers(100, lambda *_: Queue.BILLING)
+    assert "too few answers: 100 distinct" in complaint()
+    log_answers(200, lambda *_: Queue.BILLING)
+    assert "all the same" in complaint()
+    assert "No text argument is named 'plan'" in complaint("--argument", "plan")
+    (precious := tmp_path / "rules.py").write_text("keep")
+    assert "is no learned file" in complaint(file=precious)
+    assert (precious.read_text(), list(tmp_path.glob("*.learned*"))) == ("keep", [])
+
+
+def test_a_file_that_is_not_ours_or_is_newer_is_refused(tmp_path):
+    log_answers(150)
+    learn(whole := tmp_path / "whole")
+    (tmp_path / "cut").write_bytes(whole.read_bytes()[:-200])
+    (tmp_path / "pickle").write_bytes(pickle.dumps(Path.cwd))
+    shutil.copy(whole, tmp_path / "copy")
+    with zipfile.ZipFile(tmp_path / "newer", "w") as archive:
+        archive.writestr("eitherway.json", '{"format": 2}')
+    for name, fix in {"cut": "learn`", "pickle": "learn`", "newer": "Upgrade eitherway"}.items():
+        with pytest.raises(ValueError, match=fix):
+            ew.learned(tmp_path / name)
+    assert ew.learned(tmp_path / "copy")("a").rule == ew.learned(whole)("a").rule
