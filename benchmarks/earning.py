@@ -38,13 +38,20 @@ def command(*arguments: object) -> Any:
     return json.loads(subprocess.run(line, check=True, stdout=subprocess.PIPE).stdout)
 
 
+@ew.decision(prompt=PROMPT)
+def no_rule(text: str) -> triage.Intent | None:
+    return None
+
+
 def learn_and_judge(train: Sequence[Message], test: Sequence[Message], folder: Path) -> None:
     for message in train:
-        triage.route.using(mode="llm")(message["text"])
+        no_rule(message["text"])
     ew.flush()
     for seed in SEEDS:
         file, started = folder / f"{seed}.learned", time.perf_counter()
-        report = command("learn", "route", "--max-disagreement", LIMIT, "--seed", seed, "-o", file)
+        report = command(
+            "learn", "no_rule", "--max-disagreement", LIMIT, "--seed", seed, "-o", file
+        )
         learned_at, guess = time.perf_counter(), ew.learned(file)
         guesses = [(guess(message["text"]), message) for message in test]
         each = (time.perf_counter() - learned_at) / len(test)

@@ -4,6 +4,7 @@ import pickle
 import random
 import shutil
 import zipfile
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -125,21 +126,24 @@ def test_noise_is_never_sure_however_often_it_is_repeated(tmp_path):
     assert not ew.learned(file)("refund").sure
 
 
-def test_audits_and_unsure_calls_have_one_chance_of_being_held_out():
-    def logged(number, chance):
-        return {
-            "id": f"{random.Random(number).getrandbits(128):032x}",
-            "compare_chance": chance,
-            "input": {"text": str(number)},
-            "llm_value": chance < 1,
-            "basis": "a-b",
-            "override": None,
-            "verdict": None,
-        }
-
-    found = examples.examples_of([logged(n, 1 if n % 11 else 0.1) for n in range(2200)], "text")
-    fair = [example.answer for example in found if example.is_fair]
-    assert (fair.count(True), fair.count(False)) == (200, pytest.approx(200, abs=40))
+def test_only_a_fair_sample_of_what_gets_past_the_sure_rules_is_held_out():
+    kinds = {
+        "audited": (200, "auto", "learned-1", "sure", 0.1),
+        "asked": (2000, "auto", "learned-1", "unsure", 1),
+        "in shadow": (300, "shadow", "learned-1", "unsure", 1),
+        "a keyword's": (300, "shadow", "refund", "sure", 1),
+    }
+    chance = random.Random(0)
+    logged = [
+        dict(zip(("mode", "rule", "trust", "compare_chance"), labels, strict=True))
+        | {"id": f"{chance.getrandbits(128):032x}", "input": {"text": f"{kind} {number}"}}
+        | {"llm_value": kind, "basis": "a-b", "override": None, "verdict": None}
+        for kind, (count, *labels) in kinds.items()
+        for number in range(count)
+    ]
+    fair = Counter(one.answer for one in examples.examples_of(logged, "text") if one.is_fair)
+    assert fair == {"audited": 200, "asked": pytest.approx(200, abs=40), "in shadow": 300}
+    assert all(one.is_fair for one in examples.examples_of(logged[-300:], "text"))
 
 
 def test_what_cannot_be_learned(tmp_path):

@@ -24,6 +24,8 @@ def route(text: str) -> ew.Ruling[str | None]:
         if word in text:
             return ruling
     return ew.unsure(None)
+
+is_rude("A call at import is not logged either.")
 """
 OLD = '"refund": ew.sure("billing"), "screen": ew.unsure("other"), "bill": ew.unsure("billing")'
 EDITED = '"screen": ew.sure("technical"), "bill": ew.unsure("legal"), "sue": ew.sure("other")'
@@ -75,6 +77,7 @@ def test_what_changed_against_each_judge_with_no_model_call_and_no_record(store,
         "model": [5, 1, 1, 1, 1],
         "old": [5, 5, 0, 0, 5],
         "best": [6, 3, 2, 2, 3],
+        "best_when_sure": [2, 0, 1, 1, 0],
     }
     assert (found["sure"], server.requests, records()) == ({"before": 1, "after": 2}, [], before)
 
@@ -84,6 +87,18 @@ def test_fail_under(rules):
     assert [done.returncode for done in codes] == [0, 1]
     assert "50% is wanted, and the score is 33.33%" in codes[1].stderr
     assert "billing (route, unsure) -> legal (route, unsure); people's answer" in codes[1].stdout
+
+
+def test_becoming_sure_of_wrong_answers_lowers_the_score(rules, tmp_path):
+    rash = written(
+        tmp_path,
+        "rash",
+        RULE
+        % OLD.replace('unsure("other")', 'sure("other")').replace(
+            '"refund": ew.sure', '"refund": ew.unsure'
+        ),
+    )
+    assert [replayed(rule)["score"] for rule in (rules[0], rash)] == [0.6, 0]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

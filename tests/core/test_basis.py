@@ -11,11 +11,16 @@ import eitherway as ew
 
 Queue = Literal["billing", "other"]
 WORDS = {"refund", "invoice", "charge"}
+WORDS.add("bill")
+for extra in ["cost"]:
+    WORDS |= {extra}
+if WORDS:
+    shortest = 3
 UNRELATED = 1
 text = "a script's own variable"
 
-def mentions(text):
-    return any(word in text for word in WORDS)
+def mentions(text, shortest=shortest):
+    return len(text) > shortest and any(word in text for word in WORDS)
 
 def keep(answer, call, floor):
     return answer
@@ -46,6 +51,9 @@ def basis(file, source):
         ("own variable", "variable", []),
         ('else "other"', 'else "billing"', ["rule"]),
         ('"charge"', '"fee"', ["rule"]),
+        ('"bill")', '"bills")', ["rule"]),
+        ('"cost"', '"price"', ["rule"]),
+        ("shortest = 3", "shortest = 4", ["rule"]),
         ("any(word", "all(word", ["rule"]),
         ("a == b", "a[0] == b[0]", ["rule"]),
         ("Route it.", "Route it well.", ["question"]),
@@ -60,6 +68,40 @@ def test_which_edits_start_evidence_afresh(tmp_path, old, new, changed):
     edited = basis(tmp_path / "edited.py", SOURCE.replace(old, new))
     parts = zip(("question", "rule"), before, edited, strict=True)
     assert [part for part, one, other in parts if one != other] == changed
+
+
+METHOD = '''
+from pydantic import BaseModel
+import eitherway as ew
+
+class Answer(BaseModel):
+    """What the model is told."""
+    yes: bool
+
+class Router:
+    CUT = 3
+
+    def is_long(self, text):
+        return len(text) > self.CUT
+
+    def unrelated(self):
+        return 1
+
+    @ew.decision(prompt="Is it long?")
+    def decide(self, text: str) -> Answer:
+        return Answer(yes=self.is_long(text))
+
+route = Router().decide
+'''
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "same"),
+    [("CUT = 3", "CUT = 4", False), ("is told", "hears", False), ("return 1", "return 2", True)],
+)
+def test_a_method_s_basis_has_what_it_uses_of_its_class(tmp_path, old, new, same):
+    before = basis(tmp_path / "before.py", METHOD)
+    assert (before == basis(tmp_path / "edited.py", METHOD.replace(old, new))) == same
 
 
 def test_code_with_no_source_has_one_basis_in_every_process():

@@ -67,6 +67,7 @@ def learn(
         "answers": len(records),
         "outdated": len(answers) - len(records),
         "corrected": sum(text.is_corrected for text in texts),
+        "replaces_the_rule": not any(map(examples.reaches_a_classifier, records)),
         **_figures(fit),
     }
     saved.save(output, fit.classifier, report["threshold"], report)
@@ -110,9 +111,10 @@ def _in_words(report: dict[str, Any], output: Path) -> Iterator[str]:
             f"{sure / held_out * (1 - USUAL_AUDIT):.1%} after auditing {percent(USUAL_AUDIT)}. "
             f"Of those {sure:,}, {report['sure_differed'] / sure:.1%} differ."
         )
+        texts = "that your rule was unsure of. Keep any sure rules in front of it"
         yield (
             f"With 95% confidence, at most {limit} of its sure answers differ from the model's, on "
-            "texts like those that reached the model. Keep your sure rules in front of it."
+            f"texts like those {'logged' if report['replaces_the_rule'] else texts}."
         )
     else:
         yield (

@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -19,6 +20,7 @@ from eitherway._cli.batch.reading import BadRow
 from eitherway._cli.batch.rerunning import Rerun
 from eitherway._cli.options import Since, Target, moment, share
 from eitherway._cli.terminal import AsJson, brief
+from eitherway._core.decision import BaseDecision
 from eitherway._evidence.replay import Agreement, Answer, Logged, Replay
 from eitherway.testing import force_failure
 
@@ -44,7 +46,7 @@ def replay(
     start = moment(since) if since else None
     # What the user's code prints stays out of the result, and any decision that it calls is alone.
     with contextlib.redirect_stdout(sys.stderr), force_failure("no_model"):
-        chosen = target.load(decision)
+        chosen = _loaded_unlogged(decision)
         definition, rerun = chosen._plan.definition, Rerun(chosen)
         found = Replay(rerun.agrees if definition.options.compare else None, rerun.is_same)
         with _records(definition.name, file, start) as records:
@@ -55,7 +57,7 @@ def replay(
         raise Problem(
             f"There is no record of {definition.name!r} to replay. Try an earlier --since."
         )
-    score = found.best.after / found.best.records if found.best.records else None
+    score = found.score
     if as_json:
         terminal.print_json({"decision": definition.name, "score": score, **_as_json(found)})
     else:
@@ -66,6 +68,15 @@ def replay(
         raise typer.Exit(1)
     if found.failed and least is None:
         raise typer.Exit(1)
+
+
+def _loaded_unlogged(decision: str) -> BaseDecision[..., Any]:
+    """The user's module may make calls as it is imported, and may also name the store."""
+    settings.update(store="off")
+    loaded = target.load(decision)
+    if settings.current().store is None:
+        settings.update(store=None)
+    return loaded
 
 
 @contextlib.contextmanager
@@ -98,7 +109,7 @@ def _as_json(found: Replay) -> dict[str, Any]:
         **{key: getattr(found, key) for key in ("records", "failed", "changed")},
         "sure": {"before": found.sure_before, "after": found.sure_after},
         "agreement": {judge: asdict(found.judges[judge]) for judge in _JUDGES}
-        | {"best": asdict(found.best)},
+        | {"best": asdict(found.best), "best_when_sure": asdict(found.best_when_sure)},
         "rules": [
             {"rule": rule, "trust": trust, **asdict(figures)}
             for (rule, trust), figures in sorted(found.rules.items())
@@ -120,10 +131,14 @@ def _show(name: str, found: Replay) -> None:
             shown.add_row(words, *_cells(found.judges[judge]))
     if found.best.records:
         shown.add_row("the best of these", *_cells(found.best), style="bold")
+        if found.best_when_sure.records:
+            shown.add_row("the best, where now sure", *_cells(found.best_when_sure), style="bold")
         terminal.console().print(terminal.with_figures(shown, 1))
+    effects = Counter(change.effect for change in found.changes)
     terminal.say(
         f"{name}: {found.changed:,} of {counted(found.records, 'answer')} changed. The rule was "
-        f"sure of {found.sure_before:,}, and is now of {found.sure_after:,}."
+        f"sure of {found.sure_before:,}, and is now of {found.sure_after:,}. In all, "
+        f"{effects['fixed']:,} are better and {effects['broken']:,} worse."
     )
     if found.failed:
         terminal.say(

@@ -1,7 +1,7 @@
 """A fingerprint of the code that a decision's evidence is about.
 
-It covers a function's source, and whatever that uses from the top level of its own file. Comments,
-docstrings, layout and decorators do not count, so a new deadline costs no evidence.
+It covers a function's source, and whatever that uses from its class or the top level of its file.
+Comments, docstrings, layout and decorators do not count, so a new deadline costs no evidence.
 """
 
 import ast
@@ -10,7 +10,7 @@ import hashlib
 import inspect
 import linecache
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from types import CodeType
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
@@ -44,9 +44,13 @@ def _describe(part: object) -> object:
 def _source(code: CodeType, module: dict[str, object]) -> list[str]:
     linecache.checkcache(code.co_filename)  # It may have been edited, and then reloaded.
     try:
-        file = _parsed("".join(linecache.getlines(code.co_filename, module)))
-    except (SyntaxError, ValueError):
+        return _with_what_it_uses(code, "".join(linecache.getlines(code.co_filename, module)))
+    except (SyntaxError, ValueError, RecursionError):
         return []
+
+
+def _with_what_it_uses(code: CodeType, text: str) -> list[str]:
+    file = _parsed(text)
     found = list(file.functions.get((code.co_name, code.co_firstlineno), ()))
     for node in found:  # It grows as it goes.
         for name in sorted(_names_used(node)):
@@ -67,7 +71,7 @@ class _File:
         self.functions: defaultdict[tuple[str, int], list[ast.AST]] = defaultdict(list)
         """By name and first line, as a code object has them."""
         self.makers: defaultdict[str, list[ast.AST]] = defaultdict(list)
-        """The top-level statements that define each name."""
+        """The statements that define or change each top-level name, and each `self.NAME`."""
         for node in list(ast.walk(tree)):
             if isinstance(node, ast.Lambda):
                 self.functions["<lambda>", node.lineno].append(node)
@@ -80,24 +84,50 @@ class _File:
         for statement in tree.body:
             for name in _names_made(statement):
                 self.makers[name].append(statement)
+            for member in statement.body if isinstance(statement, ast.ClassDef) else ():
+                for name in _names_made(member):
+                    self.makers[f"self.{name}"].append(member)
 
 
 _parsed = functools.lru_cache(maxsize=2)(_File)
 
 
-def _names_made(statement: ast.stmt) -> Iterator[str]:
-    if isinstance(statement, (*_FUNCTIONS, ast.ClassDef)):
-        yield statement.name
-    elif isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign):
-        for target in (
-            statement.targets if isinstance(statement, ast.Assign) else [statement.target]
-        ):
-            yield from (node.id for node in ast.walk(target) if isinstance(node, ast.Name))
+def _names_made(statement: ast.AST) -> Iterator[str]:
+    """Those that it assigns or defines, and those that it may change, as `WORDS.add(...)` does."""
+    match statement:
+        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
+            yield name
+        case ast.Name(name, ast.Store()):
+            yield name
+        case ast.Expr(ast.Call(ast.Attribute(owner))) | ast.Subscript(owner, _, ast.Store()):
+            yield from _names_used(owner)
+        case ast.comprehension() | ast.Lambda():
+            pass
+        case _:
+            for part in ast.iter_child_nodes(statement):
+                yield from _names_made(part)
 
 
 def _names_used(node: ast.AST) -> set[str]:
-    """Less its own arguments and variables."""
-    names = [one for one in ast.walk(node) if isinstance(one, ast.Name)]
-    own = {name.id for name in names if isinstance(name.ctx, ast.Store)}
-    own |= {one.arg for one in ast.walk(node) if isinstance(one, ast.arg)}
-    return {name.id for name in names} - own
+    """Less a function's own arguments and variables."""
+    match node:
+        case ast.Name(name):
+            return {name}
+        case ast.Attribute(ast.Name("self" | "cls"), name):
+            return {f"self.{name}"}
+        case ast.FunctionDef() | ast.AsyncFunctionDef():
+            own = {one.arg for one in ast.walk(node.args) if isinstance(one, ast.arg)}
+            own |= {
+                target.id
+                for line in ast.walk(node)
+                if isinstance(line, ast.Assign)
+                for target in line.targets
+                if isinstance(target, ast.Name)
+            }
+            heading = [node.args, *filter(None, [node.returns])]
+            return _used_by(heading) | (_used_by(node.body) - own)
+    return _used_by(ast.iter_child_nodes(node))
+
+
+def _used_by(nodes: Iterable[ast.AST]) -> set[str]:
+    return {name for node in nodes for name in _names_used(node)}

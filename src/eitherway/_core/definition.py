@@ -1,13 +1,13 @@
 """A decision as it was defined, with every mistake in it caught at once."""
 
 import inspect
+import json
 import math
 import threading
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass
-from enum import EnumType
 from types import FunctionType
-from typing import Any, Literal, get_args, get_origin
+from typing import Any
 
 from pydantic import PydanticUndefinedAnnotation, PydanticUserError
 
@@ -128,6 +128,9 @@ def define(rule: Callable[..., Any], options: Options, scope: Mapping[str, Any])
         annotation = value_type(rule, scope)
         required = without_none(annotation)
         llm_value = _shape(required, asked=options.answer is None and options.llm is None)
+        answer = llm_value
+        if options.answer is not None:
+            answer = _shape(options.answer, asked=options.llm is None)
         definition = Definition(
             name=options.name or function.__name__,
             rule=rule,
@@ -137,11 +140,9 @@ def define(rule: Callable[..., Any], options: Options, scope: Mapping[str, Any])
             parameters=Parameters(rule, options.exclude),
             value=llm_value if required is annotation else _shape(annotation, asked=False),
             llm_value=llm_value,
-            answer=llm_value
-            if options.answer is None
-            else _shape(options.answer, asked=options.llm is None),
+            answer=answer,
             may_abstain=required is not annotation,
-            basis=_basis(rule, options, required),
+            basis=_basis(rule, options, answer),
         )
         _claim(definition.name, function)
     except (TypeError, ValueError) as error:
@@ -158,15 +159,18 @@ def checked_deadline(seconds: object) -> float:
     return float(seconds)
 
 
-def _basis(rule: Callable[..., Any], options: Options, answer: Any) -> str:
-    asking = (options.version, options.prompt, options.llm, options.accept, _choices(answer))
+def _basis(rule: Callable[..., Any], options: Options, answer: Shape[Any]) -> str:
+    asking = (options.version, options.prompt, options.llm, options.accept, _schema_of(answer))
     return f"{fingerprint(*asking)}-{fingerprint(rule, options.compare)}"
 
 
-def _choices(answer: Any) -> tuple[str, ...]:
-    if isinstance(answer, EnumType):
-        return tuple(answer.__members__)
-    return tuple(sorted(map(str, get_args(answer)))) if get_origin(answer) is Literal else ()
+def _schema_of(answer: Shape[Any]) -> str:
+    """Less its defaults, where a set would come in another order in each process."""
+    try:
+        written = json.dumps(answer.adapter.json_schema(), sort_keys=True, default=str)
+    except PydanticUserError:  # An `llm` hook may give a type that has none.
+        return ""
+    return repr(json.loads(written, object_hook=lambda part: part | {"default": None}))
 
 
 def _shape(annotation: Any, *, asked: bool) -> Shape[Any]:

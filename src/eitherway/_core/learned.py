@@ -11,6 +11,7 @@ from eitherway._base.extras import missing
 from eitherway._base.plain import encode
 from eitherway._base.problem import Problem
 from eitherway._core.ruling import Ruling, sure, unsure
+from eitherway._evidence.learning.examples import RULE_PREFIX
 
 
 def learned(file: str | os.PathLike[str], *, choices: Any = Any) -> Callable[[str], Ruling[Any]]:
@@ -36,7 +37,7 @@ def learned(file: str | os.PathLike[str], *, choices: Any = Any) -> Callable[[st
         classifier, threshold, checksum = load(Path(file))
     except Problem as problem:
         raise ValueError(str(problem)) from None
-    adapter, name = TypeAdapter(choices), f"learned-{checksum:08x}"
+    adapter, name = TypeAdapter(choices), f"{RULE_PREFIX}{checksum:08x}"
 
     def typed(choice: object) -> Any:
         try:

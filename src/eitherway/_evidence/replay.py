@@ -75,10 +75,18 @@ class Replay:
     judges: defaultdict[str, Agreement] = field(default_factory=lambda: defaultdict(Agreement))
     best: Agreement = field(default_factory=Agreement)
     """With each record's best known answer: a person's, else the model's, else the old one."""
+    best_when_sure: Agreement = field(default_factory=Agreement)
+    """The same, of the answers that would now be served with no model."""
     rules: defaultdict[tuple[str, str], RuleFigures] = field(
         default_factory=lambda: defaultdict(RuleFigures)
     )
     changes: list[Change] = field(default_factory=list)
+
+    @property
+    def score(self) -> float | None:
+        """The lower of the two, so that being sure of wrong answers cannot pass unnoticed."""
+        judged = (one for one in (self.best, self.best_when_sure) if one.records)
+        return min((one.after / one.records for one in judged), default=None)
 
     def add_failure(self) -> None:
         """A record that could not be replayed must not raise the score by dropping out of it."""
@@ -110,6 +118,8 @@ class Replay:
         expected, before, after = opinions[best] if best else (None, False, False)
         if best:
             self.best.add(before, after)
+            if new.is_sure:
+                self.best_when_sure.add(before, after)
         if not is_same or old.trust != new.trust:
             gain = _merit(new, after) - _merit(old, before) if best in ("people", "model") else 0
             effect: Any = "fixed" if gain > 0 else "broken" if gain else "changed"

@@ -9,6 +9,8 @@ from eitherway._base.labels import suggest
 from eitherway._base.problem import Problem
 from eitherway._evidence.sampling import is_kept
 
+RULE_PREFIX = "learned-"
+
 Choice = str | int | float | bool
 Logged = dict[str, Any]
 
@@ -21,7 +23,7 @@ class Example:
     answer: Choice
     """The model's own."""
     is_fair: bool
-    """Whether it is in an unbiased sample of the calls that could reach the model."""
+    """Whether it is in an unbiased sample of the calls that the classifier is to answer."""
     is_corrected: bool
 
 
@@ -43,9 +45,15 @@ def text_argument(records: Sequence[Logged], wanted: str | None) -> str:
     return wanted or names[0]
 
 
+def reaches_a_classifier(record: Logged) -> bool:
+    """Whether it gets past the user's own sure rules. Those take the easy texts."""
+    return record["trust"] == "unsure" or str(record["rule"]).startswith(RULE_PREFIX)
+
+
 def examples_of(records: Sequence[Logged], argument: str) -> list[Example]:
     """A text counts once, or its repeats could be both fitted on and calibrated on."""
-    least_chances: dict[str | None, float] = {}
+    replaces_the_rule = not any(map(reaches_a_classifier, records))
+    least_chances: dict[tuple[str | None, str], float] = {}
     by_text: defaultdict[str, list[Logged]] = defaultdict(list)
     for record in records:
         if not isinstance(record["llm_value"], Choice | None):
@@ -53,11 +61,18 @@ def examples_of(records: Sequence[Logged], argument: str) -> list[Example]:
                 f"{record['decision']!r} does not answer with a choice, so it cannot be learned. "
                 "Its type must be a Literal, an enum or a bool."
             )
-        basis, given = record["basis"], record["input"]
-        least_chances[basis] = min(record["compare_chance"], least_chances.get(basis, 1.0))
+        if replaces_the_rule or reaches_a_classifier(record):
+            regime, chance = (record["basis"], record["mode"]), record["compare_chance"]
+            least_chances[regime] = min(chance, least_chances.get(regime, 1.0))
+        given = record["input"]
         text = given.get(argument) if isinstance(given, dict) else None
         if isinstance(text, str) and record["llm_value"] is not None:
             by_text[" ".join(text.casefold().split())].append(record)
+
+    def is_fair(record: Logged) -> bool:
+        return (replaces_the_rule or reaches_a_classifier(record)) and is_kept(
+            record["id"], record["compare_chance"], least_chances[record["basis"], record["mode"]]
+        )
 
     def example(same: list[Logged]) -> Example:
         newest = same[0]
@@ -68,7 +83,7 @@ def examples_of(records: Sequence[Logged], argument: str) -> list[Example]:
             newest["input"][argument],
             label,
             newest["llm_value"],
-            is_kept(newest["id"], newest["compare_chance"], least_chances[newest["basis"]]),
+            is_fair(newest),
             is_corrected=label != commonest,
         )
 

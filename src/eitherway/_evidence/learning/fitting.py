@@ -8,12 +8,14 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_matrix
+from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 from eitherway._base.problem import Problem
-from eitherway._evidence.learning.classifier import Classifier
+from eitherway._evidence.learning.classifier import Classifier, Meaning, nearness
 from eitherway._evidence.learning.encoder import Encoder
 from eitherway._evidence.learning.examples import Example
 from eitherway._evidence.learning.grams import Grams, Vector
@@ -24,6 +26,7 @@ T = TypeVar("T")
 _HELD_OUT_SHARE = 0.2
 _MOST_CHOICES, _FEWEST_A_CHOICE = 500, 3
 _MOST_WEIGHTS, _MOST_GRAMS = 1_500_000, 100_000
+_MOST_LANDMARKS, _TEXTS_A_LANDMARK, _LEAST_SPREAD = 1500, 5, 1e-3
 _FREEDOM = 20.0  # scikit-learn's C.
 
 
@@ -52,9 +55,9 @@ def split(
     if len(held_out) < needed or len(examples) < 2 * needed:
         raise Problem(
             f"There are too few answers: {len(examples):,} distinct texts, of which "
-            f"{sum(example.is_fair for example in examples):,} are an unbiased sample. This limit "
-            f"needs at least {2 * needed:,} and {needed:,}, and usually ten times that. Shadow "
-            "mode asks the model on every call."
+            f"{sum(example.is_fair for example in examples):,} are an unbiased sample of those "
+            f"left to the model. This limit needs at least {2 * needed:,} and {needed:,}, and "
+            "usually ten times that. Shadow mode asks the model on every call."
         )
     taken = set(held_out)
     to_fit = [one for one in shuffled if one not in taken and one.label is not None]
@@ -92,15 +95,30 @@ def _classifier(examples: Sequence[Example], encoder: Encoder | None, track: Tra
     grams = Grams.commonest_in(texts, min(_MOST_GRAMS, _MOST_WEIGHTS // len(choices)))
     if not grams.places:
         raise Problem("The logged texts have nothing in common to learn from. Are they empty?")
-    features = [_sparse([*map(grams.of, texts)], len(grams.places))]
+    vectors = {}
     if encoder:
-        meanings = dict(track(encoder.many(texts), total=len(texts), description="Encoding"))
-        features.append(np.array([meanings[place] for place in range(len(texts))]))
-    by_grams, *by_meaning = (
-        _regression(matrix, labels)
-        for matrix in track(features, total=len(features), description="Fitting")
-    )
-    return Classifier(choices, grams, by_grams, encoder, *by_meaning or [np.empty(0)])
+        vectors = dict(track(encoder.many(texts), total=len(texts), description="Encoding"))
+    # The matrices are so small that BLAS's threads only get in each other's way.
+    with threadpool_limits(1), warnings.catch_warnings():
+        # Whatever it comes to is calibrated, so a fit cut short breaks no promise.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        counted = [*map(grams.of, track(texts, total=len(texts), description="Fitting"))]
+        by_grams = _regression(_sparse(counted, len(grams.places)), labels)
+        in_order = np.array([vectors[place] for place in sorted(vectors)])
+        meaning = _meaning(encoder, in_order, labels) if encoder else None
+    return Classifier(choices, grams, by_grams.astype(np.float16), meaning)
+
+
+def _meaning(encoder: Encoder, vectors: Vector, labels: Sequence[int]) -> Meaning:
+    count = min(_MOST_LANDMARKS, len(vectors) // _TEXTS_A_LANDMARK)
+    clusters = KMeans(max(1, count), init="random", n_init=1, max_iter=5, random_state=0)
+    landmarks = normalize(clusters.fit(vectors).cluster_centers_)
+    # Nyström's method: whitened, these features give nearly a kernel regression.
+    spreads, axes = np.linalg.eigh(nearness(landmarks, landmarks))
+    whitening = axes / np.sqrt(spreads + _LEAST_SPREAD)
+    whitened = _regression(nearness(vectors, landmarks) @ whitening, labels)
+    by_nearness = np.vstack([whitening @ whitened[:-1], whitened[-1]])
+    return Meaning(encoder, _regression(vectors, labels), landmarks, by_nearness)
 
 
 def _sparse(rows: Sequence[tuple[Vector, Vector]], width: int) -> Any:
@@ -110,12 +128,8 @@ def _sparse(rows: Sequence[tuple[Vector, Vector]], width: int) -> Any:
 
 
 def _regression(features: Any, labels: Sequence[int]) -> Vector:
-    # The matrices are so small that BLAS's threads only get in each other's way.
-    with threadpool_limits(1), warnings.catch_warnings():
-        # Whatever it comes to is calibrated, so a fit cut short breaks no promise.
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        fitted = LogisticRegression(C=_FREEDOM, max_iter=200).fit(features, labels)
+    fitted = LogisticRegression(C=_FREEDOM, max_iter=200).fit(features, labels)
     weights = np.vstack([fitted.coef_.T, fitted.intercept_])
     if weights.shape[1] == 1:  # Of two choices, it gives only the second's.
         weights = np.hstack([np.zeros_like(weights), weights])
-    return weights.astype(np.float16)  # As it is saved, so that what is calibrated is what runs.
+    return weights

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eitherway._base.problem import Problem
-from eitherway._evidence.learning.classifier import Classifier
+from eitherway._evidence.learning.classifier import Classifier, Meaning
 from eitherway._evidence.learning.encoder import Encoder
 from eitherway._evidence.learning.grams import Grams
 
 _FORMAT = 1
 _ABOUT = "eitherway.json"
-_ARRAYS = ("rarity", "by_grams", "by_meaning", "probe")
+_OF_MEANING = Meaning._fields[1:]
 _MOST_BYTES = 64 * 2**20
 # Its vector tells whether an encoder of the same name is still the same encoder.
 _PROBE = "Is this the encoder that the classifier was fitted with?"
@@ -43,22 +43,23 @@ def save(
     file: Path, classifier: Classifier, threshold: float | None, report: dict[str, Any]
 ) -> None:
     """`report` is for whoever opens the file."""
-    encoder = classifier.encoder
+    meaning = classifier.meaning
     about = {
         "format": _FORMAT,
         "report": report,
         "threshold": threshold,
         "choices": classifier.choices,
-        "encoder": encoder and encoder.name,
+        "encoder": meaning and meaning.encoder.name,
         "grams": list(classifier.grams.places),
     }
-    arrays = (classifier.grams.rarity, classifier.by_grams, classifier.by_meaning)
-    probe = encoder.one(_PROBE) if encoder else np.empty(0)
+    arrays = {"rarity": classifier.grams.rarity, "by_grams": classifier.by_grams}
+    if meaning:
+        arrays.update(zip(_OF_MEANING, meaning[1:], strict=True), probe=meaning.encoder.one(_PROBE))
     draft = file.with_name(f".{file.name}.{os.getpid()}")  # A reader never sees half a file.
     try:
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr(_ABOUT, json.dumps(about))
-            for name, array in zip(_ARRAYS, (*arrays, probe), strict=True):
+            for name, array in arrays.items():
                 with archive.open(f"{name}.npy", "w") as member:
                     np.save(member, array, allow_pickle=False)
         draft.replace(file)
@@ -68,38 +69,39 @@ def save(
 
 def load(file: Path) -> Saved:
     try:
-        about, (rarity, by_grams, by_meaning, probe), checksum = _contents(file)
-        choices, grams, threshold = about["choices"], about["grams"], about["threshold"]
-        if by_grams.shape != (len(rarity) + 1, len(choices)) or len(grams) != len(rarity):
-            raise ValueError("its arrays do not fit together")
-        name = about["encoder"]
-    except Problem:
-        raise
+        about, arrays, checksum = _contents(file)
+        choices, grams = about["choices"], Grams(about["grams"], arrays["rarity"])
+        if arrays["by_grams"].shape != (len(grams.places) + 1, len(choices)):
+            raise ValueError("its parts do not fit together")
+        meaning = _meaning(file, about["encoder"], arrays) if about["encoder"] else None
+        classifier = Classifier(choices, grams, arrays["by_grams"], meaning)
+        return Saved(classifier, about["threshold"], checksum)
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
         raise Problem(
             f"{file} is not a whole learned file. Copy it as a binary file, or make it again with "
             "`eitherway learn`."
         ) from None
-    encoder = Encoder(name, beside=file.parent, threads=1) if name else None
-    if encoder and not _is_same(encoder.one(_PROBE), probe):
-        raise Problem(f"The encoder {name} has changed since {file} was made. Learn it again.")
-    classifier = Classifier(choices, Grams(grams, rarity), by_grams, encoder, by_meaning)
-    return Saved(classifier, threshold, checksum)
 
 
-def _contents(file: Path) -> tuple[Any, list[Any], int]:
+def _contents(file: Path) -> tuple[Any, dict[str, Any], int]:
     with zipfile.ZipFile(file) as archive:
-        if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
+        members = archive.infolist()
+        if sum(member.file_size for member in members) > _MOST_BYTES:
             raise Problem(f"{file} is no learned file: it unpacks to over {_MOST_BYTES >> 20} MB.")
         about = json.loads(archive.read(_ABOUT))
         if about["format"] > _FORMAT:
             raise Problem(f"A newer eitherway wrote {file}. Upgrade eitherway.")
-        arrays = [
-            np.load(io.BytesIO(archive.read(f"{n}.npy")), allow_pickle=False) for n in _ARRAYS
-        ]
-        checksum = zlib.crc32(repr([member.CRC for member in archive.infolist()]).encode())
-    return about, arrays, checksum
+        arrays = {
+            name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
+            for name in archive.namelist()
+            if name != _ABOUT
+        }
+    return about, arrays, zlib.crc32(repr([member.CRC for member in members]).encode())
 
 
-def _is_same(vector: Any, probe: Any) -> bool:
-    return bool(vector.shape == probe.shape and vector @ probe > _SAME_DIRECTION)
+def _meaning(file: Path, name: str, arrays: dict[str, Any]) -> Meaning:
+    encoder = Encoder(name, beside=file.parent, threads=1)
+    now, then = encoder.one(_PROBE), arrays["probe"]
+    if now.shape != then.shape or now @ then < _SAME_DIRECTION:
+        raise Problem(f"The encoder {name} has changed since {file} was made. Learn it again.")
+    return Meaning(encoder, *(arrays[key] for key in _OF_MEANING))
