@@ -5,7 +5,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python .venv -c co
 .PHONY: demo test live lint bench
 
 demo: .venv/.demo
-	@$(BIN)/python examples/demo.py
+	@$(BIN)/eitherway demo
 
 # Compiled once here, as hundreds of tests start a process and some machines cache no bytecode.
 test: .venv/.dev
@@ -24,6 +24,8 @@ lint: .venv/.dev
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.peers
+	$(BIN)/python -m benchmarks.soak
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.apps
 	$(BIN)/python -m benchmarks.simulations
@@ -34,9 +36,9 @@ $(BIN)/uv:
 
 # The embedded model has no wheel for some platforms. The demo then runs on its rules.
 .venv/.demo: pyproject.toml constraints.txt | $(BIN)/uv
-	$(INSTALL) -e '.[local]' || $(INSTALL) -e .
+	$(INSTALL) -e '.[coach,compose,local,modgen]' || $(INSTALL) -e '.[coach,compose,modgen]'
 	@touch $@
 
 .venv/.dev: .venv/.demo
-	$(INSTALL) -e '.[coach,compose,console,learn,modgen,postgres,pydantic-ai]' --group dev
+	$(INSTALL) -e '.[learn,postgres,pydantic-ai]' --group dev
 	@touch $@

@@ -26,6 +26,7 @@ from tests.support.postgres import Postgres
 
 RECORDS = 1_000_000
 DAYS = 89
+VERDICTS = ("rule", "model", "neither")
 BASIS = "0123456789ab-0123456789ab"
 DECISIONS = ["route"] * 6 + ["workout"] * 2 + ["brief", "compose"]
 BATCH = 5000
@@ -68,7 +69,7 @@ def fill(store: Location) -> str:
                 overrides = [(r.id, r.decision, r.created_at, '"sales"') for r in records[::100]]
                 sql.insert("eitherway_overrides", columns, overrides, "DO NOTHING")
                 for record in records[::20]:
-                    judgements.set_verdict(sql, record.id, chance.choice(judgements.VERDICTS))
+                    judgements.set_verdict(sql, record.id, chance.choice(VERDICTS))
     return records[0].id
 
 

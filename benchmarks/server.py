@@ -1,6 +1,7 @@
 """A loopback model server in a process of its own, so that its CPU is not counted as ours.
 
-    python -m benchmarks.server [--delay SECONDS] [--replay CSV [--at-once]]
+    python -m benchmarks.server [--says JSON] [--delay SECONDS] [--faults SHARE]
+                                [--replay CSV [--at-once]]
 
 It prints its base URL. With `--replay` it gives each message the answer recorded for it, after
 the recorded time or at once; the file needs the columns `text`, `llm`, `llm_raw`, `latency_ms`,
@@ -12,6 +13,7 @@ import asyncio
 import contextlib
 import csv
 import json
+import random
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -20,26 +22,58 @@ from pathlib import Path
 from aiohttp import web
 
 
-def completion(answer: str, input_tokens: int = 50, output_tokens: int = 5) -> web.Response:
-    message = {"role": "assistant", "content": json.dumps({"value": answer})}
+def completion(
+    content: str, input_tokens: int = 50, output_tokens: int = 5, finish: str = "stop"
+) -> web.Response:
+    message = {"role": "assistant", "content": content}
+    usage = {"prompt_tokens": input_tokens, "completion_tokens": output_tokens}
     return web.json_response(
         {
-            "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
-            "usage": {"prompt_tokens": input_tokens, "completion_tokens": output_tokens},
+            "id": "1",
+            "object": "chat.completion",
+            "created": 1,
+            "model": "bench",
+            "choices": [{"index": 0, "message": message, "finish_reason": finish}],
+            "usage": usage | {"total_tokens": input_tokens + output_tokens},
         }
     )
 
 
-async def serve(delay: float, recorded: dict[str, dict[str, str]]) -> None:
-    async def answer(request: web.Request) -> web.Response:
+async def misbehave(request: web.Request, chance: random.Random) -> web.StreamResponse:
+    replies = [
+        *(web.json_response({"error": "No."}, status=status) for status in (400, 429, 500, 503)),
+        *(completion(content) for content in ('{"value": 7}', "Billing, I think.")),
+        *(completion('{"value": "bill', finish=why) for why in ("length", "content_filter")),
+        web.Response(text="<html></html>", content_type="text/html"),
+    ]
+    fault = chance.choice([*replies, "hang", "drip", "reset"])
+    if isinstance(fault, web.Response):
+        return fault
+    response = web.StreamResponse()
+    with contextlib.suppress(ConnectionError):
+        if fault == "drip":
+            await response.prepare(request)
+            await response.write(b"{")
+        await asyncio.sleep(0 if fault == "reset" else 1)
+    if request.transport:
+        request.transport.abort()
+    return response
+
+
+async def serve(options: argparse.Namespace, recorded: dict[str, dict[str, str]]) -> None:
+    chance = random.Random(0)
+
+    async def answer(request: web.Request) -> web.StreamResponse:
         body = await request.json()
+        if chance.random() < options.faults:
+            return await misbehave(request, chance)
         if not recorded:
-            await asyncio.sleep(delay)
-            return completion("billing")
+            await asyncio.sleep(options.delay)
+            return completion(options.says)
         row = recorded[json.loads(body["messages"][1]["content"])["text"]]
-        await asyncio.sleep(int(row["latency_ms"]) / 1000)
+        await asyncio.sleep(0 if options.at_once else int(row["latency_ms"]) / 1000)
         tokens = int(row["input_tokens"]), int(row["output_tokens"])
-        return completion(row["llm"] or row["llm_raw"], *tokens)
+        return completion(json.dumps({"value": row["llm"] or row["llm_raw"]}), *tokens)
 
     app = web.Application()
     app.router.add_post("/v1/chat/completions", answer)
@@ -64,6 +98,8 @@ def running(*options: str) -> Iterator[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--says", default='{"value": "billing"}')
+    parser.add_argument("--faults", type=float, default=0.0)
     parser.add_argument("--delay", type=float, default=0.0)
     parser.add_argument("--replay", type=Path)
     parser.add_argument("--at-once", action="store_true")
@@ -72,9 +108,7 @@ def main() -> None:
     if options.replay:
         with options.replay.open(encoding="utf-8", newline="") as file:
             recorded = {row["text"]: row for row in csv.DictReader(file)}
-    if options.at_once:
-        recorded = {text: row | {"latency_ms": "0"} for text, row in recorded.items()}
-    asyncio.run(serve(options.delay, recorded))
+    asyncio.run(serve(options, recorded))
 
 
 if __name__ == "__main__":

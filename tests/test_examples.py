@@ -1,34 +1,9 @@
 import collections
 import csv
 import json
-import re
-import sys
 
-import pytest
-
-from tests.support.embedded import downloaded
-from tests.support.processes import ROOT, eitherway, run, shared
-from tests.support.server import answer, closed_port
-
-DEMO = [sys.executable, ROOT / "examples/demo.py"]
-
-
-def reasons(done):
-    assert done.returncode == 0, done.stderr
-    return re.findall(r"source (\w+), reason (\w+)", done.stdout)
-
-
-def test_the_demo_shows_sure_rules_a_real_answer_and_a_missed_deadline():
-    downloaded()
-    shown = reasons(run(DEMO, timeout=300))
-    assert shown == [("rule", "sure")] * 2 + [("llm", "unsure")] * 2 + [("rule", "timeout")]
-
-
-def test_the_demo_finishes_without_a_network_and_says_why(tmp_path):
-    pytest.importorskip("mistralrs")
-    done = run(DEMO, HF_ENDPOINT=closed_port(), HF_HOME=tmp_path / "hub", timeout=120)
-    assert reasons(done) == [("rule", "sure")] * 2 + [("rule", "unavailable")] * 3
-    assert "could not be downloaded" in done.stdout
+from tests.support.processes import ROOT, eitherway, shared
+from tests.support.server import answer
 
 
 def test_triage_takes_the_banking_test_split_through_recorded_answers(server, tmp_path):

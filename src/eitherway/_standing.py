@@ -8,7 +8,7 @@ import math
 from bisect import bisect_left
 from typing import NamedTuple
 
-from eitherway._base.labels import Trust
+from eitherway._base.labels import Reason, Trust
 
 RISK = 0.05
 """The chance that a rule at or over the limit ever passes the test."""
@@ -45,8 +45,8 @@ def first_standing(trust: Trust) -> Standing:
     return Standing(skips=trust == "sure")
 
 
-def name_of(trust: Trust, skips: bool) -> str:
-    """As the reason that its calls give."""
+def name_of(trust: Trust, skips: bool) -> Reason:
+    """A standing's name, which is the reason that its calls give."""
     if trust == "sure":
         return "sure" if skips else "demoted"
     return "earned" if skips else "unsure"

@@ -7,7 +7,7 @@ Name an `App` under the entry point group `eitherway.apps`. The entry point's na
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,6 +54,8 @@ class App:
         commands: Returns its commands. A function, as is `pages`, so that each is imported only
             where it is needed.
         pages: Returns its routes, which get all of the console's protections.
+        demo: Returns its jobs for `eitherway demo`, by title. Each makes a decision on a small
+            input, and returns the result in a line.
         templates: A folder of Jinja templates, which `render` finds as `NAME/FILE`.
         static: A folder served at `/apps/NAME/static/`. Scripts must come from it, not inline.
         needs: Modules that it imports late. Without one, the app counts as not installed.
@@ -62,6 +64,7 @@ class App:
     title: str
     commands: Callable[[], "Typer"] | None = None
     pages: Callable[[], "APIRouter"] | None = None
+    demo: Callable[[], Mapping[str, Callable[[], str]]] | None = None
     templates: Path | None = None
     static: Path | None = None
     needs: tuple[str, ...] = ()

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 _MODULES = {
     "console": ("fastapi", "jinja2", "plotly", "python_multipart", "uvicorn"),
     "learn": ("huggingface_hub", "numpy", "onnxruntime", "scipy", "sklearn", "tokenizers"),
+    "local": ("huggingface_hub", "mistralrs"),
 }
 
 

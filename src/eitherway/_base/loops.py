@@ -1,6 +1,6 @@
 """The library's event loops, each on a thread of its own.
 
-Three exist, each started when first needed, so that one kind of work cannot stall another:
+Each role has one, started when needed, so that one kind of work cannot stall another. Chiefly:
 `network` for requests, `hooks` for blocking callers' `llm` coroutines, and `background` for
 comparisons that nobody waits for.
 """

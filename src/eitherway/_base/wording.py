@@ -1,5 +1,6 @@
 """Figures and reasons in words, the same on a terminal and on a page."""
 
+import json
 import math
 
 from eitherway._base.labels import Reason
@@ -29,6 +30,18 @@ def printable(text: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def share(fraction: float) -> str:
+    """Only nothing shows as 0%, and only all as 100%."""
+    if 0 < fraction < 0.0005:
+        return "<0.1%"
+    return ">99.9%" if 0.9995 <= fraction < 1 else f"{fraction:.1%}".replace(".0%", "%")
+
+
+def as_text(value: object) -> str:
+    """A logged value: text as it is, and the rest as JSON."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def percent(share: float) -> str:

@@ -15,6 +15,7 @@ from eitherway._base.problem import Problem
 from eitherway._cli import (
     calibrate,
     console,
+    demo,
     doctor,
     learn,
     mode,
@@ -35,6 +36,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 _COMMANDS: tuple[Callable[..., None], ...] = (
+    demo.demo,
     run.run,
     console.console,
     records.log,

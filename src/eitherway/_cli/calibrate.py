@@ -36,14 +36,14 @@ def calibrate(
     limit = share("--max-disagreement", max_disagreement)
     logged = _scored(decision, rules or [], moment(since) if since else 0)
     found = calibration.calibrate(logged, limit, store.read(judgements.prices, {}))
-    verdict = " ".join(_verdict(found))
+    advice = " ".join(_advice(found))
     if as_json:
         threshold = found.chosen and found.chosen.threshold
-        about = {"decision": decision, "threshold": threshold, "verdict": verdict}
+        about = {"decision": decision, "threshold": threshold, "advice": advice}
         return terminal.print_json(about | asdict(found))
     if found.curve:
         _show_curve(decision, found)
-    for line in (*_verdict(found), *_left_out(found)):
+    for line in (*_advice(found), *_left_out(found)):
         terminal.say(line)
     return None
 
@@ -82,7 +82,7 @@ def _show_curve(decision: str, found: Calibration) -> None:
     terminal.console().print(terminal.with_figures(shown, 0))
 
 
-def _verdict(found: Calibration) -> Iterator[str]:
+def _advice(found: Calibration) -> Iterator[str]:
     limit, needed = percent(found.max_disagreement), fewest_needed(found.max_disagreement)
     if found.chosen:
         yield from _promise(found, found.chosen)

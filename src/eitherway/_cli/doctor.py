@@ -17,7 +17,7 @@ from eitherway._cli import store, terminal
 from eitherway._cli.terminal import AsJson
 from eitherway._core.conversation import Conversation
 from eitherway._models.exchange import Failure
-from eitherway._models.model import label
+from eitherway._models.model import ModelLike, label
 from eitherway._models.shape import shape_of
 from eitherway._store.appending import Batch, append
 from eitherway._store.errors import StoreError
@@ -96,16 +96,22 @@ def _check_model(chosen: str | None, deadline: float) -> Check:
         fix = "Set EITHERWAY_MODEL to openai:NAME, anthropic:NAME, ollama:NAME or local:HUB_ID."
         return Check("model", "off", "None is configured, so rules answer every call.", fix)
     name, started = label(model), monotonic()
-    conversation = Conversation(model, started + deadline, thinking=None, repairs=1)
+    if not (failure := try_model(model, deadline)):
+        return Check("model", "ok", f"{name} answered in {duration(monotonic() - started)}.")
+    reason, detail = failure.reason, failure.detail
+    where = _SETTINGS_OF.get(name.partition(":")[0])
+    fix = _FIXES.get(reason, _UNFIT).format(where=where) if where else "Correct the model's name."
+    return Check("model", "failed", f"{name}: {reason}. {detail}", fix)
+
+
+def try_model(model: ModelLike, deadline: float) -> Failure | None:
+    """Ask one trivial question, outside any decision and the log."""
+    conversation = Conversation(model, monotonic() + deadline, thinking=None, repairs=1)
     try:
         question = conversation.pose(None, "Is water wet?", shape_of(Literal["yes", "no"]))
         run_blocking(question.answer(BLOCKING, None))
     except Late:
-        reason, detail = "timeout", f"No answer within {deadline:g} s."
+        return Failure("timeout", f"No answer within {deadline:g} s.")
     except Failure as failure:
-        reason, detail = failure.reason, failure.detail
-    else:
-        return Check("model", "ok", f"{name} answered in {duration(monotonic() - started)}.")
-    where = _SETTINGS_OF.get(name.partition(":")[0])
-    fix = _FIXES.get(reason, _UNFIT).format(where=where) if where else "Correct the model's name."
-    return Check("model", "failed", f"{name}: {reason}. {detail}", fix)
+        return failure
+    return None

@@ -5,13 +5,14 @@ from datetime import datetime
 from typing import Any
 
 from eitherway._base import settings
-from eitherway._base.wording import counted, dollars, duration
+from eitherway._base.wording import counted, dollars, duration, share
 from eitherway._cli import store, terminal
 from eitherway._cli.options import Name, Since, moment
 from eitherway._cli.terminal import AsJson
 from eitherway._evidence import standings
 from eitherway._evidence.alarms import alarms
-from eitherway._evidence.summary import Summary, bill, summarise
+from eitherway._evidence.bill import bill
+from eitherway._evidence.summary import Summary, summarise
 from eitherway._store import counts, judgements
 from eitherway._store.link import Sql
 
@@ -74,7 +75,7 @@ def _show(figures: dict[str, Any]) -> None:
         "Cost": dollars(cost["known"]),
         "Avoided": dollars(cost["avoided"]),
         "Agreement": "nothing compared yet",
-        "Overrides": f"{figures['overridden']:,} ({figures['override_rate']:.1%} of calls)",
+        "Overrides": f"{figures['overridden']:,} ({share(figures['override_rate'])} of calls)",
     }
     if audited := figures["audited"]:
         lines["Model"] += f"; {counted(audited, 'call')} audited"
@@ -85,7 +86,7 @@ def _show(figures: dict[str, Any]) -> None:
     if cost["unpriced_models"]:
         lines["Cost"] += f"; `eitherway price` can price {', '.join(cost['unpriced_models'])}"
     if compared := figures["compared"]:
-        lines["Agreement"] = f"{figures['agreed'] / compared:.1%} of the {compared:,} compared"
+        lines["Agreement"] = f"{share(figures['agreed'] / compared)} of the {compared:,} compared"
     for name, line in lines.items():
         terminal.console().print(f" {name:<11}{terminal.inert(line)}")
     if figures["standings"]:

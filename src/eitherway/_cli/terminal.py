@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Table
 
 from eitherway._base.secrets import scrub
-from eitherway._base.wording import WHY, printable
+from eitherway._base.wording import WHY, as_text, printable, share
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone on stdout.")]
 
@@ -31,7 +31,7 @@ def brief(value: Any, limit: int = 200) -> str:
     """A logged value for a table's cell."""
     if isinstance(value, dict) and len(value) == 1:
         (value,) = value.values()
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    text = as_text(value)
     return inert(text[:limit]) + "…" * (len(text) > limit)
 
 
@@ -73,16 +73,19 @@ def who_answered(title: str, answers: Iterable[dict[str, Any]]) -> Table:
     shown.columns[2].justify = shown.columns[3].justify = "right"
     for answer in answers:
         calls, reason = answer["calls"], answer["reason"]
-        shown.add_row(answer["source"], reason, f"{calls:,}", f"{calls / total:.1%}", WHY[reason])
+        shown.add_row(answer["source"], reason, f"{calls:,}", share(calls / total), WHY[reason])
     return shown
 
 
-def progress_bar() -> progress.Progress:
-    return progress.Progress(
+def progress_bar(*columns: str | progress.ProgressColumn) -> progress.Progress:
+    usual = (
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
         progress.TimeRemainingColumn(elapsed_when_finished=True),
+    )
+    return progress.Progress(
+        *columns or usual,
         console=console(stderr=True),
         transient=True,
         disable=not sys.stderr.isatty(),

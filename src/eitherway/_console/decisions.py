@@ -13,7 +13,8 @@ from eitherway._console.records import Name, find
 from eitherway._console.templating import link
 from eitherway._evidence import standings
 from eitherway._evidence.alarms import alarms
-from eitherway._evidence.summary import bill, summarise
+from eitherway._evidence.bill import bill
+from eitherway._evidence.summary import summarise
 from eitherway._store import counts, judgements
 from eitherway._store.link import Sql, with_store
 from eitherway._store.queries import Selection

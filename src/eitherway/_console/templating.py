@@ -1,6 +1,5 @@
 """The templates, and the words and links that they use."""
 
-import json
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
@@ -34,7 +33,7 @@ def templates_for(apps: Mapping[str, App]) -> Jinja2Templates:
         dollars=wording.dollars,
         duration=wording.duration,
         number="{:,}".format,
-        share=_share,
+        share=wording.share,
         text=_as_text,
         when=lambda iso: f"{datetime.fromisoformat(iso):%Y-%m-%d %H:%M:%S} UTC",
     )
@@ -52,14 +51,7 @@ def _encodable(value: object) -> object:
     return sound(value) if type(value) is str else value
 
 
-def _share(fraction: float) -> str:
-    """Only nothing shows as 0%, and only all as 100%."""
-    if 0 < fraction < 0.0005:
-        return "<0.1%"
-    return ">99.9%" if 0.9995 <= fraction < 1 else f"{fraction:.1%}".replace(".0%", "%")
-
-
 def _as_text(value: Any, limit: int = _LONGEST_SHOWN) -> str:
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    text = wording.as_text(value)
     more = len(text) - limit
     return text if more <= 0 else f"{text[:limit]}… ({more:,} more characters)"

@@ -2,7 +2,6 @@
 
 import inspect
 import json
-import math
 import threading
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass
@@ -154,7 +153,7 @@ def define(rule: Callable[..., Any], options: Options, scope: Mapping[str, Any])
 def checked_deadline(seconds: object) -> float:
     if isinstance(seconds, bool) or not isinstance(seconds, int | float):
         raise TypeError(f"deadline must be a number of seconds, such as 2.0, not {seconds!r}.")
-    if math.isnan(seconds) or not 0 < seconds < threading.TIMEOUT_MAX:
+    if not 0 < seconds < threading.TIMEOUT_MAX:
         raise ValueError(f"deadline must be a finite number of seconds above 0, not {seconds!r}.")
     return float(seconds)
 

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from eitherway._base.labels import Mode, Reason, Trust
+from eitherway._standing import name_of
 
 Asking = Literal["never", "now", "in_background"]
 
@@ -20,9 +21,9 @@ def choose(mode: Mode, trust: Trust, has_model: bool, skips: bool) -> tuple[Aski
     if mode == "shadow":
         return "in_background" if has_model else "never", "mode"
     if mode == "auto" and skips:
-        return "never", "sure" if trust == "sure" else "earned"
+        return "never", name_of(trust, skips)
     if not has_model:
         return "never", "no_model"
     if mode == "auto":
-        return "now", "demoted" if trust == "sure" else "unsure"
+        return "now", name_of(trust, skips)
     return "now", "mode"

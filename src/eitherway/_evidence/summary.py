@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from eitherway._base.labels import FAULTS, REASONS, SKIPS
-from eitherway._evidence.cost import Spending, cost_of
+from eitherway._base.labels import FAULTS, REASONS
+from eitherway._evidence.cost import Spending
 from eitherway._evidence.statistics import percentile, wilson_interval
 from eitherway._store import counts, judgements
 from eitherway._store.link import Sql
@@ -114,16 +114,6 @@ class Summary(Traffic):
             _raise(measure, amount, self.spending[label, start - start % counts.DAY])
 
 
-@dataclass(frozen=True)
-class Bill:
-    known: float | None
-    """The cost of the calls whose tokens and price are known. None if that is true of none."""
-    unknown_calls: int
-    unpriced_models: list[str]
-    avoided: float | None
-    """The calls that rules kept from the model, less audits, at the mean cost of the others."""
-
-
 def summarise(
     sql: Sql, decision: str | None = None, since: float = 0, chart_span: int | None = None
 ) -> list[Summary]:
@@ -139,27 +129,6 @@ def summarise(
             for traffic in (summaries[name], summaries[name].rule(rule)):
                 traffic.verdicts[verdict] += amount
     return [summaries[name] for name in sorted(summaries) if summaries[name].calls > 0]
-
-
-def bill(summary: Summary, own_prices: dict[str, judgements.Price]) -> Bill:
-    total, priced_calls, unpriced = 0.0, 0, set()
-    for (model, day), spending in summary.spending.items():
-        if spending.requests:  # With none, an `llm` hook used its own client, or nothing was sent.
-            cost = cost_of(spending, model, day + counts.DAY / 2, own_prices)
-            if cost is None:
-                unpriced.add(model)
-            else:
-                total += cost
-                priced_calls += spending.consulted - spending.unmetered
-    consulted = summary.spent("consulted")
-    skipped = sum(summary.reasons[reason] for reason in SKIPS) - summary.audited
-    avoided = skipped * total / priced_calls if priced_calls else None
-    return Bill(
-        known=total if priced_calls or not consulted else None,
-        unknown_calls=consulted - priced_calls,
-        unpriced_models=sorted(unpriced),
-        avoided=avoided if skipped else 0.0,
-    )
 
 
 def listed(answers: Counter[tuple[str, str]]) -> list[dict[str, Any]]:

@@ -1,11 +1,11 @@
 """Gets one reply from a model: through the queue and the breaker, with retries."""
 
 import asyncio
-import random
 from contextvars import ContextVar
 from functools import lru_cache
 from time import monotonic
 
+from eitherway._base.chance import generator
 from eitherway._base.loops import role_here
 from eitherway._base.process import at_fork
 from eitherway._base.waiting import Late
@@ -23,8 +23,6 @@ _TIMER_SLACK_SECONDS = 0.005
 
 nobody_waits = ContextVar("nobody_waits", default=False)
 """True in background work, which may fill only half of an endpoint's slots."""
-
-_jitter = random.SystemRandom()
 
 
 async def send(
@@ -118,4 +116,4 @@ async def _with_retries(
 
 def _backoff(tries: int) -> float:
     """Full jitter, so that calls which failed together do not come back together."""
-    return _jitter.uniform(0, _FIRST_BACKOFF_SECONDS * 2 ** min(tries - 1, _MAX_DOUBLINGS))
+    return generator.uniform(0, _FIRST_BACKOFF_SECONDS * 2 ** min(tries - 1, _MAX_DOUBLINGS))

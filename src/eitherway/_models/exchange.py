@@ -59,7 +59,7 @@ class Attempt:
     started: float
     ended: float | None = None
     tokens: Tokens | None = None
-    result: Fault | Literal["answered", "cancelled", "no_model"] | None = None
+    result: Fault | Literal["answered", "no_model"] | None = None
     detail: str | None = None
     refused_text: str | None = None
     replied: bool = False

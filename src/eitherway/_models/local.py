@@ -9,11 +9,11 @@ import contextlib
 import json
 import math
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 from time import monotonic
 from typing import Any
 
+from eitherway._base.extras import missing
 from eitherway._base.loops import serve
 from eitherway._base.plain import encode
 from eitherway._base.process import emptied_by_fork
@@ -26,10 +26,8 @@ _RELOAD_AFTER_SECONDS = 30.0
 
 
 def connect(name: str, model: Model) -> "Embedded":
-    if not (find_spec("mistralrs") and find_spec("huggingface_hub")):
-        raise Failure(
-            "misconfigured", "The embedded model needs an extra: pip install 'eitherway[local]'"
-        )
+    if fix := missing("local", "The embedded model"):
+        raise Failure("misconfigured", fix)
     return Embedded(name, model.max_tokens)
 
 

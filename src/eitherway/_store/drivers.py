@@ -1,4 +1,4 @@
-"""All that differs between SQLite and PostgreSQL. The rest of the store is written once."""
+"""Where SQL and connections differ between SQLite and PostgreSQL. The rest is written once."""
 
 import re
 import threading

@@ -1,14 +1,13 @@
 """What people have said: overrides in an app, verdicts in the console, modes and prices."""
 
 import time
-from typing import Literal, get_args
+from typing import Literal
 
 from eitherway._base.labels import MODES, Mode
 from eitherway._store.link import Sql
 from eitherway._store.record import first_id, from_text
 
 Verdict = Literal["rule", "model", "neither"]
-VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 
 Price = tuple[float, float]
 """US dollars for a million input tokens, and for a million output tokens."""

@@ -29,8 +29,7 @@ class Page:
         self._ledger = ledger
 
     def skips(self, rule: Rule) -> bool:
-        standing = self.standings.get(rule)
-        return standing.skips if standing else rule.trust == "sure"
+        return (self.standings.get(rule) or first_standing(rule.trust)).skips
 
     def count(self, rule: Rule, agrees: bool) -> None:
         if rule in self.standings or len(self.standings) < MAX_RULES:

@@ -86,7 +86,7 @@ def test_every_entry_is_found_by_its_id():
 
 def test_a_larger_corpus_moves_no_score_and_crowds_out_no_page():
     def scores(library):
-        hits = library.index.search("sign in form with google", {"composition": 3, "page": 3})
+        hits = library.index.search("google login form for chekcout", {"composition": 3, "page": 3})
         return [(hit.entry.id, hit.score) for hit in hits]
 
     shipped = list(shipped_entries().values())
@@ -95,7 +95,8 @@ def test_a_larger_corpus_moves_no_score_and_crowds_out_no_page():
         for key in ("sign-in-form", "survey")
         for n in range(200)
     ]
-    larger = Library([*shipped, *copies])
+    misspelt = shipped_entries()["survey"].model_copy(update={"id": "x", "keywords": ("chekcout",)})
+    larger = Library([*shipped, *copies, misspelt])
     assert scores(larger) == scores(Library(shipped))
     kinds = [hit.entry.kind for hit in pre_search("sign in form", larger)]
     assert (len(kinds), kinds.count("page")) == (compose.PRE_SEARCH_LIMIT, 5)

@@ -254,6 +254,7 @@ def test_a_spec(resolved):
         ("PGDMP", "a.dump", "pg_restore"),
         ("entities: [", "a.yaml", "not valid YAML"),
         ("entities: {a: {b: txet}}", "a.yaml", "a.b: 'txet' is neither"),
+        ("entities: {a: {b: {type: text, requird: true}}}", "a.yaml", "a.b has no option"),
         ("entities: [a]\nworkflow: x", "a.yaml", "Use workflows"),
     ],
 )

@@ -1,1 +1,1 @@
-"""What `run` is made of: the decision, its rows in, and its results out."""
+"""What `run` and `replay` need to take a decision over many inputs."""

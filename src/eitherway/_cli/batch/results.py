@@ -9,6 +9,7 @@ from typing import Any
 
 from eitherway._base.plain import snapshot, sound
 from eitherway._base.problem import Problem
+from eitherway._base.wording import as_text
 from eitherway._cli.terminal import complain
 from eitherway._core.outcome import Outcome
 
@@ -81,6 +82,6 @@ def _rows_to(output: Path, arguments: Sequence[str]) -> Iterator[Callable[[Resul
 def _cell(value: object) -> object:
     if value is None or type(value) in (int, float):
         return value
-    text = sound(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+    text = sound(as_text(value))
     is_formula = text.startswith(("\t", "\r", "\n")) or text.lstrip().startswith(_FORMULA_STARTS)
     return "'" * is_formula + text

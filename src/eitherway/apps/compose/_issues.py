@@ -57,10 +57,12 @@ def stored() -> tuple[list[dict[str, Any]], list[Path]]:
             continue
         try:
             record = json.loads(file.read_bytes())
+            if record["format"] > _FORMAT:
+                raise Problem(f"A newer eitherway wrote {file}. Upgrade eitherway.")
             issue = Issue.model_validate(record).model_dump()
             when = {"id": record["id"], "created_at": record["created_at"]}
             records.append(when | issue | {"file": str(file)})
-        except (OSError, ValueError, KeyError):
+        except (OSError, ValueError, KeyError, TypeError):
             unreadable.append(file)
     return records, unreadable
 

@@ -1,5 +1,6 @@
 """Modgen's entry point."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,10 +25,17 @@ def _pages() -> "APIRouter":
     return router
 
 
+def _demo() -> dict[str, Callable[[], str]]:
+    from eitherway.apps.modgen._demo import jobs
+
+    return jobs()
+
+
 app = App(
     title="Module",
     commands=_commands,
     pages=_pages,
+    demo=_demo,
     templates=_WEB / "templates",
     static=_WEB / "static",
     needs=("pymysql", "ruff", "starlette_admin"),

@@ -29,7 +29,7 @@ class Library:
     @cached_property
     def index(self) -> Index:
         # The shipped screens alone, so that no harvest moves a score.
-        screens = (entry for entry in shipped_entries().values() if entry.kind == "composition")
+        screens = [entry for entry in shipped_entries().values() if entry.kind == "composition"]
         return Index(self.entries, screens)
 
 

@@ -1,8 +1,7 @@
 """Finds the few entries that are worth scoring, however many there are."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from eitherway.apps.compose._corpus.entries import Entry, Kind
@@ -29,10 +28,13 @@ class Hit(NamedTuple):
 
 
 class Index:
-    def __init__(self, entries: Mapping[str, Entry], screens: Iterable[Entry]) -> None:
+    def __init__(self, entries: Mapping[str, Entry], screens: Sequence[Entry]) -> None:
         """`screens` are those whose names a request is read for, whatever the entries are."""
         self._entries = entries
         self._screens = Names({name: None for screen in screens for name in names_of(screen)})
+        self._speller = Speller(
+            word for one in screens for name in (*one.names, *one.keywords) for word in tokens(name)
+        )
         self._shelves: dict[Kind, _Shelf] = {}
 
     def search(self, intent: str, limits: Mapping[Kind, int], *, parts: bool = True) -> list[Hit]:
@@ -72,13 +74,6 @@ class Index:
         if kind not in self._shelves:
             self._shelves[kind] = _Shelf(kind, self._entries)
         return self._shelves[kind]
-
-    @cached_property
-    def _speller(self) -> Speller:
-        compositions = (e for e in self._entries.values() if e.kind == "composition")
-        return Speller(
-            word for e in compositions for name in (*e.names, *e.keywords) for word in tokens(name)
-        )
 
 
 class _Shelf:

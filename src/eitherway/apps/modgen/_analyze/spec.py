@@ -17,6 +17,7 @@ LONGEST_SPEC = 2**20
 _FEATURES = {"workflows": "workflow", "integrations": "integration", "realtime": "realtime"}
 _TOP = ("name", "description", "entities", *_FEATURES)
 _FLAGS = ("required", "unique", "key", "optional")
+_OPTIONS = ("type", "choices", "values", "references", "default", "description", *_FLAGS)
 _NO = ("", "false", "no", "off", "null", "~")
 _FLAG = re.compile(rf"\b({'|'.join(_FLAGS)})\b")
 _LINK = re.compile(r"^(?:->|ref(?:erences)?\b)\s*\(?([^()]+)\)?$")
@@ -79,6 +80,9 @@ def _named(items: Any, where: str) -> dict[str, Any]:
 def _add_field(schema: Schema, table: Table, name: str, declared: Any) -> None:
     options = dict(declared) if isinstance(declared, dict) else {"type": declared}
     where, written = f"{table.name}.{name}", options.get("type") or options.get("choices") or ""
+    for option in options:
+        if option not in _OPTIONS:
+            raise Problem(f"{where} has no option {option!r}. Use: {', '.join(_OPTIONS)}.")
     if isinstance(written, str):
         written, has_default, default = written.partition(" default ")
         options |= {"default": default.strip()} if has_default else {}

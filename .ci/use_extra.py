@@ -1,0 +1,106 @@
+"""Does one real job with an extra, in an environment that has no other. `.ci/wheel` runs it."""
+
+import json
+import os
+import subprocess
+import sys
+import urllib.request
+from pathlib import Path
+from typing import Any
+
+import eitherway as ew
+
+README = Path(__file__).parents[1] / "README.md"
+COMMAND = str(Path(sys.executable).with_name("eitherway"))
+NOBODY_LISTENS = "127.0.0.1:9"
+
+
+def command(*arguments: str, **variables: str) -> Any:
+    line = [COMMAND, *arguments, "--json"]
+    done = subprocess.run(line, capture_output=True, text=True, env=os.environ | variables)
+    assert done.stdout, done.stderr
+    return json.loads(done.stdout)
+
+
+def bare() -> None:
+    example = README.read_text(encoding="utf-8").split("```python\n")[1].partition("```")[0]
+    subprocess.run([sys.executable, "-c", example], check=True)
+    assert command("stats")["decisions"]
+    for lacking in ("console", "compose", "modgen"):
+        done = subprocess.run([COMMAND, lacking], capture_output=True, text=True)
+        assert f"pip install 'eitherway[{lacking}]'" in done.stderr
+
+
+def console(*paths: str) -> None:
+    start = [COMMAND, "console", "--port", "0", "--json"]
+    with subprocess.Popen(start, stdout=subprocess.PIPE) as server:
+        try:
+            url = json.loads(server.stdout.readline())["url"]
+            browser = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            for path in paths or ("/", "/static/plotly.min.js"):
+                assert browser.open(url + path).read()
+        finally:
+            server.terminate()
+
+
+def postgres() -> None:
+    """The tests have a server. Here the driver need only get as far as connecting."""
+    checks = command("doctor", EITHERWAY_STORE=f"postgresql://{NOBODY_LISTENS}/log")["checks"]
+    assert "refused" in str(checks)
+
+
+def pydantic_ai() -> None:
+    from pydantic_ai.messages import ModelResponse, TextPart
+    from pydantic_ai.models.function import FunctionModel
+
+    model = FunctionModel(lambda *_: ModelResponse([TextPart('{"value": true}')]))
+
+    @ew.decision(prompt="Is it?", model=model, deadline=60)
+    def is_so() -> bool:
+        return False
+
+    assert is_so().value
+
+
+def local() -> None:
+    model = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
+    assert command("doctor", "--model", model, "--deadline", "600")["ok"]
+
+
+def learn() -> None:
+    @ew.decision(prompt="Is it a refund?")
+    def is_refund(text: str) -> bool:
+        return False
+
+    for number in range(40):
+        with ew.testing.force_answer(number % 2 == 0):
+            is_refund(f"{('a refund of', 'the screen of')[number % 2]} item {number}")
+    ew.flush()
+    command("learn", "is_refund", "--max-disagreement", "0.3", "-o", "refund.learned")
+    assert ew.learned("refund.learned")("a refund, please").value
+
+
+def app(name: str, job: str) -> None:
+    done = command("demo", "--model", "ollama:none", OLLAMA_HOST=NOBODY_LISTENS)["jobs"]
+    assert any(one["job"].startswith(job) for one in done)
+    console(f"/apps/{name}/")
+
+
+def everything() -> None:
+    done = command("demo", HF_HUB_OFFLINE="1", HF_HOME="no-models")["jobs"]
+    assert [job["source"] for job in done] == ["rule"] * 9
+
+
+os.environ.update(PYDANTIC_AI_NO_VERSION_CHECK="1", no_proxy="127.0.0.1")
+{
+    "": bare,
+    "console": console,
+    "postgres": postgres,
+    "pydantic-ai": pydantic_ai,
+    "local": local,
+    "learn": learn,
+    "coach": lambda: app("coach", "Workout"),
+    "compose": lambda: app("compose", "UI"),
+    "modgen": lambda: app("modgen", "Module"),
+    "all": everything,
+}[sys.argv[1]]()

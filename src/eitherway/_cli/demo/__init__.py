@@ -1,0 +1,121 @@
+"""`demo`."""
+
+import contextlib
+import logging
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich import progress
+
+from eitherway import _apps
+from eitherway._base import settings
+from eitherway._base.extras import missing
+from eitherway._base.notices import logger
+from eitherway._base.problem import Problem
+from eitherway._base.wording import WHY, duration
+from eitherway._cli import terminal
+from eitherway._cli.doctor import try_model
+from eitherway._cli.terminal import AsJson
+from eitherway._core.control import configure, flush
+from eitherway._core.outcome import Outcome
+from eitherway.testing import capture
+
+_EMBEDDED = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
+_SECONDS_TO_DOWNLOAD = 3600
+
+
+def demo(
+    model: Annotated[str, typer.Option(help="provider:name, to try your own.")] = _EMBEDDED,
+    home: Annotated[Path, typer.Option(help="The demo's data folder.")] = Path(".eitherway-demo"),
+    as_json: AsJson = False,
+) -> None:
+    """Run triage and each app's jobs on small inputs, and show who answered and why."""
+    logger.setLevel(logging.ERROR)  # Each job's own lines say it better.
+    console_command = _console_command(home)
+    for variable in ("EITHERWAY_STORE", "EITHERWAY_MODE"):  # They are meant for the user's app.
+        os.environ.pop(variable, None)
+    try:
+        configure(model=model, home=home)
+    except ValueError as error:
+        raise Problem(str(error)) from None
+
+    with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
+        _load(model)
+        jobs = dict(_jobs())
+        done = [_run(f"{n}/{len(jobs)}", *job) for n, job in enumerate(jobs.items(), 1)]
+    if not flush():
+        raise Problem(f"The records could not be stored in {home}. Choose another --home.")
+    if as_json:
+        return terminal.print_json({"model": model, "jobs": done, "console": console_command})
+    print()
+    terminal.say(missing("console", "The console") or "To see these records in the console:")
+    return print(f"\n  {console_command}")
+
+
+def _load(model: str) -> None:
+    terminal.say(f"The model is {model}.")
+    if model == _EMBEDDED:
+        terminal.say(
+            "It is real, tiny and often wrong, so it shows the mechanics and not the quality. The "
+            "first run downloads 269 MB. --model names a better one."
+        )
+    with _working("Loading the model"):
+        failure = try_model(model, _SECONDS_TO_DOWNLOAD if model.startswith("local:") else 20)
+    if failure:
+        terminal.say(f"It gave no answer, so the rules will. {failure.detail}")
+
+
+def _jobs() -> Iterator[tuple[str, Callable[[], str]]]:
+    from eitherway._cli.demo import triage
+
+    yield from triage.jobs().items()
+    for _, loaded in _apps.load(lambda app: app.demo):
+        if isinstance(loaded, _apps.Unusable):
+            terminal.say(loaded.why)
+        else:
+            yield from loaded[1].items()
+
+
+def _run(place: str, title: str, job: Callable[[], str]) -> dict[str, Any]:
+    console = terminal.console()
+    console.print(f"\n{place}  {terminal.inert(title)}", style="bold", soft_wrap=True)
+    with _working("Working"), capture() as outcomes:
+        result = job()
+    console.print(f"     {terminal.inert(result)}", soft_wrap=True)
+    for outcome in outcomes[-1:]:  # Any before it only prepared the job.
+        colour = "yellow" if outcome.fell_back else "green" if outcome.source == "rule" else "cyan"
+        console.print(f"     {terminal.inert(_who_and_why(outcome))}", style=colour, soft_wrap=True)
+    fields = ("id", "source", "reason", "rule", "detail", "elapsed")
+    return {"job": title, "result": result} | {
+        field: getattr(outcome, field) for outcome in outcomes[-1:] for field in fields
+    }
+
+
+def _who_and_why(outcome: Outcome[Any]) -> str:
+    who = "the model" if outcome.source == "llm" else f"the rule {outcome.rule!r}"
+    return f"By {who} in {duration(outcome.elapsed)}: {outcome.reason} ({WHY[outcome.reason]})."
+
+
+@contextlib.contextmanager
+def _working(what: str) -> Iterator[None]:
+    columns = progress.SpinnerColumn(), what, progress.TimeElapsedColumn()
+    with terminal.progress_bar(*columns) as bar:
+        bar.add_task(what)
+        yield
+
+
+def _console_command(home: Path) -> str:
+    """One that works in the shell that ran the demo, with no environment activated."""
+    program = sys.argv[0]
+    if Path(program).suffix == ".py":
+        program = f"{shlex.quote(sys.executable)} -m eitherway"
+    else:
+        program = "eitherway" if shutil.which("eitherway") == program else shlex.quote(program)
+    own_store = " EITHERWAY_STORE=" * bool(settings.variable("EITHERWAY_STORE"))
+    return f"EITHERWAY_HOME={shlex.quote(str(home.absolute()))}{own_store} {program} console"

@@ -1,0 +1,39 @@
+"""The demo's own decision: which queue a support message goes to."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Literal
+
+from eitherway._core.decorator import decision
+from eitherway._core.ruling import Ruling, final, sure, unsure
+
+Queue = Literal["cards", "transfers", "refunds", "account"]
+
+_MESSAGES = {
+    "The coffee shop charged me twice this morning.": 30.0,
+    "Please close my account.": 30.0,
+    "I think my card was stolen on the train.": 30.0,
+    "I sent the rent on Monday and it hasn't arrived.": 0.001,
+}
+
+
+@decision(prompt="Choose the queue for this message to a bank's support team.", name="triage")
+def route(text: str) -> Ruling[Queue]:
+    if "close my account" in text:
+        return final("account", rule="closure")
+    if "charged me twice" in text:
+        return sure("refunds", rule="double-charge")
+    if "card" in text:
+        return unsure("cards", rule="mentions-a-card")
+    return unsure("transfers", rule="no-keyword")
+
+
+def jobs() -> dict[str, Callable[[], str]]:
+    return {
+        f'Triage "{text}"{", with 1 ms to answer" * (deadline < 1)}': partial(_job, text, deadline)
+        for text, deadline in _MESSAGES.items()
+    }
+
+
+def _job(text: str, deadline: float) -> str:
+    return route.using(deadline=deadline)(text).value

@@ -1,0 +1,8 @@
+import eitherway as ew
+
+
+@ew.decision(prompt="Route this support ticket.", max_disagreement=0.3, audit=0)
+def route(text: str) -> ew.Ruling[str]:
+    if "refund" in text:
+        return ew.unsure("billing", rule="refund", score=0.9)
+    return ew.unsure("other", rule="no-keyword", score=0.1)
