@@ -19,7 +19,9 @@ async def bursts(calls: int, deadline: float) -> None:
         outcomes = await asyncio.gather(*(decide.acall("My screen is blank") for _ in range(calls)))
         fell_back = sum(outcome.fell_back for outcome in outcomes)
         shown.append(f"{fell_back} ({max(outcome.elapsed for outcome in outcomes):.2f} s)")
-    print(f"{calls:,} at once in {deadline:g} s, fallbacks (slowest) of 3 bursts: {', '.join(shown)}")
+    print(
+        f"{calls:,} at once in {deadline:g} s, fallbacks (slowest) of 3 bursts: {', '.join(shown)}"
+    )
 
 
 if __name__ == "__main__":

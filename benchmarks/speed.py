@@ -63,7 +63,7 @@ def rule_path() -> None:
         return spent / RULE_CALLS
 
     pairs = [(cpu_per_call(route), cpu_per_call(experiment)) for _ in range(ROUNDS)]
-    report("Rule path", 0.75, pairs)
+    report("Rule path", 0.25, pairs)
 
 
 async def model_path(url: str) -> None:
@@ -110,7 +110,7 @@ async def model_path(url: str) -> None:
                 (await cpu_per_call(call, at_once), await cpu_per_call(bare, at_once))
                 for _ in range(ROUNDS + 1)
             ]
-            report(name, 1.5, pairs[1:])  # The first round opens the connections.
+            report(name, 1.1, pairs[1:])  # The first round opens the connections.
 
 
 def main() -> None:
@@ -120,7 +120,8 @@ def main() -> None:
         with server.running() as url:
             asyncio.run(model_path(url))
     with server.running("--delay", "0.1") as url:
-        subprocess.run([sys.executable, "-m", "benchmarks.burst", url], check=True)
+        for burst in [("500", "1"), ("2000", "1"), ("2000", "2")] * 5:
+            subprocess.run([sys.executable, "-m", "benchmarks.burst", url, *burst], check=True)
 
 
 if __name__ == "__main__":
