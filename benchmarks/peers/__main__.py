@@ -90,7 +90,7 @@ def report(contender: str, at_once: str, slow: str) -> None:
     print(
         f"{contender}\n"
         f"  CPU a call    {cpu['seconds'] * 1e6:,.0f} µs, {cpu['ratio']:.1f} times a bare POST\n"
-        f"  in time       {measure(folder, 'burst', slow)}\n"
+        f"  a burst       {measure(folder, 'burst', slow)} s\n"
         f"  faults        {faults - len(missed)} of {faults} right; missed: {missed}\n"
         f"  import        {median(one['import'] for one in starts):.2f} s; "
         f"{median(one['first_answer'] for one in starts):.2f} s to the first answer\n"

@@ -17,8 +17,7 @@ from benchmarks.peers.contenders import Ask
 
 TEXT = "My screen is blank"
 ROUNDS, CALLS, AT_ONCE = 11, 200, 10
-BURST_DEADLINE, FAULT_DEADLINE = 2.0, 2.0
-SLACK, GIVE_UP = 0.1, 5.0
+FAULT_DEADLINE, SLACK, GIVE_UP = 2.0, 0.1, 5.0
 
 Make = Callable[[str, float], Ask]
 
@@ -45,21 +44,14 @@ async def cpu(make: Make, url: str) -> object:
 
 
 async def burst(make: Make, url: str) -> object:
-    """How many of the calls made at one moment have the model's answer by the deadline."""
-    ask, answered = make(url, BURST_DEADLINE), {}
+    """For calls made at one moment, the seconds to the last answer. No timeout cuts it short."""
+    ask, seconds = make(url, 300), {}
     await ask(TEXT)
-
-    async def in_time(started: float) -> bool:
-        with contextlib.suppress(Exception):
-            async with asyncio.timeout(GIVE_UP):
-                await ask(TEXT)
-            return time.monotonic() - started <= BURST_DEADLINE
-        return False
-
     for calls in (500, 2000):
         started = time.monotonic()
-        answered[calls] = sum(await asyncio.gather(*(in_time(started) for _ in range(calls))))
-    return answered
+        await asyncio.gather(*(ask(TEXT) for _ in range(calls)))
+        seconds[calls] = round(time.monotonic() - started, 1)
+    return seconds
 
 
 async def faults(make: Make, sound_url: str, *urls: str) -> object:
