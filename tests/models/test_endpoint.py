@@ -146,3 +146,18 @@ def test_no_slot_is_lost_or_made_by_cancellations_on_many_loops():
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda seed: asyncio.run(crowd(seed)), range(4)))
     assert (max(most), slots._free) == (3, 3)
+
+
+def test_the_tail_of_a_burst_does_not_open_the_breaker(server):
+    route = router(deadline=1)
+    route("warm up")
+    server.replies(*[Hangs()] * 8, answer("billing"))
+
+    async def burst():
+        return await asyncio.gather(*(route.acall("hello") for _ in range(9)))
+
+    assert sorted(outcome.reason for outcome in asyncio.run(burst())) == [
+        *["timeout"] * 8,
+        "unsure",
+    ]
+    assert route("hello").source == "llm"

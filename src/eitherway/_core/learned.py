@@ -52,7 +52,8 @@ def learned(file: str | os.PathLike[str], *, choices: Any = Any) -> Callable[[st
         if not isinstance(text, str):
             raise TypeError(f"A learned rule takes a text, not {type(text).__name__}.")
         place, score = classifier.guess(text)
-        trust = unsure if threshold is None or score < threshold else sure
-        return trust(values[place], rule=name, score=score)
+        if threshold is None or score < threshold:  # Named apart, so that reports show each.
+            return unsure(values[place], rule=f"{name}-unsure", score=score)
+        return sure(values[place], rule=name, score=score)
 
     return guess

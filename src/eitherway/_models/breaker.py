@@ -23,6 +23,7 @@ class Breaker:
     waited: tuple[float, ...] = ()
     """The longest that any calls of this run of failures were prepared to wait, longest first."""
     shut_until: float = 0.0
+    replied_at: float = -math.inf
 
     def blocks(self, now: float, patience: float) -> bool:
         return now < self.shut_until and patience <= min(self.waited, default=0) * _MORE_PATIENT
@@ -35,8 +36,13 @@ class Breaker:
             self.shut_until = now + COOLDOWN_SECONDS  # This call is the probe; the rest stay out.
         return True
 
-    def replied(self) -> None:
-        self.failures, self.waited, self.shut_until = 0, (), 0.0
+    def replied(self, now: float) -> None:
+        self.failures, self.waited, self.shut_until, self.replied_at = 0, (), 0.0, now
+
+    def timed_out(self, now: float, patience: float) -> None:
+        """A server that answered others meanwhile is up: the tail of a burst must not shut it."""
+        if self.replied_at < now - patience:
+            self.failed(now, "No reply in time.", patience)
 
     def failed(self, now: float, detail: str, patience: float = math.inf) -> None:
         self.failures += 1

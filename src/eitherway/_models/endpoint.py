@@ -49,7 +49,7 @@ async def send(
         except (Failure, asyncio.CancelledError) as error:
             _tell(breaker, error, until, patience=until - now)
             raise
-        breaker.replied()
+        breaker.replied(monotonic())
         return answered
     finally:
         for queue in taken:
@@ -77,11 +77,11 @@ def _tell(breaker: Breaker, error: BaseException, until: float, patience: float)
     if not isinstance(error, Failure):
         # Before the deadline, the caller gave up. On an app's loop, the app may have stalled it.
         if now >= until - _TIMER_SLACK_SECONDS and role_here() == "network":
-            breaker.failed(now, "No reply in time.", patience)
+            breaker.timed_out(now, patience)
     elif error.reason == "unavailable":
         breaker.failed(now, error.detail)
     else:
-        breaker.replied()
+        breaker.replied(now)
 
 
 async def _with_retries(

@@ -91,6 +91,8 @@ def _run(place: str, title: str, job: Callable[[], str]) -> dict[str, Any]:
     for outcome in outcomes[-1:]:  # Any before it only prepared the job.
         colour = "yellow" if outcome.fell_back else "green" if outcome.source == "rule" else "cyan"
         console.print(f"     {terminal.inert(_who_and_why(outcome))}", style=colour, soft_wrap=True)
+        if outcome.reason in ("invalid", "rejected"):
+            console.print(f"     {terminal.brief(outcome.detail)}", style="dim", soft_wrap=True)
     fields = ("id", "source", "reason", "rule", "detail", "elapsed")
     return {"job": title, "result": result} | {
         field: getattr(outcome, field) for outcome in outcomes[-1:] for field in fields
