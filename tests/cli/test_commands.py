@@ -1,13 +1,15 @@
 """`log`, `stats`, `export`, `mode` and `doctor`."""
 
 import json
+import shlex
+import sys
 from pathlib import Path
 
 import pytest
 
 import eitherway as ew
 from tests.support.decisions import router
-from tests.support.processes import eitherway
+from tests.support.processes import eitherway, run
 from tests.support.server import Hangs, Says, answer, closed_port, error
 
 NO_SERVER = closed_port().replace("http://", "postgresql://me:hunter2@") + "/log"
@@ -43,7 +45,7 @@ def test_stats_add_up(outcomes):
     assert (route["compared"], route["agreed"], route["model_calls"]) == (2, 1, 3)
     assert (route["input_tokens"], route["calls_with_unknown_tokens"]) == (11, 1)
     assert route["p95_seconds"] == pytest.approx(max(o.elapsed for o in outcomes[:4]), rel=0.05)
-    assert "50.0% of the 2 compared" in eitherway("stats", "route").stdout
+    assert "50% of the 2 compared" in eitherway("stats", "route").stdout
 
 
 def test_export_is_one_record_a_line(outcomes):
@@ -136,3 +138,19 @@ def test_doctor_says_how_to_fix_it(server, reply, variables, name, fix):
     (failed,) = [check for check in json.loads(done.stdout)["checks"] if check["status"] != "ok"]
     assert (done.returncode, failed["name"]) == (1, name)
     assert fix in failed["fix"]
+
+
+def test_an_export_that_is_cut_short_ends_quietly(store):
+    route = router()
+    for _ in range(2000):
+        route("refund")
+    ew.flush()
+    done = run(["sh", "-c", f"{shlex.quote(sys.executable)} -m eitherway export | head -n 1"])
+    assert (json.loads(done.stdout)["reason"], done.stderr) == ("sure", "")
+
+
+def test_the_log_shows_a_shadow_answer_that_differed():
+    with ew.testing.force_answer("technical"):
+        router(mode="shadow")("my screen")
+    ew.flush()
+    assert "The model differed: technical" in eitherway("log").stdout

@@ -175,3 +175,15 @@ def test_an_installed_app_gets_the_frame_and_the_protections(tmp_path, monkeypat
     assert visitor.post("/apps/notes/").status_code == 403
     assert client(TOKEN).get("/apps/notes/").status_code == 401
     assert "'bad' is left out" in caplog.text
+
+
+def test_a_decision_s_page_shows_standings_and_their_evidence(store):
+    route = router(max_disagreement=0.05, audit=0)
+    with ew.testing.force_answer("other"):
+        for text in ["hello"] * 83 + ["refund"] * 4:
+            route.using(mode="llm")(text)
+    ew.flush()
+    page = " ".join(client().get("/decision?name=route").text.split())
+    assert "earned</span> 0 of 83 comparisons differed, against a limit of 5%." in page
+    assert "demoted</span> 4 of the last 4 comparisons differed" in page
+    assert "needs at least 83 more comparisons" in page

@@ -47,9 +47,16 @@ def log(
             (brief(record["value"]), "bold"),
         )
         console.print(head, no_wrap=True, overflow="ellipsis")
-        for line in filter(None, (record["input"], record["detail"])):
+        for line in filter(None, (record["input"], _other_answer(record), record["detail"])):
             console.print(f"  {brief(line)}", no_wrap=True, overflow="ellipsis")
     return None
+
+
+def _other_answer(record: dict[str, Any]) -> str | None:
+    if not record["divergence"] or record["divergence"]["agrees"]:
+        return None
+    who, key = ("rule", "rule_value") if record["source"] == "llm" else ("model", "llm_value")
+    return f"The {who} differed: {brief(record[key])}"
 
 
 def export(

@@ -130,15 +130,15 @@ def _show(name: str, found: Replay) -> None:
         if judge in found.judges:
             shown.add_row(words, *_cells(found.judges[judge]))
     if found.best.records:
-        shown.add_row("the best of these", *_cells(found.best), style="bold")
+        shown.add_row("the best known answer", *_cells(found.best), style="bold")
         if found.best_when_sure.records:
-            shown.add_row("the best, where now sure", *_cells(found.best_when_sure), style="bold")
+            shown.add_row("the same, where now sure", *_cells(found.best_when_sure), style="bold")
         terminal.console().print(terminal.with_figures(shown, 1))
     effects = Counter(change.effect for change in found.changes)
     terminal.say(
-        f"{name}: {found.changed:,} of {counted(found.records, 'answer')} changed. The rule was "
-        f"sure of {found.sure_before:,}, and is now of {found.sure_after:,}. In all, "
-        f"{effects['fixed']:,} are better and {effects['broken']:,} worse."
+        f"{name}: {found.changed:,} of {counted(found.records, 'answer')} changed. Better: "
+        f"{effects['fixed']:,}. Worse: {effects['broken']:,}. Sure rulings: "
+        f"{found.sure_before:,} before, {found.sure_after:,} now."
     )
     if found.failed:
         terminal.say(

@@ -96,7 +96,7 @@ def _show(figures: dict[str, Any]) -> None:
 
 def _show_standings(now: list[dict[str, Any]], changes: list[dict[str, Any]]) -> None:
     several_models = len({one["model"] for one in now}) > 1
-    shown = terminal.table("Rule", "Standing", "Differed", "Outlook")
+    shown = terminal.table("Rule", "Standing", "Differed since", "Outlook")
     for one in now:
         rule = one["rule"] + f" ({one['model']})" * several_models
         differed = f"{one['differed']:,} of {one['compared']:,}"

@@ -1,7 +1,7 @@
 """How commands reach the store."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -50,8 +50,11 @@ def records(*, newest: int | None = None, **selection: Any) -> Iterator[Iterable
     from eitherway._store.database import opened
     from eitherway._store.queries import Selection, read_records
 
-    with opened(location()) as connection:
-        yield read_records(connection, Selection(**selection), newest=newest)
+    with (
+        opened(location()) as connection,
+        closing(read_records(connection, Selection(**selection), newest=newest)) as found,
+    ):
+        yield found
 
 
 def check_name(decision: str | None) -> None:

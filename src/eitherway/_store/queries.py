@@ -1,6 +1,6 @@
 """Finds records."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -57,7 +57,7 @@ class Selection:
 
 def read_records(
     connection: Connection, selection: Selection, *, newest: int | None = None
-) -> Iterator[dict[str, Any]]:
+) -> Generator[dict[str, Any]]:
     """Records as JSON, streamed: all of them from the oldest, or some from the newest."""
     query = (
         select(records, _OVERRIDE.label("override"), _VERDICT.label("verdict"))

@@ -228,3 +228,10 @@ def test_an_import_that_fails_stores_nothing(store, tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         coach.import_log(strong_file(tmp_path, done(0)), unit="kg")
     assert exported() == []
+
+
+def test_a_plain_table_names_no_app_and_the_formula_owns_up_to_an_unread_note(tmp_path):
+    (file := tmp_path / "log.csv").write_text("Date,Exercise,Weight,Reps\n2026-01-05,Squat,100,5\n")
+    assert coach.import_log(file, unit="kg")["app"] == "a spreadsheet"
+    shown = eitherway("coach", "plan", "--lift", "squat", "--note", "Torn quad").stdout
+    assert "It cannot read your note" in shown

@@ -267,3 +267,14 @@ def test_a_missing_sqlite_file_is_not_created(tmp_path):
     with pytest.raises(Problem, match="There is no database"):
         modgen.resolve(f"sqlite:///{tmp_path}/typo.db")
     assert "typo.db" not in [file.name for file in tmp_path.iterdir()]
+
+
+def test_a_dropped_check_gets_a_note(resolved):
+    dump = """
+    CREATE TABLE part (id int PRIMARY KEY, price numeric CHECK (price > 0));
+    CREATE TABLE job (id int PRIMARY KEY, kind text DEFAULT 'a check (yearly)');
+    CREATE TABLE shop (id int PRIMARY KEY);
+    ALTER TABLE shop ADD CONSTRAINT positive CHECK (id > 0);
+    """
+    notes = [f"The check constraint of {table} is left out." for table in ("part", "shop")]
+    assert resolved(dump, "shop.sql")["notes"] == notes

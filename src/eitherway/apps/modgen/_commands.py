@@ -96,6 +96,11 @@ def _describe(found: dict[str, Any]) -> None:
         return f"line {one['line']}: " if one["line"] else ""
 
     for title, lines in {
+        "Relations guessed by name": [
+            f"{one['table']}.{one['columns'][0]} to {one['target']}"
+            for one in found["relations"]
+            if one["by_name"]
+        ],
         "Complex features": [
             f"{where(f)}{f['kind']} {f['name']}" for f in found["complex_features"]
         ],

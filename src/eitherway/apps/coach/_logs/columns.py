@@ -61,6 +61,8 @@ class Header:
     @property
     def app(self) -> str:
         named = "".join(words(self.cells[self.columns["exercise"][0].place]))
+        if named == "exercise" and "category" not in (cell.strip().lower() for cell in self.cells):
+            return "a spreadsheet"
         return {"exercisetitle": "Hevy", "exercise": "FitNotes"}.get(named, "Strong")
 
     @property

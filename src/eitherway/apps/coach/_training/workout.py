@@ -70,7 +70,8 @@ class Workout(Value):
             "rate_limited": "the model is rate limited",
             "misconfigured": "the model is not set up right",
         }.get(self.reason, "the model gave no usable answer")
-        return f"Planned by the formula: {why}."
+        unread = " It cannot read your note, so give any injury as a disruption."
+        return f"Planned by the formula: {why}.{unread * bool(self.signals.check_in.note)}"
 
     def to_json(self) -> dict[str, Any]:
         comparison = self.comparison and self.comparison.model_dump()

@@ -46,6 +46,7 @@ _NO_PART_OF_THE_MODEL = pattern(
     r"CREATE (?:(?:FULLTEXT|SPATIAL) )?(INDEX|SEQUENCE|SCHEMA|EXTENSION|DATABASE|ROLE|USER|TYPE|"
     r"COLLATION|STATISTICS|PUBLICATION|SERVER|TEXT SEARCH|CAST|OPERATOR|LANGUAGE))\b.*"
 )
+_CHECK_OR_TEXT = pattern(r"'[^']*'|\b(CHECK)\s*\(")
 _LIKE = pattern(rf"LIKE ({NAME}).*")
 _PARENT = pattern(rf"\b(PARTITION OF|INHERITS)\b\s*\(?\s*({NAME})")
 
@@ -126,8 +127,10 @@ class _Reader:
         if comment := re.search(r"(?i)\bCOMMENT\s*=?\s*('(?:[^']|'')*')", after):
             table.comment = unquoted(comment[1])
         self.schema.tables[table.full_name] = table
+        self._note_checks(name, inside)
 
     def _alter(self, name: str, actions: str) -> None:
+        self._note_checks(name, actions)
         for action in split_list(actions):
             self._trying(
                 alter, self.schema, lambda: self._named(name), action, self._dialect, self._types
@@ -160,6 +163,10 @@ class _Reader:
 
     def _routine(self, kind: str, name: str, rest: str) -> None:
         self.routines.append(Routine(" ".join(kind.lower().split()), name, rest, self._statement))
+
+    def _note_checks(self, table: str, definitions: str) -> None:
+        if any(found[1] for found in _CHECK_OR_TEXT.finditer(definitions)):
+            self._leave_out("check constraint of", table)
 
     def _leave_out(self, kind: str, name: str) -> None:
         note = f"The {' '.join(kind.lower().split())} {full_name(name, self._dialect)} is left out."
