@@ -20,7 +20,10 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 AMBIENT = re.compile("^(EITHERWAY|OPENAI|ANTHROPIC|OLLAMA)_")
-ALONE = re.compile("^tests/(core/|models/|store/|test_examples|test_testing)|embedded_model")
+ALONE = re.compile(
+    "^tests/(core/(?!test_(basis|typing))|models/|store/(?!test_migrations)"
+    "|test_examples|test_testing)|embedded_model"
+)
 
 
 @pytest.fixture(autouse=True)

@@ -39,7 +39,7 @@ def test_a_record_holds_the_whole_call(server):
     assert datetime.timedelta() <= age < datetime.timedelta(minutes=1)
     assert 0 < logged["attempts"][0]["elapsed"] < logged["llm_elapsed"] <= outcome.elapsed
     assert logged == {
-        **{key: logged[key] for key in ("created_at", "attempts", "llm_elapsed")},
+        **{key: logged[key] for key in ("created_at", "basis", "attempts", "llm_elapsed")},
         "id": outcome.id,
         "decision": "route",
         "version": "2",
