@@ -111,9 +111,7 @@ def serve(service: Coroutine[Any, Any, None]) -> None:
 def call_on(loop: asyncio.AbstractEventLoop, callback: Callable[[], object]) -> None:
     """Schedule a callback from any thread. A closed loop has nobody left to tell."""
     with contextlib.suppress(RuntimeError):
-        # Waking a loop is a system call, and gives up the GIL. Its own thread need not.
-        is_here = asyncio._get_running_loop() is loop
-        (loop.call_soon if is_here else loop.call_soon_threadsafe)(callback)
+        loop.call_soon_threadsafe(callback)
 
 
 def stop(*roles: str) -> None:

@@ -31,11 +31,10 @@ class Variables:
 
     def __init__(self, *names: str) -> None:
         self._keys = names if self._raw is os.environ else [*map(os.environ.encodekey, names)]
-        self._get = self._raw.get
 
     def fingerprint(self) -> tuple[object, ...]:
         """A value that changes when any of the variables does."""
-        return (*map(self._get, self._keys),)
+        return tuple(map(self._raw.get, self._keys))
 
 
 def variable(name: str) -> str | None:

@@ -36,14 +36,14 @@ def calibrate(
     limit = share("--max-disagreement", max_disagreement)
     logged = _scored(decision, rules or [], moment(since) if since else 0)
     found = calibration.calibrate(logged, limit, store.read(judgements.prices, {}))
-    advice = " ".join(_advice(found))
+    advice = list(_advice(found))
     if as_json:
         threshold = found.chosen and found.chosen.threshold
-        about = {"decision": decision, "threshold": threshold, "advice": advice}
+        about = {"decision": decision, "threshold": threshold, "advice": " ".join(advice)}
         return terminal.print_json(about | asdict(found))
     if found.curve:
         _show_curve(decision, found)
-    for line in (*_advice(found), *_left_out(found)):
+    for line in (*advice, *_left_out(found)):
         terminal.say(line)
     return None
 

@@ -147,13 +147,12 @@ def _show(name: str, found: Replay) -> None:
 
 
 def _cells(agreement: Agreement) -> tuple[str, ...]:
-    records, before, after, fixed, broken = asdict(agreement).values()
     return (
-        f"{records:,}",
-        f"{before / records:.1%}",
-        f"{after / records:.1%}",
-        f"{fixed:,}",
-        f"{broken:,}",
+        f"{agreement.records:,}",
+        f"{agreement.before / agreement.records:.1%}",
+        f"{agreement.after / agreement.records:.1%}",
+        f"{agreement.fixed:,}",
+        f"{agreement.broken:,}",
     )
 
 
@@ -161,11 +160,9 @@ def _show_rules(found: Replay) -> None:
     shown = terminal.table("Rule", "Trust", "Calls before", "After", "Differs from the model")
     # Those whose calls the edit moved come first, and then the busiest.
     rules = sorted(found.rules.items(), key=lambda r: (r[1].before == r[1].after, -r[1].after))
-    for (rule, trust), (before, after, compared, differed) in (
-        (key, asdict(figures).values()) for key, figures in rules[:_MOST_SHOWN]
-    ):
-        differs = f"{differed / compared:.1%} of {compared:,}" if compared else "–"
-        shown.add_row(brief(rule), brief(trust), f"{before:,}", f"{after:,}", differs)
+    for (rule, trust), one in rules[:_MOST_SHOWN]:
+        differs = f"{one.differed / one.compared:.1%} of {one.compared:,}" if one.compared else "–"
+        shown.add_row(brief(rule), brief(trust), f"{one.before:,}", f"{one.after:,}", differs)
     terminal.console().print(terminal.with_figures(shown, 2))
 
 

@@ -32,21 +32,25 @@ def final(
     value: T, *, rule: str | None = None, score: float | None = None, context: Any = None
 ) -> Ruling[T]:
     """The model must not run, in any mode."""
-    fields = {"value": value, "rule": rule, "score": score, "context": context, "_trust": "final"}
-    return frozen(Ruling, fields)
+    return _ruling(value, rule, score, context, "final")
 
 
 def sure(
     value: T, *, rule: str | None = None, score: float | None = None, context: Any = None
 ) -> Ruling[T]:
     """The model need not run."""
-    fields = {"value": value, "rule": rule, "score": score, "context": context, "_trust": "sure"}
-    return frozen(Ruling, fields)
+    return _ruling(value, rule, score, context, "sure")
 
 
 def unsure(
     value: T, *, rule: str | None = None, score: float | None = None, context: Any = None
 ) -> Ruling[T]:
     """A best guess: ask the model, and serve this if it gives no answer."""
-    fields = {"value": value, "rule": rule, "score": score, "context": context, "_trust": "unsure"}
+    return _ruling(value, rule, score, context, "unsure")
+
+
+def _ruling(
+    value: T, rule: str | None, score: float | None, context: Any, trust: Trust
+) -> Ruling[T]:
+    fields = {"value": value, "rule": rule, "score": score, "context": context, "_trust": trust}
     return frozen(Ruling, fields)

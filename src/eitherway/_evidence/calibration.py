@@ -57,9 +57,8 @@ def calibrate(
 
     in_auto = _while_all_had_a_chance([call for call in calls if call.mode == "auto"])
     least_chance = min((call.compare_chance for call in in_auto if call.compare_chance), default=1)
-    kept = [
-        call for call in compared(in_auto) if is_kept(call.id, call.compare_chance, least_chance)
-    ]
+    unbiased = compared(in_auto)
+    kept = [call for call in unbiased if is_kept(call.id, call.compare_chance, least_chance)]
     in_other_modes = compared([call for call in calls if call.mode != "auto"])
     curve = curve_of((call.score, bool(call.agrees)) for call in kept + in_other_modes)
 
@@ -81,8 +80,8 @@ def calibrate(
         skipped_now=sum(call.reason in SKIPS for call in calls),
         sample=len(kept) + len(in_other_modes),
         outdated=sum(call.agrees is not None for call in logged) - len(current),
-        biased=len(current) - len(in_other_modes) - len(compared(in_auto)),
-        thinned=len(compared(in_auto)) - len(kept),
+        biased=len(current) - len(in_other_modes) - len(unbiased),
+        thinned=len(unbiased) - len(kept),
         chosen=level(chosen) if chosen else None,
         curve=[*map(level, curve)],
     )

@@ -1,7 +1,7 @@
 """Turns logged answers into one labelled example for each distinct text."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,10 +27,10 @@ class Example:
     is_corrected: bool
 
 
-def current(newest_first: Iterable[Logged]) -> list[Logged]:
+def current(newest_first: Sequence[Logged]) -> list[Logged]:
     """The answers of the newest model to the newest question, whichever rule was beside it."""
-    records = list(newest_first)
-    return [record for record in records if _asked(record) == _asked(records[0])]
+    asked = _asked(newest_first[0])
+    return [record for record in newest_first if _asked(record) == asked]
 
 
 def text_argument(records: Sequence[Logged], wanted: str | None) -> str:
