@@ -23,7 +23,7 @@ from typing import Any
 
 import eitherway as ew
 from benchmarks import server
-from eitherway._base.chance import generator
+from eitherway._base.rng import generator
 from examples import triage
 
 SEEDS = range(5)

@@ -18,9 +18,9 @@ from pathlib import Path
 import eitherway
 from eitherway._base.settings import Location
 from eitherway._core.outcome import new_id
-from eitherway._store import judgements
+from eitherway._store import feedback
 from eitherway._store.appending import Batch, append
-from eitherway._store.link import Link
+from eitherway._store.connection import Connection
 from eitherway._store.record import ModelPart, Record, to_row
 from tests.support.postgres import Postgres
 
@@ -59,7 +59,7 @@ def made_up(at: float, chance: random.Random) -> Record:
 def fill(store: Location) -> str:
     """Through the writer's own code, with 1% overridden and 5% of divergences judged."""
     chance, start = random.Random(1), time.time() - DAYS * 86400
-    with contextlib.closing(Link(store)) as link, link.connected() as sql:
+    with contextlib.closing(Connection(store)) as link, link.connected() as sql:
         for first in range(0, RECORDS, BATCH):
             times = (start + n * DAYS * 86400 / RECORDS for n in range(first, first + BATCH))
             records = [made_up(at, chance) for at in times]
@@ -69,7 +69,7 @@ def fill(store: Location) -> str:
                 overrides = [(r.id, r.decision, r.created_at, '"sales"') for r in records[::100]]
                 sql.insert("eitherway_overrides", columns, overrides, "DO NOTHING")
                 for record in records[::20]:
-                    judgements.set_verdict(sql, record.id, chance.choice(VERDICTS))
+                    feedback.set_verdict(sql, record.id, chance.choice(VERDICTS))
     return records[0].id
 
 

@@ -81,7 +81,7 @@ async def main(contender: str, measure: str, *urls: str) -> None:
     measures = {one.__name__: one for one in (cpu, burst, faults, start)}
     found = await measures[measure](getattr(contenders, contender), *urls)
     print(json.dumps(found), flush=True)
-    os._exit(0)  # The clients that are still open would each complain.
+    os._exit(0)  # The clients that are still open would each print_error.
 
 
 if __name__ == "__main__":

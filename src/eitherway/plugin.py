@@ -17,10 +17,9 @@ from eitherway._base import settings
 from eitherway._base.labels import Mode, checked_mode
 from eitherway._base.problem import Problem
 from eitherway._base.wording import printable
-from eitherway._core import stand_ins
-from eitherway._core.decision import BaseDecision
-from eitherway._store import judgements
-from eitherway._store.link import with_store
+from eitherway._core.decision import BaseDecision, definition_of, forced_mode_of, model_name_of
+from eitherway._store import feedback
+from eitherway._store.connection import with_store
 from eitherway._store.sqlite import make_folder
 
 if TYPE_CHECKING:
@@ -109,14 +108,14 @@ def data_folder(name: str) -> Path:
 
 def stored_mode(decision: BaseDecision[..., Any]) -> Mode | None:
     """The mode that `store_mode`, the console or `eitherway mode` has stored, if any."""
-    modes = with_store(settings.current().app_store, judgements.modes)
-    return modes.get(decision._plan.definition.name)
+    modes = with_store(settings.current().app_store, feedback.modes)
+    return modes.get(definition_of(decision).name)
 
 
 def store_mode(decision: BaseDecision[..., Any], mode: Mode | None) -> None:
     """Store a decision's mode for every process. None hands the choice back to the decorator."""
-    name, chosen = decision._plan.definition.name, mode and checked_mode(mode)
-    with_store(settings.current().app_store, lambda sql: judgements.set_mode(sql, name, chosen))
+    name, chosen = definition_of(decision).name, mode and checked_mode(mode)
+    with_store(settings.current().app_store, lambda sql: feedback.set_mode(sql, name, chosen))
 
 
 def mode_in_force(decision: BaseDecision[..., Any]) -> Mode:
@@ -125,16 +124,12 @@ def mode_in_force(decision: BaseDecision[..., Any]) -> Mode:
     It is read from the store. A call itself sees a change a second or two later, and none with
     the log off, so pass this to `using` where the two must agree.
     """
-    plan = decision._plan
-    forced = settings.current().mode or plan.mode
-    return forced or stored_mode(decision) or plan.definition.options.mode
+    return forced_mode_of(decision) or stored_mode(decision) or definition_of(decision).options.mode
 
 
 def model_in_force(decision: BaseDecision[..., Any]) -> str | None:
     """The model that a call would ask, by its name in the log, or None if there is none."""
-    plan = decision._plan
-    stand_in = stand_ins.stand_in_for(plan.definition.name)
-    return stand_ins.label_of(stand_in or plan.model_under(settings.current()))
+    return model_name_of(decision)
 
 
 def say(*lines: str) -> None:

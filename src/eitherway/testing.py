@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar
 
 from eitherway._base import labels
 from eitherway._core import stand_ins
-from eitherway._core.decision import BaseDecision
+from eitherway._core.decision import BaseDecision, definition_of
 from eitherway._core.outcome import Outcome
 
 __all__ = ["capture", "forbid_model_calls", "force_answer", "force_failure"]
@@ -75,4 +75,4 @@ def _name(decision: object) -> str | None:
         raise TypeError(
             f"{decision!r} is not a decision. It goes last, as in force_answer('billing', route)."
         )
-    return decision._plan.definition.name
+    return definition_of(decision).name

@@ -4,7 +4,7 @@ import random
 import pytest
 
 import eitherway as ew
-from eitherway._base.chance import generator
+from eitherway._base.rng import generator
 from tests.support.decisions import records, router
 from tests.support.processes import eitherway
 from tests.support.server import answer

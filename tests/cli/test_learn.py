@@ -11,7 +11,7 @@ import pytest
 
 import eitherway as ew
 from eitherway._evidence.learning import examples
-from eitherway._store import judgements
+from eitherway._store import feedback
 from eitherway.testing import force_answer
 from tests.support.decisions import on_store, records
 from tests.support.processes import eitherway, run_quietly
@@ -110,7 +110,7 @@ def test_the_encoder_knows_other_words_from_a_folder_and_after_a_fork(tmp_path):
 def test_verdicts_and_overrides_correct_the_model(tmp_path):
     for record_id, topic in log_answers(400).items():
         if topic == "courier":
-            on_store(lambda sql, one=record_id: judgements.set_verdict(sql, one, "rule"))
+            on_store(lambda sql, one=record_id: feedback.set_verdict(sql, one, "rule"))
         elif topic == "crash":
             queue.override(record_id, Queue.DELIVERY)
     file = tmp_path / "queue.learned"

@@ -5,7 +5,7 @@ import pytest
 
 import eitherway as ew
 from eitherway._cli.batch.target import load
-from eitherway._store import judgements
+from eitherway._store import feedback
 from eitherway.testing import force_answer
 from tests.support.decisions import on_store, records
 from tests.support.processes import eitherway
@@ -53,7 +53,7 @@ def rules(tmp_path):
         with force_answer(theirs, route):
             ids[text] = route(text).id
     ew.flush()
-    on_store(lambda sql: judgements.set_verdict(sql, ids["bill 2"], "rule"))
+    on_store(lambda sql: feedback.set_verdict(sql, ids["bill 2"], "rule"))
     route.override(ids["bill 3"], "legal")
     return old, written(tmp_path, "edited", RULE % EDITED)
 

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 import eitherway as ew
-from eitherway._base.chance import generator
+from eitherway._base.rng import generator
 from eitherway._evidence import standings
 from eitherway._store import ledger, logs, writer
 from eitherway._store.errors import StoreError

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import BaseModel
 
+from eitherway._models.answer_type import AnswerType
 from eitherway._models.exchange import Failure
-from eitherway._models.shape import Shape
 
 
 class Tree(BaseModel):
@@ -14,7 +14,7 @@ class Tree(BaseModel):
     children: list["Tree"] = []
 
 
-TEXT, TREE = Shape(str), Shape(Tree)
+TEXT, TREE = AnswerType(str), AnswerType(Tree)
 
 
 @pytest.mark.parametrize(
@@ -84,4 +84,4 @@ def test_no_truncation_of_an_answer_is_an_answer(label, data):
 
 def test_a_flood_of_errors_is_counted_and_not_listed():
     with pytest.raises(Failure, match="200,000 values do not fit"):
-        Shape(list[str]).parse(json.dumps({"value": [0] * 200_000}))
+        AnswerType(list[str]).parse(json.dumps({"value": [0] * 200_000}))

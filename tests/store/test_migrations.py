@@ -10,7 +10,7 @@ from alembic.script import ScriptDirectory
 
 import eitherway as ew
 from eitherway._store import database, migrations, record, tables
-from eitherway._store.link import with_store
+from eitherway._store.connection import with_store
 from tests.support.decisions import records, router
 from tests.support.processes import eitherway
 

@@ -9,8 +9,8 @@ import eitherway as ew
 from eitherway._base import settings
 from eitherway._core import flow
 from eitherway._evidence.summary import summarise
-from eitherway._store import database, judgements, queries
-from eitherway._store.link import with_store
+from eitherway._store import database, feedback, queries
+from eitherway._store.connection import with_store
 
 Queue = Literal["billing", "technical", "other"]
 
@@ -53,7 +53,7 @@ def on_store(work):
 
 
 def store_mode(decision, mode):
-    on_store(lambda sql: judgements.set_mode(sql, decision, mode))
+    on_store(lambda sql: feedback.set_mode(sql, decision, mode))
 
 
 def summaries(**options):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import eitherway as ew
 from eitherway._cli.batch.target import load
-from eitherway._store import judgements
+from eitherway._store import feedback
 from eitherway.apps import coach, modgen
 from tests.support.decisions import on_store
 from tests.support.processes import ROOT, eitherway
@@ -46,7 +46,7 @@ def log_calls(route):
     ew.flush()
     route.override(ids[0], "legal")
     assert any(
-        on_store(lambda sql, one=one: judgements.set_verdict(sql, one, "model")) for one in ids
+        on_store(lambda sql, one=one: feedback.set_verdict(sql, one, "model")) for one in ids
     )
 
 

@@ -1,6 +1,6 @@
 """Waiting for another thread, the same way for blocking and asyncio callers.
 
-A call is written once, as a coroutine that waits only through a `Caller`. Under asyncio those
+A call is written once, as a coroutine that waits only through a `Waiter`. Under asyncio those
 waits suspend. For a blocking caller they block, so the coroutine ends on its first step and needs
 no event loop. All times are on the `time.monotonic` clock.
 """
@@ -41,7 +41,7 @@ class Signal:
             self.set()
 
 
-class Caller(Protocol):
+class Waiter(Protocol):
     async def wait(self, signal: Signal, until: float) -> None:
         """Return when the signal is set or the time comes."""
 
@@ -100,7 +100,7 @@ def run_blocking(call: Coroutine[Any, Any, T]) -> T:
     raise original
 
 
-class Late(Exception):
+class DeadlineExceeded(Exception):
     """A job's time ran out."""
 
 
@@ -122,13 +122,13 @@ class Job(Generic[T]):
         self._cancelled = False
         loop.call_soon_threadsafe(self._start, work)
 
-    async def result(self, caller: Caller) -> T:
-        """What the work returned or raised, or `Late`. However the wait ends, so does the work."""
+    async def result(self, caller: Waiter) -> T:
+        """What the work returned or raised, or `DeadlineExceeded`. However the wait ends, so does the work."""
         try:
             if not self._done.is_set:
                 await caller.wait(self._done, self._until)
             if not self._done.is_set:
-                raise Late
+                raise DeadlineExceeded
         finally:
             self.abandon()
         if self._error is not None:
@@ -155,10 +155,12 @@ class Job(Generic[T]):
         except asyncio.CancelledError:
             task = asyncio.current_task()
             from_outside = task and task.cancelling()
-            self._error = Late() if from_outside else RuntimeError("it raised CancelledError")
+            self._error = (
+                DeadlineExceeded() if from_outside else RuntimeError("it raised CancelledError")
+            )
         except BaseException as error:  # Even SystemExit is the caller's, not this loop's.
             self._error = error
         timer.cancel()
         if self._cancelled:  # Whatever the work made of that, it is too late.
-            self._error = Late()
+            self._error = DeadlineExceeded()
         self._done.set()

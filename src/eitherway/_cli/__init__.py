@@ -27,7 +27,7 @@ from eitherway._cli import (
     stats,
 )
 from eitherway._cli.apps import add_apps
-from eitherway._cli.terminal import complain
+from eitherway._cli.terminal import print_error
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -84,10 +84,10 @@ def main() -> None:
     except BrokenPipeError:  # `eitherway export | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Problem as problem:
-        complain(f"Error: {problem}")
+        print_error(f"Error: {problem}")
         sys.exit(2)
     except OSError as error:
-        complain(
+        print_error(
             f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}"
         )
         sys.exit(2)

@@ -16,7 +16,7 @@ from eitherway._evidence import calibration
 from eitherway._evidence.calibration import Calibration, Level
 from eitherway._evidence.thresholds import fewest_needed
 from eitherway._standing import USUAL_AUDIT
-from eitherway._store import judgements
+from eitherway._store import feedback
 from eitherway._store.scored import ScoredCall, scored_calls
 
 _ROWS = 10
@@ -35,7 +35,7 @@ def calibrate(
     """Find the lowest score at which a rule may skip the model. It changes nothing."""
     limit = share("--max-disagreement", max_disagreement)
     logged = _scored(decision, rules or [], moment(since) if since else 0)
-    found = calibration.calibrate(logged, limit, store.read(judgements.prices, {}))
+    found = calibration.calibrate(logged, limit, store.read(feedback.prices, {}))
     advice = list(_advice(found))
     if as_json:
         threshold = found.chosen and found.chosen.threshold

@@ -11,14 +11,14 @@ from rich.text import Text
 
 from eitherway._base import settings
 from eitherway._base.notices import logger
-from eitherway._base.waiting import BLOCKING, Late, run_blocking
+from eitherway._base.waiting import BLOCKING, DeadlineExceeded, run_blocking
 from eitherway._base.wording import duration
 from eitherway._cli import store, terminal
 from eitherway._cli.terminal import AsJson
 from eitherway._core.conversation import Conversation
+from eitherway._models.answer_type import answer_type_of
 from eitherway._models.exchange import Failure
-from eitherway._models.model import ModelLike, label
-from eitherway._models.shape import shape_of
+from eitherway._models.model import ModelLike, model_name
 from eitherway._store.appending import Batch, append
 from eitherway._store.errors import StoreError
 
@@ -63,7 +63,7 @@ def doctor(
         for check in checks:
             line = Text.assemble(
                 (f"{check.status:<8}", _STYLES[check.status]),
-                f"{check.name:<7}{terminal.inert(check.detail)}",
+                f"{check.name:<7}{terminal.escape_control(check.detail)}",
                 f"\n{'':<15}{check.fix}" if check.fix else "",
             )
             terminal.console().print(line, soft_wrap=True)
@@ -95,7 +95,7 @@ def _check_model(chosen: str | None, deadline: float) -> Check:
     if model is None:
         fix = "Set EITHERWAY_MODEL to openai:NAME, anthropic:NAME, ollama:NAME or local:HUB_ID."
         return Check("model", "off", "None is configured, so rules answer every call.", fix)
-    name, started = label(model), monotonic()
+    name, started = model_name(model), monotonic()
     if not (failure := try_model(model, deadline)):
         return Check("model", "ok", f"{name} answered in {duration(monotonic() - started)}.")
     reason, detail = failure.reason, failure.detail
@@ -108,9 +108,9 @@ def try_model(model: ModelLike, deadline: float) -> Failure | None:
     """Ask one trivial question, outside any decision and the log."""
     conversation = Conversation(model, monotonic() + deadline, thinking=None, repairs=1)
     try:
-        question = conversation.pose(None, "Is water wet?", shape_of(Literal["yes", "no"]))
+        question = conversation.pose(None, "Is water wet?", answer_type_of(Literal["yes", "no"]))
         run_blocking(question.answer(BLOCKING, None))
-    except Late:
+    except DeadlineExceeded:
         return Failure("timeout", f"No answer within {deadline:g} s.")
     except Failure as failure:
         return failure

@@ -10,7 +10,7 @@ from eitherway._base.problem import Problem
 from eitherway._cli import store, terminal
 from eitherway._cli.options import OneName
 from eitherway._cli.terminal import AsJson
-from eitherway._store import counts, judgements
+from eitherway._store import counts, feedback
 
 
 def mode(
@@ -27,14 +27,14 @@ def mode(
     except ValueError as error:
         raise Problem(str(error)) from None
     if chosen or clear:
-        store.change(lambda sql: judgements.set_mode(sql, decision, chosen))
-    stored = store.read(judgements.modes, {}).get(decision)
+        store.change(lambda sql: feedback.set_mode(sql, decision, chosen))
+    stored = store.read(feedback.modes, {}).get(decision)
     names = store.read(counts.decisions, [])
     if decision not in names:  # It may be about to ship, so this is no error.
         hint = suggest(decision, names) if names else ""
-        terminal.complain(f"Note: {store.shown()} has no records of {decision!r}. {hint}")
+        terminal.print_error(f"Note: {store.shown()} has no records of {decision!r}. {hint}")
     if forced := settings.current().mode:
-        terminal.complain(f"Note: where EITHERWAY_MODE is {forced}, as here, that wins.")
+        terminal.print_error(f"Note: where EITHERWAY_MODE is {forced}, as here, that wins.")
     if as_json:
         terminal.print_json({"decision": decision, "mode": stored})
     else:

@@ -8,7 +8,7 @@ import typer
 from eitherway._base.problem import Problem
 from eitherway._cli import store, terminal
 from eitherway._cli.terminal import AsJson
-from eitherway._store import judgements
+from eitherway._store import feedback
 
 Dollars = float | None
 
@@ -33,9 +33,9 @@ def price(
     if new or clear:
         if not model or ":" not in model:
             raise Problem("Name the model as the log does, such as openai:gpt-5-mini.")
-        store.change(lambda sql: judgements.set_price(sql, model, new))
+        store.change(lambda sql: feedback.set_price(sql, model, new))
     prices = {
-        name: p for name, p in store.read(judgements.prices, {}).items() if model in (None, name)
+        name: p for name, p in store.read(feedback.prices, {}).items() if model in (None, name)
     }
     if as_json:
         return terminal.print_json({n: {"input": i, "output": o} for n, (i, o) in prices.items()})

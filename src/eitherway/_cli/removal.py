@@ -69,7 +69,7 @@ def _empty_write_ahead_log() -> None:
         ((busy, *_),) = store.change(lambda sql: sql.read("PRAGMA wal_checkpoint(TRUNCATE)"))
         if not busy:
             return
-    terminal.complain(
+    terminal.print_error(
         "Note: another program is reading the store, so copies of these records stay in its -wal "
         "file until every program has closed it."
     )

@@ -64,7 +64,7 @@ def replay(
         _show(definition.name, found)
     if least is not None and (score is None or score < least):
         reached = "no record has a known answer" if score is None else f"the score is {score:.2%}"
-        terminal.complain(f"Failed: {percent(least)} is wanted, and {reached}.")
+        terminal.print_error(f"Failed: {percent(least)} is wanted, and {reached}.")
         raise typer.Exit(1)
     if found.failed and least is None:
         raise typer.Exit(1)
@@ -101,7 +101,7 @@ def _replay_one(found: Replay, rerun: Rerun, where: str, record: Logged | BadRow
     except Problem as problem:
         found.add_failure()
         if found.failed <= _MOST_SHOWN:
-            terminal.complain(f"{where}: {problem}")
+            terminal.print_error(f"{where}: {problem}")
 
 
 def _as_json(found: Replay) -> dict[str, Any]:

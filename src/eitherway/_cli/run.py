@@ -16,7 +16,7 @@ from eitherway._cli.batch.reading import BadRow
 from eitherway._cli.batch.tally import Tally
 from eitherway._cli.options import Target
 from eitherway._cli.terminal import AsJson
-from eitherway._models.model import checked_model, label
+from eitherway._models.model import checked_model, model_name
 
 _CONCURRENCY = 16
 _FILE_PANEL = "How the file is written"
@@ -71,7 +71,7 @@ def run(
             for row in bar.track(done, total=len(rows), description=tally.decision):
                 tally.add(row)
                 if isinstance(row, BadRow):
-                    terminal.complain(f"{file}, line {row.line}: {row.why}")
+                    terminal.print_error(f"{file}, line {row.line}: {row.why}")
                 elif write:
                     write(row)
     if as_json:
@@ -91,7 +91,7 @@ def _configured(decision: Any, mode: Mode | None, model: str | None, deadline: f
     except ValueError as error:
         raise Problem(str(error)) from None
     if mode and forced and forced != mode:
-        terminal.complain(f"Note: EITHERWAY_MODE is {forced}, and that wins over --mode.")
+        terminal.print_error(f"Note: EITHERWAY_MODE is {forced}, and that wins over --mode.")
     return decision
 
 
@@ -102,4 +102,4 @@ def _model_of(decision: Any) -> Any:
 def _usual_pace(decision: Any) -> int:
     """The embedded model takes one row at a time, and the rest would time out in its queue."""
     model = _model_of(decision)
-    return 1 if model and label(model).startswith("local:") else _CONCURRENCY
+    return 1 if model and model_name(model).startswith("local:") else _CONCURRENCY

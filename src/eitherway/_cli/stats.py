@@ -13,8 +13,8 @@ from eitherway._evidence import standings
 from eitherway._evidence.alarms import alarms
 from eitherway._evidence.bill import bill
 from eitherway._evidence.summary import Summary, summarise
-from eitherway._store import counts, judgements
-from eitherway._store.link import Sql
+from eitherway._store import counts, feedback
+from eitherway._store.connection import Sql
 
 _LATEST_CHANGES = 5
 
@@ -25,7 +25,7 @@ def stats(decision: Name = None, since: Since = None, as_json: AsJson = False) -
     store.check_name(decision)
 
     def report(sql: Sql) -> dict[str, Any]:
-        summaries, prices = summarise(sql, decision, start), judgements.prices(sql)
+        summaries, prices = summarise(sql, decision, start), feedback.prices(sql)
         return {
             "decisions": [_figures(sql, summary, prices) for summary in summaries],
             "warnings": [*map(str, alarms(summaries, settings.current().override_limit))],
@@ -44,7 +44,7 @@ def stats(decision: Name = None, since: Since = None, as_json: AsJson = False) -
     return None if found["decisions"] else store.say_empty()
 
 
-def _figures(sql: Sql, summary: Summary, prices: dict[str, judgements.Price]) -> dict[str, Any]:
+def _figures(sql: Sql, summary: Summary, prices: dict[str, feedback.Price]) -> dict[str, Any]:
     now, changes = standings.report(sql, summary.name)
     return {
         "decision": summary.name,
@@ -88,7 +88,7 @@ def _show(figures: dict[str, Any]) -> None:
     if compared := figures["compared"]:
         lines["Agreement"] = f"{share(figures['agreed'] / compared)} of the {compared:,} compared"
     for name, line in lines.items():
-        terminal.console().print(f" {name:<11}{terminal.inert(line)}")
+        terminal.console().print(f" {name:<11}{terminal.escape_control(line)}")
     if figures["standings"]:
         _show_standings(figures["standings"], figures["standing_changes"])
     print()

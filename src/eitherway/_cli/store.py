@@ -10,7 +10,7 @@ from eitherway._base.labels import suggest
 from eitherway._base.problem import Problem
 from eitherway._cli.terminal import say
 from eitherway._store import counts, errors
-from eitherway._store.link import Sql, with_store
+from eitherway._store.connection import Sql, with_store
 
 T = TypeVar("T")
 

@@ -22,7 +22,7 @@ def console(*, stderr: bool = False) -> Console:
     return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
 
 
-def inert(text: str) -> str:
+def escape_control(text: str) -> str:
     """One line with its control characters spelt out, so that it cannot drive the terminal."""
     return printable(" ".join(text.split()))
 
@@ -32,15 +32,15 @@ def brief(value: Any, limit: int = 200) -> str:
     if isinstance(value, dict) and len(value) == 1:
         (value,) = value.values()
     text = as_text(value)
-    return inert(text[:limit]) + "…" * (len(text) > limit)
+    return escape_control(text[:limit]) + "…" * (len(text) > limit)
 
 
 def say(message: str) -> None:
-    console().print(inert(message), soft_wrap=True)
+    console().print(escape_control(message), soft_wrap=True)
 
 
-def complain(message: str) -> None:
-    print(inert(scrub(message)), file=sys.stderr)
+def print_error(message: str) -> None:
+    print(escape_control(scrub(message)), file=sys.stderr)
 
 
 def print_json(data: object) -> None:
@@ -50,7 +50,7 @@ def print_json(data: object) -> None:
 def table(*headers: str, title: str | None = None) -> Table:
     return Table(
         *headers,
-        title=title and inert(title),
+        title=title and escape_control(title),
         title_justify="left",
         title_style="bold",
         box=box.SIMPLE_HEAD,

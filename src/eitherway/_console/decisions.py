@@ -15,8 +15,8 @@ from eitherway._evidence import standings
 from eitherway._evidence.alarms import alarms
 from eitherway._evidence.bill import bill
 from eitherway._evidence.summary import summarise
-from eitherway._store import counts, judgements
-from eitherway._store.link import Sql, with_store
+from eitherway._store import counts, feedback
+from eitherway._store.connection import Sql, with_store
 from eitherway._store.queries import Selection
 from eitherway.plugin import render
 
@@ -73,18 +73,18 @@ def set_mode(
     period: Annotated[PeriodName, Form()] = "7d",
 ) -> Response:
     chosen = None if mode == "unset" else mode
-    with_store(request.app.state.store, lambda sql: judgements.set_mode(sql, name, chosen))
+    with_store(request.app.state.store, lambda sql: feedback.set_mode(sql, name, chosen))
     return go_back(link("/decision", name=name, period=period, saved=1) + "#mode")
 
 
 def _report(sql: Sql, name: str | None, period: Period) -> dict[str, Any]:
     summaries = summarise(sql, name, period.starts().start, period.span)
-    prices = judgements.prices(sql)
+    prices = feedback.prices(sql)
     return {
         "period": period,
         "periods": PERIODS.values(),
         "names": counts.decisions(sql),
-        "modes": judgements.modes(sql),
+        "modes": feedback.modes(sql),
         "dropped": counts.dropped(sql),
         "alarms": alarms(summaries, settings.current().override_limit),
         "cards": [

@@ -7,10 +7,10 @@ from pydantic import StringConstraints
 
 from eitherway._console.differences import ABSENT, MOST_FIELDS, side_by_side
 from eitherway._console.guard import go_back
-from eitherway._store import counts, judgements
+from eitherway._store import counts, feedback
+from eitherway._store.connection import with_store
 from eitherway._store.database import opened
-from eitherway._store.judgements import Verdict
-from eitherway._store.link import with_store
+from eitherway._store.feedback import Verdict
 from eitherway._store.queries import Selection, read_records
 from eitherway.plugin import render
 
@@ -50,7 +50,7 @@ def divergences(
         lambda sql: (
             counts.decisions(sql),
             counts.divergences(sql),
-            judgements.count_verdicts(sql, 0),
+            feedback.count_verdicts(sql, 0),
         ),
     )
     rule_names = {rule for name, rule, _ in differed if decision in ("", name)}
@@ -99,6 +99,6 @@ def set_verdict(
 ) -> Response:
     given = None if verdict == "none" else verdict
     store = request.app.state.store
-    if not with_store(store, lambda sql: judgements.set_verdict(sql, record_id, given)):
+    if not with_store(store, lambda sql: feedback.set_verdict(sql, record_id, given)):
         raise HTTPException(404, "There is no such divergence. It may have been pruned.")
     return go_back(back)

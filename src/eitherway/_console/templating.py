@@ -9,7 +9,7 @@ import jinja2
 from fastapi.templating import Jinja2Templates
 
 from eitherway._base import wording
-from eitherway._base.plain import sound
+from eitherway._base.jsonable import sanitize
 from eitherway._evidence.summary import path_of
 from eitherway.plugin import App
 
@@ -48,7 +48,7 @@ def link(path: str, **query: object) -> str:
 
 def _encodable(value: object) -> object:
     """Broken Unicode in a record would otherwise fail its whole page."""
-    return sound(value) if type(value) is str else value
+    return sanitize(value) if type(value) is str else value
 
 
 def _as_text(value: Any, limit: int = _LONGEST_SHOWN) -> str:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar, overload
 from eitherway._base.waiting import AWAITING
 from eitherway._core.conversation import Conversation
 from eitherway._core.ruling import Ruling
-from eitherway._models.shape import shape_of
+from eitherway._models.answer_type import answer_type_of
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -49,6 +49,6 @@ class Call:
             prompt: The whole prompt. The arguments are not added to it.
             accept: Converts or clamps the answer, or raises `Reject` to have it repaired.
         """
-        question = self._conversation.pose(None, prompt, shape_of(answer))
+        question = self._conversation.pose(None, prompt, answer_type_of(answer))
         judge = None if accept is None else lambda given: accept(given, self)
         return await question.answer(AWAITING, judge)

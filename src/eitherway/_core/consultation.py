@@ -10,11 +10,11 @@ from typing import Any
 
 from eitherway._base import settings
 from eitherway._base.frozen import frozen
+from eitherway._base.jsonable import encode, snapshot
 from eitherway._base.labels import FAULTS, Mode
 from eitherway._base.notices import warn
-from eitherway._base.plain import encode, snapshot
 from eitherway._base.secrets import scrub
-from eitherway._base.waiting import Caller, Job, Late
+from eitherway._base.waiting import DeadlineExceeded, Job, Waiter
 from eitherway._core import stand_ins
 from eitherway._core.call import Call
 from eitherway._core.conversation import Conversation, Judge, Question, Reject, judged
@@ -23,7 +23,7 @@ from eitherway._core.outcome import Divergence, Usage
 from eitherway._core.ruling import Ruling
 from eitherway._core.stand_ins import StandIn
 from eitherway._models.exchange import Failure
-from eitherway._models.model import ModelLike, label
+from eitherway._models.model import ModelLike, model_name
 from eitherway._store.record import ModelPart
 
 OPENTELEMETRY = "opentelemetry.sdk"
@@ -124,7 +124,7 @@ class Consultation:
         return self._opinion("cancelled")
 
     async def opinion(
-        self, args: Mapping[str, Any], ruling: Ruling[Any], caller: Caller
+        self, args: Mapping[str, Any], ruling: Ruling[Any], caller: Waiter
     ) -> Opinion:
         """Raises only what is not the model's or a hook's fault: cancellation and interrupts."""
         try:
@@ -139,7 +139,7 @@ class Consultation:
             opinion.traceback = self._report("compare", error)
         return opinion
 
-    async def _answer(self, call: Call, caller: Caller) -> Any:
+    async def _answer(self, call: Call, caller: Waiter) -> Any:
         definition, options = self.definition, self.definition.options
         accept = options.accept
         judge: Judge | None = accept and (lambda answer: self._converted(accept(answer, call)))
@@ -198,7 +198,7 @@ class Consultation:
         match cause:
             case Failure():
                 failure = cause
-            case Late():
+            case DeadlineExceeded():
                 failure = Failure("timeout", f"No answer within {self._deadline:g} s.")
             case Reject():
                 failure = Failure("rejected", str(cause))
@@ -215,7 +215,7 @@ class Consultation:
 
     def _opinion(self, result: str) -> Opinion:
         conversation = self._conversation
-        model = label(conversation.model) if conversation.model else None
+        model = model_name(conversation.model) if conversation.model else None
         unfinished = "timeout" if result == "timeout" else "cancelled"
         if model and OPENTELEMETRY in sys.modules:
             from eitherway._core.telemetry import report_attempts

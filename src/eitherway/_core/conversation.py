@@ -6,13 +6,13 @@ from time import monotonic
 from typing import Any
 
 from eitherway._base.frozen import frozen
-from eitherway._base.plain import sound
-from eitherway._base.waiting import Caller, Job
+from eitherway._base.jsonable import sanitize
+from eitherway._base.waiting import Job, Waiter
 from eitherway._core.outcome import Usage
+from eitherway._models.answer_type import AnswerType
 from eitherway._models.dispatch import exchange, send_ahead
 from eitherway._models.exchange import Attempt, Failure, Message, Reply, Request
 from eitherway._models.model import ModelLike
-from eitherway._models.shape import Shape
 
 Judge = Callable[[Any], Any]
 
@@ -33,7 +33,7 @@ class Conversation:
     started: float = field(default_factory=monotonic)
     attempts: list[Attempt] = field(default_factory=list)
 
-    def pose(self, instructions: str | None, prompt: str, shape: Shape[Any]) -> "Question":
+    def pose(self, instructions: str | None, prompt: str, shape: AnswerType[Any]) -> "Question":
         if not isinstance(prompt, str):
             raise TypeError(f"A prompt must be a string, not {type(prompt).__name__}.")
         if self.model is None:
@@ -41,7 +41,7 @@ class Conversation:
         system = shape.schema.instructions
         if instructions:
             system = f"{instructions}\n\n{system}"
-        message: Message = {"role": "user", "content": sound(prompt)}
+        message: Message = {"role": "user", "content": sanitize(prompt)}
         return Question(
             self, self.model, shape, Request(system, (message,), shape.schema, self.thinking)
         )
@@ -76,7 +76,7 @@ class Question:
     __slots__ = ("_conversation", "_model", "_request", "_sent", "_shape")
 
     def __init__(
-        self, conversation: Conversation, model: ModelLike, shape: Shape[Any], request: Request
+        self, conversation: Conversation, model: ModelLike, shape: AnswerType[Any], request: Request
     ) -> None:
         self._conversation = conversation
         self._model = model
@@ -94,8 +94,8 @@ class Question:
         if self._sent:
             self._sent.abandon()
 
-    async def answer(self, caller: Caller, judge: Judge | None) -> Any:
-        """The model's valid answer, as `judge` converts it. Raises `Failure` or `Late`."""
+    async def answer(self, caller: Waiter, judge: Judge | None) -> Any:
+        """The model's valid answer, as `judge` converts it. Raises `Failure` or `DeadlineExceeded`."""
         conversation, request, sent = self._conversation, self._request, self._sent
         repairs = conversation.repairs
         while True:
@@ -138,9 +138,9 @@ def _complete_text(reply: Reply) -> str:
 
 
 def _repair(request: Request, reply: str, complaint: str) -> Request:
-    said = Message(role="assistant", content=sound(reply[:_LONGEST_ECHO]).strip() or "(nothing)")
+    said = Message(role="assistant", content=sanitize(reply[:_LONGEST_ECHO]).strip() or "(nothing)")
     told = Message(
         role="user",
-        content=f"That answer was refused: {sound(complaint)}\nReply again with only the JSON.",
+        content=f"That answer was refused: {sanitize(complaint)}\nReply again with only the JSON.",
     )
     return request._replace(messages=(*request.messages, said, told))

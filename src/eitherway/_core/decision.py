@@ -7,11 +7,12 @@ from collections.abc import Coroutine, Mapping
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
 
 from eitherway._base import settings
+from eitherway._base.jsonable import encode, snapshot
 from eitherway._base.labels import Mode, checked_mode
-from eitherway._base.plain import encode, snapshot
-from eitherway._base.waiting import AWAITING, BLOCKING, Caller, run_blocking
+from eitherway._base.waiting import AWAITING, BLOCKING, Waiter, run_blocking
+from eitherway._core import stand_ins
 from eitherway._core.consultation import OPENTELEMETRY
-from eitherway._core.definition import checked_deadline
+from eitherway._core.definition import Definition, checked_deadline
 from eitherway._core.flow import Plan, decide
 from eitherway._core.outcome import Outcome
 from eitherway._core.overriding import store_override
@@ -83,7 +84,7 @@ class BaseDecision(Generic[P, T]):
             store_override(store, outcome_id, definition.name, encode(snapshot(chosen)).decode())
 
     def _start(
-        self, args: tuple[Any, ...], kwargs: dict[str, Any], caller: Caller
+        self, args: tuple[Any, ...], kwargs: dict[str, Any], caller: Waiter
     ) -> Coroutine[Any, Any, Outcome[T]]:
         call = decide(self._plan, self._receiver + args, kwargs, caller)
         if OPENTELEMETRY not in sys.modules:
@@ -156,3 +157,23 @@ class AsyncDecision(BaseDecision[P, T]):
 
     def __get__(self, instance: object, owner: type | None = None, /) -> Any:
         return self._bound_to(instance, owner)
+
+
+def definition_of(decision: BaseDecision[..., Any]) -> Definition:
+    return decision._plan.definition
+
+
+def model_of(decision: BaseDecision[..., Any]) -> ModelLike | None:
+    """The configured model: from `using`, the decorator or the settings."""
+    return decision._plan.model_under(settings.current())
+
+
+def model_name_of(decision: BaseDecision[..., Any]) -> str | None:
+    """The name that the log would give the model now, which a test's fake changes."""
+    fake = stand_ins.stand_in_for(definition_of(decision).name)
+    return stand_ins.label_of(fake or model_of(decision))
+
+
+def forced_mode_of(decision: BaseDecision[..., Any]) -> Mode | None:
+    """The mode that beats a stored one: from the settings, or else from `using`."""
+    return settings.current().mode or decision._plan.mode

@@ -16,8 +16,8 @@ from eitherway._core.basis import fingerprint
 from eitherway._core.call import Call
 from eitherway._core.outcome import Divergence
 from eitherway._core.signature import Parameters, value_type, without_none
+from eitherway._models.answer_type import AnswerType
 from eitherway._models.model import ModelLike
-from eitherway._models.shape import Shape
 from eitherway._store.record import Redact
 
 Prompt = str | Callable[[Call], str]
@@ -99,11 +99,11 @@ class Definition:
     is_async: bool
     options: Options
     parameters: Parameters
-    value: Shape[Any]
+    value: AnswerType[Any]
     """The rule's type, and an override's."""
-    llm_value: Shape[Any]
+    llm_value: AnswerType[Any]
     """The same, less None."""
-    answer: Shape[Any]
+    answer: AnswerType[Any]
     """What the model fills in."""
     may_abstain: bool
     """Whether the rule's None means that it has no answer."""
@@ -158,12 +158,12 @@ def checked_deadline(seconds: object) -> float:
     return float(seconds)
 
 
-def _basis(rule: Callable[..., Any], options: Options, answer: Shape[Any]) -> str:
+def _basis(rule: Callable[..., Any], options: Options, answer: AnswerType[Any]) -> str:
     asking = (options.version, options.prompt, options.llm, options.accept, _schema_of(answer))
     return f"{fingerprint(*asking)}-{fingerprint(rule, options.compare)}"
 
 
-def _schema_of(answer: Shape[Any]) -> str:
+def _schema_of(answer: AnswerType[Any]) -> str:
     """Less its defaults, where a set would come in another order in each process."""
     try:
         written = json.dumps(answer.adapter.json_schema(), sort_keys=True, default=str)
@@ -172,9 +172,9 @@ def _schema_of(answer: Shape[Any]) -> str:
     return repr(json.loads(written, object_hook=lambda part: part | {"default": None}))
 
 
-def _shape(annotation: Any, *, asked: bool) -> Shape[Any]:
+def _shape(annotation: Any, *, asked: bool) -> AnswerType[Any]:
     try:
-        shape: Shape[Any] = Shape(annotation)
+        shape: AnswerType[Any] = AnswerType(annotation)
         shape.adapter.rebuild()  # It raises on a forward reference that is still undefined.
         if asked:
             _ = shape.schema

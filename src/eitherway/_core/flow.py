@@ -4,12 +4,12 @@ from functools import partial
 from time import monotonic, time_ns
 from typing import Any, NamedTuple
 
-from eitherway._base.chance import generator
 from eitherway._base.frozen import frozen
+from eitherway._base.jsonable import snapshot
 from eitherway._base.labels import SKIPS, Mode
-from eitherway._base.plain import snapshot
+from eitherway._base.rng import generator
 from eitherway._base.settings import Settings, current
-from eitherway._base.waiting import Caller
+from eitherway._base.waiting import Waiter
 from eitherway._core import background, stand_ins
 from eitherway._core.consultation import Consultation
 from eitherway._core.conversation import NO_MODEL
@@ -20,7 +20,7 @@ from eitherway._core.ruling import Ruling, unsure
 from eitherway._core.stand_ins import StandIn
 from eitherway._models.model import ModelLike
 from eitherway._store.logs import log_at, page_of
-from eitherway._store.record import Record, stored_label
+from eitherway._store.record import Record, stored_name
 from eitherway._store.standings import Rule, Scope
 
 # The share of its deadline that a process's first call may spend waiting for stored state.
@@ -41,7 +41,7 @@ class Plan(NamedTuple):
 
 
 async def decide(
-    plan: Plan, args: tuple[Any, ...], kwargs: dict[str, Any], caller: Caller
+    plan: Plan, args: tuple[Any, ...], kwargs: dict[str, Any], caller: Waiter
 ) -> Outcome[Any]:
     started, created_ns = monotonic(), time_ns()
     definition, settings = plan.definition, current()
@@ -91,7 +91,7 @@ async def decide(
     skips, count = trust == "sure", None
     # Having no answer is never compared, so no record of the rule speaks for it.
     if page and not definition.abstains(value):
-        standing_of = Rule(stored_label(rule), trust)
+        standing_of = Rule(stored_name(rule), trust)
         skips, count = page.skips(standing_of), partial(page.count, standing_of)
     asking, reason = choose(mode, trust, has_model, skips)
     chance = 0.0 if asking == "never" else 1.0
@@ -160,4 +160,4 @@ async def decide(
 
 
 def _label(model: ModelLike | StandIn | None) -> str:
-    return stored_label(stand_ins.label_of(model) or "")
+    return stored_name(stand_ins.label_of(model) or "")

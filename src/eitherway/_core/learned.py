@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from eitherway._base.extras import missing
-from eitherway._base.plain import encode
+from eitherway._base.jsonable import encode
 from eitherway._base.problem import Problem
 from eitherway._core.ruling import Ruling, sure, unsure
 from eitherway._evidence.learning.examples import RULE_PREFIX

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
-from eitherway._base.chance import generator
 from eitherway._base.labels import Reason, Source
+from eitherway._base.rng import generator
 
 T_co = TypeVar("T_co", covariant=True)
 

@@ -7,16 +7,16 @@ from eitherway._base.notices import warn
 from eitherway._base.settings import Location, current
 from eitherway._evidence.alarms import alarms
 from eitherway._evidence.summary import summarise
-from eitherway._store import judgements
+from eitherway._store import feedback
+from eitherway._store.connection import with_store
 from eitherway._store.counts import DAY, HOUR
 from eitherway._store.errors import StoreError
-from eitherway._store.link import with_store
 
 _WINDOW_DAYS = 7
 
 
 def store_override(store: Location, record_id: str, decision: str, value: str) -> None:
-    with_store(store, lambda sql: judgements.add_override(sql, record_id, decision, value))
+    with_store(store, lambda sql: feedback.add_override(sql, record_id, decision, value))
     since = (time.time() // DAY - _WINDOW_DAYS + 1) * DAY
     with contextlib.suppress(StoreError):  # The override is safe, and that is what was asked.
         summaries = with_store(store, lambda sql: summarise(sql, decision, since))

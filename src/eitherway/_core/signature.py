@@ -8,8 +8,8 @@ from collections.abc import Callable, Collection, Mapping
 from functools import reduce
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
+from eitherway._base.jsonable import snapshot
 from eitherway._base.labels import suggest
-from eitherway._base.plain import snapshot
 from eitherway._core.ruling import Ruling
 
 _RECEIVERS = ("self", "cls")

@@ -8,7 +8,7 @@ from typing import Any
 
 from eitherway._base.labels import Fault
 from eitherway._core.outcome import Outcome
-from eitherway._models.model import ModelLike, label
+from eitherway._models.model import ModelLike, model_name
 
 _MODEL_LABEL = "testing"
 
@@ -48,7 +48,7 @@ def label_of(model: ModelLike | StandIn | None) -> str | None:
     """A model's name in the log."""
     if isinstance(model, StandIn):
         return None if model.absent else _MODEL_LABEL
-    return label(model) if model else None
+    return model_name(model) if model else None
 
 
 def is_allowed(model: object) -> bool:

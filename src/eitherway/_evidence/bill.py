@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from eitherway._base.labels import SKIPS
 from eitherway._evidence.cost import cost_of
 from eitherway._evidence.summary import Summary
-from eitherway._store import counts, judgements
+from eitherway._store import counts, feedback
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Bill:
     """The calls that rules kept from the model, less audits, at the mean cost of the others."""
 
 
-def bill(summary: Summary, own_prices: dict[str, judgements.Price]) -> Bill:
+def bill(summary: Summary, own_prices: dict[str, feedback.Price]) -> Bill:
     total, priced_calls, unpriced = 0.0, 0, set()
     for (model, day), spending in summary.spending.items():
         if spending.requests:  # With none, an `llm` hook used its own client, or nothing was sent.

@@ -10,7 +10,7 @@ from eitherway._base.labels import SKIPS
 from eitherway._evidence.cost import Spending, cost_of
 from eitherway._evidence.sampling import is_kept
 from eitherway._evidence.thresholds import Point, curve_of, lowest_safe
-from eitherway._store.judgements import Price
+from eitherway._store.feedback import Price
 from eitherway._store.scored import ScoredCall
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from eitherway._store.judgements import Price
+from eitherway._store.feedback import Price
 
 
 @dataclass(slots=True)

@@ -6,7 +6,7 @@ from eitherway._base.wording import counted, percent
 from eitherway._evidence.statistics import wilson_interval
 from eitherway._standing import Standing, agreements_needed, name_of, progress
 from eitherway._store import standings
-from eitherway._store.link import Sql
+from eitherway._store.connection import Sql
 from eitherway._store.record import timestamp
 from eitherway._store.standings import Change, Rule, Scope
 

@@ -7,8 +7,8 @@ from typing import Any
 from eitherway._base.labels import FAULTS, REASONS
 from eitherway._evidence.cost import Spending
 from eitherway._evidence.statistics import percentile, wilson_interval
-from eitherway._store import counts, judgements
-from eitherway._store.link import Sql
+from eitherway._store import counts, feedback
+from eitherway._store.connection import Sql
 
 
 @dataclass
@@ -121,10 +121,10 @@ def summarise(
     for start, name, measure, label, amount in counts.read(sql, decision, since, chart_span):
         summary = summaries.get(name) or summaries.setdefault(name, Summary(name))
         summary.count(start, measure, label, amount)
-    for name, rule, amount in judgements.count_overrides(sql, decision, since):
+    for name, rule, amount in feedback.count_overrides(sql, decision, since):
         if name in summaries:
             _raise("overridden", amount, summaries[name], summaries[name].rule(rule))
-    for name, rule, verdict, amount in judgements.count_verdicts(sql, since):
+    for name, rule, verdict, amount in feedback.count_verdicts(sql, since):
         if name in summaries:
             for traffic in (summaries[name], summaries[name].rule(rule)):
                 traffic.verdicts[verdict] += amount

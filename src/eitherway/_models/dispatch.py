@@ -12,7 +12,7 @@ from functools import partial
 from time import monotonic
 
 from eitherway._base.loops import loop_for
-from eitherway._base.waiting import AWAITING, Caller, Job, Late
+from eitherway._base.waiting import AWAITING, DeadlineExceeded, Job, Waiter
 from eitherway._models.endpoint import send
 from eitherway._models.exchange import Attempt, Failure, Reply, Request
 from eitherway._models.model import ModelLike, speaks_http
@@ -34,7 +34,7 @@ def send_ahead(
 ) -> Job[tuple[Reply, Attempt]]:
     """Start a request that goes on whatever the calling thread does next."""
     if monotonic() >= until:
-        raise Late
+        raise DeadlineExceeded
     try:
         return Job(loop_for("network"), partial(send, model, request, until, attempts), until)
     except (RuntimeError, OSError) as error:  # Out of threads or files, or Python is exiting.
@@ -42,9 +42,9 @@ def send_ahead(
 
 
 async def exchange(
-    model: ModelLike, request: Request, until: float, attempts: list[Attempt], caller: Caller
+    model: ModelLike, request: Request, until: float, attempts: list[Attempt], caller: Waiter
 ) -> tuple[Reply, Attempt]:
-    """Raises `Failure` or `Late`."""
+    """Raises `Failure` or `DeadlineExceeded`."""
     if caller is not AWAITING or not speaks_http(model):
         return await send_ahead(model, request, until, attempts).result(caller)
     loop = asyncio.get_running_loop()
@@ -55,7 +55,7 @@ async def exchange(
         except TimeoutError:
             # The server or this loop was slow. Only the network loop can tell the breaker which.
             _here.loop = None
-            raise Late from None
+            raise DeadlineExceeded from None
     answered = await send_ahead(model, request, until, attempts).result(caller)
     if _here.loop is not loop:
         _here.loop, _here.replies, _here.settled = loop, 0, False

@@ -5,10 +5,10 @@ from contextvars import ContextVar
 from functools import lru_cache
 from time import monotonic
 
-from eitherway._base.chance import generator
 from eitherway._base.loops import role_here
 from eitherway._base.process import at_fork
-from eitherway._base.waiting import Late
+from eitherway._base.rng import generator
+from eitherway._base.waiting import DeadlineExceeded
 from eitherway._models.breaker import Breaker
 from eitherway._models.exchange import Attempt, Failure, Provider, Reply, Request
 from eitherway._models.model import ModelLike
@@ -28,7 +28,7 @@ nobody_waits = ContextVar("nobody_waits", default=False)
 async def send(
     model: ModelLike, request: Request, until: float, attempts: list[Attempt]
 ) -> tuple[Reply, Attempt]:
-    """Raises `Failure` or `Late`. Whoever runs this cancels it at `until`."""
+    """Raises `Failure` or `DeadlineExceeded`. Whoever runs this cancels it at `until`."""
     provider = provider_for(model)
     slots, background_slots, breaker = _shared_by(provider.address, provider.capacity)
     now = monotonic()
@@ -41,7 +41,7 @@ async def send(
             taken.append(queue)
         now = monotonic()
         if now >= until:
-            raise Late
+            raise DeadlineExceeded
         if not breaker.admit(now, until - now):
             raise _shut_out(provider, breaker)
         try:

@@ -8,7 +8,7 @@ import aiohttp
 from yarl import URL
 
 from eitherway._base import secrets
-from eitherway._base.plain import decode, encode
+from eitherway._base.jsonable import decode, encode
 from eitherway._models.exchange import Failure
 from eitherway._models.faults import server_failure
 from eitherway._models.sessions import session

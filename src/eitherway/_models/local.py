@@ -14,8 +14,8 @@ from time import monotonic
 from typing import Any
 
 from eitherway._base.extras import missing
+from eitherway._base.jsonable import encode
 from eitherway._base.loops import serve
-from eitherway._base.plain import encode
 from eitherway._base.process import emptied_by_fork
 from eitherway._models.exchange import Failure, Reply, Request, count_tokens
 from eitherway._models.model import Model

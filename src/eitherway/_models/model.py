@@ -82,7 +82,7 @@ def speaks_http(model: ModelLike) -> bool:
     return isinstance(name, str) and not name.startswith("local:")
 
 
-def label(model: ModelLike) -> str:
+def model_name(model: ModelLike) -> str:
     """The model's name in the log."""
     if isinstance(model, str):  # Straight from the environment, so it could be anything.
         return model if model.startswith(PROVIDERS) else secrets.scrub(model)

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from eitherway._base.plain import decode
+from eitherway._base.jsonable import decode
 from eitherway._models.exchange import Failure
 
 _FENCE = re.compile(r"```[a-zA-Z]*\s(.*?)```", re.DOTALL)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from eitherway._base.plain import encode
+from eitherway._base.jsonable import encode
 
 Json = dict[str, Any]
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from eitherway._store import counts, standings
-from eitherway._store.errors import explained
-from eitherway._store.link import Sql, marks
+from eitherway._store.connection import Sql, placeholders
+from eitherway._store.errors import as_store_error
 from eitherway._store.record import COLUMNS, RULE_COLUMNS, Row, is_completion
 
 _IDS_A_QUERY = 500
@@ -61,7 +61,7 @@ def _present(sql: Sql, ids: list[str]) -> set[str]:
     found: set[str] = set()
     for start in range(0, len(ids), _IDS_A_QUERY):
         some = ids[start : start + _IDS_A_QUERY]
-        query = f"SELECT id FROM eitherway_records WHERE id IN {marks(len(some))}"
+        query = f"SELECT id FROM eitherway_records WHERE id IN {placeholders(len(some))}"
         found |= {row[0] for row in sql.read(f"{query} ORDER BY id{sql.driver.for_update}", *some)}
     return found
 
@@ -72,7 +72,7 @@ def _try_insert(sql: Sql, row: Row) -> list[Row] | None:
     try:
         stored = _insert(sql, [row])
     except Exception as error:
-        if explained(sql.location, error).kind != "bad_data":
+        if as_store_error(sql.location, error).kind != "bad_data":
             raise
         sql.run("ROLLBACK TO one")
         return None

@@ -16,7 +16,7 @@ from collections.abc import Iterable
 from operator import itemgetter
 
 from eitherway._base.labels import SKIPS
-from eitherway._store.link import Sql
+from eitherway._store.connection import Sql
 from eitherway._store.record import COLUMNS, RULE_COLUMNS, Row, first_id, is_completion
 
 HOUR, DAY = 3600, 86400

@@ -11,9 +11,9 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from eitherway._base.settings import Location
 from eitherway._store import migrations
+from eitherway._store.connection import PATIENCE_SECONDS
 from eitherway._store.drivers import driver_for
-from eitherway._store.errors import explained
-from eitherway._store.link import PATIENCE_SECONDS
+from eitherway._store.errors import as_store_error
 
 _MIGRATIONS = Path(migrations.__file__).parent
 _migrating = threading.Lock()  # Alembic's `op` is one global.
@@ -27,11 +27,11 @@ def opened(location: Location) -> Iterator[Connection]:
             connection = stack.enter_context(_engine(location).connect())
             _bring_up_to_date(connection, location)
         except Exception as error:
-            raise explained(location, error) from None
+            raise as_store_error(location, error) from None
         try:
             yield connection
         except SQLAlchemyError as error:
-            raise explained(location, error) from None
+            raise as_store_error(location, error) from None
 
 
 @cache

@@ -30,7 +30,7 @@ class Driver(Protocol):
     """Leaves a transaction open that keeps any other process from migrating."""
 
     def lock(self) -> threading.Lock:
-        """What a `Link` holds while it uses its connection."""
+        """What a `Connection` holds while it uses its connection."""
 
     def alone(self, name: str) -> tuple[str, ...]:
         """Leaves a transaction open that any other of this name waits for."""
@@ -45,7 +45,7 @@ class Driver(Protocol):
         """The newest migration that has been applied, or None if there is no log yet."""
 
     def prepare(self, connection: Any) -> None:
-        """Ready a `Link`'s new connection."""
+        """Ready a `Connection`'s new connection."""
 
     def execute(self, connection: Any, sql: str, parameters: Sequence[Any]) -> Any:
         """Run SQL whose parameters are written `?`, and give the cursor."""

@@ -63,7 +63,7 @@ def shown(location: Location) -> str:
     return plain[1] + plain[2] if plain else "in EITHERWAY_STORE"
 
 
-def explained(location: Location, error: Exception) -> StoreError:
+def as_store_error(location: Location, error: Exception) -> StoreError:
     if isinstance(error, StoreError):
         return error
     error = getattr(error, "orig", None) or error  # SQLAlchemy's wrapper quotes the parameters.

@@ -11,7 +11,7 @@ from eitherway._base.notices import logger, warn
 from eitherway._base.waiting import Signal
 from eitherway._standing import Standing, after, first_standing, name_of
 from eitherway._store import standings
-from eitherway._store.link import Sql
+from eitherway._store.connection import Sql
 from eitherway._store.standings import Comparison, Rule, Scope
 
 MAX_RULES = 1000

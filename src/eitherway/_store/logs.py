@@ -4,8 +4,8 @@ import math
 
 from eitherway._base.process import ExitStep, at_exit, emptied_by_fork
 from eitherway._base.settings import Location
+from eitherway._store.connection import PATIENCE_SECONDS
 from eitherway._store.ledger import Ledger, Page
-from eitherway._store.link import PATIENCE_SECONDS
 from eitherway._store.standings import Scope
 from eitherway._store.writer import EXIT_PATIENCE_SECONDS, Log
 

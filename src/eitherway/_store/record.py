@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from eitherway._base.jsonable import encode, sanitize, snapshot
 from eitherway._base.labels import SKIPS, Mode, Reason, Source, Trust
 from eitherway._base.notices import warn
-from eitherway._base.plain import encode, snapshot, sound
 
 Row = tuple[Any, ...]
 Redact = Callable[[dict[str, Any]], dict[str, Any]]
@@ -109,9 +109,9 @@ def is_completion(row: Row) -> bool:
     return len(row) > len(RULE_COLUMNS) and (row[_MODE] == "shadow" or row[_REASON] in SKIPS)
 
 
-def stored_label(name: object) -> str:
+def stored_name(name: object) -> str:
     """A rule's or a model's name, as the store can hold it."""
-    return sound(str(name)[:_MAX_LABEL_LENGTH])
+    return sanitize(str(name)[:_MAX_LABEL_LENGTH])
 
 
 def from_text(text: str | None) -> Any:
@@ -137,7 +137,7 @@ def _encoded(record: Record) -> Row:
         record.mode,
         record.source,
         record.reason,
-        stored_label(record.rule),
+        stored_name(record.rule),
         record.trust,
         None if record.score is None else _number(record.score),
         record.elapsed,
@@ -152,7 +152,7 @@ def _encoded(record: Record) -> Row:
         return row
     return (
         *row,
-        part.model and stored_label(part.model),
+        part.model and stored_name(part.model),
         part.llm_result,
         part.llm_elapsed,
         _json(part.llm_value),
@@ -178,7 +178,7 @@ def _json(data: object) -> str | None:
 
 
 def _text(text: object) -> str | None:
-    return None if text is None else sound(str(text))
+    return None if text is None else sanitize(str(text))
 
 
 def _number(score: Any) -> float | None:

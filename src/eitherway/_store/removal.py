@@ -6,9 +6,9 @@ Only the log's own tables are named here: an app's data in the same database is 
 import json
 from collections.abc import Iterator, Mapping, Sequence
 
-from eitherway._base.plain import encode
+from eitherway._base.jsonable import encode
 from eitherway._store import counts
-from eitherway._store.link import Sql, marks
+from eitherway._store.connection import Sql, placeholders
 from eitherway._store.record import first_id
 
 BATCH = 500
@@ -60,7 +60,7 @@ def remove(sql: Sql, ids: Sequence[str]) -> None:
     """Remove up to `BATCH` records, with their overrides, verdicts and share of the counts."""
     if not ids:
         return
-    among = f"IN {marks(len(ids))}"
+    among = f"IN {placeholders(len(ids))}"
     with sql.transaction():
         rows = sql.read(
             f"SELECT {counts.COUNTED} FROM eitherway_records WHERE id {among} "

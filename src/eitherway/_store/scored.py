@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from eitherway._store.link import Sql
+from eitherway._store.connection import Sql
 from eitherway._store.record import first_id
 
 MOST = 500_000

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from eitherway._base.labels import Trust
 from eitherway._standing import Standing, Tally, after, first_standing
-from eitherway._store.link import Sql
+from eitherway._store.connection import Sql
 
 _SCOPE = "decision, basis, model, max_disagreement"
 _IN_SCOPE = "decision = ? AND basis = ? AND model = ? AND max_disagreement = ?"

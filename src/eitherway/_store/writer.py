@@ -13,12 +13,12 @@ from eitherway._base.labels import Mode
 from eitherway._base.notices import warn
 from eitherway._base.settings import Location, current
 from eitherway._base.waiting import Signal
-from eitherway._store import judgements, removal
+from eitherway._store import feedback, removal
 from eitherway._store.appending import Batch, append
+from eitherway._store.connection import Connection
 from eitherway._store.counts import DAY
 from eitherway._store.errors import StoreError
 from eitherway._store.ledger import Ledger, Page
-from eitherway._store.link import Link
 from eitherway._store.record import Record, to_row
 from eitherway._store.standings import Scope
 
@@ -51,7 +51,7 @@ class Log:
         self.loaded = Signal()
         self.load_by = 0.0
         self.running = False
-        self._link = Link(location)
+        self._link = Connection(location)
         self._wake = threading.Event()
         self._records: deque[Record] = deque()
         self._batch: Batch | None = None
@@ -174,7 +174,7 @@ class Log:
         with contextlib.suppress(StoreError):
             if self._link.exists():
                 with self._link.connected() as sql:
-                    self.modes = judgements.modes(sql)
+                    self.modes = feedback.modes(sql)
                     # The store may or may not hold the comparisons of a batch that failed.
                     self.ledger.read(sql, only=waiting if self._batch else None)
         for page in waiting:

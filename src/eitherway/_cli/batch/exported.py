@@ -9,7 +9,7 @@ from typing import Any
 from eitherway._base.labels import suggest
 from eitherway._base.problem import Problem
 from eitherway._cli.batch.reading import BadRow, Row, json_objects, lines_of
-from eitherway._cli.terminal import brief, complain
+from eitherway._cli.terminal import brief, print_error
 
 
 def read_export(file: Path, decision: str, since: float | None) -> Iterator[Row | BadRow]:
@@ -20,7 +20,9 @@ def read_export(file: Path, decision: str, since: float | None) -> Iterator[Row 
     if decision not in names:
         raise Problem(f"{file} has no record of {decision!r}. {suggest(decision, sorted(names))}")
     if others := sorted(names - {decision}):
-        complain(f"Note: {file} also has records of {brief(', '.join(others))}. They are left out.")
+        print_error(
+            f"Note: {file} also has records of {brief(', '.join(others))}. They are left out."
+        )
     for row in rows:
         if isinstance(row, BadRow) or (
             row.values["decision"] == decision and not _is_before(row.values, since)

@@ -12,7 +12,7 @@ from typing import Any
 
 from eitherway._base.problem import Problem
 from eitherway._cli.batch.target import Argument
-from eitherway._cli.terminal import brief, complain
+from eitherway._cli.terminal import brief, print_error
 
 MAX_FILE_BYTES = 256 * 2**20
 
@@ -79,7 +79,9 @@ def _text(file: Path, encoding: str | None) -> str:
             raise Problem(
                 f"{file} is not in {encoding}: {error}. Try another --encoding."
             ) from None
-    complain(f"Note: {file} is not UTF-8, so it is read as Windows-1252. --encoding changes that.")
+    print_error(
+        f"Note: {file} is not UTF-8, so it is read as Windows-1252. --encoding changes that."
+    )
     return data.decode("utf-8-sig", errors="eitherway.windows-1252")
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from eitherway._base.jsonable import encode, snapshot
 from eitherway._base.loops import loop_for
-from eitherway._base.plain import encode, snapshot
 from eitherway._base.problem import Problem
 from eitherway._cli.batch.target import arguments_of
 from eitherway._cli.batch.values import from_json
@@ -16,8 +16,8 @@ from eitherway._core.decision import BaseDecision
 from eitherway._core.outcome import Divergence
 from eitherway._core.ruling import Ruling, unsure
 from eitherway._evidence.replay import Answer
-from eitherway._models.shape import explain
-from eitherway._store.record import stored_label
+from eitherway._models.answer_type import explain
+from eitherway._store.record import stored_name
 
 
 class Rerun:
@@ -43,7 +43,7 @@ class Rerun:
         except (Exception, SystemExit) as error:
             raise Problem(f"The rule raised {type(error).__name__}: {error}") from None
         ruling = ruling if isinstance(ruling, Ruling) else unsure(ruling)
-        name = stored_label(ruling.rule or definition.rule_name)
+        name = stored_name(ruling.rule or definition.rule_name)
         return Answer(snapshot(ruling.value), name, ruling._trust)
 
     def is_same(self, one: Any, other: Any) -> bool:

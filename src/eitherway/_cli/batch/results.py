@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from eitherway._base.plain import snapshot, sound
+from eitherway._base.jsonable import sanitize, snapshot
 from eitherway._base.problem import Problem
 from eitherway._base.wording import as_text
-from eitherway._cli.terminal import complain
+from eitherway._cli.terminal import print_error
 from eitherway._core.outcome import Outcome
 
 Result = dict[str, Any]
@@ -52,7 +52,7 @@ def writing(output: Path, arguments: Sequence[str]) -> Iterator[Callable[[Result
         with _rows_to(partial, arguments) as write:
             yield write
     except KeyboardInterrupt:
-        complain(f"Interrupted. The results so far are in {partial}.")
+        print_error(f"Interrupted. The results so far are in {partial}.")
         raise
     partial.replace(output)
 
@@ -82,6 +82,6 @@ def _rows_to(output: Path, arguments: Sequence[str]) -> Iterator[Callable[[Resul
 def _cell(value: object) -> object:
     if value is None or type(value) in (int, float):
         return value
-    text = sound(as_text(value))
+    text = sanitize(as_text(value))
     is_formula = text.startswith(("\t", "\r", "\n")) or text.lstrip().startswith(_FORMULA_STARTS)
     return "'" * is_formula + text

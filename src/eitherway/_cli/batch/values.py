@@ -9,12 +9,12 @@ from typing import Any
 
 from pydantic import PydanticUserError, ValidationError
 
-from eitherway._base.plain import encode
+from eitherway._base.jsonable import encode
 from eitherway._cli.batch.reading import BadRow, Row, Sheet
 from eitherway._cli.batch.spelling import Dates, Numbers
 from eitherway._cli.batch.target import Argument
 from eitherway._cli.terminal import brief
-from eitherway._models.shape import explain
+from eitherway._models.answer_type import explain
 
 _OMITTED: Any = object()
 

@@ -84,13 +84,15 @@ def _jobs() -> Iterator[tuple[str, Callable[[], str]]]:
 
 def _run(place: str, title: str, job: Callable[[], str]) -> dict[str, Any]:
     console = terminal.console()
-    console.print(f"\n{place}  {terminal.inert(title)}", style="bold", soft_wrap=True)
+    console.print(f"\n{place}  {terminal.escape_control(title)}", style="bold", soft_wrap=True)
     with _working("Working"), capture() as outcomes:
         result = job()
-    console.print(f"     {terminal.inert(result)}", soft_wrap=True)
+    console.print(f"     {terminal.escape_control(result)}", soft_wrap=True)
     for outcome in outcomes[-1:]:  # Any before it only prepared the job.
         colour = "yellow" if outcome.fell_back else "green" if outcome.source == "rule" else "cyan"
-        console.print(f"     {terminal.inert(_who_and_why(outcome))}", style=colour, soft_wrap=True)
+        console.print(
+            f"     {terminal.escape_control(_who_and_why(outcome))}", style=colour, soft_wrap=True
+        )
         if outcome.reason in ("invalid", "rejected"):
             console.print(f"     {terminal.brief(outcome.detail)}", style="dim", soft_wrap=True)
     fields = ("id", "source", "reason", "rule", "detail", "elapsed")

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from eitherway._base.plain import sound
+from eitherway._base.jsonable import sanitize
 from eitherway._base.problem import Problem
 from eitherway._evidence.learning.grams import Vector
 
@@ -53,7 +53,7 @@ class Encoder:
             yield from zip(places, self._encoded([tokens[p] for p in places]), strict=True)
 
     def _tokens(self, text: str) -> list[int]:
-        *tokens, end = self._tokenise(sound(text[:_LONGEST_TEXT])).ids
+        *tokens, end = self._tokenise(sanitize(text[:_LONGEST_TEXT])).ids
         return [*tokens[: _MOST_TOKENS - 1], end]
 
     def _encoded(self, batch: list[list[int]]) -> Vector:

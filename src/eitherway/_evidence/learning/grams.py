@@ -14,7 +14,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from eitherway._base.plain import sound
+from eitherway._base.jsonable import sanitize
 
 Vector = NDArray[Any]
 
@@ -49,7 +49,7 @@ class Grams:
 
 
 def _grams(text: str) -> Iterable[Counter[str]]:
-    words = re.findall(r"\w+|[^\w\s]", sound(text[:_LONGEST_TEXT]).casefold())
+    words = re.findall(r"\w+|[^\w\s]", sanitize(text[:_LONGEST_TEXT]).casefold())
     pairs = map(" ".join, pairwise(words))
     return Counter(f"w{gram}" for gram in (*words, *pairs)), Counter(
         f"c{padded[start : start + length]}"

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from eitherway._base.plain import encode
+from eitherway._base.jsonable import encode
 from eitherway._models.exchange import Failure
 from eitherway._models.parsing import find_json
 from eitherway._models.schema import WRAPPER_KEY, Schema
@@ -18,7 +18,7 @@ _MAX_ERRORS_SHOWN, _MAX_ERRORS_READ = 8, 1000
 _NOT_FINITE = "Numbers must be finite: NaN and Infinity are not answers."
 
 
-class Shape(Generic[T]):
+class AnswerType(Generic[T]):
     def __init__(self, annotation: Any) -> None:
         self.adapter: TypeAdapter[T] = TypeAdapter(annotation)
 
@@ -79,17 +79,17 @@ class Shape(Generic[T]):
             raise Failure("invalid", _NOT_FINITE)
 
 
-def shape_of(annotation: Any) -> Shape[Any]:
+def answer_type_of(annotation: Any) -> AnswerType[Any]:
     try:
         # `int | str` equals `str | int`, but they validate differently: the repr tells them apart.
         return _cached_shape(annotation, repr(annotation))
     except TypeError:  # Unhashable.
-        return Shape(annotation)
+        return AnswerType(annotation)
 
 
 @lru_cache(maxsize=256)
-def _cached_shape(annotation: Any, _spelling: str) -> Shape[Any]:
-    return Shape(annotation)
+def _cached_shape(annotation: Any, _spelling: str) -> AnswerType[Any]:
+    return AnswerType(annotation)
 
 
 def explain(error: ValidationError) -> str:

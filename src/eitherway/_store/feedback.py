@@ -4,7 +4,7 @@ import time
 from typing import Literal
 
 from eitherway._base.labels import MODES, Mode
-from eitherway._store.link import Sql
+from eitherway._store.connection import Sql
 from eitherway._store.record import first_id, from_text
 
 Verdict = Literal["rule", "model", "neither"]

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eitherway._base.plain import encode, snapshot
+from eitherway._base.jsonable import encode, snapshot
 
 
 @given(

@@ -109,6 +109,6 @@ def decode(text: str | bytearray) -> Any:
             raise ValueError("nested too deeply") from None
 
 
-def sound(text: str) -> str:
+def sanitize(text: str) -> str:
     """Text without NULs or lone surrogates, which databases and model servers refuse."""
     return text if text.isprintable() else _UNSTORABLE.sub("\ufffd", text)

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 from eitherway._base.settings import Location
 from eitherway._store.drivers import Driver, driver_for, importing
-from eitherway._store.errors import StoreError, explained
+from eitherway._store.errors import StoreError, as_store_error
 from eitherway._store.migrations import VERSION_TABLE, needs_upgrade
 
 T = TypeVar("T")
@@ -62,7 +62,7 @@ class Sql:
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
-        """On an error, `Link` drops the connection, and that rolls it back."""
+        """On an error, `Connection` drops the connection, and that rolls it back."""
         self.run(self.driver.begin)
         # In a rolling deploy, a newer release may have migrated the store since we connected.
         needs_upgrade(self.location, self.read(f"SELECT version_num FROM {VERSION_TABLE}")[0][0])
@@ -70,7 +70,7 @@ class Sql:
         self.run("COMMIT")
 
 
-class Link:
+class Connection:
     """A connection that opens when needed, and again after an error."""
 
     def __init__(self, location: Location) -> None:
@@ -94,7 +94,7 @@ class Link:
                 yield self._sql or self._connect(driver)
             except Exception as error:
                 self._disconnect()
-                raise explained(self._location, error) from None
+                raise as_store_error(self._location, error) from None
 
     def close(self) -> None:
         if self._lock and self._lock.acquire(timeout=0.5):  # A hung server must not hold up exit.
@@ -123,7 +123,7 @@ class Link:
 
 def with_store(location: Location, work: Callable[[Sql], T]) -> T:
     """Do some work on a connection of its own, waiting out a lock. Raises `StoreError`."""
-    link, until = Link(location), time.monotonic() + PATIENCE_SECONDS
+    link, until = Connection(location), time.monotonic() + PATIENCE_SECONDS
     try:
         while True:
             try:
@@ -137,12 +137,12 @@ def with_store(location: Location, work: Callable[[Sql], T]) -> T:
         link.close()
 
 
-def marks(count: int) -> str:
+def placeholders(count: int) -> str:
     """A bracketed list of parameters, for `IN` or `VALUES`."""
     return f"({', '.join('?' * count)})"
 
 
 @lru_cache
 def _insert(table: str, columns: tuple[str, ...], rows: int, conflict: str) -> str:
-    values = ", ".join([marks(len(columns))] * rows)
+    values = ", ".join([placeholders(len(columns))] * rows)
     return f"INSERT INTO {table} ({', '.join(columns)}) VALUES {values} ON CONFLICT {conflict}"
