@@ -52,14 +52,14 @@ def made_up(at: float, chance: random.Random) -> Record:
         *(new_id(int(at * 1e9)), at, chance.choice(DECISIONS), None, "auto"),
         *("llm" if reason == "unsure" else "rule", reason, f"rule-{chance.randrange(12)}"),
         *("unsure" if part else "sure", chance.random(), elapsed, float(bool(part)), BASIS),
-        *(given, "billing", {"user_id": chance.randrange(10_000)}, part, None),
+        *(given, "billing", {"user_id": chance.randrange(10_000)}, part, False, None),
     )
 
 
 def fill(store: Location) -> str:
     """Through the writer's own code, with 1% overridden and 5% of divergences judged."""
     chance, start = random.Random(1), time.time() - DAYS * 86400
-    with contextlib.closing(Connection(store)) as link, link.connected() as sql:
+    with contextlib.closing(Connection(store)) as connection, connection.use() as sql:
         for first in range(0, RECORDS, BATCH):
             times = (start + n * DAYS * 86400 / RECORDS for n in range(first, first + BATCH))
             records = [made_up(at, chance) for at in times]

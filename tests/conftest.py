@@ -5,10 +5,8 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 
 import eitherway as ew
-from eitherway._base import notices, settings
-from eitherway._core import definition
-from eitherway._models import endpoint
-from eitherway._store import logs
+from eitherway._base import settings
+from eitherway._core import definition, runtime
 from tests.support.postgres import Postgres, programs
 from tests.support.server import ModelServer
 
@@ -35,16 +33,9 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("PYDANTIC_AI_NO_VERSION_CHECK", "1")
     monkeypatch.setenv("EITHERWAY_HOME", str(tmp_path / "home"))
     yield tmp_path / "home"
-    ew.flush(timeout=5)
-    ew.configure(model=None, mode=None, home=None, store=None, thinking=None)
-    ew.configure(retention_days=None, override_limit=None)
-    for log in logs._logs.values():  # One whose store was left broken would go on warning.
-        log._unwritten = lambda: 0
-    logs._logs.clear()
-    logs._unstored_pages.clear()
+    runtime.replace().close()
+    settings.reset()
     definition._owners.clear()
-    notices._last_warned.clear()
-    endpoint._shared_by.cache_clear()
 
 
 @pytest.fixture

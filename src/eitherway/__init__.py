@@ -3,10 +3,10 @@
 from eitherway import testing
 from eitherway._core.call import Call
 from eitherway._core.control import configure, flush
-from eitherway._core.conversation import Reject
 from eitherway._core.decorator import decision
 from eitherway._core.learned import learned
 from eitherway._core.outcome import Divergence, Outcome
+from eitherway._core.prompting import Reject
 from eitherway._core.ruling import Ruling, final, sure, unsure
 from eitherway._models.model import Model
 

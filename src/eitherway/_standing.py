@@ -1,7 +1,8 @@
-"""Whether a rule may skip the model, as a pure function of its comparisons with it.
+"""Whether a rule may skip the model, as a pure function of its comparisons with the model.
 
-A rule that asks is under a test that it differs less often than the limit. A rule that skips is
-under a watch for a rise past the limit. Each change starts the other afresh.
+While a rule asks the model, a sequential test looks for proof that it differs less often than the
+limit. While it skips, a drift detector looks for a rise past the limit. Each change of standing
+resets the counts.
 """
 
 import math
@@ -18,11 +19,11 @@ USUAL_AUDIT = 0.05
 # The test averages the likelihood ratios of these shares of the limit against the limit itself.
 # That is a supermartingale for any rule at or over the limit, so by Ville's inequality it reaches
 # 1 / RISK with a chance of at most RISK, however often it is looked at.
-_BETTER = (0.0, 0.2, 0.4, 0.6, 0.8, 0.9)
+_LOWER_RATES = (0.0, 0.2, 0.4, 0.6, 0.8, 0.9)
 
-# The watch is two CUSUMs, for these multiples of the limit's odds: a slow drift and a jump.
-_WORSE = (2.0, 5.0)
-_ALARM = math.log(250)
+# The detector is two CUSUMs, for these multiples of the limit's odds: a slow drift and a jump.
+_HIGHER_ODDS = (2.0, 5.0)
+_CUSUM_THRESHOLD = math.log(250)
 
 
 class Tally(NamedTuple):
@@ -36,8 +37,8 @@ class Tally(NamedTuple):
 class Standing(NamedTuple):
     skips: bool
     tally: Tally = Tally()
-    """Since its last change."""
-    runs: tuple[Tally, ...] = (Tally(),) * len(_WORSE)
+    """The comparisons since the standing last changed."""
+    runs: tuple[Tally, ...] = (Tally(),) * len(_HIGHER_ODDS)
     """For each CUSUM, the comparisons since it last stood at zero."""
 
 
@@ -56,12 +57,12 @@ def after(standing: Standing, agrees: bool, limit: float) -> tuple[Standing, Tal
     """The standing after one more comparison, and the evidence if that changed it."""
     tally = standing.tally.plus(agrees)
     if not standing.skips:
-        if _to_pass(tally, limit) >= 1:
+        if _test_progress(tally, limit) >= 1:
             return Standing(skips=True), tally
         return Standing(False, tally), None
     runs = []
-    for run, worse in zip(standing.runs, _WORSE, strict=True):
-        height = _to_alarm(run := run.plus(agrees), limit, worse)
+    for run, odds in zip(standing.runs, _HIGHER_ODDS, strict=True):
+        height = _cusum_progress(run := run.plus(agrees), limit, odds)
         if height >= 1:
             return Standing(skips=False), run
         runs.append(run if height > 0 else Tally())
@@ -69,32 +70,32 @@ def after(standing: Standing, agrees: bool, limit: float) -> tuple[Standing, Tal
 
 
 def progress(standing: Standing, limit: float) -> float:
-    """How far it has come towards its next change, from 0 to 1."""
+    """How close the standing is to changing, from 0 to 1."""
     if not standing.skips:
-        return max(0.0, _to_pass(standing.tally, limit))
-    runs = zip(standing.runs, _WORSE, strict=True)
-    return max(_to_alarm(run, limit, worse) for run, worse in runs)
+        return max(0.0, _test_progress(standing.tally, limit))
+    runs = zip(standing.runs, _HIGHER_ODDS, strict=True)
+    return max(_cusum_progress(run, limit, odds) for run, odds in runs)
 
 
 def agreements_needed(tally: Tally, limit: float) -> int:
     """The fewest further comparisons with which a rule that asks would pass."""
 
     def passes(more: int) -> bool:
-        return _to_pass(Tally(tally.compared + more, tally.differed), limit) >= 1
+        return _test_progress(Tally(tally.compared + more, tally.differed), limit) >= 1
 
     return bisect_left(range(2**62), True, key=passes)
 
 
-def _to_pass(tally: Tally, limit: float) -> float:
-    ratios = [_log_ratio(tally, limit * share, limit) for share in _BETTER]
-    most = max(ratios)
-    mean = sum(math.exp(ratio - most) for ratio in ratios) / len(ratios)
-    return (most + math.log(mean)) / -math.log(RISK)
+def _test_progress(tally: Tally, limit: float) -> float:
+    ratios = [_log_ratio(tally, limit * share, limit) for share in _LOWER_RATES]
+    largest = max(ratios)
+    mean = sum(math.exp(ratio - largest) for ratio in ratios) / len(ratios)
+    return (largest + math.log(mean)) / -math.log(RISK)
 
 
-def _to_alarm(run: Tally, limit: float, worse: float) -> float:
-    rate = limit * worse / (1 - limit + limit * worse)
-    return _log_ratio(run, rate, limit) / _ALARM
+def _cusum_progress(run: Tally, limit: float, odds: float) -> float:
+    rate = limit * odds / (1 - limit + limit * odds)
+    return _log_ratio(run, rate, limit) / _CUSUM_THRESHOLD
 
 
 def _log_ratio(tally: Tally, rate: float, limit: float) -> float:

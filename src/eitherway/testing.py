@@ -5,16 +5,14 @@ They act on the whole process, whatever thread the decision runs on, and undo th
 
 import contextlib
 from collections.abc import Iterator
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from eitherway._base import labels
-from eitherway._core import stand_ins
+from eitherway._core import fakes
 from eitherway._core.decision import BaseDecision, definition_of
 from eitherway._core.outcome import Outcome
 
 __all__ = ["capture", "forbid_model_calls", "force_answer", "force_failure"]
-
-_Item = TypeVar("_Item")
 
 
 @contextlib.contextmanager
@@ -24,7 +22,7 @@ def force_answer(answer: object, decision: BaseDecision[..., Any] | None = None)
     The mode and the ruling still settle whether the model is asked. The answer is validated, and
     goes through `accept` and `compare`, as a real one would. `prompt` and `llm` do not run.
     """
-    with _switched_on(stand_ins.active, stand_ins.StandIn(_name(decision), answer=answer)):
+    with fakes.switched_on(fakes.FakeModel(_name(decision), value=answer)):
         yield
 
 
@@ -36,36 +34,23 @@ def force_failure(
     reasons = (*labels.FAULTS, "no_model")
     if reason not in reasons:
         raise ValueError(f"{reason!r} is not a failure. {labels.suggest(reason, reasons)}")
-    if reason == "no_model":
-        stand_in = stand_ins.StandIn(_name(decision), absent=True)
-    else:
-        stand_in = stand_ins.StandIn(_name(decision), failure=reason)
-    with _switched_on(stand_ins.active, stand_in):
+    with fakes.switched_on(fakes.FakeModel(_name(decision), failure=reason)):
         yield
 
 
 @contextlib.contextmanager
 def forbid_model_calls() -> Iterator[None]:
     """Raise `AssertionError` from any decision that would call a model or run its `llm` hook."""
-    with _switched_on(stand_ins.bans, object()):
+    with fakes.switched_on(fakes.ForbidModels()):
         yield
 
 
 @contextlib.contextmanager
 def capture(decision: BaseDecision[..., Any] | None = None) -> Iterator[list[Outcome[Any]]]:
     """Collect the outcomes of one decision or of all, in the order that they end."""
-    capturing = stand_ins.Capture(_name(decision))
-    with _switched_on(stand_ins.captures, capturing):
+    capturing = fakes.Capture(_name(decision))
+    with fakes.switched_on(capturing):
         yield capturing.outcomes
-
-
-@contextlib.contextmanager
-def _switched_on(switches: list[_Item], switch: _Item) -> Iterator[None]:
-    switches.append(switch)
-    try:
-        yield
-    finally:
-        switches.remove(switch)
 
 
 def _name(decision: object) -> str | None:

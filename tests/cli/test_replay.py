@@ -150,7 +150,7 @@ def test_typed_inputs_come_back_typed_and_the_decision_s_compare_judges(tmp_path
     route = load(same := written(tmp_path, "same", STRUCTURED % 0))
     plan = {"day": "2026-01-31", "weight": 100, "lifts": set()}
     with force_answer(plan | {"weight": 110}):
-        last = route._plan.definition.value.check(plan)
+        last = route._planner.definition.value.check(plan)
         asyncio.run(route(last, *"abcdefgh", db=object(), knee="sore"))
     ew.flush()
     edits = [same, *(written(tmp_path, f"by{n}", STRUCTURED % n) for n in (3, 20))]

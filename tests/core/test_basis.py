@@ -37,7 +37,7 @@ def route(text: str) -> Queue:
 def basis(file, source):
     definition._owners.clear()
     file.write_text(source)
-    return load(f"{file}:route")._plan.definition.basis.split("-")
+    return load(f"{file}:route")._planner.definition.basis.split("-")
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_a_method_s_basis_has_what_it_uses_of_its_class(tmp_path, old, new, same
 def test_code_with_no_source_has_one_basis_in_every_process():
     def basis_of(source, seed):
         source = source.replace("mentions(text) else", 'text in {"a", "b", "c"} else')
-        code = f"{source}\nprint(route._plan.definition.basis)"
+        code = f"{source}\nprint(route._planner.definition.basis)"
         return run([*PYTHON, "-c", code], PYTHONHASHSEED=seed).stdout
 
     assert basis_of(SOURCE, 1) == basis_of(SOURCE, 2) != basis_of(SOURCE.replace("==", "!="), 1)

@@ -8,8 +8,9 @@ import pytest
 
 import eitherway as ew
 from eitherway._base.rng import generator
+from eitherway._core import runtime
 from eitherway._evidence import standings
-from eitherway._store import ledger, logs, writer
+from eitherway._store import standings_cache, writer
 from eitherway._store.errors import StoreError
 from eitherway.testing import forbid_model_calls, force_answer, force_failure
 from tests.support.decisions import deciding, on_store, records, router, summaries
@@ -35,7 +36,7 @@ def report():
 
 def restart():
     assert ew.flush()
-    logs._logs.clear()
+    runtime.replace().close()
 
 
 def test_an_unsure_rule_earns_loses_and_earns_again(store, server, caplog):
@@ -209,7 +210,7 @@ def test_a_store_whose_replies_are_lost_stalls_no_change_and_doubles_no_evidence
 
 
 def test_rules_named_for_their_input_are_bounded(monkeypatch, caplog):
-    monkeypatch.setattr(ledger, "MAX_RULES", 3)
+    monkeypatch.setattr(standings_cache, "MAX_RULES", 3)
 
     @ew.decision(prompt="Say.", max_disagreement=0.05)
     def route(text: str) -> ew.Ruling[str]:

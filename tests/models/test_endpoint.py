@@ -8,9 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import eitherway as ew
-from eitherway._models import breaker, dispatch, endpoint, http
+from eitherway._models import http
+from eitherway._models.app_loop import REPLIES_TO_TRUST
 from eitherway._models.breaker import COOLDOWN_SECONDS, FAILURES_TO_OPEN, Breaker
-from eitherway._models.slots import Slots
+from eitherway._models.semaphore import Semaphore
 from tests.support.decisions import router
 from tests.support.processes import eventually
 from tests.support.server import Hangs, Held, ModelServer, answer, error
@@ -27,16 +28,6 @@ def test_an_outage_opens_the_breaker_for_that_endpoint_alone(server):
     assert "Down for lunch" in outcome.detail
     with ModelServer() as other:
         assert route.using(model=ew.Model("openai:test", base_url=other.url))("a").source == "llm"
-
-
-def test_the_breaker_closes_by_itself(server, monkeypatch):
-    monkeypatch.setattr(breaker, "COOLDOWN_SECONDS", 0.5)
-    server.replies(error(503))
-    route = router()
-    eventually(lambda: route("help").usage.calls == 0)
-    server.replies(answer("billing"))
-    eventually(lambda: route("help").source == "llm")
-    assert route("help").source == "llm"
 
 
 def test_a_hanging_server_shuts_out_only_calls_that_are_no_more_patient(server):
@@ -59,15 +50,15 @@ def test_one_outright_failure_does_not_make_impatient_timeouts_an_outage():
     slow = Breaker()
     slow.failed(0, "503")
     for _ in range(FAILURES_TO_OPEN):
-        slow.failed(0, "timeout", patience=0.1)
-    assert (slow.blocks(0, patience=0.1), slow.blocks(0, patience=10)) == (True, False)
+        slow.failed(0, "timeout", timeout=0.1)
+    assert (slow.blocks(0, timeout=0.1), slow.blocks(0, timeout=10)) == (True, False)
 
 
 def test_an_app_that_stalls_its_own_loop_opens_no_breaker_but_an_outage_still_does(server):
     route = router(deadline=0.3)
 
     async def main():
-        for _ in range(dispatch.REPLIES_TO_SETTLE):
+        for _ in range(REPLIES_TO_TRUST):
             await route.using(deadline=10).acall("help")
         server.replies(answer("billing", delay=0.02))
         calls = asyncio.gather(*(route.acall("help") for _ in range(FAILURES_TO_OPEN * 2)))
@@ -98,17 +89,11 @@ def test_shadow_calls_leave_room_for_callers(server, monkeypatch):
 def test_one_probe_at_a_time_gets_through():
     down = Breaker()
     for _ in range(FAILURES_TO_OPEN):
-        assert down.admit(0, patience=10)
+        assert down.allow(0, timeout=10)
         down.failed(0, "down")
     later = COOLDOWN_SECONDS
-    assert [down.admit(now, 10) for now in (later - 1, later, later)] == [False, True, False]
-    assert down.admit(2 * later, 10)  # The first probe never reported back.
-
-
-def test_pauses_are_jittered_and_grow():
-    first, second = ([endpoint._backoff(tries) for _ in range(200)] for tries in (1, 2))
-    assert len(set(first)) == 200
-    assert max(first) <= 0.1 < max(second) <= 0.2
+    assert [down.allow(now, 10) for now in (later - 1, later, later)] == [False, True, False]
+    assert down.allow(2 * later, 10)  # The first probe never reported back.
 
 
 def test_calls_in_flight_are_bounded_and_queueing_counts_against_the_deadline(server, monkeypatch):
@@ -126,17 +111,17 @@ def test_calls_in_flight_are_bounded_and_queueing_counts_against_the_deadline(se
 
 
 def test_no_slot_is_lost_or_made_by_cancellations_on_many_loops():
-    slots, holders, most = Slots(3), set(), []
+    slots, holders, most = Semaphore(3), set(), []
 
     async def hold():
-        await slots.take()
+        await slots.acquire()
         holders.add(asyncio.current_task())
         try:
             most.append(len(holders))
             await asyncio.sleep(0.001)
         finally:
             holders.remove(asyncio.current_task())
-            slots.give_back()
+            slots.release()
 
     async def crowd(seed):
         patience = random.Random(seed)

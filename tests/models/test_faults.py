@@ -9,7 +9,8 @@ import pytest
 from pydantic import BaseModel
 
 import eitherway as ew
-from eitherway._models import dispatch
+from eitherway._core import runtime
+from eitherway._models.app_loop import REPLIES_TO_TRUST
 from tests.support.decisions import deciding, records, router
 from tests.support.processes import eventually
 from tests.support.server import (
@@ -260,13 +261,31 @@ def test_without_usage_tokens_are_unknown(route, server):
     assert records()[0]["usage"] == {"calls": 1, "input_tokens": None, "output_tokens": None}
 
 
+def test_an_attempt_that_timed_out_leaves_the_others_their_tokens(route, server):
+    route("loads the client")
+    server.replies(answer(7), Hangs())
+    usage = route.using(deadline=0.5)("help").usage
+    assert (usage.calls, usage.input_tokens, usage.output_tokens) == (2, 11, 7)
+    record = records()[-1]
+    assert record["usage"] == {"calls": 2, "input_tokens": 11, "output_tokens": 7}
+    assert [(a["model"], a["result"], a["input_tokens"]) for a in record["attempts"]] == [
+        (record["model"], "invalid", 11),
+        (record["model"], "timeout", None),
+    ]
+
+
+def test_an_error_that_was_free_does_not_make_unknown_tokens_zero(route, server):
+    server.replies(error(500), answer("billing", usage=False))
+    assert route("help").usage.tokens is None
+
+
 def test_an_app_s_own_loop_gives_the_same_results(server):
     route = router()
 
     async def main():
-        for _ in range(dispatch.REPLIES_TO_SETTLE):
+        for _ in range(REPLIES_TO_TRUST):
             await route.acall("help")
-        assert dispatch._here.settled
+        assert runtime.active.network.app_loop.is_trusted()
         assert asyncio.all_tasks() == {asyncio.current_task()}
         server.replies(error(500), answer(7), answer("billing"), Hangs())
         assert_answered(await route.acall("help"), calls=3)

@@ -6,8 +6,9 @@ import time
 import pytest
 
 import eitherway as ew
-from eitherway._store import database
+from eitherway._store import app_tables
 from eitherway._store.errors import StoreError
+from eitherway._store.sql import Sql
 from tests.support.decisions import records, router, summaries
 from tests.support.postgres import Postgres
 from tests.support.processes import eitherway
@@ -39,7 +40,7 @@ def test_thirty_seconds_without_the_server_cost_no_answer_and_no_record(postgres
 
 
 def test_a_commit_whose_reply_is_lost_is_not_counted_twice(store, monkeypatch):
-    run, lost = connection.Sql.run, []
+    run, lost = Sql.run, []
 
     def losing_the_first_commit(sql, statement, *parameters):
         changed = run(sql, statement, *parameters)
@@ -48,7 +49,7 @@ def test_a_commit_whose_reply_is_lost_is_not_counted_twice(store, monkeypatch):
             raise StoreError(store, "the connection broke", "", "away")
         return changed
 
-    monkeypatch.setattr(connection.Sql, "run", losing_the_first_commit)
+    monkeypatch.setattr(Sql, "run", losing_the_first_commit)
     router()("refund")
     assert (len(records()), summaries()[0].calls, lost) == (1, 1, ["COMMIT"])
 
@@ -73,10 +74,10 @@ def test_the_usual_spellings_of_its_url(postgres, scheme):
 
 
 def test_an_override_gives_up_on_a_lock_that_lasts(postgres, monkeypatch):
-    monkeypatch.setattr("eitherway._store.connection.PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("eitherway._store.connection.LOCK_TIMEOUT_SECONDS", 0)
     ew.configure(store=(url := postgres.new_database()))
     route = router()
-    with database.opened(url) as connection:
+    with app_tables.opened(url) as connection:
         connection.exec_driver_sql("LOCK TABLE eitherway_overrides")
         with pytest.raises(OSError, match="holds a lock"):
             route.override("0" * 32, "billing")

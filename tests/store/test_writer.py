@@ -42,7 +42,7 @@ def test_a_locked_store_holds_100_000_records_and_loses_none(home):
 
 
 def test_past_the_bound_records_are_dropped_counted_and_warned_of(home, monkeypatch, caplog):
-    monkeypatch.setattr(writer, "MAX_HELD", 100)
+    monkeypatch.setattr(writer, "MAX_QUEUED", 100)
     route = router()
     route("refund")
     with locked(home):

@@ -7,9 +7,9 @@ from unittest import mock
 
 import eitherway as ew
 from eitherway._base import settings
-from eitherway._core import flow
+from eitherway._core import run
 from eitherway._evidence.summary import summarise
-from eitherway._store import database, feedback, queries
+from eitherway._store import feedback, queries
 from eitherway._store.connection import with_store
 
 Queue = Literal["billing", "technical", "other"]
@@ -44,8 +44,7 @@ def deciding(annotation, fallback=None, **options):
 def records():
     """Everything logged so far, as `export` gives it."""
     assert ew.flush()
-    with database.opened(settings.current().store) as connection:
-        return list(queries.read_records(connection, queries.Selection()))
+    return list(queries.read_records(settings.current().store, queries.Selection()))
 
 
 def on_store(work):
@@ -68,5 +67,5 @@ def days_ago(days):
     def then():
         return time.time_ns() - int(days * 86400e9)
 
-    with mock.patch.object(flow, "time_ns", then):
+    with mock.patch.object(run, "time_ns", then):
         yield

@@ -1,5 +1,6 @@
 """Runs scripts and commands as a user would."""
 
+import io
 import os
 import signal
 import subprocess
@@ -9,6 +10,9 @@ import time
 from pathlib import Path
 
 import pytest
+
+from eitherway._cli import execute
+from tests.support.isolation import as_a_new_process
 
 ROOT = Path(__file__).parents[2]
 PYTHON = [
@@ -51,7 +55,16 @@ def run_quietly(folder, code, **variables):
     return done.stdout
 
 
-def eitherway(*arguments, **options):
+def eitherway(*arguments, cwd=None, **variables):
+    """Runs a command in this process, which is many times quicker than in a new one."""
+    out, err = io.StringIO(), io.StringIO()
+    with as_a_new_process(out, err, cwd, variables), pytest.raises(SystemExit) as exited:
+        execute([*map(str, arguments)])
+    return subprocess.CompletedProcess(arguments, exited.value.code, out.getvalue(), err.getvalue())
+
+
+def eitherway_process(*arguments, **options):
+    """Runs a command in a process of its own."""
     done = run([sys.executable, "-m", "eitherway", *map(str, arguments)], **options)
     assert "Traceback" not in done.stderr
     return done

@@ -1,1 +1,1 @@
-"""What every layer stands on: labels, settings, threads and plain data."""
+"""What every layer stands on: labels, settings, threads, waiting and JSON."""

@@ -9,8 +9,8 @@ _MODULES = {
 }
 
 
-def missing(extra: str, user: str) -> str | None:
-    """What to say if the extra is not installed."""
+def missing(extra: str, feature: str) -> str | None:
+    """The message that says how to install the extra, or None if it is installed."""
     if all(map(find_spec, _MODULES[extra])):
         return None
-    return f"{user} needs an extra: pip install 'eitherway[{extra}]'"
+    return f"{feature} needs an extra: pip install 'eitherway[{extra}]'"

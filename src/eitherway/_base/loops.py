@@ -1,28 +1,97 @@
 """The library's event loops, each on a thread of its own.
 
-Each role has one, started when needed, so that one kind of work cannot stall another. Chiefly:
-`network` for requests, `hooks` for blocking callers' `llm` coroutines, and `background` for
-comparisons that nobody waits for.
+There is one for each role, so that one kind of work cannot stall another: `network` sends
+requests, and `hooks` runs the `llm=` coroutines of blocking callers.
 """
 
 import asyncio
 import contextlib
 import threading
-import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, ParamSpec, TypeVar
+from time import monotonic
+from typing import ParamSpec, TypeVar
 
-from eitherway._base.process import ExitStep, at_exit, cover_worker_exit, emptied_by_fork, fork_lock
+from eitherway._base.threads import start_thread
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_EXIT_SECONDS = 0.5
+_CLOSE_SECONDS = 0.5
 
 
-class _UnjoinedThreads(ThreadPoolExecutor):
-    """A loop's default executor, whose work (a hung DNS lookup, say) cannot hold up exit."""
+class Loops:
+    def __init__(self) -> None:
+        self._threads: dict[str, _LoopThread] = {}
+        self._lock = threading.Lock()
+
+    def get(self, role: str) -> asyncio.AbstractEventLoop:
+        """The role's loop, started on first use. Raises `RuntimeError` if no thread can start."""
+        if role not in self._threads:
+            with self._lock:
+                if role not in self._threads:
+                    self._threads[role] = _LoopThread(role)
+        return self._threads[role].loop
+
+    def for_hooks(self) -> asyncio.AbstractEventLoop:
+        """One loop for all blocking callers, since many clients bind to the first they meet."""
+        role, here = "hooks", running_loop()
+        # A hook that makes a blocking call stalls its own loop, so the inner hook needs another.
+        for name, thread in list(self._threads.items()):
+            if thread.loop is here and name.startswith("hooks"):
+                role = f"{name}+"
+        return self.get(role)
+
+    def close(self) -> None:
+        """Cancel every task, and give the loops a moment to finish."""
+        threads, self._threads = list(self._threads.values()), {}
+        for thread in threads:
+            call_on(thread.loop, thread.stopping.set)
+        until = monotonic() + _CLOSE_SECONDS
+        for thread in threads:
+            thread.stopped.wait(until - monotonic())
+
+
+def running_loop() -> asyncio.AbstractEventLoop | None:
+    try:
+        return asyncio.get_running_loop()
+    except RuntimeError:
+        return None
+
+
+def call_on(loop: asyncio.AbstractEventLoop, callback: Callable[[], object]) -> None:
+    """Schedule a callback from any thread. Does nothing if the loop has closed."""
+    with contextlib.suppress(RuntimeError):
+        loop.call_soon_threadsafe(callback)
+
+
+class _LoopThread:
+    def __init__(self, role: str) -> None:
+        self.loop = asyncio.new_event_loop()
+        self.loop.set_debug(False)  # It would report the import of aiohttp as a slow callback.
+        self.loop.set_default_executor(_DaemonExecutor())
+        self.stopping, self.stopped = asyncio.Event(), threading.Event()
+        if not start_thread(role, self._run):
+            self.loop.close()
+            raise RuntimeError("no new thread can be started")
+
+    def _run(self) -> None:
+        # Not `asyncio.Runner`: it starts a thread as it closes, which Python 3.12 forbids at exit.
+        with contextlib.closing(self.loop):
+            self.loop.run_until_complete(self._serve())
+        self.stopped.set()
+
+    async def _serve(self) -> None:
+        await self.stopping.wait()
+        tasks = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await self.loop.shutdown_asyncgens()
+
+
+class _DaemonExecutor(ThreadPoolExecutor):
+    """An executor whose work (a hung DNS lookup, say) cannot hold up exit."""
 
     def submit(self, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
         future: Future[T] = Future()
@@ -34,94 +103,6 @@ class _UnjoinedThreads(ThreadPoolExecutor):
                 except BaseException as error:
                     future.set_exception(error)
 
-        try:
-            threading.Thread(target=run, name="eitherway-blocking", daemon=True).start()
-        except RuntimeError:  # No new threads, as at exit.
+        if not start_thread("executor", run):
             run()
         return future
-
-
-class _LoopThread(threading.Thread):
-    def __init__(self, role: str) -> None:
-        super().__init__(name=f"eitherway-{role}", daemon=True)
-        self.role = role
-        self.loop = asyncio.new_event_loop()
-        self.loop.set_debug(False)  # It would report the import of aiohttp as a slow callback.
-        self.loop.set_default_executor(_UnjoinedThreads())
-        # A loop holds its tasks only weakly.
-        self.services: set[asyncio.Task[None]] = set()
-        self.stopping = asyncio.Event()
-
-    def run(self) -> None:
-        # Not `asyncio.Runner`: it starts a thread as it closes, which Python 3.12 forbids at exit.
-        with contextlib.closing(self.loop):
-            self.loop.run_until_complete(self._serve())
-
-    async def _serve(self) -> None:
-        await self.stopping.wait()
-        tasks = asyncio.all_tasks() - {asyncio.current_task()}
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
-        await self.loop.shutdown_asyncgens()
-
-
-_threads: dict[str, _LoopThread] = emptied_by_fork({})
-_starting = fork_lock()
-
-
-def loop_for(role: str) -> asyncio.AbstractEventLoop:
-    thread = _threads.get(role)
-    if thread is None:
-        with _starting:
-            if (thread := _threads.get(role)) is None:
-                thread = _LoopThread(role)
-                try:
-                    thread.start()
-                except RuntimeError:
-                    thread.loop.close()
-                    raise
-                _threads[role] = thread
-                cover_worker_exit()
-    return thread.loop
-
-
-def role_here() -> str:
-    """The role of the library's loop that this thread runs, if it runs one."""
-    here = threading.current_thread()
-    return here.role if isinstance(here, _LoopThread) else ""
-
-
-def loop_for_hooks() -> asyncio.AbstractEventLoop:
-    """One loop for all callers, so that a client which binds itself to a loop keeps working."""
-    role = role_here()
-    # A hook that blocks its own loop on another decision needs a second one.
-    return loop_for(f"{role}+" if role.startswith("hooks") else "hooks")
-
-
-def serve(service: Coroutine[Any, Any, None]) -> None:
-    """Run a task on the current library loop until it ends, or exit cancels it."""
-    here = threading.current_thread()
-    assert isinstance(here, _LoopThread)
-    task = here.loop.create_task(service)
-    here.services.add(task)
-    task.add_done_callback(here.services.discard)
-
-
-def call_on(loop: asyncio.AbstractEventLoop, callback: Callable[[], object]) -> None:
-    """Schedule a callback from any thread. A closed loop has nobody left to tell."""
-    with contextlib.suppress(RuntimeError):
-        loop.call_soon_threadsafe(callback)
-
-
-def stop(*roles: str) -> None:
-    """Cancel what these loops are running, and give it a moment to wind up."""
-    threads = [thread for role in roles if (thread := _threads.pop(role, None))]
-    for thread in threads:
-        call_on(thread.loop, thread.stopping.set)
-    until = time.monotonic() + _EXIT_SECONDS
-    for thread in threads:
-        thread.join(max(0, until - time.monotonic()))
-
-
-at_exit(ExitStep.STOP_LOOPS, lambda: stop(*_threads))

@@ -3,13 +3,12 @@
 import logging
 import time
 
-from eitherway._base.process import emptied_by_fork
 from eitherway._base.secrets import scrub
 
 logger = logging.getLogger("eitherway")
 
 _MAX_TOPICS = 1000
-_last_warned: dict[object, float] = emptied_by_fork({})
+_last_warned: dict[object, float] = {}
 
 
 def warn(topic: object, message: str, *, again_after: float = float("inf")) -> None:
@@ -19,6 +18,10 @@ def warn(topic: object, message: str, *, again_after: float = float("inf")) -> N
     if last is not None and now - last < again_after:
         return
     if len(_last_warned) >= _MAX_TOPICS:
-        _last_warned.clear()
+        forget_warnings()
     _last_warned[topic] = now
     logger.warning("eitherway: %s", scrub(message))
+
+
+def forget_warnings() -> None:
+    _last_warned.clear()

@@ -12,7 +12,7 @@ _SECRET_SHAPE = re.compile(
     r"|(?<=://)[^\s/@]{1,500}(?=@)"  # the user and password of a URL
 )
 # A short placeholder such as "x" is masked only as a whole word, or no message would survive.
-_LONG_ENOUGH = 8
+_MIN_SUBSTRING_LENGTH = 8
 _MAX_KNOWN = 10_000
 
 _known: dict[str, None] = {}
@@ -43,7 +43,7 @@ def scrub(text: str) -> str:
     for secret in sorted({*_known.copy(), *in_environment}, key=len, reverse=True):
         if not secret or secret not in text:
             continue
-        if len(secret) >= _LONG_ENOUGH:
+        if len(secret) >= _MIN_SUBSTRING_LENGTH:
             text = text.replace(secret, _MASK)
         else:
             text = re.sub(rf"(?<![\w-]){re.escape(secret)}(?![\w-])", _MASK, text)
@@ -51,6 +51,6 @@ def scrub(text: str) -> str:
 
 
 def excerpt(text: str, limit: int = 1000) -> str:
-    """The start of foreign text, safe to show. It is masked first: a cut could split a key."""
+    """Shorten outside text for display. Secrets are masked first, as a cut could split one."""
     text = scrub(text[: limit * 2 + 1000]).strip()
     return text if len(text) <= limit else text[: limit - 1] + "…"

@@ -41,7 +41,7 @@ def variable(name: str) -> str | None:
     return os.environ.get(name, "").strip() or None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Settings:
     model: Any
     """Anything that `model=` takes, or None."""
@@ -52,6 +52,8 @@ class Settings:
     retention_days: float
     """Infinity keeps records for ever."""
     override_limit: float
+    offline: bool
+    """Whether every decision acts as if it had no model. `replay` sets it."""
 
     @property
     def app_store(self) -> Location:
@@ -75,9 +77,15 @@ def current() -> Settings:
 
 
 def update(**changes: object) -> None:
-    """Put values before the environment's. None hands a setting back to the environment."""
+    """Override the environment's settings. None hands a setting back to the environment."""
     global _configured
     _configured = _configured | changes
+
+
+def reset() -> None:
+    """Undo every `update`."""
+    global _configured
+    _configured = {}
 
 
 def mode_in_environment() -> Mode | None:
@@ -89,14 +97,14 @@ def mode_in_environment() -> Mode | None:
 
 
 def checked_number(name: str, given: object) -> float:
-    """`retention_days` or `override_limit`, where `off` is infinity and None the default."""
-    default, most, example = _NUMBERS[name.upper()]
+    """Parse `retention_days` or `override_limit`. `off` is infinity, and None the default."""
+    default, maximum, example = _NUMBERS[name.upper()]
     if given is None:
         return default
     if str(given).lower() in ("off", "inf"):
         return math.inf
     with contextlib.suppress(ValueError):
-        if 0 < float(str(given)) <= most:
+        if 0 < float(str(given)) <= maximum:
             return float(str(given))
     raise ValueError(f"EITHERWAY_{name.upper()} must be {example}, or off; not {given!r}.")
 
@@ -123,6 +131,7 @@ def _read() -> Settings:
         thinking=str(setting("thinking")).lower() not in _OFF,
         retention_days=number("retention_days"),
         override_limit=number("override_limit"),
+        offline=bool(_configured.get("offline")),
     )
 
 

@@ -11,7 +11,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from time import monotonic
 from typing import Any, Generic, Protocol, TypeVar
 
-from eitherway._base.loops import call_on, loop_for_hooks
+from eitherway._base.loops import call_on
 
 T = TypeVar("T")
 
@@ -45,22 +45,16 @@ class Waiter(Protocol):
     async def wait(self, signal: Signal, until: float) -> None:
         """Return when the signal is set or the time comes."""
 
-    def loop(self) -> asyncio.AbstractEventLoop:
-        """Where this caller's `llm` coroutine runs."""
 
-
-class Blocking:
+class _BlockingWaiter:
     async def wait(self, signal: Signal, until: float) -> None:
         gate = threading.Lock()
         gate.acquire()
         signal.listen(gate.release)
         gate.acquire(timeout=max(0.0, until - monotonic()))
 
-    def loop(self) -> asyncio.AbstractEventLoop:
-        return loop_for_hooks()
 
-
-class Awaiting:
+class _AsyncWaiter:
     async def wait(self, signal: Signal, until: float) -> None:
         loop = asyncio.get_running_loop()
         woken = loop.create_future()
@@ -76,22 +70,19 @@ class Awaiting:
         finally:
             timer.cancel()
 
-    def loop(self) -> asyncio.AbstractEventLoop:
-        return asyncio.get_running_loop()
 
-
-BLOCKING, AWAITING = Blocking(), Awaiting()
+BLOCKING, AWAITING = _BlockingWaiter(), _AsyncWaiter()
 
 
 def run_blocking(call: Coroutine[Any, Any, T]) -> T:
-    """The result of a coroutine that waits only through `BLOCKING`."""
+    """Run a coroutine that waits only through `BLOCKING`, and return its result."""
     try:
         call.send(None)
     except StopIteration as finished:
         result: T = finished.value
         return result
     except RuntimeError as error:
-        # A coroutine wraps a StopIteration from inside it, but a rule's error goes out unchanged.
+        # Python wraps a StopIteration that leaves a coroutine. A rule's error must stay as it was.
         if not (type(error.__cause__) is StopIteration and str(error).startswith("coroutine")):
             raise
         original = error.__cause__
@@ -101,11 +92,11 @@ def run_blocking(call: Coroutine[Any, Any, T]) -> T:
 
 
 class DeadlineExceeded(Exception):
-    """A job's time ran out."""
+    """The deadline came before a job had finished."""
 
 
 class Job(Generic[T]):
-    """Work on some event loop, which its caller can give up on whatever that loop is doing."""
+    """A task on any event loop. Its caller stops waiting on time even if that loop is stalled."""
 
     __slots__ = ("_cancelled", "_done", "_error", "_loop", "_result", "_task", "_until")
 
@@ -122,34 +113,34 @@ class Job(Generic[T]):
         self._cancelled = False
         loop.call_soon_threadsafe(self._start, work)
 
-    async def result(self, caller: Waiter) -> T:
-        """What the work returned or raised, or `DeadlineExceeded`. However the wait ends, so does the work."""
+    async def result(self, waiter: Waiter) -> T:
+        """Wait for the result, or raise `DeadlineExceeded`. Unfinished work is cancelled."""
         try:
             if not self._done.is_set:
-                await caller.wait(self._done, self._until)
+                await waiter.wait(self._done, self._until)
             if not self._done.is_set:
                 raise DeadlineExceeded
         finally:
-            self.abandon()
+            self.cancel()
         if self._error is not None:
             raise self._error
         return self._result
 
-    def abandon(self) -> None:
+    def cancel(self) -> None:
         if not self._done.is_set:
-            call_on(self._loop, self._cancel)
+            call_on(self._loop, self._cancel_task)
 
     def _start(self, work: Callable[[], Awaitable[T]]) -> None:
         self._task = self._loop.create_task(self._run(work))
 
-    def _cancel(self) -> None:
+    def _cancel_task(self) -> None:
         if not self._cancelled:
             self._cancelled = True
             self._task.cancel()
 
     async def _run(self, work: Callable[[], Awaitable[T]]) -> None:
-        # The caller may be too busy to cancel in time, in a slow rule for one.
-        timer = self._loop.call_later(self._until - monotonic(), self._cancel)
+        # A timer here too, since the caller may be busy in a slow rule when the deadline comes.
+        timer = self._loop.call_later(self._until - monotonic(), self._cancel_task)
         try:
             self._result = await work()
         except asyncio.CancelledError:
@@ -158,9 +149,9 @@ class Job(Generic[T]):
             self._error = (
                 DeadlineExceeded() if from_outside else RuntimeError("it raised CancelledError")
             )
-        except BaseException as error:  # Even SystemExit is the caller's, not this loop's.
+        except BaseException as error:  # Even SystemExit belongs to the caller, not this loop.
             self._error = error
         timer.cancel()
-        if self._cancelled:  # Whatever the work made of that, it is too late.
+        if self._cancelled:  # The work may have caught the cancellation and returned anyway.
             self._error = DeadlineExceeded()
         self._done.set()

@@ -29,11 +29,11 @@ def printable(text: str) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def share(fraction: float) -> str:
-    """Only nothing shows as 0%, and only all as 100%."""
+    """A percentage that rounds to 0% or 100% only if it is exactly that."""
     if 0 < fraction < 0.0005:
         return "<0.1%"
     return ">99.9%" if 0.9995 <= fraction < 1 else f"{fraction:.1%}".replace(".0%", "%")
@@ -45,7 +45,7 @@ def as_text(value: object) -> str:
 
 
 def percent(share: float) -> str:
-    """A limit, with the digits that it was given."""
+    """A percentage with no rounding, for a limit that the user set."""
     return f"{share * 100:g}%"
 
 

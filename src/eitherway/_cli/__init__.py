@@ -5,7 +5,7 @@ import gc
 import io
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from typing import Annotated
 
@@ -29,12 +29,6 @@ from eitherway._cli import (
 from eitherway._cli.apps import add_apps
 from eitherway._cli.terminal import print_error
 
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
 _COMMANDS: tuple[Callable[..., None], ...] = (
     demo.demo,
     run.run,
@@ -51,8 +45,6 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     removal.forget,
     doctor.doctor,
 )
-for command in _COMMANDS:
-    app.command()(command)
 
 
 def _show_version(wanted: bool) -> None:
@@ -61,7 +53,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     _: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
@@ -76,11 +67,25 @@ def main() -> None:
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal's encoding may lack a character.
         sys.stdout.reconfigure(errors="backslashreplace")
-    wanted = next(iter(sys.argv[1:]), None)
+    execute(sys.argv[1:])
+
+
+def execute(arguments: Sequence[str]) -> None:
+    """Run one command line. Ends with `SystemExit`, unless its output was cut off."""
+    app = typer.Typer(
+        callback=_options,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for command in _COMMANDS:
+        app.command()(command)
+    wanted = next(iter(arguments), None)
     if wanted not in ["--version", *(command.__name__ for command in _COMMANDS)]:
         add_apps(app, wanted)
     try:
-        app(prog_name="eitherway")
+        app(arguments, prog_name="eitherway")
     except BrokenPipeError:  # `eitherway export | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Problem as problem:

@@ -15,9 +15,11 @@ from eitherway._base.waiting import BLOCKING, DeadlineExceeded, run_blocking
 from eitherway._base.wording import duration
 from eitherway._cli import store, terminal
 from eitherway._cli.terminal import AsJson
-from eitherway._core.conversation import Conversation
+from eitherway._core import runtime
+from eitherway._core.prompting import ask, build_request
 from eitherway._models.answer_type import answer_type_of
-from eitherway._models.exchange import Failure
+from eitherway._models.client import Client
+from eitherway._models.exchange import CallContext, Failure
 from eitherway._models.model import ModelLike, model_name
 from eitherway._store.appending import Batch, append
 from eitherway._store.errors import StoreError
@@ -34,7 +36,9 @@ _FIXES = {
     "misconfigured": "Check the name in EITHERWAY_MODEL, and {where}.",
     "rate_limited": "The key works. Wait, or raise the account's limit or credit.",
 }
-_UNFIT = "The server works, but this model did not answer a trivial question. Try another model."
+_BAD_ANSWER_FIX = (
+    "The server works, but this model did not answer a trivial question. Try another model."
+)
 _STYLES = {"ok": "green", "off": "yellow", "failed": "bold red"}
 
 
@@ -100,16 +104,21 @@ def _check_model(chosen: str | None, deadline: float) -> Check:
         return Check("model", "ok", f"{name} answered in {duration(monotonic() - started)}.")
     reason, detail = failure.reason, failure.detail
     where = _SETTINGS_OF.get(name.partition(":")[0])
-    fix = _FIXES.get(reason, _UNFIT).format(where=where) if where else "Correct the model's name."
+    fix = (
+        _FIXES.get(reason, _BAD_ANSWER_FIX).format(where=where)
+        if where
+        else "Correct the model's name."
+    )
     return Check("model", "failed", f"{name}: {reason}. {detail}", fix)
 
 
 def try_model(model: ModelLike, deadline: float) -> Failure | None:
     """Ask one trivial question, outside any decision and the log."""
-    conversation = Conversation(model, monotonic() + deadline, thinking=None, repairs=1)
+    client, context = Client(model, runtime.active.network), CallContext(monotonic() + deadline)
+    yes_or_no = answer_type_of(Literal["yes", "no"])
+    request = build_request(None, "Is water wet?", yes_or_no, thinking=None)
     try:
-        question = conversation.pose(None, "Is water wet?", answer_type_of(Literal["yes", "no"]))
-        run_blocking(question.answer(BLOCKING, None))
+        run_blocking(ask(client, request, yes_or_no, context, BLOCKING, repairs=1))
     except DeadlineExceeded:
         return Failure("timeout", f"No answer within {deadline:g} s.")
     except Failure as failure:

@@ -47,7 +47,7 @@ def replay(
     # What the user's code prints stays out of the result, and any decision that it calls is alone.
     with contextlib.redirect_stdout(sys.stderr), force_failure("no_model"):
         chosen = _loaded_unlogged(decision)
-        definition, rerun = chosen._plan.definition, Rerun(chosen)
+        definition, rerun = chosen._planner.definition, Rerun(chosen)
         found = Replay(rerun.agrees if definition.options.compare else None, rerun.is_same)
         with _records(definition.name, file, start) as records:
             settings.update(store="off")

@@ -61,7 +61,7 @@ def run(
         arguments = target.arguments_of(chosen)
         sheet = reading.read(file, arguments, encoding)
         rows = values.typed(sheet, arguments, values.Spelling(decimal, date_format))
-        tally = Tally(chosen._plan.definition.name, keeps_results=output is None)
+        tally = Tally(chosen._planner.definition.name, keeps_results=output is None)
         names = [argument.name for argument in arguments]
         with (
             results.writing(output, names) if output else contextlib.nullcontext() as write,
@@ -96,7 +96,7 @@ def _configured(decision: Any, mode: Mode | None, model: str | None, deadline: f
 
 
 def _model_of(decision: Any) -> Any:
-    return decision._plan.model_under(settings.current())
+    return decision._planner.model(settings.current())
 
 
 def _usual_pace(decision: Any) -> int:

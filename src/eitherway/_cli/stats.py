@@ -14,7 +14,7 @@ from eitherway._evidence.alarms import alarms
 from eitherway._evidence.bill import bill
 from eitherway._evidence.summary import Summary, summarise
 from eitherway._store import counts, feedback
-from eitherway._store.connection import Sql
+from eitherway._store.sql import Sql
 
 _LATEST_CHANGES = 5
 

@@ -10,7 +10,9 @@ from eitherway._base.labels import suggest
 from eitherway._base.problem import Problem
 from eitherway._cli.terminal import say
 from eitherway._store import counts, errors
-from eitherway._store.connection import Sql, with_store
+from eitherway._store.connection import with_store
+from eitherway._store.queries import Selection, read_records
+from eitherway._store.sql import Sql
 
 T = TypeVar("T")
 
@@ -42,18 +44,11 @@ def read(work: Callable[[Sql], T], if_new: Any) -> T:
 
 @contextmanager
 def records(*, newest: int | None = None, **selection: Any) -> Iterator[Iterable[dict[str, Any]]]:
-    """As `read_records` gives them."""
+    """Stream the records that fit a `Selection`, as JSON."""
     if is_new():
         yield ()
         return
-    # Imported here, since SQLAlchemy would slow every other command.
-    from eitherway._store.database import opened
-    from eitherway._store.queries import Selection, read_records
-
-    with (
-        opened(location()) as connection,
-        closing(read_records(connection, Selection(**selection), newest=newest)) as found,
-    ):
+    with closing(read_records(location(), Selection(**selection), newest=newest)) as found:
         yield found
 
 
@@ -63,9 +58,9 @@ def check_name(decision: str | None) -> None:
 
 
 def require_records(decision: str) -> None:
-    check_name(decision)
     if not read(counts.decisions, []):
         raise Problem(_empty())
+    check_name(decision)
 
 
 def say_empty() -> None:

@@ -16,8 +16,9 @@ from eitherway._evidence.alarms import alarms
 from eitherway._evidence.bill import bill
 from eitherway._evidence.summary import summarise
 from eitherway._store import counts, feedback
-from eitherway._store.connection import Sql, with_store
+from eitherway._store.connection import with_store
 from eitherway._store.queries import Selection
+from eitherway._store.sql import Sql
 from eitherway.plugin import render
 
 router = APIRouter()

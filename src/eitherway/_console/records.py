@@ -9,7 +9,6 @@ from eitherway._console.differences import ABSENT, MOST_FIELDS, side_by_side
 from eitherway._console.guard import go_back
 from eitherway._store import counts, feedback
 from eitherway._store.connection import with_store
-from eitherway._store.database import opened
 from eitherway._store.feedback import Verdict
 from eitherway._store.queries import Selection, read_records
 from eitherway.plugin import render
@@ -33,8 +32,7 @@ _COMPARING = {
 
 
 def find(request: Request, selection: Selection, newest: int) -> list[dict[str, Any]]:
-    with opened(request.app.state.store) as connection:
-        return list(read_records(connection, selection, newest=newest))
+    return list(read_records(request.app.state.store, selection, newest=newest))
 
 
 @router.get("/divergences")

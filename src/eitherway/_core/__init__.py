@@ -1,1 +1,1 @@
-"""A call, from the rule to its outcome."""
+"""A call, from the rule to its outcome. Start reading at `flow.decide`."""

@@ -18,7 +18,10 @@ _DIGITS = 12
 
 
 def fingerprint(*parts: object) -> str:
-    """Of functions, by their source, and of plain values. It is the same in every process."""
+    """Hash functions by their source, and other parts by value. Every process gets the same hash.
+
+    Stored standings are keyed by it, so it must never change for the same code.
+    """
     described = repr([_describe(part) for part in parts])
     return hashlib.sha256(described.encode(errors="backslashreplace")).hexdigest()[:_DIGITS]
 
@@ -52,14 +55,14 @@ def _source(code: CodeType, module: dict[str, object]) -> list[str]:
 def _with_what_it_uses(code: CodeType, text: str) -> list[str]:
     file = _parsed(text)
     found = list(file.functions.get((code.co_name, code.co_firstlineno), ()))
-    for node in found:  # It grows as it goes.
+    for node in found:  # A worklist: the loop appends to it.
         for name in sorted(_names_used(node)):
-            found += [maker for maker in file.makers.get(name, ()) if maker not in found]
+            found += [definer for definer in file.definers.get(name, ()) if definer not in found]
     return [ast.unparse(node) for node in found]
 
 
 def _compiled(constant: object) -> object:
-    """For code with no source, as in `python -c`. It changes with the version of Python."""
+    """Describe code that has no source, as in `python -c`. Bytecode changes with Python."""
     if isinstance(constant, CodeType):
         return constant.co_code, constant.co_names, [*map(_compiled, constant.co_consts)]
     return sorted(map(repr, constant)) if isinstance(constant, frozenset) else constant
@@ -70,7 +73,7 @@ class _File:
         tree = ast.parse(text)
         self.functions: defaultdict[tuple[str, int], list[ast.AST]] = defaultdict(list)
         """By name and first line, as a code object has them."""
-        self.makers: defaultdict[str, list[ast.AST]] = defaultdict(list)
+        self.definers: defaultdict[str, list[ast.AST]] = defaultdict(list)
         """The statements that define or change each top-level name, and each `self.NAME`."""
         for node in list(ast.walk(tree)):
             if isinstance(node, ast.Lambda):
@@ -82,18 +85,18 @@ class _File:
                 if ast.get_docstring(node) is not None:
                     del node.body[0]
         for statement in tree.body:
-            for name in _names_made(statement):
-                self.makers[name].append(statement)
+            for name in _names_defined(statement):
+                self.definers[name].append(statement)
             for member in statement.body if isinstance(statement, ast.ClassDef) else ():
-                for name in _names_made(member):
-                    self.makers[f"self.{name}"].append(member)
+                for name in _names_defined(member):
+                    self.definers[f"self.{name}"].append(member)
 
 
 _parsed = functools.lru_cache(maxsize=2)(_File)
 
 
-def _names_made(statement: ast.AST) -> Iterator[str]:
-    """Those that it assigns or defines, and those that it may change, as `WORDS.add(...)` does."""
+def _names_defined(statement: ast.AST) -> Iterator[str]:
+    """The names that a statement assigns, defines or may change, as `WORDS.add(...)` does."""
     match statement:
         case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
             yield name
@@ -105,11 +108,11 @@ def _names_made(statement: ast.AST) -> Iterator[str]:
             pass
         case _:
             for part in ast.iter_child_nodes(statement):
-                yield from _names_made(part)
+                yield from _names_defined(part)
 
 
 def _names_used(node: ast.AST) -> set[str]:
-    """Less a function's own arguments and variables."""
+    """The names that a node reads, apart from a function's own arguments and variables."""
     match node:
         case ast.Name(name):
             return {name}

@@ -1,12 +1,13 @@
 """What a decision's hooks are given."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, TypeVar, overload
 
-from eitherway._base.waiting import AWAITING
-from eitherway._core.conversation import Conversation
+from eitherway._core.prompting import Accept
 from eitherway._core.ruling import Ruling
-from eitherway._models.answer_type import answer_type_of
+from eitherway._models.answer_type import AnswerType, answer_type_of
+
+AskModel = Callable[[str, AnswerType[Any], Accept | None], Awaitable[Any]]
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -15,16 +16,14 @@ B = TypeVar("B")
 class Call:
     """One call of a decision, as `prompt`, `accept` and `llm` see it."""
 
-    __slots__ = ("_conversation", "args", "ruling")
+    __slots__ = ("_ask_model", "args", "ruling")
 
-    def __init__(
-        self, args: Mapping[str, Any], ruling: Ruling[Any], conversation: Conversation
-    ) -> None:
+    def __init__(self, args: Mapping[str, Any], ruling: Ruling[Any], ask_model: AskModel) -> None:
         self.args = args
         """The arguments by name, with defaults, `self` and the excluded ones."""
         self.ruling = ruling
         """What the rule said."""
-        self._conversation = conversation
+        self._ask_model = ask_model
 
     @overload
     async def ask(self, prompt: str, answer: type[A], /) -> A: ...
@@ -49,6 +48,5 @@ class Call:
             prompt: The whole prompt. The arguments are not added to it.
             accept: Converts or clamps the answer, or raises `Reject` to have it repaired.
         """
-        question = self._conversation.pose(None, prompt, answer_type_of(answer))
-        judge = None if accept is None else lambda given: accept(given, self)
-        return await question.answer(AWAITING, judge)
+        accept_answer = None if accept is None else lambda value: accept(value, self)
+        return await self._ask_model(prompt, answer_type_of(answer), accept_answer)

@@ -1,16 +1,14 @@
 """The process-wide controls: `configure` and `flush`."""
 
-import math
 import os
+from collections.abc import Callable
 from functools import partial
-from time import monotonic
 from typing import Any, Literal
 
 from eitherway._base import settings
 from eitherway._base.labels import Mode, checked_mode
-from eitherway._core import background
+from eitherway._core import runtime
 from eitherway._models.model import ModelLike, checked_model
-from eitherway._store.logs import flush_logs
 
 _UNCHANGED: Any = ...
 
@@ -36,30 +34,21 @@ def configure(
         retention_days: How long records are kept; 90 by default.
         override_limit: Warn when people override more than this share of answers; 0.1 by default.
     """
-    given: dict[str, object] = {
-        "model": model,
-        "mode": mode,
-        "home": home,
-        "store": store,
-        "thinking": thinking,
+    options: dict[str, tuple[object, Callable[[Any], object]]] = {
+        "model": (model, checked_model),
+        "mode": (mode, checked_mode),
+        "home": (home, os.fspath),
+        "store": (store, _checked_store),
+        "thinking": (thinking, bool),
+        "retention_days": (retention_days, partial(settings.checked_number, "retention_days")),
+        "override_limit": (override_limit, partial(settings.checked_number, "override_limit")),
     }
-    given |= {"retention_days": retention_days, "override_limit": override_limit}
-    checks: dict[str, Any] = {
-        "model": checked_model,
-        "mode": checked_mode,
-        "home": os.fspath,
-        "store": _checked_store,
-        "thinking": bool,
-        "retention_days": partial(settings.checked_number, "retention_days"),
-        "override_limit": partial(settings.checked_number, "override_limit"),
+    changes = {
+        name: None if value is None else check(value)
+        for name, (value, check) in options.items()
+        if value is not _UNCHANGED
     }
-    settings.update(
-        **{
-            name: None if value is None else checks[name](value)
-            for name, value in given.items()
-            if value is not _UNCHANGED
-        }
-    )
+    settings.update(**changes)
 
 
 def flush(timeout: float | None = None) -> bool:
@@ -69,9 +58,7 @@ def flush(timeout: float | None = None) -> bool:
         Whether everything is stored. It gives up on a store that is broken, or locked or away
         for ten seconds; the records stay in memory, and the writer keeps trying.
     """
-    until = math.inf if timeout is None else monotonic() + timeout
-    compared = background.finish(until)
-    return flush_logs(until) and compared
+    return runtime.active.flush(timeout)
 
 
 def _checked_store(store: object) -> str:

@@ -2,7 +2,6 @@
 
 import pkgutil
 import re
-import sys
 from collections.abc import Coroutine, Mapping
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
 
@@ -10,12 +9,12 @@ from eitherway._base import settings
 from eitherway._base.jsonable import encode, snapshot
 from eitherway._base.labels import Mode, checked_mode
 from eitherway._base.waiting import AWAITING, BLOCKING, Waiter, run_blocking
-from eitherway._core import stand_ins
-from eitherway._core.consultation import OPENTELEMETRY
+from eitherway._core import fakes, telemetry
 from eitherway._core.definition import Definition, checked_deadline
-from eitherway._core.flow import Plan, decide
+from eitherway._core.flow import decide
 from eitherway._core.outcome import Outcome
 from eitherway._core.overriding import store_override
+from eitherway._core.planner import Overrides, Planner
 from eitherway._models.exchange import Failure
 from eitherway._models.model import ModelLike, checked_model
 
@@ -27,12 +26,15 @@ _ID = re.compile("[0-9a-f]{32}")
 
 
 class BaseDecision(Generic[P, T]):
-    """All of a decision but the plain call, which a rule's being async changes."""
+    """Everything but `__call__`, which is async only if the rule is."""
 
-    def __init__(self, plan: Plan, binding: type | None) -> None:
-        self._plan = plan
+    def __init__(self, definition: Definition, binding: type | None) -> None:
+        self._planner = Planner(definition, Overrides())
+        self._tags: dict[str, Any] | None = None
         self._binding = binding
+        """`classmethod` or `staticmethod`, if the rule was wrapped in one."""
         self._receiver: tuple[object, ...] = ()
+        """`self` or `cls`, once the decision is bound as a method."""
 
     async def acall(self, /, *args: P.args, **kwargs: P.kwargs) -> Outcome[T]:
         """Decide without blocking the event loop on the model."""
@@ -51,17 +53,20 @@ class BaseDecision(Generic[P, T]):
         Args:
             tags: Go into the log, beside any from an earlier `using`.
         """
-        plan = self._plan
+        planner, all_tags = self._planner, self._tags
         if tags is not None and not isinstance(tags, Mapping):
             raise TypeError(f"tags must be a dict, such as {{'user_id': 7}}, not {tags!r}.")
-        changed = Plan(
-            plan.definition,
-            mode=plan.mode if mode is None else checked_mode(mode),
-            model=plan.model if model is None else checked_model(model),
-            deadline=plan.deadline if deadline is None else checked_deadline(deadline),
-            tags=snapshot({**(plan.tags or {}), **tags}) if tags else plan.tags,
-        )
-        return self._variant(changed, self._receiver)
+        if tags:
+            all_tags = snapshot({**(all_tags or {}), **tags})
+        if (mode, model, deadline) != (None, None, None):
+            old = planner.overrides
+            overrides = Overrides(
+                old.mode if mode is None else checked_mode(mode),
+                old.model if model is None else checked_model(model),
+                old.deadline if deadline is None else checked_deadline(deadline),
+            )
+            planner = Planner(planner.definition, overrides)
+        return self._copy(_planner=planner, _tags=all_tags)
 
     def override(self, outcome_id: str, value: T) -> None:
         """Record that a person chose another answer. The last override of an outcome wins.
@@ -73,7 +78,7 @@ class BaseDecision(Generic[P, T]):
             ValueError: The id is not an outcome's, or the value is not of the rule's type.
             OSError: The store cannot be written.
         """
-        definition = self._plan.definition
+        definition = definition_of(self)
         if not (isinstance(outcome_id, str) and _ID.fullmatch(outcome_id)):
             raise ValueError(f"{outcome_id!r} is not an outcome's id. Pass `outcome.id`.")
         try:
@@ -84,33 +89,29 @@ class BaseDecision(Generic[P, T]):
             store_override(store, outcome_id, definition.name, encode(snapshot(chosen)).decode())
 
     def _start(
-        self, args: tuple[Any, ...], kwargs: dict[str, Any], caller: Waiter
+        self, args: tuple[Any, ...], kwargs: dict[str, Any], waiter: Waiter
     ) -> Coroutine[Any, Any, Outcome[T]]:
-        call = decide(self._plan, self._receiver + args, kwargs, caller)
-        if OPENTELEMETRY not in sys.modules:
-            return call
-        from eitherway._core.telemetry import traced
+        call = decide(self._planner, self._tags, self._receiver + args, kwargs, waiter)
+        reporter = telemetry.reporter()
+        return reporter.traced(definition_of(self).name, call) if reporter else call
 
-        return traced(self._plan.definition.name, call)
-
-    def _variant(self, plan: Plan, receiver: tuple[object, ...]) -> Self:
-        variant = object.__new__(type(self))
-        vars(variant).update(vars(self), _plan=plan, _receiver=receiver)
-        return variant
+    def _copy(self, **changes: object) -> Self:
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self), **changes)
+        return copy
 
     def _bound_to(self, instance: object, owner: type | None) -> Any:
         receiver = (owner or type(instance)) if self._binding is classmethod else instance
         if receiver is None or self._receiver or self._binding is staticmethod:
             return self
-        return self._variant(self._plan, (receiver,))
+        return self._copy(_receiver=(receiver,))
 
     def __repr__(self) -> str:
-        return f"<decision {self._plan.definition.name!r}>"
+        return f"<decision {definition_of(self).name!r}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle by name, as a function does, so that a process pool can run it."""
-        plan, rule = self._plan, self._plan.definition.rule
-        changes = (plan.mode, plan.model, plan.deadline, plan.tags)
+        rule, changes = definition_of(self).rule, (*self._planner.overrides, self._tags)
         return _unpickle, (f"{rule.__module__}:{rule.__qualname__}", changes, self._receiver)
 
     def __deepcopy__(self, memo: object) -> Self:
@@ -119,7 +120,9 @@ class BaseDecision(Generic[P, T]):
 
 def _unpickle(name: str, changes: tuple[Any, ...], receiver: tuple[object, ...]) -> Any:
     original = pkgutil.resolve_name(name)
-    return original._variant(Plan(original._plan.definition, *changes), receiver)
+    mode, model, deadline, tags = changes
+    changed = original.using(mode=mode, model=model, deadline=deadline, tags=tags)
+    return changed._copy(_receiver=receiver)
 
 
 class Decision(BaseDecision[P, T]):
@@ -160,20 +163,19 @@ class AsyncDecision(BaseDecision[P, T]):
 
 
 def definition_of(decision: BaseDecision[..., Any]) -> Definition:
-    return decision._plan.definition
+    return decision._planner.definition
 
 
 def model_of(decision: BaseDecision[..., Any]) -> ModelLike | None:
     """The configured model: from `using`, the decorator or the settings."""
-    return decision._plan.model_under(settings.current())
+    return decision._planner.model(settings.current())
 
 
 def model_name_of(decision: BaseDecision[..., Any]) -> str | None:
     """The name that the log would give the model now, which a test's fake changes."""
-    fake = stand_ins.stand_in_for(definition_of(decision).name)
-    return stand_ins.label_of(fake or model_of(decision))
+    return decision._planner.model_name(settings.current(), fakes.switches)
 
 
 def forced_mode_of(decision: BaseDecision[..., Any]) -> Mode | None:
     """The mode that beats a stored one: from the settings, or else from `using`."""
-    return settings.current().mode or decision._plan.mode
+    return decision._planner.forced_mode(settings.current())

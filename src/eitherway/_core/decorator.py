@@ -18,7 +18,6 @@ from eitherway._core.definition import (
     checked_deadline,
     define,
 )
-from eitherway._core.flow import Plan
 from eitherway._core.ruling import Ruling
 from eitherway._models.model import ModelLike, checked_model
 from eitherway._standing import USUAL_AUDIT
@@ -51,7 +50,7 @@ class Decorator:
             binding, rule = type(rule), rule.__func__
         definition = define(rule, self._options, _local_names())
         kind: Any = AsyncDecision if definition.is_async else Decision
-        decision = functools.update_wrapper(kind(Plan(definition), binding), rule, updated=())
+        decision = functools.update_wrapper(kind(definition, binding), rule, updated=())
         if definition.is_async and sys.version_info >= (3, 12):  # For frameworks that ask.
             inspect.markcoroutinefunction(decision)
         return decision
@@ -66,14 +65,15 @@ def _local_names() -> dict[str, Any]:
 
 
 def _explains_misuse(factory: Callable[P, T]) -> Callable[P, T]:
-    """Python's own errors for a bare `@decision` or a misspelt option do not hold the fix."""
+    """Replace Python's errors for a bare `@decision` or a misspelt option with helpful ones."""
     known = inspect.signature(factory).parameters
 
     @functools.wraps(factory)
     def checked(*args: P.args, **kwargs: P.kwargs) -> T:
         if args:
             raise TypeError('decision takes keywords only. Write @ew.decision(prompt="...").')
-        for option in kwargs.keys() - known:
+        if unknown := kwargs.keys() - known:
+            option = min(unknown)
             raise TypeError(f"decision has no option {option!r}. {suggest(option, known)}")
         return factory(*args, **kwargs)
 

@@ -72,12 +72,12 @@ class Options:
                 "parallel=True needs a string prompt, since a hook would have to wait for the "
                 "ruling. Use a string, or drop parallel."
             )
-        _check_count("repairs", self.repairs, least=0)
+        _check_count("repairs", self.repairs, minimum=0)
         if self.thinking is not None:
-            _check_count("thinking", self.thinking, least=1)
-        _check_share("audit", self.audit, ends=True)
+            _check_count("thinking", self.thinking, minimum=1)
+        _check_share("audit", self.audit, inclusive=True)
         if self.max_disagreement is not None:
-            _check_share("max_disagreement", self.max_disagreement, ends=False)
+            _check_share("max_disagreement", self.max_disagreement, inclusive=False)
         if self.compare is None and (self.audit or self.max_disagreement):
             raise TypeError(
                 "audit= and max_disagreement= rest on comparing the two answers, and compare is "
@@ -100,9 +100,9 @@ class Definition:
     options: Options
     parameters: Parameters
     value: AnswerType[Any]
-    """The rule's type, and an override's."""
+    """The rule's return type. Overrides have it too."""
     llm_value: AnswerType[Any]
-    """The same, less None."""
+    """That type without None: what the model's accepted answer must be."""
     answer: AnswerType[Any]
     """What the model fills in."""
     may_abstain: bool
@@ -110,12 +110,9 @@ class Definition:
     basis: str
     """`QUESTION-RULING`: fingerprints of what the model is asked, and of the rule and `compare`."""
 
-    def abstains(self, rule_value: object) -> bool:
-        return rule_value is None and self.may_abstain
-
 
 def define(rule: Callable[..., Any], options: Options, scope: Mapping[str, Any]) -> Definition:
-    """`scope` holds the local names that the rule's annotation may use."""
+    """Check a rule and its options. `scope` holds local names that its annotation may use."""
     function = inspect.unwrap(getattr(rule, "__func__", rule))
     if not inspect.isfunction(function):
         raise TypeError(
@@ -126,10 +123,10 @@ def define(rule: Callable[..., Any], options: Options, scope: Mapping[str, Any])
             raise TypeError("it is a generator. Return one answer, a list if need be.")
         annotation = value_type(rule, scope)
         required = without_none(annotation)
-        llm_value = _shape(required, asked=options.answer is None and options.llm is None)
+        llm_value = _answer_type(required, asked=options.answer is None and options.llm is None)
         answer = llm_value
         if options.answer is not None:
-            answer = _shape(options.answer, asked=options.llm is None)
+            answer = _answer_type(options.answer, asked=options.llm is None)
         definition = Definition(
             name=options.name or function.__name__,
             rule=rule,
@@ -137,13 +134,13 @@ def define(rule: Callable[..., Any], options: Options, scope: Mapping[str, Any])
             is_async=any(map(inspect.iscoroutinefunction, (rule, function))),
             options=options,
             parameters=Parameters(rule, options.exclude),
-            value=llm_value if required is annotation else _shape(annotation, asked=False),
+            value=llm_value if required is annotation else _answer_type(annotation, asked=False),
             llm_value=llm_value,
             answer=answer,
             may_abstain=required is not annotation,
             basis=_basis(rule, options, answer),
         )
-        _claim(definition.name, function)
+        _claim_name(definition.name, function)
     except (TypeError, ValueError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
         raise kind(f"{function.__qualname__} cannot be a decision: {error}") from None
@@ -164,7 +161,7 @@ def _basis(rule: Callable[..., Any], options: Options, answer: AnswerType[Any]) 
 
 
 def _schema_of(answer: AnswerType[Any]) -> str:
-    """Less its defaults, where a set would come in another order in each process."""
+    """The JSON schema without its defaults, since a set's order differs between processes."""
     try:
         written = json.dumps(answer.adapter.json_schema(), sort_keys=True, default=str)
     except PydanticUserError:  # An `llm` hook may give a type that has none.
@@ -172,24 +169,24 @@ def _schema_of(answer: AnswerType[Any]) -> str:
     return repr(json.loads(written, object_hook=lambda part: part | {"default": None}))
 
 
-def _shape(annotation: Any, *, asked: bool) -> AnswerType[Any]:
+def _answer_type(annotation: Any, *, asked: bool) -> AnswerType[Any]:
     try:
-        shape: AnswerType[Any] = AnswerType(annotation)
-        shape.adapter.rebuild()  # It raises on a forward reference that is still undefined.
+        answer_type: AnswerType[Any] = AnswerType(annotation)
+        answer_type.adapter.rebuild()  # It raises on a forward reference that is still undefined.
         if asked:
-            _ = shape.schema
+            _ = answer_type.schema
     except (PydanticUserError, PydanticUndefinedAnnotation) as error:
         raise TypeError(
             f"pydantic cannot handle {annotation!r}. Use a Literal, an enum, a dataclass, a "
             f"pydantic model or the like. ({error.message.splitlines()[0]})"
         ) from None
-    return shape
+    return answer_type
 
 
 _owners: dict[str, tuple[str, str, str]] = {}
 
 
-def _claim(name: str, function: FunctionType) -> None:
+def _claim_name(name: str, function: FunctionType) -> None:
     """A module may redefine its own decision (a reload, a notebook), but not take another's."""
     module, file, path = function.__module__, function.__code__.co_filename, function.__qualname__
     owner_module, owner_file, owner_path = _owners.setdefault(name, (module, file, path))
@@ -204,15 +201,15 @@ def _claim(name: str, function: FunctionType) -> None:
         warn((name, "shared"), message)
 
 
-def _check_count(option: str, count: object, *, least: int) -> None:
-    if type(count) is not int or count < least:
-        raise ValueError(f"{option} must be a whole number from {least}, not {count!r}.")
+def _check_count(option: str, count: object, *, minimum: int) -> None:
+    if type(count) is not int or count < minimum:
+        raise ValueError(f"{option} must be a whole number from {minimum}, not {count!r}.")
 
 
-def _check_share(option: str, share: Any, *, ends: bool) -> None:
+def _check_share(option: str, share: Any, *, inclusive: bool) -> None:
     is_number = isinstance(share, int | float) and not isinstance(share, bool)
-    if not (is_number and (0 <= share <= 1 if ends else 0 < share < 1)):
-        span = "from 0 to 1" if ends else "above 0 and below 1"
+    if not (is_number and (0 <= share <= 1 if inclusive else 0 < share < 1)):
+        span = "from 0 to 1" if inclusive else "above 0 and below 1"
         raise ValueError(f"{option} must be a share {span}, such as 0.05 for 5%, not {share!r}.")
 
 

@@ -51,9 +51,9 @@ def learned(file: str | os.PathLike[str], *, choices: Any = Any) -> Callable[[st
     def guess(text: str) -> Ruling[Any]:
         if not isinstance(text, str):
             raise TypeError(f"A learned rule takes a text, not {type(text).__name__}.")
-        place, score = classifier.guess(text)
+        index, score = classifier.guess(text)
         if threshold is None or score < threshold:  # Named apart, so that reports show each.
-            return unsure(values[place], rule=f"{name}-unsure", score=score)
-        return sure(values[place], rule=name, score=score)
+            return unsure(values[index], rule=f"{name}-unsure", score=score)
+        return sure(values[index], rule=name, score=score)
 
     return guess

@@ -1,29 +1,46 @@
-"""Whether the model is asked, and why."""
+"""Whether the model is asked, and why. Pure: it reads no state and draws no random number."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from eitherway._base.labels import Mode, Reason, Trust
-from eitherway._standing import name_of
-
-Asking = Literal["never", "now", "in_background"]
+from eitherway._standing import Standing, name_of
 
 
-def choose(mode: Mode, trust: Trust, has_model: bool, skips: bool) -> tuple[Asking, Reason]:
-    """When to ask the model, and the reason to give unless it fails.
+class Route(NamedTuple):
+    ask: Literal["never", "now", "in_background"]
+    reason: Reason
+    """The outcome's reason, unless the model fails."""
+    chance: float
+    """The probability that a call like this one goes to the model."""
+
+
+def choose_route(
+    mode: Mode,
+    has_model: bool,
+    audit: float,
+    trust: Trust,
+    has_answer: bool,
+    standing: Standing | None,
+    draw: float,
+) -> Route:
+    """The first three arguments come from the plan, and the rest from the call.
 
     Args:
-        skips: Whether the rule's standing, or with none its being sure, lets it skip the model.
+        audit: The share of skipped calls that the model checks.
+        has_answer: False if the rule abstained, which leaves nothing to audit.
+        standing: The rule's track record. Without one, a rule skips the model when it is sure.
+        draw: A random number from 0 to 1, which picks the calls to audit.
     """
     if trust == "final":
-        return "never", "final"
-    if mode == "rule":
-        return "never", "mode"
+        return Route("never", "final", 0.0)
+    if mode == "rule" or (mode == "shadow" and not has_model):
+        return Route("never", "mode", 0.0)
     if mode == "shadow":
-        return "in_background" if has_model else "never", "mode"
+        return Route("in_background", "mode", 1.0)
+    skips = standing.skips if standing else trust == "sure"
     if mode == "auto" and skips:
-        return "never", name_of(trust, skips)
+        chance = audit if has_model and has_answer else 0.0
+        return Route("in_background" if draw < chance else "never", name_of(trust, skips), chance)
     if not has_model:
-        return "never", "no_model"
-    if mode == "auto":
-        return "now", name_of(trust, skips)
-    return "now", "mode"
+        return Route("never", "no_model", 0.0)
+    return Route("now", name_of(trust, skips) if mode == "auto" else "mode", 1.0)

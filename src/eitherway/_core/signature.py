@@ -31,7 +31,8 @@ class Parameters:
         is_sole = len(named) == len(self._positional) == 1 and not self.hidden
         self._sole = self._positional[0] if is_sole else None
         if len(named) == len(every):  # With **kwargs, any name could come.
-            for name in set(exclude) - self._defaults.keys():
+            if unknown := set(exclude) - self._defaults.keys():
+                name = min(unknown)
                 raise ValueError(
                     f"exclude names {name!r}, which is not an argument. "
                     f"{suggest(name, self._defaults)}"
@@ -56,7 +57,7 @@ class Parameters:
 
 
 def resolve(annotation: Any, rule: Callable[..., Any], scope: Mapping[str, Any]) -> Any:
-    """One annotation, evaluated alone: the others may name what only a type checker imports."""
+    """Evaluate one annotation alone: the others may name what only a type checker imports."""
     holder = types.SimpleNamespace(__annotations__={"it": annotation})
     module = getattr(inspect.unwrap(rule), "__globals__", {})
     return typing.get_type_hints(holder, module, dict(scope), include_extras=True)["it"]

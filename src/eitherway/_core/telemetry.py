@@ -1,86 +1,16 @@
-"""Spans and metrics, where the app has set up OpenTelemetry. They hold no input and no answer."""
+"""Loads the OpenTelemetry reporter, once the app itself has imported the SDK."""
 
-import contextlib
-import time
-from collections.abc import Awaitable, Iterable
-from importlib.metadata import version
+import sys
+from functools import cache
+from importlib import import_module
 from typing import Any
 
-from opentelemetry import metrics, trace
 
-from eitherway._core.outcome import Outcome
-from eitherway._models.exchange import Attempt
-
-_SECONDS = (0.0001, 0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
-
-_tracer = trace.get_tracer("eitherway", version("eitherway"))
-_meter = metrics.get_meter("eitherway", version("eitherway"))
-_decisions = _meter.create_counter("eitherway.decisions", "{call}", "Calls of decisions")
-_duration = _meter.create_histogram(
-    "eitherway.decision.duration",
-    "s",
-    "Time to answer",
-    explicit_bucket_boundaries_advisory=_SECONDS,
-)
-_requests = _meter.create_counter("eitherway.model.requests", "{request}", "Requests to models")
-_tokens = _meter.create_counter("eitherway.model.tokens", "{token}", "Tokens that models reported")
+def reporter() -> Any:
+    """The module `otel`, or None while telemetry is off."""
+    return _load() if "opentelemetry.sdk" in sys.modules else None
 
 
-async def traced(decision: str, call: Awaitable[Outcome[Any]]) -> Outcome[Any]:
-    """The span is current throughout, so that those of the rule and the hooks nest in it."""
-    labels: dict[str, Any] = {"eitherway.decision": decision}
-    # An exception's message may quote the input, so only its type is kept.
-    with _tracer.start_as_current_span(
-        f"decide {decision}",
-        attributes=labels,
-        record_exception=False,
-        set_status_on_exception=False,
-    ) as span:
-        try:
-            outcome = await call
-        except Exception as error:
-            _mark_failed(span, type(error).__qualname__)
-            raise
-        labels |= {"eitherway.source": outcome.source, "eitherway.reason": outcome.reason}
-        span.set_attributes(labels)
-        span.set_attribute("eitherway.id", outcome.id)
-        span.set_attribute("eitherway.rule", str(outcome.rule))
-        span.set_attribute("eitherway.fell_back", outcome.fell_back)
-        _decisions.add(1, labels)
-        _duration.record(outcome.elapsed, labels)
-        return outcome
-
-
-def report_attempts(
-    decision: str, model: str, attempts: Iterable[Attempt], unfinished: str
-) -> None:
-    """A span a request, made afterwards: only then is it known whether its answer was taken."""
-    provider, _, name = model.partition(":")
-    labels = {
-        "eitherway.decision": decision,
-        "gen_ai.operation.name": "chat",
-        "gen_ai.provider.name": provider,
-        "gen_ai.request.model": name,
-    }
-    now, epoch = time.monotonic(), time.time() - time.monotonic()
-    for attempt in attempts:
-        result = attempt.result or unfinished
-        with contextlib.suppress(Exception):  # A faulty span processor must change no answer.
-            span = _tracer.start_span(
-                f"chat {name}",
-                kind=trace.SpanKind.CLIENT,
-                attributes={**labels, "gen_ai.output.type": "json"},
-                start_time=int((epoch + attempt.started) * 1e9),
-            )
-            _requests.add(1, {**labels, "eitherway.result": result})
-            for kind, count in zip(("input", "output"), attempt.tokens or (), strict=False):
-                span.set_attribute(f"gen_ai.usage.{kind}_tokens", count)
-                _tokens.add(count, {**labels, "gen_ai.token.type": kind})
-            if result not in ("answered", "cancelled"):
-                _mark_failed(span, result)
-            span.end(int((epoch + (attempt.ended or now)) * 1e9))
-
-
-def _mark_failed(span: trace.Span, kind: str) -> None:
-    span.set_attribute("error.type", kind)
-    span.set_status(trace.StatusCode.ERROR)
+@cache
+def _load() -> Any:
+    return import_module("eitherway._core.otel")

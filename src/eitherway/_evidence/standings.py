@@ -6,8 +6,8 @@ from eitherway._base.wording import counted, percent
 from eitherway._evidence.statistics import wilson_interval
 from eitherway._standing import Standing, agreements_needed, name_of, progress
 from eitherway._store import standings
-from eitherway._store.connection import Sql
 from eitherway._store.record import timestamp
+from eitherway._store.sql import Sql
 from eitherway._store.standings import Change, Rule, Scope
 
 _LATEST_CHANGES = 50

@@ -8,7 +8,7 @@ from eitherway._base.labels import FAULTS, REASONS
 from eitherway._evidence.cost import Spending
 from eitherway._evidence.statistics import percentile, wilson_interval
 from eitherway._store import counts, feedback
-from eitherway._store.connection import Sql
+from eitherway._store.sql import Sql
 
 
 @dataclass

@@ -27,12 +27,12 @@ class AnswerType(Generic[T]):
         return Schema.of(self.adapter.json_schema())
 
     def parse(self, text: str) -> T:
-        """The model's last word, if that is valid and its only answer. Raises `Failure`."""
-        offered = [data for data in find_json(text) if self._is_offer(data)]
-        if not offered:
+        """Validate the last JSON value in a reply. Raises `Failure` if an earlier one differs."""
+        candidates = [data for data in find_json(text) if self._is_candidate(data)]
+        if not candidates:
             raise Failure("invalid", f"The JSON needs the keys {sorted(self.schema.fields)}.")
-        answer = self._from_json(offered.pop())
-        for earlier in offered:
+        answer = self._from_json(candidates.pop())
+        for earlier in candidates:
             try:
                 differs = self._from_json(earlier) != answer
             except Failure:
@@ -50,8 +50,8 @@ class AnswerType(Generic[T]):
         self._require_finite(answer)
         return answer
 
-    def _is_offer(self, data: object) -> bool:
-        """An object about something else would pass for an answer whose fields have defaults."""
+    def _is_candidate(self, data: object) -> bool:
+        """Skip objects with none of our keys: they would validate if every field has a default."""
         fields = self.schema.fields
         return not (isinstance(data, dict) and data and fields and fields.isdisjoint(data))
 
@@ -82,13 +82,13 @@ class AnswerType(Generic[T]):
 def answer_type_of(annotation: Any) -> AnswerType[Any]:
     try:
         # `int | str` equals `str | int`, but they validate differently: the repr tells them apart.
-        return _cached_shape(annotation, repr(annotation))
+        return _cached_answer_type(annotation, repr(annotation))
     except TypeError:  # Unhashable.
         return AnswerType(annotation)
 
 
 @lru_cache(maxsize=256)
-def _cached_shape(annotation: Any, _spelling: str) -> AnswerType[Any]:
+def _cached_answer_type(annotation: Any, _repr: str) -> AnswerType[Any]:
     return AnswerType(annotation)
 
 

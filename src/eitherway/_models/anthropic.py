@@ -5,15 +5,15 @@ from typing import Any
 
 from eitherway._base.settings import variable
 from eitherway._models import http
-from eitherway._models.exchange import Failure, Reply, Request, Tokens, count_tokens
+from eitherway._models.exchange import Connections, Failure, Reply, Request, Tokens, count_tokens
 from eitherway._models.model import Model
 
 _HOSTED = "https://api.anthropic.com"
-_SMALLEST_BUDGET = 1024
+_MIN_BUDGET = 1024
 _BUDGET_REFUSED = re.compile(r"adaptive|budget_tokens|thinking\.type")
 
 
-def connect(name: str, model: Model) -> "Messages":
+def connect(name: str, model: Model, connections: Connections) -> "Messages":
     base_url = model.base_url or variable("ANTHROPIC_BASE_URL")
     key = http.checked_key(model.api_key or variable("ANTHROPIC_API_KEY"))
     token = key or http.checked_key(variable("ANTHROPIC_AUTH_TOKEN"))
@@ -25,23 +25,25 @@ def connect(name: str, model: Model) -> "Messages":
         "x-api-key": base_url and key,  # Many compatible servers read only this older header.
     }
     return Messages(
-        name, http.Route(base_url or _HOSTED, "/v1/messages", headers), model.max_tokens
+        name,
+        http.JsonApi(base_url or _HOSTED, "/v1/messages", headers, connections),
+        model.max_tokens,
     )
 
 
 class Messages:
-    def __init__(self, name: str, route: http.Route, max_tokens: int) -> None:
-        self.address = f"{name} at {route.shown}"
+    def __init__(self, name: str, api: http.JsonApi, max_tokens: int) -> None:
+        self.address = f"{name} at {api.shown}"
         self.capacity = http.capacity()
         self._name = name
-        self._route = route
+        self._api = api
         self._max_tokens = max_tokens
         self._takes_budget = True
 
     async def complete(self, request: Request) -> Reply:
         sent_budget = request.thinking and self._takes_budget
         try:
-            data = await self._route.post(self._body(request))
+            data = await self._api.post(self._body(request))
         except Failure as failure:
             refused = failure.reason == "misconfigured" and _BUDGET_REFUSED.search(failure.detail)
             if not (sent_budget and refused):
@@ -52,7 +54,7 @@ class Messages:
         match data:
             case {"content": list(blocks)} if blocks or data.get("stop_reason"):
                 return _reply(blocks, data.get("stop_reason"), _tokens(data.get("usage")))
-        raise self._route.not_a_reply(data)
+        raise self._api.not_a_reply(data)
 
     def _body(self, request: Request) -> dict[str, Any]:
         body: dict[str, Any] = {
@@ -64,7 +66,7 @@ class Messages:
         if schema := request.schema.for_anthropic:
             body["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
         if request.thinking:
-            budget = max(request.thinking, _SMALLEST_BUDGET)
+            budget = max(request.thinking, _MIN_BUDGET)
             body["max_tokens"] += budget
             body["thinking"] = (
                 {"type": "enabled", "budget_tokens": budget}
@@ -89,7 +91,9 @@ def _reply(blocks: list[Any], stop: object, tokens: Tokens | None) -> Reply:
 
 def _tokens(usage: object) -> Tokens | None:
     match usage:
-        case {"input_tokens": int(given), "output_tokens": produced, **rest}:
+        case {"input_tokens": int(uncached), "output_tokens": output_tokens, **rest}:
             cached = (rest.get(f"cache_{kind}_input_tokens") for kind in ("read", "creation"))
-            return count_tokens(given + sum(n for n in cached if isinstance(n, int)), produced)
+            return count_tokens(
+                uncached + sum(n for n in cached if isinstance(n, int)), output_tokens
+            )
     return None

@@ -1,6 +1,7 @@
 """What goes to a provider, and what comes back."""
 
-from dataclasses import dataclass
+from asyncio import AbstractEventLoop
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol, TypedDict
 
 from eitherway._base.labels import Fault
@@ -54,12 +55,13 @@ class Failure(Exception):
 
 @dataclass(slots=True)
 class Attempt:
-    """One request to a model, and what became of it."""
+    """One request to one model, and what became of it."""
 
+    model: str
     started: float
     ended: float | None = None
     tokens: Tokens | None = None
-    result: Fault | Literal["answered", "no_model"] | None = None
+    result: Fault | Literal["answered", "cancelled", "no_model"] | None = None
     detail: str | None = None
     refused_text: str | None = None
     replied: bool = False
@@ -69,8 +71,28 @@ class Attempt:
         self.refused_text = excerpt(text, 2000) if text else None
 
 
+@dataclass(slots=True)
+class CallContext:
+    """What all the requests of one call share."""
+
+    until: float
+    """When to stop waiting, on the `time.monotonic` clock."""
+    in_background: bool = False
+    attempts: list[Attempt] = field(default_factory=list)
+
+
+@dataclass
+class Connections:
+    """What providers keep open between requests."""
+
+    sessions: dict[AbstractEventLoop, Any] = field(default_factory=dict)
+    """The HTTP session of each event loop."""
+    workers: dict[str, Any] = field(default_factory=dict)
+    """The process of each embedded model."""
+
+
 class Provider(Protocol):
-    """One model behind one wire."""
+    """Speaks one vendor's API to one model."""
 
     address: str
     """Names the endpoint in errors; providers with the same address share a breaker."""
@@ -81,13 +103,13 @@ class Provider(Protocol):
         """Send the request once. Raises `Failure`."""
 
 
-def count_tokens(given: Any, produced: Any) -> Tokens | None:
-    """A server's token counts, if they are counts at all."""
-    if type(given) is type(produced) is int and 0 <= given < 2**31 and 0 <= produced < 2**31:
-        return given, produced
+def count_tokens(input_tokens: Any, output_tokens: Any) -> Tokens | None:
+    """A server's token counts, or None unless both are plausible."""
+    if all(type(count) is int and 0 <= count < 2**31 for count in (input_tokens, output_tokens)):
+        return input_tokens, output_tokens
     return None
 
 
 def effort_level(thinking: int) -> Literal["low", "medium", "high"]:
-    """A budget in tokens, for the wires that take only a level."""
+    """A budget in tokens, for the APIs that take only a level."""
     return "low" if thinking <= 2048 else "medium" if thinking <= 8192 else "high"

@@ -12,7 +12,7 @@ from eitherway._models.exchange import Failure
 
 _RATE_LIMIT_CODES = ("429", "rate_limit_error", "rate_limit_exceeded", "insufficient_quota")
 _REFUSAL_CODES = ("content_filter", "content_policy_violation")
-_PASSING_STATUSES = (408, 409, 425)
+_TRANSIENT_STATUSES = (408, 409, 425)
 
 
 def server_failure(status: int, body: Any, headers: Mapping[str, str]) -> Failure:
@@ -33,7 +33,7 @@ def _reason(status: int, codes: list[str]) -> Fault:
         return "rate_limited"
     if any(code in _REFUSAL_CODES for code in codes):
         return "refused"
-    if 300 <= status < 500 and status not in _PASSING_STATUSES:
+    if 300 <= status < 500 and status not in _TRANSIENT_STATUSES:
         return "misconfigured"
     return "unavailable"
 

@@ -9,7 +9,7 @@ from yarl import URL
 
 from eitherway._base import secrets
 from eitherway._base.jsonable import decode, encode
-from eitherway._models.exchange import Failure
+from eitherway._models.exchange import Connections, Failure
 from eitherway._models.faults import server_failure
 from eitherway._models.sessions import session
 
@@ -39,10 +39,13 @@ def checked_key(key: str | None) -> str | None:
     return key or None
 
 
-class Route:
+class JsonApi:
     """One URL that takes JSON and gives JSON."""
 
-    def __init__(self, base_url: str, path: str, headers: dict[str, str | None]) -> None:
+    def __init__(
+        self, base_url: str, path: str, headers: dict[str, str | None], connections: Connections
+    ) -> None:
+        self._connections = connections
         base = _checked_url(base_url, "The model's base URL")
         self._headers = {name: value for name, value in headers.items() if value}
         self._headers["Content-Type"] = "application/json"
@@ -55,7 +58,7 @@ class Route:
     async def post(self, body: dict[str, Any]) -> Any:
         """The JSON of a successful reply. Raises `Failure`."""
         try:
-            async with (await session()).post(
+            async with (await session(self._connections)).post(
                 self._url,
                 data=encode(body),
                 headers=self._headers,

@@ -15,9 +15,7 @@ from typing import Any
 
 from eitherway._base.extras import missing
 from eitherway._base.jsonable import encode
-from eitherway._base.loops import serve
-from eitherway._base.process import emptied_by_fork
-from eitherway._models.exchange import Failure, Reply, Request, count_tokens
+from eitherway._models.exchange import Connections, Failure, Reply, Request, count_tokens
 from eitherway._models.model import Model
 
 _WORKER = Path(__file__).with_name("local_worker.py")
@@ -25,24 +23,25 @@ _MAX_LINE_BYTES = 4 * 2**20
 _RELOAD_AFTER_SECONDS = 30.0
 
 
-def connect(name: str, model: Model) -> "Embedded":
+def connect(name: str, model: Model, connections: Connections) -> "Embedded":
     if fix := missing("local", "The embedded model"):
         raise Failure("misconfigured", fix)
-    return Embedded(name, model.max_tokens)
+    return Embedded(name, model.max_tokens, connections.workers)
 
 
 class Embedded:
     capacity = 1  # On a CPU, two at once are each half as fast, and both miss their deadlines.
 
-    def __init__(self, name: str, max_tokens: int) -> None:
+    def __init__(self, name: str, max_tokens: int, workers: dict[str, "_Worker"]) -> None:
+        self._workers = workers
         self.address = f"local:{name}"
         self._name = name
         self._max_tokens = max_tokens
 
     async def complete(self, request: Request) -> Reply:
-        worker = _workers.get(self._name)
+        worker = self._workers.get(self._name)
         if worker is None or monotonic() >= worker.replace_at:
-            worker = _workers[self._name] = _Worker(self._name)
+            worker = self._workers[self._name] = _Worker(self._name)
         reply = await worker.ask(
             {
                 "messages": [{"role": "system", "content": request.system}, *request.messages],
@@ -62,20 +61,20 @@ class _Worker:
 
     def __init__(self, name: str) -> None:
         self.replace_at = math.inf
-        self._last_words: dict[str, Any] | None = None
+        self._fatal_error: dict[str, Any] | None = None
         self._input: asyncio.StreamWriter | None = None
-        self._settled = asyncio.Event()
-        self._asked = 0
+        self._loading_ended = asyncio.Event()
+        self._request_id = 0
         self._reply: asyncio.Future[dict[str, Any]] | None = None
-        serve(self._supervise(name))
+        self._supervisor = asyncio.create_task(self._supervise(name))
 
     async def ask(self, request: dict[str, Any]) -> dict[str, Any]:
-        await self._settled.wait()
-        if self._last_words:
-            return self._last_words
-        self._asked += 1
+        await self._loading_ended.wait()
+        if self._fatal_error:
+            return self._fatal_error
+        self._request_id += 1
         self._reply = asyncio.get_running_loop().create_future()
-        self._write({"id": self._asked, **request})
+        self._write({"id": self._request_id, **request})
         try:
             return await self._reply
         except asyncio.CancelledError:
@@ -92,14 +91,14 @@ class _Worker:
 
     async def _supervise(self, name: str) -> None:
         try:
-            farewell = await self._run(name)
+            fatal_error = await self._run(name)
         except (OSError, ValueError) as error:
-            farewell = {"fault": "unavailable", "detail": f"The embedded model failed: {error}"}
-        loaded = self._settled.is_set()
+            fatal_error = {"fault": "unavailable", "detail": f"The embedded model failed: {error}"}
+        loaded = self._loading_ended.is_set()
         self.replace_at = monotonic() + (0 if loaded else _RELOAD_AFTER_SECONDS)
-        self._last_words = farewell
-        self._settled.set()
-        self._deliver(farewell)
+        self._fatal_error = fatal_error
+        self._loading_ended.set()
+        self._deliver(fatal_error)
 
     async def _run(self, name: str) -> dict[str, Any]:
         process = await asyncio.create_subprocess_exec(
@@ -118,10 +117,10 @@ class _Worker:
             async for line in process.stdout:
                 message: dict[str, Any] = json.loads(line)
                 if message.get("ready"):
-                    self._settled.set()
+                    self._loading_ended.set()
                 elif "id" not in message:
                     return message
-                elif message["id"] == self._asked:
+                elif message["id"] == self._request_id:
                     self._deliver(message)
             status = await process.wait()
             return {"fault": "unavailable", "detail": f"The embedded model exited with {status}."}
@@ -130,6 +129,3 @@ class _Worker:
             with contextlib.suppress(ProcessLookupError):
                 process.kill()
             await process.wait()
-
-
-_workers: dict[str, _Worker] = emptied_by_fork({})

@@ -1,7 +1,7 @@
 """The embedded model's process: JSON lines in on stdin, JSON lines out on stdout.
 
 It is run as a script. It says `{"ready": true}` or gives a fault and ends, then answers each
-request under the request's id. A newer line cancels the request in hand; the end of stdin, which
+request under the request's id. A newer line cancels the current request; the end of stdin, which
 comes even when the parent is killed, ends the process.
 """
 
@@ -19,7 +19,7 @@ Inbox = queue.SimpleQueue[dict[str, Any]]
 _MODEL_FILES = ["*.json", "*.safetensors", "*.jinja"]
 
 
-class Unusable(Exception):
+class LoadError(Exception):
     """Carries the fault and its detail."""
 
 
@@ -28,21 +28,21 @@ def main(name: str) -> None:
     replies = os.fdopen(os.dup(1), "w", encoding="ascii")
     os.dup2(2, 1)
 
-    def say(message: dict[str, Any]) -> None:
+    def send(message: dict[str, Any]) -> None:
         print(json.dumps(message), file=replies, flush=True)
 
     inbox = Inbox()
     threading.Thread(target=_listen, args=[inbox], daemon=True).start()
     try:
         runner = _open(name)
-    except Unusable as error:
-        say(dict(zip(("fault", "detail"), error.args, strict=True)))
+    except LoadError as error:
+        send(dict(zip(("fault", "detail"), error.args, strict=True)))
         os._exit(1)
-    say({"ready": True})
+    send({"ready": True})
     while True:
         request = inbox.get()
         if request and inbox.empty():
-            say({"id": request["id"], **_generate(runner, request, inbox)})
+            send({"id": request["id"], **_generate(runner, request, inbox)})
 
 
 def _listen(inbox: Inbox) -> None:
@@ -58,7 +58,7 @@ def _open(name: str) -> Any:
     if folder.is_dir():
         return _load(str(folder))
     if name.startswith(("/", ".", "~")):
-        raise Unusable("misconfigured", f"There is no folder {folder}.")
+        raise LoadError("misconfigured", f"There is no folder {folder}.")
 
     from huggingface_hub import errors, snapshot_download
 
@@ -68,13 +68,13 @@ def _open(name: str) -> Any:
     try:
         downloaded = snapshot_download(name, allow_patterns=_MODEL_FILES)
     except (errors.RepositoryNotFoundError, errors.HFValidationError):
-        raise Unusable(
+        raise LoadError(
             "misconfigured",
             f"{name} is neither a folder nor a model on Hugging Face. Check the name, and set "
             "HF_TOKEN if the model is private or gated.",
         ) from None
     except Exception as error:
-        raise Unusable(
+        raise LoadError(
             "unavailable",
             f"{name} could not be downloaded from Hugging Face ({type(error).__name__}). Connect "
             "to the network once, or give a folder as local:PATH.",
@@ -86,12 +86,12 @@ def _load(folder: str) -> Any:
     import mistralrs
 
     if not any(Path(folder).glob("*.safetensors")):
-        raise Unusable("misconfigured", f"{folder} holds no .safetensors weights.")
+        raise LoadError("misconfigured", f"{folder} holds no .safetensors weights.")
     try:
         which: Any = mistralrs.Which.Plain(model_id=folder)
         return mistralrs.Runner(which=which, in_situ_quant="Q8_0")
     except Exception as error:
-        raise Unusable("misconfigured", f"The model in {folder} did not load: {error}") from None
+        raise LoadError("misconfigured", f"The model in {folder} did not load: {error}") from None
 
 
 def _generate(runner: Any, request: dict[str, Any], inbox: Inbox) -> dict[str, Any]:

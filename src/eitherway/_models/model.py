@@ -66,8 +66,8 @@ def checked_model(model: object) -> Model | PydanticAIModel:
         return model
     if isinstance(model, str):
         return Model(model)
-    theirs = sys.modules.get("pydantic_ai.models")
-    if theirs and isinstance(model, theirs.Model):
+    module = sys.modules.get("pydantic_ai.models")
+    if module and isinstance(model, module.Model):
         checked: PydanticAIModel = model
         return checked
     raise TypeError(

@@ -4,14 +4,21 @@ from typing import Any
 
 from eitherway._base.settings import variable
 from eitherway._models import http
-from eitherway._models.exchange import Failure, Reply, Request, count_tokens, effort_level
+from eitherway._models.exchange import (
+    Connections,
+    Failure,
+    Reply,
+    Request,
+    count_tokens,
+    effort_level,
+)
 from eitherway._models.model import Model
 from eitherway._models.parsing import only_json
 
 _HOSTED = "https://api.openai.com/v1"
 
 
-def connect(name: str, model: Model) -> "ChatCompletions":
+def connect(name: str, model: Model, connections: Connections) -> "ChatCompletions":
     base_url = model.base_url or variable("OPENAI_BASE_URL")
     key = http.checked_key(model.api_key or variable("OPENAI_API_KEY"))
     if not (key or base_url):
@@ -23,28 +30,28 @@ def connect(name: str, model: Model) -> "ChatCompletions":
         "OpenAI-Organization": variable("OPENAI_ORG_ID"),
         "OpenAI-Project": variable("OPENAI_PROJECT_ID"),
     }
-    route = http.Route(base_url or _HOSTED, "/chat/completions", headers)
-    return ChatCompletions(name, route, model.max_tokens, limit_field="max_completion_tokens")
+    api = http.JsonApi(base_url or _HOSTED, "/chat/completions", headers, connections)
+    return ChatCompletions(name, api, model.max_tokens, limit_field="max_completion_tokens")
 
 
 class ChatCompletions:
-    def __init__(self, name: str, route: http.Route, max_tokens: int, *, limit_field: str) -> None:
-        self.address = f"{name} at {route.shown}"
+    def __init__(self, name: str, api: http.JsonApi, max_tokens: int, *, limit_field: str) -> None:
+        self.address = f"{name} at {api.shown}"
         self.capacity = http.capacity()
         self._name = name
-        self._route = route
+        self._api = api
         self._max_tokens = max_tokens
         self._limit_field = limit_field
 
     async def complete(self, request: Request) -> Reply:
-        data = await self._route.post(self._body(request))
+        data = await self._api.post(self._body(request))
         try:
             choice = data["choices"][0]
             message, finish = choice["message"], choice.get("finish_reason")
         except (LookupError, TypeError):
-            raise self._route.not_a_reply(data) from None
+            raise self._api.not_a_reply(data) from None
         if finish == "error" or not isinstance(message, dict):
-            raise self._route.not_a_reply(data)
+            raise self._api.not_a_reply(data)
         return _reply(message, finish, data.get("usage"))
 
     def _body(self, request: Request) -> dict[str, Any]:
@@ -77,7 +84,7 @@ def _reply(message: dict[str, Any], finish: object, usage: object) -> Reply:
     if finish in ("length", "max_tokens", "model_length"):
         return Reply(text, tokens, "cut_off")
     if not text.strip():
-        # Some servers file the whole answer under reasoning. Amid prose it would be a draft.
+        # Some servers put the answer in the reasoning field. JSON with prose there is only a draft.
         reasoning = _text(message.get("reasoning_content") or message.get("reasoning"))
         text = reasoning if only_json(reasoning) else ""
     return Reply(text, tokens)

@@ -8,12 +8,13 @@ from eitherway._base.jsonable import decode
 from eitherway._models.exchange import Failure
 
 _FENCE = re.compile(r"```[a-zA-Z]*\s(.*?)```", re.DOTALL)
-_LANDMARK = re.compile(r"""</?think(?:ing)?>|\{\s*["}]|\[\s*\{""")
+# Where thinking starts or ends, or a JSON object or a list of objects starts.
+_MARKER = re.compile(r"""</?think(?:ing)?>|\{\s*["}]|\[\s*\{""")
 _THOUGHT_END = re.compile(r"</think(?:ing)?>")
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]|</think(?:ing)?>', re.DOTALL)
 
 # Bounds on the work that a rambling reply can cost its caller.
-_MAX_LANDMARKS = 100
+_MAX_MARKERS = 100
 _MAX_BROKEN_TOKENS = 1000
 
 _NOTHING: Any = object()
@@ -30,7 +31,7 @@ def find_json(text: str) -> list[Any]:
         return [whole]
     found, rest = _scan(text)
     found = [value for value in found if value != {}]  # Amid prose, `{}` is punctuation.
-    # A bare value has no landmark, so it counts only in a fence, or as all that there is.
+    # A bare value has no marker, so it counts only in a fence, or as all that there is.
     fenced = _FENCE.search(rest)
     if (fenced or not found) and (bare := _load(fenced[1] if fenced else rest)) is not _NOTHING:
         found.append(bare)
@@ -53,27 +54,27 @@ def _load(text: str) -> Any:
 
 
 def _scan(text: str) -> tuple[list[Any], str]:
-    """The objects and lists of objects in the text, and the text after the last landmark."""
+    """The objects and lists of objects in the text, and the text after the last marker."""
     found: list[Any] = []
     position = 0
-    for _ in range(_MAX_LANDMARKS):
-        landmark = _LANDMARK.search(text, position)
-        if landmark is None:
+    for _ in range(_MAX_MARKERS):
+        marker = _MARKER.search(text, position)
+        if marker is None:
             return found, text[position:]
-        if landmark[0].startswith("</"):  # The chat template opened it: all so far was a draft.
+        if marker[0].startswith("</"):  # The chat template opened it: all so far was a draft.
             found.clear()
-            position = landmark.end()
-        elif landmark[0].startswith("<"):
-            end = _THOUGHT_END.search(text, landmark.end())
+            position = marker.end()
+        elif marker[0].startswith("<"):
+            end = _THOUGHT_END.search(text, marker.end())
             if end is None:
                 raise Failure("invalid", "The reply ends inside its thinking, with no answer.")
             position = end.end()
         else:
             try:
-                value, position = _decoder.raw_decode(text, landmark.start())
+                value, position = _decoder.raw_decode(text, marker.start())
             except (ValueError, RecursionError):
-                found.clear()  # If this was meant as the answer, it replaced those.
-                position = _end_of_broken(text, landmark.start())
+                found.clear()  # A broken last answer must not let an earlier draft through.
+                position = _end_of_broken(text, marker.start())
             else:
                 found.append(value)
     raise Failure("invalid", "The reply holds many JSON objects. Give exactly one.")

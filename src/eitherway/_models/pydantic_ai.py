@@ -17,10 +17,6 @@ from eitherway._models.faults import server_failure
 _ANSWER = "answer"
 
 
-def connect(model: Model[Any]) -> "Adapter":
-    return Adapter(model)
-
-
 class Adapter:
     # Their clients cost many times our CPU a call, on the loop that all requests share.
     capacity = 64

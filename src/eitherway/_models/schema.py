@@ -21,7 +21,7 @@ _SIZES = frozenset({"minItems", "maxItems"})
 _LENGTHS = frozenset({"minLength", "maxLength"})
 _FORMATS = frozenset({"date", "time", "date-time", "duration", "uuid", "email"})
 # llama.cpp unrolls repetitions into its grammar, and answers 500 to a long one.
-_LONGEST_REPETITION = 1000
+_MAX_REPETITION = 1000
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,7 @@ def _narrow(node: Json, limits: frozenset[str], *, require_all: bool) -> Json:
             kept[key] = narrow(value)
         elif (
             key in _STRUCTURE
-            or (key in limits and (key in _BOUNDS or value <= _LONGEST_REPETITION))
+            or (key in limits and (key in _BOUNDS or value <= _MAX_REPETITION))
             or (key == "format" and value in _FORMATS)
         ):
             kept[key] = value

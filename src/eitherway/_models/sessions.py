@@ -5,25 +5,22 @@ from collections.abc import AsyncIterator
 
 import aiohttp
 
-from eitherway._base.process import emptied_by_fork
-
-# A forked child drops its copies. Their closing is then queued on loops that it never runs, which
-# is as it must be: to close the parent's connections would unregister them for the parent too.
-_open: dict[asyncio.AbstractEventLoop, tuple[aiohttp.ClientSession, object]] = emptied_by_fork({})
+from eitherway._models.exchange import Connections
 
 
-async def session() -> aiohttp.ClientSession:
+async def session(connections: Connections) -> aiohttp.ClientSession:
     loop = asyncio.get_running_loop()
-    if loop not in _open:
-        lifetime = _until_the_loop_ends(loop)
-        _open[loop] = await anext(lifetime), lifetime
-    return _open[loop][0]
+    if loop not in connections.sessions:
+        lifetime = _open_until_the_loop_ends(connections, loop)
+        connections.sessions[loop] = await anext(lifetime), lifetime
+    opened: aiohttp.ClientSession = connections.sessions[loop][0]
+    return opened
 
 
-async def _until_the_loop_ends(
-    loop: asyncio.AbstractEventLoop,
+async def _open_until_the_loop_ends(
+    connections: Connections, loop: asyncio.AbstractEventLoop
 ) -> AsyncIterator[aiohttp.ClientSession]:
-    """`asyncio.run` closes async generators as it ends. Unlike a task, an app never sees one."""
+    """A generator, since `asyncio.run` closes those as it ends. A task would be seen by the app."""
     async with aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0),  # Each endpoint has a bound of its own.
         cookie_jar=aiohttp.DummyCookieJar(),
@@ -32,4 +29,4 @@ async def _until_the_loop_ends(
         try:
             yield opened
         finally:
-            _open.pop(loop, None)
+            connections.sessions.pop(loop, None)

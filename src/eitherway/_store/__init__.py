@@ -1,1 +1,1 @@
-"""The log: its tables and migrations, the background writer, and queries."""
+"""The store: its migrations, the log's writer, the reader of stored state, and queries."""

@@ -1,14 +1,20 @@
-"""An app's tables in the store, with migrations of their own."""
+"""An app's tables in the store, through SQLAlchemy, with Alembic migrations of their own."""
 
 import contextlib
+import threading
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
-from sqlalchemy import Connection, column, inspect, select, table
+from sqlalchemy import Connection, Engine, NullPool, column, create_engine, inspect, select, table
+from sqlalchemy.exc import SQLAlchemyError
 
 from eitherway._base.settings import Location
-from eitherway._store import database, migrations
+from eitherway._store.connection import LOCK_TIMEOUT_SECONDS, with_store
 from eitherway._store.drivers import driver_for
+from eitherway._store.errors import NewerFormat, as_store_error
+
+_ALEMBIC_LOCK = threading.Lock()  # Alembic's `op` is one global.
 
 
 @contextlib.contextmanager
@@ -16,11 +22,12 @@ def reading(location: Location, app: str, revisions: Path) -> Iterator[Connectio
     head = max((file.stem for file in revisions.glob("[0-9]*.py")), default=None)
     if head is None:
         raise ValueError(f"{revisions} holds no revision. Name the first 0001_{app}.py.")
-    with database.opened(location) as connection:
-        if migrations.needs_upgrade(location, _revision(connection, app), head, app):
-            _take_turn(connection, location, app)
-            if migrations.needs_upgrade(location, _revision(connection, app), head, app):
-                database.upgrade(connection, revisions, f"{app}_version")
+    with opened(location) as connection:
+        if _revision(connection, app) != head:
+            _begin_exclusive(connection, location, app)
+            if (found := _revision(connection, app)) > head:
+                raise NewerFormat(location, app, found)
+            _upgrade(connection, revisions, app)
             if (reached := _revision(connection, app)) != head:
                 raise ValueError(f"The revision in {head}.py is {reached!r}. Name it as its file.")
             connection.commit()
@@ -30,18 +37,52 @@ def reading(location: Location, app: str, revisions: Path) -> Iterator[Connectio
 @contextlib.contextmanager
 def writing(location: Location, app: str, revisions: Path) -> Iterator[Connection]:
     with reading(location, app, revisions) as connection:
-        _take_turn(connection, location, app)
+        _begin_exclusive(connection, location, app)
         yield connection
         connection.commit()
 
 
-def _revision(connection: Connection, app: str) -> str | None:
+@contextlib.contextmanager
+def opened(location: Location) -> Iterator[Connection]:
+    """A SQLAlchemy connection to the store. Raises `StoreError`."""
+    with_store(location, lambda sql: None)  # Creates the log, which apps' views read.
+    try:
+        with _engine(location).connect() as connection:
+            yield connection
+    except SQLAlchemyError as error:
+        raise as_store_error(location, error) from None
+
+
+@cache
+def _engine(location: Location) -> Engine:
+    driver = driver_for(location)
+    return create_engine(
+        f"{driver.dialect}://",
+        creator=lambda: driver.connect(LOCK_TIMEOUT_SECONDS, for_sqlalchemy=True),
+        poolclass=NullPool,
+    )
+
+
+def _revision(connection: Connection, app: str) -> str:
     if not inspect(connection).has_table(f"{app}_version"):
-        return None
-    return connection.scalar(select(table(f"{app}_version", column("version_num"))))
+        return ""
+    return connection.scalar(select(table(f"{app}_version", column("version_num")))) or ""
 
 
-def _take_turn(connection: Connection, location: Location, app: str) -> None:
+def _begin_exclusive(connection: Connection, location: Location, app: str) -> None:
     connection.rollback()
-    for statement in driver_for(location).alone(f"eitherway.{app}"):
+    for statement in driver_for(location).begin_exclusive(f"eitherway.{app}"):
         connection.exec_driver_sql(statement)
+
+
+def _upgrade(connection: Connection, revisions: Path, app: str) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection, "version_table": f"{app}_version"})
+    config.set_main_option("path_separator", "newline")
+    scripts = Path(__file__).with_name("alembic")
+    for option, folder in (("script_location", scripts), ("version_locations", revisions)):
+        config.set_main_option(option, str(folder).replace("%", "%%"))
+    with _ALEMBIC_LOCK:
+        command.upgrade(config, "head")

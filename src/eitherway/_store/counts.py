@@ -16,8 +16,8 @@ from collections.abc import Iterable
 from operator import itemgetter
 
 from eitherway._base.labels import SKIPS
-from eitherway._store.connection import Sql
-from eitherway._store.record import COLUMNS, RULE_COLUMNS, Row, first_id, is_completion
+from eitherway._store.record import COLUMNS, RULE_COLUMNS, Row, first_id
+from eitherway._store.sql import Sql
 
 HOUR, DAY = 3600, 86400
 
@@ -25,7 +25,7 @@ Count = tuple[int, str, str, str, int]
 """The start of a period, a decision, a measure, a label, and how many."""
 
 _BUCKETS_A_DOUBLING = 8
-_IS_USE = "measure IN ('consulted', 'unmetered', 'requests', 'input_tokens', 'output_tokens')"
+_IS_USAGE = "measure IN ('consulted', 'unmetered', 'requests', 'input_tokens', 'output_tokens')"
 _IS_CALLS = "measure LIKE '%:%'"
 _KEY = ("span", "start", "decision", "measure", "label")
 _ADD = f"({', '.join(_KEY)}) DO UPDATE SET amount = eitherway_counts.amount + excluded.amount"
@@ -44,13 +44,13 @@ def seconds_of(bucket: str) -> float:
     return float(2 ** (int(bucket) / _BUCKETS_A_DOUBLING))
 
 
-def by_hour(rows: Iterable[Row], *, arriving: bool = False) -> list[Count]:
-    """What these records count for. A call that is completed later arrives twice."""
+def by_hour(rows: Iterable[Row]) -> list[Count]:
+    """What these rows add to the counts. A completion adds only its model part."""
     hours: defaultdict[tuple[int, str], Counter[tuple[str, object]]] = defaultdict(Counter)
-    for row in rows:
+    for row, is_completion in rows:
         created_at, decision, source, reason, rule, score, elapsed = _CALL(row)
         counts = hours[int(created_at // HOUR) * HOUR, decision]
-        if not (arriving and is_completion(row)):
+        if not is_completion:
             counts[f"{source}:{reason}", rule] += 1
             counts["elapsed", round(math.log2(elapsed or 1e-9) * _BUCKETS_A_DOUBLING)] += 1
             if score is not None:
@@ -70,15 +70,19 @@ def by_hour(rows: Iterable[Row], *, arriving: bool = False) -> list[Count]:
 
 
 def _count_usage(
-    counts: Counter[tuple[str, object]], model: str, requests: int, given: int | None, made: int
+    counts: Counter[tuple[str, object]],
+    model: str,
+    requests: int,
+    input_tokens: int | None,
+    output_tokens: int,
 ) -> None:
     counts["consulted", model] += 1
     counts["requests", model] += requests
-    if given is None:
+    if input_tokens is None:
         counts["unmetered", model] += 1
     else:
-        counts["input_tokens", model] += given
-        counts["output_tokens", model] += made
+        counts["input_tokens", model] += input_tokens
+        counts["output_tokens", model] += output_tokens
 
 
 def add(sql: Sql, counts: Iterable[Count], sign: int = 1) -> None:
@@ -93,7 +97,8 @@ def add(sql: Sql, counts: Iterable[Count], sign: int = 1) -> None:
         for span, start in sorted({key[:2] for key in changes}):
             sql.run(
                 "DELETE FROM eitherway_counts WHERE span = ? AND start = ? AND amount = 0",
-                *(span, start),
+                span,
+                start,
             )
 
 
@@ -106,27 +111,23 @@ def read(sql: Sql, decision: str | None, since: float, chart_span: int | None) -
     """
     span = chart_span or DAY
     first_hour, first_period = (math.ceil(since / length) * length for length in (HOUR, span))
-    of_decision, name = (" AND decision = ?", [decision]) if decision else ("", [])
-    among = (
-        "FROM eitherway_counts WHERE span = ? AND start >= ? AND start < ?"
-        f"{of_decision or ' AND measure <> ?'}"
-    )
-    dated = f"({_IS_USE} OR {_IS_CALLS})" if chart_span else f"({_IS_USE})"
+    only = "decision = ?" if decision else "measure <> ?"
+    source = f"FROM eitherway_counts WHERE span = ? AND start >= ? AND start < ? AND {only}"
+    dated = f"({_IS_USAGE} OR {_IS_CALLS})" if chart_span else f"({_IS_USAGE})"
     counts: list[Count] = []
     for length, first, end in ((span, first_period, 2**62), (HOUR, first_hour, first_period)):
+        parameters = (length, first, end, decision or "score")
         counts += sql.read(
-            f"SELECT start, decision, measure, label, amount {among} AND {dated} UNION ALL "
-            f"SELECT 0, decision, measure, label, CAST(sum(amount) AS BIGINT) {among} "
+            f"SELECT start, decision, measure, label, amount {source} AND {dated} UNION ALL "
+            f"SELECT 0, decision, measure, label, CAST(sum(amount) AS BIGINT) {source} "
             f"AND NOT {dated} GROUP BY decision, measure, label",
-            *(length, first, end, decision or "score") * 2,
+            *parameters,
+            *parameters,
         )
     if since < first_hour:  # Part of an hour has to be counted from its records.
-        counts += by_hour(
-            sql.read(
-                f"SELECT {COUNTED} FROM eitherway_records WHERE id >= ? AND id < ?{of_decision}",
-                *(first_id(since), first_id(first_hour), *name),
-            )
-        )
+        query = f"SELECT {COUNTED} FROM eitherway_records WHERE id >= ? AND id < ?"
+        rows = sql.read(query, first_id(since), first_id(first_hour))
+        counts += (count for count in by_hour(map(Row, rows)) if decision in (None, count[1]))
     return counts
 
 

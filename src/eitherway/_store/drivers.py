@@ -2,19 +2,19 @@
 
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
 
-from eitherway._base.process import fork_lock
 from eitherway._base.settings import Location
 from eitherway._store.errors import StoreError
 from eitherway._store.sqlite import SQLite
 
 _POSTGRES_SCHEMES = ("postgresql", "postgres")
 
-importing = fork_lock()
+IMPORT_LOCK = threading.Lock()
+"""Held while a driver is imported. `fork` waits for it: a child cannot finish an import."""
 
 
 class Driver(Protocol):
@@ -23,29 +23,27 @@ class Driver(Protocol):
     begin: str
     """Starts a transaction that will write."""
     for_update: str
-    """Ends a SELECT of rows that no other transaction may take meanwhile."""
+    """Ends a SELECT that must lock its rows."""
     durably: str
     """Makes a connection's commits survive a power cut."""
     before_migrating: tuple[str, ...]
     """Leaves a transaction open that keeps any other process from migrating."""
+    ddl: Mapping[str, str]
+    """The words of the migrations that differ between the databases."""
+    find_table: str
+    """Selects a row if the named table exists."""
 
     def lock(self) -> threading.Lock:
         """What a `Connection` holds while it uses its connection."""
 
-    def alone(self, name: str) -> tuple[str, ...]:
-        """Leaves a transaction open that any other of this name waits for."""
+    def begin_exclusive(self, name: str) -> tuple[str, ...]:
+        """Statements that make the transaction exclusive among those of the same name."""
 
     def connect(self, wait: float, *, for_sqlalchemy: bool = False) -> Any:
         """A DB-API connection, which waits for a lock for `wait` seconds."""
 
     def identity(self) -> object:
         """None if there is no store yet. It changes if the store is replaced."""
-
-    def revision(self, connection: Any) -> str | None:
-        """The newest migration that has been applied, or None if there is no log yet."""
-
-    def prepare(self, connection: Any) -> None:
-        """Ready a `Connection`'s new connection."""
 
     def execute(self, connection: Any, sql: str, parameters: Sequence[Any]) -> Any:
         """Run SQL whose parameters are written `?`, and give the cursor."""
@@ -68,7 +66,7 @@ def driver_for(location: Location) -> Driver:
         fix = "Percent-encode any /, ? or @ in the user, the password and the query."
         raise StoreError(location, "its URL is ambiguous", fix)
     try:
-        with importing:
+        with IMPORT_LOCK:
             from eitherway._store.postgres import Postgres
     except ImportError:
         fix = "Install the extra: pip install 'eitherway[postgres]'"

@@ -1,4 +1,4 @@
-"""Why a store cannot be used, in words that hold the fix."""
+"""Why a store cannot be used, and how to fix that."""
 
 import errno
 import re
@@ -50,13 +50,19 @@ class StoreError(OSError):
         super().__init__(f"{self.problem} {fix}".strip())
 
     @property
-    def passing(self) -> bool:
+    def transient(self) -> bool:
         """Whether waiting is likely to help."""
         return self.kind in ("locked", "away")
 
 
+class NewerFormat(StoreError):
+    def __init__(self, location: Location, writer: str, revision: str) -> None:
+        cause = f"a newer {writer} wrote it (format {revision})"
+        super().__init__(location, cause, f"Upgrade {writer}. The store was not changed.")
+
+
 def shown(location: Location) -> str:
-    """A store's address without its user, password or query. If in doubt, none of it."""
+    """A store's address without its user, password or query. A malformed one is not shown."""
     if not isinstance(location, str):
         return str(location)
     plain = re.fullmatch(r"([\w+]+://)(?:[^/?]*@)?([^@?]*)(\?[^@]*)?", location)

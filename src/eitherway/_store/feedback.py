@@ -4,8 +4,8 @@ import time
 from typing import Literal
 
 from eitherway._base.labels import MODES, Mode
-from eitherway._store.connection import Sql
 from eitherway._store.record import first_id, from_text
+from eitherway._store.sql import Sql
 
 Verdict = Literal["rule", "model", "neither"]
 
@@ -19,7 +19,10 @@ def add_override(sql: Sql, record_id: str, decision: str, value: str) -> None:
         sql.run(
             "INSERT INTO eitherway_overrides (record_id, decision, created_at, value) "
             "VALUES (?, ?, ?, ?)",
-            *(record_id, decision, time.time(), value),
+            record_id,
+            decision,
+            time.time(),
+            value,
         )
 
 
@@ -35,9 +38,10 @@ def count_overrides(sql: Sql, decision: str | None, since: float) -> list[tuple[
         f" WHERE record_id >= ?{' AND decision = ?' if decision else ''}"
         "  GROUP BY record_id, decision"
         ") GROUP BY 1, 2, 3, 4",
-        *(first_id(since), *filter(None, [decision])),
+        first_id(since),
+        *([decision] if decision else []),
     )
-    # As data, not as text: 0 is 0.0, and the order of keys is no difference.
+    # Compared as data, not as text: 0 is 0.0, and the order of keys is no difference.
     return [
         (name, rule, calls)
         for name, rule, chosen, served, calls in groups
@@ -88,7 +92,7 @@ def set_mode(sql: Sql, decision: str, mode: Mode | None) -> None:
 
 def prices(sql: Sql) -> dict[str, Price]:
     stored = sql.read("SELECT model, input_price, output_price FROM eitherway_prices")
-    return {model: (given, made) for model, given, made in stored}
+    return {model: (for_input, for_output) for model, for_input, for_output in stored}
 
 
 def set_price(sql: Sql, model: str, price: Price | None) -> None:

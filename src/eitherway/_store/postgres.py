@@ -4,7 +4,7 @@ import itertools
 import re
 import threading
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -12,10 +12,9 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from eitherway._base import secrets
-from eitherway._store.migrations import VERSION_TABLE
 
 # Without these, a server that vanishes would hold the writer for many minutes.
-_UNLESS_IN_URL = {
+_DEFAULT_OPTIONS = {
     "connect_timeout": 5,
     "tcp_user_timeout": 15_000,
     "keepalives_idle": 10,
@@ -31,15 +30,24 @@ class Postgres:
     begin = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '2s'"
     for_update = " FOR UPDATE"
     durably = "SET synchronous_commit = on"
+    find_table = (
+        "SELECT 1 FROM pg_tables WHERE tablename = ? AND schemaname = ANY(current_schemas(false))"
+    )
+    ddl: Mapping[str, str] = {
+        "serial": "SERIAL",
+        "float": "DOUBLE PRECISION",
+        "without_rowid": "",
+        "created_at_as_timestamp": "to_timestamp(created_at)",
+    }
 
     def __init__(self, url: str) -> None:
         self._url = url
-        self.before_migrating = self.alone("eitherway")
+        self.before_migrating = (self.begin, *self.begin_exclusive("eitherway"))
 
     def lock(self) -> threading.Lock:
         return threading.Lock()
 
-    def alone(self, name: str) -> tuple[str, ...]:
+    def begin_exclusive(self, name: str) -> tuple[str, ...]:
         return (
             "SET TRANSACTION ISOLATION LEVEL READ COMMITTED",
             f"SELECT pg_advisory_xact_lock({zlib.crc32(name.encode())})",
@@ -47,7 +55,7 @@ class Postgres:
 
     def connect(self, wait: float, *, for_sqlalchemy: bool = False) -> psycopg.Connection[Any]:
         secrets.remember_url(self._url)
-        options: dict[str, Any] = _UNLESS_IN_URL | conninfo_to_dict(self._url)
+        options: dict[str, Any] = _DEFAULT_OPTIONS | conninfo_to_dict(self._url)
         options["client_encoding"] = "utf8"
         if not for_sqlalchemy:
             options |= {"autocommit": True, "cursor_factory": psycopg.RawCursor}
@@ -56,15 +64,6 @@ class Postgres:
 
     def identity(self) -> object:
         return self._url
-
-    def revision(self, connection: psycopg.Connection[Any]) -> str | None:
-        if connection.execute(f"SELECT to_regclass('{VERSION_TABLE}')").fetchall() == [(None,)]:
-            return None
-        found = connection.execute(f"SELECT version_num FROM {VERSION_TABLE}").fetchall()
-        return str(found[0][0]) if found else None
-
-    def prepare(self, connection: psycopg.Connection[Any]) -> None:
-        """Alembic makes a new log here: it happens once, not in every new working folder."""
 
     def execute(
         self, connection: psycopg.Connection[Any], sql: str, parameters: Sequence[Any]

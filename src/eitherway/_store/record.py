@@ -2,24 +2,24 @@
 
 import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from eitherway._base.jsonable import encode, sanitize, snapshot
-from eitherway._base.labels import SKIPS, Mode, Reason, Source, Trust
+from eitherway._base.labels import Mode, Reason, Source, Trust
 from eitherway._base.notices import warn
 
-Row = tuple[Any, ...]
 Redact = Callable[[dict[str, Any]], dict[str, Any]]
 
 MAX_FIELD_BYTES = 16 * 2**20
-_MAX_LABEL_LENGTH = 200  # Labels are indexed, and PostgreSQL bounds an index entry.
+_MAX_NAME_LENGTH = 200  # Names are indexed, and PostgreSQL bounds an index entry.
 _WITHHELD = "[withheld: redact failed]"
 
 
 class ModelPart(NamedTuple):
-    """What came of consulting the model."""
+    """The columns that only a call which asked the model has."""
 
     model: str | None
     llm_result: str
@@ -38,7 +38,7 @@ class ModelPart(NamedTuple):
 
 
 class Record(NamedTuple):
-    """Its values are snapshots, so it can wait for the writer while the originals change."""
+    """A field for each column. Values are snapshots, so the originals are free to change."""
 
     id: str
     created_at: float
@@ -56,62 +56,52 @@ class Record(NamedTuple):
     input: Any
     rule_value: Any
     tags: Any
-    consulted: ModelPart | None
+    model_part: ModelPart | None
+    in_background: bool
+    """If so, it is logged twice: at once, and again when background work adds `model_part`."""
     redact: Redact | None
 
 
-RULE_COLUMNS = Record._fields[:-2]
+class Row(NamedTuple):
+    values: Sequence[Any]
+    """For `RULE_COLUMNS`, or for all `COLUMNS` if the model was asked."""
+    is_completion: bool = False
+    """Whether it adds background work's result to a row that was stored earlier."""
+
+
+RULE_COLUMNS = Record._fields[: Record._fields.index("model_part")]
 COLUMNS = RULE_COLUMNS + ModelPart._fields
-_MODE, _REASON = COLUMNS.index("mode"), COLUMNS.index("reason")
-_decoder = json.JSONDecoder(parse_int=lambda digits: int(digits) if len(digits) < 4000 else digits)
 _JSON_COLUMNS = ("input", "rule_value", "tags", "llm_value", "differences", "attempts")
-_LABELS_AND_FIGURES = [key for key in RULE_COLUMNS[2:] if key not in _JSON_COLUMNS]
-_USAGE = ("calls", "input_tokens", "output_tokens")
+_USAGE_COLUMNS = ("calls", "input_tokens", "output_tokens")
+
+_decoder = json.JSONDecoder(parse_int=lambda digits: int(digits) if len(digits) < 4000 else digits)
 
 
 def to_row(record: Record) -> Row:
-    """Values for `RULE_COLUMNS`, or for all `COLUMNS` if the model was consulted."""
     if record.redact:
         record = _redacted(record, record.redact)
-    return _encoded(record)
+    return Row(_encoded(record), record.in_background and record.model_part is not None)
 
 
-def to_json(row: Mapping[str, Any]) -> dict[str, Any]:
+def to_json(values: Sequence[Any]) -> dict[str, Any]:
     """A row as `export` writes it and `redact` receives it."""
-    data = {column: from_text(row.get(column)) for column in _JSON_COLUMNS}
-    divergence = None
-    if row.get("agrees") is not None:
-        divergence = {
-            "agrees": row["agrees"],
-            "surface": row["surface"],
-            "details": data["differences"] or {},
-        }
-    consulted = row.get("calls") is not None
-    return {
-        "id": row["id"],
-        "created_at": timestamp(row["created_at"]),
-        **{key: row[key] for key in _LABELS_AND_FIGURES},
+    data: dict[str, Any] = dict(zip_longest(COLUMNS, values))
+    data.update({column: from_text(data[column]) for column in _JSON_COLUMNS})
+    agrees, surface, details = data.pop("agrees"), data.pop("surface"), data.pop("differences")
+    divergence = {"agrees": bool(agrees), "surface": bool(surface), "details": details or {}}
+    usage = {column: data.pop(column) for column in _USAGE_COLUMNS}
+    return data | {
+        "created_at": timestamp(data["created_at"]),
         "tags": data["tags"] or {},
-        "input": data["input"],
-        "rule_value": data["rule_value"],
-        "llm_value": data["llm_value"],
-        "divergence": divergence,
-        **{key: row.get(key) for key in ("model", "llm_result", "llm_elapsed")},
-        "usage": {key: row[key] if consulted else 0 for key in _USAGE},
         "attempts": data["attempts"] or [],
-        "detail": row.get("detail"),
-        "traceback": row.get("traceback"),
+        "divergence": None if agrees is None else divergence,
+        "usage": dict.fromkeys(usage, 0) if usage["calls"] is None else usage,
     }
-
-
-def is_completion(row: Row) -> bool:
-    """A shadow or audited call is logged at once, and this row completes it."""
-    return len(row) > len(RULE_COLUMNS) and (row[_MODE] == "shadow" or row[_REASON] in SKIPS)
 
 
 def stored_name(name: object) -> str:
     """A rule's or a model's name, as the store can hold it."""
-    return sanitize(str(name)[:_MAX_LABEL_LENGTH])
+    return sanitize(str(name)[:_MAX_NAME_LENGTH])
 
 
 def from_text(text: str | None) -> Any:
@@ -128,57 +118,23 @@ def timestamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
 
 
-def _encoded(record: Record) -> Row:
-    row = (
-        record.id,
-        record.created_at,
-        record.decision,
-        record.version,
-        record.mode,
-        record.source,
-        record.reason,
-        stored_name(record.rule),
-        record.trust,
-        None if record.score is None else _number(record.score),
-        record.elapsed,
-        record.compare_chance,
-        record.basis,
-        _json(record.input),
-        _json(record.rule_value),
-        _json(record.tags),
-    )
-    part = record.consulted
-    if part is None:
-        return row
-    return (
-        *row,
-        part.model and stored_name(part.model),
-        part.llm_result,
-        part.llm_elapsed,
-        _json(part.llm_value),
-        part.agrees,
-        part.surface,
-        _json(part.differences),
-        part.calls,
-        part.input_tokens,
-        part.output_tokens,
-        _json(part.attempts),
-        _text(part.detail),
-        _text(part.traceback),
-    )
+def _encoded(record: Record) -> list[Any]:
+    values = [*record[: len(RULE_COLUMNS)], *(record.model_part or ())]
+    for index, convert in _CONVERTERS:
+        if index < len(values) and values[index] is not None:
+            values[index] = convert(values[index])
+    return values
 
 
-def _json(data: object) -> str | None:
-    if data is None:
-        return None
+def _json(data: object) -> str:
     encoded = encode(data)
     if len(encoded) > MAX_FIELD_BYTES:
         return f'"[{len(encoded)} bytes: over the limit of {MAX_FIELD_BYTES >> 20} MB]"'
     return encoded.decode()
 
 
-def _text(text: object) -> str | None:
-    return None if text is None else sanitize(str(text))
+def _text(text: object) -> str:
+    return sanitize(str(text))
 
 
 def _number(score: Any) -> float | None:
@@ -188,9 +144,22 @@ def _number(score: Any) -> float | None:
         return None
 
 
+# The other columns are stored as they are.
+_CONVERTERS = [
+    (COLUMNS.index(column), convert)
+    for columns, convert in [
+        (_JSON_COLUMNS, _json),
+        (("rule", "model"), stored_name),
+        (("detail", "traceback"), _text),
+        (("score",), _number),
+    ]
+    for column in columns
+]
+
+
 def _redacted(record: Record, redact: Redact) -> Record:
     """The record with its content as `redact` leaves it. Labels and figures cannot change."""
-    shown = to_json(dict(zip(COLUMNS, _encoded(record), strict=False)))
+    shown = to_json(_encoded(record))
     try:
         kept = redact(shown)
         if not isinstance(kept, dict):
@@ -208,7 +177,7 @@ def _redacted(record: Record, redact: Redact) -> Record:
 
 def _with_content(record: Record, kept: dict[str, Any]) -> Record:
     divergence, attempts = kept.get("divergence"), kept.get("attempts")
-    part = record.consulted and record.consulted._replace(
+    part = record.model_part and record.model_part._replace(
         llm_value=kept.get("llm_value"),
         differences=divergence.get("details") if isinstance(divergence, dict) else None,
         attempts=attempts if isinstance(attempts, list) else [],
@@ -219,5 +188,5 @@ def _with_content(record: Record, kept: dict[str, Any]) -> Record:
         input=kept.get("input"),
         rule_value=kept.get("rule_value"),
         tags=kept.get("tags") or None,
-        consulted=part,
+        model_part=part,
     )

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from eitherway._base.jsonable import encode
 from eitherway._store import counts
-from eitherway._store.connection import Sql, placeholders
-from eitherway._store.record import first_id
+from eitherway._store.record import Row, first_id
+from eitherway._store.sql import Sql, placeholders
 
 BATCH = 500
 
@@ -45,14 +45,14 @@ def tagged(sql: Sql, tags: Mapping[str, str]) -> Iterator[str]:
     for record_id, text in sql.read(
         f"SELECT id, tags FROM eitherway_records WHERE {where}", *patterns
     ):
-        held = json.loads(text)
-        if isinstance(held, dict) and all(
-            k in held and _spelt(held[k]) == v for k, v in tags.items()
+        stored = json.loads(text)
+        if isinstance(stored, dict) and all(
+            k in stored and _as_text(stored[k]) == v for k, v in tags.items()
         ):
             yield record_id
 
 
-def _spelt(value: object) -> str:
+def _as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
@@ -70,4 +70,4 @@ def remove(sql: Sql, ids: Sequence[str]) -> None:
         sql.run(f"DELETE FROM eitherway_records WHERE id {among}", *ids)
         for table in _ATTACHED:
             sql.run(f"DELETE FROM {table} WHERE record_id {among}", *ids)
-        counts.add(sql, counts.by_hour(rows), sign=-1)
+        counts.add(sql, counts.by_hour(map(Row, rows)), sign=-1)

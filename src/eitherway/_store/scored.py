@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from eitherway._store.connection import Sql
 from eitherway._store.record import first_id
+from eitherway._store.sql import Sql
 
-MOST = 500_000
+MAX_CALLS = 500_000
 
 
 class ScoredCall(NamedTuple):
@@ -25,11 +25,12 @@ class ScoredCall(NamedTuple):
 
 
 def scored_calls(sql: Sql, decision: str, since: float) -> list[ScoredCall]:
-    """The newest `MOST`, oldest first. A final ruling and no answer are never compared."""
+    """The newest `MAX_CALLS`, oldest first. Calls that are never compared are left out."""
     found = sql.read(
         f"SELECT {', '.join(ScoredCall._fields)} FROM eitherway_records "
         "WHERE decision = ? AND id >= ? AND score IS NOT NULL AND trust <> 'final' "
-        f"AND (rule_value IS NOT NULL OR agrees IS NOT NULL) ORDER BY id DESC LIMIT {MOST}",
-        *(decision, first_id(since)),
+        f"AND (rule_value IS NOT NULL OR agrees IS NOT NULL) ORDER BY id DESC LIMIT {MAX_CALLS}",
+        decision,
+        first_id(since),
     )
     return [*map(ScoredCall._make, reversed(found))]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from eitherway._base.labels import Trust
 from eitherway._standing import Standing, Tally, after, first_standing
-from eitherway._store.connection import Sql
+from eitherway._store.sql import Sql
 
 _SCOPE = "decision, basis, model, max_disagreement"
 _IN_SCOPE = "decision = ? AND basis = ? AND model = ? AND max_disagreement = ?"
@@ -26,7 +26,7 @@ class Scope(NamedTuple):
 
 
 class Rule(NamedTuple):
-    """Sure and unsure rulings of one name are sampled at different rates, so they stand apart."""
+    """Sure and unsure rulings of one name have separate standings: they are sampled apart."""
 
     name: str
     trust: Trust
@@ -47,7 +47,7 @@ class Change(NamedTuple):
 
 
 def add(sql: Sql, comparisons: Iterable[Comparison]) -> None:
-    """Move the standings on, inside a transaction."""
+    """Apply comparisons to the stored standings. Call it inside a transaction."""
     by_rule: defaultdict[tuple[Scope, Rule], list[bool]] = defaultdict(list)
     for scope, rule, agrees in comparisons:
         by_rule[scope, rule].append(agrees)
@@ -60,17 +60,38 @@ def add(sql: Sql, comparisons: Iterable[Comparison]) -> None:
                 sql.run(
                     "INSERT INTO eitherway_standing_changes "
                     "(standing_id, created_at, skips, compared, differed) VALUES (?, ?, ?, ?, ?)",
-                    *(row_id, time.time(), standing.skips, *evidence),
+                    row_id,
+                    time.time(),
+                    standing.skips,
+                    *evidence,
                 )
         sql.run(
             "UPDATE eitherway_standings SET skips = ?, tallies = ?, updated_at = ? WHERE id = ?",
-            *(*_encoded(standing), time.time(), row_id),
+            *_encoded(standing),
+            time.time(),
+            row_id,
         )
 
 
 def read(sql: Sql, scope: Scope) -> dict[Rule, Standing]:
     query = f"SELECT rule, trust, skips, tallies FROM eitherway_standings WHERE {_IN_SCOPE}"
     return {Rule(*row[:2]): _decoded(*row[2:]) for row in sql.read(query, *scope)}
+
+
+def read_with_batch(sql: Sql, scope: Scope, writer: str) -> tuple[dict[Rule, Standing], int]:
+    """The standings, and the last batch of this writer that they include.
+
+    One statement reads both, so that no commit can come between the two.
+    """
+    rows = sql.read(
+        "SELECT w.batch, rule, trust, skips, tallies "
+        "FROM (SELECT coalesce(max(batch), -1) AS batch FROM eitherway_writers WHERE id = ?) w "
+        f"LEFT JOIN eitherway_standings ON {_IN_SCOPE}",
+        writer,
+        *scope,
+    )
+    found = {Rule(*row[1:3]): _decoded(*row[3:]) for row in rows if row[1] is not None}
+    return found, rows[0][0]
 
 
 def latest_scopes(sql: Sql, decision: str) -> list[Scope]:
@@ -91,7 +112,8 @@ def changes(sql: Sql, decision: str, newest: int) -> list[Change]:
         f"SELECT c.created_at, {_SCOPE}, rule, trust, c.skips, compared, differed "
         "FROM eitherway_standing_changes c JOIN eitherway_standings s ON s.id = c.standing_id "
         "WHERE decision = ? ORDER BY c.id DESC LIMIT ?",
-        *(decision, newest),
+        decision,
+        newest,
     )
     return [
         Change(at, Scope(*scope), Rule(rule, trust), bool(skips), Tally(compared, differed))

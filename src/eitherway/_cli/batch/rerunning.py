@@ -8,10 +8,10 @@ from typing import Any
 from pydantic import ValidationError
 
 from eitherway._base.jsonable import encode, snapshot
-from eitherway._base.loops import loop_for
 from eitherway._base.problem import Problem
 from eitherway._cli.batch.target import arguments_of
 from eitherway._cli.batch.values import from_json
+from eitherway._core import runtime
 from eitherway._core.decision import BaseDecision
 from eitherway._core.outcome import Divergence
 from eitherway._core.ruling import Ruling, unsure
@@ -22,7 +22,7 @@ from eitherway._store.record import stored_name
 
 class Rerun:
     def __init__(self, decision: BaseDecision[..., Any]) -> None:
-        self._definition = definition = decision._plan.definition
+        self._definition = definition = decision._planner.definition
         self._receiver = decision._receiver
         self._arguments = {argument.name: argument for argument in arguments_of(decision)}
         self._signature = inspect.signature(definition.rule)
@@ -39,7 +39,9 @@ class Rerun:
         try:
             ruling = definition.rule(*bound.args, **bound.kwargs)
             if definition.is_async:
-                ruling = asyncio.run_coroutine_threadsafe(ruling, loop_for("batch")).result()
+                ruling = asyncio.run_coroutine_threadsafe(
+                    ruling, runtime.active.loops.get("batch")
+                ).result()
         except (Exception, SystemExit) as error:
             raise Problem(f"The rule raised {type(error).__name__}: {error}") from None
         ruling = ruling if isinstance(ruling, Ruling) else unsure(ruling)

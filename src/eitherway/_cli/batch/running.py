@@ -6,18 +6,17 @@ from collections.abc import Iterator, Sequence
 from multiprocessing.pool import ThreadPool
 from typing import Any
 
-from eitherway._base.loops import loop_for
 from eitherway._cli.batch.reading import BadRow, Row
 from eitherway._cli.batch.results import Result, result
 from eitherway._cli.batch.target import Argument
-from eitherway._core import background
+from eitherway._core import background, runtime
 from eitherway._core.control import flush
 
 
 def decide_all(
     decision: Any, arguments: Sequence[Argument], rows: Sequence[Row | BadRow], concurrency: int
 ) -> Iterator[Result | BadRow]:
-    definition = decision._plan.definition
+    definition = decision._planner.definition
 
     def decide(row: Row | BadRow) -> Result | BadRow:
         if isinstance(row, BadRow):
@@ -27,7 +26,9 @@ def decide_all(
         try:
             outcome = decision(*args, **kwargs)
             if definition.is_async:  # All on one loop, as the app would have them.
-                outcome = asyncio.run_coroutine_threadsafe(outcome, loop_for("batch")).result()
+                outcome = asyncio.run_coroutine_threadsafe(
+                    outcome, runtime.active.loops.get("batch")
+                ).result()
         except (Exception, SystemExit) as error:
             return BadRow(row.line, f"The rule raised {type(error).__name__}: {error}")
         return result(row.line, given, outcome)
@@ -37,5 +38,5 @@ def decide_all(
         # Taken a part at a time, or in shadow mode the rows would outrun the model.
         for start in range(0, len(rows), background.MAX_PENDING):
             yield from pool.imap(decide, rows[start : start + background.MAX_PENDING])
-            background.finish(math.inf)
+            runtime.active.background.wait(math.inf)
     flush()

@@ -51,7 +51,7 @@ def load(target: str) -> BaseDecision[..., Any]:
 
 def arguments_of(decision: BaseDecision[..., Any]) -> list[Argument]:
     """The arguments that a file's columns can fill."""
-    rule = decision._plan.definition.rule
+    rule = decision._planner.definition.rule
     parameters = list(inspect.signature(rule).parameters.values())[len(decision._receiver) :]
     if parameters and parameters[0].name == "self":
         raise Problem(

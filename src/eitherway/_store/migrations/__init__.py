@@ -1,22 +1,52 @@
-"""Alembic's revisions. They are append-only: a released one never changes."""
+"""The log's schema, written once: the SQL files in this folder, applied in order of their names.
 
-from eitherway._base.settings import Location
-from eitherway._store.errors import StoreError
+A released file never changes. Its name says whether older releases may go on using the store: the
+first digit goes up only for a change that would break them. So `0003_labels` only adds, and
+`1000_split_records` shuts out every release that has no revision starting with 1.
 
-VERSION_TABLE = "eitherway_version"
-"""Not Alembic's default name, so that the log can share a database with an app that uses it."""
+It is plain SQL, not Alembic, since importing Alembic would cost an app's first calls half a
+second of their deadlines. `{name}` stands for an entry of the driver's `ddl`.
+"""
 
-HEAD = "0002_standings"
+from functools import cache
+from pathlib import Path
+
+from eitherway._store.errors import NewerFormat
+from eitherway._store.sql import Sql
 
 
-def needs_upgrade(
-    location: Location, revision: str | None, head: str = HEAD, writer: str = "eitherway"
-) -> bool:
-    """Revisions are numbered, so one past the head is a newer release's, and is refused."""
-    if revision is not None and revision > head:
-        raise StoreError(
-            location,
-            f"a newer {writer} wrote it (format {revision})",
-            f"Upgrade {writer}. The store was not changed.",
-        )
-    return revision != head
+def upgrade(sql: Sql) -> None:
+    """Apply the revisions that the store lacks, all or none, one process at a time."""
+    if not _missing(sql):
+        return
+    for statement in sql.driver.before_migrating:
+        sql.run(statement)
+    if missing := _missing(sql):  # Another process may have come first.
+        for file in missing:
+            script = file.read_text(encoding="utf-8").format_map(sql.driver.ddl)
+            for statement in filter(str.strip, script.split(";\n")):
+                sql.run(statement)
+        sql.run("DELETE FROM eitherway_version")
+        sql.run("INSERT INTO eitherway_version VALUES (?)", missing[-1].stem)
+    sql.run("COMMIT")
+
+
+def require_compatible(sql: Sql) -> None:
+    """Raise if a newer release has changed the store in a way that this one cannot follow."""
+    revision = _revision(sql)
+    if revision[:1] > revisions()[-1].stem[0]:
+        raise NewerFormat(sql.location, "eitherway", revision)
+
+
+@cache
+def revisions() -> list[Path]:
+    return sorted(Path(__file__).parent.glob("*.sql"))
+
+
+def _missing(sql: Sql) -> list[Path]:
+    applied = _revision(sql) if sql.read(sql.driver.find_table, "eitherway_version") else ""
+    return [file for file in revisions() if file.stem > applied]
+
+
+def _revision(sql: Sql) -> str:
+    return str(sql.read("SELECT max(version_num) FROM eitherway_version")[0][0] or "")

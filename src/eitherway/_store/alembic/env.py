@@ -1,4 +1,4 @@
-"""Alembic's entry point, for the log and for apps. `database.upgrade` supplies the options."""
+"""Alembic's entry point for apps' migrations. `app_tables` supplies the options."""
 
 from alembic import context
 

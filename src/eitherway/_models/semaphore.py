@@ -8,16 +8,16 @@ from functools import partial
 from eitherway._base.loops import call_on
 
 
-class Slots:
+class Semaphore:
     """First come, first served."""
 
     def __init__(self, count: int) -> None:
         self._free = count
         self._waiting: OrderedDict[asyncio.Future[None], None] = OrderedDict()
-        # Reentrant, since the collector may finalise a slot's holder at any point.
+        # Reentrant, since garbage collection can finalise a task, which then releases its slot.
         self._lock = threading.RLock()
 
-    async def take(self) -> None:
+    async def acquire(self) -> None:
         with self._lock:
             if self._free:
                 self._free -= 1
@@ -31,10 +31,10 @@ class Slots:
                 if turn in self._waiting:
                     del self._waiting[turn]
                 else:  # The slot was handed over just as the wait ended.
-                    self.give_back()
+                    self.release()
             raise
 
-    def give_back(self) -> None:
+    def release(self) -> None:
         with self._lock:
             if self._waiting:
                 turn, _ = self._waiting.popitem(last=False)

@@ -1,0 +1,84 @@
+"""What came of asking the model: its answer, or why there is none."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from time import monotonic
+from typing import Any, Literal, Self
+
+from eitherway._base.jsonable import snapshot
+from eitherway._base.labels import Fault
+from eitherway._core.outcome import Divergence, Usage
+from eitherway._models.exchange import Attempt
+from eitherway._store.record import ModelPart
+
+Status = Fault | Literal["answered", "cancelled", "no_model"]
+
+
+@dataclass(slots=True)
+class ModelResult:
+    model: str | None
+    status: Status
+    elapsed: float
+    usage: Usage
+    attempts: list[dict[str, Any]]
+    """As the log keeps them."""
+    value: Any = None
+    divergence: Divergence | None = None
+    detail: str | None = None
+    traceback: str | None = None
+
+    @classmethod
+    def of(
+        cls, model: str | None, status: Status, started: float, attempts: Sequence[Attempt]
+    ) -> Self:
+        now = monotonic()
+        logged = [_attempt_as_json(attempt, started, now) for attempt in attempts]
+        return cls(model, status, now - started, _total_usage(attempts), logged)
+
+    def for_log(self) -> ModelPart:
+        divergence = self.divergence
+        return ModelPart(
+            model=self.model,
+            llm_result=self.status,
+            llm_elapsed=self.elapsed,
+            llm_value=snapshot(self.value),
+            agrees=divergence.agrees if divergence else None,
+            surface=divergence.surface if divergence else None,
+            differences=snapshot(divergence.details) if divergence and divergence.details else None,
+            calls=self.usage.calls,
+            input_tokens=self.usage.input_tokens,
+            output_tokens=self.usage.output_tokens,
+            attempts=self.attempts,
+            detail=self.detail,
+            traceback=self.traceback,
+        )
+
+
+def _total_usage(attempts: Sequence[Attempt]) -> Usage:
+    """Sum the tokens that were reported. The total is unknown only if that leaves nothing."""
+    input_tokens = output_tokens = replies = 0
+    some_unknown = False
+    for attempt in attempts:
+        replies += attempt.replied
+        if attempt.tokens is None:
+            some_unknown = True
+        else:
+            input_tokens += attempt.tokens[0]
+            output_tokens += attempt.tokens[1]
+    if some_unknown and not (input_tokens or output_tokens):
+        return Usage(len(attempts), None, None, replies)
+    return Usage(len(attempts), input_tokens, output_tokens, replies)
+
+
+def _attempt_as_json(attempt: Attempt, call_started: float, now: float) -> dict[str, Any]:
+    input_tokens, output_tokens = attempt.tokens or (None, None)
+    return {
+        "model": attempt.model,
+        "started": attempt.started - call_started,
+        "elapsed": (attempt.ended or now) - attempt.started,
+        "result": attempt.result,
+        "input_tokens": input_tokens,
+        "output_tokens": output_tokens,
+        "detail": attempt.detail,
+        "reply": attempt.refused_text,
+    }

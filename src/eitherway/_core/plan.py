@@ -1,0 +1,50 @@
+"""A decision with all its settings resolved, which is all that a call needs to know."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from eitherway._base.labels import Mode, Trust
+from eitherway._base.waiting import Waiter
+from eitherway._core.definition import Definition
+from eitherway._core.outcome import Outcome
+from eitherway._core.policy import Route
+from eitherway._core.runtime import Runtime
+from eitherway._models.client import Client
+from eitherway._standing import Standing
+from eitherway._store.standings_cache import FirstLoad, ScopeStandings
+from eitherway._store.writer import LogWriter
+
+if TYPE_CHECKING:
+    from eitherway._core.run import Run
+
+Answerer = Callable[["Run", Waiter], Awaitable[Any]]
+"""Gets the model's accepted answer: from a prompt, from an `llm=` hook, or from a test's fake."""
+
+Policy = Callable[[Trust, bool, Standing | None, float], Route]
+"""`policy.choose_route`, with the plan's own arguments filled in."""
+
+Sink = Callable[["Run", Outcome[Any]], None]
+"""Receives each finished call."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Plan:
+    definition: Definition
+    runtime: Runtime
+    mode: Mode
+    deadline: float
+    policy: Policy
+    answerer: Answerer
+    client: Client | None
+    model_name: str | None
+    """The model's name in the log. None if there is no model, as for a hook's own client."""
+    thinking: int | None
+    parallel: bool
+    """Whether the request starts before the rule runs."""
+    standings: ScopeStandings | None
+    """None unless the decision's rules can earn and lose the right to skip the model."""
+    log: LogWriter | None
+    sinks: tuple[Sink, ...]
+    loading: tuple[FirstLoad, ...]
+    """Stored state that has not been read yet. While there is any, the plan is provisional."""

@@ -1,0 +1,59 @@
+"""Sends one request to one model."""
+
+import asyncio
+from collections.abc import Awaitable
+from functools import partial
+from time import monotonic
+
+from eitherway._base.waiting import AWAITING, DeadlineExceeded, Job, Waiter
+from eitherway._models.exchange import Attempt, CallContext, Failure, Reply, Request
+from eitherway._models.model import ModelLike, model_name, speaks_http
+from eitherway._models.network import Network
+
+PendingReply = Job[tuple[Reply, Attempt]]
+
+
+class Client:
+    """Chooses the event loop for each request, and hands the request to the model's endpoint."""
+
+    def __init__(self, model: ModelLike, network: Network) -> None:
+        self.name = model_name(model)
+        self._model = model
+        self._network = network
+        self._works_on_any_loop = speaks_http(model)
+
+    async def send(
+        self, request: Request, context: CallContext, waiter: Waiter
+    ) -> tuple[Reply, Attempt]:
+        """Get a reply, or raise `Failure` or `DeadlineExceeded`."""
+        if waiter is not AWAITING or not self._works_on_any_loop:
+            return await self.start(request, context).result(waiter)
+        app_loop = self._network.app_loop
+        if not app_loop.is_trusted():
+            answered = await self.start(request, context).result(waiter)
+            app_loop.count_reply()
+            return answered
+        try:
+            async with asyncio.timeout(context.until - monotonic()):
+                return await self._send_here(request, context, count_timeout=False)
+        except TimeoutError:
+            # The server was slow, or the app stalled its loop. The network loop can tell which.
+            app_loop.distrust()
+            raise DeadlineExceeded from None
+
+    def start(self, request: Request, context: CallContext) -> PendingReply:
+        """Start a request on the network loop, so that the calling thread is free to go on."""
+        if monotonic() >= context.until:
+            raise DeadlineExceeded
+        try:
+            loop = self._network.loops.get("network")
+            return Job(loop, partial(self._send_here, request, context), context.until)
+        except (RuntimeError, OSError) as error:  # Out of threads or files, or Python is exiting.
+            raise Failure("unavailable", f"No request can be sent: {error}") from None
+
+    def _send_here(
+        self, request: Request, context: CallContext, count_timeout: bool = True
+    ) -> Awaitable[tuple[Reply, Attempt]]:
+        provider, endpoint = self._network.resolve(self._model)
+        send_once = partial(provider.complete, request)
+        return endpoint.send(self.name, send_once, context, count_timeout=count_timeout)

@@ -1,0 +1,59 @@
+"""What the clients of one process share: providers, endpoints and open connections."""
+
+import threading
+from functools import cache, lru_cache
+from importlib import import_module
+from typing import Any
+
+from eitherway._base.loops import Loops
+from eitherway._base.settings import Variables
+from eitherway._models.app_loop import AppLoop
+from eitherway._models.endpoint import Endpoint
+from eitherway._models.exchange import Connections, Failure, Provider
+from eitherway._models.model import Model, ModelLike
+
+IMPORT_LOCK = threading.Lock()
+"""Held while a provider is imported. `fork` waits for it: a child cannot finish an import."""
+
+_VARIABLES = Variables(
+    "OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID",
+    "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL",
+    "OLLAMA_API_KEY", "OLLAMA_HOST",
+    "http_proxy", "https_proxy", "all_proxy", "no_proxy",
+    "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY",
+)  # fmt: skip
+
+
+class Network:
+    def __init__(self, loops: Loops) -> None:
+        self.loops = loops
+        self.app_loop = AppLoop()
+        self._connections = Connections()
+        self._named_provider = lru_cache(maxsize=256)(self._connect)
+        self._endpoint = lru_cache(maxsize=1024)(Endpoint)
+
+    def resolve(self, model: ModelLike) -> tuple[Provider, Endpoint]:
+        """Raises `Failure` if the model cannot be used as it is configured."""
+        if isinstance(model, str | Model):
+            provider = self._named_provider(model, _VARIABLES.fingerprint())
+        else:
+            provider = _provider_module("pydantic_ai").Adapter(model)
+        return provider, self._endpoint(provider.address, provider.capacity)
+
+    def _connect(self, model: str | Model, _environment: object) -> Provider:
+        if isinstance(model, str):
+            try:
+                model = Model(model)
+            except ValueError as error:
+                raise Failure("misconfigured", f"EITHERWAY_MODEL: {error}") from None
+        vendor, _, name = model.name.partition(":")
+        provider: Provider = _provider_module(vendor).connect(
+            name.strip(), model, self._connections
+        )
+        return provider
+
+
+@cache
+def _provider_module(vendor: str) -> Any:
+    with IMPORT_LOCK:
+        return import_module(f"eitherway._models.{vendor}")

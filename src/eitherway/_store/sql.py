@@ -1,0 +1,64 @@
+"""Runs SQL straight on the database's driver."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
+from typing import Any
+
+from eitherway._base.settings import Location
+from eitherway._store.drivers import Driver
+
+_MAX_ROWS_A_STATEMENT = 1024
+
+
+class Sql:
+    """Runs statements that are the same on both databases, with parameters written `?`."""
+
+    def __init__(self, location: Location, driver: Driver, connection: Any) -> None:
+        self.location = location
+        self.driver = driver
+        self.connection = connection
+
+    def read(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
+        return list(self.driver.execute(self.connection, sql, parameters).fetchall())
+
+    def run(self, sql: str, *parameters: object) -> int:
+        """The number of rows changed."""
+        return int(self.driver.execute(self.connection, sql, parameters).rowcount)
+
+    def insert(
+        self, table: str, columns: tuple[str, ...], rows: Sequence[Sequence[Any]], conflict: str
+    ) -> None:
+        """Many rows a statement, in powers of two so that few statements need compiling.
+
+        `executemany` gives up the GIL for each row, and beside a busy thread it takes 5 ms to get
+        it back: 200 rows a second.
+        """
+        max_rows = min(
+            _MAX_ROWS_A_STATEMENT, self.driver.max_parameters(self.connection) // len(columns)
+        )
+        start = 0
+        while left := len(rows) - start:
+            size = 1 << min(left, max_rows).bit_length() - 1
+            values = [*chain.from_iterable(rows[start : start + size])]
+            self.driver.execute(self.connection, _insert(table, columns, size, conflict), values)
+            start += size
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        """On an error, `Connection` disconnects, and that rolls the transaction back."""
+        self.run(self.driver.begin)
+        yield
+        self.run("COMMIT")
+
+
+def placeholders(count: int) -> str:
+    """A bracketed list of parameters, for `IN` or `VALUES`."""
+    return f"({', '.join('?' * count)})"
+
+
+@lru_cache
+def _insert(table: str, columns: tuple[str, ...], rows: int, conflict: str) -> str:
+    values = ", ".join([placeholders(len(columns))] * rows)
+    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES {values} ON CONFLICT {conflict}"

@@ -1,0 +1,105 @@
+"""The stored modes and standings, kept in memory by a thread, so that calls never read the store.
+
+The thread and its connection are not the log writer's: a stuck write cannot disable the off switch.
+"""
+
+import contextlib
+import threading
+import uuid
+from collections.abc import Callable, Mapping
+from time import monotonic
+
+from eitherway._base import settings
+from eitherway._base.labels import Mode
+from eitherway._base.settings import Location
+from eitherway._base.threads import start_thread
+from eitherway._store import feedback
+from eitherway._store.connection import Connection
+from eitherway._store.errors import StoreError
+from eitherway._store.standings import Comparison, Scope
+from eitherway._store.standings_cache import FirstLoad, ScopeStandings
+
+_READ_EVERY_SECONDS = 1.0
+_FIRST_LOAD_SECONDS = {"file": 0.5, "server": 2.0}
+
+
+class StoredState:
+    """With the store off (None), there are no modes, and standings last as long as the process."""
+
+    def __init__(self, location: Location | None, on_modes_changed: Callable[[], None]) -> None:
+        self.modes: Mapping[str, Mode] = {}
+        self.writer_id = uuid.uuid4().hex
+        """Names this process's batches in the store."""
+        self._location = location
+        self._on_modes_changed = on_modes_changed
+        self._scopes: dict[Scope, ScopeStandings] = {}
+        self._running = self._closed = False
+        self._lock = threading.Lock()
+        self._wake = threading.Event()
+        self.loaded = self._first_load()
+
+    def start(self) -> None:
+        """Start reading, unless the thread is running already."""
+        with self._lock:
+            if self._location and not (self._running or self._closed):
+                connection = Connection(self._location)
+                self._running = True
+                self.loaded = self._first_load()
+                self._running = start_thread("state", lambda: self._run(connection))
+            if not self._running:
+                self.loaded.set()
+
+    def standings_of(self, scope: Scope) -> ScopeStandings:
+        if scope not in self._scopes:
+            new = ScopeStandings(scope, self._first_load(), is_stored=self._location is not None)
+            self._scopes.setdefault(scope, new)
+            self.read_soon()
+        return self._scopes[scope]
+
+    def take_unsent_comparisons(self, batch: int) -> list[Comparison]:
+        return [one for scope in list(self._scopes.values()) for one in scope.take_unsent(batch)]
+
+    def read_soon(self) -> None:
+        self._wake.set()
+
+    def close(self) -> None:
+        self._closed = True
+        self._wake.set()
+
+    def _first_load(self) -> FirstLoad:
+        kind = "server" if isinstance(self._location, str) else "file"
+        load = FirstLoad(monotonic() + _FIRST_LOAD_SECONDS[kind])
+        if not self._running:
+            load.set()
+        return load
+
+    def _run(self, connection: Connection) -> None:
+        with contextlib.closing(connection):
+            while not self._should_stop():
+                self._wake.clear()
+                self._read(connection)
+                self._wake.wait(_READ_EVERY_SECONDS)
+
+    def _should_stop(self) -> bool:
+        """Stop once closed, or once the process has moved to another store."""
+        with self._lock:
+            self._running = not self._closed and settings.current().store == self._location
+            if not self._running:
+                for load in (self.loaded, *(scope.loaded for scope in list(self._scopes.values()))):
+                    load.set()
+            return not self._running
+
+    def _read(self, connection: Connection) -> None:
+        """After an error, what was last read stays in force. The writer reports the fault."""
+        scopes = list(self._scopes.values())
+        with contextlib.suppress(StoreError):
+            if connection.store_exists():
+                with connection.use(any_format=True) as sql:
+                    if (modes := feedback.modes(sql)) != self.modes:
+                        self.modes = modes
+                        self._on_modes_changed()
+                    for scope in scopes:
+                        scope.refresh(sql, self.writer_id)
+        for scope in scopes:
+            scope.loaded.set()
+        self.loaded.set()
