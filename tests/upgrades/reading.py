@@ -24,7 +24,7 @@ def guesses(file):
     return [[r.value, r.sure, r.rule, r.score] for r in map(ew.learned(file), TEXTS)]
 
 
-def read_back(folder):
+def read_store(folder):
     with database.reading() as connection:
         planned = workouts.latest(connection, lifters.chosen(None).id, 10)
     return {
@@ -34,10 +34,15 @@ def read_back(folder):
         "prices": printed("price"),
         "calibration": printed("calibrate", "route", "--max-disagreement", 0.3),
         "replay": printed("replay", f"{folder}/app.py:route"),
-        "guesses": {file.name: guesses(file) for file in sorted(folder.glob("*.learned"))},
         "sets": list(coach.export_sets()),
         "workouts": [workout.to_json() for workout in planned],
         "brief": coach.weekly_brief(),
+    }
+
+
+def read_files(folder):
+    return {
+        "guesses": {file.name: guesses(file) for file in sorted(folder.glob("*.learned"))},
         "issues": printed("compose", "issues"),
         "chunks": {key: list(entry.slots) for key, entry in current_library().entries.items()},
         "module": Module.model_validate_json(

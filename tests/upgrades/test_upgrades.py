@@ -1,14 +1,14 @@
 import json
 import shutil
+from datetime import date
 from pathlib import Path
 
 import pytest
 
 import eitherway as ew
 from eitherway._cli.batch.target import load
-from tests.upgrades.reading import read_back
-
-pytest.importorskip("onnxruntime")
+from eitherway.apps import coach
+from tests.upgrades.reading import printed, read_files, read_store
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("format-*")), ids=lambda path: path.name)
@@ -17,6 +17,19 @@ def stored(request, tmp_path, monkeypatch):
     monkeypatch.setenv("EITHERWAY_HOME", str(folder / "home"))
     monkeypatch.setenv("EITHERWAY_RETENTION_DAYS", "off")
     return folder
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def expected(request, stored, monkeypatch):
+    """Makes the old store of each database the current one, and gives what it held."""
+    if request.param == "sqlite":
+        return json.loads((stored / "expected.json").read_text())
+    url = request.getfixturevalue("postgres").new_database()
+    with pytest.importorskip("psycopg").connect(url) as connection:
+        connection.execute((stored / "postgres/store.sql").read_bytes())
+    (stored / "home/eitherway.db").unlink()
+    monkeypatch.setenv("EITHERWAY_STORE", url)
+    return json.loads((stored / "postgres/expected.json").read_text())
 
 
 def assert_holds(found, expected, where):
@@ -34,13 +47,30 @@ def assert_holds(found, expected, where):
         assert found == expected, where
 
 
-def test_everything_reads_back_as_it_did(stored):
-    expected = json.loads((stored / "expected.json").read_text())
-    assert_holds(read_back(stored), expected, stored.name)
+def test_everything_reads_back_as_it_did(stored, expected):
+    found = read_store(stored)
+    if expected.keys() - found.keys():  # The files are kept once, beside the SQLite store.
+        pytest.importorskip("onnxruntime")
+        found |= read_files(stored)
+    assert_holds(found, expected, stored.name)
 
 
-def test_a_rule_keeps_what_it_earned(stored):
+def test_a_rule_keeps_what_it_earned(stored, expected):
     route = load(f"{stored}/app.py:route")
     with ew.testing.force_answer("billing"):
         assert [route(text).reason for text in ("a refund", "hello")] == ["earned", "unsure"]
     assert ew.flush()
+
+
+def test_new_data_goes_in_beside_the_old(stored, expected):
+    route = load(f"{stored}/app.py:route")
+    with ew.testing.force_answer("technical"):
+        outcome = route("hello")
+    route.override(outcome.id, "legal")
+    workout = coach.plan_workout("squat", day=date(2026, 3, 23))
+    assert ew.flush()
+    records = {record["id"]: record for record in printed("log", "-n", 1000)}
+    assert records[outcome.id]["override"]["value"] == "legal"
+    old = [records[record["id"]] for record in expected["records"]]
+    assert_holds(old, expected["records"], "records")
+    assert workout["id"] not in [one["id"] for one in expected["workouts"]]

@@ -1,10 +1,17 @@
-"""Stores one of everything, as this version does: `python -m tests.upgrades.write FOLDER`."""
+"""Stores one of everything, as this version does: `python -m tests.upgrades.write FOLDER`.
+
+The folder gets a SQLite store and the other files, and `postgres/` a dump of the same kind of
+store. A part that is already there is left as it is.
+"""
 
 import json
 import os
 import random
+import re
 import shutil
+import subprocess
 import sys
+import tempfile
 from datetime import date
 from pathlib import Path
 
@@ -13,8 +20,9 @@ from eitherway._cli.batch.target import load
 from eitherway._store import feedback
 from eitherway.apps import coach, modgen
 from tests.support.decisions import on_store
+from tests.support.postgres import Postgres, programs
 from tests.support.processes import ROOT, eitherway
-from tests.upgrades.reading import read_back
+from tests.upgrades.reading import read_files, read_store
 
 APP = """\
 import eitherway as ew
@@ -32,6 +40,7 @@ CHUNK = {
     "description": "A button to tip.",
     "root": {"component": "Row", "children": [{"$fragment": "submit-button"}]},
 }
+APPS = ROOT / "src/eitherway/apps"
 TOPICS = {"a refund": "billing", "my invoice": "billing", "the crash": "technical"}
 
 
@@ -55,22 +64,26 @@ def command(*arguments):
     assert done.returncode == 0, done.stderr
 
 
-def main(folder):
+def fill_store():
+    log_calls(load("app.py:route"))
+    command("mode", "route", "auto")
+    command("price", "openai:mine", "--input", 1, "--output", 2)
+    coach.import_log(APPS / "coach/demo.csv", unit="kg")
+    coach.plan_workout("squat", day=date(2026, 3, 16), soreness={"quads": 6})
+    assert ew.flush()
+
+
+def write_sqlite_and_files(folder):
     folder.mkdir()
     os.chdir(folder)
     os.environ["EITHERWAY_HOME"] = "home"
     Path("app.py").write_text(APP)
-    log_calls(load("app.py:route"))
-    command("mode", "route", "auto")
-    command("price", "openai:mine", "--input", 1, "--output", 2)
+    fill_store()
     learn = ("learn", "route", "--max-disagreement", 0.3, "-o")
     command(*learn, "words.learned", "--encoder", "none")
     command(*learn, "meaning.learned")
 
-    apps = ROOT / "src/eitherway/apps"
-    coach.import_log(apps / "coach/demo.csv", unit="kg")
-    coach.plan_workout("squat", day=date(2026, 3, 16), soreness={"quads": 6})
-    modgen.build(apps / "modgen/demo.yaml", "module")
+    modgen.build(APPS / "modgen/demo.yaml", "module")
     command("compose", "report", "The total is misaligned")
     Path("chunks").mkdir()
     Path("chunks/tip-jar.json").write_text(json.dumps(CHUNK))
@@ -82,7 +95,33 @@ def main(folder):
     ew.flush()
     on_store(lambda sql: sql.read("PRAGMA wal_checkpoint(TRUNCATE)"))
     Path("home/.gitignore").unlink()
-    Path("expected.json").write_text(json.dumps(read_back(Path.cwd())))
+    Path("expected.json").write_text(json.dumps(read_store(folder) | read_files(folder)))
+
+
+def write_postgres(folder):
+    os.chdir(folder)
+    with Postgres() as server, tempfile.TemporaryDirectory() as home:
+        url = server.new_database()
+        os.environ.update(EITHERWAY_HOME=home, EITHERWAY_STORE=url)
+        fill_store()
+        expected = read_store(folder)
+        assert ew.flush()
+        options = ["--no-owner", "--no-privileges", "--rows-per-insert=1000"]
+        dump = subprocess.check_output([programs() / "pg_dump", *options, url], encoding="utf-8")
+    # Without comments and psql's own commands, any client can load it.
+    plain = re.sub(r"^(--.*|\\(un)?restrict .*|)\n", "", dump, flags=re.M)
+    Path("postgres").mkdir()
+    Path("postgres/store.sql").write_text(plain, encoding="utf-8")
+    Path("postgres/expected.json").write_text(json.dumps(expected))
+
+
+def main(folder):
+    sys.dont_write_bytecode = True
+    os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
+    if not folder.exists():
+        write_sqlite_and_files(folder)
+    if not (folder / "postgres").exists():
+        write_postgres(folder)
 
 
 if __name__ == "__main__":
