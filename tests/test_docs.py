@@ -10,7 +10,7 @@ import pytest
 
 import eitherway as ew
 from eitherway._cli.batch.target import load
-from tests.support.processes import PYTHON, ROOT, run
+from tests.support.processes import PYTHON, ROOT, eitherway, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Those that install, serve until stopped or take minutes. Other tests and `.ci/wheel` run them.
@@ -56,7 +56,16 @@ def steps(page, folder):
         for line in code.replace("\\\n", "").splitlines():
             if not NOT_RUN.match(line):
                 program, *arguments = shlex.split(line, comments=True)
-                yield [sys.executable, *["-m", program] * (program != "python"), *arguments]
+                yield [program, *arguments]
+
+
+def run_step(command, folder):
+    program, *arguments = command
+    if program == "eitherway":
+        return eitherway(*arguments, cwd=folder, timeout=300)
+    if program not in ("python", sys.executable):
+        arguments = ["-m", program, *arguments]
+    return run([sys.executable, *arguments], cwd=folder, timeout=300)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -64,7 +73,7 @@ def test_the_examples_run(page, folder):
     if re.search(r"^eitherway (log|calibrate) route", page.read_text(), re.M):
         log_answers(folder)
     for command in steps(page, folder):
-        done = run(command, cwd=folder, timeout=300)
+        done = run_step(command, folder)
         assert done.returncode == 0, (command, done.stderr)
         assert "Warning:" not in done.stderr
 

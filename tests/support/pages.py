@@ -1,12 +1,11 @@
 """Fixtures for the console's pages and the apps': the real command, and Chromium."""
 
 import contextlib
-import json
 import shutil
-import subprocess
-import sys
 
 import pytest
+
+from tests.support.serving import serving
 
 
 @pytest.fixture
@@ -19,10 +18,7 @@ def serve():
     """Starts the real command, and gives its URL."""
 
     def start(*options, command=("console",)):
-        command = [sys.executable, "-m", "eitherway", *command, "--port", "0", "--json", *options]
-        process = running.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE))
-        running.callback(process.terminate)
-        return json.loads(process.stdout.readline())["url"]
+        return running.enter_context(serving(*command, *options))
 
     with contextlib.ExitStack() as running:
         yield start
@@ -30,13 +26,16 @@ def serve():
 
 @pytest.fixture(scope="module")
 def browser():
+    """One to a module: while Playwright runs, no other test can start an event loop."""
     playwright = pytest.importorskip("playwright.sync_api")
     playwright.expect.set_options(timeout=30_000)  # Another test may have the cores.
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if not program:
         pytest.skip("Chromium is not installed")
     with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program)
+        # With no graphics card Chromium would emulate one, which costs more than the pages do.
+        no_gpu = ["--disable-gpu", "--disable-software-rasterizer"]
+        yield driver.chromium.launch(executable_path=program, args=no_gpu)
 
 
 @pytest.fixture
