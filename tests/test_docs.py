@@ -62,7 +62,7 @@ def steps(page, folder):
 def run_step(command, folder):
     program, *arguments = command
     if program == "eitherway":
-        return eitherway(*arguments, cwd=folder, timeout=300)
+        return eitherway(*arguments, cwd=folder)
     if program not in ("python", sys.executable):
         arguments = ["-m", program, *arguments]
     return run([sys.executable, *arguments], cwd=folder, timeout=300)

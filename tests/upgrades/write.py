@@ -60,7 +60,7 @@ def log_calls(route):
 
 
 def command(*arguments):
-    done = eitherway(*arguments, timeout=300)
+    done = eitherway(*arguments)
     assert done.returncode == 0, done.stderr
 
 
