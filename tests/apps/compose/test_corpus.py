@@ -81,7 +81,7 @@ def test_harvest_by_default_dry_and_strict(tmp_path):
     done = eitherway("compose", "harvest", folder)
     assert (done.returncode, own_ids()) == (0, {"dice-tray"})
     assert "Refused bad.json (bad): " in done.stdout
-    assert "Refused notes.json: It cannot be read as JSON" in done.stdout
+    assert "Refused notes.json: The file cannot be read as JSON" in done.stdout
     result = compose.generate("a dice tray", engine="chunk-zettel")
     assert (result["strategy"], texts(result)[-1]) == ("chunk-match", "Roll")
 

@@ -17,7 +17,7 @@ DESIGN = {"components": [component("root", "Text", text={"path": "/a"})], "data"
 
 
 def reported():
-    return [(one["reporter"], one["title"].partition(":")[0]) for one in _issues.stored()[0]]
+    return [(one["reporter"], one["title"].partition(":")[0]) for one in _issues.read_all()[0]]
 
 
 def last_message(server):
@@ -169,7 +169,7 @@ def test_scope_drift_is_served_and_reported(server):
     state_id = compose.generate("login")["state_id"]
     server.replies(located("main"), edit("remove", "footer"))
     assert list(slots(compose.refine(state_id, "Tidy the form"))) == ["main"]
-    ((issue,), _) = _issues.stored()
+    ((issue,), _) = _issues.read_all()
     assert (issue["severity"], issue["title"]) == ("drift", "scope drift: Tidy the form")
 
 
@@ -201,7 +201,7 @@ def test_free_form_is_repaired_once_and_thinks_unless_that_is_off(server, monkey
 def test_a_new_engine_reports_unasked_and_only_eval_silences_it(monkeypatch):
     def new(job):
         with ew.testing.force_failure("invalid"):
-            return registry.Made("synthesis-failed", router()(job.intent))
+            return registry.EngineResult("synthesis-failed", router()(job.intent))
 
     monkeypatch.setitem(registry.ENGINES, "new", new)
     _serving.generate("Anything", "new", evaluating=True)

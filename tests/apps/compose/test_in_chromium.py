@@ -96,5 +96,5 @@ def test_the_playground(page, server, serve, markup):
     expect(page.get_by_role("button", name="Copied")).to_be_visible()
     assert compose.validate(json.loads(page.evaluate("navigator.clipboard.readText()"))) == []
     send("Something wrong", markup, "Report")
-    assert [one["reporter"] for one in _issues.stored()[0]] == ["user", "auto"]
+    assert [one["reporter"] for one in _issues.read_all()[0]] == ["user", "auto"]
     assert (page.evaluate("window.ran"), len(server.requests)) == (None, 5)

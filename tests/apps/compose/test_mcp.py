@@ -66,7 +66,7 @@ def test_an_agent_does_it_all_with_no_model():
             assert (refused.is_error, complaint in refused.content[0].text) == (True, True)
 
     converse(talk)
-    assert [(one["reporter"], one["type"]) for one in _issues.stored()[0]] == [
+    assert [(one["reporter"], one["type"]) for one in _issues.read_all()[0]] == [
         ("llm", "training-gap")
     ]
 

@@ -1,6 +1,6 @@
-"""Generative UI that retrieves first: from a corpus where it can, and from a model where it must.
+"""Generative UI that searches a corpus first, and asks a model only when nothing matches.
 
-Bad input raises `eitherway.plugin.Problem`. A model's failure is a label, and never an exception.
+Bad input raises `eitherway.plugin.Problem`. A model's failure shows in `strategy`, never raised.
 """
 
 from eitherway.apps.compose._api import generate, refine, render_html, search, validate

@@ -12,7 +12,7 @@ from eitherway.apps.compose._corpus.library import current_library
 from eitherway.apps.compose._serving import Result
 from eitherway.plugin import Problem
 
-_MOST_RESULTS = 200
+_MAX_RESULTS = 200
 
 
 def generate(
@@ -23,12 +23,12 @@ def generate(
     conversation_id: str | None = None,
     deadline: float | None = None,
 ) -> Result:
-    """A UI for the request, as A2UI messages. `strategy` says how it was made, or why it was not.
+    """Make a UI for the request, as A2UI messages. `strategy` says how it was made, or why not.
 
     Args:
         engine: `zettel` (the default), `chunk-zettel` or `free-form`.
         plan: Your own page and chunks, in place of a search and the model.
-        conversation_id: Gathers `turns` for your analytics. It changes no answer.
+        conversation_id: Groups requests into `turns`, for your analytics. It affects no answer.
         deadline: Seconds to wait for the model: by default 30, and 120 for `free-form`.
     """
     return _serving.generate(
@@ -43,7 +43,7 @@ def refine(
     plan: Mapping[str, Any] | None = None,
     deadline: float | None = None,
 ) -> Result:
-    """Change a UI that this process made. The messages are only the updates.
+    """Change a UI that this process made. The result's `messages` hold only the updates.
 
     Args:
         plan: The whole plan as you want it, in place of asking the model.
@@ -52,18 +52,18 @@ def refine(
 
 
 def search(intent: str, *, kind: Kind | None = None, limit: int = 10) -> list[Json]:
-    """The corpus's best entries, each with its `score` and what `earned` it."""
+    """Return the best corpus entries, each with its `score` and the reasons for it (`earned`)."""
     if kind not in (None, *KINDS):
         raise Problem(f"There is no kind {kind!r}. Use one of: {', '.join(KINDS)}.")
-    if not 1 <= limit <= _MOST_RESULTS:
-        raise Problem(f"The limit runs from 1 to {_MOST_RESULTS}, not {limit}.")
+    if not 1 <= limit <= _MAX_RESULTS:
+        raise Problem(f"The limit must be from 1 to {_MAX_RESULTS}, not {limit}.")
     limits = dict.fromkeys([kind] if kind else KINDS, limit)
     hits = current_library().index.search(_serving.checked_intent(intent), limits)
     return [hit.to_json() for hit in hits[:limit]]
 
 
 def validate(messages: list[Json]) -> list[str]:
-    """What is wrong with the surfaces that these A2UI messages make. Empty if nothing is."""
+    """Return the errors in these A2UI messages, or an empty list if they are valid."""
     try:
         surfaces_in(messages)
     except Invalid as invalid:
@@ -72,7 +72,7 @@ def validate(messages: list[Json]) -> list[str]:
 
 
 def render_html(messages: list[Json], *, title: str = "UI") -> str:
-    """One HTML file with no script. For a refined UI, give its first messages and all updates."""
+    """Render one HTML file with no script. For a refined UI, pass every message so far."""
     try:
         return as_html(surfaces_in(messages)[0], title)
     except Invalid as invalid:

@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from eitherway.apps.compose import _api, _serving
-from eitherway.apps.compose._corpus.entries import in_words
+from eitherway.apps.compose._corpus.entries import error_messages
 from eitherway.apps.compose._corpus.library import current_library
 from eitherway.apps.compose._serving import Result
 from eitherway.plugin import Problem
@@ -95,7 +95,7 @@ def _case(line: str) -> Case:
     try:
         case = Case.model_validate_json(line)
     except ValidationError as error:
-        raise Problem(" ".join(in_words(error))) from None
+        raise Problem(" ".join(error_messages(error))) from None
     _serving.checked_intent(case.intent)
     if case.expected and case.expected not in current_library().entries:
         raise Problem(f"The corpus has no {case.expected!r}.")

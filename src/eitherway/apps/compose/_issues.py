@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, StringConstraints, ValidationError
 
-from eitherway.apps.compose._corpus.entries import in_words
+from eitherway.apps.compose._corpus.entries import error_messages
 from eitherway.plugin import Problem, data_folder
 
 Reporter = Literal["llm", "user", "auto"]
@@ -17,7 +17,7 @@ Severity = Literal["nit", "drift", "blocker"]
 Owner = Literal["synthesis", "retrieval", "validator", "chunk-corpus", "mcp-protocol", "unknown"]
 
 _FORMAT = 1
-_LONGEST_INLINE_TRACE, _LONGEST_TRACE = 200_000, 10 * 2**20
+_MAX_INLINE_TRACE_BYTES, _MAX_TRACE_BYTES = 200_000, 10 * 2**20
 
 
 class Issue(BaseModel):
@@ -29,28 +29,28 @@ class Issue(BaseModel):
     owner: Owner = "unknown"
 
 
-def report(trace: object = None, **given: Any) -> dict[str, Any]:
-    """Gives the record, with the `file` that holds it."""
+def report(trace: object = None, **fields: Any) -> dict[str, Any]:
+    """Stores an issue and returns its record, with the path in `file`."""
     try:
-        issue = Issue(**given)
+        issue = Issue(**fields)
     except ValidationError as error:
-        raise Problem(" ".join(in_words(error))) from None
+        raise Problem(" ".join(error_messages(error))) from None
     now = datetime.now(UTC)
     issue_id = f"{now:%Y%m%d-%H%M%S}-{now.microsecond:06}-{secrets.token_hex(3)}"
     record = {"format": _FORMAT, "id": issue_id, "created_at": now.isoformat(timespec="seconds")}
     record |= issue.model_dump()
-    size = len(traced := json.dumps(trace))
-    if size > _LONGEST_TRACE:
-        raise Problem(f"The trace is over the limit of {_LONGEST_TRACE >> 20} MB. Shorten it.")
-    if size > _LONGEST_INLINE_TRACE:
-        record["trace_file"] = _write(f"{issue_id}.trace.json", traced).name
+    size = len(trace_json := json.dumps(trace))
+    if size > _MAX_TRACE_BYTES:
+        raise Problem(f"The trace is over the limit of {_MAX_TRACE_BYTES >> 20} MB. Shorten it.")
+    if size > _MAX_INLINE_TRACE_BYTES:
+        record["trace_file"] = _write(f"{issue_id}.trace.json", trace_json).name
     else:
         record["trace"] = trace
     return record | {"file": str(_write(f"{issue_id}.json", json.dumps(record, indent=2)))}
 
 
-def stored() -> tuple[list[dict[str, Any]], list[Path]]:
-    """The records, newest first and without their traces, and the files that hold none."""
+def read_all() -> tuple[list[dict[str, Any]], list[Path]]:
+    """Returns the records, newest first and without traces, and the unreadable files."""
     records, unreadable = [], []
     for file in sorted(folder().glob("*.json"), reverse=True):
         if file.name.endswith(".trace.json"):
@@ -60,8 +60,8 @@ def stored() -> tuple[list[dict[str, Any]], list[Path]]:
             if record["format"] > _FORMAT:
                 raise Problem(f"A newer eitherway wrote {file}. Upgrade eitherway.")
             issue = Issue.model_validate(record).model_dump()
-            when = {"id": record["id"], "created_at": record["created_at"]}
-            records.append(when | issue | {"file": str(file)})
+            header = {"id": record["id"], "created_at": record["created_at"]}
+            records.append(header | issue | {"file": str(file)})
         except (OSError, ValueError, KeyError, TypeError):
             unreadable.append(file)
     return records, unreadable
@@ -74,6 +74,6 @@ def folder() -> Path:
 
 
 def _write(name: str, text: str) -> Path:
-    draft = folder() / f"{name}.tmp"
-    draft.write_text(text, encoding="utf-8")
-    return draft.replace(draft.with_name(name))
+    temporary = folder() / f"{name}.tmp"
+    temporary.write_text(text, encoding="utf-8")
+    return temporary.replace(temporary.with_name(name))

@@ -12,11 +12,11 @@ from mcp.types import CallToolResult, EmbeddedResource, TextContent, TextResourc
 
 from eitherway.apps.compose import _api, _issues, _serving
 from eitherway.apps.compose._a2ui.surface import Json
-from eitherway.apps.compose._corpus.authoring import labels_of
 from eitherway.apps.compose._corpus.entries import Kind
 from eitherway.apps.compose._corpus.library import current_library
-from eitherway.apps.compose._corpus.plans import nearest
-from eitherway.apps.compose._engines.synthesis import described
+from eitherway.apps.compose._corpus.markers import labels_of
+from eitherway.apps.compose._corpus.plans import did_you_mean
+from eitherway.apps.compose._engines.synthesis import describe_entries
 from eitherway.apps.compose._serving import Result
 from eitherway.plugin import Problem
 
@@ -35,23 +35,21 @@ server = MCPServer(
 
 
 def _tool(function: Callable[P, CallToolResult]) -> Callable[P, CallToolResult]:
-    """The SDK hides the text of any exception but its own."""
+    """Registers a tool. Errors become `ToolError`, as the SDK hides any other exception's text."""
 
     @functools.wraps(function)
-    def explained(*args: P.args, **kwargs: P.kwargs) -> CallToolResult:
+    def wrapper(*args: P.args, **kwargs: P.kwargs) -> CallToolResult:
         try:
             return function(*args, **kwargs)
         except (Problem, OSError) as error:
             raise ToolError(str(error)) from None
 
-    return server.tool()(explained)
+    return server.tool()(wrapper)
 
 
 @_tool
 def generate_ui(
-    intent: str,
-    engine: str = "zettel",
-    conversation_id: str | None = None,
+    intent: str, engine: str = "zettel", conversation_id: str | None = None
 ) -> CallToolResult:
     """Make a UI for a request in plain English.
 
@@ -85,7 +83,7 @@ def refine_composition(
 @_tool
 def get_state(state_id: str) -> CallToolResult:
     """A UI as it stands: its plan, its turns and all of its messages."""
-    state = _serving.whole_state(state_id)
+    state = _serving.dump_state(state_id)
     messages = state.pop("messages")
     return _reply(json.dumps(state), state, _resource(messages))
 
@@ -102,7 +100,7 @@ def get_chunk(id: str) -> CallToolResult:
     """One entry of the corpus, with its slots and the labels that a plan may reword."""
     entries = current_library().entries
     if id not in entries:
-        raise Problem(f"There is no chunk {id[:80]!r}. {nearest(id, entries)}")
+        raise Problem(f"There is no chunk {id[:80]!r}. {did_you_mean(id, entries)}")
     chunk = entries[id].model_dump(mode="json", exclude_none=True)
     chunk["labels"] = labels_of(entries[id])
     return _reply(json.dumps(chunk), chunk)
@@ -128,7 +126,7 @@ def report_issue(
 ) -> CallToolResult:
     """Tell this server's developers of a wrong UI, a missing chunk or a tool that misleads."""
     if state_id:
-        trace = (trace or {}) | {"state": _serving.whole_state(state_id)}
+        trace = (trace or {}) | {"state": _serving.dump_state(state_id)}
     record = _issues.report(
         trace, reporter="llm", title=title, body=body, type=type, severity=severity, owner=owner
     )
@@ -142,12 +140,12 @@ def _as_ui(result: Result) -> CallToolResult:
     ]
     if result["candidates"] and not result["plan"]:
         entries = current_library().entries
-        offered = (entries[one["id"]] for one in result["candidates"] if one["id"] in entries)
-        lines += [f"No UI was made. You can pass a plan, {_PLAN}, from these.", described(offered)]
+        offered = (entries[hit["id"]] for hit in result["candidates"] if hit["id"] in entries)
+        lines.append(f"No UI was made. You can pass a plan, {_PLAN}, from these.")
+        lines.append(describe_entries(offered))
     rest = {key: value for key, value in result.items() if key != "messages"}
-    return _reply(
-        "\n".join(lines), rest, *([_resource(result["messages"])] if result["messages"] else [])
-    )
+    resources = [_resource(result["messages"])] if result["messages"] else []
+    return _reply("\n".join(lines), rest, *resources)
 
 
 def _resource(messages: list[Json]) -> EmbeddedResource:

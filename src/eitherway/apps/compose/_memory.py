@@ -1,4 +1,4 @@
-"""What a process remembers between turns: states to refine, and conversations to count."""
+"""In-process caches of the UI states that can be refined, and of each conversation's turns."""
 
 import threading
 from collections import OrderedDict, deque
@@ -7,15 +7,15 @@ from typing import Generic, TypedDict, TypeVar
 
 from eitherway.apps.compose._a2ui.surface import Json, Surface
 from eitherway.apps.compose._corpus.entries import Plan
+from eitherway.apps.compose._corpus.instances import InstanceKeys, instance_keys
 from eitherway.apps.compose._corpus.library import Library
 from eitherway.apps.compose._corpus.resolving import resolve
-from eitherway.apps.compose._corpus.uses import Uses, uses_in
 from eitherway.plugin import Problem
 
 T = TypeVar("T")
 
-MOST_STATES = 64
-_MOST_CONVERSATIONS, _MOST_TURNS = 1024, 20
+MAX_STATES = 64
+_MAX_CONVERSATIONS, _MAX_TURNS = 1024, 20
 
 
 class Turn(TypedDict):
@@ -23,65 +23,65 @@ class Turn(TypedDict):
     strategy: str
 
 
-def turns() -> deque[Turn]:
-    return deque(maxlen=_MOST_TURNS)
+def new_turns() -> deque[Turn]:
+    return deque(maxlen=_MAX_TURNS)
 
 
 @dataclass
 class State:
     surface_id: str
     plan: Plan
-    uses: Uses
+    keys: InstanceKeys
     library: Library
-    """As it was, since a later harvest may take away a chunk that the plan binds."""
-    turns: deque[Turn] = field(default_factory=turns)
+    """A snapshot, because a later harvest may remove a chunk that the plan uses."""
+    turns: deque[Turn] = field(default_factory=new_turns)
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     @property
     def surface(self) -> Surface:
-        """Made afresh, so that a caller may do as it likes with the messages."""
-        return resolve(self.plan, self.library.entries, self.uses)
+        """Builds a new surface each time, so that callers may mutate its messages."""
+        return resolve(self.plan, self.library.entries, self.keys)
 
     def change_to(self, plan: Plan) -> list[Json]:
-        """Gives the updates."""
+        """Switches to `plan` and returns the update messages."""
         before = self.surface
-        self.plan, self.uses = plan, uses_in(plan, (self.plan, self.uses))
+        self.plan, self.keys = plan, instance_keys(plan, (self.plan, self.keys))
         return self.surface.updates_since(before, self.surface_id)
 
 
-class Recent(Generic[T]):
-    """Forgets the least recently used."""
+class LRUCache(Generic[T]):
+    """A thread-safe cache that evicts the least recently used item."""
 
-    def __init__(self, most: int) -> None:
-        self._most, self._lock = most, threading.Lock()
-        self._held: OrderedDict[str, T] = OrderedDict()
+    def __init__(self, max_size: int) -> None:
+        self._max_size, self._lock = max_size, threading.Lock()
+        self._items: OrderedDict[str, T] = OrderedDict()
 
     def get(self, key: str) -> T | None:
         with self._lock:
-            if key in self._held:
-                self._held.move_to_end(key)
-            return self._held.get(key)
+            if key in self._items:
+                self._items.move_to_end(key)
+            return self._items.get(key)
 
-    def keep(self, key: str, value: T) -> T:
-        """Unless the key has a value already. Gives the one that it ends with."""
+    def setdefault(self, key: str, value: T) -> T:
+        """Stores `value` unless the key already has one, and returns the stored value."""
         with self._lock:
-            kept = self._held.setdefault(key, value)
-            self._held.move_to_end(key)
-            if len(self._held) > self._most:
-                self._held.popitem(last=False)
-            return kept
+            stored = self._items.setdefault(key, value)
+            self._items.move_to_end(key)
+            if len(self._items) > self._max_size:
+                self._items.popitem(last=False)
+            return stored
 
 
-states = Recent[State](MOST_STATES)
-conversations = Recent[deque[Turn]](_MOST_CONVERSATIONS)
+states = LRUCache[State](MAX_STATES)
+conversations = LRUCache[deque[Turn]](_MAX_CONVERSATIONS)
 
 
-def state_named(state_id: str) -> State:
+def get_state(state_id: str) -> State:
     if not state_id:
-        raise Problem("That result has no state_id, since it has no plan to refine.")
+        raise Problem("The state_id is empty. Only a result with a plan can be refined.")
     if state := states.get(state_id):
         return state
     raise Problem(
-        f"There is no state {state_id[:40]!r}: a process keeps only its latest {MOST_STATES}. "
+        f"There is no state {state_id[:40]!r}: a process keeps only its latest {MAX_STATES}. "
         "Compose again, and refine the new state_id."
     )

@@ -9,7 +9,7 @@ from eitherway.apps.modgen import _resolving
 from eitherway.apps.modgen._analyze.schema import Schema
 from eitherway.apps.modgen._analyze.sources import analyze
 from eitherway.apps.modgen._execute import outputs
-from eitherway.apps.modgen._execute.shaping import shape
+from eitherway.apps.modgen._execute.convert import to_module
 from eitherway.apps.modgen._resolving import Mode, Resolution
 
 
@@ -67,7 +67,7 @@ def report(schema: Schema, resolution: Resolution) -> dict[str, Any]:
         ],
         "complex_features": [asdict(feature) for feature in schema.features],
         "unreadable": [asdict(statement) for statement in schema.unreadable],
-        "notes": shape(schema)[1],
+        "notes": to_module(schema)[1],
     }
 
 

@@ -1,10 +1,10 @@
-"""Each kind of field as a SQLAlchemy type: written into generated code, and called by `serve`."""
+"""Maps each kind of field to a SQLAlchemy type, for generated code and for `serve`."""
 
 from typing import Any, NamedTuple
 
 from eitherway.apps.modgen._module import Field
 
-_PLAIN = {
+_SIMPLE_TYPES = {
     "float": "Float",
     "boolean": "Boolean",
     "text": "Text",
@@ -17,7 +17,7 @@ _PLAIN = {
 
 class TypeCall(NamedTuple):
     name: str
-    """In `sqlalchemy`."""
+    """The name of a type in `sqlalchemy`."""
     arguments: tuple[Any, ...] = ()
     options: tuple[tuple[str, Any], ...] = ()
 
@@ -32,13 +32,10 @@ def type_call(field: Field) -> TypeCall:
         case "string":
             return TypeCall("String", (kind.size,)) if kind.size else TypeCall("Text")
         case "choice":
-            return TypeCall(
-                "Enum",
-                kind.choices,
-                (("name", kind.named) if kind.named else ("native_enum", False),),
-            )
+            option = ("name", kind.named) if kind.named else ("native_enum", False)
+            return TypeCall("Enum", kind.choices, (option,))
         case "datetime":
             return TypeCall("DateTime", (), (("timezone", True),) if kind.zoned else ())
         case "json":
             return TypeCall("JSON", (), (("none_as_null", True),))
-    return TypeCall(_PLAIN[kind.kind])
+    return TypeCall(_SIMPLE_TYPES[kind.kind])

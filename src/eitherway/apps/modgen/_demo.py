@@ -7,14 +7,14 @@ from eitherway.apps.modgen._api import build
 from eitherway.plugin import data_folder
 
 _SPEC = Path(__file__).with_name("demo.yaml")
-_WISH = "A librarian must approve each loan."
+_DESCRIPTION = "A librarian must approve each loan."
 
 
 def jobs() -> dict[str, Callable[[], str]]:
-    return {f'Module: a library\'s schema, and "{_WISH}"': _module}
+    return {f'Module: a library\'s schema, and "{_DESCRIPTION}"': _module}
 
 
 def _module() -> str:
     folder = data_folder("modgen") / "library"
-    built = build(_SPEC, folder, describe=_WISH, force=True)
+    built = build(_SPEC, folder, describe=_DESCRIPTION, force=True)
     return f"{built['mode']}, for {built['entities']} entities, in {folder}"

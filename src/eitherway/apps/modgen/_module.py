@@ -1,6 +1,6 @@
 """The module: what every output is made from, and what `module.json` holds.
 
-A `name` is a safe identifier that we made. A `table`, `column`, `label` or `description` is the
+A `name` is a generated, safe identifier. A `table`, `column`, `label` or `description` is the
 source's own text, and only ever goes into a string.
 """
 
@@ -14,17 +14,17 @@ Kind = Literal[
     "datetime", "uuid", "json", "binary",
 ]  # fmt: skip
 Filled = Literal["serial", "next", "now", "uuid", "computed"]
-"""How a value comes about when none is given. `next` is one more than the highest so far."""
+"""How a missing value is generated. `next` is one more than the highest so far."""
 Default = str | bool | int | float | None
 
 Name = Annotated[str, Constraint(pattern=r"^[a-z][a-z0-9_]*$", max_length=80)]
 
 
-class _Part(BaseModel):
+class _StrictModel(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class Type(_Part):
+class Type(_StrictModel):
     kind: Kind
     size: int | None = Constraint(default=None, gt=0)
     """A string's length, a decimal's digits, or an integer's bytes."""
@@ -32,10 +32,10 @@ class Type(_Part):
     zoned: bool = False
     choices: tuple[str, ...] = ()
     named: str | None = None
-    """The database's own name for a choice's type, or for one that is only approximated."""
+    """The database's own name for a choice's type, or for a type that is treated as text."""
 
 
-class Field(_Part):
+class Field(_StrictModel):
     name: Name
     column: str
     label: str
@@ -44,7 +44,7 @@ class Field(_Part):
     default: Default = None
     filled: Filled | None = None
     touched: bool = False
-    """Set to the time of every change."""
+    """Whether every update sets the field to the current time."""
     description: str = ""
 
     @property
@@ -56,7 +56,7 @@ class Field(_Part):
         return self.filled not in ("serial", "computed") and not self.touched
 
 
-class Relation(_Part):
+class Relation(_StrictModel):
     name: Name
     label: str
     fields: tuple[Name, ...] = Constraint(min_length=1)
@@ -65,17 +65,17 @@ class Relation(_Part):
     on_delete: Literal["CASCADE", "SET NULL"] | None = None
 
 
-class Entity(_Part):
+class Entity(_StrictModel):
     name: Name
     table: str
     namespace: str | None = None
     label: str
     description: str = ""
     is_link: bool = False
-    """A pure join table."""
+    """Whether the entity is a pure join table."""
     key: tuple[Name, ...] = Constraint(min_length=1)
     key_is_added: bool = False
-    """The source's table has none."""
+    """Whether the key was added because the source's table has none."""
     unique: tuple[tuple[Name, ...], ...] = ()
     fields: tuple[Field, ...]
     relations: tuple[Relation, ...] = ()
@@ -83,17 +83,18 @@ class Entity(_Part):
     def field(self, name: str) -> Field:
         return next(field for field in self.fields if field.name == name)
 
-    def needs(self, relation: Relation) -> bool:
+    def requires(self, relation: Relation) -> bool:
+        """Whether the relation is mandatory: none of its fields is nullable."""
         return not any(self.field(name).nullable for name in relation.fields)
 
     @property
     def related_names(self) -> set[str]:
-        """Of the fields that are part of a relation."""
+        """The names of the fields that are part of a relation."""
         return {name for relation in self.relations for name in relation.fields}
 
     @property
     def plain_fields(self) -> list[Field]:
-        """Those that are no part of a relation."""
+        """The fields that are not part of a relation."""
         related = self.related_names
         return [field for field in self.fields if field.name not in related]
 
@@ -102,7 +103,7 @@ class Entity(_Part):
         return [f for f in self.fields if f.type.kind in ("string", "text", "choice")]
 
 
-class Module(_Part):
+class Module(_StrictModel):
     format: Literal[1]
     name: Name
     label: str
@@ -113,18 +114,14 @@ class Module(_Part):
         return next(entity for entity in self.entities if entity.name == name)
 
     @model_validator(mode="after")
-    def _names_lead_somewhere(self) -> Self:
+    def _check_field_names(self) -> Self:
         fields = {entity.name: {field.name for field in entity.fields} for entity in self.entities}
         for entity in self.entities:
             wanted = [(entity.name, names) for names in (entity.key, *entity.unique)]
             for relation in entity.relations:
-                wanted += [
-                    (entity.name, relation.fields),
-                    (relation.target, relation.target_fields),
-                ]
+                wanted.append((entity.name, relation.fields))
+                wanted.append((relation.target, relation.target_fields))
             for owner, names in wanted:
                 if missing := set(names) - fields.get(owner, set()):
-                    raise ValueError(
-                        f"{entity.name} names {owner}.{min(missing)}, which is no field"
-                    )
+                    raise ValueError(f"{entity.name} uses the unknown field {owner}.{min(missing)}")
         return self

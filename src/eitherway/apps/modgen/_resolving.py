@@ -1,4 +1,4 @@
-"""RESOLVE: which form the module takes. After this, `auto` is gone."""
+"""RESOLVE: chooses the module's form. Later steps never see the mode `auto`."""
 
 import re
 from dataclasses import dataclass
@@ -9,13 +9,13 @@ from eitherway.apps.modgen._analyze.schema import Schema
 from eitherway.plugin import Problem
 
 Chosen = Literal["platform_elements", "code"]
-"""The two that `auto` chooses between."""
+"""The two forms that `auto` chooses between."""
 Form = Literal[Chosen, "visual", "both"]
 Mode = Literal["auto", Form]
 
 MODES: tuple[Mode, ...] = get_args(Mode)
-MOST_SIMPLE_ENTITIES = 10
-LONGEST_DESCRIPTION = 4000
+MAX_SIMPLE_ENTITIES = 10
+MAX_DESCRIPTION_CHARS = 4000
 
 _HINTS = {
     "workflow": r"workflows?|approv(?:e|es|al|als|ing)|sign[- ]?off|escalat\w+|state machine",
@@ -33,7 +33,7 @@ _HINTS = {
     "rules": r"prevent\w*|enforc\w+|permissions?|role[- ]based|only (?:admins?|managers?|owners?)",
 }
 _BEYOND_CRUD = re.compile(rf"\b(?:{'|'.join(_HINTS.values())})\b", re.IGNORECASE)
-_DENIED = re.compile(
+_NEGATED = re.compile(
     r"\b(?:no|not|without|never|nothing|don't)\b[^.;:]*?(?=\bbut\b|[.;:]|$)", re.IGNORECASE
 )
 
@@ -44,13 +44,13 @@ class Resolution:
     rule: str
     why: str
     outcome: ew.Outcome[Chosen] | None
-    """None for an explicit mode, which is no decision."""
+    """None for an explicit mode, which needs no decision."""
 
 
 def hints_in(description: str) -> list[str]:
-    """The words that hint at more than create, read, update and delete."""
-    affirmed = _DENIED.sub(" ", description.replace("must not", "enforce"))
-    return list(dict.fromkeys(found.lower() for found in _BEYOND_CRUD.findall(affirmed)))
+    """Returns the words that hint at more than create, read, update and delete."""
+    affirmed = _NEGATED.sub(" ", description.replace("must not", "enforce"))
+    return list(dict.fromkeys(hint.lower() for hint in _BEYOND_CRUD.findall(affirmed)))
 
 
 @ew.decision(
@@ -67,7 +67,7 @@ def choose_form(
     count = len(entities)
     if complex_features:
         return ew.sure("code", rule="complex-features", score=count)
-    if count > MOST_SIMPLE_ENTITIES:
+    if count > MAX_SIMPLE_ENTITIES:
         return ew.sure("code", rule="many-entities", score=count)
     if unreadable:
         return ew.unsure("code", rule="unreadable-statements", score=count)
@@ -79,35 +79,35 @@ def choose_form(
 def resolve(schema: Schema, mode: Mode, describe: str) -> Resolution:
     if mode != "auto":
         return Resolution(mode, "explicit", f"You asked for {mode}.", None)
-    description = " ".join(filter(None, [schema.description, describe]))[:LONGEST_DESCRIPTION]
+    description = " ".join(filter(None, [schema.description, describe]))[:MAX_DESCRIPTION_CHARS]
     outcome = choose_form(
         [table.full_name for table in schema.entities],
         [f"{feature.kind} {feature.name}" for feature in schema.features],
-        [one.statement for one in schema.unreadable[:20]],
+        [item.statement for item in schema.unreadable[:20]],
         description,
     )
-    return Resolution(outcome.value, outcome.rule, _why(outcome, schema, description), outcome)
+    return Resolution(outcome.value, outcome.rule, _explain(outcome, schema, description), outcome)
 
 
 def check_request(mode: str, describe: str) -> Mode:
-    if len(describe) > LONGEST_DESCRIPTION:
-        raise Problem(f"The description is over the limit of {LONGEST_DESCRIPTION:,} characters.")
+    if len(describe) > MAX_DESCRIPTION_CHARS:
+        raise Problem(f"The description is over the limit of {MAX_DESCRIPTION_CHARS:,} characters.")
     if mode not in MODES:
         raise Problem(f"There is no mode {mode!r}. Use one of: {', '.join(MODES)}.")
     return MODES[MODES.index(mode)]
 
 
-def _why(outcome: ew.Outcome[Chosen], schema: Schema, description: str) -> str:
-    def counted(number: int, one: str, many: str) -> str:
+def _explain(outcome: ew.Outcome[Chosen], schema: Schema, description: str) -> str:
+    def plural(number: int, one: str, many: str) -> str:
         return f"{number:,} {one if number == 1 else many}"
 
-    entities = counted(len(schema.entities), "entity", "entities")
-    features = counted(len(schema.features), "complex feature", "complex features")
-    unreadable = counted(len(schema.unreadable), "statement", "statements")
+    entities = plural(len(schema.entities), "entity", "entities")
+    features = plural(len(schema.features), "complex feature", "complex features")
+    unreadable = plural(len(schema.unreadable), "statement", "statements")
     hints = ", ".join(hints_in(description)[:4])
     cause = {
         "complex-features": f"It has {features}",
-        "many-entities": f"It has {entities}, more than {MOST_SIMPLE_ENTITIES}",
+        "many-entities": f"It has {entities}, more than {MAX_SIMPLE_ENTITIES}",
         "unreadable-statements": f"{unreadable} could not be read",
         "hinted-behaviour": f"The description hints at more than CRUD ({hints})",
         "small-and-plain": f"It has {entities} and no complex feature",

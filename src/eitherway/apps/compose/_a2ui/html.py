@@ -1,4 +1,4 @@
-"""A valid surface as one HTML file, with no script. The template escapes every value."""
+"""Renders a valid surface as one HTML file with no script. The template escapes every value."""
 
 import itertools
 from functools import cache
@@ -12,49 +12,46 @@ if TYPE_CHECKING:
     from jinja2 import Template
 
 _FLEX = {"start": "flex-start", "end": "flex-end"} | {
-    f"space{way}": f"space-{way.lower()}" for way in ("Between", "Around", "Evenly")
+    f"space{value}": f"space-{value.lower()}" for value in ("Between", "Around", "Evenly")
 }
-# Signs that most fonts have, in place of an icon font.
+# Glyphs that most fonts have, so that no icon font is needed.
 _ICONS = {
-    sign: names.split()
-    for sign, names in {
-        "☻": "accountCircle person",
-        "+": "add",
-        "←": "arrowBack",
-        "→": "arrowForward",
-        "▤": "attachFile folder print",
-        "▦": "calendarToday event",
-        "☎": "call phone",
-        "▣": "camera photo",
-        "✓": "check",
-        "✕": "close delete",
-        "↓": "download",
-        "✎": "edit",
-        "!": "error warning",
-        "»": "fastForward skipNext",
-        "«": "rewind skipPrevious",
-        "♥": "favorite",
-        "♡": "favoriteOff",
-        "?": "help",
-        "⌂": "home locationOn",
-        "i": "info",
-        "◈": "lock lockOpen",
-        "✉": "mail",
-        "☰": "menu",
-        "⋯": "moreHoriz moreVert",
-        "‖": "pause",
-        "$": "payment shoppingCart",
-        "▶": "play send",
-        "↻": "refresh",
-        "⌕": "search",
-        "⚙": "settings",
-        "↗": "share",
-        "★": "star starHalf",
-        "☆": "starOff",
-        "■": "stop",
-        "↑": "upload",
-        "♪": "volumeDown volumeMute volumeOff volumeUp",
-    }.items()
+    "☻": "accountCircle person",
+    "+": "add",
+    "←": "arrowBack",
+    "→": "arrowForward",
+    "▤": "attachFile folder print",
+    "▦": "calendarToday event",
+    "☎": "call phone",
+    "▣": "camera photo",
+    "✓": "check",
+    "✕": "close delete",
+    "↓": "download",
+    "✎": "edit",
+    "!": "error warning",
+    "»": "fastForward skipNext",
+    "«": "rewind skipPrevious",
+    "♥": "favorite",
+    "♡": "favoriteOff",
+    "?": "help",
+    "⌂": "home locationOn",
+    "i": "info",
+    "◈": "lock lockOpen",
+    "✉": "mail",
+    "☰": "menu",
+    "⋯": "moreHoriz moreVert",
+    "‖": "pause",
+    "$": "payment shoppingCart",
+    "▶": "play send",
+    "↻": "refresh",
+    "⌕": "search",
+    "⚙": "settings",
+    "↗": "share",
+    "★": "star starHalf",
+    "☆": "starOff",
+    "■": "stop",
+    "↑": "upload",
+    "♪": "volumeDown volumeMute volumeOff volumeUp",
 }
 
 
@@ -62,8 +59,8 @@ def as_html(surface: Surface, title: str) -> str:
     return _template().render(root=Tree(surface).node(), title=title, serial=itertools.count(1))
 
 
-def _sign(name: Any) -> str:
-    return next((sign for sign, names in _ICONS.items() if name in names), "●")
+def _glyph(name: Any) -> str:
+    return next((glyph for glyph, names in _ICONS.items() if name in names.split()), "●")
 
 
 @cache
@@ -78,6 +75,9 @@ def _template() -> "Template":
         lstrip_blocks=True,
     )
     environment.filters.update(
-        markdown=markdown.as_html, sign=_sign, flex=lambda way: _FLEX.get(way, way), next=next
+        markdown=markdown.as_html,
+        glyph=_glyph,
+        flex=lambda value: _FLEX.get(value, value),
+        next=next,
     )
     return environment.get_template("surface.html")

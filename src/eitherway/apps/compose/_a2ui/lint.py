@@ -1,4 +1,4 @@
-"""Faults that the official validator lets through."""
+"""Finds errors that the official validator misses."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from typing import Any
 
 from eitherway.apps.compose._a2ui.markdown import is_markdown, links_in
 from eitherway.apps.compose._a2ui.surface import CONTAINERS, INPUTS, Surface, objects_in
-from eitherway.apps.compose._a2ui.tree import MISSING, MOST_NODES, Node, TooLarge, Tree
+from eitherway.apps.compose._a2ui.tree import MAX_NODES, MISSING, Node, TooLarge, Tree
 
 _MEDIA = frozenset({"Image", "Video", "AudioPlayer"})
 _WEB_URL = re.compile(r"https?://[^\s/\\]\S*", re.IGNORECASE)
@@ -14,32 +14,27 @@ _INTERPOLATED = re.compile(r"(?<!\\)\$\{\s*(/?[^\W\d][\w/-]*)\s*\}")
 
 
 def lint(surface: Surface) -> list[str]:
-    """For a surface whose schema and graph are valid."""
+    """Lists the errors of a surface whose schema and graph are already valid."""
     try:
         nodes = list(_walk(Tree(surface).node(), in_card=False))
     except TooLarge:
-        return [f"The surface draws over {MOST_NODES:,} components. Make it smaller."]
-    # An input makes its own data as the user types.
-    typed = {
-        n.absolute(p)
-        for n, _ in nodes
-        if n.kind in INPUTS
-        for p in _paths(n.component.get("value"))
-    }
-    found = (
-        f"{node.component['id']}: {fault}"
-        for node, in_card in nodes
-        for fault in (*_unbound(node, typed), *_anti_patterns(node, in_card), *_bad_urls(node))
-    )
-    return list(dict.fromkeys(found))
+        return [f"The surface draws over {MAX_NODES:,} components. Make it smaller."]
+    # An input creates the data at its path as the user types, so that path may start out empty.
+    inputs = (node for node, _ in nodes if node.kind in INPUTS)
+    input_paths = {n.absolute(path) for n in inputs for path in _paths(n.component.get("value"))}
+    errors: list[str] = []
+    for node, in_card in nodes:
+        found = (*_unbound(node, input_paths), *_anti_patterns(node, in_card), *_bad_urls(node))
+        errors += (f"{node.component['id']}: {error}" for error in found)
+    return list(dict.fromkeys(errors))
 
 
-def literal_url_faults(value: Any) -> list[str]:
-    urls = (found["url"] for found in objects_in(value) if isinstance(found.get("url"), str))
-    return [fault for url in urls for fault in url_faults(url)]
+def literal_url_errors(value: Any) -> list[str]:
+    urls = (obj["url"] for obj in objects_in(value) if isinstance(obj.get("url"), str))
+    return [error for url in urls for error in url_errors(url)]
 
 
-def url_faults(url: Any) -> list[str]:
+def url_errors(url: Any) -> list[str]:
     if isinstance(url, str) and _WEB_URL.fullmatch(url) and url.isprintable():
         return []
     return [f"the URL {str(url)[:60]!r} is not http(s)."]
@@ -52,10 +47,12 @@ def _walk(node: Node, *, in_card: bool) -> Iterator[tuple[Node, bool]]:
         yield from _walk(child, in_card=inside)
 
 
-def _unbound(node: Node, typed: set[str]) -> Iterator[str]:
+def _unbound(node: Node, input_paths: set[str]) -> Iterator[str]:
     children = node.component.get("children")
-    for path in (p for p in _paths(node.component) if not node.awaits_data({"path": p})):
-        if node.tree.at(node.absolute(path)) is MISSING and node.absolute(path) not in typed:
+    for path in _paths(node.component):
+        absolute = node.absolute(path)
+        is_filled_later = absolute in input_paths or node.awaits_data({"path": path})
+        if node.tree.at(absolute) is MISSING and not is_filled_later:
             yield f"the binding {path!r} points at no data."
     if isinstance(children, dict) and not isinstance(node["children"], list | None):
         yield f"the template's path {children['path']!r} is not a list."
@@ -63,8 +60,8 @@ def _unbound(node: Node, typed: set[str]) -> Iterator[str]:
 
 def _anti_patterns(node: Node, in_card: bool) -> Iterator[str]:
     if node.kind in INPUTS and not node.awaits_data(node.component.get("label")):
-        spoken = node.resolve((node.component.get("accessibility") or {}).get("label"))
-        if not str(node["label"] or spoken or "").strip():
+        aria_label = node.resolve((node.component.get("accessibility") or {}).get("label"))
+        if not str(node["label"] or aria_label or "").strip():
             yield f"the {node.kind} has no label."
     if node.kind in CONTAINERS and node.component["children"] == []:
         yield f"the {node.kind} is empty."
@@ -84,12 +81,12 @@ def _bad_urls(node: Node) -> Iterator[str]:
         if call.get("call") == "openUrl":
             urls.append((call.get("args") or {}).get("url"))
     for url in (url for url in urls if not node.awaits_data(url)):
-        yield from url_faults(node.resolve(url))
+        yield from url_errors(node.resolve(url))
 
 
 def _paths(value: Any) -> Iterator[str]:
-    for found in objects_in(value):
-        if isinstance(found.get("path"), str) and found.keys() <= {"path", "componentId"}:
-            yield found["path"]
-        elif found.get("call") == "formatString":
-            yield from _INTERPOLATED.findall(str((found.get("args") or {}).get("value")))
+    for obj in objects_in(value):
+        if isinstance(obj.get("path"), str) and obj.keys() <= {"path", "componentId"}:
+            yield obj["path"]
+        elif obj.get("call") == "formatString":
+            yield from _INTERPOLATED.findall(str((obj.get("args") or {}).get("value")))

@@ -1,4 +1,4 @@
-"""Renderers read body text as Markdown, so plain words need escaping and links need checking."""
+"""Escapes plain text and finds links, because renderers read body text as Markdown."""
 
 import re
 from functools import cache
@@ -14,8 +14,8 @@ def is_markdown(component: dict[str, object]) -> bool:
     return component.get("component") == "Text" and component.get("variant", "body") == "body"
 
 
-def escaped(line: str) -> str:
-    return _MARKUP.sub(lambda found: f"\\{found[0]}", line)
+def escape(line: str) -> str:
+    return _MARKUP.sub(lambda match: f"\\{match[0]}", line)
 
 
 def links_in(text: str) -> list[str]:
@@ -24,16 +24,12 @@ def links_in(text: str) -> list[str]:
     inline = (
         token for block in _parser(any_link=True).parse(text) for token in block.children or ()
     )
-    return [
-        str(url)
-        for token in inline
-        for url in map(token.attrGet, ("href", "src"))
-        if url is not None
-    ]
+    urls = (token.attrGet(name) for token in inline for name in ("href", "src"))
+    return [str(url) for url in urls if url is not None]
 
 
 def as_html(text: str) -> str:
-    """Any HTML in it stays text."""
+    """Renders Markdown. Raw HTML in the text is escaped."""
     return str(_parser(any_link=False).render(text))
 
 
@@ -42,6 +38,6 @@ def _parser(*, any_link: bool) -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     parser = MarkdownIt("js-default")
-    if any_link:  # By default a dangerous link is not parsed as one, and so would not be seen.
+    if any_link:  # By default the parser skips dangerous links, which would hide them from lint.
         parser.validateLink = lambda url: True  # type: ignore[method-assign]
     return parser

@@ -1,4 +1,4 @@
-"""The official library. It takes over a second to import, so a match never comes here."""
+"""Wraps the official A2UI library. Importing it takes over a second, so corpus matches skip it."""
 
 import warnings
 from functools import cache
@@ -6,34 +6,33 @@ from typing import Any
 
 from eitherway.apps.compose._a2ui.surface import Json
 
-_LONGEST_ERROR = 300
+_MAX_ERROR_CHARS = 300
 
 
-class Refused(Exception):
-    """Its arguments are the official validator's errors."""
+class Rejected(Exception):
+    """The official validator rejected the messages. `args` holds its errors."""
 
 
-def processed(messages: list[Json], *, strictly: bool) -> Any:
-    """The official model of the one surface that these messages make. Raises `Refused`."""
+def process(messages: list[Json], *, strict: bool) -> Any:
+    """Returns the official model of the one surface in these messages. Raises `Rejected`."""
     from a2ui.core import STRICT_VALIDATION, MessageProcessor
     from a2ui.core.processing import MessageProcessorOptions
 
-    any_graph = ("allow_orphan_components", "allow_dangling_references", "allow_missing_root")
-    schema_only = STRICT_VALIDATION.model_copy(update=dict.fromkeys(any_graph, True))
-    options = MessageProcessorOptions(
-        validation_config=STRICT_VALIDATION if strictly else schema_only
-    )
+    graph_options = ("allow_orphan_components", "allow_dangling_references", "allow_missing_root")
+    schema_only = STRICT_VALIDATION.model_copy(update=dict.fromkeys(graph_options, True))
+    config = STRICT_VALIDATION if strict else schema_only
+    options = MessageProcessorOptions(validation_config=config)
     processor = MessageProcessor([_catalog()], options=options)
     try:
         processor.process_messages(messages)
-    except Exception as error:  # Malformed input can fail it in ways that it did not mean.
+    except Exception as error:  # Malformed input also raises undocumented exception types.
         details = [f"{d.path}: {d.message}" for d in getattr(error, "details", None) or ()]
-        raise Refused(*map(_shortened, details or [str(error)])) from None
+        raise Rejected(*map(_truncate, details or [str(error)])) from None
     return processor.model.get_surface(messages[0]["createSurface"]["surfaceId"])
 
 
-def evaluated(call: Json, surface: Any, scope: str) -> Any:
-    """The value of a function call, or None if it has none."""
+def evaluate_call(call: Json, surface: Any, scope: str) -> Any:
+    """Returns the value of an A2UI function call, or None if the call fails."""
     from a2ui.core.resolution.data_context import DataContext
 
     try:
@@ -50,6 +49,6 @@ def _catalog() -> Any:
     return BasicCatalog()
 
 
-def _shortened(error: str) -> str:
-    half = _LONGEST_ERROR // 2
-    return error if len(error) <= _LONGEST_ERROR else f"{error[:half]} … {error[-half:]}"
+def _truncate(error: str) -> str:
+    half = _MAX_ERROR_CHARS // 2
+    return error if len(error) <= _MAX_ERROR_CHARS else f"{error[:half]} … {error[-half:]}"

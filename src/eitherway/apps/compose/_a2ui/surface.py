@@ -1,4 +1,4 @@
-"""One surface: a flat list of components with the root first, and the data that they bind to."""
+"""An A2UI surface: a flat list of components with the root first, and the data they bind to."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ ROOT = "root"
 
 CONTAINERS = frozenset({"Row", "Column", "List"})
 INPUTS = frozenset({"TextField", "CheckBox", "ChoicePicker", "Slider", "DateTimeInput"})
-ONE_CHILD = ("child", "trigger", "content")
+SINGLE_CHILD_KEYS = ("child", "trigger", "content")
 """The properties that name a single child."""
 
 
@@ -22,14 +22,14 @@ class Surface:
     data: Json
 
     def messages(self, surface_id: str) -> list[Json]:
-        """The data goes first, so that no component is ever drawn without it."""
-        created = _message("createSurface", surface_id, catalogId=CATALOG, sendDataModel=True)
-        filled = _message("updateDataModel", surface_id, path="/", value=self.data)
-        drawn = _message("updateComponents", surface_id, components=self.components)
-        return [created, filled, drawn]
+        """Returns the messages that draw the surface: data first, so no component lacks it."""
+        create = _message("createSurface", surface_id, catalogId=CATALOG, sendDataModel=True)
+        data = _message("updateDataModel", surface_id, path="/", value=self.data)
+        components = _message("updateComponents", surface_id, components=self.components)
+        return [create, data, components]
 
     def updates_since(self, old: "Surface", surface_id: str) -> list[Json]:
-        """Data that is as it was is not sent, so what the user has typed stays."""
+        """Returns updates for only what changed, so that what the user has typed stays."""
         updates = [
             _message("updateDataModel", surface_id, path=f"/{key}", value=value)
             for key, value in self.data.items()
@@ -42,28 +42,28 @@ class Surface:
 
 
 def child_ids(component: Json) -> Iterator[str]:
-    """It may be malformed, so anything that is not an id is passed over."""
+    """Yields the ids of a component's children, skipping malformed ones."""
     children, tabs = component.get("children"), component.get("tabs")
-    named = [component.get(name) for name in ONE_CHILD]
+    ids = [component.get(name) for name in SINGLE_CHILD_KEYS]
     if isinstance(children, dict):
-        named.append(children.get("componentId"))
+        ids.append(children.get("componentId"))
     elif isinstance(children, list):
-        named += children
+        ids += children
     if isinstance(tabs, list):
-        named += [tab.get("child") for tab in tabs if isinstance(tab, dict)]
-    return (child for child in named if isinstance(child, str))
+        ids += [tab.get("child") for tab in tabs if isinstance(tab, dict)]
+    return (child for child in ids if isinstance(child, str))
 
 
 def objects_in(value: Any) -> list[Json]:
-    """At any depth, in reading order."""
-    found, waiting = [], [value]
-    while waiting:
-        match waiting.pop():
+    """Returns every JSON object nested in `value`, in document order."""
+    found, stack = [], [value]
+    while stack:
+        match stack.pop():
             case dict() as node:
                 found.append(node)
-                waiting += reversed(node.values())
+                stack += reversed(node.values())
             case list() as items:
-                waiting += reversed(items)
+                stack += reversed(items)
     return found
 
 

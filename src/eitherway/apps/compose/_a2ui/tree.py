@@ -9,12 +9,12 @@ from eitherway.apps.compose._a2ui import official
 from eitherway.apps.compose._a2ui.surface import ROOT, Json, Surface, child_ids
 
 MISSING: Any = object()
-MOST_NODES = 20_000
+MAX_NODES = 20_000
 _NO_ITEM = "-"
 
 
 class TooLarge(Exception):
-    """Shared children and nested templates can multiply a small surface without end."""
+    """The tree exceeds `MAX_NODES`. Shared children and nested templates multiply quickly."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Node:
         return str(self.component["component"])
 
     def awaits_data(self, value: Any) -> bool:
-        """Whether it depends on an item of a list that has none yet."""
+        """Whether `value` is bound to an item of a list that is still empty."""
         is_relative = isinstance(value, dict) and not str(value.get("path", "")).startswith("/")
         return is_relative and _NO_ITEM in self.scope.split("/")
 
@@ -37,9 +37,9 @@ class Node:
         return path if path.startswith("/") else f"{self.scope}/{path}"
 
     def resolve(self, value: Any) -> Any:
-        """A literal, a binding's data or a call's result. None where there is nothing."""
+        """Returns a literal, a binding's data or a call's result, or None if there is none."""
         if isinstance(value, dict) and "call" in value:
-            return official.evaluated(value, self.tree.official, self.scope)
+            return official.evaluate_call(value, self.tree.official, self.scope)
         if isinstance(value, dict) and "path" in value:
             found = self.tree.at(self.absolute(value["path"]))
             return None if found is MISSING else found
@@ -52,13 +52,13 @@ class Node:
         return self.tree.node(component_id, self.scope)
 
     def children(self, *, at_least_one: bool = False) -> Iterator["Node"]:
-        """`at_least_one` gives an empty list's template once, with no item behind it."""
+        """Yields the child nodes. With `at_least_one`, an empty list yields its template once."""
         template = self.component.get("children")
         if not isinstance(template, dict):
             return map(self.child, child_ids(self.component))
         path = self.absolute(template["path"]).rstrip("/")
         count = len(data) if isinstance(data := self.tree.at(path), list) else 0
-        items = [*map(str, range(count))] or [_NO_ITEM] * at_least_one
+        items = [_NO_ITEM] if at_least_one and not count else map(str, range(count))
         return (self.tree.node(template["componentId"], f"{path}/{item}") for item in items)
 
 
@@ -66,16 +66,16 @@ class Tree:
     def __init__(self, surface: Surface) -> None:
         self._surface = surface
         self._by_id = {component["id"]: component for component in surface.components}
-        self._nodes = 0
+        self._node_count = 0
 
     def node(self, component_id: str = ROOT, scope: str = "") -> Node:
-        self._nodes += 1
-        if self._nodes > MOST_NODES:
+        self._node_count += 1
+        if self._node_count > MAX_NODES:
             raise TooLarge
         return Node(self._by_id[component_id], scope, self)
 
     def at(self, path: str) -> Any:
-        """The data at a JSON pointer, or `MISSING`."""
+        """Returns the data at a JSON pointer, or `MISSING`."""
         found: Any = self._surface.data
         for step in filter(None, path.split("/")):
             if isinstance(found, dict):
@@ -88,4 +88,4 @@ class Tree:
 
     @cached_property
     def official(self) -> Any:
-        return official.processed(self._surface.messages("surface"), strictly=False)
+        return official.process(self._surface.messages("surface"), strict=False)

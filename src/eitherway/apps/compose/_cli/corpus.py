@@ -14,7 +14,7 @@ from eitherway.apps.compose._corpus.entries import Kind
 from eitherway.apps.compose._search.scoring import STRONG_MATCH_THRESHOLD
 from eitherway.plugin import say, say_json
 
-_WIDEST_BAR = 40
+_MAX_BAR_WIDTH = 40
 
 
 def search(
@@ -23,21 +23,21 @@ def search(
     limit: int = 10,
     as_json: AsJson = False,
 ) -> None:
-    """Show the corpus's scores for a request, and what earned them."""
-    found = _api.search(intent, kind=kind, limit=limit)
+    """Show how corpus entries score for a request, and why."""
+    hits = _api.search(intent, kind=kind, limit=limit)
     if as_json:
-        say_json(found)
+        say_json(hits)
         return
-    for one in found:
-        say(f"{one['score']:>5}  {one['id']} ({one['kind']})", f"       {'; '.join(one['earned'])}")
-    say(f"A match needs {STRONG_MATCH_THRESHOLD}." if found else "Nothing mentions those words.")
+    for hit in hits:
+        say(f"{hit['score']:>5}  {hit['id']} ({hit['kind']})", f"       {'; '.join(hit['earned'])}")
+    say(f"A match needs {STRONG_MATCH_THRESHOLD}." if hits else "Nothing mentions those words.")
 
 
 def harvest(
-    folder: Annotated[Path, typer.Argument(help="Holds chunks and compositions as JSON files.")],
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only check them.")] = False,
+    folder: Annotated[Path, typer.Argument(help="A folder of chunks and compositions as JSON.")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only check the files.")] = False,
     strict: Annotated[
-        bool, typer.Option("--strict", help="On any fault, add none and fail.")
+        bool, typer.Option("--strict", help="Fail and add nothing on any error or warning.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -57,13 +57,9 @@ def harvest(
             say(*(f"Warning for {where}: {warning}" for warning in finding.warnings))
         if report.written and report.removed:
             say(f"Removed from the corpus: {', '.join(report.removed)}")
-        why_not = (
-            "this is a dry run"
-            if dry_run
-            else "--strict allows no fault or warning"
-            if strict
-            else "another folder's entries would break"
-        )
+        why_not = "another folder's entries would break"
+        if dry_run or strict:
+            why_not = "this is a dry run" if dry_run else "--strict allows no error or warning"
         done = "They are in the corpus." if report.written else f"Nothing was changed: {why_not}."
         say(f"Valid: {len(valid):,} of {len(report.findings):,}. {done}")
     if strict and faulty:
@@ -73,7 +69,7 @@ def harvest(
 def evaluate(
     engine: Engine = None,
     baseline: Annotated[
-        Path | None, typer.Option(help="An earlier --json, to do no worse.")
+        Path | None, typer.Option(help="An earlier --json report to compare with.")
     ] = None,
     intents: Annotated[Path | None, typer.Option(help="JSON Lines: intent, expected.")] = None,
     as_json: AsJson = False,
@@ -85,13 +81,13 @@ def evaluate(
     if as_json:
         say_json(report)
     else:
-        _describe(report)
-    if worse := list(_evaluation.regressions(report, before)):
-        print(f"Regression: {' '.join(worse)}", file=sys.stderr)
+        _print_report(report)
+    if failures := list(_evaluation.regressions(report, before)):
+        print(f"Regression: {' '.join(failures)}", file=sys.stderr)
         raise typer.Exit(1)
 
 
-def _describe(report: dict[str, Any]) -> None:
+def _print_report(report: dict[str, Any]) -> None:
     def share(figure: str) -> str:
         return "none" if report[figure] is None else f"{report[figure]:.1%}"
 
@@ -108,6 +104,5 @@ def _describe(report: dict[str, Any]) -> None:
         "Best score",
     )
     for low, count in histogram.items():
-        say(
-            f"{low:>4}+ {count:>5} {'█' * round(_WIDEST_BAR * count / max(1, *histogram.values()))}"
-        )
+        bar = "█" * round(_MAX_BAR_WIDTH * count / max(1, *histogram.values()))
+        say(f"{low:>4}+ {count:>5} {bar}")

@@ -24,28 +24,28 @@ def generate(
     as_json: AsJson = False,
 ) -> None:
     """Make a UI for a request."""
-    if html and not html.parent.is_dir():  # Better known before a model is paid.
+    if html and not html.parent.is_dir():  # Fail before paying for a model call.
         raise Problem(f"There is no folder {html.parent} to write {html.name} in.")
-    own: Any = plan and read_json(plan)
-    result = _api.generate(intent, engine=engine, plan=own, deadline=deadline)
+    user_plan: Any = plan and read_json(plan)
+    result = _api.generate(intent, engine=engine, plan=user_plan, deadline=deadline)
     if html and result["messages"]:
-        html.write_text(_page(result), encoding="utf-8")
+        html.write_text(_render_page(result), encoding="utf-8")
     elif html:
         print(f"Note: no UI was made, so {html.name} was not written.", file=sys.stderr)
     if as_json:
         say_json(result)
     else:
-        _describe(result, html)
+        _print_result(result, html)
 
 
-def _page(result: Result) -> str:
+def _render_page(result: Result) -> str:
     title = result["turns"][-1]["intent"]
-    if result["state_id"]:  # It needs no second validation, nor the time to load the validator.
-        return as_html(_memory.state_named(result["state_id"]).surface, title)
+    if result["state_id"]:  # Already validated, so skip the validator's slow import.
+        return as_html(_memory.get_state(result["state_id"]).surface, title)
     return _api.render_html(result["messages"], title=title)
 
 
-def _describe(result: Result, html: Path | None) -> None:
+def _print_result(result: Result, html: Path | None) -> None:
     matched = f": {result['match']}, with a score of {result['score']:g}" if result["match"] else ""
     say(f"{result['strategy']}{matched}")
     if plan := result["plan"]:
@@ -56,10 +56,10 @@ def _describe(result: Result, html: Path | None) -> None:
         say(f"Wrote {html}." if html else "--json gives its A2UI messages, and --html a web page.")
         return
     say(str(result["detail"]))
-    if found := [one for one in result["candidates"][:_CANDIDATES_SHOWN] if one["score"]]:
+    if nearest := [hit for hit in result["candidates"][:_CANDIDATES_SHOWN] if hit["score"]]:
         say(
             "The nearest chunks:",
-            *(f"  {c['score']:>5}  {c['id']}: {c['description']}" for c in found),
+            *(f"  {c['score']:>5}  {c['id']}: {c['description']}" for c in nearest),
         )
     elif result["candidates"]:
         say("Nothing in the corpus mentions those words.")

@@ -13,11 +13,11 @@ from eitherway.plugin import say, say_json
 
 def report(
     title: Annotated[str, typer.Argument(help="What is wrong, in a line.")],
-    body: Annotated[str, typer.Option(help="More about it.")] = "",
+    body: Annotated[str, typer.Option(help="A longer description.")] = "",
     kind: Annotated[_issues.Type, typer.Option("--type")] = "bug",
     severity: _issues.Severity = "drift",
     owner: _issues.Owner = "unknown",
-    trace: Annotated[Path | None, typer.Option(help="A JSON file, such as generate's.")] = None,
+    trace: Annotated[Path | None, typer.Option(help="A JSON file to attach.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Record an issue."""
@@ -30,21 +30,21 @@ def report(
 
 
 def issues(
-    severity: Annotated[_issues.Severity, typer.Option(help="This and above.")] = "nit",
+    severity: Annotated[_issues.Severity, typer.Option(help="The minimum severity.")] = "nit",
     reporter: _issues.Reporter | None = None,
     as_json: AsJson = False,
 ) -> None:
     """List the issues, newest first."""
     ranks = get_args(_issues.Severity)
-    records, unreadable = _issues.stored()
+    records, unreadable = _issues.read_all()
     wanted = ranks[ranks.index(severity) :]
     records = [r for r in records if r["severity"] in wanted and reporter in (None, r["reporter"])]
     for file in unreadable:
-        print(f"Note: {file.name!r} is not an issue's record.", file=sys.stderr)
+        print(f"Note: {file.name!r} is not an issue report, and was skipped.", file=sys.stderr)
     if as_json:
         say_json(records)
         return
-    for one in records:
-        about = ", ".join(one[key] for key in ("severity", "type", "owner"))
-        say(f"{one['id']}  {one['title']}", f"    {about}; by {one['reporter']}")
+    for record in records:
+        about = ", ".join(record[key] for key in ("severity", "type", "owner"))
+        say(f"{record['id']}  {record['title']}", f"    {about}; by {record['reporter']}")
     say(f"The records are in {_issues.folder()}" if records else "No issues.")

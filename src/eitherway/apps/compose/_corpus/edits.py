@@ -1,11 +1,11 @@
-"""Changes to a plan."""
+"""Applies edits to a plan."""
 
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from eitherway.apps.compose._corpus.authoring import labels_of
 from eitherway.apps.compose._corpus.entries import PAGE, Entry, Placement, Plan
-from eitherway.apps.compose._corpus.plans import page_fault
+from eitherway.apps.compose._corpus.markers import labels_of
+from eitherway.apps.compose._corpus.plans import page_error
 
 Action = Literal["append", "rebind", "remove", "reword", "replace_page"]
 
@@ -14,39 +14,40 @@ class Edit(NamedTuple):
     action: Action
     slot: str
     chunk: str
-    """The chunk or page that the action is about. Removing none empties the slot."""
+    """The chunk or page to act on. If it is empty, `remove` clears the slot."""
     instead_of: str
-    """For `rebind`, the chunk that makes way. With none, all of the slot does."""
+    """The chunk that `rebind` replaces. If it is empty, the whole slot is replaced."""
     labels: dict[str, str]
 
 
-def edited(plan: Plan, edit: Edit, entries: Mapping[str, Entry]) -> Plan:
-    """Raises `ValueError`, which says how to mend the edit. The result is not checked."""
+def apply_edit(plan: Plan, edit: Edit, entries: Mapping[str, Entry]) -> Plan:
+    """Returns the edited plan, unvalidated. Raises `ValueError` with how to fix the edit."""
     if edit.action == "replace_page":
-        return _on_page(plan, edit, entries)
+        return _replace_page(plan, edit, entries)
     if edit.slot == PAGE:
         if edit.action != "reword":
             raise ValueError(
                 f"The page can only be reworded or replaced. Name a slot to {edit.action}."
             )
         return plan.model_copy(update={"labels": plan.labels | edit.labels})
-    held = list(plan.slots.get(edit.slot, ()))
+    chunks = list(plan.slots.get(edit.slot, ()))
     new = Placement(chunk=edit.chunk.partition("#")[0], labels=edit.labels)
     match edit.action:
         case "append":
-            held.append(new)
+            chunks.append(new)
         case "rebind" if edit.instead_of:
-            held[_place_of(edit.instead_of, held, edit.slot)] = new
+            chunks[_index_of(edit.instead_of, chunks, edit.slot)] = new
         case "rebind":
-            held = [new]
+            chunks = [new]
         case "remove" if edit.chunk:
-            del held[_place_of(edit.chunk, held, edit.slot)]
+            del chunks[_index_of(edit.chunk, chunks, edit.slot)]
         case "remove":
-            held = []
+            chunks = []
         case "reword":
-            place = _place_of(edit.chunk, held, edit.slot)
-            held[place] = Placement(chunk=new.chunk, labels=held[place].labels | edit.labels)
-    slots = {name: tuple(own) for name, own in (plan.slots | {edit.slot: held}).items() if own}
+            index = _index_of(edit.chunk, chunks, edit.slot)
+            chunks[index] = Placement(chunk=new.chunk, labels=chunks[index].labels | edit.labels)
+    updated = plan.slots | {edit.slot: chunks}
+    slots = {name: tuple(items) for name, items in updated.items() if items}
     return Plan(page=plan.page, labels=plan.labels, slots=slots)
 
 
@@ -55,26 +56,24 @@ def changed_slots(old: Plan, new: Plan) -> set[str]:
     return changed | ({PAGE} if (old.page, old.labels) != (new.page, new.labels) else set())
 
 
-def names_of(held: Sequence[Placement]) -> list[str]:
-    """A chunk that a slot holds twice is `text-field`, and then `text-field#2`."""
-    ids = [placed.chunk for placed in held]
-    return [
-        f"{c}#{n}" if (n := ids[: place + 1].count(c)) > 1 else c for place, c in enumerate(ids)
-    ]
+def placement_names(chunks: Sequence[Placement]) -> list[str]:
+    """Names a slot's placements. A repeated chunk is `text-field`, then `text-field#2`."""
+    ids = [placed.chunk for placed in chunks]
+    return [f"{c}#{n}" if (n := ids[: i + 1].count(c)) > 1 else c for i, c in enumerate(ids)]
 
 
-def _place_of(chunk: str, held: list[Placement], slot: str) -> int:
-    if chunk not in (names := names_of(held)):
+def _index_of(chunk: str, chunks: list[Placement], slot: str) -> int:
+    if chunk not in (names := placement_names(chunks)):
         raise ValueError(
             f"The slot {slot} holds {', '.join(names) or 'nothing'}, and no {chunk!r}."
         )
     return names.index(chunk)
 
 
-def _on_page(plan: Plan, edit: Edit, entries: Mapping[str, Entry]) -> Plan:
-    """Each chunk keeps its slot if the new page has it, and otherwise goes to one that takes it."""
-    if fault := page_fault(edit.chunk, entries):
-        raise ValueError(fault)
+def _replace_page(plan: Plan, edit: Edit, entries: Mapping[str, Entry]) -> Plan:
+    """Moves the plan to a new page. A chunk keeps its slot, or else takes one that accepts it."""
+    if error := page_error(edit.chunk, entries):
+        raise ValueError(error)
     page = entries[edit.chunk]
     slots: dict[str, tuple[Placement, ...]] = {}
     for old, placements in plan.slots.items():

@@ -4,9 +4,10 @@ import json
 import os
 from collections.abc import Iterable, Mapping
 from functools import cache, cached_property, lru_cache
+from itertools import chain
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from eitherway.apps.compose._corpus.entries import Entry
 from eitherway.apps.compose._search.index import Index
@@ -19,7 +20,7 @@ _FORMAT = 1
 class Harvested(BaseModel):
     format: int = _FORMAT
     folders: dict[str, list[Entry]] = {}
-    """By the folder that they came from."""
+    """The entries, by source folder."""
 
 
 class Library:
@@ -28,26 +29,25 @@ class Library:
 
     @cached_property
     def index(self) -> Index:
-        # The shipped screens alone, so that no harvest moves a score.
+        # Only the shipped screens, so that a harvest never changes another entry's score.
         screens = [entry for entry in shipped_entries().values() if entry.kind == "composition"]
         return Index(self.entries, screens)
 
 
 def current_library() -> Library:
-    """A harvest by any process shows at once."""
+    """Returns the library, reloaded if any process has harvested since the last call."""
     try:
         file = harvest_file()
         status = file.stat()
-    except OSError:  # Nothing was harvested, or there can be no data folder at all.
+    except OSError:  # Nothing was harvested, or the data folder cannot be created.
         return _library(None, None)
     return _library(file, (status.st_ino, status.st_mtime_ns))
 
 
 @cache
 def shipped_entries() -> dict[str, Entry]:
-    entries = (
-        Entry.model_validate_json(file.read_bytes()) for file in sorted(SHIPPED.glob("*/*.json"))
-    )
+    files = sorted(SHIPPED.glob("*/*.json"))
+    entries = (Entry.model_validate_json(file.read_bytes()) for file in files)
     return {entry.id: entry for entry in entries}
 
 
@@ -63,17 +63,17 @@ def read_harvested(file: Path) -> Harvested:
         if stored["format"] > _FORMAT:
             raise Problem(f"A newer eitherway wrote {file}. Upgrade eitherway.")
         return Harvested.model_validate(stored)
-    except (ValueError, ValidationError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError):
         raise Problem(f"{file} is damaged. Remove it, and harvest your folders again.") from None
 
 
 def write_harvested(file: Path, harvested: Harvested) -> None:
-    draft = file.with_suffix(f".{os.getpid()}.tmp")
-    draft.write_text(harvested.model_dump_json(exclude_none=True), encoding="utf-8")
-    draft.replace(file)
+    temporary = file.with_suffix(f".{os.getpid()}.tmp")
+    temporary.write_text(harvested.model_dump_json(exclude_none=True), encoding="utf-8")
+    temporary.replace(file)
 
 
 @lru_cache(maxsize=2)
 def _library(file: Path | None, _version: object) -> Library:
     folders = read_harvested(file).folders.values() if file else ()
-    return Library([*shipped_entries().values(), *(entry for own in folders for entry in own)])
+    return Library(chain(shipped_entries().values(), *folders))

@@ -1,22 +1,22 @@
-"""Checks a plan against the corpus, whoever made it."""
+"""Checks a plan against the corpus."""
 
 from collections.abc import Collection, Iterator, Mapping
 from difflib import get_close_matches
 
-from eitherway.apps.compose._corpus.authoring import labels_of
 from eitherway.apps.compose._corpus.entries import Entry, Placement, Plan
+from eitherway.apps.compose._corpus.markers import labels_of
 
 PLAIN_PAGE = "plain-page"
 
 
-def alone(chunk: str) -> Plan:
+def single_chunk_plan(chunk: str) -> Plan:
     return Plan(page=PLAIN_PAGE, slots={"main": (Placement(chunk=chunk),)})
 
 
-def plan_faults(plan: Plan, entries: Mapping[str, Entry]) -> Iterator[str]:
-    """Each says how to mend it."""
-    if fault := page_fault(plan.page, entries):
-        yield fault
+def plan_errors(plan: Plan, entries: Mapping[str, Entry]) -> Iterator[str]:
+    """Yields the plan's errors, each with a hint on how to fix it."""
+    if error := page_error(plan.page, entries):
+        yield error
         return
     page = entries[plan.page]
     yield from _label_faults(page, plan.labels)
@@ -28,7 +28,7 @@ def plan_faults(plan: Plan, entries: Mapping[str, Entry]) -> Iterator[str]:
             accepts = page.slots[name].accepts
             if not (chunk := entries.get(placed.chunk)):
                 fitting = [entry.id for entry in entries.values() if entry.kind in accepts]
-                yield f"There is no chunk {placed.chunk!r}. {nearest(placed.chunk, fitting)}"
+                yield f"There is no chunk {placed.chunk!r}. {did_you_mean(placed.chunk, fitting)}"
             elif chunk.kind not in accepts:
                 takes = " or a ".join(accepts)
                 yield f"{chunk.id} is a {chunk.kind}, and the slot {name} takes a {takes}."
@@ -41,16 +41,16 @@ def plan_faults(plan: Plan, entries: Mapping[str, Entry]) -> Iterator[str]:
         yield "The plan binds no chunk."
 
 
-def page_fault(name: str, entries: Mapping[str, Entry]) -> str | None:
+def page_error(name: str, entries: Mapping[str, Entry]) -> str | None:
     if name in entries and entries[name].kind == "page":
         return None
     pages = [entry.id for entry in entries.values() if entry.kind == "page"]
-    return f"There is no page {name!r}. {nearest(name, pages)}"
+    return f"There is no page {name!r}. {did_you_mean(name, pages)}"
 
 
-def nearest(given: str, choices: Collection[str]) -> str:
-    near = get_close_matches(given[:80], choices, n=3, cutoff=0.5)
-    return f"Did you mean {' or '.join(near)}?" if near else "Search the chunks for its id."
+def did_you_mean(name: str, choices: Collection[str]) -> str:
+    matches = get_close_matches(name[:80], choices, n=3, cutoff=0.5)
+    return f"Did you mean {' or '.join(matches)}?" if matches else "Search the chunks for its id."
 
 
 def _label_faults(chunk: Entry, labels: Mapping[str, str]) -> Iterator[str]:

@@ -7,119 +7,115 @@ from dataclasses import dataclass
 from typing import Any
 
 from eitherway.apps.compose._a2ui import markdown
-from eitherway.apps.compose._a2ui.surface import ONE_CHILD, ROOT, Json, Surface
-from eitherway.apps.compose._a2ui.validation import MOST_COMPONENTS, Invalid
-from eitherway.apps.compose._corpus.authoring import worded_property
+from eitherway.apps.compose._a2ui.surface import ROOT, SINGLE_CHILD_KEYS, Json, Surface
+from eitherway.apps.compose._a2ui.validation import MAX_COMPONENTS, Invalid
 from eitherway.apps.compose._corpus.entries import Entry, Plan
-from eitherway.apps.compose._corpus.uses import Uses, uses_in
+from eitherway.apps.compose._corpus.instances import InstanceKeys, instance_keys
+from eitherway.apps.compose._corpus.markers import text_property
 
 _INTERPOLATED_ROOT = re.compile(r"(?<!\\)(\$\{\s*)/")
 
 
-def resolve(plan: Plan, entries: Mapping[str, Entry], uses: Uses | None = None) -> Surface:
-    """For a plan with no faults. Raises `Invalid` for a malformed tree."""
-    resolver = _Resolver(plan, entries, uses or uses_in(plan))
-    top = resolver.place(plan.page, plan.page, plan.labels, within=())
+def resolve(plan: Plan, entries: Mapping[str, Entry], keys: InstanceKeys | None = None) -> Surface:
+    """Builds the surface of a plan that has no errors. Raises `Invalid` for a malformed tree."""
+    resolver = _Resolver(plan, entries, keys or instance_keys(plan))
+    top = resolver.add(plan.page, plan.page, plan.labels, ancestors=())
     components = [{**c, "id": ROOT} if c["id"] == top else c for c in resolver.components]
     return Surface(components, resolver.data)
 
 
 @dataclass
-class _Use:
-    """One use of a chunk. Its key begins its ids and its paths, so that two uses share nothing."""
+class _Instance:
+    """One occurrence of a chunk. `key` prefixes its ids and paths, so instances share nothing."""
 
     key: str
     labels: Mapping[str, str]
-    within: tuple[str, ...]
-    numbered: int = 0
+    ancestors: tuple[str, ...]
+    count: int = 0
 
 
 class _Resolver:
-    def __init__(self, plan: Plan, entries: Mapping[str, Entry], uses: Uses) -> None:
-        self._plan, self._entries, self._uses = plan, entries, uses
+    def __init__(self, plan: Plan, entries: Mapping[str, Entry], keys: InstanceKeys) -> None:
+        self._plan, self._entries, self._keys = plan, entries, keys
         self.components: list[Json] = []
         self.data: Json = {}
 
-    def place(
-        self, name: str, key: str, labels: Mapping[str, str], within: tuple[str, ...]
+    def add(
+        self, name: str, key: str, labels: Mapping[str, str], ancestors: tuple[str, ...]
     ) -> str | None:
+        """Adds an instance of the chunk `name`, and returns the id of its top component."""
         chunk = self._entries[name]
         if chunk.data:
             self.data[key] = copy.deepcopy(chunk.data)
-        return self._node(chunk.root, _Use(key, labels, (*within, chunk.id)))
+        return self._node(chunk.root, _Instance(key, labels, (*ancestors, chunk.id)))
 
-    def _node(self, node: Any, use: _Use) -> str | None:
-        """Its id, or None if it is left out, as an empty slot is and whatever only held one."""
+    def _node(self, node: Any, instance: _Instance) -> str | None:
+        """Adds a node and returns its id, or None for an empty slot or a wrapper around one."""
         if not isinstance(node, dict):
-            raise Invalid(f"{use.key}: a child must be a component, not {str(node)[:40]!r}.")
-        if len(self.components) > MOST_COMPONENTS:
-            raise Invalid(f"It has over {MOST_COMPONENTS:,} components.")
-        # Numbered even if left out, so that the ids after it do not depend on that.
-        use.numbered += 1
-        component: Json = {"id": f"{use.key}.{use.numbered}"}
+            raise Invalid(f"{instance.key}: a child must be a component, not {str(node)[:40]!r}.")
+        if len(self.components) > MAX_COMPONENTS:
+            raise Invalid(f"It has over {MAX_COMPONENTS:,} components.")
+        # Count omitted nodes too, so that later ids stay stable.
+        instance.count += 1
+        component: Json = {"id": f"{instance.key}.{instance.count}"}
         if "$fragment" in node:
             name = str(node["$fragment"])
             chunk = self._entries.get(name)
-            if chunk and chunk.kind in ("panel", "block") and name not in use.within:
-                return self.place(name, f"{use.key}_{use.numbered}_{name}", {}, use.within)
-            node = {
-                "component": "Text",
-                "variant": "caption",
-                "text": f"[Missing fragment: {name}]",
-            }
-        place = len(self.components)
+            if chunk and chunk.kind in ("panel", "block") and name not in instance.ancestors:
+                key = f"{instance.key}_{instance.count}_{name}"
+                return self.add(name, key, {}, instance.ancestors)
+            text = f"[Missing fragment: {name}]"
+            node = {"component": "Text", "variant": "caption", "text": text}
+        start = len(self.components)
         self.components.append(component)
-        kept = (
-            self._slot(node, component, use) if "$slot" in node else self._own(node, component, use)
-        )
+        fill = self._fill_slot if "$slot" in node else self._fill_component
+        kept = fill(node, component, instance)
         if not kept:
-            del self.components[place:]
+            del self.components[start:]
         return component["id"] if kept else None
 
-    def _slot(self, node: Json, component: Json, use: _Use) -> bool:
-        slot = str(node["$slot"])
-        placements = enumerate(self._plan.slots.get(slot, ()) if len(use.within) == 1 else ())
-        placed = (
-            self.place(p.chunk, self._uses[slot, n], p.labels, use.within) for n, p in placements
-        )
-        component.update(component="Column", children=[*filter(None, placed)])
+    def _fill_slot(self, node: Json, component: Json, instance: _Instance) -> bool:
+        slot, ancestors = str(node["$slot"]), instance.ancestors
+        is_page = len(ancestors) == 1
+        placements = enumerate(self._plan.slots.get(slot, ()) if is_page else ())
+        ids = (self.add(p.chunk, self._keys[slot, i], p.labels, ancestors) for i, p in placements)
+        component.update(component="Column", children=[*filter(None, ids)])
         return bool(component["children"])
 
-    def _own(self, node: Json, component: Json, use: _Use) -> bool:
-        is_whole = True
+    def _fill_component(self, node: Json, component: Json, instance: _Instance) -> bool:
+        """Copies the node's properties. Returns False if empty slots or labels leave it empty."""
+        keep = True
         for name, value in node.items():
-            if name in ONE_CHILD:
-                component[name] = self._node(value, use)
-                is_whole &= component[name] is not None
+            if name in SINGLE_CHILD_KEYS:
+                component[name] = self._node(value, instance)
+                keep &= component[name] is not None
             elif name == "children" and isinstance(value, list):
-                component[name] = [*filter(None, [self._node(child, use) for child in value])]
-                is_whole &= bool(component[name]) or not value
+                component[name] = [*filter(None, [self._node(child, instance) for child in value])]
+                keep &= bool(component[name]) or not value
             elif name == "children" and isinstance(value, dict):
-                path = _scoped({"path": value.get("path")}, use.key)
-                component[name] = path | {"componentId": self._node(value.get("template"), use)}
+                path = _scoped({"path": value.get("path")}, instance.key)
+                template = self._node(value.get("template"), instance)
+                component[name] = path | {"componentId": template}
             elif name == "tabs" and isinstance(value, list):
-                component[name] = [
-                    tab for tab in (self._tab(t, use) for t in value) if tab["child"]
-                ]
-                is_whole &= bool(component[name])
+                tabs = [self._tab(tab, instance) for tab in value]
+                component[name] = [tab for tab in tabs if tab["child"]]
+                keep &= bool(component[name])
             elif name != "id" and not name.startswith("$"):
-                component[name] = _scoped(value, use.key)
-        if (label := str(node.get("$label"))) in use.labels:
-            words = use.labels[label]
+                component[name] = _scoped(value, instance.key)
+        if (label := str(node.get("$label"))) in instance.labels:
+            wording = instance.labels[label]
             is_markdown = markdown.is_markdown(component)
-            component[worded_property(node)] = markdown.escaped(words) if is_markdown else words
-        return is_whole and not ("$label" in node and component.get("text") == "")
+            component[text_property(node)] = markdown.escape(wording) if is_markdown else wording
+        return keep and not ("$label" in node and component.get("text") == "")
 
-    def _tab(self, tab: Any, use: _Use) -> Json:
+    def _tab(self, tab: Any, instance: _Instance) -> Json:
         tab = tab if isinstance(tab, dict) else {}
-        return {
-            "title": _scoped(tab.get("title"), use.key),
-            "child": self._node(tab.get("child"), use),
-        }
+        title = _scoped(tab.get("title"), instance.key)
+        return {"title": title, "child": self._node(tab.get("child"), instance)}
 
 
 def _scoped(value: Any, key: str) -> Any:
-    """A copy, with each absolute path moved under the key."""
+    """Returns a copy of `value` with each absolute path moved under `/key`."""
     if isinstance(value, list):
         return [_scoped(item, key) for item in value]
     if not isinstance(value, dict):

@@ -3,8 +3,8 @@
 import eitherway as ew
 from eitherway.apps.compose._corpus.entries import Plan
 from eitherway.apps.compose._corpus.library import Library, current_library
-from eitherway.apps.compose._corpus.plans import alone
-from eitherway.apps.compose._engines.registry import Job, Made, engine, model_failed
+from eitherway.apps.compose._corpus.plans import single_chunk_plan
+from eitherway.apps.compose._engines.registry import EngineResult, Job, Label, engine, model_failed
 from eitherway.apps.compose._engines.synthesis import (
     DEADLINE,
     pre_search,
@@ -16,7 +16,7 @@ from eitherway.apps.compose._search.scoring import STRONG_MATCH_THRESHOLD
 
 
 def closest_chunks(intent: str, library: Library) -> list[Hit]:
-    """An empty page is no answer, so none is among them."""
+    """Returns the best panels and blocks. Pages are left out, as an empty page answers nothing."""
     return library.index.search(intent, {"panel": 3, "block": 3}, parts=False)
 
 
@@ -33,28 +33,31 @@ def compose_chunks(
     library: Library | None = None,
     hits: list[Hit] | None = None,
 ) -> ew.Ruling[Plan | None]:
-    """`plan` is the caller's own, and has been vetted."""
+    """Picks a matching chunk, or returns `plan`: the caller's own, already validated."""
     if plan:
         return ew.final(plan, rule="chunk-planned")
     library = library or current_library()
     hits = closest_chunks(intent, library) if hits is None else hits
     score = hits[0].score if hits else 0
     if score >= STRONG_MATCH_THRESHOLD:
-        return ew.sure(alone(hits[0].entry.id), rule="chunk-match", score=score, context=library)
+        plan = single_chunk_plan(hits[0].entry.id)
+        return ew.sure(plan, rule="chunk-match", score=score, context=library)
     return ew.unsure(None, rule="weak-match", score=score, context=library)
 
 
 @engine("chunk-zettel")
-def chunk_zettel(job: Job) -> Made:
+def chunk_zettel(job: Job) -> EngineResult:
     hits = closest_chunks(job.intent, job.library)
-    outcome = compose_chunks.using(**job.changes)(job.intent, None, job.library, hits)
+    outcome = compose_chunks.using(**job.options)(job.intent, None, job.library, hits)
     if outcome.source == "rule" and outcome.value:
-        return Made("chunk-match", outcome, hits, outcome.value, match=hits[0].entry.id)
+        return EngineResult("chunk-match", outcome, hits, outcome.value, match=hits[0].entry.id)
     hits = pre_search(job.intent, job.library)
     if outcome.value:
-        return Made("chunk-synthesized", outcome, hits, outcome.value)
-    return Made("chunk-failed" if model_failed(outcome) else "fragment-candidates", outcome, hits)
+        return EngineResult("chunk-synthesized", outcome, hits, outcome.value)
+    label: Label = "chunk-failed" if model_failed(outcome) else "fragment-candidates"
+    return EngineResult(label, outcome, hits)
 
 
-def as_planned(job: Job, plan: Plan) -> Made:
-    return Made("chunk-planned", compose_chunks.using(**job.changes)(job.intent, plan), plan=plan)
+def run_plan(job: Job, plan: Plan) -> EngineResult:
+    outcome = compose_chunks.using(**job.options)(job.intent, plan)
+    return EngineResult("chunk-planned", outcome, plan=plan)

@@ -6,10 +6,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 import eitherway as ew
 from eitherway.apps.compose._a2ui.surface import ROOT, Surface
-from eitherway.apps.compose._engines.registry import Job, Label, Made, engine
-from eitherway.apps.compose._engines.vetting import vetted
+from eitherway.apps.compose._engines.checks import validated_surface
+from eitherway.apps.compose._engines.registry import EngineResult, Job, Label, engine
 
-_DEADLINE, _THINKING = 120.0, 4000
+_DEADLINE, _THINKING_TOKENS = 120.0, 4000
 
 _PROMPT = """\
 Design the requested user interface in A2UI v0.9, as a flat list of components and their data.
@@ -56,7 +56,7 @@ def _as_surface(design: Design, _: ew.Call) -> Surface:
         {name: value for name, value in component.model_dump().items() if value is not None}
         for component in sorted(design.components, key=lambda component: component.id != ROOT)
     ]
-    return vetted(Surface(components, design.data))
+    return validated_surface(Surface(components, design.data))
 
 
 @ew.decision(
@@ -66,14 +66,14 @@ def _as_surface(design: Design, _: ew.Call) -> Surface:
     accept=_as_surface,
     compare=None,
     deadline=_DEADLINE,
-    thinking=_THINKING,
+    thinking=_THINKING_TOKENS,
 )
 def design_freely(intent: str) -> ew.Ruling[Surface | None]:
     return ew.unsure(None, rule="free-form")
 
 
 @engine("free-form")
-def free_form(job: Job) -> Made:
-    outcome = design_freely.using(**job.changes)(job.intent)
+def free_form(job: Job) -> EngineResult:
+    outcome = design_freely.using(**job.options)(job.intent)
     label: Label = "free-form-generated" if outcome.value else "free-form-failed"
-    return Made(label, outcome, surface=outcome.value)
+    return EngineResult(label, outcome, surface=outcome.value)

@@ -1,4 +1,4 @@
-"""What an engine is given and gives back. Reporting, state and messages are not its business."""
+"""The engine interface and registry. `_serving` handles state, messages and issue reports."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -25,8 +25,8 @@ Label = Literal[
 ]
 
 
-class Changes(TypedDict):
-    """For a decision's `using`."""
+class CallOptions(TypedDict):
+    """Per-call options, passed to a decision's `using`."""
 
     deadline: float | None
     tags: dict[str, object]
@@ -36,23 +36,23 @@ class Changes(TypedDict):
 class Job:
     intent: str
     library: Library
-    changes: Changes
+    options: CallOptions
 
 
 @dataclass(frozen=True)
-class Made:
+class EngineResult:
     label: Label
     outcome: ew.Outcome[Any]
     candidates: list[Hit] = field(default_factory=list)
     plan: Plan | None = None
     surface: Surface | None = None
-    """From an engine that has no plan. It has passed `vetted`."""
+    """Set by an engine that has no plan. Already validated."""
     match: str | None = None
     drift: tuple[str, ...] = ()
     """The slots that a refinement changed though its locator did not name them."""
 
 
-Engine = Callable[[Job], Made]
+Engine = Callable[[Job], EngineResult]
 
 ENGINES: dict[str, Engine] = {}
 
@@ -62,5 +62,5 @@ def engine(name: str) -> Callable[[Engine], Engine]:
 
 
 def model_failed(outcome: ew.Outcome[Any]) -> bool:
-    """As opposed to being absent, switched off or out of reach."""
+    """Whether the model was reached and failed, rather than absent, off or unreachable."""
     return outcome.fell_back and (outcome.reason != "unavailable" or outcome.usage.replies > 0)

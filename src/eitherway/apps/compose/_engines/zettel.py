@@ -3,7 +3,7 @@
 import eitherway as ew
 from eitherway.apps.compose._corpus.entries import Plan
 from eitherway.apps.compose._corpus.library import Library, current_library
-from eitherway.apps.compose._engines.registry import Job, Made, engine, model_failed
+from eitherway.apps.compose._engines.registry import EngineResult, Job, Label, engine, model_failed
 from eitherway.apps.compose._engines.synthesis import (
     DEADLINE,
     pre_search,
@@ -13,11 +13,11 @@ from eitherway.apps.compose._engines.synthesis import (
 from eitherway.apps.compose._search.index import Hit
 from eitherway.apps.compose._search.scoring import STRONG_MATCH_THRESHOLD
 
-_RUNNERS_UP = 5
+_MAX_CANDIDATES = 5
 
 
 def closest_compositions(intent: str, library: Library) -> list[Hit]:
-    return library.index.search(intent, {"composition": _RUNNERS_UP})
+    return library.index.search(intent, {"composition": _MAX_CANDIDATES})
 
 
 @ew.decision(
@@ -39,14 +39,14 @@ def compose_whole(
 
 
 @engine("zettel")
-def zettel(job: Job) -> Made:
+def zettel(job: Job) -> EngineResult:
     hits = closest_compositions(job.intent, job.library)
-    outcome = compose_whole.using(**job.changes)(job.intent, job.library, hits)
+    outcome = compose_whole.using(**job.options)(job.intent, job.library, hits)
     if outcome.source == "rule" and outcome.value:
-        return Made("composition-match", outcome, hits, outcome.value, match=hits[0].entry.id)
+        match = hits[0].entry.id
+        return EngineResult("composition-match", outcome, hits, outcome.value, match=match)
     chunks = pre_search(job.intent, job.library)
     if outcome.value:
-        return Made("composition-synthesized", outcome, chunks, outcome.value)
-    return Made(
-        "synthesis-failed" if model_failed(outcome) else "fragment-candidates", outcome, chunks
-    )
+        return EngineResult("composition-synthesized", outcome, chunks, outcome.value)
+    label: Label = "synthesis-failed" if model_failed(outcome) else "fragment-candidates"
+    return EngineResult(label, outcome, chunks)

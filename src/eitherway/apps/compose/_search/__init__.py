@@ -1,1 +1,1 @@
-"""Retrieval, by words alone."""
+"""Keyword search over the corpus."""

@@ -1,20 +1,20 @@
-"""Finds the few entries that are worth scoring, however many there are."""
+"""An inverted index, which picks the few entries worth scoring in a corpus of any size."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from eitherway.apps.compose._corpus.entries import Entry, Kind
-from eitherway.apps.compose._search.names import Name, Names, names_of
+from eitherway.apps.compose._search.names import Name, NameIndex, names_of
 from eitherway.apps.compose._search.profile import profile_of
-from eitherway.apps.compose._search.request import Request, read_request
+from eitherway.apps.compose._search.request import Request, parse_request
 from eitherway.apps.compose._search.scoring import score
 from eitherway.apps.compose._search.spelling import Speller
 from eitherway.apps.compose._search.words import tokens
 
-_SCORED_BEYOND_THE_LIMIT = 10
-_NEAREST, _NEAR = 2, 12
-_SHARE_OF_A_PART = 0.35  # Never enough for a match.
+_EXTRA_CANDIDATES = 10
+_MAX_PARENTS, _MIN_PARENT_SCORE = 2, 12
+_PART_WEIGHT = 0.35  # A chunk's share of its parent composition's score: never enough to match.
 
 
 class Hit(NamedTuple):
@@ -29,74 +29,69 @@ class Hit(NamedTuple):
 
 class Index:
     def __init__(self, entries: Mapping[str, Entry], screens: Sequence[Entry]) -> None:
-        """`screens` are those whose names a request is read for, whatever the entries are."""
+        """Indexes `entries`. `screens` supply the words for parsing and spelling correction."""
         self._entries = entries
-        self._screens = Names({name: None for screen in screens for name in names_of(screen)})
+        self._screens = NameIndex({name: None for screen in screens for name in names_of(screen)})
         self._speller = Speller(
-            word for one in screens for name in (*one.names, *one.keywords) for word in tokens(name)
+            word
+            for screen in screens
+            for name in (*screen.names, *screen.keywords)
+            for word in tokens(name)
         )
-        self._shelves: dict[Kind, _Shelf] = {}
+        self._by_kind: dict[Kind, _KindIndex] = {}
 
     def search(self, intent: str, limits: Mapping[Kind, int], *, parts: bool = True) -> list[Hit]:
-        """The best of each kind, best first.
+        """Returns up to `limits[kind]` hits of each kind, best first.
 
         Args:
             parts: Also credit a chunk for being part of one of the nearest compositions.
         """
-        request = read_request([*map(self._speller.mended, tokens(intent))], self._screens)
-        credited = (
-            list(self._parts_of_the_nearest(request))
-            if parts and {*limits} != {"composition"}
-            else []
-        )
+        request = parse_request([*map(self._speller.corrected, tokens(intent))], self._screens)
+        wants_parts = parts and set(limits) != {"composition"}
+        credited = list(self._parts_of_nearest(request)) if wants_parts else []
         hits = []
         for kind, limit in limits.items():
-            found = [
-                *self._shelf(kind).search(request, limit),
-                *(h for h in credited if h.entry.kind == kind),
-            ]
+            found = self._index_for(kind).search(request, limit)
+            found += [hit for hit in credited if hit.entry.kind == kind]
             best = {hit.entry.id: hit for hit in sorted(found, key=lambda hit: hit.score)}
             hits += sorted(best.values(), key=lambda hit: -hit.score)[:limit]
         return sorted(hits, key=lambda hit: -hit.score)
 
-    def _parts_of_the_nearest(self, request: Request) -> Iterator[Hit]:
-        for whole, points, _ in self._shelf("composition").search(request, _NEAREST):
-            for part in (
-                (whole.plan.page, *whole.plan.chunks) if whole.plan and points >= _NEAR else ()
-            ):
-                yield Hit(
-                    self._entries[part],
-                    round(points * _SHARE_OF_A_PART, 1),
-                    [f"part of {whole.id}"],
-                )
+    def _parts_of_nearest(self, request: Request) -> Iterator[Hit]:
+        for parent, points, _ in self._index_for("composition").search(request, _MAX_PARENTS):
+            if parent.plan and points >= _MIN_PARENT_SCORE:
+                credit = round(points * _PART_WEIGHT, 1)
+                for part in (parent.plan.page, *parent.plan.chunks):
+                    yield Hit(self._entries[part], credit, [f"part of {parent.id}"])
 
-    def _shelf(self, kind: Kind) -> "_Shelf":
-        if kind not in self._shelves:
-            self._shelves[kind] = _Shelf(kind, self._entries)
-        return self._shelves[kind]
+    def _index_for(self, kind: Kind) -> "_KindIndex":
+        if kind not in self._by_kind:
+            self._by_kind[kind] = _KindIndex(kind, self._entries)
+        return self._by_kind[kind]
 
 
-class _Shelf:
-    """The entries of one kind."""
+class _KindIndex:
+    """The index of the entries of one kind."""
 
     def __init__(self, kind: Kind, entries: Mapping[str, Entry]) -> None:
         self._entries = [entry for entry in entries.values() if entry.kind == kind]
         self._profiles = [profile_of(entry, entries) for entry in self._entries]
-        self._mentions: dict[str, list[int]] = defaultdict(list)
-        self._named: dict[Name, list[int]] = defaultdict(list)
-        for place, profile in enumerate(self._profiles):
+        self._by_word: dict[str, list[int]] = defaultdict(list)
+        self._by_name: dict[Name, list[int]] = defaultdict(list)
+        for index, profile in enumerate(self._profiles):
             for word in profile.keywords | profile.parts:
-                self._mentions[word].append(place)
+                self._by_word[word].append(index)
             for name in set(profile.names):
-                self._named[name].append(place)
-        self._names = Names(self._named)
+                self._by_name[name].append(index)
+        self._names = NameIndex(self._by_name)
 
     def search(self, request: Request, limit: int) -> list[Hit]:
-        rough = Counter[int]()
-        for word in sorted({word for clause in request.clauses for word in clause.telling}):
-            rough.update(self._mentions.get(word, ()))
-        for place in {p for name in self._names.spelt_by(request.words) for p in self._named[name]}:
-            rough[place] += len(request.words)  # More than any number of mentions.
-        places = [place for place, _ in rough.most_common(limit + _SCORED_BEYOND_THE_LIMIT)]
-        hits = (Hit(self._entries[p], *score(request, self._profiles[p])) for p in places)
+        counts = Counter[int]()
+        for word in sorted({word for clause in request.clauses for word in clause.content_words}):
+            counts.update(self._by_word.get(word, ()))
+        names = self._names.candidates(request.words)
+        for index in {i for name in names for i in self._by_name[name]}:
+            counts[index] += len(request.words)  # A name outranks any number of mentions.
+        best = [index for index, _ in counts.most_common(limit + _EXTRA_CANDIDATES)]
+        hits = (Hit(self._entries[i], *score(request, self._profiles[i])) for i in best)
         return sorted((hit for hit in hits if hit.score), key=lambda hit: -hit.score)[:limit]

@@ -1,20 +1,20 @@
-"""What entries are called, and where a request calls them so."""
+"""Finds the names of entries in a request."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from eitherway.apps.compose._corpus.entries import Entry
-from eitherway.apps.compose._search.words import GRAMMAR, stems
+from eitherway.apps.compose._search.words import STOP_WORDS, stems
 
 Name = tuple[frozenset[str], ...]
-"""For each of its words, the stems that will do."""
+"""The accepted stems for each word of a name."""
 
-_LONGEST_GAP = 3
+_MAX_GAP = 3
 _PAGE = "page"
 
 
-class Names:
-    """Many names, of which a request has the words for few."""
+class NameIndex:
+    """Indexes names by their first word, to find those whose words are all in a request."""
 
     def __init__(self, names: Iterable[Name]) -> None:
         self._by_first_word: dict[str, list[Name]] = defaultdict(list)
@@ -22,7 +22,7 @@ class Names:
             for word in name[0]:
                 self._by_first_word[word].append(name)
 
-    def spelt_by(self, words: Iterable[str]) -> Iterator[Name]:
+    def candidates(self, words: Iterable[str]) -> Iterator[Name]:
         present = set(words)
         for first in sorted(present):
             starting = self._by_first_word.get(first, ())
@@ -30,27 +30,26 @@ class Names:
 
 
 def names_of(entry: Entry) -> list[Name]:
-    return [name for phrase in (entry.id, *entry.names) if (name := _name(phrase))]
+    return [name for phrase in (entry.id, *entry.names) if (name := _parse_name(phrase))]
 
 
 def find(name: Name, words: Sequence[str]) -> list[int]:
-    """Where the name's words stand close together. "Sign in" must also be in order."""
-    is_phrase = any(word <= GRAMMAR or _PAGE in word for word in name)
-    widest = len(name) + (1 if is_phrase else _LONGEST_GAP)
-    for first in (place for place, word in enumerate(words) if any(word in one for one in name)):
-        left, places = list(name), []
-        for place in range(first, min(len(words), first + widest)):
-            if filled := next(
-                (w for w in left[: 1 if is_phrase else None] if words[place] in w), None
-            ):
-                left.remove(filled)
-                places.append(place)
-        if not left:
-            return places
+    """Returns the indexes where the name's words occur close together, in order for "sign in"."""
+    is_phrase = any(word <= STOP_WORDS or _PAGE in word for word in name)
+    window = len(name) + (1 if is_phrase else _MAX_GAP)
+    for first in (i for i, word in enumerate(words) if any(word in forms for forms in name)):
+        remaining, indexes = list(name), []
+        for index in range(first, min(len(words), first + window)):
+            expected = remaining[:1] if is_phrase else remaining
+            if matched := next((forms for forms in expected if words[index] in forms), None):
+                remaining.remove(matched)
+                indexes.append(index)
+        if not remaining:
+            return indexes
     return []
 
 
-def _name(phrase: str) -> Name:
+def _parse_name(phrase: str) -> Name:
     name: list[frozenset[str]] = []
     for word in phrase.split():
         name += [frozenset(stems(word))] if "|" in word else [frozenset([s]) for s in stems(word)]

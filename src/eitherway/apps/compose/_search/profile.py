@@ -1,12 +1,12 @@
-"""An entry as retrieval sees it: its names and its words, as stems."""
+"""The searchable form of an entry: its names and words, as stems."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from eitherway.apps.compose._corpus.authoring import marked, visible_text
 from eitherway.apps.compose._corpus.entries import Entry
+from eitherway.apps.compose._corpus.markers import marker_names, visible_text
 from eitherway.apps.compose._search.names import Name, names_of
-from eitherway.apps.compose._search.words import GRAMMAR, stems
+from eitherway.apps.compose._search.words import STOP_WORDS, stems
 
 
 @dataclass(frozen=True)
@@ -14,9 +14,9 @@ class Profile:
     names: Sequence[Name]
     keywords: frozenset[str]
     parts: frozenset[str]
-    """What its text and its chunks mention."""
+    """The words in the entry's text and in its chunks."""
     phrases: Sequence[Sequence[str]]
-    """The same, one label or keyword at a time."""
+    """The same words, grouped by label or keyword."""
     any_subject: bool
     is_whole_screen: bool
 
@@ -28,8 +28,8 @@ def profile_of(entry: Entry, entries: Mapping[str, Entry]) -> Profile:
     phrases = [stems(text) for part in _with_parts(entry, entries, set()) for text in _texts(part)]
     return Profile(
         names=names_of(entry),
-        keywords=frozenset(stems(" ".join(entry.keywords))) - GRAMMAR,
-        parts=frozenset(word for phrase in phrases for word in phrase) - GRAMMAR,
+        keywords=frozenset(stems(" ".join(entry.keywords))) - STOP_WORDS,
+        parts=frozenset(word for phrase in phrases for word in phrase) - STOP_WORDS,
         phrases=phrases,
         any_subject=entry.any_subject,
         is_whole_screen=entry.kind == "composition",
@@ -39,7 +39,7 @@ def profile_of(entry: Entry, entries: Mapping[str, Entry]) -> Profile:
 def _with_parts(entry: Entry, entries: Mapping[str, Entry], seen: set[str]) -> Iterator[Entry]:
     seen.add(entry.id)
     yield entry
-    for part in entry.plan.chunks if entry.plan else marked(entry, "$fragment"):
+    for part in entry.plan.chunks if entry.plan else marker_names(entry, "$fragment"):
         if part in entries and part not in seen:
             yield from _with_parts(entries[part], entries, seen)
 
@@ -49,6 +49,6 @@ def _texts(entry: Entry) -> Iterator[str]:
     if entry.plan:
         placed = [placed for slot in entry.plan.slots.values() for placed in slot]
         yield from entry.plan.labels.values()
-        yield from (text for one in placed for text in one.labels.values())
+        yield from (text for placement in placed for text in placement.labels.values())
     else:
         yield from entry.names

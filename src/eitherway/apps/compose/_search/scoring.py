@@ -1,6 +1,6 @@
-"""How well one entry answers a request, from 0 to 100.
+"""Scores how well an entry answers a request, from 0 to 100.
 
-A score depends on that entry and the request alone, so it does not move as the corpus grows.
+A score depends only on the entry and the request, so it does not change as the corpus grows.
 """
 
 from collections.abc import Iterable
@@ -13,59 +13,59 @@ from eitherway.apps.compose._search.request import Request
 
 STRONG_MATCH_THRESHOLD = 40
 
-_NAMED, _EACH_FURTHER_WORD, _NAMED_IN_PASSING = 50, 8, 34
-_KEYWORD, _PART_WORD, _MOST_FOR_WORDS = 10, 7, 45
-_ALL_KNOWN, _LEAST_FOR_ALL_KNOWN = 16, 3
-_STRAY_WORD = 6
-_KEPT_WITH_A_GAP = 0.38  # Even a full score ends under the threshold.
-_ASIDES = ("context", "background")
+_NAME_POINTS, _EXTRA_NAME_WORD_POINTS, _PASSING_MENTION_POINTS = 50, 8, 34
+_KEYWORD_POINTS, _TEXT_POINTS, _MAX_WORD_POINTS = 10, 7, 45
+_ALL_KNOWN_BONUS, _MIN_WORDS_FOR_BONUS = 16, 3
+_UNKNOWN_WORD_PENALTY = 6
+_GAP_FACTOR = 0.38  # Takes even a full score below the threshold.
+_CONTEXT_ROLES = ("context", "background")
 
 
 class Score(NamedTuple):
     points: float
     earned: list[str]
-    """What earned or cost them, in words."""
+    """The reason for each gain or loss of points."""
 
 
 def score(request: Request, profile: Profile) -> Score:
-    def written(words: Iterable[str]) -> str:
+    def as_typed(words: Iterable[str]) -> str:
         return " ".join(request.spelling[word] for word in words)
 
     present = set(request.words)
-    whole = (name for name in profile.names if all(word & present for word in name))
-    found = [at for name in whole if (at := find(name, request.words)) and request.is_one_thing(at)]
-    points, places = max(((_for_a_name(one, request), one) for one in found), default=(0.0, []))
-    named = {request.words[place] for one in found for place in one}
-    earned = [f"+{points:g} named: {written(request.words[p] for p in places)}"] if places else []
+    possible = (name for name in profile.names if all(word & present for word in name))
+    located = (find(name, request.words) for name in possible)
+    found = [at for at in located if at and request.is_one_screen(at)]
+    points, indexes = max(((_name_points(at, request), at) for at in found), default=(0.0, []))
+    named = {request.words[i] for at in found for i in at}
+    best_name = [request.words[i] for i in indexes]
+    earned = [f"+{points:g} named: {as_typed(best_name)}"] if indexes else []
 
     wanted = [clause for clause in request.clauses if clause.role != "unwanted"]
-    best_name = {request.words[place] for place in places}
     # A word that says little alone, such as "left", still counts where it is a keyword.
-    said = (w for c in wanted for w in c.words if w in c.telling or w in profile.keywords)
-    others = dict.fromkeys(word for word in said if word not in best_name)
+    terms = (w for c in wanted for w in c.words if w in c.content_words or w in profile.keywords)
+    others = dict.fromkeys(word for word in terms if word not in best_name)
     if known := [word for word in others if word in named or profile.knows(word)]:
-        worth = (_KEYWORD if w in profile.keywords or w in named else _PART_WORD for w in known)
-        points += (gained := min(_MOST_FOR_WORDS, sum(worth)))
-        earned.append(f"+{gained} has: {written(known)}")
-    in_context = {word for clause in wanted if clause.role in _ASIDES for word in clause.words}
-    if stray := [word for word in others if word not in known and word not in in_context]:
-        points -= (lost := min(points / 2, _STRAY_WORD * len(stray)))
-        earned.append(f"-{lost:g} not known: {written(stray)}")
-    elif len(known) >= _LEAST_FOR_ALL_KNOWN and not places:
-        points += _ALL_KNOWN
-        earned.append(f"+{_ALL_KNOWN} all that it mentions is there")
+        keywords = profile.keywords | named
+        worth = (_KEYWORD_POINTS if w in keywords else _TEXT_POINTS for w in known)
+        points += (gained := min(_MAX_WORD_POINTS, sum(worth)))
+        earned.append(f"+{gained} has: {as_typed(known)}")
+    in_context = {w for clause in wanted if clause.role in _CONTEXT_ROLES for w in clause.words}
+    if unknown := [word for word in others if word not in known and word not in in_context]:
+        points -= (lost := min(points / 2, _UNKNOWN_WORD_PENALTY * len(unknown)))
+        earned.append(f"-{lost:g} not known: {as_typed(unknown)}")
+    elif len(known) >= _MIN_WORDS_FOR_BONUS and not indexes:
+        points += _ALL_KNOWN_BONUS
+        earned.append(f"+{_ALL_KNOWN_BONUS} all that it mentions is there")
     points = min(100, points)
-    if unfit := dict.fromkeys(gaps(request, profile, named, places)):
-        points *= _KEPT_WITH_A_GAP
-        earned.append(f"×{_KEPT_WITH_A_GAP} does not fit: {written(unfit)}")
+    if mismatches := dict.fromkeys(gaps(request, profile, named, indexes)):
+        points *= _GAP_FACTOR
+        earned.append(f"×{_GAP_FACTOR} does not fit: {as_typed(mismatches)}")
     return Score(round(points, 1), earned)
 
 
-def _for_a_name(places: list[int], request: Request) -> float:
+def _name_points(indexes: list[int], request: Request) -> float:
     head = request.head
-    is_the_subject = (
-        places[0] < request.head_starts_at + len(head.words) or not head.telling or head.is_a_story
-    )
-    return (_NAMED if is_the_subject else _NAMED_IN_PASSING) + _EACH_FURTHER_WORD * (
-        len(places) - 1
-    )
+    in_head = indexes[0] < request.head_start + len(head.words)
+    is_subject = in_head or not head.content_words or head.is_sentence
+    base = _NAME_POINTS if is_subject else _PASSING_MENTION_POINTS
+    return base + _EXTRA_NAME_WORD_POINTS * (len(indexes) - 1)

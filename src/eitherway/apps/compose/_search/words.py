@@ -1,4 +1,4 @@
-"""Words, and the few kinds of them that retrieval tells apart. It knows only English."""
+"""Tokenizing, stemming, and the word classes that search tells apart. English only."""
 
 import re
 import threading
@@ -7,15 +7,15 @@ from functools import lru_cache
 
 from snowballstemmer.english_stemmer import EnglishStemmer  # type: ignore[import-untyped]
 
-_stemmer, _stemming = EnglishStemmer(), threading.Lock()
+_stemmer, _stemmer_lock = EnglishStemmer(), threading.Lock()
 # The stemmer would merge these with words that mean something else here.
-_AS_WRITTEN = frozenset(
+_NOT_STEMMED = frozenset(
     {"settings", "billing", "pricing", "booking", "listing", "shipping", "shopping", "messaging"}
     | {"organization", "organisation", "production", "productivity", "accounting", "contacts"}
     | {"marketing", "training", "planning", "planner", "news", "personal", "general", "logs"}
 )
-_TICKET = re.compile(r"^\s*(\[[\w -]{1,20}\]|[A-Z]{2,10}-\d+\b:?)")
-_SHORT_FOR = {
+_TICKET_PREFIX = re.compile(r"^\s*(\[[\w -]{1,20}\]|[A-Z]{2,10}-\d+\b:?)")
+_ALIASES = {
     **dict.fromkeys(["pw", "pwd", "passwd"], "password"),
     "prev": "previous",
     "acct": "account",
@@ -32,8 +32,8 @@ _SHORT_FOR = {
 
 
 def tokens(text: str) -> list[str]:
-    """Lower-case words without accents, and the punctuation that parts a sentence."""
-    text = _TICKET.sub("", text)
+    """Splits text into lower-case words without accents, and clause-separating punctuation."""
+    text = _TICKET_PREFIX.sub("", text)
     letters = unicodedata.normalize("NFKD", text.casefold().replace("\u2019", "'"))
     plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
     plain = re.sub(r"\b(?:can'?t|cannot|(?:do|does|did|is|has|have)nt)\b|n't\b", " not", plain)
@@ -44,12 +44,12 @@ def tokens(text: str) -> list[str]:
 
 @lru_cache(maxsize=2**16)
 def stem(word: str) -> str:
-    if word in _AS_WRITTEN:
+    if word in _NOT_STEMMED:
         return word
-    word = _SHORT_FOR.get(word, word)
+    word = _ALIASES.get(word, word)
     if word.endswith("able") and len(word) > 7:  # Sortable, which the stemmer leaves whole.
         word = word.removesuffix("able")
-    with _stemming:  # It keeps the word in hand in itself.
+    with _stemmer_lock:  # The stemmer is stateful, so it is not thread-safe.
         return str(_stemmer.stemWord(word))
 
 
@@ -57,11 +57,11 @@ def stems(text: str) -> list[str]:
     return [stem(token) for token in tokens(text) if token.isalnum()]
 
 
-def _set(words: str) -> frozenset[str]:
+def _stem_set(words: str) -> frozenset[str]:
     return frozenset(stems(words))
 
 
-GRAMMAR = _set("""
+STOP_WORDS = _stem_set("""
     a about all also am an and any are as at back be been being between both but by can could did do
     does down each eg either etc even ever every for from get gets getting got had has have he her
     here his how i if in into is it its just less many may me might more most much must my not of
@@ -71,7 +71,7 @@ GRAMMAR = _set("""
     you your yourself
 """)
 
-PEOPLE = _set("""
+PEOPLE = _stem_set("""
     admin administrator agent anyone applicant attendee author boss buyer ceo client colleague
     coworker creator customer designer developer director donor driver employee everyone executive
     folks founder freelancer guest guy host human kid lady learner manager member merchant newcomer
@@ -80,7 +80,7 @@ PEOPLE = _set("""
     volunteer
 """)
 
-PADDING = PEOPLE | _set("""
+FILLER = PEOPLE | _stem_set("""
     ability able above accessible action active actually add again allow alongside already anything
     app appear application area asap ask away b2b b2c badge basic basically beautiful below beneath
     beside big bit block bottom box bring btn build business button call capture card central change
@@ -105,28 +105,28 @@ PADDING = PEOPLE | _set("""
     view visit wanna want warm way web website week well whatever whip whole wide widget window
     wireframe work would write
 """)
-"""They say that a UI is wanted, and nothing of which."""
+"""Words that say that a UI is wanted, but not which one."""
 
-TELLING_ALONE = _set("help product")
-"""Padding in "help me build a login for our product", but not in "a help page"."""
+AMBIGUOUS_FILLER = _stem_set("help product")
+"""Filler in "help me build a login for our product", but not in "a help page"."""
 
-SCREEN_WORDS = _set("page screen view")
+SCREEN_WORDS = _stem_set("page screen view")
 
-OWNERS = PEOPLE | _set("""
+OWNERS = PEOPLE | _stem_set("""
     agency app application bakery bank boutique brand business cafe charity clinic club community
     company console council demo firm gym hotel intranet marketplace mvp network nonprofit
     organisation organization platform portal practice product project restaurant saas salon school
     service shop site software startup store studio suite system team tool university us webshop
     website
 """)
-"""What a UI is for, as opposed to what it is about."""
+"""Who or what a UI is for, as opposed to what it shows."""
 
-SMALL_THINGS = _set(
+CONTROLS = _stem_set(
     "button btn link field input box toggle switch dropdown picker selector icon badge"
 )
-"""Whoever asks for a login button does not want a login page."""
+"""Single controls: a request for a login button should not match a login page."""
 
-WIDGETS = _set("""
+WIDGETS = _stem_set("""
     360 3d ai animation ar audio autocomplete barcode biometric bitcoin calculator calendar camera
     captcha carousel chart chat chatbot comment converter countdown crypto csv donut drag editor
     emoji export face facebook fingerprint floor funnel gallery game gantt gauge gif gift graph
@@ -135,4 +135,4 @@ WIDGETS = _set("""
     seat signature similar slideshow sticker subtask testimonial timer twitter upload uploader video
     voice wallet webcam zoom
 """)
-"""Parts that people ask for by one word, wherever in the request it stands."""
+"""Parts that a single word asks for, anywhere in the request."""

@@ -1,4 +1,4 @@
-"""Type a request, see the UI and its label, refine it, and report what is wrong."""
+"""The playground's routes: generate a UI, refine it, and report an issue."""
 
 import json
 import secrets
@@ -21,24 +21,24 @@ Text = Annotated[str, Form()]
 
 
 @dataclass(frozen=True)
-class _Shown:
-    """A turn is kept for its page, so that a reload asks no model again."""
+class _CachedTurn:
+    """A cached turn, so that reloading its page does not call the model again."""
 
     intent: str
     engine: str
     result: Result
     messages: list[Json]
-    """All of the surface, where the result has only updates."""
+    """The whole surface, even when `result` has only updates."""
     html: str | None
 
 
-_shown = _memory.Recent[_Shown](_memory.MOST_STATES)
+_cache = _memory.LRUCache[_CachedTurn](_memory.MAX_STATES)
 
 
 @router.get("/")
 def playground(request: Request, turn: str = "", reported: str = "") -> Response:
     try:
-        return _page(request, turn, _turn(turn) if turn else None, reported=reported)
+        return _page(request, turn, _get_turn(turn) if turn else None, reported=reported)
     except Problem as problem:
         return _page(request, "", None, problem)
 
@@ -53,7 +53,7 @@ def generate(request: Request, intent: Text = "", engine: Text = "zettel") -> Re
 
 @router.post("/refine")
 def refine(request: Request, turn: Text = "", intent: Text = "") -> Response:
-    before = _turn(turn)
+    before = _get_turn(turn)
     try:
         result = _api.refine(str(before.result["state_id"]), intent)
     except Problem as problem:
@@ -65,7 +65,7 @@ def refine(request: Request, turn: Text = "", intent: Text = "") -> Response:
 def report(
     request: Request, turn: Text = "", title: Text = "", type: Text = "", severity: Text = ""
 ) -> Response:
-    shown = _turn(turn)
+    shown = _get_turn(turn)
     trace = {"intent": shown.intent, **shown.result, "messages": shown.messages}
     try:
         record = _issues.report(trace, reporter="user", title=title, type=type, severity=severity)
@@ -74,8 +74,8 @@ def report(
     return RedirectResponse(f"/apps/compose/?turn={turn}&reported={record['id']}", 303)
 
 
-def _turn(key: str) -> _Shown:
-    if shown := _shown.get(key):
+def _get_turn(key: str) -> _CachedTurn:
+    if shown := _cache.get(key):
         return shown
     raise Problem("The console no longer has that UI. Compose it again.")
 
@@ -83,18 +83,23 @@ def _turn(key: str) -> _Shown:
 def _show(intent: str, engine: str, result: Result) -> Response:
     messages, html = result["messages"], None
     if result["state_id"]:
-        state = _memory.state_named(result["state_id"])
+        state = _memory.get_state(result["state_id"])
         surface = state.surface
         messages, html = surface.messages(state.surface_id), as_html(surface, "Preview")
     elif messages:
         html = _api.render_html(messages)
     key = secrets.token_hex(8)
-    _shown.keep(key, _Shown(_serving.checked_intent(intent), engine, result, messages, html))
+    turn = _CachedTurn(_serving.checked_intent(intent), engine, result, messages, html)
+    _cache.setdefault(key, turn)
     return RedirectResponse(f"/apps/compose/?turn={key}", 303)
 
 
 def _page(
-    request: Request, turn: str, shown: _Shown | None, problem: Problem | None = None, **more: Any
+    request: Request,
+    turn: str,
+    shown: _CachedTurn | None,
+    problem: Problem | None = None,
+    **context: Any,
 ) -> Response:
     page = render(
         request,
@@ -106,8 +111,8 @@ def _page(
         engines=ENGINES,
         types=get_args(_issues.Type),
         severities=get_args(_issues.Severity),
-        longest=_serving.LONGEST_INTENT,
-        **more,
+        max_length=_serving.MAX_INTENT_CHARS,
+        **context,
     )
     page.status_code = 400 if problem else 200
     return page

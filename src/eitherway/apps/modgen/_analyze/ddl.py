@@ -1,10 +1,10 @@
-"""Reads statements into a schema. None is ever executed, and none is dropped unreported."""
+"""Reads DDL statements into a schema, without running them. Unreadable ones are reported."""
 
 import copy
 import re
 from collections.abc import Callable, Iterable
 
-from eitherway.apps.modgen._analyze.altering import alter
+from eitherway.apps.modgen._analyze.alter_table import alter
 from eitherway.apps.modgen._analyze.definitions import add_definition
 from eitherway.apps.modgen._analyze.routines import ROUTINE, Routine, add_features
 from eitherway.apps.modgen._analyze.schema import Dialect, Schema, Table, Unreadable
@@ -14,7 +14,7 @@ from eitherway.apps.modgen._analyze.syntax import (
     NAME,
     bracketed,
     full_name,
-    last_name,
+    last_part,
     names_in,
     pattern,
     qualified,
@@ -36,11 +36,11 @@ _DOMAIN = pattern(
     rf"CREATE DOMAIN ({NAME}) (?:AS )?(.*?)(?: (?:NOT|DEFAULT|CHECK|CONSTRAINT|COLLATE)\b.*)?"
 )
 _COMMENT = pattern(rf"COMMENT ON (TABLE|COLUMN) ({NAME}) IS ('.*')")
-_LEFT_OUT = pattern(
+_UNSUPPORTED = pattern(
     r"CREATE\b(?:[^(]*?\s)??((?:MATERIALIZED )?VIEW|VIRTUAL TABLE|POLICY)\s+"
     rf"(?:IF NOT EXISTS )?({NAME}).*"
 )
-_NO_PART_OF_THE_MODEL = pattern(
+_IGNORED = pattern(
     r"(SET|SELECT|USE|BEGIN|START|COMMIT|END|ROLLBACK|PRAGMA|LOCK|UNLOCK|GRANT|REVOKE|DROP|ALTER|"
     r"COMMENT|UPDATE|DELETE|TRUNCATE|ANALYZE|VACUUM|REFRESH|FLUSH|RESET|COPY|SECURITY LABEL|"
     r"CREATE (?:(?:FULLTEXT|SPATIAL) )?(INDEX|SEQUENCE|SCHEMA|EXTENSION|DATABASE|ROLE|USER|TYPE|"
@@ -64,7 +64,7 @@ class _Reader:
         self.schema, self._dialect = schema, dialect
         self.routines: list[Routine] = []
         self._types: dict[str, Type] = {}
-        self._readers: dict[re.Pattern[str], Callable[..., None]] = {
+        self._handlers: dict[re.Pattern[str], Callable[..., None]] = {
             _TABLE: self._create,
             _ALTER: self._alter,
             _DROP: self._drop,
@@ -73,20 +73,20 @@ class _Reader:
             _DOMAIN: self._domain,
             _COMMENT: self._comment,
             ROUTINE: self._routine,
-            _NO_PART_OF_THE_MODEL: lambda *_: None,
-            _LEFT_OUT: self._leave_out,
+            _IGNORED: lambda *_: None,
+            _UNSUPPORTED: self._leave_out,
         }
 
     def read(self, statement: Statement) -> None:
         self._statement = statement
         if statement.fault:
             return self._report(statement.fault)
-        for shape, read in self._readers.items():
-            if found := shape.fullmatch(statement.text):
-                return self._trying(read, *found.groups())
-        return self._report("It is no statement that a schema is known to hold.")
+        for regex, read in self._handlers.items():
+            if match := regex.fullmatch(statement.text):
+                return self._attempt(read, *match.groups())
+        return self._report("This kind of statement is not recognised.")
 
-    def _trying(self, read: Callable[..., None], *arguments: object) -> None:
+    def _attempt(self, read: Callable[..., None], *arguments: object) -> None:
         try:
             read(*arguments)
         except ValueError as error:
@@ -96,33 +96,33 @@ class _Reader:
         start = " ".join(self._statement.text[:400].split())[:120]
         self.schema.unreadable.append(Unreadable(self._statement.line, start, why))
 
-    def _named(self, name: str) -> Table:
+    def _table(self, name: str) -> Table:
         if table := self.schema.table(full_name(name, self._dialect)):
             return table
-        raise ValueError(f"There is no table {last_name(name)[:60]!r} before it.")
+        raise ValueError(f"The table {last_part(name)[:60]!r} is not defined earlier.")
 
     def _create(self, temporary: str | None, name: str, rest: str) -> None:
-        namespace, own = qualified(name, self._dialect)
-        if temporary or own.startswith("sqlite_"):
+        namespace, table_name = qualified(name, self._dialect)
+        if temporary or table_name.startswith("sqlite_"):
             return
-        table = Table(own, namespace)
-        inside, after = (
-            bracketed(rest) if rest.startswith("(") else (rest if _LIKE.match(rest) else "", rest)
-        )
+        table = Table(table_name, namespace)
+        inside, after = rest if _LIKE.match(rest) else "", rest
+        if rest.startswith("("):
+            inside, after = bracketed(rest)
         if re.match(r"(?i)\s*(CREATE|ALTER)\b", after):
-            self._report("Another statement runs on from it. Put a semicolon between them.")
+            self._report("The next statement follows with no semicolon. Add one.")
         if parent := _PARENT.search(after):
-            table.columns = copy.deepcopy(self._named(parent[2]).columns)
+            table.columns = copy.deepcopy(self._table(parent[2]).columns)
         for definition in split_list(inside):
             if like := _LIKE.fullmatch(definition):
-                model = copy.deepcopy(self._named(like[1]))
-                table.columns, table.key = [*table.columns, *model.columns], model.key
+                original = copy.deepcopy(self._table(like[1]))
+                table.columns, table.key = [*table.columns, *original.columns], original.key
             else:
-                self._trying(add_definition, table, definition, self._dialect, self._types)
+                self._attempt(add_definition, table, definition, self._dialect, self._types)
         if not table.columns:
-            raise ValueError("Its columns are not written out.")
-        # Before partitions existed, a child that added no column was how one was made.
-        if parent and len(table.columns) == len(self._named(parent[2]).columns):
+            raise ValueError("The statement does not list the table's columns.")
+        # Before PostgreSQL had partitions, they were made as child tables that add no column.
+        if parent and len(table.columns) == len(self._table(parent[2]).columns):
             table.role = "partition"
         if comment := re.search(r"(?i)\bCOMMENT\s*=?\s*('(?:[^']|'')*')", after):
             table.comment = unquoted(comment[1])
@@ -132,8 +132,8 @@ class _Reader:
     def _alter(self, name: str, actions: str) -> None:
         self._note_checks(name, actions)
         for action in split_list(actions):
-            self._trying(
-                alter, self.schema, lambda: self._named(name), action, self._dialect, self._types
+            self._attempt(
+                alter, self.schema, lambda: self._table(name), action, self._dialect, self._types
             )
 
     def _drop(self, names: str) -> None:
@@ -142,22 +142,21 @@ class _Reader:
 
     def _unique(self, name: str, rest: str) -> None:
         inside, after = bracketed(rest)
-        table = self.schema.table(full_name(name, self._dialect))  # It may be a view's.
+        table = self.schema.table(full_name(name, self._dialect))  # None for an index on a view.
         if table and (columns := names_in(inside, self._dialect)) and "WHERE" not in after.upper():
             table.unique.append(columns)
 
     def _enum(self, name: str, values: str) -> None:
-        self._types[last_name(name).lower()] = choice(values, qualified(name, self._dialect)[1])
+        self._types[last_part(name).lower()] = choice(values, qualified(name, self._dialect)[1])
 
     def _domain(self, name: str, base: str) -> None:
-        self._types[last_name(name).lower()] = type_of(base, self._types)
+        self._types[last_part(name).lower()] = type_of(base, self._types)
 
     def _comment(self, kind: str, name: str, text: str) -> None:
         parts = re.findall(IDENTIFIER, name)
         is_column = kind.upper() == "COLUMN" and len(parts) > 1
-        table = self.schema.table(
-            full_name(".".join(parts[: -1 if is_column else None]), self._dialect)
-        )
+        table_name = ".".join(parts[:-1] if is_column else parts)
+        table = self.schema.table(full_name(table_name, self._dialect))
         if owner := table.column(unquoted(parts[-1])) if table and is_column else table:
             owner.comment = unquoted(text)
 
@@ -165,7 +164,7 @@ class _Reader:
         self.routines.append(Routine(" ".join(kind.lower().split()), name, rest, self._statement))
 
     def _note_checks(self, table: str, definitions: str) -> None:
-        if any(found[1] for found in _CHECK_OR_TEXT.finditer(definitions)):
+        if any(match[1] for match in _CHECK_OR_TEXT.finditer(definitions)):
             self._leave_out("check constraint of", table)
 
     def _leave_out(self, kind: str, name: str) -> None:

@@ -1,4 +1,4 @@
-"""One column or constraint of a table. Each is read alone, so that an odd one costs no other."""
+"""Reads a table's columns and constraints one at a time, so that a bad one loses no other."""
 
 import logging
 import re
@@ -29,9 +29,9 @@ NOW = (
     r"timezone\s*\('\w+'(?:::text)?,\s*(?:now\(\)|current_timestamp)\))"
     r"(?:\s+at\s+time\s+zone\s+'\w+'(?:::text)?)?\s*\)*"
 )
-"""An expression for the present moment, and nothing more."""
+"""Matches an SQL expression that is exactly the current time."""
 
-# It warns of all that it cannot read, which is reported here in other words.
+# Silence sqlglot's warnings: we report what it cannot parse ourselves.
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())
 
 _CONSTRAINT = pattern(
@@ -46,14 +46,14 @@ _TYPE = pattern(
     r"(?:\((?:'(?:[^']|'')*'|[^()'])*\)|\"[^\"]*\"|(?!\b(?:NOT|NULL|DEFAULT|PRIMARY|UNIQUE|REFERENCES|"
     r"CHECK|CONSTRAINT|COLLATE|GENERATED|AS|AUTO_?INCREMENT|COMMENT|CHARACTER SET|CHARSET|ON)\b).)*"
 )
-_BEYOND_SQLGLOT = pattern(
+_UNSUPPORTED_BY_SQLGLOT = pattern(
     r"\b(?:(?:NOT )?DEFERRABLE|INITIALLY \w+|NOT VALID|ON CONFLICT \w+|(?:IN)?VISIBLE|SRID \d+)\b"
 )
 _IS_NOW = pattern(NOW)
 
 
 def add_definition(table: Table, text: str, dialect: Dialect, types: Mapping[str, Type]) -> None:
-    """Raises `ValueError`."""
+    """Adds a column or a constraint to the table. Raises `ValueError`."""
     if found := _CONSTRAINT.fullmatch(text):
         _add_constraint(table, " ".join(found[1].upper().split()), found[3], dialect)
     elif not (dialect == "mysql" and _INDEX.match(text)):
@@ -80,26 +80,26 @@ def _add_constraint(table: Table, kind: str, rest: str, dialect: Dialect) -> Non
 
 def _reference(columns: list[str], text: str, dialect: Dialect) -> Reference:
     if not (found := _REFERENCES.search(text)):
-        raise ValueError("Its foreign key names no table.")
+        raise ValueError("A foreign key has no REFERENCES clause.")
     targets = names_in(bracketed(found[2])[0], dialect) if found[2] else []
-    action = (deleting := _ON_DELETE.search(text)) and " ".join(deleting[1].upper().split())
+    action = (clause := _ON_DELETE.search(text)) and " ".join(clause[1].upper().split())
     return Reference(columns, full_name(found[1], dialect), targets, action or None)
 
 
 def _add_column(table: Table, text: str, dialect: Dialect, types: Mapping[str, Type]) -> None:
-    if not (named := re.match(IDENTIFIER, text)):
-        raise ValueError(f"{text[:40]!r} is no column.")
-    rest = text[named.end() :].strip()
-    written = rest[: _TYPE.match(rest).end()]  # type: ignore[union-attr]
-    column = Column(identifier(named[0], dialect), type_of(written, types))
-    if re.match(r"(?i)(small|big)?serial", written):
+    if not (name := re.match(IDENTIFIER, text)):
+        raise ValueError(f"{text[:40]!r} is not a column definition.")
+    rest = text[name.end() :].strip()
+    type_sql = rest[: _TYPE.match(rest).end()]  # type: ignore[union-attr]
+    column = Column(identifier(name[0], dialect), type_of(type_sql, types))
+    if re.match(r"(?i)(small|big)?serial", type_sql):
         column.filled = "serial"
     old = table.column(column.name)
     if old and old.name == column.name:
         table.columns[table.columns.index(old)] = column
     else:
         table.columns.append(column)
-    for constraint in _constraints(rest[len(written) :], dialect):
+    for constraint in _constraints(rest[len(type_sql) :], dialect):
         match constraint:
             case exp.NotNullColumnConstraint():
                 column.nullable = bool(constraint.args.get("allow_null"))
@@ -122,38 +122,38 @@ def _add_column(table: Table, text: str, dialect: Dialect, types: Mapping[str, T
 
 
 def _constraints(text: str, dialect: Dialect) -> list[exp.Expr]:
-    """The type is ours to read, as SQLite takes any words for one."""
+    """Parses a column's constraints with a dummy type, as SQLite allows any words as a type."""
     if not text.strip():
         return []
-    for attempt in (text, _BEYOND_SQLGLOT.sub(" ", text)):
+    for attempt in (text, _UNSUPPORTED_BY_SQLGLOT.sub(" ", text)):
         try:
             parsed = sqlglot.parse_one(f"CREATE TABLE t (c TEXT {attempt})", read=dialect)
         except (sqlglot.errors.SqlglotError, RecursionError):
             continue
         if column := parsed.find(exp.ColumnDef):
-            return [one.args.get("kind") or one for one in column.constraints]
+            return [item.args.get("kind") or item for item in column.constraints]
     raise ValueError(f"{' '.join(text.split())[:80]!r} is not understood.")
 
 
 def _apply_default(column: Column, value: exp.Expr, dialect: Dialect) -> None:
     while isinstance(value, exp.Cast | exp.Paren):
         value = value.this
-    written = value.sql(dialect)
-    if re.match(r"(?i)nextval\(", written):
+    sql = value.sql(dialect)
+    if re.match(r"(?i)nextval\(", sql):
         column.filled = "serial"
-    elif re.search(r"(?i)\b(gen_random_uuid|uuid_generate_v\d|uuid(v\d)?)\(", written):
+    elif re.search(r"(?i)\b(gen_random_uuid|uuid_generate_v\d|uuid(v\d)?)\(", sql):
         column.filled = "uuid"
-    elif _IS_NOW.fullmatch(written) and column.type.kind != "integer":
+    elif _IS_NOW.fullmatch(sql) and column.type.kind != "integer":
         column.filled = "now"
     elif isinstance(value, exp.Literal | exp.Neg | exp.Boolean | exp.Column | exp.BitString):
-        literal = written if isinstance(value, exp.Neg | exp.Boolean) else value.name
+        literal = sql if isinstance(value, exp.Neg | exp.Boolean) else value.name
         if column.type.kind == "boolean" and literal.isdecimal() and int(literal) > 1:
-            column.type = Type(kind="integer", size=4)  # A tinyint(1) that is no flag after all.
+            column.type = Type(kind="integer", size=4)  # A tinyint(1) that is not a boolean.
         column.default = typed_default(literal, column.type)
 
 
 def typed_default(text: str, kind: Type) -> Default:
-    """None where the module could not store it, as with MySQL's zero date."""
+    """Converts a default to the column's type. None if it does not fit, like MySQL's zero date."""
     try:
         match kind.kind:
             case "boolean":

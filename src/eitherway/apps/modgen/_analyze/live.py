@@ -1,4 +1,4 @@
-"""A live database's own DDL, from its catalog, over a connection that cannot write."""
+"""Reads a live database's DDL from its catalog, over a read-only connection."""
 
 import contextlib
 import sqlite3
@@ -8,15 +8,17 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from eitherway.apps.modgen._analyze.schema import Dialect
-from eitherway.apps.modgen._connecting import connected, parsed
+from eitherway.apps.modgen._database import connect, parse_url
 from eitherway.plugin import Problem
 
-_OURS = """n.nspname !~ '^(pg_|information_schema$)' AND NOT EXISTS (
+# Leaves out system objects and those of extensions.
+_USER_DEFINED = """n.nspname !~ '^(pg_|information_schema$)' AND NOT EXISTS (
     SELECT FROM pg_depend d WHERE d.objid = {0}.oid AND d.deptype = 'e')"""
 _TABLES = f"""FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace {{}}
-    WHERE c.relkind IN ('r', 'p') AND {_OURS.format("c")}"""
+    WHERE c.relkind IN ('r', 'p') AND {_USER_DEFINED.format("c")}"""
 _PARENTS = "JOIN pg_inherits ON inhrelid = c.oid JOIN pg_class p ON p.oid = inhparent"
-_TYPES = f"FROM pg_type t JOIN pg_namespace n ON n.oid = t.typnamespace WHERE {_OURS.format('t')}"
+_TYPES = f"""FROM pg_type t JOIN pg_namespace n ON n.oid = t.typnamespace
+    WHERE {_USER_DEFINED.format("t")}"""
 _POSTGRES = (
     f"""SELECT concat('CREATE TYPE ', t.oid::regtype, ' AS ENUM (', (
         SELECT string_agg(quote_literal(enumlabel), ', ' ORDER BY enumsortorder)
@@ -44,13 +46,13 @@ _POSTGRES = (
     f"""SELECT pg_get_triggerdef(g.oid) {_TABLES.format("JOIN pg_trigger g ON tgrelid = c.oid")}
         AND NOT tgisinternal AND NOT c.relispartition""",
     f"""SELECT pg_get_functiondef(p.oid) FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace
-        WHERE prokind IN ('f', 'p') AND {_OURS.format("p")}""",
+        WHERE prokind IN ('f', 'p') AND {_USER_DEFINED.format("p")}""",
     f"""SELECT pg_get_ruledef(r.oid) {_TABLES.format("JOIN pg_rewrite r ON ev_class = c.oid")}""",
     f"""SELECT concat('CREATE VIEW ', c.oid::regclass) FROM pg_class c
         JOIN pg_namespace n ON n.oid = c.relnamespace
-        WHERE relkind IN ('v', 'm') AND {_OURS.format("c")}""",
+        WHERE relkind IN ('v', 'm') AND {_USER_DEFINED.format("c")}""",
 )
-# Each query gives a kind and a name. The number is where SHOW CREATE has the statement.
+# Each query gives a kind and a name. The number is the column of SHOW CREATE that has the DDL.
 _MYSQL = {
     "SELECT if(table_type = 'VIEW', 'VIEW', 'TABLE'), table_name FROM information_schema.tables "
     "WHERE table_schema = database()": 1,
@@ -63,27 +65,28 @@ _MYSQL = {
 
 
 def live_statements(url: str) -> tuple[str, Dialect, list[str]]:
-    """The database's name, its dialect, and its statements."""
-    address = parsed(url)
+    """Returns the database's name, its dialect and its DDL statements."""
+    address = parse_url(url)
     name = Path(address.database or "module").stem
     if address.get_backend_name() == "sqlite":
         return name, "sqlite", sqlite_statements(Path(address.database or ""))
-    with connected(address) as connection:
+    with connect(address) as connection:
         if connection.dialect.name != "postgresql":
             return name, "mysql", list(_mysql_statements(connection))
         connection.exec_driver_sql("SET TRANSACTION READ ONLY")
-        connection.exec_driver_sql("SET LOCAL search_path = pg_catalog")  # Names come in full.
-        found = (connection.exec_driver_sql(f"{query} ORDER BY 1").scalars() for query in _POSTGRES)
-        return name, "postgres", [text.strip().rstrip(";") for texts in found for text in texts]
+        connection.exec_driver_sql("SET LOCAL search_path = pg_catalog")  # Qualifies every name.
+        results = (
+            connection.exec_driver_sql(f"{query} ORDER BY 1").scalars() for query in _POSTGRES
+        )
+        return name, "postgres", [text.strip().rstrip(";") for texts in results for text in texts]
 
 
 def sqlite_statements(file: Path) -> list[str]:
     if not file.is_file():
         raise Problem(f"There is no database at {file}. Write its path after sqlite:///")
     try:
-        with contextlib.closing(
-            sqlite3.connect(f"{file.resolve().as_uri()}?mode=ro", uri=True)
-        ) as db:
+        uri = f"{file.resolve().as_uri()}?mode=ro"
+        with contextlib.closing(sqlite3.connect(uri, uri=True)) as db:
             rows = db.execute("SELECT sql FROM sqlite_master WHERE sql IS NOT NULL ORDER BY rowid")
             return [text for (text,) in rows]
     except sqlite3.Error as error:
@@ -93,9 +96,7 @@ def sqlite_statements(file: Path) -> list[str]:
 def _mysql_statements(connection: Connection) -> Iterator[str]:
     connection.exec_driver_sql("START TRANSACTION READ ONLY")
     quoted = connection.dialect.identifier_preparer.quote_identifier
-    for query, place in _MYSQL.items():
+    for query, index in _MYSQL.items():
         for kind, name in connection.exec_driver_sql(f"{query} ORDER BY 2").all():
-            shown = connection.exec_driver_sql(f"SHOW CREATE {kind} {quoted(name)}", ()).one()[
-                place
-            ]
-            yield shown or f"CREATE {kind} {quoted(name)}"  # Its body may be hidden from this user.
+            row = connection.exec_driver_sql(f"SHOW CREATE {kind} {quoted(name)}", ()).one()
+            yield row[index] or f"CREATE {kind} {quoted(name)}"  # This user may not see the body.

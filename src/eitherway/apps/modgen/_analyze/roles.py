@@ -1,4 +1,4 @@
-"""Settles each table's relations, and whether it is an entity."""
+"""Resolves each table's foreign keys, and assigns its role: entity, join or bookkeeping."""
 
 import re
 
@@ -14,49 +14,52 @@ _BOOKKEEPING = re.compile(
     r"_*diesel_schema_migrations|typeorm_metadata|spatial_ref_sys|android_metadata|room_master_table"
 )
 # SQLite keeps a full-text or R-tree index in tables with these endings.
-_SHADOWS = (
+_SHADOW_SUFFIXES = (
     {"data", "idx", "config", "content", "docsize"},
     {"segments", "segdir", "content", "docsize", "stat"},
     {"node", "rowid", "parent"},
 )
-_AUDIT = re.compile(
+_TIMESTAMP_NAME = re.compile(
     r"(date_|last_)?(created?|creation|inserted|updated?|modified|added)(_(at|on|date|time))?"
 )
 
 
-def settle(schema: Schema) -> None:
+def assign_roles(schema: Schema) -> None:
     for table in schema.tables.values():
-        if _BOOKKEEPING.fullmatch(snake(table.name)) or _is_a_shadow(table, schema):
+        if _BOOKKEEPING.fullmatch(snake(table.name)) or _is_shadow_table(table, schema):
             table.role = "bookkeeping"
         table.key = _existing(table, table.key)
-        table.unique = [own for names in table.unique if (own := _existing(table, names))]
-    kept = [table for table in schema.tables.values() if table.role == "entity"]
-    by_stem = {stem: table for table in reversed(kept) for stem in _stems(table.name)}
-    for table in kept:
-        table.references = [ref for ref in table.references if _holds(ref, table, schema)]
-        table.references += _by_name(table, by_stem)
-    referred_to = {reference.target for table in kept for reference in table.references}
-    for table in kept:
-        if table.full_name not in referred_to and _only_joins(table):
+        table.unique = [columns for names in table.unique if (columns := _existing(table, names))]
+    entities = [table for table in schema.tables.values() if table.role == "entity"]
+    by_stem = {stem: table for table in reversed(entities) for stem in _singular_forms(table.name)}
+    for table in entities:
+        table.references = [
+            ref for ref in table.references if _resolve_reference(ref, table, schema)
+        ]
+        table.references += _infer_references(table, by_stem)
+    referred_to = {reference.target for table in entities for reference in table.references}
+    for table in entities:
+        if table.full_name not in referred_to and _is_join_table(table):
             table.role = "join"
 
 
 def _existing(table: Table, names: list[str]) -> list[str]:
+    """Returns the names as the table spells them, or none if any is not a column."""
     columns = [table.column(name) for name in names]
     return list(dict.fromkeys(c.name for c in columns if c)) if all(columns) else []
 
 
-def _is_a_shadow(table: Table, schema: Schema) -> bool:
+def _is_shadow_table(table: Table, schema: Schema) -> bool:
     stem, _, ending = table.name.rpartition("_")
     return schema.dialect == "sqlite" and any(
-        ending in group and sum(f"{stem}_{one}" in schema.tables for one in group) >= 3
-        for group in _SHADOWS
+        ending in group and sum(f"{stem}_{suffix}" in schema.tables for suffix in group) >= 3
+        for group in _SHADOW_SUFFIXES
     )
 
 
-def _holds(reference: Reference, table: Table, schema: Schema) -> bool:
-    """Spells its names as the tables do. One that leads to no key is noted, and dropped."""
-    written, target = reference.target, schema.table(reference.target, table)
+def _resolve_reference(reference: Reference, table: Table, schema: Schema) -> bool:
+    """Normalizes the names in a foreign key. Returns False, with a note, if it targets no key."""
+    target_name, target = reference.target, schema.table(reference.target, table)
     reference.columns = _existing(table, reference.columns)
     if target and target.role == "entity" and reference.columns:
         reference.target = target.full_name
@@ -65,49 +68,48 @@ def _holds(reference: Reference, table: Table, schema: Schema) -> bool:
         if is_a_key and len(reference.columns) == len(reference.target_columns):
             return True
     schema.notes.append(
-        f"A foreign key of {table.full_name} leads to no key of {written}, and is left out."
+        f"A foreign key of {table.full_name} leads to no key of {target_name}, and is left out."
     )
     return False
 
 
-def _by_name(table: Table, by_stem: dict[str, Table]) -> list[Reference]:
-    """Many schemas declare no foreign key, and only name a column `shelf_id`."""
+def _infer_references(table: Table, by_stem: dict[str, Table]) -> list[Reference]:
+    """Infers foreign keys from column names like `shelf_id`, as many schemas declare none."""
     declared = {name for reference in table.references for name in reference.columns}
     found = []
-    # A default there is a 0 for "none", which no foreign key would allow.
+    # Skip columns with a default: it is usually 0 for "none", which a foreign key would reject.
     for column in (c for c in table.columns if c.name not in declared and c.default is None):
         stem = re.fullmatch(r"(\w+?)_id", snake(column.name))
         target = by_stem.get(stem[1]) if stem else None
         key = target.column(target.key[0]) if target and len(target.key) == 1 else None
-        is_own_key = [column.name] == table.key
-        if (
-            target
-            and key
-            and target is not table
-            and not is_own_key
-            and key.type.kind == column.type.kind
-        ):
+        if target is None or key is None or target is table:
+            continue
+        if [column.name] != table.key and key.type.kind == column.type.kind:
             found.append(Reference([column.name], target.full_name, [key.name], by_name=True))
     return found
 
 
-def _stems(name: str) -> list[str]:
+def _singular_forms(name: str) -> list[str]:
     plain = snake(name)
     endings = (("ies", "y"), ("ves", "f"), ("es", ""), ("s", ""), ("people", "person"), ("", ""))
-    return [plain.removesuffix(many) + one for many, one in endings if plain.endswith(many)]
+    return [
+        plain.removesuffix(plural) + singular
+        for plural, singular in endings
+        if plain.endswith(plural)
+    ]
 
 
-def _only_joins(table: Table) -> bool:
-    """Besides its references it has at most an id and the times when it was written."""
+def _is_join_table(table: Table) -> bool:
+    """Whether the table has only foreign keys, and at most an id and timestamps besides."""
     links = {tuple(reference.columns) for reference in table.references}
     linking = {name for columns in links for name in columns}
-    own = [column for column in table.columns if column.name not in linking]
+    others = [column for column in table.columns if column.name not in linking]
     return (
         len(links) >= 2
         and tuple(table.key) not in links
         and all(
             ([column.name] == table.key and column.type.kind in ("integer", "uuid"))
-            or _AUDIT.fullmatch(snake(column.name))
-            for column in own
+            or _TIMESTAMP_NAME.fullmatch(snake(column.name))
+            for column in others
         )
     )

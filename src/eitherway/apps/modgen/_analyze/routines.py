@@ -1,4 +1,4 @@
-"""Tells a trigger that only sets a timestamp from one with logic that must be ported."""
+"""Separates triggers that only set a timestamp from routines with logic that must be ported."""
 
 import re
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from eitherway.apps.modgen._analyze.syntax import (
     IDENTIFIER,
     NAME,
     full_name,
-    last_name,
+    last_part,
     pattern,
     split_list,
 )
@@ -25,13 +25,13 @@ _EXECUTES = pattern(rf"\bEXECUTE (?:FUNCTION|PROCEDURE) ({NAME})\s*\((.*)\)")
 _BODY = pattern(r"\bAS\s*(?:(\$\w*\$)(.*)\1|'(.*)')")
 _TRIGGER_BODY = pattern(r"(?:.*?\bBEGIN\b|.*?\bFOR EACH ROW\b)(.*)")
 _COMMENT = re.compile(r"--[^\n]*|/\*.*?\*/", re.DOTALL)
-# A condition only chooses when to set it, unless it reads another table or calls something.
-_FRAME = pattern(
+# Control flow to ignore. A condition counts as logic only if it has a query or a function call.
+_CONTROL_FLOW = pattern(
     r"\b(?:ELS)?IF\b(?:(?!\bTHEN\b|\bSELECT\b|;|\b(?!ROW\b|IF\b|AND\b|OR\b|NOT\b)\w+\s*\().)*\bTHEN\b|"
     r"\b(?:BEGIN|END IF|END|ELSE|RETURN (?:NEW|OLD))\b"
 )
 _UPDATE = pattern(rf"UPDATE\b\s*({NAME})\s*SET\b(.*?)\bWHERE\b(?!.*\bSELECT\b).*\b(?:NEW|OLD)\..*")
-_STAMP = pattern(rf"(NEW\s*\.\s*)?({IDENTIFIER})\s*:?=\s*{NOW}")
+_SET_NOW = pattern(rf"(NEW\s*\.\s*)?({IDENTIFIER})\s*:?=\s*{NOW}")
 
 
 @dataclass(frozen=True)
@@ -43,62 +43,69 @@ class Routine:
 
 
 def add_features(schema: Schema, routines: list[Routine], dialect: Dialect) -> None:
-    """A trigger and the function that it runs are one feature."""
-    functions = {last_name(r.name).casefold(): r for r in routines if r.kind == "function"}
+    """Adds routines with logic to `schema.features`. A trigger and its function count as one."""
+    functions = {last_part(r.name).casefold(): r for r in routines if r.kind == "function"}
     used = set()
     for trigger in (routine for routine in routines if routine.kind == "trigger"):
         call = _EXECUTES.search(trigger.rest)
-        function = functions.get(last_name(call[1]).casefold()) if call else None
+        function = functions.get(last_part(call[1]).casefold()) if call else None
         used.add(function)
-        if not _only_stamps(schema, trigger, function, dialect):
+        if not _absorb_trigger(schema, trigger, function, dialect):
             _add(schema, trigger, function, dialect)
     for routine in routines:
-        is_stamp = routine.kind == "function" and _stamped(_body_of(routine), table=None)
-        if routine.kind != "trigger" and routine not in used and not is_stamp:
+        is_trivial = routine.kind == "function" and _columns_set_to_now(
+            _body_of(routine), table=None
+        )
+        if routine.kind != "trigger" and routine not in used and not is_trivial:
             _add(schema, routine, None, dialect)
     schema.features.sort(key=lambda feature: feature.line or 0)
 
 
 def _add(schema: Schema, routine: Routine, function: Routine | None, dialect: Dialect) -> None:
-    source = ";\n\n".join(one.statement.text for one in (function, routine) if one)
+    source = ";\n\n".join(part.statement.text for part in (function, routine) if part)
     name = full_name(routine.name, dialect)
     schema.features.append(Feature(routine.kind, name, routine.statement.line, source))
 
 
-def _only_stamps(
+def _absorb_trigger(
     schema: Schema, trigger: Routine, function: Routine | None, dialect: Dialect
 ) -> bool:
-    """If so, the module sets those columns itself."""
-    if not (found := _TRIGGER.match(trigger.rest)):
+    """If the trigger only sets timestamps, marks those columns as automatic and returns True."""
+    if not (match := _TRIGGER.match(trigger.rest)):
         return False
-    call = _EXECUTES.search(found[3])
-    if call and last_name(call[1]).lower() == "moddatetime":
-        columns = [last_name(call[2])]
+    call = _EXECUTES.search(match[3])
+    if call and last_part(call[1]).lower() == "moddatetime":
+        columns = [last_part(call[2])]
     elif call:
-        columns = _stamped(_body_of(function), found[2]) if function else []
+        columns = _columns_set_to_now(_body_of(function), match[2]) if function else []
     else:
-        columns = _stamped(body[1], found[2]) if (body := _TRIGGER_BODY.match(found[3])) else []
-    table = schema.table(full_name(found[2], dialect))
+        columns = (
+            _columns_set_to_now(body[1], match[2])
+            if (body := _TRIGGER_BODY.match(match[3]))
+            else []
+        )
+    table = schema.table(full_name(match[2], dialect))
     for column in filter(None, (table.column(name) for name in columns if table)):
         column.filled = column.filled or "now"
-        column.touched |= "UPDATE" in found[1].upper() and "creat" not in column.name.lower()
+        column.touched |= "UPDATE" in match[1].upper() and "creat" not in column.name.lower()
     return bool(columns)
 
 
 def _body_of(function: Routine) -> str:
-    found = _BODY.search(function.rest)
-    return (found[2] or (found[3] or "").replace("''", "'")) if found else ""
+    match = _BODY.search(function.rest)
+    return (match[2] or (match[3] or "").replace("''", "'")) if match else ""
 
 
-def _stamped(body: str, table: str | None) -> list[str]:
-    """The columns that it sets to the present moment, if it does nothing else."""
+def _columns_set_to_now(body: str, table: str | None) -> list[str]:
+    """Returns the columns that `body` sets to the current time, or none if it does more."""
     columns = []
-    for step in filter(None, map(str.strip, _FRAME.sub(" ", _COMMENT.sub(" ", body)).split(";"))):
+    code = _CONTROL_FLOW.sub(" ", _COMMENT.sub(" ", body))
+    for step in filter(None, map(str.strip, code.split(";"))):
         update = _UPDATE.fullmatch(step)
-        if update and last_name(update[1]).casefold() != last_name(table or "").casefold():
+        if update and last_part(update[1]).casefold() != last_part(table or "").casefold():
             return []
-        for one in split_list(update[2] if update else re.sub(r"(?i)^SET\b", "", step)):
-            if not ((stamp := _STAMP.fullmatch(one)) and (update or stamp[1])):
+        for part in split_list(update[2] if update else re.sub(r"(?i)^SET\b", "", step)):
+            if not ((stamp := _SET_NOW.fullmatch(part)) and (update or stamp[1])):
                 return []
-            columns.append(last_name(stamp[2]))
+            columns.append(last_part(stamp[2]))
     return columns

@@ -1,4 +1,4 @@
-"""A data model as its source declares it. Every name here is the source's own, and untrusted."""
+"""A data model as its source declares it. Every name comes from the source, and is untrusted."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -47,10 +47,9 @@ class Table:
         return f"{self.namespace}.{self.name}" if self.namespace else self.name
 
     def column(self, name: str) -> Column | None:
-        alike = [column for column in self.columns if column.name.casefold() == name.casefold()]
-        return next(
-            (column for column in alike if column.name == name), alike[0] if alike else None
-        )
+        matches = [column for column in self.columns if column.name.casefold() == name.casefold()]
+        exact = [column for column in matches if column.name == name]
+        return next(iter(exact or matches), None)
 
 
 @dataclass(frozen=True)
@@ -77,7 +76,7 @@ class Schema:
     features: list[Feature] = field(default_factory=list)
     unreadable: list[Unreadable] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    """What was read, and is not carried over as it is."""
+    """What was understood, but is changed or left out in the module."""
     description: str = ""
 
     @property
@@ -85,13 +84,10 @@ class Schema:
         return [table for table in self.tables.values() if table.role == "entity"]
 
     def table(self, name: str, near: Table | None = None) -> Table | None:
-        """As SQL finds it: in any case, and by its bare name if no other has that."""
-        if found := self.tables.get(
-            f"{near.namespace}.{name}" if near else name
-        ) or self.tables.get(name):
+        """Finds a table in `near`'s namespace, or by a unique match of its name in any case."""
+        qualified = f"{near.namespace}.{name}" if near else name
+        if found := self.tables.get(qualified) or self.tables.get(name):
             return found
-        wanted = name.casefold()
-        alike = [
-            t for t in self.tables.values() if wanted in (t.full_name.casefold(), t.name.casefold())
-        ]
-        return alike[0] if len(alike) == 1 else None
+        wanted, tables = name.casefold(), self.tables.values()
+        matches = [t for t in tables if wanted in (t.full_name.casefold(), t.name.casefold())]
+        return matches[0] if len(matches) == 1 else None

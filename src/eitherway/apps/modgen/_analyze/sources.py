@@ -10,9 +10,9 @@ from typing import IO
 
 from eitherway.apps.modgen._analyze.ddl import read_statements
 from eitherway.apps.modgen._analyze.live import live_statements, sqlite_statements
-from eitherway.apps.modgen._analyze.roles import settle
+from eitherway.apps.modgen._analyze.roles import assign_roles
 from eitherway.apps.modgen._analyze.schema import Dialect, Schema
-from eitherway.apps.modgen._analyze.spec import LONGEST_SPEC, read_spec
+from eitherway.apps.modgen._analyze.spec import MAX_SPEC_CHARS, read_spec
 from eitherway.apps.modgen._analyze.statements import Statement, dialect_of, statements
 from eitherway.plugin import Problem
 
@@ -58,8 +58,8 @@ def _read(file_name: str, data: IO[bytes]) -> Schema:
     sample, text = start.decode(encoding, "replace"), io.TextIOWrapper(data, encoding, "replace")
     try:
         if file_name.lower().endswith((".yaml", ".yml", ".json")) or _SPEC.search(sample):
-            if len(spec := text.read(LONGEST_SPEC + 1)) > LONGEST_SPEC:
-                raise Problem(f"The spec is over the limit of {LONGEST_SPEC >> 20} MB.")
+            if len(spec := text.read(MAX_SPEC_CHARS + 1)) > MAX_SPEC_CHARS:
+                raise Problem(f"The spec is over the limit of {MAX_SPEC_CHARS >> 20} MB.")
             return read_spec(name, spec)
         dialect = dialect_of(sample)
         return read_statements(name, dialect, statements(text, dialect))
@@ -83,7 +83,7 @@ def _checked(schema: Schema) -> Schema:
             "The source has no tables. It needs CREATE TABLE statements, or `entities` in a spec."
             + (f" Line {first.line} could not be read: {first.why}" if first else "")
         )
-    settle(schema)
+    assign_roles(schema)
     if not schema.entities:
         raise Problem(
             "The source has only migration bookkeeping. Run the migrations, and dump it again."

@@ -1,4 +1,4 @@
-"""Splits a dump into statements as it streams past. Data rows are passed over, never kept."""
+"""Splits a dump into statements as it is streamed. Data rows are skipped, never stored."""
 
 import re
 from collections.abc import Iterator
@@ -7,10 +7,10 @@ from typing import NamedTuple, TextIO
 from eitherway.apps.modgen._analyze.schema import Dialect
 from eitherway.apps.modgen._analyze.syntax import pattern
 
-LONGEST_STATEMENT = 2**20
-_PIECE = 2**16
+MAX_STATEMENT_CHARS = 2**20
+_CHUNK_SIZE = 2**16
 
-_SIGNS: dict[Dialect, re.Pattern[str]] = {
+_DIALECT_HINTS: dict[Dialect, re.Pattern[str]] = {
     "postgres": pattern(
         r"PostgreSQL database dump|^\\\w+|\$\w*\$|::\w|OWNER TO|ALTER TABLE ONLY|\bpg_catalog\b|"
         r"\b(big)?serial\b|\btimestamptz\b|with time zone|\bjsonb\b|\bpublic\.|AS ENUM|plpgsql"
@@ -42,9 +42,9 @@ class Statement(NamedTuple):
 
 
 def dialect_of(sample: str) -> Dialect:
-    """From a dump's start. Its data may quote another dialect, so rows have no say."""
+    """Guesses the dialect from a dump's start, ignoring data rows, which may quote another."""
     sample = re.sub(r"(?im)^(INSERT\b.*|.*\t.*\t.*)$", "", sample)
-    votes = {dialect: len(signs.findall(sample)) for dialect, signs in _SIGNS.items()}
+    votes = {dialect: len(hints.findall(sample)) for dialect, hints in _DIALECT_HINTS.items()}
     if any(votes.values()):
         return max(votes, key=votes.__getitem__)
     return "mysql" if "`" in sample else "sqlite" if _NOT_POSTGRES.search(sample) else "postgres"
@@ -52,13 +52,13 @@ def dialect_of(sample: str) -> Dialect:
 
 def statements(stream: TextIO, dialect: Dialect) -> Iterator[Statement]:
     splitter, line, at_line_start = _Splitter(dialect), 1, True
-    while piece := stream.readline(_PIECE):
-        for _ in range(64):  # A piece of a long line must not end inside a sign such as \' or */.
-            if piece[-1] not in "\\'\"`/*-$;" or not (more := stream.read(1)):
+    while chunk := stream.readline(_CHUNK_SIZE):
+        for _ in range(64):  # Never split a long line inside a token such as \' or */.
+            if chunk[-1] not in "\\'\"`/*-$;" or not (more := stream.read(1)):
                 break
-            piece += more
-        yield from splitter.feed(piece, line, at_line_start)
-        at_line_start = piece.endswith("\n")
+            chunk += more
+        yield from splitter.feed(chunk, line, at_line_start)
+        at_line_start = chunk.endswith("\n")
         line += at_line_start
     yield from splitter.finish()
 
@@ -68,50 +68,50 @@ class _Splitter:
         self._dialect = dialect
         self._set_delimiter(";")
         self._closer: re.Pattern[str] | None = None
-        """Inside a quote or a comment, what runs to its end."""
+        """Matches up to the end of the open quote or comment, if there is one."""
         self._in_comment = self._in_rows = False
-        self._start_over()
+        self._reset()
 
-    def feed(self, piece: str, line: int, at_line_start: bool) -> Iterator[Statement]:
+    def feed(self, chunk: str, line: int, at_line_start: bool) -> Iterator[Statement]:
         if self._in_rows:
-            self._in_rows = not (at_line_start and piece.rstrip() == "\\.")
+            self._in_rows = not (at_line_start and chunk.rstrip() == "\\.")
             return
-        if at_line_start and not (self._line or self._closer) and self._is_for_the_client(piece):
+        if at_line_start and not (self._line or self._closer) and self._is_client_command(chunk):
             return
-        if not (self._line or self._closer) and self._one_insert.fullmatch(piece):
+        if not (self._line or self._closer) and self._one_insert.fullmatch(chunk):
             return
         # A forgotten semicolon must not hide the next statement inside this one.
-        is_new = at_line_start and self._line and not self._closer and _NEW_STATEMENT.match(piece)
+        is_new = at_line_start and self._line and not self._closer and _NEW_STATEMENT.match(chunk)
         if is_new and not _HAS_BLOCKS.match("".join(self._text)):
             yield from self._end()
-        place = 0
-        while place < len(piece):
+        pos = 0
+        while pos < len(chunk):
             if self._closer:
-                place = self._skip_quoted(self._closer, piece, place, line)
+                pos = self._skip_quoted(self._closer, chunk, pos, line)
                 continue
             if self._is_data:  # One match takes a whole run of rows.
-                place = self._rows.match(piece, place).end()  # type: ignore[union-attr]
-            found = self._opener.search(piece, place)
-            self._keep(piece[place : found.start() if found else None], line, is_code=True)
-            if not found:
+                pos = self._rows.match(chunk, pos).end()  # type: ignore[union-attr]
+            match = self._opener.search(chunk, pos)
+            self._append(chunk[pos : match.start() if match else None], line, is_code=True)
+            if not match:
                 return
-            place = found.end()
-            if found.lastgroup == "end" and not self._is_inside_a_block():
+            pos = match.end()
+            if match.lastgroup == "end" and not self._in_block():
                 yield from self._end()
             else:
-                self._open(found, line)
+                self._open(match, line)
 
     def finish(self) -> Iterator[Statement]:
         if (self._closer and self._line) or self._in_rows:
-            fault = "The file ends inside it. Is a quote left open, or the file cut off?"
+            fault = "The file ends inside this statement. Is a quote open, or the file cut off?"
             yield Statement(self._line or self._last_line, "".join(self._text) or "COPY", fault)
         else:
             yield from self._end()
 
-    def _start_over(self) -> None:
+    def _reset(self) -> None:
         self._text: list[str] = []
         self._code: list[str] = []
-        """The text less what is quoted."""
+        """The statement's text without its quoted parts."""
         self._line, self._length, self._is_data = 0, 0, False
 
     def _set_delimiter(self, delimiter: str) -> None:
@@ -121,7 +121,7 @@ class _Splitter:
             "mysql": r"""['"`]""",
             "sqlite": r"""['"`\[]""",
         }[self._dialect]
-        # MySQL runs what is inside /*! */, so only the marks are dropped. No server is 99.99.99.
+        # MySQL runs what is inside /*! */, so drop only the markers. Version 999999 never runs.
         marks = r"|(?P<mark>/\*M?!(?!999999)\d*|\*/)" if is_mysql else ""
         comments = r"--(?=\s|$)|#|/\*" if is_mysql else r"--|/\*"
         self._opener = re.compile(
@@ -132,45 +132,47 @@ class _Splitter:
         self._one_insert = re.compile(rf"INSERT\b(?:{plain}|{string})*+;\s*")
         self._rows = re.compile(rf"(?:[\d,() .]++|NULL|{string})*+", re.DOTALL)
 
-    def _is_for_the_client(self, line: str) -> bool:
-        if found := _DELIMITER.fullmatch(line):
-            self._set_delimiter(found[1])
-        return bool(found or re.match(r"\s*[\\.][a-z]", line))
+    def _is_client_command(self, line: str) -> bool:
+        """Whether the line is for the client, like `\\connect`. Applies any `DELIMITER`."""
+        if match := _DELIMITER.fullmatch(line):
+            self._set_delimiter(match[1])
+        return bool(match or re.match(r"\s*[\\.][a-z]", line))
 
-    def _open(self, found: re.Match[str], line: int) -> None:
-        sign = found[0]
-        self._in_comment = found.lastgroup == "comment"
-        self._keep(sign if found.lastgroup in ("quote", "end") else " ", line, is_code=True)
+    def _open(self, match: re.Match[str], line: int) -> None:
+        token = match[0]
+        self._in_comment = match.lastgroup == "comment"
+        self._append(token if match.lastgroup in ("quote", "end") else " ", line, is_code=True)
         if self._in_comment:
-            self._closer = re.compile(r".*?\*/" if sign == "/*" else r".*?\n", re.DOTALL)
-        elif found.lastgroup == "quote":
-            end = re.escape({"[": "]"}.get(sign, sign.lstrip("Ee")))
-            escapes = sign[0] in "Ee" or (self._dialect == "mysql" and sign != "`")
+            self._closer = re.compile(r".*?\*/" if token == "/*" else r".*?\n", re.DOTALL)
+        elif match.lastgroup == "quote":
+            end = re.escape({"[": "]"}.get(token, token.lstrip("Ee")))
+            escapes = token[0] in "Ee" or (self._dialect == "mysql" and token != "`")
             body = rf"(?:[^{end}\\]++|\\.|{end}{end})*+" if escapes else ".*?"
             self._closer = re.compile(body + end, re.DOTALL)
 
-    def _skip_quoted(self, closer: re.Pattern[str], piece: str, place: int, line: int) -> int:
-        closed = closer.match(piece, place)
-        end = closed.end() if closed else len(piece)
+    def _skip_quoted(self, closer: re.Pattern[str], chunk: str, pos: int, line: int) -> int:
+        closed = closer.match(chunk, pos)
+        end = closed.end() if closed else len(chunk)
         if not self._in_comment:
-            self._keep(piece[place:end], line, is_code=False)
-        elif piece[end - 1 : end] == "\n":
-            self._keep("\n", line, is_code=True)
+            self._append(chunk[pos:end], line, is_code=False)
+        elif chunk[end - 1 : end] == "\n":
+            self._append("\n", line, is_code=True)
         self._closer = None if closed else closer
         return end
 
-    def _keep(self, text: str, line: int, *, is_code: bool) -> None:
+    def _append(self, text: str, line: int, *, is_code: bool) -> None:
         if self._is_data or not (self._line or text.strip()):
             return
         if not self._line:
             self._line, self._is_data = line, bool(_DATA.match(text))
         self._length += len(text)
-        if self._length <= LONGEST_STATEMENT:
+        if self._length <= MAX_STATEMENT_CHARS:
             self._text.append(text[:80] if self._is_data else text)
             self._code.append(text if is_code else " ")
 
-    def _is_inside_a_block(self) -> bool:
-        if self._delimiter != ";" or self._length > LONGEST_STATEMENT:
+    def _in_block(self) -> bool:
+        """Whether a `;` here is inside a routine's BEGIN ... END or a rule's brackets."""
+        if self._delimiter != ";" or self._length > MAX_STATEMENT_CHARS:
             return False
         code, has_blocks = "".join(self._code), _HAS_BLOCKS.match("".join(self._text))
         if _RULE.match(code):
@@ -182,8 +184,8 @@ class _Splitter:
     def _end(self) -> Iterator[Statement]:
         text, self._last_line = "".join(self._text).strip(), self._line
         self._in_rows = bool(_COPY.match(text))
-        if self._length > LONGEST_STATEMENT:
-            yield Statement(self._line, text, f"It is over {LONGEST_STATEMENT >> 20} MB long.")
+        if self._length > MAX_STATEMENT_CHARS:
+            yield Statement(self._line, text, f"Longer than {MAX_STATEMENT_CHARS >> 20} MB.")
         elif text and not (self._is_data or self._in_rows):
             yield Statement(self._line, text)
-        self._start_over()
+        self._reset()

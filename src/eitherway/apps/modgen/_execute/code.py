@@ -1,4 +1,4 @@
-"""`code`: a FastAPI and SQLAlchemy project."""
+"""Generates the `code` form: a FastAPI and SQLAlchemy project."""
 
 import re
 import subprocess
@@ -17,10 +17,10 @@ from eitherway.apps.modgen._module import Entity, Module
 from eitherway.apps.modgen._names import class_name, one_line
 
 _FILES = (
-    *("pyproject.toml", "app/__init__.py", "app/main.py", "app/database.py", "app/crud.py"),
-    *("app/models.py", "app/schemas.py", "app/routes/__init__.py"),
-    *("tests/conftest.py", "tests/samples.py", "tests/test_api.py"),
-)
+    "pyproject.toml", "app/__init__.py", "app/main.py", "app/database.py", "app/crud.py",
+    "app/models.py", "app/schemas.py", "app/routes/__init__.py", "tests/conftest.py",
+    "tests/samples.py", "tests/test_api.py",
+)  # fmt: skip
 
 
 def project(module: Module) -> dict[str, str]:
@@ -29,7 +29,7 @@ def project(module: Module) -> dict[str, str]:
         files[f"app/routes/{entity.name}.py"] = _render(
             "app.routes.entity.py", module=module, entity=entity
         )
-    return _tidied(files)
+    return _format_code(files)
 
 
 def readme(module: Module, schema: Schema, notes: Sequence[str], *, with_screens: bool) -> str:
@@ -38,38 +38,31 @@ def readme(module: Module, schema: Schema, notes: Sequence[str], *, with_screens
     )
 
 
-def _needed_first(entity: Entity, module: Module) -> list[str]:
-    graph, waiting = {}, [entity]
-    while waiting:
-        if (one := waiting.pop()).name not in graph:
-            graph[one.name] = [r.target for r in one.relations if one.needs(r)]
-            waiting += map(module.entity, graph[one.name])
+def _dependencies(entity: Entity, module: Module) -> list[str]:
+    """Returns the entities that need a row before this one can have one, in creation order."""
+    graph, stack = {}, [entity]
+    while stack:
+        if (current := stack.pop()).name not in graph:
+            graph[current.name] = [r.target for r in current.relations if current.requires(r)]
+            stack += map(module.entity, graph[current.name])
     return [name for name in TopologicalSorter(graph).static_order() if name != entity.name]
 
 
-def _tidied(files: dict[str, str]) -> dict[str, str]:
-    """Ruff drops the imports that this module does not need, and lays the code out."""
+def _format_code(files: dict[str, str]) -> dict[str, str]:
+    """Runs Ruff to remove unused imports and format the code."""
     with tempfile.TemporaryDirectory() as folder:
         for path, text in files.items():
             Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
             Path(folder, path).write_text(text, encoding="utf-8", newline="\n")
+        ruff = [sys.executable, "-P", "-m", "ruff"]
+        flags = ["--quiet", "--no-cache", "--no-respect-gitignore"]
         for step in (["check", "--fix-only", "--select", "F401,I"], ["format"]):
-            ruff = [
-                sys.executable,
-                "-P",
-                "-m",
-                "ruff",
-                *step,
-                "--quiet",
-                "--no-cache",
-                "--no-respect-gitignore",
-            ]
-            subprocess.run(ruff, cwd=folder, check=True, capture_output=True)
+            subprocess.run([*ruff, *step, *flags], cwd=folder, check=True, capture_output=True)
         return {path: Path(folder, path).read_text(encoding="utf-8") for path in files}
 
 
-def _as_markdown(text: str) -> str:
-    """One line, with nothing that Markdown or HTML would act on."""
+def _escape(text: str) -> str:
+    """Escapes text for Markdown and HTML, on one line."""
     return re.sub(r"[\\`*\[\]<>|&#~]|\b_|_\b|^[-+=]", r"\\\g<0>", one_line(text))
 
 
@@ -91,6 +84,6 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals.update(python=python, needed_first=_needed_first)
-    environment.filters.update(literal=repr, klass=class_name, text=_as_markdown, fenced=_fenced)
+    environment.globals.update(python=python, dependencies=_dependencies)
+    environment.filters.update(literal=repr, klass=class_name, text=_escape, fenced=_fenced)
     return environment

@@ -1,4 +1,4 @@
-"""Pieces of Python for the templates. The source's own text gets in only through `repr`."""
+"""Builds Python fragments for the templates. Text from the source enters only through `repr`."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ from eitherway.apps.modgen._column_types import type_call
 from eitherway.apps.modgen._module import Entity, Field, Module, Relation
 from eitherway.apps.modgen._names import class_name
 
-_PYTHON = {
+_PYTHON_TYPES = {
     "integer": "int",
     "decimal": "Decimal",
     "float": "float",
@@ -18,7 +18,7 @@ _PYTHON = {
     "json": "Any",
     "binary": "bytes",
 }
-# Every key of a kind has the same value, so that the samples' foreign keys all hold.
+# Every key of a kind has the same value, so that the samples' foreign keys all match.
 _SAMPLES: dict[str, tuple[Any, Any]] = {
     "integer": (1, 2),
     "decimal": ("0", "0"),
@@ -34,11 +34,11 @@ _SAMPLES: dict[str, tuple[Any, Any]] = {
 
 
 def model_type(field: Field) -> str:
-    return _PYTHON.get(field.type.kind, "str") + " | None" * field.nullable
+    return _PYTHON_TYPES.get(field.type.kind, "str") + (" | None" if field.nullable else "")
 
 
 def api_type(field: Field) -> str:
-    """With the limits that the column has."""
+    """Returns the field's annotation in the API, with the column's limits."""
     kind = field.type
     match kind.kind:
         case "integer":
@@ -50,7 +50,7 @@ def api_type(field: Field) -> str:
             return f"Annotated[str, Field(max_length={kind.size})]"
         case "choice":
             return f"Literal[{', '.join(map(repr, kind.choices))}]"
-    return _PYTHON.get(kind.kind, "str")
+    return _PYTHON_TYPES.get(kind.kind, "str")
 
 
 def key_type(field: Field) -> str:
@@ -59,65 +59,61 @@ def key_type(field: Field) -> str:
 
 def column_arguments(field: Field, entity: Entity) -> str:
     name, arguments, options = type_call(field)
-    written = [*map(repr, arguments), *(f"{key}={value!r}" for key, value in options)]
-    kind = "BIG_INTEGER" if name == "BigInteger" else f"sa.{name}({', '.join(written)})"
+    args = [*map(repr, arguments), *(f"{key}={value!r}" for key, value in options)]
+    kind = "BIG_INTEGER" if name == "BigInteger" else f"sa.{name}({', '.join(args)})"
     if field.type.kind == "text" and field.type.named:
         kind = "AsText()"
-    parts = (
-        [kind] if field.column == field.name else [repr(field.column), kind, f"key={field.name!r}"]
-    )
+    parts = [kind]
+    if field.column != field.name:
+        parts = [repr(field.column), kind, f"key={field.name!r}"]
     if field.name in entity.key:
-        parts += ["primary_key=True"] + ["autoincrement=False"] * (
-            field.filled != "serial" and field.type.kind == "integer"
-        )
+        parts.append("primary_key=True")
+        if field.filled != "serial" and field.type.kind == "integer":
+            parts.append("autoincrement=False")
     now = "sa.func.current_date()" if field.type.kind == "date" else "sa.func.now()"
-    table = f"{entity.table!r}, {field.column!r}" + f", {entity.namespace!r}" * bool(
-        entity.namespace
-    )
+    namespace = f", {entity.namespace!r}" if entity.namespace else ""
     parts += {
-        "next": [f"default=next_number({table})"],
-        "now": [f"default={now}"] + [f"onupdate={now}"] * field.touched,
+        "next": [f"default=next_number({entity.table!r}, {field.column!r}{namespace})"],
+        "now": [f"default={now}", f"onupdate={now}"] if field.touched else [f"default={now}"],
         "uuid": ["default=uuid4"],
         "computed": ["server_default=sa.FetchedValue()"],
-    }.get(field.filled or "", [f"default={field.default!r}"] * (field.default is not None))
-    return ", ".join(parts + [f"doc={field.description!r}"] * bool(field.description))
+    }.get(field.filled or "", [] if field.default is None else [f"default={field.default!r}"])
+    if field.description:
+        parts.append(f"doc={field.description!r}")
+    return ", ".join(parts)
 
 
 def foreign_key(relation: Relation, module: Module) -> str:
     target = module.entity(relation.target)
     table = ".".join(filter(None, [target.namespace, target.table]))
     columns = [f"{table}.{name}" for name in relation.target_fields]
-    deleting = f", ondelete={relation.on_delete!r}" * bool(relation.on_delete)
-    return f"sa.ForeignKeyConstraint({list(relation.fields)!r}, {columns!r}{deleting})"
+    on_delete = f", ondelete={relation.on_delete!r}" if relation.on_delete else ""
+    return f"sa.ForeignKeyConstraint({list(relation.fields)!r}, {columns!r}{on_delete})"
 
 
 def relationship(relation: Relation, entity: Entity) -> str:
-    """Read only, so that relations which share a column cannot fight over it."""
+    """Declares a read-only relationship, so that two which share a column cannot conflict."""
     target = class_name(relation.target)
-    own = ", ".join(f"{class_name(entity.name)}.{name}" for name in relation.fields)
+    local = ", ".join(f"{class_name(entity.name)}.{name}" for name in relation.fields)
     remote = ", ".join(f"{target}.{name}" for name in relation.target_fields)
-    side = f", remote_side='[{remote}]'" * (relation.target == entity.name)
-    kind = target + " | None" * (not entity.needs(relation))
-    return f"Mapped[{kind}] = relationship(foreign_keys='[{own}]'{side}, viewonly=True)"
+    side = f", remote_side='[{remote}]'" if relation.target == entity.name else ""
+    kind = target if entity.requires(relation) else f"{target} | None"
+    return f"Mapped[{kind}] = relationship(foreign_keys='[{local}]'{side}, viewonly=True)"
 
 
-def sample(entity: Entity) -> dict[str, Any]:
-    """A row that is valid once one of each entity that it needs is there."""
-    loose = entity.related_names
+def sample_row(entity: Entity) -> dict[str, Any]:
+    """Returns a row that is valid once each entity that it depends on has a row."""
+    related = entity.related_names
     fields = (field for field in entity.fields if field.is_editable)
-    return {f.name: None if f.nullable and f.name in loose else _sample_of(f)[0] for f in fields}
+    return {f.name: None if f.nullable and f.name in related else _sample_of(f)[0] for f in fields}
 
 
-def change(entity: Entity) -> dict[str, Any]:
-    """One field's new value, where the entity has one that reads back just as it was written."""
+def sample_update(entity: Entity) -> dict[str, Any]:
+    """Returns a new value for one field that reads back exactly as written, if there is one."""
     for field in entity.plain_fields:
         first, second = _sample_of(field)
-        if (
-            field.is_editable
-            and field.name not in entity.key
-            and first != second
-            and not field.type.zoned
-        ):
+        can_change = field.is_editable and field.name not in entity.key
+        if can_change and first != second and not field.type.zoned:
             return {field.name: second}
     return {}
 

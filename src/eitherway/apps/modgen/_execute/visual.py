@@ -1,4 +1,4 @@
-"""`visual`: A2UI v0.9 screens, and a Mermaid diagram."""
+"""Generates the `visual` form: A2UI v0.9 screens and a Mermaid diagram."""
 
 import json
 from typing import Any
@@ -9,7 +9,7 @@ from eitherway.apps.modgen._names import class_name
 Json = dict[str, Any]
 
 _CATALOG = "https://a2ui.org/specification/v0_9/catalogs/basic/catalog.json"
-_COLUMNS_LISTED = 5
+_MAX_LIST_COLUMNS = 5
 _TEXT_VARIANT = {
     "integer": "number",
     "decimal": "number",
@@ -30,7 +30,7 @@ def screens(module: Module) -> dict[str, str]:
 
 
 class _Screen:
-    """The source's own words go only where a renderer reads no Markdown: headings and labels."""
+    """Builds one surface. Text from the source goes only in headings and labels, never Markdown."""
 
     def __init__(self) -> None:
         self._components: list[Json] = []
@@ -40,10 +40,10 @@ class _Screen:
         self._components.append({"id": key, "component": component, **properties})
         return key
 
-    def button(self, words: str, event: str, variant: str = "default", /, **paths: str) -> str:
+    def button(self, label: str, event: str, variant: str = "default", /, **paths: str) -> str:
         action = {"name": event, "context": {name: {"path": path} for name, path in paths.items()}}
         return self.add(
-            "Button", child=self.add("Text", text=words), variant=variant, action={"event": action}
+            "Button", child=self.add("Text", text=label), variant=variant, action={"event": action}
         )
 
     def messages(self, surface: str, children: list[str], data: Json) -> list[Json]:
@@ -60,8 +60,8 @@ class _Screen:
 
 
 def _list(screen: _Screen, entity: Entity) -> tuple[list[str], Json]:
-    brief = [field for field in entity.fields if field.type.kind not in ("json", "binary")]
-    shown, add = (brief or entity.fields)[:_COLUMNS_LISTED], screen.add
+    listable = [field for field in entity.fields if field.type.kind not in ("json", "binary")]
+    shown, add = (listable or entity.fields)[:_MAX_LIST_COLUMNS], screen.add
     key = {name: name for name in entity.key}
     title = [
         add("Text", text=entity.label, variant="h2"),
@@ -71,7 +71,7 @@ def _list(screen: _Screen, entity: Entity) -> tuple[list[str], Json]:
         add("TextField", label="Search", value={"path": "/query"}, weight=1),
         screen.button("Search", f"{entity.name}.search", query="/query"),
     ]
-    heads = [add("Text", text=field.label, variant="h5", weight=1) for field in shown]
+    headers = [add("Text", text=field.label, variant="h5", weight=1) for field in shown]
     cells = [add("Text", text={"path": field.name}, weight=1) for field in shown]
     actions = [
         screen.button(a.title(), f"{entity.name}.{a}", "borderless", **key)
@@ -79,7 +79,7 @@ def _list(screen: _Screen, entity: Entity) -> tuple[list[str], Json]:
     ]
     row = add("Row", children=[*cells, add("Row", children=actions, weight=2)], align="center")
     table = [
-        add("Row", children=[*heads, add("Text", text="Actions", variant="h5", weight=2)]),
+        add("Row", children=[*headers, add("Text", text="Actions", variant="h5", weight=2)]),
         add("Divider"),
         add("Column", children={"componentId": row, "path": "/rows"}),
     ]
@@ -93,10 +93,8 @@ def _list(screen: _Screen, entity: Entity) -> tuple[list[str], Json]:
 
 
 def _form(screen: _Screen, entity: Entity) -> tuple[list[str], Json]:
-    fields, add = (
-        [f for f in entity.fields if f.is_editable and f.type.kind != "binary"],
-        screen.add,
-    )
+    add = screen.add
+    fields = [f for f in entity.fields if f.is_editable and f.type.kind != "binary"]
     inputs = [_input(screen, field) for field in fields]
     actions = [
         screen.button("Cancel", f"{entity.name}.cancel"),
@@ -104,15 +102,13 @@ def _form(screen: _Screen, entity: Entity) -> tuple[list[str], Json]:
     ]
     body = add("Column", children=[*inputs, add("Row", children=actions, justify="end")])
     children = [add("Text", text=entity.label, variant="h2"), add("Card", child=body)]
-    return children, {"row": {field.name: _blank(field) for field in fields}}
+    return children, {"row": {field.name: _initial_value(field) for field in fields}}
 
 
 def _input(screen: _Screen, field: Field) -> str:
     kind = field.type.kind
-    common = {
-        "label": field.label + " *" * field.is_required,
-        "value": {"path": f"/row/{field.name}"},
-    }
+    label = f"{field.label} *" if field.is_required else field.label
+    common = {"label": label, "value": {"path": f"/row/{field.name}"}}
     if kind == "boolean":
         return screen.add("CheckBox", **common)
     if kind == "choice":
@@ -126,7 +122,7 @@ def _input(screen: _Screen, field: Field) -> str:
     return screen.add("TextField", **common, variant=variant)
 
 
-def _blank(field: Field) -> Any:
+def _initial_value(field: Field) -> Any:
     if field.type.kind == "boolean":
         return bool(field.default)
     if field.type.kind == "choice":
@@ -135,22 +131,20 @@ def _blank(field: Field) -> Any:
 
 
 def _diagram(module: Module) -> str:
-    """Only our own identifiers go in, quoted where Mermaid might take one for a keyword."""
+    """Draws the diagram from safe identifiers only, quoted where Mermaid might see a keyword."""
     lines = ["erDiagram"]
     for entity in module.entities:
-        foreign = entity.related_names
+        keys = {"PK": set(entity.key), "FK": entity.related_names}
         lines.append(f'    "{class_name(entity.name)}" {{')
         for field in entity.fields:
-            marks = ", ".join(
-                ["PK"] * (field.name in entity.key) + ["FK"] * (field.name in foreign)
-            )
+            marks = ", ".join(mark for mark, names in keys.items() if field.name in names)
             name = f"{field.name}_" if field.name in ("pk", "fk", "uk") else field.name
             lines.append(f"        {field.type.kind} {name} {marks}".rstrip())
         lines.append("    }")
     for entity in module.entities:
         for relation in entity.relations:
             is_single = set(relation.fields) in map(set, (entity.key, *entity.unique))
-            link = f"{'||' if entity.needs(relation) else '|o'}--{'o|' if is_single else 'o{'}"
+            link = f"{'||' if entity.requires(relation) else '|o'}--{'o|' if is_single else 'o{'}"
             ends = (class_name(relation.target), class_name(entity.name))
             lines.append(f'    "{ends[0]}" {link} "{ends[1]}" : "{relation.name}"')
     return "\n".join(lines) + "\n"

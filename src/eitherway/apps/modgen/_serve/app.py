@@ -1,4 +1,4 @@
-"""The served module. It has no sign-in, so it answers only this machine's own pages."""
+"""Serves a module. There is no sign-in, so only its own pages on localhost may use it."""
 
 import json
 import secrets
@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette_admin import BaseAdmin
 
-from eitherway.apps.modgen._connecting import engine_at, explained, parsed
+from eitherway.apps.modgen._database import database_errors, make_engine, parse_url
 from eitherway.apps.modgen._module import Module
 from eitherway.apps.modgen._serve.links import is_hidden
 from eitherway.apps.modgen._serve.rows import Rows
@@ -21,21 +21,18 @@ from eitherway.apps.modgen._serve.tables import create_missing
 from eitherway.apps.modgen._serve.view import EntityView
 from eitherway.plugin import Problem
 
-# The library's own page would fetch a font from another site.
+# starlette-admin's base page would fetch a font from another site.
 _BASE = '{% extends "@starlette-admin/base.html" %}{% block fonts %}{% endblock %}'
 
 
 def create_app(folder: Path, database: str | None) -> FastAPI:
     module = _read(folder / "module.json")
-    address = (
-        parsed(database)
-        if database
-        else sa.URL.create("sqlite", database=str(folder / "module.db"))
-    )
-    engine = engine_at(address)
+    default = sa.URL.create("sqlite", database=str(folder / "module.db"))
+    address = parse_url(database) if database else default
+    engine = make_engine(address)
     if engine.dialect.name == "sqlite":
         sa.event.listen(engine, "connect", lambda db, _: db.execute("PRAGMA foreign_keys = ON"))
-    with explained(address):
+    with database_errors(address):
         create_missing(module, engine)
         tables = {entity.name: Rows(entity, engine) for entity in module.entities}
     screens = BaseAdmin(
@@ -54,18 +51,18 @@ def create_app(folder: Path, database: str | None) -> FastAPI:
     for home in ("/", "/module/"):
         app.add_api_route(home, lambda: RedirectResponse(first))
     screens.mount_to(app)
-    app.middleware("http")(_own_pages_only)
+    app.middleware("http")(_same_origin_only)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
     return app
 
 
-async def _own_pages_only(
-    request: Request, proceed: Callable[[Request], Awaitable[Response]]
+async def _same_origin_only(
+    request: Request, call_next: Callable[[Request], Awaitable[Response]]
 ) -> Response:
-    is_foreign = request.headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
-    if is_foreign and (request.method != "GET" or "/_api/" in request.url.path):
+    is_cross_site = request.headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
+    if is_cross_site and (request.method != "GET" or "/_api/" in request.url.path):
         return PlainTextResponse("A change must come from the module's own pages.", 403)
-    response = await proceed(request)
+    response = await call_next(request)
     response.headers["Content-Security-Policy"] = "frame-ancestors 'none'"
     return response
 

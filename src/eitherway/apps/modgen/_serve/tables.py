@@ -35,16 +35,13 @@ def create_missing(module: Module, engine: sa.Engine) -> None:
 def _column(field: Field, entity: Entity) -> sa.Column[object]:
     name, arguments, options = type_call(field)
     kind = getattr(sa, name)(*arguments, **dict(options))
-    if name == "BigInteger":  # SQLite counts by itself only in a column of this very type.
+    if name == "BigInteger":  # SQLite auto-increments only an INTEGER column.
         kind = kind.with_variant(sa.Integer(), "sqlite")
-    elif name == "Uuid":  # Its values come as text, hyphens and all.
+    elif name == "Uuid":  # Values arrive as text, with hyphens.
         kind = kind.with_variant(sa.String(36), "sqlite", "mysql")
-    elif name == "Text" and field.name in {
-        *entity.key,
-        *(n for names in entity.unique for n in names),
-    }:
+    elif name == "Text" and any(field.name in names for names in (entity.key, *entity.unique)):
         kind = kind.with_variant(sa.String(255), "mysql")
-    elif name == "LargeBinary" and field.type.size:  # MySQL takes no BLOB for a key.
+    elif name == "LargeBinary" and field.type.size:  # MySQL cannot use a BLOB as a key.
         kind = kind.with_variant(sa.VARBINARY(field.type.size), "mysql")
     return sa.Column(
         field.column,

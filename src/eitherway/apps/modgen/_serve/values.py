@@ -1,4 +1,4 @@
-"""Values between a form and a database. They travel as text, which all three databases convert."""
+"""Converts values between a form and a database, as text, which all three databases accept."""
 
 import json
 import re
@@ -12,7 +12,7 @@ from pydantic import Json, TypeAdapter, ValidationError
 
 from eitherway.apps.modgen._module import Field
 
-_LONGEST_HEX = 256
+_MAX_HEX_BYTES = 256
 _CHECKS: dict[str, Any] = {
     "float": Annotated[float, Constraint(allow_inf_nan=False)],
     "date": date,
@@ -22,56 +22,55 @@ _CHECKS: dict[str, Any] = {
 }
 
 
-def shown(value: Any, field: Field) -> str | bool | None:
-    """As a form holds it."""
+def to_form(value: Any, field: Field) -> str | bool | None:
+    """Converts a database value to a form's value."""
     if field.type.kind == "boolean":
         return None if value is None else value not in (0, "0", "f", "false", "", b"\0")
     if isinstance(value, bytes | memoryview):
-        return bytes(value).hex() if len(value) <= _LONGEST_HEX else f"({len(value):,} bytes)"
+        return bytes(value).hex() if len(value) <= _MAX_HEX_BYTES else f"({len(value):,} bytes)"
     if field.type.kind == "json" and value is not None and not isinstance(value, str):
         return json.dumps(value, ensure_ascii=False)
     return None if value is None else str(value).replace("\r\n", "\n")
 
 
-def is_unchanged(typed: str | bool | None, value: Any, field: Field) -> bool:
-    """A browser drops the line breaks of a one-line input, and a text area's first."""
-    before = shown(value, field)
+def is_unchanged(submitted: str | bool | None, value: Any, field: Field) -> bool:
+    """Whether the user left the value alone, allowing for line breaks that a browser drops."""
+    before = to_form(value, field)
     if isinstance(before, str) and before:
-        lost = (
-            re.sub("[\r\n]", "", before) if field.type.kind != "text" else before.removeprefix("\n")
-        )
-        return typed in (before, before.replace("\r", "\n"), lost or None)
-    return (typed or None) == (before or None)
+        is_text_area = field.type.kind == "text"
+        stripped = before.removeprefix("\n") if is_text_area else re.sub("[\r\n]", "", before)
+        return submitted in (before, before.replace("\r", "\n"), stripped or None)
+    return (submitted or None) == (before or None)
 
 
-def stored(typed: str | bool, field: Field) -> str | bytes:
-    """Raises `ValueError`, with words for the person who typed it."""
+def to_database(submitted: str | bool, field: Field) -> str | bytes:
+    """Validates a form's value for the database. Raises `ValueError`, worded for the user."""
     kind = field.type
-    if isinstance(typed, bool):
-        return str(int(typed))
+    if isinstance(submitted, bool):
+        return str(int(submitted))
     if kind.kind == "binary":
         try:
-            return bytes.fromhex(typed)
+            return bytes.fromhex(submitted)
         except ValueError:
             raise ValueError("Write the bytes in hexadecimal.") from None
-    if kind.kind == "choice" and typed not in kind.choices:
+    if kind.kind == "choice" and submitted not in kind.choices:
         raise ValueError("Choose one from the list.")
-    most = 2**31 if kind.size == 4 else 2**63
+    limit = 2**31 if kind.size == 4 else 2**63
     check = {
-        "integer": Annotated[int, Constraint(ge=-most, lt=most)],
+        "integer": Annotated[int, Constraint(ge=-limit, lt=limit)],
         "decimal": Annotated[Decimal, Constraint(max_digits=kind.size, decimal_places=kind.scale)],
         "string": Annotated[str, Constraint(max_length=kind.size)],
         "json": Json,
     }.get(kind.kind) or _CHECKS.get(kind.kind, str)
     try:
-        value = TypeAdapter(check).validate_python(typed)
+        value = TypeAdapter(check).validate_python(submitted)
     except ValidationError as error:
         raise ValueError(f"{error.errors()[0]['msg']}.") from None
-    return typed if kind.kind == "json" else str(value)
+    return submitted if kind.kind == "json" else str(value)
 
 
-def filled_in(field: Field) -> str | None:
-    """What a field that was left blank gets, unless that is for the database to say."""
+def default_for(field: Field) -> str | None:
+    """Returns the value for a field left blank, or None to leave it to the database."""
     now = datetime.now(UTC).replace(microsecond=0, tzinfo=UTC if field.type.zoned else None)
     match field.filled:
         case "now":

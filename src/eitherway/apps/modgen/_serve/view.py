@@ -17,14 +17,14 @@ from eitherway.apps.modgen._serve import values
 from eitherway.apps.modgen._serve.links import ToMany, ToOne, to_many
 from eitherway.apps.modgen._serve.rows import Row, Rows
 
-_COLUMNS_LISTED = 7
+_MAX_LIST_COLUMNS = 7
 _EXAMPLES = {"date": "2026-01-31", "time": "17:30", "datetime": "2026-01-31 17:30"}
-_TITLES = ("name", "title", "username", "label", "email", "subject")
+_TITLE_SUFFIXES = ("name", "title", "username", "label", "email", "subject")
 
 
 @dataclass
 class _Item:
-    """What the admin library handles for a row."""
+    """A row, wrapped for starlette-admin."""
 
     row: Row
     row__key: str
@@ -42,16 +42,19 @@ class EntityView(admin.BaseModelView):
     def __init__(self, rows: Rows, tables: Mapping[str, Rows], engine: sa.Engine) -> None:
         entity = rows.entity
         self._rows, self._engine = rows, engine
-        self._ones = {r.name: ToOne(r, tables[r.target]) for r in entity.relations}
-        self._manys = to_many(entity.name, tables)
+        self._to_one = {r.name: ToOne(r, tables[r.target]) for r in entity.relations}
+        self._to_many = to_many(entity.name, tables)
         self.key, self.display_name, self.menu_label = entity.name, entity.label, entity.label
         plain = [_input(field) for field in entity.plain_fields]
-        ones = [self._link(admin.HasOne, name, one, one) for name, one in self._ones.items()]
-        manys = [
-            self._link(admin.HasMany, name, many, many.far) for name, many in self._manys.items()
+        single = [
+            self._link_field(admin.HasOne, name, one, one) for name, one in self._to_one.items()
         ]
-        self.fields = [*plain, *ones, *manys]
-        unlisted = (*plain[_COLUMNS_LISTED - min(3, len(ones)) :], *ones[3:], *manys)
+        multiple = [
+            self._link_field(admin.HasMany, name, many, many.far)
+            for name, many in self._to_many.items()
+        ]
+        self.fields = [*plain, *single, *multiple]
+        unlisted = (*plain[_MAX_LIST_COLUMNS - min(3, len(single)) :], *single[3:], *multiple)
         self.exclude_fields_from_list = [field.name for field in unlisted]
         self.sortable_fields = [f.name for f in entity.plain_fields if f.type.kind != "json"]
         super().__init__()
@@ -66,9 +69,8 @@ class EntityView(admin.BaseModelView):
         filters: Any = None,
     ) -> list[_Item]:
         with self._engine.connect() as db:
-            return [
-                _item(self._rows, row) for row in self._rows.page(db, q, sorts or (), skip, limit)
-            ]
+            rows = self._rows.page(db, q, sorts or (), skip, limit)
+            return [_item(self._rows, row) for row in rows]
 
     async def count(self, request: Request, q: str | None = None, filters: Any = None) -> int:
         with self._engine.connect() as db:
@@ -82,92 +84,92 @@ class EntityView(admin.BaseModelView):
             return [_item(self._rows, row) for pk in pks if (row := self._rows.with_key(db, pk))]
 
     async def create(self, request: Request, data: dict[str, Any]) -> _Item:
-        with self._writing(self._form_error) as db:
-            return self._linked(db, self._rows.insert(db, self._changes(db, data, None)), data)
+        with self._transaction(self._form_error) as db:
+            return self._save_links(db, self._rows.insert(db, self._changes(db, data, None)), data)
 
     async def edit(self, request: Request, pk: Any, data: dict[str, Any]) -> _Item:
-        with self._writing(self._form_error) as db:
+        with self._transaction(self._form_error) as db:
             if not (row := self._rows.with_key(db, pk)):
                 raise ValueError("The row has been deleted.")
-            return self._linked(db, self._rows.update(db, row, self._changes(db, data, row)), data)
+            updated = self._rows.update(db, row, self._changes(db, data, row))
+            return self._save_links(db, updated, data)
 
     async def delete(self, request: Request, pks: list[Any]) -> int:
-        with self._writing(ActionFailed) as db:
+        with self._transaction(ActionFailed) as db:
             found = [row for pk in pks if (row := self._rows.with_key(db, pk))]
             if not found:
                 raise ValueError("The row has been deleted already.")
             for row in found:
-                for many in self._manys.values():
+                for many in self._to_many.values():
                     many.set(db, row, [])
                 self._rows.delete(db, row)
             return len(found)
 
     @contextlib.contextmanager
-    def _writing(self, failure: Callable[[str], Exception]) -> Iterator[sa.Connection]:
+    def _transaction(self, failure: Callable[[str], Exception]) -> Iterator[sa.Connection]:
         try:
             with self._engine.begin() as db:
                 yield db
         except DBAPIError as error:
-            raise failure(f"The database refused it: {str(error.orig).splitlines()[0]}") from None
+            cause = str(error.orig).splitlines()[0]
+            raise failure(f"The database rejected the change: {cause}") from None
         except ValueError as error:
             raise failure(str(error)) from None
 
     def _form_error(self, why: str) -> Exception:
-        """It goes under the first field, as the library has no place for the form's own errors."""
-        return FormValidationError(
-            {next((f.name for f in self.fields if not f.exclude_from_edit), ""): why}
-        )
+        """Puts the error under the first field, as starlette-admin has no form-level errors."""
+        first = next((field.name for field in self.fields if not field.exclude_from_edit), "")
+        return FormValidationError({first: why})
 
     def _changes(self, db: sa.Connection, data: dict[str, Any], row: Row | None) -> Row:
         entity, changes = self._rows.entity, Row()
         errors: dict[str | int, Any] = {}
         for field in (field for field in entity.plain_fields if field.name in data):
-            typed = data[field.name]
-            typed = (typed.replace("\r\n", "\n") or None) if isinstance(typed, str) else typed
-            if row is None or not values.is_unchanged(typed, row[field.name], field):
+            value = data[field.name]
+            value = (value.replace("\r\n", "\n") or None) if isinstance(value, str) else value
+            if row is None or not values.is_unchanged(value, row[field.name], field):
                 try:
-                    changes[field.name] = _checked(typed, field, is_new=row is None)
+                    changes[field.name] = _validate(value, field, is_new=row is None)
                 except ValueError as error:
                     errors[field.name] = str(error)
-        for name, one in self._ones.items():
-            key, before = data.get(name) or None, row and one.of(db, row)
+        for name, one in self._to_one.items():
+            key, before = data.get(name) or None, row and one.get(db, row)
             if row is not None and key == (before and one.target.key_of(before)):
                 continue
             if key:
-                changes |= one.chosen(db, key)
-            elif entity.needs(one.relation):
+                changes |= one.select(db, key)
+            elif entity.requires(one.relation):
                 errors[name] = "Choose one."
             else:  # Another relation may share a column with this one.
-                changes = {
-                    n: None for n in one.relation.fields if entity.field(n).nullable
-                } | changes
+                nullable = [n for n in one.relation.fields if entity.field(n).nullable]
+                changes = dict.fromkeys(nullable) | changes
         if errors:
             raise FormValidationError(errors)
         return changes
 
-    def _linked(self, db: sa.Connection, row: Row, data: dict[str, Any]) -> _Item:
-        for name, many in self._manys.items():
+    def _save_links(self, db: sa.Connection, row: Row, data: dict[str, Any]) -> _Item:
+        for name, many in self._to_many.items():
             many.set(db, row, data.get(name) or [])
         return _item(self._rows, row)
 
-    def _link(
+    def _link_field(
         self, kind: type[admin.RelationField], name: str, link: ToOne | ToMany, end: ToOne
     ) -> admin.BaseField:
         def related(_: Request, item: _Item) -> Any:
             with self._engine.connect() as db:
-                found = link.of(db, item.row)
-            shown = partial(_item, end.target)
-            return [*map(shown, found)] if isinstance(found, list) else found and shown(found)
+                found = link.get(db, item.row)
+            wrap = partial(_item, end.target)
+            return [*map(wrap, found)] if isinstance(found, list) else found and wrap(found)
 
-        required = link is end and self._rows.entity.needs(end.relation)
+        required = link is end and self._rows.entity.requires(end.relation)
         return kind(
             name, end.relation.label, key=end.relation.target, getter=related, required=required
         )
 
 
-def _checked(typed: str | bool | None, field: Field, *, is_new: bool) -> str | bytes | None:
-    if typed is not None:
-        return values.stored(typed, field)
+def _validate(value: str | bool | None, field: Field, *, is_new: bool) -> str | bytes | None:
+    if value is not None:
+        return values.to_database(value, field)
     if field.is_required if is_new else not field.nullable:
         raise ValueError("This field is required.")
     return None
@@ -175,12 +177,12 @@ def _checked(typed: str | bool | None, field: Field, *, is_new: bool) -> str | b
 
 def _item(rows: Rows, row: Row) -> _Item:
     entity = rows.entity
-    texts = sorted(entity.text_fields, key=lambda field: not field.name.endswith(_TITLES))
-    named = next(
+    texts = sorted(entity.text_fields, key=lambda field: not field.name.endswith(_TITLE_SUFFIXES))
+    title = next(
         (str(row[f.name])[:80] for f in texts if row[f.name] and "password" not in f.name), None
     )
-    key = ", ".join(str(values.shown(row[name], entity.field(name))) for name in entity.key)
-    return _Item(row, rows.key_of(row), named or f"{entity.label} {key}")
+    key = ", ".join(str(values.to_form(row[name], entity.field(name))) for name in entity.key)
+    return _Item(row, rows.key_of(row), title or f"{entity.label} {key}")
 
 
 def _input(field: Field) -> admin.BaseField:
@@ -190,7 +192,7 @@ def _input(field: Field) -> admin.BaseField:
         "label": field.label,
         "help_text": field.description or None,
         "default": field.default,
-        "getter": lambda _, item: values.shown(item.row[field.name], field),
+        "getter": lambda _, item: values.to_form(item.row[field.name], field),
         "exclude_from_create": not field.is_editable,
         "exclude_from_edit": not field.is_editable,
     }

@@ -127,7 +127,7 @@ def _begin(typed: dict[str, str], file: UploadFile | None) -> str:
 
 
 def _form(request: Request, typed: dict[str, Any], problem: str | None = None) -> Response:
-    longest = _resolving.LONGEST_DESCRIPTION
+    longest = _resolving.MAX_DESCRIPTION_CHARS
     page = render(
         request, "modgen/start.html", typed=typed, problem=problem, modes=MODES, longest=longest
     )

@@ -1,4 +1,4 @@
-"""The one validate-and-repair step. A `Reject` sends the errors back to the model, once."""
+"""Validates what a model produced. A `Reject` sends the errors back to it for one repair."""
 
 from collections.abc import Iterable
 from itertools import islice
@@ -8,13 +8,13 @@ from eitherway.apps.compose._a2ui.surface import Surface
 from eitherway.apps.compose._a2ui.validation import Invalid, check
 from eitherway.apps.compose._corpus.entries import Plan
 from eitherway.apps.compose._corpus.library import Library
-from eitherway.apps.compose._corpus.plans import plan_faults
+from eitherway.apps.compose._corpus.plans import plan_errors
 from eitherway.apps.compose._corpus.resolving import resolve
 
-_MOST_ERRORS = 8
+_MAX_ERRORS = 8
 
 
-def vetted(surface: Surface) -> Surface:
+def validated_surface(surface: Surface) -> Surface:
     try:
         check(surface)
     except Invalid as invalid:
@@ -22,15 +22,15 @@ def vetted(surface: Surface) -> Surface:
     return surface
 
 
-def vetted_plan(plan: Plan, library: Library) -> Plan:
-    if faults := list(islice(plan_faults(plan, library.entries), _MOST_ERRORS)):
-        raise _rejection(faults)
+def validated_plan(plan: Plan, library: Library) -> Plan:
+    if errors := list(islice(plan_errors(plan, library.entries), _MAX_ERRORS)):
+        raise _rejection(errors)
     try:
-        vetted(resolve(plan, library.entries))
+        validated_surface(resolve(plan, library.entries))
     except Invalid as invalid:
         raise _rejection(invalid.args) from None
     return plan
 
 
 def _rejection(errors: Iterable[str]) -> ew.Reject:
-    return ew.Reject(" ".join(islice(errors, _MOST_ERRORS)))
+    return ew.Reject(" ".join(islice(errors, _MAX_ERRORS)))

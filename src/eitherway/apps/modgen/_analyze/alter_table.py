@@ -1,4 +1,4 @@
-"""One action of an ALTER TABLE."""
+"""Applies one action of an ALTER TABLE to the schema."""
 
 from collections.abc import Callable, Mapping
 
@@ -15,7 +15,7 @@ from eitherway.apps.modgen._analyze.syntax import (
 from eitherway.apps.modgen._analyze.types import type_of
 from eitherway.apps.modgen._module import Type
 
-_NO_CHANGE = pattern(
+_IGNORED = pattern(
     r"(OWNER TO|ENABLE|DISABLE|(NO )?FORCE|REPLICA|CLUSTER|SET|RESET|VALIDATE|AUTO_INCREMENT|"
     r"ENGINE|(DEFAULT )?(CHARACTER SET|CHARSET|COLLATE)|CONVERT|COMMENT|ALGORITHM|LOCK|"
     r"(DROP|RENAME|ALTER) (CONSTRAINT|INDEX|KEY|FOREIGN KEY|PRIMARY KEY|CHECK))\b"
@@ -38,31 +38,31 @@ def alter(
     dialect: Dialect,
     types: Mapping[str, Type],
 ) -> None:
-    """Raises `ValueError`. A dump also sets a view's owner this way, so `table` is found late."""
+    """Applies the action, or raises `ValueError`. `table` is lazy, as dumps alter views too."""
 
     def column(name: str) -> Column:
         if existing := table().column(identifier(name, dialect)):
             return existing
-        raise ValueError(f"There is no column {name[:60]} before it.")
+        raise ValueError(f"The column {name[:60]} is not defined earlier.")
 
-    if _NO_CHANGE.match(action):
+    if _IGNORED.match(action):
         return
-    if found := _ADD.fullmatch(action):
-        add_definition(table(), found[1], dialect, types)
-    elif found := _ATTACH.fullmatch(action):
-        if partition := schema.table(full_name(found[1], dialect)):
+    if match := _ADD.fullmatch(action):
+        add_definition(table(), match[1], dialect, types)
+    elif match := _ATTACH.fullmatch(action):
+        if partition := schema.table(full_name(match[1], dialect)):
             partition.role = "partition"
-    elif found := _DROP.fullmatch(action):
-        table().columns.remove(column(found[1]))
-    elif found := _RENAME_TABLE.fullmatch(action):
-        _rename_table(schema, table(), qualified(found[1], dialect)[1])
-    elif found := _RENAME.fullmatch(action):
-        _rename_column(schema, table(), column(found[1]), identifier(found[2], dialect))
-    elif found := _CHANGE.fullmatch(action):
-        _rename_column(schema, table(), column(found[1]), identifier(found[3], dialect))
-        add_definition(table(), found[2], dialect, types)
-    elif found := _COLUMN.fullmatch(action):
-        _change_column(column(found[1]), found[2], dialect, types)
+    elif match := _DROP.fullmatch(action):
+        table().columns.remove(column(match[1]))
+    elif match := _RENAME_TABLE.fullmatch(action):
+        _rename_table(schema, table(), qualified(match[1], dialect)[1])
+    elif match := _RENAME.fullmatch(action):
+        _rename_column(schema, table(), column(match[1]), identifier(match[2], dialect))
+    elif match := _CHANGE.fullmatch(action):
+        _rename_column(schema, table(), column(match[1]), identifier(match[3], dialect))
+        add_definition(table(), match[2], dialect, types)
+    elif match := _COLUMN.fullmatch(action):
+        _change_column(column(match[1]), match[2], dialect, types)
     else:
         raise ValueError(f"{action[:40]!r} is not understood.")
 
@@ -71,10 +71,10 @@ def _change_column(
     column: Column, change: str, dialect: Dialect, types: Mapping[str, Type]
 ) -> None:
     words = change.upper().split()
-    if found := _DEFAULT.fullmatch(change):
-        set_default(column, found[1], dialect)
-    elif found := _TYPE.fullmatch(change):
-        column.type = type_of(found[1], types)
+    if match := _DEFAULT.fullmatch(change):
+        set_default(column, match[1], dialect)
+    elif match := _TYPE.fullmatch(change):
+        column.type = type_of(match[1], types)
     elif words[:2] == ["ADD", "GENERATED"]:
         column.filled = "serial"
     elif words[1:] == ["NOT", "NULL"]:
@@ -84,23 +84,23 @@ def _change_column(
 
 
 def _rename_table(schema: Schema, table: Table, name: str) -> None:
-    pointing = _pointing_at(table, schema)
+    references = _references_to(table, schema)
     del schema.tables[table.full_name]
     table.name = name
     schema.tables[table.full_name] = table
-    for reference in pointing:
+    for reference in references:
         reference.target = table.full_name
 
 
 def _rename_column(schema: Schema, table: Table, column: Column, name: str) -> None:
     lists = [table.key, *table.unique, *(reference.columns for reference in table.references)]
-    lists += [reference.target_columns for reference in _pointing_at(table, schema)]
+    lists += [reference.target_columns for reference in _references_to(table, schema)]
     for names in lists:
-        names[:] = [name if one == column.name else one for one in names]
+        names[:] = [name if old == column.name else old for old in names]
     column.name = name
 
 
-def _pointing_at(table: Table, schema: Schema) -> list[Reference]:
+def _references_to(table: Table, schema: Schema) -> list[Reference]:
     return [
         reference
         for other in schema.tables.values()

@@ -1,4 +1,4 @@
-"""Reads what an author marked in a chunk's tree: its labels, slots, fragments and words."""
+"""Reads the `$label`, `$slot` and `$fragment` markers and the text in a chunk's tree."""
 
 from collections.abc import Iterator
 
@@ -7,18 +7,18 @@ from eitherway.apps.compose._corpus.entries import Entry
 
 
 def labels_of(entry: Entry) -> dict[str, str]:
-    """The texts that a plan may reword, by name, as they stand."""
+    """Returns the current text of each label that a plan may reword, by name."""
     nodes = (node for node in objects_in(entry.root) if isinstance(node.get("$label"), str))
-    return {node["$label"]: str(node.get(worded_property(node), "")) for node in nodes}
+    return {node["$label"]: str(node.get(text_property(node), "")) for node in nodes}
 
 
-def worded_property(node: Json) -> str:
+def text_property(node: Json) -> str:
     return "text" if node.get("component") == "Text" else "label"
 
 
-def marked(entry: Entry, mark: str) -> list[str]:
-    """What its `$slot` or `$fragment` nodes name."""
-    return [str(node[mark]) for node in objects_in(entry.root) if mark in node]
+def marker_names(entry: Entry, marker: str) -> list[str]:
+    """Returns the names in the entry's `$slot` or `$fragment` markers."""
+    return [str(node[marker]) for node in objects_in(entry.root) if marker in node]
 
 
 def visible_text(entry: Entry) -> Iterator[str]:

@@ -1,7 +1,8 @@
-"""From a schema to a module: safe names, a key for every table, and relations that can hold."""
+"""Converts a schema to a module, with safe names, a key for every table and usable relations."""
 
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
+from typing import Literal
 
 from eitherway.apps.modgen import _names
 from eitherway.apps.modgen._analyze.schema import Column, Reference, Schema, Table
@@ -20,8 +21,8 @@ class _Draft:
     field_names: dict[str, str]
 
 
-def shape(schema: Schema) -> tuple[Module, list[str]]:
-    """The module, and notes on where it departs from the source. The schema is not changed."""
+def to_module(schema: Schema) -> tuple[Module, list[str]]:
+    """Returns the module, and notes on how it differs from the schema, which is not modified."""
     notes, used = list(schema.notes), set[str]()
     kept = [table for table in schema.tables.values() if table.role in ("entity", "join")]
     drafts = {t.full_name: _draft(t, _names.entity_name(t.full_name, used), notes) for t in kept}
@@ -41,13 +42,13 @@ def shape(schema: Schema) -> tuple[Module, list[str]]:
 
 
 def _draft(table: Table, name: str, notes: list[str]) -> _Draft:
+    """Chooses the table's key and field names, and how generated values are filled."""
     columns = {column.name: replace(column) for column in table.columns}
-    references = list({tuple(one.columns): one for one in reversed(table.references)}.values())[
-        ::-1
-    ]
-    linking = list(dict.fromkeys(name for one in references for name in one.columns))
-    certain = (names for names in table.unique if not any(columns[n].nullable for n in names))
-    key = table.key or next(certain, linking if table.role == "join" else [])
+    by_columns = {tuple(ref.columns): ref for ref in reversed(table.references)}  # The first wins.
+    references = list(reversed(by_columns.values()))
+    foreign = list(dict.fromkeys(name for ref in references for name in ref.columns))
+    not_null = (names for names in table.unique if not any(columns[n].nullable for n in names))
+    key = table.key or next(not_null, foreign if table.role == "join" else [])
     if not key:
         added = _ADDED_KEY
         while table.column(added):
@@ -56,30 +57,26 @@ def _draft(table: Table, name: str, notes: list[str]) -> _Draft:
         key = [added]
         notes.append(f"{table.full_name} has no key, so it gets the column {added}.")
     for column in columns.values():
-        is_own_number = column.type.kind == "integer" and column.name not in linking
+        is_counter = column.type.kind == "integer" and column.name not in foreign
         if column.name in key:
             column.nullable = False
-        if [column.name] == key and is_own_number:
+        if [column.name] == key and is_counter:
             column.filled = "serial" if column.filled == "serial" else "next"
-        elif column.filled == "serial":  # Only a whole key counts by itself in every database.
-            column.filled = "next" if is_own_number else None
+        elif column.filled == "serial":  # Only a single-column key auto-increments portably.
+            column.filled = "next" if is_counter else None
+        where = f"{table.full_name}.{column.name}"
         if column.filled == "computed":
             column.nullable = column.name not in key
-            notes.append(
-                f"{table.full_name}.{column.name} is computed by the database, and only read."
-            )
+            notes.append(f"{where} is computed by the database, and only read.")
         if column.type.named and column.type.kind != "choice":
-            notes.append(
-                f"{table.full_name}.{column.name} is a {column.type.named}, and is taken as text."
-            )
+            notes.append(f"{where} is a {column.type.named}, and is taken as text.")
     used: set[str] = set()
-    return _Draft(
-        table, name, columns, key, references, {c: _names.field_name(c, used) for c in columns}
-    )
+    field_names = {column: _names.field_name(column, used) for column in columns}
+    return _Draft(table, name, columns, key, references, field_names)
 
 
 def _break_cycles(drafts: dict[str, _Draft], notes: list[str]) -> None:
-    """Where each of some rows must point at another, none could be the first."""
+    """Breaks each cycle of required foreign keys, in which no row could be inserted first."""
 
     def required(draft: _Draft) -> list[Reference]:
         return [
@@ -87,18 +84,19 @@ def _break_cycles(drafts: dict[str, _Draft], notes: list[str]) -> None:
         ]
 
     while True:
+        graph = {name: [ref.target for ref in required(draft)] for name, draft in drafts.items()}
         try:
-            TopologicalSorter(
-                {n: [r.target for r in required(d)] for n, d in drafts.items()}
-            ).prepare()
+            TopologicalSorter(graph).prepare()
             return
         except CycleError as error:
             target, name = error.args[1][:2]
         draft = drafts[name]
-        reference = next(one for one in required(draft) if one.target == target)
-        if loose := [column for column in reference.columns if column not in draft.key]:
-            draft.columns[loose[-1]].nullable, draft.columns[loose[-1]].default = True, None
-            notes.append(f"{name}.{loose[-1]} is made optional, or no first row could be created.")
+        reference = next(ref for ref in required(draft) if ref.target == target)
+        if non_key := [column for column in reference.columns if column not in draft.key]:
+            draft.columns[non_key[-1]].nullable, draft.columns[non_key[-1]].default = True, None
+            notes.append(
+                f"{name}.{non_key[-1]} is made optional, or no first row could be created."
+            )
         else:
             draft.references.remove(reference)
             notes.append(
@@ -107,9 +105,10 @@ def _break_cycles(drafts: dict[str, _Draft], notes: list[str]) -> None:
 
 
 def _match_types(draft: _Draft, drafts: dict[str, _Draft]) -> None:
+    """Gives each foreign key column the type of the column that it refers to."""
     for reference in draft.references:
-        for own, theirs in zip(reference.columns, reference.target_columns, strict=True):
-            column, wanted = draft.columns[own], drafts[reference.target].columns[theirs].type
+        for local, remote in zip(reference.columns, reference.target_columns, strict=True):
+            column, wanted = draft.columns[local], drafts[reference.target].columns[remote].type
             if column.type != wanted:
                 column.type, column.default = wanted, None
 
@@ -117,14 +116,14 @@ def _match_types(draft: _Draft, drafts: dict[str, _Draft]) -> None:
 def _entity(draft: _Draft, drafts: dict[str, _Draft], tables: set[str], notes: list[str]) -> Entity:
     table, names = draft.table, draft.field_names
     stored_as, namespace = table.name, table.namespace
-    # SQLite has no schemas to keep two such tables apart, and SQLAlchemy parts a name at its dots.
+    # SQLite has no schemas to separate tables of one name, and SQLAlchemy splits names at dots.
     if stored_as.casefold() in tables or "." in f"{namespace}{stored_as}" or not stored_as:
         stored_as, namespace = draft.name, None
         notes.append(f"The table {table.full_name} is stored as {stored_as}.")
     tables.add(stored_as.casefold())
     used = set(names.values())
     unique = dict.fromkeys(
-        tuple(names[c] for c in own) for own in table.unique if set(own) != set(draft.key)
+        tuple(names[c] for c in group) for group in table.unique if set(group) != set(draft.key)
     )
     return Entity(
         name=draft.name,
@@ -142,9 +141,9 @@ def _entity(draft: _Draft, drafts: dict[str, _Draft], tables: set[str], notes: l
 
 
 def _field(column: Column, name: str) -> Field:
-    is_a_time = column.type.kind in ("datetime", "date")
-    fits = {"now": is_a_time, "uuid": column.type.kind == "uuid"}.get(column.filled or "", True)
-    touched = column.touched and is_a_time
+    is_time = column.type.kind in ("datetime", "date")
+    fits = {"now": is_time, "uuid": column.type.kind == "uuid"}.get(column.filled or "", True)
+    touched = column.touched and is_time
     return Field(
         name=name,
         column=column.name,
@@ -159,20 +158,17 @@ def _field(column: Column, name: str) -> Field:
 
 
 def _relation(reference: Reference, draft: _Draft, target: _Draft, used: set[str]) -> Relation:
-    written = reference.columns[0] if len(reference.columns) == 1 else target.table.name
-    label = _names.label(written).removesuffix(" id")
+    source_name = reference.columns[0] if len(reference.columns) == 1 else target.table.name
+    label = _names.label(source_name).removesuffix(" id")
     name = _names.snake(label) or target.name
     fields = tuple(draft.field_names[column] for column in reference.columns)
-    can_be_null = all(draft.columns[column].nullable for column in reference.columns)
+    nullable = all(draft.columns[column].nullable for column in reference.columns)
+    set_null: Literal["SET NULL"] | None = "SET NULL" if reference.on_delete and nullable else None
     return Relation(
         name=_names.field_name(f"{name}_row" if name in used else name, used),
         label=label,
         fields=fields,
         target=target.name,
         target_fields=tuple(target.field_names[column] for column in reference.target_columns),
-        on_delete="CASCADE"
-        if reference.on_delete == "CASCADE"
-        else "SET NULL"
-        if reference.on_delete and can_be_null
-        else None,
+        on_delete="CASCADE" if reference.on_delete == "CASCADE" else set_null,
     )

@@ -1,4 +1,4 @@
-"""Reaches a user's database, with errors that never hold its password."""
+"""Connects to a user's database, and keeps its password out of error messages."""
 
 import contextlib
 from collections.abc import Iterator
@@ -15,10 +15,10 @@ _DRIVERS = {
     "mysql": "mysql+pymysql",
     "mariadb": "mysql+pymysql",
 }
-_CONNECT_SECONDS = 10
+_CONNECT_TIMEOUT = 10
 
 
-def parsed(url: str) -> URL:
+def parse_url(url: str) -> URL:
     try:
         address = make_url(url)
         if "@" not in f"{address.host}{address.database}" or address.get_backend_name() == "sqlite":
@@ -27,18 +27,19 @@ def parsed(url: str) -> URL:
         pass
     raise Problem(
         "The database's URL is not understood. Write sqlite:///FILE, postgresql://USER@HOST/NAME "
-        "or mysql://USER@HOST/NAME, and percent-encode any sign in a password."
+        "or mysql://USER@HOST/NAME, and percent-encode special characters in a password."
     )
 
 
-def engine_at(address: URL) -> Engine:
+def make_engine(address: URL) -> Engine:
     is_file = address.get_backend_name() == "sqlite"
-    options = {} if is_file else {"connect_timeout": _CONNECT_SECONDS}
+    options = {} if is_file else {"connect_timeout": _CONNECT_TIMEOUT}
     return create_engine(address, connect_args=options, pool_pre_ping=True)
 
 
 @contextlib.contextmanager
-def explained(address: URL) -> Iterator[None]:
+def database_errors(address: URL) -> Iterator[None]:
+    """Turns a driver's error into a `Problem`, with the password hidden."""
     try:
         yield
     except DBAPIError as error:
@@ -48,10 +49,10 @@ def explained(address: URL) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def connected(address: URL) -> Iterator[Connection]:
-    engine = engine_at(address)
+def connect(address: URL) -> Iterator[Connection]:
+    engine = make_engine(address)
     try:
-        with explained(address), engine.connect() as connection:
+        with database_errors(address), engine.connect() as connection:
             yield connection
     finally:
         engine.dispose()
