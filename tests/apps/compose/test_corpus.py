@@ -89,15 +89,15 @@ def test_harvest_by_default_dry_and_strict(tmp_path):
 @pytest.mark.parametrize(
     ("entry", "error"),
     [
-        (chunk(root=CARD), "A block may go inside a card"),
+        (chunk(root=CARD), "A block cannot contain a Card"),
         (chunk("sign-in-form"), "taken by a shipped chunk"),
         (chunk("Dice Tray"), "id: String should match"),
-        (chunk(data={"a": "\ud83d"}), "broken Unicode"),
+        (chunk(data={"a": "\ud83d"}), "invalid Unicode"),
         (chunk(titel="x"), "titel: Extra inputs"),
         (chunk(root={"component": "Card", "child": "t"}), "a child must be a component"),
         (chunk(root={"component": "Text", "text": {"path": "/gone"}}), "points at no data"),
         (chunk(kind="page"), 'a page, and only a page, has "slots"'),
-        (chunk(kind="page", slots={"main": {}}), "is placed once"),
+        (chunk(kind="page", slots={"main": {}}), "exactly once"),
         (
             chunk(kind="page", slots={"main": {}}, root=CARD | {"child": {"$slot": "main"}}),
             "a Card is",

@@ -129,17 +129,17 @@ def test_a_refinement_sends_only_updates(server, change, main):
     assert (second["strategy"], slots(second)["main"], reported()) == ("chunk-iterated", main, [])
     assert "createSurface" not in json.dumps(second["messages"])
     assert len(texts(second)) < len(texts(first)) / 2
-    whole = _serving.whole_state(first["state_id"])["messages"]
+    whole = _serving.dump_state(first["state_id"])["messages"]
     assert compose.render_html(first["messages"] + second["messages"]) == compose.render_html(whole)
 
 
 def test_a_failed_refinement_leaves_the_state_usable_and_later_ones_know_the_turns(server):
     state_id = compose.generate("login")["state_id"]
-    before = _serving.whole_state(state_id)
+    before = _serving.dump_state(state_id)
     server.replies(located("side"), located("main"), edit("remove"))
     failed = compose.refine(state_id, "Remove it all")
     assert (failed["strategy"], failed["messages"], len(server.requests)) == ("chunk-failed", [], 4)
-    assert _serving.whole_state(state_id) == before
+    assert _serving.dump_state(state_id) == before
     for intent, title in (("Call it Enter", "Enter"), ("Now in French", "Entrer")):
         server.replies(located("page"), edit("reword", "page", title=title))
         assert texts(compose.refine(state_id, intent)) == [title]
@@ -154,7 +154,7 @@ def test_a_chunk_that_is_used_twice_keeps_its_own_data(server):
     for gone, left in (("text-field#3", ["Name", "Card"]), ("text-field", ["Card"])):
         server.replies(located("main"), edit("remove", chunk=gone))
         assert texts(compose.refine(first["state_id"], "Fewer")) == [None]  # Only the slot changes.
-        assert [text for text in texts(_serving.whole_state(first["state_id"])) if text] == left
+        assert [text for text in texts(_serving.dump_state(first["state_id"])) if text] == left
 
 
 def test_the_model_is_offered_the_nearest_screen_s_parts_and_the_staples():
@@ -178,7 +178,7 @@ def test_the_latest_64_states_are_kept():
     for _ in range(63):
         assert compose.refine(used, "Anything")["strategy"] == "fragment-candidates"
         compose.generate("login")
-    assert _serving.whole_state(used)["turns"][0]["intent"] == "login"
+    assert _serving.dump_state(used)["turns"][0]["intent"] == "login"
     with pytest.raises(Problem, match="Compose again"):
         compose.refine(unused, "Anything")
 
