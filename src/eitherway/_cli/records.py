@@ -17,6 +17,7 @@ from eitherway._base.wording import counted, duration
 from eitherway._cli import store, terminal
 from eitherway._cli.options import ByReason, BySource, Name, Since, moment
 from eitherway._cli.terminal import AsJson, brief
+from eitherway._evidence.summary import summarise
 
 
 def log(
@@ -96,7 +97,9 @@ def _reading(
     newest: int | None = None,
 ) -> AbstractContextManager[Iterable[dict[str, Any]]]:
     if reason and reason not in REASONS:
-        raise Problem(f"{reason!r} is not a reason. {suggest(reason, REASONS)}")
+        logged = (r for summary in store.read(summarise, []) for r in summary.reasons)
+        if reason not in (known := dict.fromkeys([*REASONS, *logged])):  # A newer release's too.
+            raise Problem(f"{reason!r} is not a reason. {suggest(reason, known)}")
     start = moment(since) if since else None
     store.check_name(decision)
     return store.records(

@@ -73,7 +73,8 @@ def who_answered(title: str, answers: Iterable[dict[str, Any]]) -> Table:
     shown.columns[2].justify = shown.columns[3].justify = "right"
     for answer in answers:
         calls, reason = answer["calls"], answer["reason"]
-        shown.add_row(answer["source"], reason, f"{calls:,}", share(calls / total), WHY[reason])
+        why = WHY.get(reason)  # A newer release may have logged the reason.
+        shown.add_row(answer["source"], reason, f"{calls:,}", share(calls / total), why)
     return shown
 
 

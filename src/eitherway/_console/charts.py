@@ -30,6 +30,9 @@ def volume(summary: Summary, period: Period) -> Chart:
         {"name": name, "colour": path, "values": [summary.volume[s][path] for s in starts]}
         for path, name in _PATHS.items()
     ]
+    other = [sum(n for path, n in summary.volume[s].items() if path not in _PATHS) for s in starts]
+    if any(other):  # Sources that a newer release logged.
+        series.append({"name": "Other", "colour": "quiet", "values": other})
     return Chart("Hour, UTC" if hourly else "Day, UTC", labels, series)
 
 

@@ -55,6 +55,11 @@ def report(sql: Sql, decision: str) -> tuple[list[RuleStanding], list[StandingCh
     return now, [_of_change(change, outdated=change.scope not in scopes) for change in changes]
 
 
+def _name(rule: Rule, skips: bool) -> str:
+    """The standing's name. A trust that a newer release logged is shown as it is."""
+    return name_of(rule.trust, skips) if rule.trust in ("sure", "unsure") else rule.trust
+
+
 def _of_rule(scope: Scope, rule: Rule, standing: Standing) -> RuleStanding:
     compared, differed = standing.tally
     near = progress(standing, scope.limit)
@@ -65,7 +70,7 @@ def _of_rule(scope: Scope, rule: Rule, standing: Standing) -> RuleStanding:
     else:
         needed = agreements_needed(standing.tally, scope.limit)
         outlook = f"needs at least {counted(needed, 'more comparison')}"
-    name = name_of(rule.trust, standing.skips)
+    name = _name(rule, standing.skips)
     return RuleStanding(
         rule.name, name, scope.model, scope.limit, standing.skips, compared, differed, near, outlook
     )
@@ -77,5 +82,5 @@ def _of_change(change: Change, *, outdated: bool) -> StandingChange:
         f"{differed:,} of {'' if skips else 'the last '}{counted(compared, 'comparison')} "
         f"differed, against a limit of {percent(scope.limit)}"
     )
-    about = (rule.name, name_of(rule.trust, skips), scope.model, scope.limit)
+    about = (rule.name, _name(rule, skips), scope.model, scope.limit)
     return StandingChange(timestamp(created_at), *about, compared, differed, evidence, outdated)

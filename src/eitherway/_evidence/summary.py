@@ -110,7 +110,7 @@ class Summary(Traffic):
             self.scores[float(label)] += amount
         elif measure in ("audited", "agreed", "differed"):
             _raise(measure, amount, self, self.rule(label))
-        else:
+        elif measure in Spending.__slots__:  # A newer release may count other measures.
             _raise(measure, amount, self.spending[label, start - start % counts.DAY])
 
 
@@ -132,8 +132,8 @@ def summarise(
 
 
 def listed(answers: Counter[tuple[str, str]]) -> list[dict[str, Any]]:
-    """Calls by source and reason as JSON, in the order of the reasons."""
-    in_order = sorted(answers.items(), key=lambda item: REASONS.index(item[0][1]))
+    """Calls by source and reason as JSON, in the order of `REASONS`, with unknown reasons last."""
+    in_order = sorted(answers.items(), key=lambda item: (*REASONS, item[0][1]).index(item[0][1]))
     return [{"source": s, "reason": r, "calls": calls} for (s, r), calls in in_order]
 
 
