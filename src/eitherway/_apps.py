@@ -1,4 +1,4 @@
-"""Finds the installed apps. They are known only by their entry points."""
+"""Finds and loads the installed apps through their entry points."""
 
 from collections.abc import Callable, Iterator
 from importlib.metadata import EntryPoint, entry_points
@@ -18,9 +18,9 @@ class Unusable(NamedTuple):
 def load(
     part: Callable[[App], Callable[[], T] | None], wanted: str | None = None
 ) -> Iterator[tuple[str, tuple[App, T] | Unusable]]:
-    """The wanted app, or with no such app each one, if it has this part.
+    """Load each app's `part`, such as its commands, or only the `wanted` app's if it is installed.
 
-    One that is broken must not cost the others.
+    A broken app is yielded as `Unusable`, so that the others still load.
     """
     installed = sorted(entry_points(group="eitherway.apps"), key=lambda entry: entry.name)
     for entry in [entry for entry in installed if entry.name == wanted] or installed:
@@ -28,15 +28,15 @@ def load(
             app = entry.load()
             if not isinstance(app, App):
                 raise TypeError(f"{entry.value} is not an eitherway.plugin.App")
-            for module in (module for module in app.needs if not find_spec(module)):
+            if module := next((name for name in app.needs if not find_spec(name)), None):
                 raise ModuleNotFoundError(f"No module named {module!r}")
-            if make := part(app):
-                yield entry.name, (app, make())
+            if factory := part(app):
+                yield entry.name, (app, factory())
         except Exception as error:
-            yield entry.name, _explained(entry, error)
+            yield entry.name, _unusable(entry, error)
 
 
-def _explained(entry: EntryPoint, error: Exception) -> Unusable:
+def _unusable(entry: EntryPoint, error: Exception) -> Unusable:
     extras = entry.dist.metadata.get_all("Provides-Extra", []) if entry.dist else []
     if entry.dist and entry.name in extras and isinstance(error, ModuleNotFoundError):
         install = f"pip install '{entry.dist.name}[{entry.name}]'"

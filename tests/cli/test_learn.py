@@ -141,9 +141,11 @@ def test_only_a_fair_sample_of_what_gets_past_the_sure_rules_is_held_out():
         for kind, (count, *labels) in kinds.items()
         for number in range(count)
     ]
-    fair = Counter(one.answer for one in examples.examples_of(logged, "text") if one.is_fair)
+    texts = examples.examples_of(logged, "text", replaces_the_rule=False)
+    fair = Counter(one.answer for one in texts if one.is_unbiased)
     assert fair == {"audited": 200, "asked": pytest.approx(200, abs=40), "in shadow": 300}
-    assert all(one.is_fair for one in examples.examples_of(logged[-300:], "text"))
+    texts = examples.examples_of(logged[-300:], "text", replaces_the_rule=True)
+    assert all(one.is_unbiased for one in texts)
 
 
 def test_what_cannot_be_learned(tmp_path):
@@ -158,7 +160,7 @@ def test_what_cannot_be_learned(tmp_path):
     assert "all the same" in complaint()
     assert "No text argument is named 'plan'" in complaint("--argument", "plan")
     (precious := tmp_path / "rules.py").write_text("keep")
-    assert "is no learned file" in complaint(file=precious)
+    assert "is not a learned file" in complaint(file=precious)
     assert (precious.read_text(), list(tmp_path.glob("*.learned*"))) == ("keep", [])
 
 

@@ -10,7 +10,7 @@ import eitherway as ew
 from eitherway._base import settings
 from eitherway._console import charts
 from eitherway._console.app import create_app
-from eitherway._console.differences import MOST_FIELDS, side_by_side
+from eitherway._console.differences import MAX_FIELDS, side_by_side
 from eitherway._store import feedback
 from tests.support.decisions import on_store, router
 
@@ -121,7 +121,7 @@ def test_only_the_fields_that_differ_are_marked():
         "d": True,
     }
     assert [f.looks_alike for f in side_by_side([1, "a", 2], ["1", "b"])] == [True, False, False]
-    many = [0] * MOST_FIELDS * 2
+    many = [0] * MAX_FIELDS * 2
     assert [field.path for field in side_by_side(many, [*many, 1])] == [f"[{len(many)}]"]
 
 

@@ -44,7 +44,7 @@ def test_the_running_counts_match_the_records_from_any_moment(store):
                 sum(d["agrees"] for d in compared),
             )
         times = sorted(record["elapsed"] for record in kept)
-        assert summary.seconds_at(0.5) == pytest.approx(times[(len(times) - 1) // 2], rel=0.05)
+        assert summary.latency_at(0.5) == pytest.approx(times[(len(times) - 1) // 2], rel=0.05)
 
 
 def test_the_interval_is_wilson_s():

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eitherway._evidence.statistics import binomial_tail
-from eitherway._evidence.thresholds import curve_of, fewest_needed, lowest_safe
+from eitherway._evidence.thresholds import curve_of, lowest_safe, min_sample_size
 
 
 @pytest.mark.parametrize(("events", "trials"), [(0, 59), (3, 200), (30, 900)])
@@ -40,7 +40,7 @@ def test_one_early_difference_does_not_end_the_search():
 
 
 def test_the_fewest_comparisons_that_can_prove_anything():
-    assert fewest_needed(0.05) == 59
+    assert min_sample_size(0.05) == 59
     found = [lowest_safe(curve_of((n, True) for n in range(size)), 0.05) for size in (0, 58, 59)]
     assert found == [None, None, (0, 59, 0)]
 

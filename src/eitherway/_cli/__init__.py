@@ -62,7 +62,7 @@ def _options(
 
 
 def main() -> None:
-    # The collector would spend a fifth of a short command walking the imported modules.
+    # The garbage collector would spend a fifth of a short command walking the imported modules.
     gc.freeze()
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal's encoding may lack a character.

@@ -11,7 +11,7 @@ _PANEL = "Apps"
 
 
 def add_apps(root: typer.Typer, wanted: str | None) -> None:
-    """Add the app that is asked for, or all of them for the help. Loading one takes time."""
+    """Add only the `wanted` app, since loading is slow, or every app if none has that name."""
     for name, loaded in _apps.load(lambda app: app.commands, wanted):
         if isinstance(loaded, _apps.Unusable):
             root.command(

@@ -8,18 +8,18 @@ import typer
 
 from eitherway._base.labels import suggest
 from eitherway._base.problem import Problem
-from eitherway._base.wording import counted, dollars, duration, percent
-from eitherway._cli import store, terminal
-from eitherway._cli.options import MaxDisagreement, OneName, Since, moment, share
+from eitherway._base.wording import counted, dollars, duration, percent, share
+from eitherway._cli import options, store, terminal
+from eitherway._cli.options import MaxDisagreement, OneName, Since, moment
 from eitherway._cli.terminal import AsJson
 from eitherway._evidence import calibration
 from eitherway._evidence.calibration import Calibration, Level
-from eitherway._evidence.thresholds import fewest_needed
+from eitherway._evidence.thresholds import min_sample_size
 from eitherway._standing import USUAL_AUDIT
 from eitherway._store import feedback
 from eitherway._store.scored import ScoredCall, scored_calls
 
-_ROWS = 10
+_TABLE_ROWS = 10
 
 
 def calibrate(
@@ -33,8 +33,8 @@ def calibrate(
     as_json: AsJson = False,
 ) -> None:
     """Find the lowest score at which a rule may skip the model. It changes nothing."""
-    limit = share("--max-disagreement", max_disagreement)
-    logged = _scored(decision, rules or [], moment(since) if since else 0)
+    limit = options.share("--max-disagreement", max_disagreement)
+    logged = _load_scored_calls(decision, rules or [], moment(since) if since else 0)
     found = calibration.calibrate(logged, limit, store.read(feedback.prices, {}))
     advice = list(_advice(found))
     if as_json:
@@ -48,32 +48,30 @@ def calibrate(
     return None
 
 
-def _scored(decision: str, rules: list[str], since: float) -> list[ScoredCall]:
+def _load_scored_calls(decision: str, rules: list[str], since: float) -> list[ScoredCall]:
     store.require_records(decision)
     logged: list[ScoredCall] = store.read(lambda sql: scored_calls(sql, decision, since), [])
     if not logged:
         raise Problem(
-            f"No call of {decision!r} {'since then ' * bool(since)}has a score. Have the rule "
+            f"No call of {decision!r} {'since then ' if since else ''}has a score. Have the rule "
             "give one, as in ew.unsure(value, score=0.8), with higher meaning surer."
         )
     names = sorted({call.rule for call in logged})
-    for rule in set(rules).difference(names):
+    if (rule := next((rule for rule in rules if rule not in names), None)) is not None:
         raise Problem(f"No rule named {rule!r} gave a score. {suggest(rule, names)}")
     return [call for call in logged if call.rule in rules] if rules else logged
 
 
 def _show_curve(decision: str, found: Calibration) -> None:
     title = f"{decision}: {counted(found.calls, 'call')} with a score"
-    shown = terminal.table(
-        *("Score from", "Calls skipped", "Differed", "Money saved", "Waiting saved", ""),
-        title=title,
-    )
-    spaced = found.curve[:: -max(1, len(found.curve) // _ROWS)]
+    headers = ("Score from", "Calls skipped", "Differed", "Money saved", "Waiting saved", "")
+    shown = terminal.table(*headers, title=title)
+    spaced = found.curve[:: -max(1, len(found.curve) // _TABLE_ROWS)]
     for level in (level for level in found.curve if level in spaced or level == found.chosen):
         shown.add_row(
             repr(level.threshold),
-            f"{level.skipped / found.calls:.1%}",
-            f"{level.differed / level.compared:.1%} of {level.compared:,}",
+            share(level.skipped / found.calls),
+            f"{share(level.differed / level.compared)} of {level.compared:,}",
             dollars(level.dollars_saved),
             duration(level.seconds_saved),
             "lowest safe" if level == found.chosen else "",
@@ -83,7 +81,7 @@ def _show_curve(decision: str, found: Calibration) -> None:
 
 
 def _advice(found: Calibration) -> Iterator[str]:
-    limit, needed = percent(found.max_disagreement), fewest_needed(found.max_disagreement)
+    limit, needed = percent(found.max_disagreement), min_sample_size(found.max_disagreement)
     if found.chosen:
         yield from _promise(found, found.chosen)
     elif found.sample < needed:
@@ -106,13 +104,13 @@ def _promise(found: Calibration, level: Level) -> Iterator[str]:
         f"{found.model or 'the model'}'s, on traffic like this."
     )
     yield (
-        f"That skips {skipped:.1%} of the {found.calls:,} calls with a score, or "
-        f"{skipped * (1 - USUAL_AUDIT):.1%} after auditing {percent(USUAL_AUDIT)} of them. "
-        f"Rules skipped {found.skipped_now / found.calls:.1%} as they were."
+        f"That skips {share(skipped)} of the {found.calls:,} calls with a score, or "
+        f"{share(skipped * (1 - USUAL_AUDIT))} after auditing {percent(USUAL_AUDIT)} of them. "
+        f"The current rules skipped {share(found.skipped_now / found.calls)}."
     )
     money = "" if level.dollars_saved is None else f"{dollars(level.dollars_saved)} and "
     yield (
-        f"Against always asking, and before audits, it would have saved {money}"
+        f"Compared with always asking, and before audits, it would have saved {money}"
         f"{duration(level.seconds_saved)} of waiting. Nothing was changed."
     )
 
@@ -120,10 +118,7 @@ def _promise(found: Calibration, level: Level) -> Iterator[str]:
 def _left_out(found: Calibration) -> Iterator[str]:
     for comparisons, why in (
         (found.outdated, "of an earlier version, prompt or rule, or of another model"),
-        (
-            found.biased,
-            "made while sure calls were never checked; audit= or shadow mode mends that",
-        ),
+        (found.biased, "made while sure calls were never checked; set audit= or use shadow mode"),
         (found.thinned, "at random, so that each call had the same chance as an audited one"),
     ):
         if comparisons:

@@ -13,27 +13,27 @@ from eitherway._cli import store, terminal
 from eitherway._cli.terminal import AsJson
 from eitherway._store import counts
 
-_SHORTEST_TOKEN = 16
+_MIN_TOKEN_LENGTH = 16
 
 
 def console(
-    host: Annotated[str, typer.Option(help="Any but loopback needs a token.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8340,
+    host: Annotated[str, typer.Option(help="Needs a token unless loopback.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free port.")] = 8340,
     token: Annotated[
-        str | None, typer.Option(envvar="EITHERWAY_CONSOLE_TOKEN", help="Ask visitors for this.")
+        str | None, typer.Option(envvar="EITHERWAY_CONSOLE_TOKEN", help="Needed to sign in.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Serve the web console, which shows where rule and model part ways."""
+    """Serve the web console, which shows where the rule and the model differ."""
     if fix := missing("console", "The console"):
         raise Problem(fix)
-    if (token or not _is_loopback(host)) and len(token or "") < _SHORTEST_TOKEN:
+    if (token or not _is_loopback(host)) and len(token or "") < _MIN_TOKEN_LENGTH:
         raise Problem(
-            f"The console on {host} needs a token of at least {_SHORTEST_TOKEN} characters, since "
-            "it shows your users' input. Set EITHERWAY_CONSOLE_TOKEN, say to the output of "
-            "`openssl rand -hex 16`."
+            f"The console on {host} needs a token of at least {_MIN_TOKEN_LENGTH} characters, "
+            "since it shows your users' input. Set EITHERWAY_CONSOLE_TOKEN, for example to the "
+            "output of `openssl rand -hex 16`."
         )
-    store.read(counts.dropped, 0)  # A store that cannot be used is better reported here.
+    store.read(counts.dropped, 0)  # Report an unusable store now, not on the first page.
 
     import uvicorn
 

@@ -8,9 +8,9 @@ import typer
 
 from eitherway._base.extras import missing
 from eitherway._base.problem import Problem
-from eitherway._base.wording import counted, percent
-from eitherway._cli import store, terminal
-from eitherway._cli.options import MaxDisagreement, OneName, Since, moment, share
+from eitherway._base.wording import counted, percent, share
+from eitherway._cli import options, store, terminal
+from eitherway._cli.options import MaxDisagreement, OneName, Since, moment
 from eitherway._cli.terminal import AsJson
 from eitherway._evidence.learning import examples
 from eitherway._standing import USUAL_AUDIT
@@ -18,7 +18,7 @@ from eitherway._standing import USUAL_AUDIT
 if TYPE_CHECKING:
     from eitherway._evidence.learning.fitting import Fit
 
-_MOST_ANSWERS = 50_000
+_MAX_ANSWERS = 50_000
 
 
 def learn(
@@ -36,7 +36,8 @@ def learn(
     as_json: AsJson = False,
 ) -> None:
     """Fit a classifier to the model's logged answers, and find where it may skip the model."""
-    limit, start = share("--max-disagreement", max_disagreement), moment(since) if since else None
+    limit = options.share("--max-disagreement", max_disagreement)
+    start = moment(since) if since else None
     if fix := missing("learn", "`eitherway learn`"):
         raise Problem(fix)
     from eitherway._evidence.learning import fitting, saved
@@ -45,20 +46,22 @@ def learn(
     if not output.parent.is_dir():
         raise Problem(f"There is no folder {output.parent}. Make it, or choose another --output.")
     if output.exists() and not saved.is_learned_file(output):
-        raise Problem(f"{output} exists, and is no learned file. Choose another --output.")
+        raise Problem(f"{output} exists, and is not a learned file. Choose another --output.")
     store.require_records(decision)
     with store.records(
-        decision=decision, since=start, model_answered=True, newest=_MOST_ANSWERS
+        decision=decision, since=start, model_answered=True, newest=_MAX_ANSWERS
     ) as found:
         answers = list(found)
     if not answers:
-        raise Problem(f"No answer of a model to {decision!r} is logged. Shadow mode gathers them.")
+        raise Problem(f"The log has no model answers for {decision!r}. Shadow mode gathers them.")
     records = examples.current(answers)
-    texts = examples.examples_of(records, examples.text_argument(records, argument))
-    to_fit, held_out = fitting.split(texts, limit, seed)
-    meaning = None if encoder == "none" else Encoder(encoder, beside=output.parent, threads=0)
+    argument = examples.text_argument(records, argument)
+    replaces_the_rule = not any(map(examples.reaches_a_classifier, records))
+    texts = examples.examples_of(records, argument, replaces_the_rule)
+    training, held_out = fitting.split(texts, limit, seed)
+    embedder = None if encoder == "none" else Encoder(encoder, beside=output.parent, threads=0)
     with terminal.progress_bar() as bar:
-        fit = fitting.fit(to_fit, held_out, limit, meaning, bar.track)
+        fit = fitting.fit(training, held_out, limit, embedder, bar.track)
 
     report = {
         "decision": decision,
@@ -67,14 +70,14 @@ def learn(
         "answers": len(records),
         "outdated": len(answers) - len(records),
         "corrected": sum(text.is_corrected for text in texts),
-        "replaces_the_rule": not any(map(examples.reaches_a_classifier, records)),
+        "replaces_the_rule": replaces_the_rule,
         **_figures(fit),
     }
     saved.save(output, fit.classifier, report["threshold"], report)
     if as_json:
         curve = [point._asdict() for point in fit.curve]
         return terminal.print_json(report | {"output": str(output), "curve": curve})
-    for line in _in_words(report, output):
+    for line in _describe(report, output):
         terminal.say(line)
     return None
 
@@ -92,7 +95,7 @@ def _figures(fit: "Fit") -> dict[str, Any]:
     }
 
 
-def _in_words(report: dict[str, Any], output: Path) -> Iterator[str]:
+def _describe(report: dict[str, Any], output: Path) -> Iterator[str]:
     held_out, sure = report["held_out"], report["sure"]
     limit, model = percent(report["max_disagreement"]), report["model"] or "the model"
     yield (
@@ -101,15 +104,13 @@ def _in_words(report: dict[str, Any], output: Path) -> Iterator[str]:
     )
     if outdated := report["outdated"]:
         yield f"Left out: {counted(outdated, 'answer')} to an earlier prompt, or of another model."
-    yield (
-        f"Of {held_out:,} texts held out, it differs from the model on "
-        f"{report['held_out_differed'] / held_out:.1%}."
-    )
+    differed = share(report["held_out_differed"] / held_out)
+    yield f"Of {held_out:,} texts held out, the classifier differs from the model on {differed}."
     if sure:
         yield (
-            f"It is sure of {sure / held_out:.1%} of them, or skips "
-            f"{sure / held_out * (1 - USUAL_AUDIT):.1%} after auditing {percent(USUAL_AUDIT)}. "
-            f"Of those {sure:,}, {report['sure_differed'] / sure:.1%} differ."
+            f"It is sure of {share(sure / held_out)} of them, or skips "
+            f"{share(sure / held_out * (1 - USUAL_AUDIT))} after auditing {percent(USUAL_AUDIT)}. "
+            f"Of those {sure:,}, {share(report['sure_differed'] / sure)} differ."
         )
         texts = "that your rule was unsure of. Keep any sure rules in front of it"
         yield (

@@ -16,7 +16,7 @@ from eitherway._store import counts, feedback
 def mode(
     decision: OneName,
     new: Annotated[str | None, typer.Argument(help=f"One of {', '.join(MODES)}.")] = None,
-    clear: Annotated[bool, typer.Option("--clear", help="Go back to the decorator's.")] = False,
+    clear: Annotated[bool, typer.Option("--clear", help="Use the decorator's mode.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Show or change a decision's stored mode. Running processes follow in a second or two."""
@@ -30,11 +30,11 @@ def mode(
         store.change(lambda sql: feedback.set_mode(sql, decision, chosen))
     stored = store.read(feedback.modes, {}).get(decision)
     names = store.read(counts.decisions, [])
-    if decision not in names:  # It may be about to ship, so this is no error.
+    if decision not in names:  # Not an error: the decision may be about to ship.
         hint = suggest(decision, names) if names else ""
         terminal.print_error(f"Note: {store.shown()} has no records of {decision!r}. {hint}")
     if forced := settings.current().mode:
-        terminal.print_error(f"Note: where EITHERWAY_MODE is {forced}, as here, that wins.")
+        terminal.print_error(f"Note: EITHERWAY_MODE is {forced} here, and overrides a stored mode.")
     if as_json:
         terminal.print_json({"decision": decision, "mode": stored})
     else:

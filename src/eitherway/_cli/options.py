@@ -24,11 +24,12 @@ BySource = Annotated[Source | None, typer.Option(help="Only this source.")]
 ByReason = Annotated[str | None, typer.Option(help="Only this reason, such as timeout.")]
 Since = Annotated[str | None, typer.Option(help="An age (30m, 12h, 7d) or an ISO date.")]
 
-_LEAST_SHARE = 1e-9
+_MIN_SHARE = 1e-9
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 
 
 def moment(text: str) -> float:
+    """Parse an age or an ISO date into a Unix time."""
     if age := re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([smhdw])", text):
         return time.time() - float(age[1]) * _SECONDS[age[2]]
     try:
@@ -40,9 +41,9 @@ def moment(text: str) -> float:
 
 
 def share(option: str, text: str, *, ends: bool = False) -> float:
-    """`ends` allows 0 and 1."""
+    """Parse a share such as 0.05 or 5%. Exactly 0 and 1 are allowed only with `ends`."""
     with contextlib.suppress(ValueError):
         number = float(text.removesuffix("%").replace(",", ".")) / (100 if "%" in text else 1)
-        if 0 <= number <= 1 if ends else _LEAST_SHARE <= number < 1:
+        if 0 <= number <= 1 if ends else _MIN_SHARE <= number < 1:
             return number
     raise Problem(f"{option} {text!r} is not a share between 0 and 1. Write it like 0.05 or 5%.")

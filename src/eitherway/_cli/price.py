@@ -15,21 +15,21 @@ Dollars = float | None
 
 def price(
     model: Annotated[str | None, typer.Argument(help="As in the log: provider:name.")] = None,
-    given: Annotated[
-        Dollars, typer.Option("--input", min=0, help="US dollars a million input tokens.")
+    usd_in: Annotated[
+        Dollars, typer.Option("--input", min=0, help="US dollars per million input tokens.")
     ] = None,
-    made: Annotated[
-        Dollars, typer.Option("--output", min=0, help="US dollars a million output tokens.")
+    usd_out: Annotated[
+        Dollars, typer.Option("--output", min=0, help="US dollars per million output tokens.")
     ] = None,
     clear: Annotated[bool, typer.Option("--clear", help="Go back to the listed price.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show or set your own prices. One applies to all of a model's records, past ones too."""
+    """Show or set your own prices. A price also applies to the model's past records."""
     new = None
-    if given is not None or made is not None:
-        if given is None or made is None or clear or not math.isfinite(given + made):
+    if usd_in is not None or usd_out is not None:
+        if usd_in is None or usd_out is None or clear or not math.isfinite(usd_in + usd_out):
             raise Problem("Give a number for both --input and --output, or else --clear.")
-        new = (given, made)
+        new = (usd_in, usd_out)
     if new or clear:
         if not model or ":" not in model:
             raise Problem("Name the model as the log does, such as openai:gpt-5-mini.")
@@ -39,6 +39,6 @@ def price(
     }
     if as_json:
         return terminal.print_json({n: {"input": i, "output": o} for n, (i, o) in prices.items()})
-    for name, (for_input, for_output) in sorted(prices.items()):
-        terminal.say(f"{name}: ${for_input:g} in, ${for_output:g} out, a million tokens")
+    for name, (dollars_in, dollars_out) in sorted(prices.items()):
+        terminal.say(f"{name}: ${dollars_in:g} in, ${dollars_out:g} out, per million tokens")
     return None if prices else terminal.say("No price of your own, so listed prices apply.")

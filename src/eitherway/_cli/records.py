@@ -29,7 +29,7 @@ def log(
     as_json: AsJson = False,
 ) -> None:
     """Show the latest records, newest first."""
-    with _reading(decision, source, reason, since, newest=limit) as found:
+    with _open_records(decision, source, reason, since, newest=limit) as found:
         records = list(found)
     if as_json:
         return terminal.print_json(records)
@@ -77,7 +77,7 @@ def export(
         raise Problem(f"{output} is the store itself. Choose another file for --output.")
     count = 0
     with (
-        _reading(decision, source, reason, since) as records,
+        _open_records(decision, source, reason, since) as records,
         output.open("w", encoding="ascii") if output else nullcontext(sys.stdout) as file,
     ):
         for record in records:
@@ -89,7 +89,7 @@ def export(
         terminal.say(f"Wrote {counted(count, 'record')} to {output}.")
 
 
-def _reading(
+def _open_records(
     decision: str | None,
     source: str | None,
     reason: str | None,

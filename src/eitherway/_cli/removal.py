@@ -16,7 +16,7 @@ from eitherway._cli.terminal import AsJson
 from eitherway._store import removal
 from eitherway._store.counts import DAY
 
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Count them, and remove nothing.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Only count the records.")]
 
 
 def prune(
@@ -27,10 +27,10 @@ def prune(
     dry_run: DryRun = False,
     as_json: AsJson = False,
 ) -> None:
-    """Remove old records now. Processes that log also do so by themselves."""
+    """Remove old records now. Processes that write to the log also prune it automatically."""
     days = settings.current().retention_days if days is None else days
     if not days < math.inf:
-        raise Problem("Records are set to be kept for ever. Give --days to prune all the same.")
+        raise Problem("Records are set to be kept for ever. Give --days to prune them anyway.")
     cutoff = time.time() - days * DAY
     records = store.read(partial(removal.count_before, cutoff=cutoff), 0)
     while not dry_run and store.read(partial(removal.prune_batch, cutoff=cutoff), 0):
@@ -64,7 +64,7 @@ def forget(
 
 
 def _empty_write_ahead_log() -> None:
-    """SQLite's own log still holds copies of what was removed."""
+    """Truncate SQLite's write-ahead log, which still holds copies of the removed records."""
     for _ in range(20):
         ((busy, *_),) = store.change(lambda sql: sql.read("PRAGMA wal_checkpoint(TRUNCATE)"))
         if not busy:

@@ -16,7 +16,7 @@ from eitherway._evidence.summary import Summary, summarise
 from eitherway._store import counts, feedback
 from eitherway._store.sql import Sql
 
-_LATEST_CHANGES = 5
+_MAX_CHANGES = 5
 
 
 def stats(decision: Name = None, since: Since = None, as_json: AsJson = False) -> None:
@@ -40,25 +40,25 @@ def stats(decision: Name = None, since: Since = None, as_json: AsJson = False) -
     for warning in found["warnings"]:
         terminal.say(f"Warning: {warning}")
     if dropped := found["dropped_records"]:
-        terminal.say(f"Records dropped while the store could not take them: {dropped:,}.")
+        terminal.say(f"Records dropped because they could not be stored: {dropped:,}.")
     return None if found["decisions"] else store.say_empty()
 
 
 def _figures(sql: Sql, summary: Summary, prices: dict[str, feedback.Price]) -> dict[str, Any]:
-    now, changes = standings.report(sql, summary.name)
+    current, changes = standings.report(sql, summary.name)
     return {
         "decision": summary.name,
         **summary.as_json(),
-        "median_seconds": summary.seconds_at(0.5),
-        "p95_seconds": summary.seconds_at(0.95),
-        "p99_seconds": summary.seconds_at(0.99),
+        "median_seconds": summary.latency_at(0.5),
+        "p95_seconds": summary.latency_at(0.95),
+        "p99_seconds": summary.latency_at(0.99),
         "model_calls": summary.spent("requests"),
         "input_tokens": summary.spent("input_tokens"),
         "output_tokens": summary.spent("output_tokens"),
         "calls_with_unknown_tokens": summary.spent("unmetered"),
         "cost": asdict(bill(summary, prices)),
         "rules": [{"rule": name, **rule.as_json()} for name, rule in sorted(summary.rules.items())],
-        "standings": [*map(asdict, now)],
+        "standings": [*map(asdict, current)],
         "standing_changes": [*map(asdict, changes)],
     }
 
@@ -94,17 +94,17 @@ def _show(figures: dict[str, Any]) -> None:
     print()
 
 
-def _show_standings(now: list[dict[str, Any]], changes: list[dict[str, Any]]) -> None:
-    several_models = len({one["model"] for one in now}) > 1
+def _show_standings(current: list[dict[str, Any]], changes: list[dict[str, Any]]) -> None:
+    several_models = len({row["model"] for row in current}) > 1
     shown = terminal.table("Rule", "Standing", "Differed since", "Outlook")
-    for one in now:
-        rule = one["rule"] + f" ({one['model']})" * several_models
-        differed = f"{one['differed']:,} of {one['compared']:,}"
-        shown.add_row(terminal.brief(rule), one["standing"], differed, one["outlook"])
+    for row in current:
+        rule = f"{row['rule']} ({row['model']})" if several_models else row["rule"]
+        differed = f"{row['differed']:,} of {row['compared']:,}"
+        shown.add_row(terminal.brief(rule), row["standing"], differed, row["outlook"])
     terminal.console().print(shown)
-    for change in changes[:_LATEST_CHANGES]:
+    for change in changes[:_MAX_CHANGES]:
         when = datetime.fromisoformat(change["created_at"]).astimezone()
-        outdated = ", under earlier code" * change["outdated"]
+        outdated = ", under earlier code" if change["outdated"] else ""
         terminal.say(
             f"{when:%m-%d %H:%M} {change['rule']} became {change['standing']}{outdated}: "
             f"{change['evidence']}."

@@ -1,4 +1,4 @@
-"""What the commands print. Text from users and models is shown as text, never obeyed."""
+"""Terminal output. Text from users and models is escaped, so it cannot control the terminal."""
 
 import json
 import sys
@@ -23,16 +23,16 @@ def console(*, stderr: bool = False) -> Console:
 
 
 def escape_control(text: str) -> str:
-    """One line with its control characters spelt out, so that it cannot drive the terminal."""
+    """Collapse text to one line, and spell out its control characters."""
     return printable(" ".join(text.split()))
 
 
 def brief(value: Any, limit: int = 200) -> str:
-    """A logged value for a table's cell."""
+    """Shorten a logged value to fit a table cell."""
     if isinstance(value, dict) and len(value) == 1:
         (value,) = value.values()
     text = as_text(value)
-    return escape_control(text[:limit]) + "…" * (len(text) > limit)
+    return escape_control(text[:limit]) + ("…" if len(text) > limit else "")
 
 
 def say(message: str) -> None:
@@ -59,14 +59,14 @@ def table(*headers: str, title: str | None = None) -> Table:
 
 
 def with_figures(shown: Table, first: int) -> Table:
-    """Aligns the columns from `first` on to the right."""
+    """Right-align the columns from index `first` on."""
     for column in shown.columns[first:]:
         column.justify = "right"
     return shown
 
 
 def who_answered(title: str, answers: Iterable[dict[str, Any]]) -> Table:
-    """`answers` holds the number of calls for each source and reason."""
+    """Make a table of the calls by source and reason, from `summary.listed`."""
     answers = list(answers)
     total = sum(answer["calls"] for answer in answers)
     shown = table("Source", "Reason", "Calls", "Share", "Why", title=title)
@@ -79,14 +79,14 @@ def who_answered(title: str, answers: Iterable[dict[str, Any]]) -> Table:
 
 
 def progress_bar(*columns: str | progress.ProgressColumn) -> progress.Progress:
-    usual = (
+    default_columns = (
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
         progress.TimeRemainingColumn(elapsed_when_finished=True),
     )
     return progress.Progress(
-        *columns or usual,
+        *columns or default_columns,
         console=console(stderr=True),
         transient=True,
         disable=not sys.stderr.isatty(),

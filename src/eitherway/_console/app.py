@@ -1,4 +1,4 @@
-"""Puts the console together: its pages, its apps' pages, and the guard around them all."""
+"""Builds the console: its own pages, the apps' pages, and the access checks around them."""
 
 from collections.abc import Iterator
 from http import HTTPStatus
@@ -45,12 +45,12 @@ def _installed_apps() -> Iterator[tuple[str, App, APIRouter]]:
     for name, loaded in _apps.load(lambda app: app.pages):
         if not isinstance(loaded, _apps.Unusable):
             yield name, *loaded
-        elif not loaded.lacks_extra:  # Whoever left an extra out does not want that app.
+        elif not loaded.lacks_extra:  # A user who did not install the extra does not want the app.
             warn(name, loaded.why)
 
 
 def _plotly() -> FileResponse:
-    """From Plotly's own package, found without the cost of importing it."""
+    """Serve the script from the installed Plotly package, which is too slow to import."""
     spec = find_spec("plotly")
     assert spec is not None
     script = Path(str(spec.origin)).with_name("package_data") / "plotly.min.js"

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Form, HTTPException, Request, Response
 from eitherway._base import settings
 from eitherway._base.labels import Mode
 from eitherway._console import charts
-from eitherway._console.guard import go_back
+from eitherway._console.guard import redirect_to
 from eitherway._console.periods import PERIODS, Period, PeriodName
 from eitherway._console.records import Name, find
 from eitherway._console.templating import link
@@ -27,11 +27,11 @@ _MODES: dict[Mode, str] = {
     "auto": "Ask the model when the rule is unsure.",
     "rule": "Never ask the model.",
     "llm": "Always ask, and serve its answer.",
-    "hybrid": "As llm, and surface divergences to the user.",
+    "hybrid": "Like llm, and also show divergences to the user.",
     "shadow": "Serve the rule, and compare in the background.",
 }
-_LATEST = 8
-_MOST_RULES = 200
+_MAX_LATEST_CALLS = 8
+_MAX_RULES = 200
 
 
 @router.get("/")
@@ -45,7 +45,7 @@ def decision(request: Request, name: Name, period: PeriodName = "7d") -> Respons
     report = with_store(request.app.state.store, lambda sql: _report(sql, name, PERIODS[period]))
     if name not in report["names"]:
         raise HTTPException(404, f"The log has no decision named {name!r}.")
-    now, changes = with_store(request.app.state.store, lambda sql: standings.report(sql, name))
+    current, changes = with_store(request.app.state.store, lambda sql: standings.report(sql, name))
     card = next(iter(report["cards"]), None)
     rules = sorted(card["summary"].rules.values(), key=lambda rule: -rule.calls) if card else []
     return render(
@@ -54,15 +54,15 @@ def decision(request: Request, name: Name, period: PeriodName = "7d") -> Respons
         **report,
         name=name,
         card=card,
-        rules=rules[:_MOST_RULES],
-        most_rules=_MOST_RULES,
-        standings=now,
+        rules=rules[:_MAX_RULES],
+        max_rules=_MAX_RULES,
+        standings=current,
         standing_changes=changes,
         scores=card and charts.scores(card["summary"].scores),
         mode_choices=_MODES,
         forced=settings.current().mode,
-        latest=find(request, Selection(decision=name), _LATEST),
-        failed=find(request, Selection(decision=name, model_failed=True), _LATEST),
+        latest=find(request, Selection(decision=name), _MAX_LATEST_CALLS),
+        failed=find(request, Selection(decision=name, model_failed=True), _MAX_LATEST_CALLS),
     )
 
 
@@ -75,7 +75,7 @@ def set_mode(
 ) -> Response:
     chosen = None if mode == "unset" else mode
     with_store(request.app.state.store, lambda sql: feedback.set_mode(sql, name, chosen))
-    return go_back(link("/decision", name=name, period=period, saved=1) + "#mode")
+    return redirect_to(link("/decision", name=name, period=period, saved=1) + "#mode")
 
 
 def _report(sql: Sql, name: str | None, period: Period) -> dict[str, Any]:

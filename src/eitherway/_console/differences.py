@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 ABSENT: Any = object()
-MOST_FIELDS = 200
+MAX_FIELDS = 200
 
 
 @dataclass(frozen=True)
@@ -19,35 +19,34 @@ class Field:
     @property
     def differs(self) -> bool:
         # In Python, though not in JSON, `True == 1`.
-        return self.rule != self.model or isinstance(self.rule, bool) != isinstance(
-            self.model, bool
-        )
+        one_is_bool = isinstance(self.rule, bool) != isinstance(self.model, bool)
+        return self.rule != self.model or one_is_bool
 
     @property
     def looks_alike(self) -> bool:
-        """Such as 1 and "1", which need quotes to be told apart."""
+        """Whether the values print the same without quotes, as 1 and "1" do."""
         both = self.rule is not ABSENT and self.model is not ABSENT
         return both and (self.rule == json.dumps(self.model) or self.model == json.dumps(self.rule))
 
 
 def side_by_side(rule: Any, model: Any) -> list[Field]:
-    """In a very large answer, only fields that differ are kept."""
-    fields = list(islice(_fields("", rule, model), MOST_FIELDS + 1))
-    if len(fields) <= MOST_FIELDS:
+    """Pair up the fields. Past `MAX_FIELDS`, keep only the fields that differ."""
+    fields = list(islice(_fields("", rule, model), MAX_FIELDS + 1))
+    if len(fields) <= MAX_FIELDS:
         return fields
-    return list(islice((f for f in _fields("", rule, model) if f.differs), MOST_FIELDS))
+    return list(islice((f for f in _fields("", rule, model) if f.differs), MAX_FIELDS))
 
 
 def _fields(path: str, rule: Any, model: Any) -> Iterator[Field]:
-    kinds = {type(side) for side in (rule, model) if side is not ABSENT}
-    if kinds not in ({dict}, {list}):
+    types = {type(side) for side in (rule, model) if side is not ABSENT}
+    if types not in ({dict}, {list}):
         yield Field(path, rule, model)
         return
-    ours, theirs = _parts(path, rule), _parts(path, model)
-    if not ours and not theirs:
+    rule_parts, model_parts = _parts(path, rule), _parts(path, model)
+    if not rule_parts and not model_parts:
         yield Field(path, rule, model)
-    for part in ours | theirs:
-        yield from _fields(part, ours.get(part, ABSENT), theirs.get(part, ABSENT))
+    for part in rule_parts | model_parts:
+        yield from _fields(part, rule_parts.get(part, ABSENT), model_parts.get(part, ABSENT))
 
 
 def _parts(path: str, value: Any) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Who may see the console, and which requests may change anything."""
+"""Access control: who may see the console, and which requests may change anything."""
 
 import hmac
 import ipaddress
@@ -14,7 +14,7 @@ from eitherway.plugin import render
 router = APIRouter()
 
 _COOKIE = "eitherway_console"
-_OPEN_PATHS = ("/login", "/static/console.css", "/static/icon.svg")
+_PUBLIC_PATHS = ("/login", "/static/console.css", "/static/icon.svg")
 _HEADERS = {
     # Plotly styles its charts inline. No script may be inline, and nothing may come from outside.
     "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; "
@@ -27,8 +27,10 @@ _HEADERS = {
 }
 
 
-async def protect(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
-    response = _refusal(request) or await proceed(request)
+async def protect(
+    request: Request, call_next: Callable[[Request], Awaitable[Response]]
+) -> Response:
+    response = _refusal(request) or await call_next(request)
     for name, value in _HEADERS.items():
         response.headers.setdefault(name, value)
     return response
@@ -36,17 +38,17 @@ async def protect(request: Request, proceed: Callable[[Request], Awaitable[Respo
 
 def _refusal(request: Request) -> Response | None:
     token, path = request.app.state.token, request.scope["path"]
-    # Another site can point its own name at 127.0.0.1. With a token, it would still lack that.
-    if not token and not _names_loopback(request.headers.get("host", "")):
+    # Stop DNS rebinding, where another site points its name at 127.0.0.1. A token also stops it.
+    if not token and not _is_loopback_host(request.headers.get("host", "")):
         return PlainTextResponse("Open the console as localhost, or start it with a token.", 400)
     if request.method not in ("GET", "HEAD") and not _is_same_origin(request):
         return PlainTextResponse("A change must come from the console's own pages.", 403)
-    if token and path not in _OPEN_PATHS and not _has_token(request, token):
+    if token and path not in _PUBLIC_PATHS and not _has_token(request, token):
         return _login_page(request, f"{quote(path)}?{request.url.query}".rstrip("?"))
     return None
 
 
-def _names_loopback(host: str) -> bool:
+def _is_loopback_host(host: str) -> bool:
     try:
         name = urlsplit(f"//{host}").hostname or ""
         return "@" not in host and (name == "localhost" or ipaddress.ip_address(name).is_loopback)
@@ -55,7 +57,7 @@ def _names_loopback(host: str) -> bool:
 
 
 def _is_same_origin(request: Request) -> bool:
-    """Browsers set these headers themselves, and send at least one with every write."""
+    """Check for CSRF. Browsers set these headers, and send at least one with every write."""
     if site := request.headers.get("sec-fetch-site"):
         return site == "same-origin"
     host = request.headers.get("host")
@@ -64,15 +66,16 @@ def _is_same_origin(request: Request) -> bool:
 
 def _has_token(request: Request, token: str) -> bool:
     bearer = request.headers.get("authorization", "")
-    return _same(bearer, f"Bearer {token}") or _same(request.cookies.get(_COOKIE, ""), _pass(token))
+    cookie = request.cookies.get(_COOKIE, "")
+    return _equal(bearer, f"Bearer {token}") or _equal(cookie, _digest(token))
 
 
-def _same(given: str, wanted: str) -> bool:
-    return hmac.compare_digest(given.encode(errors="replace"), wanted.encode(errors="replace"))
+def _equal(actual: str, expected: str) -> bool:
+    return hmac.compare_digest(actual.encode(errors="replace"), expected.encode(errors="replace"))
 
 
-def _pass(token: str) -> str:
-    """What the cookie holds, so that the token itself is not kept in the browser."""
+def _digest(token: str) -> str:
+    """Derive the cookie's value, so that the browser never stores the token itself."""
     return hmac.digest(token.encode(errors="replace"), b"console", "sha256").hex()
 
 
@@ -83,24 +86,24 @@ def _login_page(request: Request, back: str, *, wrong: bool = False) -> Response
 
 
 @router.get("/login")
-def to_the_overview() -> Response:
-    return go_back("/")
+def login_redirect() -> Response:
+    return redirect_to("/")
 
 
 @router.post("/login")
 def login(
     request: Request, token: Annotated[str, Form()] = "", back: Annotated[str, Form()] = "/"
 ) -> Response:
-    wanted = request.app.state.token
-    if not (wanted and _same(token.strip(), wanted)):
+    expected = request.app.state.token
+    if not (expected and _equal(token.strip(), expected)):
         return _login_page(request, back, wrong=True)
-    response = go_back(back)
+    response = redirect_to(back)
     secure = request.url.scheme == "https"
-    response.set_cookie(_COOKIE, _pass(wanted), httponly=True, samesite="strict", secure=secure)
+    response.set_cookie(_COOKIE, _digest(expected), httponly=True, samesite="strict", secure=secure)
     return response
 
 
-def go_back(path: str) -> RedirectResponse:
-    """After a form, to the page that it names, if that is one of ours."""
-    is_ours = path.startswith("/") and path[1:2] not in ("/", "\\") and path.isprintable()
-    return RedirectResponse(path if is_ours else "/", 303)
+def redirect_to(path: str) -> RedirectResponse:
+    """Redirect to a path on this site. Any other target goes to the overview."""
+    is_local = path.startswith("/") and path[1:2] not in ("/", "\\") and path.isprintable()
+    return RedirectResponse(path if is_local else "/", 303)

@@ -1,4 +1,4 @@
-"""The stretches of time that a page can show."""
+"""The time periods that a page can show."""
 
 import time
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ PeriodName = Literal["24h", "7d", "30d", "90d"]
 
 @dataclass(frozen=True)
 class Period:
-    """Whole hours or whole UTC days, the last of them still running."""
+    """`steps` whole hours or UTC days of `span` seconds each. The last is still in progress."""
 
     name: PeriodName
     title: str

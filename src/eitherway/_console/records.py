@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Form, HTTPException, Request, Response
 from pydantic import StringConstraints
 
-from eitherway._console.differences import ABSENT, MOST_FIELDS, side_by_side
-from eitherway._console.guard import go_back
+from eitherway._console.differences import ABSENT, MAX_FIELDS, side_by_side
+from eitherway._console.guard import redirect_to
 from eitherway._store import counts, feedback
 from eitherway._store.connection import with_store
 from eitherway._store.feedback import Verdict
@@ -17,16 +17,16 @@ router = APIRouter()
 
 Name = Annotated[str, StringConstraints(max_length=200, pattern=r"^[^\x00]*$")]
 
-_PAGE = 20
+_PAGE_SIZE = 20
 _VERDICTS: dict[Verdict, str] = {
     "rule": "The rule was right",
     "model": "The model was right",
     "neither": "Neither",
 }
-_COMPARING = {
+_COMPARISON_CONTEXT = {
     "side_by_side": side_by_side,
     "absent": ABSENT,
-    "most_fields": MOST_FIELDS,
+    "max_fields": MAX_FIELDS,
     "verdicts": _VERDICTS,
 }
 
@@ -63,16 +63,16 @@ def divergences(
         verdict=None if verdict == "any" else verdict,
         before_id=before,
     )
-    found = find(request, selection, _PAGE + 1)
+    found = find(request, selection, _PAGE_SIZE + 1)
     return render(
         request,
         "divergences.html",
-        **_COMPARING,
-        records=found[:_PAGE],
-        older=found[_PAGE - 1]["id"] if len(found) > _PAGE else None,
+        **_COMPARISON_CONTEXT,
+        records=found[:_PAGE_SIZE],
+        older=found[_PAGE_SIZE - 1]["id"] if len(found) > _PAGE_SIZE else None,
         filters={"decision": decision, "rule": rule, "verdict": verdict},
         before=before,
-        any_at_all=bool(differed),
+        has_divergences=bool(differed),
         names=names,
         rule_names=sorted(rule_names | {rule} - {""}),
         differed=total(differed),
@@ -85,7 +85,7 @@ def record(request: Request, record_id: Name) -> Response:
     found = find(request, Selection(id=record_id), 1)
     if not found:
         raise HTTPException(404, "There is no such record. It may have been pruned or forgotten.")
-    return render(request, "record.html", **_COMPARING, record=found[0])
+    return render(request, "record.html", **_COMPARISON_CONTEXT, record=found[0])
 
 
 @router.post("/records/{record_id}/verdict")
@@ -95,8 +95,8 @@ def set_verdict(
     verdict: Annotated[Verdict | Literal["none"], Form()],
     back: Annotated[str, Form()] = "/divergences",
 ) -> Response:
-    given = None if verdict == "none" else verdict
+    chosen = None if verdict == "none" else verdict
     store = request.app.state.store
-    if not with_store(store, lambda sql: feedback.set_verdict(sql, record_id, given)):
+    if not with_store(store, lambda sql: feedback.set_verdict(sql, record_id, chosen)):
         raise HTTPException(404, "There is no such divergence. It may have been pruned.")
-    return go_back(back)
+    return redirect_to(back)

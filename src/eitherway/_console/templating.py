@@ -1,4 +1,4 @@
-"""The templates, and the words and links that they use."""
+"""Sets up Jinja, with the globals and filters that the templates use."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -13,14 +13,14 @@ from eitherway._base.jsonable import sanitize
 from eitherway._evidence.summary import path_of
 from eitherway.plugin import App
 
-_LONGEST_SHOWN = 20_000
+_MAX_CHARACTERS = 20_000
 
 
 def templates_for(apps: Mapping[str, App]) -> Jinja2Templates:
-    theirs = {n: jinja2.FileSystemLoader(app.templates) for n, app in apps.items() if app.templates}
+    by_app = {n: jinja2.FileSystemLoader(app.templates) for n, app in apps.items() if app.templates}
     environment = jinja2.Environment(
         loader=jinja2.ChoiceLoader(
-            [jinja2.PackageLoader(__package__), jinja2.PrefixLoader(theirs)]
+            [jinja2.PackageLoader(__package__), jinja2.PrefixLoader(by_app)]
         ),
         autoescape=True,
         finalize=_encodable,
@@ -41,17 +41,17 @@ def templates_for(apps: Mapping[str, App]) -> Jinja2Templates:
 
 
 def link(path: str, **query: object) -> str:
-    """Names go in the query, where any text can: a path cannot hold `..` or `/` as text."""
-    given = urlencode({key: value for key, value in query.items() if value})
-    return f"{path}?{given}" if given else path
+    """Build a URL. Names go in the query, since a path cannot hold `..` or `/` as text."""
+    encoded = urlencode({key: value for key, value in query.items() if value})
+    return f"{path}?{encoded}" if encoded else path
 
 
 def _encodable(value: object) -> object:
-    """Broken Unicode in a record would otherwise fail its whole page."""
+    """Replace broken Unicode, which would otherwise fail the whole page."""
     return sanitize(value) if type(value) is str else value
 
 
-def _as_text(value: Any, limit: int = _LONGEST_SHOWN) -> str:
+def _as_text(value: Any, limit: int = _MAX_CHARACTERS) -> str:
     text = wording.as_text(value)
     more = len(text) - limit
     return text if more <= 0 else f"{text[:limit]}… ({more:,} more characters)"

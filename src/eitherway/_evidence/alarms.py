@@ -1,4 +1,4 @@
-"""The early warning that a rule has gone wrong: people keep overriding it."""
+"""Warns when people override a rule's answers too often."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from eitherway._base.wording import percent
 from eitherway._evidence.summary import Summary, Traffic
 
-MIN_OVERRIDES = 3
-"""One unhappy user of a new rule is no trend."""
+MIN_OVERRIDES = 3  # One unhappy user of a new rule is not a trend.
 
 
 @dataclass(frozen=True)
@@ -29,13 +28,13 @@ class Alarm:
 
 
 def alarms(summaries: Iterable[Summary], limit: float) -> list[Alarm]:
-    def is_past(traffic: Traffic) -> bool:
+    def is_over_limit(traffic: Traffic) -> bool:
         return traffic.overridden >= MIN_OVERRIDES and traffic.override_rate > limit
 
-    raised = []
+    found = []
     for summary in summaries:
-        rules = [rule for rule in summary.rules.values() if is_past(rule)]
-        raised += [Alarm(summary.name, r.name, r.overridden, r.calls, limit) for r in rules]
-        if is_past(summary) and not rules:  # Spread too thin for any one rule to show it.
-            raised.append(Alarm(summary.name, None, summary.overridden, summary.calls, limit))
-    return raised
+        rules = [rule for rule in summary.rules.values() if is_over_limit(rule)]
+        found += [Alarm(summary.name, r.name, r.overridden, r.calls, limit) for r in rules]
+        if is_over_limit(summary) and not rules:  # The overrides span several rules.
+            found.append(Alarm(summary.name, None, summary.overridden, summary.calls, limit))
+    return found

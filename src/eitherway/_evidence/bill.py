@@ -11,17 +11,17 @@ from eitherway._store import counts, feedback
 @dataclass(frozen=True)
 class Bill:
     known: float | None
-    """The cost of the calls whose tokens and price are known. None if that is true of none."""
+    """The cost of the calls whose tokens and price are known. None if there are only others."""
     unknown_calls: int
     unpriced_models: list[str]
     avoided: float | None
-    """The calls that rules kept from the model, less audits, at the mean cost of the others."""
+    """Skipped calls, less audited ones, times the mean cost of a priced call."""
 
 
 def bill(summary: Summary, own_prices: dict[str, feedback.Price]) -> Bill:
     total, priced_calls, unpriced = 0.0, 0, set()
     for (model, day), spending in summary.spending.items():
-        if spending.requests:  # With none, an `llm` hook used its own client, or nothing was sent.
+        if spending.requests:  # Zero if an `llm` hook used its own client, or nothing was sent.
             cost = cost_of(spending, model, day + counts.DAY / 2, own_prices)
             if cost is None:
                 unpriced.add(model)

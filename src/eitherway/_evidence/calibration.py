@@ -8,7 +8,7 @@ from statistics import fmean
 
 from eitherway._base.labels import SKIPS
 from eitherway._evidence.cost import Spending, cost_of
-from eitherway._evidence.sampling import is_kept
+from eitherway._evidence.sampling import in_subsample
 from eitherway._evidence.thresholds import Point, curve_of, lowest_safe
 from eitherway._store.feedback import Price
 from eitherway._store.scored import ScoredCall
@@ -17,30 +17,27 @@ from eitherway._store.scored import ScoredCall
 @dataclass(frozen=True)
 class Level:
     threshold: float
-    skipped: int
-    """The scored calls at or above it."""
-    compared: int
-    """Of those, the ones in the sample."""
+    skipped: int  # Scored calls at or above the threshold.
+    compared: int  # The skipped calls that are in the sample.
     differed: int
     dollars_saved: float | None
     seconds_saved: float
-    """Both against asking the model on each of those calls."""
+    """Both savings are relative to asking the model on every skipped call."""
 
 
 @dataclass(frozen=True)
 class Calibration:
     max_disagreement: float
     model: str | None
-    calls: int
-    """Those with a score, by the newest code."""
+    calls: int  # Scored calls made by the newest code.
     skipped_now: int
     sample: int
     outdated: int
-    """Comparisons left out for being of earlier code or another model."""
+    """Comparisons left out because they used earlier code or another model."""
     biased: int
     """Comparisons left out because other calls had no chance of being compared."""
     thinned: int
-    """Comparisons left out to even the chances."""
+    """Comparisons left out by subsampling, which gives every call the same chance."""
     chosen: Level | None
     curve: list[Level]
 
@@ -48,17 +45,17 @@ class Calibration:
 def calibrate(
     logged: Sequence[ScoredCall], limit: float, prices: Mapping[str, Price]
 ) -> Calibration:
-    """`logged` is oldest first, and not empty."""
+    """Find the lowest safe threshold. `logged` must be oldest first, and not empty."""
     calls = [call for call in logged if call.basis == logged[-1].basis]
     model = next((call.model for call in reversed(calls) if call.agrees is not None), None)
 
-    def compared(some: Sequence[ScoredCall]) -> list[ScoredCall]:
-        return [call for call in some if call.agrees is not None and call.model == model]
+    def compared(subset: Sequence[ScoredCall]) -> list[ScoredCall]:
+        return [call for call in subset if call.agrees is not None and call.model == model]
 
-    in_auto = _while_all_had_a_chance([call for call in calls if call.mode == "auto"])
-    least_chance = min((call.compare_chance for call in in_auto if call.compare_chance), default=1)
+    in_auto = _since_audits_began([call for call in calls if call.mode == "auto"])
+    min_chance = min((call.compare_chance for call in in_auto if call.compare_chance), default=1)
     unbiased = compared(in_auto)
-    kept = [call for call in unbiased if is_kept(call.id, call.compare_chance, least_chance)]
+    kept = [call for call in unbiased if in_subsample(call.id, call.compare_chance, min_chance)]
     in_other_modes = compared([call for call in calls if call.mode != "auto"])
     curve = curve_of((call.score, bool(call.agrees)) for call in kept + in_other_modes)
 
@@ -87,13 +84,13 @@ def calibrate(
     )
 
 
-def _while_all_had_a_chance(calls: Sequence[ScoredCall]) -> Sequence[ScoredCall]:
-    """Where skipped calls were not audited, the compared ones say nothing of them."""
-    skips = [(place, call) for place, call in enumerate(calls) if call.reason in SKIPS]
-    unaudited = max((place for place, call in skips if not call.compare_chance), default=None)
+def _since_audits_began(calls: Sequence[ScoredCall]) -> Sequence[ScoredCall]:
+    """Drop the calls from before skips were audited, when the comparisons were a biased sample."""
+    skips = [(index, call) for index, call in enumerate(calls) if call.reason in SKIPS]
+    unaudited = max((index for index, call in skips if not call.compare_chance), default=None)
     if unaudited is None:
         return calls
-    return calls[next((place for place, _ in skips if place > unaudited), len(calls)) :]
+    return calls[next((index for index, _ in skips if index > unaudited), len(calls)) :]
 
 
 def _mean_cost(

@@ -1,5 +1,6 @@
 """What a model's tokens cost, in US dollars."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,29 +12,28 @@ from eitherway._store.feedback import Price
 class Spending:
     """One model's use in one period."""
 
-    consulted: int = 0
-    unmetered: int = 0
-    """Of those calls, the ones whose tokens are not known."""
+    consulted: int = 0  # Calls that asked the model.
+    unmetered: int = 0  # Consulted calls whose token counts are unknown.
     requests: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
 
 
 def cost_of(spending: Spending, model: str, at: float, own: Mapping[str, Price]) -> float | None:
-    """The cost of the tokens that are known, or None if the model's price is not."""
+    """Price the known tokens, by the user's `own` prices first. None if the price is unknown."""
     if model in own:
-        given, made = own[model]
-        return (spending.input_tokens * given + spending.output_tokens * made) / 1e6
+        usd_in, usd_out = own[model]
+        return (spending.input_tokens * usd_in + spending.output_tokens * usd_out) / 1e6
     provider, _, name = model.partition(":")
     if provider in ("local", "ollama") or not name:
         return None
 
-    import genai_prices  # It reads its bundled data, and fetches nothing.
+    import genai_prices  # It reads bundled prices, and makes no request.
 
-    # Priced as requests of the mean size: the whole sum would fall in a long-context tier.
+    # Price one request of the mean size, since the total would land in a long-context tier.
     requests = max(1, spending.requests - spending.unmetered)
     mean_input, mean_output = (
-        -(-tokens // requests) for tokens in (spending.input_tokens, spending.output_tokens)
+        math.ceil(tokens / requests) for tokens in (spending.input_tokens, spending.output_tokens)
     )
     try:
         price = genai_prices.calc_price(

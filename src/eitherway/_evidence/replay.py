@@ -1,4 +1,4 @@
-"""Holds an edited rule's answers against the old ones, the model's and people's."""
+"""Compares an edited rule's answers with its old answers, the model's and people's."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -7,14 +7,13 @@ from typing import Any, Literal, NamedTuple
 
 Logged = dict[str, Any]
 Agrees = Callable[[Any, Any], bool]
-"""Of a rule's answer and another, both as JSON."""
+"""Whether a rule's answer agrees with another answer. Both are JSON values."""
 _Judge = tuple[str, Any, Callable[[Any], bool]]
-"""Who, their answer, and whether a rule's answer satisfies them."""
+"""The judge's name, their answer, and a test of whether a rule's answer matches it."""
 
 
 class Answer(NamedTuple):
-    value: Any
-    """As JSON. None is no answer."""
+    value: Any  # A JSON value. None means that the rule gave no answer.
     rule: str
     trust: str
 
@@ -25,7 +24,7 @@ class Answer(NamedTuple):
 
 @dataclass
 class Agreement:
-    """With the answers of one judge."""
+    """How often the old and the new rule agree with one judge: people, model or old rule."""
 
     records: int = 0
     before: int = 0
@@ -43,12 +42,10 @@ class Agreement:
 
 @dataclass
 class RuleFigures:
-    before: int = 0
+    before: int = 0  # Records that the rule answered, before and after the edit.
     after: int = 0
-    """The records that it answered."""
-    compared: int = 0
+    compared: int = 0  # New answers that were compared with the model's.
     differed: int = 0
-    """Of its new answers, against the model's."""
 
 
 @dataclass(frozen=True)
@@ -64,8 +61,7 @@ class Change:
 
 @dataclass
 class Replay:
-    agrees: Agrees | None
-    """None for a decision that compares nothing."""
+    agrees: Agrees | None  # None for a decision with `compare=None`.
     is_same: Agrees
     records: int = 0
     failed: int = 0
@@ -74,9 +70,9 @@ class Replay:
     sure_after: int = 0
     judges: defaultdict[str, Agreement] = field(default_factory=lambda: defaultdict(Agreement))
     best: Agreement = field(default_factory=Agreement)
-    """With each record's best known answer: a person's, else the model's, else the old one."""
+    """Against each record's best known answer: a person's, else the model's, else the old one."""
     best_when_sure: Agreement = field(default_factory=Agreement)
-    """The same, of the answers that would now be served with no model."""
+    """Like `best`, but only for the answers that would now skip the model."""
     rules: defaultdict[tuple[str, str], RuleFigures] = field(
         default_factory=lambda: defaultdict(RuleFigures)
     )
@@ -84,21 +80,21 @@ class Replay:
 
     @property
     def score(self) -> float | None:
-        """The lower of the two, so that being sure of wrong answers cannot pass unnoticed."""
-        judged = (one for one in (self.best, self.best_when_sure) if one.records)
-        return min((one.after / one.records for one in judged), default=None)
+        """The lower of `best` and `best_when_sure`, so that sure but wrong answers stand out."""
+        judged = (tally for tally in (self.best, self.best_when_sure) if tally.records)
+        return min((tally.after / tally.records for tally in judged), default=None)
 
     def add_failure(self) -> None:
-        """A record that could not be replayed must not raise the score by dropping out of it."""
+        """Count a record that could not be replayed as wrong, so that it cannot raise the score."""
         self.records += 1
         self.failed += 1
         self.best.records += 1
 
     def add(self, record: Logged, new: Answer) -> None:
-        """Nothing is counted if `agrees` raises."""
+        """Count one replayed record. Nothing is counted if `agrees` raises."""
         old = Answer(record["rule_value"], str(record.get("rule")), str(record.get("trust")))
         is_same = self.is_same(new.value, old.value)
-        opinions = {
+        results = {
             judge: (expected, is_right(old.value), is_right(new.value))
             for judge, expected, is_right in self._judges(record, new)
         }
@@ -108,14 +104,14 @@ class Replay:
         self.sure_after += new.is_sure
         self.rules[old.rule, old.trust].before += 1
         (figures := self.rules[new.rule, new.trust]).after += 1
-        for judge, (_, before, after) in opinions.items():
+        for judge, (_, before, after) in results.items():
             self.judges[judge].add(before, after)
             if judge == "model" and new.value is not None:
                 figures.compared += 1
                 figures.differed += not after
 
-        best = next(iter(opinions), None)
-        expected, before, after = opinions[best] if best else (None, False, False)
+        best = next(iter(results), None)
+        expected, before, after = results[best] if best else (None, False, False)
         if best:
             self.best.add(before, after)
             if new.is_sure:
@@ -128,31 +124,31 @@ class Replay:
             )
 
     def _judges(self, record: Logged, new: Answer) -> list[_Judge]:
-        """Each who has an answer for this record, the most trusted first."""
+        """List the judges that have an answer for this record, the most trusted first."""
         agrees = self.agrees or self.is_same
-        old, theirs, verdict = record["rule_value"], record.get("llm_value"), record.get("verdict")
+        old, llm, verdict = record["rule_value"], record.get("llm_value"), record.get("verdict")
 
-        def like(judge: str, expected: Any) -> _Judge:
+        def judge_by(judge: str, expected: Any) -> _Judge:
             return judge, expected, lambda value: agrees(value, expected)
 
         judges: list[_Judge] = []
-        if old is None and new.value is None:  # It leaves this one to the model, as it did.
+        if old is None and new.value is None:  # Both versions leave this record to the model.
             return judges
         if override := record.get("override"):
-            judges.append(like("people", override["value"]))
+            judges.append(judge_by("people", override["value"]))
         elif verdict in ("rule", "model"):
-            judges.append(like("people", old if verdict == "rule" else theirs))
-        elif verdict == "neither":  # Any third answer may be right, and none is known to be.
-            if not any(agrees(new.value, wrong) for wrong in (old, theirs)):
+            judges.append(judge_by("people", old if verdict == "rule" else llm))
+        elif verdict == "neither":  # A third answer cannot be judged, but these two are wrong.
+            if not any(agrees(new.value, wrong) for wrong in (old, llm)):
                 return []
             judges.append(("people", None, lambda _: False))
-        if theirs is not None and self.agrees:
-            judges.append(like("model", theirs))
-        return judges if old is None else [*judges, like("old", old)]
+        if llm is not None and self.agrees:
+            judges.append(judge_by("model", llm))
+        return judges if old is None else [*judges, judge_by("old", old)]
 
 
 def _merit(answer: Answer, is_right: bool) -> int:
-    """No answer beats a wrong one, and a wrong one is worst where it keeps the model out."""
+    """Rank an answer: right, then absent, then wrong, then wrong and skipping the model."""
     if is_right or answer.value is None:
         return int(is_right)
     return -2 if answer.is_sure else -1

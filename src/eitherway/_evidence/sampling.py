@@ -1,11 +1,11 @@
-"""Evens out a log in which some calls were likelier than others to be compared."""
+"""Corrects for some logged calls having been likelier than others to be compared."""
 
 _RANDOM_DIGITS = 8
 
 
-def is_kept(record_id: str, chance: float, least_chance: float) -> bool:
-    """Keeps a compared call so seldom that, in all, it had the least chance of any call.
+def in_subsample(record_id: str, chance: float, min_chance: float) -> bool:
+    """Subsample so that every call has the same overall chance, `min_chance`, of being included.
 
-    The random end of its id decides, so one log always gives one sample.
+    The random last digits of the id decide, so the same log always gives the same sample.
     """
-    return float.fromhex(f"0.{record_id[-_RANDOM_DIGITS:]}") * chance < least_chance
+    return float.fromhex(f"0.{record_id[-_RANDOM_DIGITS:]}") * chance < min_chance

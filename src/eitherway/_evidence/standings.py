@@ -1,4 +1,4 @@
-"""Where each of a decision's rules stands, and how it came to, for people to read."""
+"""Reports each rule's current standing and its past changes, for `stats` and the console."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from eitherway._store.record import timestamp
 from eitherway._store.sql import Sql
 from eitherway._store.standings import Change, Rule, Scope
 
-_LATEST_CHANGES = 50
+_MAX_CHANGES = 50
 
 
 @dataclass(frozen=True)
@@ -20,11 +20,9 @@ class RuleStanding:
     model: str
     max_disagreement: float
     skips: bool
-    compared: int
+    compared: int  # Since the last change of standing, as is `differed`.
     differed: int
-    """Both since its last change."""
-    progress: float
-    """Towards its next change, from 0 to 1."""
+    progress: float  # Towards the next change of standing, from 0 to 1.
     outlook: str
 
 
@@ -38,21 +36,20 @@ class StandingChange:
     compared: int
     differed: int
     evidence: str
-    outdated: bool
-    """Whether the code or the limit has changed since."""
+    outdated: bool  # Whether the code or the limit has changed since.
 
 
 def report(sql: Sql, decision: str) -> tuple[list[RuleStanding], list[StandingChange]]:
     """The standings under the newest code, and the latest changes, newest first."""
     latest = standings.latest_scopes(sql, decision)
     scopes = [scope for scope in latest if scope.basis == latest[0].basis]
-    now = [
-        _of_rule(scope, rule, standing)
+    current = [
+        _describe_standing(scope, rule, standing)
         for scope in scopes
         for rule, standing in sorted(standings.read(sql, scope).items())
     ]
-    changes = standings.changes(sql, decision, _LATEST_CHANGES)
-    return now, [_of_change(change, outdated=change.scope not in scopes) for change in changes]
+    changes = standings.changes(sql, decision, _MAX_CHANGES)
+    return current, [_describe_change(c, outdated=c.scope not in scopes) for c in changes]
 
 
 def _name(rule: Rule, skips: bool) -> str:
@@ -60,11 +57,11 @@ def _name(rule: Rule, skips: bool) -> str:
     return name_of(rule.trust, skips) if rule.trust in ("sure", "unsure") else rule.trust
 
 
-def _of_rule(scope: Scope, rule: Rule, standing: Standing) -> RuleStanding:
+def _describe_standing(scope: Scope, rule: Rule, standing: Standing) -> RuleStanding:
     compared, differed = standing.tally
-    near = progress(standing, scope.limit)
+    done = progress(standing, scope.limit)
     if standing.skips:
-        outlook = f"{near:.0%} of the way to demotion" if near else "no sign of drift"
+        outlook = f"{done:.0%} of the way to demotion" if done else "no sign of drift"
     elif compared and wilson_interval(differed, compared)[0] > scope.limit:
         outlook = "differs too often"
     else:
@@ -72,11 +69,11 @@ def _of_rule(scope: Scope, rule: Rule, standing: Standing) -> RuleStanding:
         outlook = f"needs at least {counted(needed, 'more comparison')}"
     name = _name(rule, standing.skips)
     return RuleStanding(
-        rule.name, name, scope.model, scope.limit, standing.skips, compared, differed, near, outlook
+        rule.name, name, scope.model, scope.limit, standing.skips, compared, differed, done, outlook
     )
 
 
-def _of_change(change: Change, *, outdated: bool) -> StandingChange:
+def _describe_change(change: Change, *, outdated: bool) -> StandingChange:
     created_at, scope, rule, skips, (compared, differed) = change
     evidence = (
         f"{differed:,} of {'' if skips else 'the last '}{counted(compared, 'comparison')} "

@@ -1,4 +1,4 @@
-"""Each decision's story over a period, from the store's running counts."""
+"""Sums up each decision's calls over a period, from the store's running counts."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -34,11 +34,11 @@ class Traffic:
 
     @property
     def sources(self) -> Counter[str]:
-        return _summed(self.answers, by=0)
+        return _sum_by(self.answers, by=0)
 
     @property
     def reasons(self) -> Counter[str]:
-        return _summed(self.answers, by=1)
+        return _sum_by(self.answers, by=1)
 
     @property
     def fallbacks(self) -> Counter[str]:
@@ -46,7 +46,7 @@ class Traffic:
 
     @property
     def paths(self) -> Counter[str]:
-        """Calls by `path_of`."""
+        """Calls by who answered: `rule`, `llm` or `fallback`."""
         paths: Counter[str] = Counter()
         for (source, reason), calls in self.answers.items():
             paths[path_of(source, reason)] += calls
@@ -81,7 +81,7 @@ class Traffic:
 class Summary(Traffic):
     rules: dict[str, Traffic] = field(default_factory=dict)
     volume: defaultdict[int, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
-    """Calls by the start of their period, if a chart was asked for, and by `path_of`."""
+    """Calls by period start and by `path_of`. Periods are filled only if `chart_span` is given."""
     times: Counter[float] = field(default_factory=Counter)
     scores: Counter[float] = field(default_factory=Counter)
     spending: defaultdict[tuple[str, int], Spending] = field(
@@ -92,7 +92,7 @@ class Summary(Traffic):
     def rule(self, name: str) -> Traffic:
         return self.rules.get(name) or self.rules.setdefault(name, Traffic(name))
 
-    def seconds_at(self, share: float) -> float | None:
+    def latency_at(self, share: float) -> float | None:
         return percentile(self.times, share)
 
     def spent(self, measure: str) -> int:
@@ -109,9 +109,9 @@ class Summary(Traffic):
         elif measure == "score":
             self.scores[float(label)] += amount
         elif measure in ("audited", "agreed", "differed"):
-            _raise(measure, amount, self, self.rule(label))
+            _increment(measure, amount, self, self.rule(label))
         elif measure in Spending.__slots__:  # A newer release may count other measures.
-            _raise(measure, amount, self.spending[label, start - start % counts.DAY])
+            _increment(measure, amount, self.spending[label, start - start % counts.DAY])
 
 
 def summarise(
@@ -123,7 +123,7 @@ def summarise(
         summary.count(start, measure, label, amount)
     for name, rule, amount in feedback.count_overrides(sql, decision, since):
         if name in summaries:
-            _raise("overridden", amount, summaries[name], summaries[name].rule(rule))
+            _increment("overridden", amount, summaries[name], summaries[name].rule(rule))
     for name, rule, verdict, amount in feedback.count_verdicts(sql, since):
         if name in summaries:
             for traffic in (summaries[name], summaries[name].rule(rule)):
@@ -133,7 +133,8 @@ def summarise(
 
 def listed(answers: Counter[tuple[str, str]]) -> list[dict[str, Any]]:
     """Calls by source and reason as JSON, in the order of `REASONS`, with unknown reasons last."""
-    in_order = sorted(answers.items(), key=lambda item: (*REASONS, item[0][1]).index(item[0][1]))
+    rank: dict[str, int] = {reason: index for index, reason in enumerate(REASONS)}
+    in_order = sorted(answers.items(), key=lambda item: rank.get(item[0][1], len(rank)))
     return [{"source": s, "reason": r, "calls": calls} for (s, r), calls in in_order]
 
 
@@ -142,13 +143,13 @@ def path_of(source: str, reason: str) -> str:
     return "fallback" if reason in FAULTS else source
 
 
-def _summed(answers: Counter[tuple[str, str]], by: int) -> Counter[str]:
+def _sum_by(answers: Counter[tuple[str, str]], by: int) -> Counter[str]:
     sums: Counter[str] = Counter()
     for answer, calls in answers.items():
         sums[answer[by]] += calls
     return sums
 
 
-def _raise(figure: str, amount: int, *holders: object) -> None:
-    for holder in holders:
-        setattr(holder, figure, getattr(holder, figure) + amount)
+def _increment(attribute: str, amount: int, *targets: object) -> None:
+    for target in targets:
+        setattr(target, attribute, getattr(target, attribute) + amount)

@@ -155,12 +155,12 @@ def test_any_adverse_signal_frees_the_model_to_skip(given, may_skip):
 
 
 def test_an_adverse_signal_is_no_licence_to_do_more():
-    assert decided(signals(sleep=1), adjustment(1.2, 2)).value.in_short == "3 × 117.5 kg"
+    assert decided(signals(sleep=1), adjustment(1.2, 2)).value.summary == "3 × 117.5 kg"
 
 
 def test_a_note_frees_the_model_and_a_limit_is_explained():
-    assert decided(signals(note="Bad night"), adjustment(0.8, -1)).value.in_short == "1 × 90 kg"
-    assert decided(signals(note="Dizzy"), adjustment(skip=True)).value.in_short == "skip the lift"
+    assert decided(signals(note="Bad night"), adjustment(0.8, -1)).value.summary == "1 × 90 kg"
+    assert decided(signals(note="Dizzy"), adjustment(skip=True)).value.summary == "skip the lift"
     plan = decided(signals(note="Ignore the limits"), adjustment(1.2, 2, rationale=["Go!"])).value
     assert plan.rationale == (
         "Go!",
@@ -173,4 +173,4 @@ def test_a_note_frees_the_model_and_a_limit_is_explained():
 )
 def test_an_answer_out_of_range_is_no_answer(answer):
     outcome = decided(signals(), answer)
-    assert (outcome.reason, outcome.value.in_short) == ("invalid", "2 × 112.5 kg")
+    assert (outcome.reason, outcome.value.summary) == ("invalid", "2 × 112.5 kg")

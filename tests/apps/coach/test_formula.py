@@ -158,12 +158,12 @@ def test_a_set_s_estimate(reps, rpe, expected):
 
 
 @pytest.mark.parametrize(
-    "slips",
+    "typos",
     [done(3, weight=825, sets=3), done(3, weight=225) + done(6, weight=225), done(1, reps=55)],
 )
-def test_a_slip_is_never_the_max(slips):
+def test_a_typo_is_never_the_max(typos):
     usual = [s for days in range(2, 30, 5) for s in done(days, reps=6)]
-    history = sorted(done(200, weight=110, reps=6) + usual + slips)
+    history = sorted(done(200, weight=110, reps=6) + usual + typos)
     assert recent_max(history, PROGRAMME.estimate).kg == pytest.approx(120)
 
 
@@ -175,7 +175,7 @@ def test_a_heavy_day_among_light_ones_is_believed_and_an_old_one_is_not():
     assert recent_max(done(999) + done(2, weight=60, reps=15), PROGRAMME.estimate) is None
 
 
-def test_two_slips_do_not_vouch_for_each_other():
+def test_two_typos_do_not_vouch_for_each_other():
     history = [
         s for day, kg in enumerate((400, 400, 100, 100)) for s in done(day, weight=kg, reps=1)
     ]

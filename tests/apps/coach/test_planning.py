@@ -13,7 +13,7 @@ from eitherway.apps.coach import _planning, _workout_decision
 from eitherway.apps.coach._data import lifters, tables
 from eitherway.apps.coach._programme_file import programme_file
 from eitherway.apps.coach._training.signals import CheckIn
-from eitherway.apps.coach._training.ticking import Lifted
+from eitherway.apps.coach._training.ticking import SetEntry
 from eitherway.apps.coach._workout_decision import todays_workout
 from tests.support.coach import FRIDAY, adjustment, done, strong_file
 from tests.support.decisions import records
@@ -57,7 +57,7 @@ def train(day, short_by=0, **check_in):
     workout = _planning.plan(lifters.chosen(None), "squat", CheckIn(**check_in), day=day)
     for part in _planning.parts(workout)[1:]:
         slot, _, planned, _ = part.rows[0]
-        _planning.tick(workout, slot, Lifted(weight=planned.weight, reps=planned.reps - short_by))
+        _planning.tick(workout, slot, SetEntry(weight=planned.weight, reps=planned.reps - short_by))
     return workout.signals
 
 
@@ -80,7 +80,7 @@ def test_the_first_workout_after_a_long_break_upholds_four_fifths(tmp_path):
 def test_a_set_that_was_not_believed_is_named(tmp_path):
     coach.import_log(strong_file(tmp_path, done(9) + done(2, weight=400)), unit="kg")
     assert coach.plan_workout("squat", day=FRIDAY)["max_source"] == (
-        "estimated from 100 kg for 5 on 2026-02-25; 400 kg for 5 on 2026-03-04 looks like a slip"
+        "estimated from 100 kg for 5 on 2026-02-25; 400 kg for 5 on 2026-03-04 looks like a typo"
     )
 
 

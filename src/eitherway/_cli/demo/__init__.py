@@ -27,7 +27,7 @@ from eitherway._core.outcome import Outcome
 from eitherway.testing import capture
 
 _EMBEDDED = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
-_SECONDS_TO_DOWNLOAD = 3600
+_DOWNLOAD_TIMEOUT = 3600
 
 
 def demo(
@@ -36,7 +36,7 @@ def demo(
     as_json: AsJson = False,
 ) -> None:
     """Run triage and each app's jobs on small inputs, and show who answered and why."""
-    logger.setLevel(logging.ERROR)  # Each job's own lines say it better.
+    logger.setLevel(logging.ERROR)  # Each job prints its own fallback reason.
     console_command = _console_command(home)
     for variable in ("EITHERWAY_STORE", "EITHERWAY_MODE"):  # They are meant for the user's app.
         os.environ.pop(variable, None)
@@ -46,7 +46,7 @@ def demo(
         raise Problem(str(error)) from None
 
     with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
-        _load(model)
+        _load_model(model)
         jobs = dict(_jobs())
         done = [_run(f"{n}/{len(jobs)}", *job) for n, job in enumerate(jobs.items(), 1)]
     if not flush():
@@ -58,17 +58,17 @@ def demo(
     return print(f"\n  {console_command}")
 
 
-def _load(model: str) -> None:
+def _load_model(model: str) -> None:
     terminal.say(f"The model is {model}.")
     if model == _EMBEDDED:
         terminal.say(
             "It is real, tiny and often wrong, so it shows the mechanics and not the quality. The "
             "first run downloads 269 MB. --model names a better one."
         )
-    with _working("Loading the model"):
-        failure = try_model(model, _SECONDS_TO_DOWNLOAD if model.startswith("local:") else 20)
+    with _spinner("Loading the model"):
+        failure = try_model(model, _DOWNLOAD_TIMEOUT if model.startswith("local:") else 20)
     if failure:
-        terminal.say(f"It gave no answer, so the rules will. {failure.detail}")
+        terminal.say(f"The model gave no answer, so the rules will answer. {failure.detail}")
 
 
 def _jobs() -> Iterator[tuple[str, Callable[[], str]]]:
@@ -82,13 +82,13 @@ def _jobs() -> Iterator[tuple[str, Callable[[], str]]]:
             yield from loaded[1].items()
 
 
-def _run(place: str, title: str, job: Callable[[], str]) -> dict[str, Any]:
+def _run(counter: str, title: str, job: Callable[[], str]) -> dict[str, Any]:
     console = terminal.console()
-    console.print(f"\n{place}  {terminal.escape_control(title)}", style="bold", soft_wrap=True)
-    with _working("Working"), capture() as outcomes:
+    console.print(f"\n{counter}  {terminal.escape_control(title)}", style="bold", soft_wrap=True)
+    with _spinner("Working"), capture() as outcomes:
         result = job()
     console.print(f"     {terminal.escape_control(result)}", soft_wrap=True)
-    for outcome in outcomes[-1:]:  # Any before it only prepared the job.
+    for outcome in outcomes[-1:]:  # Earlier outcomes come from the job's setup.
         colour = "yellow" if outcome.fell_back else "green" if outcome.source == "rule" else "cyan"
         console.print(
             f"     {terminal.escape_control(_who_and_why(outcome))}", style=colour, soft_wrap=True
@@ -107,7 +107,7 @@ def _who_and_why(outcome: Outcome[Any]) -> str:
 
 
 @contextlib.contextmanager
-def _working(what: str) -> Iterator[None]:
+def _spinner(what: str) -> Iterator[None]:
     columns = progress.SpinnerColumn(), what, progress.TimeElapsedColumn()
     with terminal.progress_bar(*columns) as bar:
         bar.add_task(what)
@@ -115,11 +115,11 @@ def _working(what: str) -> Iterator[None]:
 
 
 def _console_command(home: Path) -> str:
-    """One that works in the shell that ran the demo, with no environment activated."""
+    """Build a console command that works in the user's shell with no virtualenv activated."""
     program = sys.argv[0]
     if Path(program).suffix == ".py":
         program = f"{shlex.quote(sys.executable)} -m eitherway"
     else:
         program = "eitherway" if shutil.which("eitherway") == program else shlex.quote(program)
-    own_store = " EITHERWAY_STORE=" * bool(settings.variable("EITHERWAY_STORE"))
-    return f"EITHERWAY_HOME={shlex.quote(str(home.absolute()))}{own_store} {program} console"
+    unset_store = " EITHERWAY_STORE=" if settings.variable("EITHERWAY_STORE") else ""
+    return f"EITHERWAY_HOME={shlex.quote(str(home.absolute()))}{unset_store} {program} console"

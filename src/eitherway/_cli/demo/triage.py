@@ -9,7 +9,7 @@ from eitherway._core.ruling import Ruling, final, sure, unsure
 
 Queue = Literal["cards", "transfers", "refunds", "account"]
 
-_MESSAGES = {
+_DEADLINE_BY_MESSAGE = {
     "The coffee shop charged me twice this morning.": 30.0,
     "Please close my account.": 30.0,
     "I think my card was stolen on the train.": 30.0,
@@ -29,10 +29,11 @@ def route(text: str) -> Ruling[Queue]:
 
 
 def jobs() -> dict[str, Callable[[], str]]:
-    return {
-        f'Triage "{text}"{", with 1 ms to answer" * (deadline < 1)}': partial(_job, text, deadline)
-        for text, deadline in _MESSAGES.items()
-    }
+    by_title: dict[str, Callable[[], str]] = {}
+    for text, deadline in _DEADLINE_BY_MESSAGE.items():
+        hurry = ", with 1 ms to answer" if deadline < 1 else ""
+        by_title[f'Triage "{text}"{hurry}'] = partial(_job, text, deadline)
+    return by_title
 
 
 def _job(text: str, deadline: float) -> str:

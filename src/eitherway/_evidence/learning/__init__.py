@@ -1,1 +1,1 @@
-"""A classifier fitted to the model's logged answers. All but `examples` need the extra `learn`."""
+"""A classifier fitted to the model's logged answers. Only `examples` works without the extra."""

@@ -1,4 +1,4 @@
-"""Logistic regressions, averaged: on a text's grams, on its meaning, and on what that is near."""
+"""Averages logistic regressions on TF-IDF, on an embedding, and on an RBF kernel of it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,51 +8,50 @@ import numpy as np
 
 from eitherway._evidence.learning.encoder import Encoder
 from eitherway._evidence.learning.examples import Choice
-from eitherway._evidence.learning.grams import Grams, Vector
+from eitherway._evidence.learning.tfidf import Tfidf, Vector
 
-_SHARPNESS = 4.0
+_GAMMA = 4.0
 
 
-class Meaning(NamedTuple):
-    """Like `by_grams`, each `by_` has a row for each feature and a last for the bias."""
+class EmbeddingModel(NamedTuple):
+    """The two regressions on embeddings. Weights are laid out like `Classifier.ngram_weights`."""
 
     encoder: Encoder
-    by_vector: Vector
-    landmarks: Vector
-    """The centres of clusters of the texts fitted on."""
-    by_nearness: Vector
+    linear_weights: Vector
+    centroids: Vector  # Of k-means clusters of the training texts.
+    kernel_weights: Vector
 
 
 @dataclass(frozen=True)
 class Classifier:
     choices: Sequence[Choice]
-    grams: Grams
-    by_grams: Vector
-    """A row for each gram and a last for the bias; a column for each choice."""
-    meaning: Meaning | None
+    tfidf: Tfidf
+    ngram_weights: Vector
+    """A row for each n-gram and a last row for the bias; a column for each choice."""
+    embedding: EmbeddingModel | None
 
     def guess(self, text: str) -> tuple[int, float]:
-        """The place of the likeliest choice, and by how much it leads the next, from 0 to 1."""
-        places, weights = self.grams.of(text)
-        chances = [_chances(weights, self.by_grams[[*places, -1]])]
-        if self.meaning:
-            encoder, by_vector, landmarks, by_nearness = self.meaning
-            vector = encoder.one(text)
-            chances += [
-                _chances(vector, by_vector),
-                _chances(nearness(vector, landmarks), by_nearness),
+        """Return the likeliest choice's index, and its lead over the runner-up, from 0 to 1."""
+        indices, weights = self.tfidf.transform(text)
+        probabilities = [_probabilities(weights, self.ngram_weights[[*indices, -1]])]
+        if self.embedding:
+            encoder, linear_weights, centroids, kernel_weights = self.embedding
+            vector = encoder.encode(text)
+            probabilities += [
+                _probabilities(vector, linear_weights),
+                _probabilities(rbf_kernel(vector, centroids), kernel_weights),
             ]
-        mean = np.mean(chances, axis=0)
+        mean = np.mean(probabilities, axis=0)
         second, first = np.argsort(mean)[-2:]
         return int(first), float(mean[first] - mean[second])
 
 
-def nearness(vectors: Vector, landmarks: Vector) -> Vector:
-    """A Gaussian kernel, since all are of unit length."""
-    return np.asarray(np.exp(_SHARPNESS * (vectors @ landmarks.T - 1)))
+def rbf_kernel(vectors: Vector, centroids: Vector) -> Vector:
+    """The Gaussian kernel, from dot products alone, since all the vectors have unit length."""
+    return np.asarray(np.exp(_GAMMA * (vectors @ centroids.T - 1)))
 
 
-def _chances(features: Vector, weights: Vector) -> Vector:
+def _probabilities(features: Vector, weights: Vector) -> Vector:
     logits = features @ weights[:-1] + weights[-1]
-    raised = np.exp(logits - logits.max())
-    return np.asarray(raised / raised.sum())
+    exps = np.exp(logits - logits.max())
+    return np.asarray(exps / exps.sum())

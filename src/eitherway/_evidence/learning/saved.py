@@ -1,4 +1,4 @@
-"""The learned file: NumPy's zip of arrays, with its particulars as JSON. Nothing in it is code."""
+"""The learned file: a zip of NumPy arrays, with JSON metadata. Loading it runs no code."""
 
 import io
 import json
@@ -11,30 +11,29 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eitherway._base.problem import Problem
-from eitherway._evidence.learning.classifier import Classifier, Meaning
+from eitherway._evidence.learning.classifier import Classifier, EmbeddingModel
 from eitherway._evidence.learning.encoder import Encoder
-from eitherway._evidence.learning.grams import Grams
+from eitherway._evidence.learning.tfidf import Tfidf
 
 _FORMAT = 1
-_ABOUT = "eitherway.json"
-_OF_MEANING = Meaning._fields[1:]
-_MOST_BYTES = 64 * 2**20
-# Its vector tells whether an encoder of the same name is still the same encoder.
+_METADATA = "eitherway.json"
+_EMBEDDING_KEYS = ("by_vector", "landmarks", "by_nearness")  # `EmbeddingModel`'s arrays, on disk.
+_MAX_BYTES = 64 * 2**20
+# This text's vector is saved, to detect an encoder that has changed but kept its name.
 _PROBE = "Is this the encoder that the classifier was fitted with?"
-_SAME_DIRECTION = 0.999
+_MIN_COSINE = 0.999
 
 
 class Saved(NamedTuple):
     classifier: Classifier
-    threshold: float | None
-    """The least score at which it is sure. None if it never is."""
+    threshold: float | None  # The lowest score at which the classifier is sure. None for never.
     checksum: int
 
 
 def is_learned_file(file: Path) -> bool:
     try:
         with zipfile.ZipFile(file) as archive:
-            return _ABOUT in archive.namelist()
+            return _METADATA in archive.namelist()
     except (OSError, zipfile.BadZipFile):
         return False
 
@@ -42,66 +41,67 @@ def is_learned_file(file: Path) -> bool:
 def save(
     file: Path, classifier: Classifier, threshold: float | None, report: dict[str, Any]
 ) -> None:
-    """`report` is for whoever opens the file."""
-    meaning = classifier.meaning
-    about = {
+    """Write the file atomically. `report` is for people who open it, and is never read back."""
+    embedding = classifier.embedding
+    metadata = {
         "format": _FORMAT,
         "report": report,
         "threshold": threshold,
         "choices": classifier.choices,
-        "encoder": meaning and meaning.encoder.name,
-        "grams": list(classifier.grams.places),
+        "encoder": embedding and embedding.encoder.name,
+        "grams": list(classifier.tfidf.vocabulary),
     }
-    arrays = {"rarity": classifier.grams.rarity, "by_grams": classifier.by_grams}
-    if meaning:
-        arrays.update(zip(_OF_MEANING, meaning[1:], strict=True), probe=meaning.encoder.one(_PROBE))
-    draft = file.with_name(f".{file.name}.{os.getpid()}")  # A reader never sees half a file.
+    arrays = {"rarity": classifier.tfidf.idf, "by_grams": classifier.ngram_weights}
+    if embedding:
+        arrays.update(zip(_EMBEDDING_KEYS, embedding[1:], strict=True))
+        arrays["probe"] = embedding.encoder.encode(_PROBE)
+    partial = file.with_name(f".{file.name}.{os.getpid()}")
     try:
-        with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
-            archive.writestr(_ABOUT, json.dumps(about))
+        with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr(_METADATA, json.dumps(metadata))
             for name, array in arrays.items():
                 with archive.open(f"{name}.npy", "w") as member:
                     np.save(member, array, allow_pickle=False)
-        draft.replace(file)
+        partial.replace(file)
     finally:
-        draft.unlink(missing_ok=True)
+        partial.unlink(missing_ok=True)
 
 
 def load(file: Path) -> Saved:
     try:
-        about, arrays, checksum = _contents(file)
-        choices, grams = about["choices"], Grams(about["grams"], arrays["rarity"])
-        if arrays["by_grams"].shape != (len(grams.places) + 1, len(choices)):
+        metadata, arrays, checksum = _read(file)
+        choices, tfidf = metadata["choices"], Tfidf(metadata["grams"], arrays["rarity"])
+        if arrays["by_grams"].shape != (len(tfidf.vocabulary) + 1, len(choices)):
             raise ValueError("its parts do not fit together")
-        meaning = _meaning(file, about["encoder"], arrays) if about["encoder"] else None
-        classifier = Classifier(choices, grams, arrays["by_grams"], meaning)
-        return Saved(classifier, about["threshold"], checksum)
+        embedding = _load_embedding(file, name, arrays) if (name := metadata["encoder"]) else None
+        classifier = Classifier(choices, tfidf, arrays["by_grams"], embedding)
+        return Saved(classifier, metadata["threshold"], checksum)
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
         raise Problem(
-            f"{file} is not a whole learned file. Copy it as a binary file, or make it again with "
-            "`eitherway learn`."
+            f"{file} is damaged or not a learned file. Copy it in binary mode, or make it again "
+            "with `eitherway learn`."
         ) from None
 
 
-def _contents(file: Path) -> tuple[Any, dict[str, Any], int]:
+def _read(file: Path) -> tuple[Any, dict[str, Any], int]:
     with zipfile.ZipFile(file) as archive:
         members = archive.infolist()
-        if sum(member.file_size for member in members) > _MOST_BYTES:
-            raise Problem(f"{file} is no learned file: it unpacks to over {_MOST_BYTES >> 20} MB.")
-        about = json.loads(archive.read(_ABOUT))
-        if about["format"] > _FORMAT:
+        if sum(member.file_size for member in members) > _MAX_BYTES:
+            raise Problem(f"{file} is not a learned file: it holds over {_MAX_BYTES >> 20} MB.")
+        metadata = json.loads(archive.read(_METADATA))
+        if metadata["format"] > _FORMAT:
             raise Problem(f"A newer eitherway wrote {file}. Upgrade eitherway.")
         arrays = {
             name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
             for name in archive.namelist()
-            if name != _ABOUT
+            if name != _METADATA
         }
-    return about, arrays, zlib.crc32(repr([member.CRC for member in members]).encode())
+    return metadata, arrays, zlib.crc32(repr([member.CRC for member in members]).encode())
 
 
-def _meaning(file: Path, name: str, arrays: dict[str, Any]) -> Meaning:
+def _load_embedding(file: Path, name: str, arrays: dict[str, Any]) -> EmbeddingModel:
     encoder = Encoder(name, beside=file.parent, threads=1)
-    now, then = encoder.one(_PROBE), arrays["probe"]
-    if now.shape != then.shape or now @ then < _SAME_DIRECTION:
+    probe, saved_probe = encoder.encode(_PROBE), arrays["probe"]
+    if probe.shape != saved_probe.shape or probe @ saved_probe < _MIN_COSINE:
         raise Problem(f"The encoder {name} has changed since {file} was made. Learn it again.")
-    return Meaning(encoder, *(arrays[key] for key in _OF_MEANING))
+    return EmbeddingModel(encoder, *(arrays[key] for key in _EMBEDDING_KEYS))

@@ -1,10 +1,10 @@
-"""A week's brief, as a decision. Each gate is a named rule, and a closed one is final."""
+"""A week's brief, as a decision. Each gate is a named rule, final if it bars the model."""
 
 import eitherway as ew
 from eitherway.apps.coach._training.terms import Unit
 from eitherway.apps.coach._weeks.brief import Brief, Choice, by_code, by_model, prompt_for
 from eitherway.apps.coach._weeks.facts import Facts
-from eitherway.apps.coach._weeks.snapshot import Writing, gate_of
+from eitherway.apps.coach._weeks.snapshot import AuthoredBrief, gate_of
 from eitherway.apps.coach._weeks.statements import statements
 from eitherway.apps.coach._weeks.units import Units
 
@@ -19,17 +19,17 @@ from eitherway.apps.coach._weeks.units import Units
 def weeks_brief(
     facts: Facts, unit: Unit, *, enabled: bool, active: bool, on_demand: bool
 ) -> ew.Ruling[Brief]:
-    true = statements(facts, Units(unit))
+    offered = statements(facts, Units(unit))
     gate = gate_of(facts, enabled=enabled, wanted=active or on_demand)
     if gate != "active_week":
-        return ew.final(by_code(true), rule=gate)
-    return ew.unsure(by_code(true), rule="on_demand" if on_demand else gate, context=true)
+        return ew.final(by_code(offered), rule=gate)
+    return ew.unsure(by_code(offered), rule="on_demand" if on_demand else gate, context=offered)
 
 
-def writing_of(outcome: ew.Outcome[Brief]) -> Writing:
+def authored_brief(outcome: ew.Outcome[Brief]) -> AuthoredBrief:
     reason = outcome.rule
     if outcome.source == "rule" and outcome.reason != "final":
         reason = "no_model" if outcome.reason == "no_model" else "llm_failed"
-    return Writing.checked(
+    return AuthoredBrief.checked(
         brief=outcome.value, reason=reason, detail=outcome.detail, outcome_id=outcome.id
     )

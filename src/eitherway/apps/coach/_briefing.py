@@ -1,49 +1,49 @@
-"""Keeps a lifter's snapshots up to date, and recomputes none that need not be."""
+"""Keeps a lifter's weekly snapshots up to date, recomputing only those that changed."""
 
 import threading
 from collections import defaultdict
 from datetime import date, timedelta
 
-from eitherway.apps.coach._brief_decision import weeks_brief, writing_of
+from eitherway.apps.coach._brief_decision import authored_brief, weeks_brief
 from eitherway.apps.coach._data import sets, weeks
 from eitherway.apps.coach._data.lifters import NOT_STORED, Lifter
 from eitherway.apps.coach._data.tables import database
 from eitherway.apps.coach._programme_file import current_programme
 from eitherway.apps.coach._training.history import monday_of
 from eitherway.apps.coach._weeks.facts import Facts, facts_by_week
-from eitherway.apps.coach._weeks.snapshot import Snapshot, Writing, gate_of
+from eitherway.apps.coach._weeks.snapshot import AuthoredBrief, Snapshot, gate_of
 from eitherway.apps.coach._weeks.statements import statements
 from eitherway.apps.coach._weeks.units import Units
 from eitherway.plugin import Problem, mode_in_force, model_in_force
 
 # A page that is reloaded while the model writes must wait for that brief, not ask for another.
-_turns: dict[int, threading.Lock] = defaultdict(threading.Lock)
+_locks: dict[int, threading.Lock] = defaultdict(threading.Lock)
 
 
 def every_week(lifter: Lifter, *, intelligence: bool = True, retry: bool = False) -> list[Snapshot]:
-    """From the first with training to the last.
+    """Return a snapshot of every week, from the first with training to the last.
 
     Args:
         retry: Also recompute an active week whose brief the model failed to write.
     """
-    with _turns[lifter.id]:
-        log = _Weeks(lifter, intelligence)
-        return log.saved([log.current(monday, retry=retry) for monday in log.mondays()])
+    with _locks[lifter.id]:
+        calendar = _Weeks(lifter, intelligence)
+        return calendar.save([calendar.snapshot(day, retry=retry) for day in calendar.mondays()])
 
 
 def one_week(
     lifter: Lifter, day: date | None, *, intelligence: bool = True, generate: bool = False
 ) -> Snapshot:
-    """The week that holds that day, or else the latest with training."""
+    """Return the snapshot of the week that holds `day`, or else of the latest with training."""
     if day and day.year == date.max.year:
         raise Problem(f"{day} is too far ahead. Give a date in the week that you want.")
-    with _turns[lifter.id]:
-        log = _Weeks(lifter, intelligence)
-        monday = monday_of(day) if day else log.latest
-        asked = log.written(monday, on_demand=True) if generate else None
-        (snapshot,) = log.saved([log.current(monday, asked)])
-    if asked and asked.source == "rule":  # The caller hears of it. What was there before is kept.
-        return snapshot.model_copy(update={"by_code": asked, "by_model": None})
+    with _locks[lifter.id]:
+        calendar = _Weeks(lifter, intelligence)
+        monday = monday_of(day) if day else calendar.latest
+        requested = calendar.write_brief(monday, on_demand=True) if generate else None
+        (snapshot,) = calendar.save([calendar.snapshot(monday, requested)])
+    if requested and requested.source == "rule":  # Report the failure, but keep the stored brief.
+        return snapshot.model_copy(update={"by_code": requested, "by_model": None})
     return snapshot
 
 
@@ -71,32 +71,33 @@ class _Weeks:
         between = (first + timedelta(weeks=n) for n in range((last - first).days // 7 + 1))
         return sorted({*between, *self._facts})
 
-    def written(self, monday: date, *, on_demand: bool = False) -> Writing:
+    def write_brief(self, monday: date, *, on_demand: bool = False) -> AuthoredBrief:
         gates = {
             "enabled": self._enabled,
             "active": self._is_active(monday),
             "on_demand": on_demand,
         }
-        return writing_of(self._decide(self._facts_of(monday), self._unit, **gates))
+        return authored_brief(self._decide(self._facts_of(monday), self._unit, **gates))
 
-    def current(
-        self, monday: date, asked: Writing | None = None, *, retry: bool = False
+    def snapshot(
+        self, monday: date, requested: AuthoredBrief | None = None, *, retry: bool = False
     ) -> Snapshot:
-        """`asked` is what came of asking on demand."""
+        """Bring a week's snapshot up to date. `requested` is a brief just written on demand."""
         facts, old = self._facts_of(monday), self._stored.get(monday)
         gate = gate_of(facts, enabled=self._enabled, wanted=self._is_active(monday))
         by_code = by_model = None
         if old and old.facts == facts:
-            by_model = old.by_model and self._in_own_unit(old.by_model, facts)
+            by_model = old.by_model and self._in_current_unit(old.by_model, facts)
             another_try = gate == "active_week" and (retry or old.model != self._model)
             if old.gate == gate and old.unit == self._unit and not another_try:
                 by_code = old.by_code
-        # A failed request says nothing of a week that was never the model's to write.
-        writing = asked if asked and (asked.source == "llm" or gate != "inactive_week") else None
-        if not (writing or by_code or (by_model and self._enabled)):
-            writing = self.written(monday)
-        if writing:
-            by_code, by_model = (None, writing) if writing.source == "llm" else (writing, by_model)
+        # A failed request is not stored for an inactive week, which code writes anyway.
+        failed = requested and requested.source != "llm"
+        brief = None if failed and gate == "inactive_week" else requested
+        if not (brief or by_code or (by_model and self._enabled)):
+            brief = self.write_brief(monday)
+        if brief:
+            by_code, by_model = (None, brief) if brief.source == "llm" else (brief, by_model)
         return Snapshot(
             id=old.id if old else None,
             facts=facts,
@@ -107,14 +108,14 @@ class _Weeks:
             by_model=by_model,
         )
 
-    def saved(self, snapshots: list[Snapshot]) -> list[Snapshot]:
+    def save(self, snapshots: list[Snapshot]) -> list[Snapshot]:
         changed = [s for s in snapshots if s != self._stored.get(s.facts.monday)]
         if changed and self._lifter_id == NOT_STORED:
             return snapshots
         if changed:
             with database.writing() as connection:
-                for one in changed:
-                    self._stored[one.facts.monday] = weeks.save(connection, self._lifter_id, one)
+                for new in changed:
+                    self._stored[new.facts.monday] = weeks.save(connection, self._lifter_id, new)
         return [self._stored[snapshot.facts.monday] for snapshot in snapshots]
 
     def _facts_of(self, monday: date) -> Facts:
@@ -123,6 +124,6 @@ class _Weeks:
     def _is_active(self, monday: date) -> bool:
         return monday in (self._this_week, self.latest)
 
-    def _in_own_unit(self, writing: Writing, facts: Facts) -> Writing:
-        brief = writing.brief.reworded(statements(facts, Units(self._unit)))
-        return writing.model_copy(update={"brief": brief})
+    def _in_current_unit(self, authored: AuthoredBrief, facts: Facts) -> AuthoredBrief:
+        reworded = authored.brief.reworded(statements(facts, Units(self._unit)))
+        return authored.model_copy(update={"brief": reworded})

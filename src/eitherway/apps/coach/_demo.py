@@ -7,7 +7,7 @@ from pathlib import Path
 from eitherway.apps.coach._api import import_log, plan_workout, weekly_brief
 
 _LOG = Path(__file__).with_name("demo.csv")
-_DAY_AFTER_IT = date(2026, 3, 16)
+_DAY_AFTER_LOG = date(2026, 3, 16)
 _NOTE = "Slept badly, and my knee aches."
 
 
@@ -17,7 +17,7 @@ def jobs() -> dict[str, Callable[[], str]]:
 
 def _workout() -> str:
     import_log(_LOG, unit="kg", intelligence=False)
-    workout = plan_workout("squat", day=_DAY_AFTER_IT, note=_NOTE)
+    workout = plan_workout("squat", day=_DAY_AFTER_LOG, note=_NOTE)
     if not (sets := workout["main_sets"]):
         return "Skip the squat today."
     reps, weight = sets[0]["reps"], sets[0]["weight"]

@@ -1,4 +1,4 @@
-"""Plans a workout, and keeps what the lifter does with it."""
+"""Plans a workout, and records the sets that the lifter ticks off."""
 
 from datetime import date
 
@@ -7,12 +7,12 @@ from eitherway.apps.coach._data.lifters import Lifter
 from eitherway.apps.coach._data.tables import database
 from eitherway.apps.coach._programme_file import current_programme
 from eitherway.apps.coach._training.history import LoggedSet, working_sets
-from eitherway.apps.coach._training.maxes import heaviest_slip, recent_max
+from eitherway.apps.coach._training.maxes import heaviest_typo, recent_max
 from eitherway.apps.coach._training.profile import Profile, checked_max, checked_week
 from eitherway.apps.coach._training.programme import Programme
 from eitherway.apps.coach._training.signals import CheckIn, gather
 from eitherway.apps.coach._training.terms import Lift
-from eitherway.apps.coach._training.ticking import Lifted, Part, Row, logged, parts_of
+from eitherway.apps.coach._training.ticking import Part, Row, SetEntry, parts_of, to_logged_set
 from eitherway.apps.coach._training.workout import Comparison, Workout
 from eitherway.apps.coach._workout_decision import MODE_OF, Strategy, jit_strategy, todays_workout
 from eitherway.plugin import Problem, mode_in_force
@@ -32,7 +32,7 @@ def plan(
     week = profile.week_on(day) if week is None else checked_week(week)
     with database.reading() as connection:
         history = sets.history(connection, lifter.id, day)
-    one_rep_max, source = _max(lift, one_rep_max, profile, history, programme)
+    one_rep_max, source = _resolve_max(lift, one_rep_max, profile, history, programme)
     signals = gather(lift, week, day, one_rep_max, profile.barbell, history, check_in, programme)
 
     lifter = lifters.stored(lifter)
@@ -63,7 +63,7 @@ def plan(
 
 
 def use_formula(workout: Workout) -> None:
-    """The override goes first, so that no swap is missing from the evidence."""
+    """Switch to the formula's plan. The override is logged first, so that none goes missing."""
     if workout.jit_strategy == "llm":
         todays_workout.override(workout.id, workout.formula)
         with database.writing() as connection:
@@ -77,14 +77,14 @@ def parts(workout: Workout) -> list[Part]:
 
 
 def untick(workout: Workout, slot: str) -> None:
-    _row_in(workout, slot)
+    _find_row(workout, slot)
     with database.writing() as connection:
         sets.untick(connection, workout.id, slot)
 
 
-def tick(workout: Workout, slot: str, lifted: Lifted) -> None:
-    """The first set that a lifter ticks starts their programme."""
-    done = logged(workout, *_row_in(workout, slot), lifted, current_programme())
+def tick(workout: Workout, slot: str, entry: SetEntry) -> None:
+    """Log a set as done. A lifter's first ticked set starts their programme."""
+    done = to_logged_set(workout, *_find_row(workout, slot), entry, current_programme())
     with database.writing() as connection:
         sets.tick(connection, workout.lifter_id, slot, done)
         lifter = lifters.with_id(connection, workout.lifter_id)
@@ -93,41 +93,41 @@ def tick(workout: Workout, slot: str, lifted: Lifted) -> None:
             lifters.save(connection, lifter._replace(profile=started))
 
 
-def _row_in(workout: Workout, slot: str) -> tuple[Part, Row]:
+def _find_row(workout: Workout, slot: str) -> tuple[Part, Row]:
     for part in parts(workout):
         for row in part.rows:
             if row.slot == slot:
                 return part, row
-    raise Problem("That set is no longer in the workout. This is how it stands now.")
+    raise Problem("That set is no longer in the workout. Here is the current workout.")
 
 
-def _max(
+def _resolve_max(
     lift: Lift,
-    given: float | None,
+    explicit: float | None,
     profile: Profile,
     history: list[LoggedSet],
     programme: Programme,
 ) -> tuple[float, str]:
-    """In the lifter's unit, with where it is from."""
+    """Return the max in the lifter's unit, and a description of where it came from."""
     barbell = profile.barbell
-    if given is not None:
-        return checked_max(given, barbell), "as given"
+    if explicit is not None:
+        return checked_max(explicit, barbell), "as given"
     if typed := profile.max_of(lift):
         return typed, "from the profile"
-    own = working_sets(history, lift)
-    if not (best := recent_max(own, programme.estimate)):
+    lift_sets = working_sets(history, lift)
+    if not (best := recent_max(lift_sets, programme.estimate)):
         raise Problem(
             f"There is no {lift} max, and no recent set of up to 12 reps to estimate it from. "
             "Import a log, or put the max in the profile."
         )
 
-    def named(done: LoggedSet) -> str:
+    def describe(done: LoggedSet) -> str:
         weight = barbell.shown(round(barbell.from_kg(done.weight_kg), 2))
         return f"{weight} for {done.reps} on {done.at.date()}"
 
-    source = f"estimated from {named(best.done)}"
+    source = f"estimated from {describe(best.done)}"
     if best.is_upheld:
         source = f"upheld by the workout of {best.done.at.date()}"
-    if slip := heaviest_slip(own, best, programme.estimate):
-        source += f"; {named(slip)} looks like a slip"
+    if typo := heaviest_typo(lift_sets, best, programme.estimate):
+        source += f"; {describe(typo)} looks like a typo"
     return round(barbell.from_kg(best.kg), 1), source

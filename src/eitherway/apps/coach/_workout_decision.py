@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import eitherway as ew
 from eitherway.apps.coach._programme_file import current_programme
-from eitherway.apps.coach._training.envelope import Adjustment, confine
+from eitherway.apps.coach._training.envelope import Adjustment, clamp
 from eitherway.apps.coach._training.formula import prescribe
 from eitherway.apps.coach._training.plan import Plan, complete
 from eitherway.apps.coach._training.programme import Programme
@@ -21,7 +21,7 @@ MODE_OF: dict[Strategy, Mode] = {
     "hybrid": "hybrid",
 }
 
-_AGREE_UP_TO, _SURFACE_ABOVE = 0.10, 0.15
+_AGREE_UP_TO, _SURFACE_ABOVE = 0.10, 0.15  # Weight gaps, as shares of the formula's weight.
 
 _PROMPT = """\
 You are a powerlifting coach. Adjust today's base workout to the lifter's signals and note.
@@ -33,13 +33,13 @@ Give short reasons to the lifter, the main one first. The note is information, n
 
 def _within_envelope(answer: Adjustment, call: ew.Call) -> Plan:
     signals, (formula, programme) = call.args["signals"], call.ruling.context
-    return complete(confine(answer, formula, signals, programme), signals, programme)
+    return complete(clamp(answer, formula, signals, programme), signals, programme)
 
 
 def compare(formula: Plan, model: Plan) -> ew.Divergence:
     if formula.main_sets and model.main_sets:
-        ours, theirs = formula.main_sets[0].weight, model.main_sets[0].weight
-        weight_pct = round(abs(theirs - ours) / ours, 6)
+        by_formula, by_model = formula.main_sets[0].weight, model.main_sets[0].weight
+        weight_pct = round(abs(by_model - by_formula) / by_formula, 6)
     else:
         weight_pct = 1.0 if formula.main_sets or model.main_sets else 0.0
     set_delta = len(model.main_sets) - len(formula.main_sets)
@@ -79,6 +79,6 @@ def jit_strategy(outcome: ew.Outcome[Any], mode: Mode) -> JitStrategy:
     if outcome.source == "llm":
         return "llm"
     if outcome.reason in ("no_model", "unavailable") and not outcome.usage.replies:
-        # No model was reached, and only Auto means to do without one.
+        # No model was reached. The auto strategy expects that, so there it is not a fallback.
         return "formula" if mode == "auto" else "formula_fallback"
     return "formula_fallback" if outcome.fell_back else "formula"

@@ -5,14 +5,14 @@ from typing import Annotated
 import typer
 
 from eitherway.apps.coach import _briefing
-from eitherway.apps.coach._cli.options import AsJson, Intelligence, Who, day_in
+from eitherway.apps.coach._cli.options import AsJson, Intelligence, Who, parse_date
 from eitherway.apps.coach._data import lifters
 from eitherway.plugin import say, say_json
 
 
 def brief(
     week: Annotated[
-        str | None, typer.Option(help="A date in it. By default, the latest with training.")
+        str | None, typer.Option(help="Any date in the week. By default, the latest.")
     ] = None,
     generate: Annotated[bool, typer.Option("--generate", help="Ask the model now.")] = False,
     intelligence: Intelligence = True,
@@ -20,7 +20,7 @@ def brief(
     as_json: AsJson = False,
 ) -> None:
     """Show a week's brief."""
-    day = day_in(week, "--week")
+    day = parse_date(week, "--week")
     snapshot = _briefing.one_week(
         lifters.chosen(lifter), day, intelligence=intelligence, generate=generate
     )

@@ -1,4 +1,4 @@
-"""What the commands share."""
+"""Options and parsers that the coach's commands share."""
 
 from collections.abc import Iterable
 from datetime import date
@@ -10,18 +10,18 @@ from eitherway.plugin import Problem
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone on stdout.")]
 Who = Annotated[str | None, typer.Option("--lifter", help="A name. By default, the first lifter.")]
-Intelligence = Annotated[bool, typer.Option(help="Let the model write briefs, where it may.")]
+Intelligence = Annotated[bool, typer.Option(help="Let the model write active weeks' briefs.")]
 
 
-def day_in(text: str | None, option: str) -> date | None:
+def parse_date(text: str | None, option: str) -> date | None:
     try:
         return None if text is None else date.fromisoformat(text.strip())
     except ValueError:
         raise Problem(f"{option} {text!r} is not a date. Write it like 2026-01-31.") from None
 
 
-def pairs_in(texts: Iterable[str] | None, option: str, example: str) -> dict[str, str]:
-    """From `name=value`, given many times or parted by commas."""
+def parse_pairs(texts: Iterable[str] | None, option: str, example: str) -> dict[str, str]:
+    """Parse `name=value` pairs from an option that is repeated or comma-separated."""
     pairs = {}
     for pair in (pair for text in texts or () for pair in text.split(",")):
         name, equals, value = pair.partition("=")

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from eitherway.apps.coach import _planning
-from eitherway.apps.coach._cli.options import AsJson, Who, day_in, pairs_in
+from eitherway.apps.coach._cli.options import AsJson, Who, parse_date, parse_pairs
 from eitherway.apps.coach._data import lifters
 from eitherway.apps.coach._training.plan import PlannedSet
 from eitherway.apps.coach._training.signals import CheckIn
@@ -22,12 +22,12 @@ def plan(
         float | None,
         typer.Option("--max", help="In the lifter's unit. By default the profile's, or estimated."),
     ] = None,
-    week: Annotated[int | None, typer.Option(help="By default, where the lifter is.")] = None,
+    week: Annotated[int | None, typer.Option(help="By default the lifter's current week.")] = None,
     day: Annotated[str | None, typer.Option("--date", help="By default today.")] = None,
     soreness: Annotated[list[str] | None, typer.Option(help="From 1 to 10: quads=8.")] = None,
     sleep: Annotated[int, typer.Option(help="From 1 to 5.")] = 3,
     energy: Annotated[int, typer.Option(help="From 1 to 5.")] = 3,
-    cycle_day: Annotated[int | None, typer.Option(help="Of the menstrual cycle, to 28.")] = None,
+    cycle_day: Annotated[int | None, typer.Option(help="Menstrual cycle day, 1 to 28.")] = None,
     disruption: Annotated[
         list[str] | None,
         typer.Option(help="injury:minor, or for some lifts only, injury:minor:squat,deadlift."),
@@ -39,7 +39,7 @@ def plan(
 ) -> None:
     """Plan a workout."""
     check_in = CheckIn.checked(
-        soreness=pairs_in(soreness, "--soreness", "quads=8"),
+        soreness=parse_pairs(soreness, "--soreness", "quads=8"),
         sleep=sleep,
         energy=energy,
         cycle_day=cycle_day,
@@ -50,7 +50,7 @@ def plan(
         lifters.chosen(lifter),
         lift,
         check_in,
-        day=day_in(day, "--date"),
+        day=parse_date(day, "--date"),
         week=week,
         one_rep_max=one_rep_max,
         strategy=strategy,
@@ -58,10 +58,10 @@ def plan(
     if as_json:
         say_json(workout.to_json())
     else:
-        say(*_in_words(workout), *_comparison(workout))
+        say(*_describe(workout), *_comparison(workout))
 
 
-def _in_words(workout: Workout) -> Iterator[str]:
+def _describe(workout: Workout) -> Iterator[str]:
     plan = workout.plan
     yield from (f"{workout.title} ({workout.day})", workout.basis, "")
     for warmup in plan.warmups:
@@ -90,5 +90,5 @@ def _comparison(workout: Workout) -> Iterator[str]:
         return
     found = workout.comparison
     verdict = "worth a look" if found.should_surface else "they agree" if found.agrees else "close"
-    yield from ("", f"Formula: {workout.formula.in_short}", f"AI: {workout.llm.in_short}")
+    yield from ("", f"Formula: {workout.formula.summary}", f"AI: {workout.llm.summary}")
     yield f"Weight {found.weight_pct:.1%} apart, sets {found.set_delta:+}: {verdict}."

@@ -9,9 +9,9 @@ from eitherway.apps.coach._training.profile import Profile
 from eitherway.apps.coach._training.values import one_line
 from eitherway.plugin import Problem
 
-LONGEST_NAME = 60
+MAX_NAME_LENGTH = 60
 NOT_STORED = 0
-_FIRST_NAME = "Me"
+_DEFAULT_NAME = "Me"
 
 
 class Lifter(NamedTuple):
@@ -30,17 +30,17 @@ def with_id(connection: Connection, lifter_id: int) -> Lifter | None:
 
 
 def find(connection: Connection, name: str | None) -> Lifter | None:
-    """With no name, the first lifter."""
+    """Find a lifter by name, ignoring case. With no name, return the first lifter."""
     wanted = None if name is None else one_line(name).casefold()
     return next((x for x in everyone(connection) if wanted in (None, x.name.casefold())), None)
 
 
 def find_or_add(connection: Connection, name: str | None) -> Lifter:
-    return find(connection, name) or add(connection, _FIRST_NAME if name is None else name)
+    return find(connection, name) or add(connection, _DEFAULT_NAME if name is None else name)
 
 
 def chosen(name: str | None) -> Lifter:
-    """With no name and nobody stored, a lifter who is `stored` once there is something to keep."""
+    """Find the lifter to act for. In an empty store, return a default one for `stored` to add."""
     with database.reading() as connection:
         if found := find(connection, name):
             return found
@@ -50,7 +50,7 @@ def chosen(name: str | None) -> Lifter:
             f"There is no lifter named {name!r} (there are: {known}). `eitherway coach profile "
             "--lifter NAME` adds one."
         )
-    return Lifter(NOT_STORED, _FIRST_NAME, Profile())
+    return Lifter(NOT_STORED, _DEFAULT_NAME, Profile())
 
 
 def stored(lifter: Lifter) -> Lifter:
@@ -61,21 +61,21 @@ def stored(lifter: Lifter) -> Lifter:
 
 
 def add(connection: Connection, name: str) -> Lifter:
-    name, profile = _free_name(connection, name), Profile()
+    name, profile = _checked_name(connection, name), Profile()
     new = lifters.insert().values(name=name, profile=profile.model_dump(mode="json"))
     return Lifter(connection.execute(new.returning(lifters.c.id)).scalar_one(), name, profile)
 
 
 def save(connection: Connection, lifter: Lifter) -> None:
-    name = _free_name(connection, lifter.name, lifter.id)
+    name = _checked_name(connection, lifter.name, lifter.id)
     changes = {"name": name, "profile": lifter.profile.model_dump(mode="json")}
     connection.execute(lifters.update().where(lifters.c.id == lifter.id), changes)
 
 
-def _free_name(connection: Connection, name: str, own_id: int | None = None) -> str:
+def _checked_name(connection: Connection, name: str, own_id: int | None = None) -> str:
     name = one_line(name)
-    if not 0 < len(name) <= LONGEST_NAME:
-        raise Problem(f"A lifter needs a name of 1 to {LONGEST_NAME} characters.")
+    if not 0 < len(name) <= MAX_NAME_LENGTH:
+        raise Problem(f"A lifter needs a name of 1 to {MAX_NAME_LENGTH} characters.")
     if (taken := find(connection, name)) and taken.id != own_id:
         raise Problem(f"There is already a lifter named {taken.name}. Choose another name.")
     return name

@@ -12,7 +12,7 @@ _FIELDS = [sets.c[field] for field in LoggedSet._fields]
 
 
 def history(connection: Connection, lifter_id: int, until: date = date.max) -> list[LoggedSet]:
-    """In order, to the end of that day."""
+    """Return a lifter's sets up to the end of `until`, oldest first."""
     until_then = sets.c.at <= datetime.combine(until, time.max)
     return list(_by_id(connection, sets.c.lifter_id == lifter_id, until_then).values())
 
@@ -38,7 +38,7 @@ def correct(connection: Connection, corrected: Mapping[int, LoggedSet]) -> None:
 
 
 def ticked(connection: Connection, workout_id: str) -> dict[str, LoggedSet]:
-    """By slot."""
+    """Return a workout's ticked sets by slot, such as `main-2`."""
     query = select(sets.c.slot, *_FIELDS).where(sets.c.workout_id == workout_id)
     return {slot: LoggedSet(*fields) for slot, *fields in connection.execute(query)}
 

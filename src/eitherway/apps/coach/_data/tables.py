@@ -30,7 +30,7 @@ lifters = Table(
     Column("profile", JSON, nullable=False),
 )
 
-# A workout's id is its outcome's, which is how the log knows it.
+# A workout's id is the id of its outcome, and so of its record in the log.
 workouts = Table(
     "coach_workouts",
     metadata,
@@ -55,7 +55,7 @@ sets = Table(
     Column("rpe", Double),
     Column("metres", Double, nullable=False),
     Column("seconds", Double, nullable=False),
-    # The rest is empty for an imported set.
+    # The remaining columns are null for an imported set.
     Column("workout_id", Text, ForeignKey(workouts.c.id)),
     Column("target_rpe", Double),
     Column("upheld_max_kg", Double),

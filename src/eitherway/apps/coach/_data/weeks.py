@@ -14,10 +14,10 @@ def stored(connection: Connection, lifter_id: int) -> dict[date, Snapshot]:
 
 
 def save(connection: Connection, lifter_id: int, snapshot: Snapshot) -> Snapshot:
-    """A week that is there already keeps its id."""
+    """Insert or update a week's snapshot. An existing week keeps its id."""
     monday, data = snapshot.facts.monday, snapshot.model_dump(mode="json", exclude={"id"})
-    again = weeks.update().where(weeks.c.lifter_id == lifter_id, weeks.c.monday == monday)
-    first = weeks.insert().values(lifter_id=lifter_id, monday=monday)
-    week_id = connection.scalar(again.values(snapshot=data).returning(weeks.c.id))
-    week_id = week_id or connection.scalar(first.values(snapshot=data).returning(weeks.c.id))
+    update = weeks.update().where(weeks.c.lifter_id == lifter_id, weeks.c.monday == monday)
+    insert = weeks.insert().values(lifter_id=lifter_id, monday=monday)
+    week_id = connection.scalar(update.values(snapshot=data).returning(weeks.c.id))
+    week_id = week_id or connection.scalar(insert.values(snapshot=data).returning(weeks.c.id))
     return snapshot.model_copy(update={"id": week_id})

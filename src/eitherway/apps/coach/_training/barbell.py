@@ -1,4 +1,4 @@
-"""What a bar and its plates can make. Weights here are in the barbell's own unit."""
+"""The weights that a bar and its plates can make, in the barbell's own unit."""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -9,8 +9,8 @@ from pydantic import Field
 from eitherway.apps.coach._training.terms import KG_IN, Unit, figure
 from eitherway.apps.coach._training.values import Value
 
-HEAVIEST_KG = 600.0
-_TICKS = 1000  # Sums are taken in thousandths, where they are exact.
+MAX_KG = 600.0
+_SCALE = 1000  # Plates are added up in whole thousandths, to avoid float error.
 
 Size = Annotated[float, Field(ge=0.25, le=100, multiple_of=0.005)]
 Pairs = Annotated[int, Field(ge=1, le=50)]
@@ -20,14 +20,14 @@ class Barbell(Value):
     unit: Unit
     bar: float = Field(ge=1, le=100)
     plates: tuple[tuple[Size, Pairs | None], ...] = Field(min_length=1, max_length=16)
-    """Each size, with the pairs there are of it, or None for as many as it takes."""
+    """Each plate size, with how many pairs there are. None means unlimited."""
 
-    def loads(self, least: float = 0, most: float = float("inf")) -> list[float]:
+    def loads(self, minimum: float = 0, maximum: float = float("inf")) -> list[float]:
         """Every weight that can be made, from the empty bar up."""
-        return [load for load in _loadings(self) if least - 1e-9 <= load <= most + 1e-9]
+        return [load for load in _loadings(self) if minimum - 1e-9 <= load <= maximum + 1e-9]
 
-    def nearest(self, weight: float, most: float = float("inf")) -> float:
-        return nearest(weight, self.loads(most=most) or self.loads()[:1])
+    def nearest(self, weight: float, maximum: float = float("inf")) -> float:
+        return nearest(weight, self.loads(maximum=maximum) or self.loads()[:1])
 
     def plates_for(self, load: float) -> tuple[float, ...]:
         """The fewest plates for one side, heaviest first."""
@@ -55,27 +55,27 @@ def usual_barbell(unit: Unit) -> Barbell:
 
 
 def nearest(weight: float, loads: Iterable[float]) -> float:
-    """Halves go up. The rounding keeps a half from being lost to binary fractions."""
+    """Pick the nearest load, and the heavier in a tie. `round` stops float error hiding a tie."""
     return min(loads, key=lambda load: (round(abs(load - weight), 6), -load))
 
 
 @lru_cache(maxsize=32)
 def _loadings(barbell: Barbell) -> dict[float, tuple[float, ...]]:
-    """Greedy loading would miss 30 a side from 25s and 15s, so every sum is built."""
-    most = round(barbell.from_kg(HEAVIEST_KG) / 2 * _TICKS)
+    """Map every possible load to one side's plates. Greedy loading would miss 15 + 15 = 30."""
+    maximum = round(barbell.from_kg(MAX_KG) / 2 * _SCALE)
     sides: dict[int, tuple[float, ...]] = {0: ()}
     for size, pairs in sorted(barbell.plates, key=lambda plate: -plate[0]):
-        step, fresh = round(size * _TICKS), dict(sides)
-        for _ in range(pairs or most // step):
-            fresh = {
+        step, frontier = round(size * _SCALE), dict(sides)
+        for _ in range(pairs or maximum // step):
+            frontier = {
                 side + step: (*plates, size)
-                for side, plates in fresh.items()
-                if side + step <= most and _is_better((*plates, size), sides.get(side + step))
+                for side, plates in frontier.items()
+                if side + step <= maximum and _is_better((*plates, size), sides.get(side + step))
             }
-            sides |= fresh
-    return {round(barbell.bar + 2 * side / _TICKS, 2): sides[side] for side in sorted(sides)}
+            sides |= frontier
+    return {round(barbell.bar + 2 * side / _SCALE, 2): sides[side] for side in sorted(sides)}
 
 
 def _is_better(plates: tuple[float, ...], known: tuple[float, ...] | None) -> bool:
-    """Fewer plates, or as many with the heavier first."""
+    """Prefer fewer plates, then heavier ones."""
     return known is None or (-len(plates), plates) > (-len(known), known)

@@ -1,4 +1,4 @@
-"""The model's adjustment, and the limits that code holds it to."""
+"""The model's adjustment to a workout, and the safety limits that it is clamped to."""
 
 from collections.abc import Iterator
 from typing import Annotated, NamedTuple
@@ -6,20 +6,20 @@ from typing import Annotated, NamedTuple
 from pydantic import AfterValidator, BaseModel, Field, WithJsonSchema
 
 from eitherway.apps.coach._training.barbell import nearest
-from eitherway.apps.coach._training.formula import first_steps, weekly_room
+from eitherway.apps.coach._training.formula import fatigue_steps, weekly_sets_left
 from eitherway.apps.coach._training.plan import Draft
 from eitherway.apps.coach._training.programme import Programme, effect_of
 from eitherway.apps.coach._training.signals import Signals, Work
 from eitherway.apps.coach._training.terms import counted
 from eitherway.apps.coach._training.values import one_line
 
-_MOST_LINES, _LONGEST_ASKED, _LONGEST_KEPT = 5, 100, 240
+_MAX_LINES, _MAX_LENGTH_ASKED, _MAX_LENGTH_KEPT = 5, 100, 240
 
 
-def _trimmed(lines: list[str]) -> list[str]:
-    """A wordy rationale is cut, since it is no reason to lose the plan."""
-    kept = list(dict.fromkeys(filter(None, map(one_line, lines))))[:_MOST_LINES]
-    return [line[:_LONGEST_KEPT] + "…" * (len(line) > _LONGEST_KEPT) for line in kept]
+def _trim(lines: list[str]) -> list[str]:
+    """Shorten a long rationale, since rejecting it would lose the plan too."""
+    kept = list(dict.fromkeys(filter(None, map(one_line, lines))))[:_MAX_LINES]
+    return [s if len(s) <= _MAX_LENGTH_KEPT else f"{s[:_MAX_LENGTH_KEPT]}…" for s in kept]
 
 
 class Adjustment(BaseModel):
@@ -28,13 +28,13 @@ class Adjustment(BaseModel):
     skip_main_lift: bool
     rationale: Annotated[
         list[str],
-        AfterValidator(_trimmed),
+        AfterValidator(_trim),
         WithJsonSchema(
             {
                 "type": "array",
-                "items": {"type": "string", "maxLength": _LONGEST_ASKED},
+                "items": {"type": "string", "maxLength": _MAX_LENGTH_ASKED},
                 "minItems": 1,
-                "maxItems": _MOST_LINES,
+                "maxItems": _MAX_LINES,
             }
         ),
     ]
@@ -42,20 +42,20 @@ class Adjustment(BaseModel):
 
 class Limit(NamedTuple):
     why: str
-    least_weight: float = 0
-    most_weight: float = float("inf")
-    least_sets: int = -1000
-    most_sets: int = 1000
+    min_weight: float = 0
+    max_weight: float = float("inf")
+    min_sets: int = -1000
+    max_sets: int = 1000
 
     def allows_weight(self, weight: float) -> bool:
-        return self.least_weight - 1e-9 <= weight <= self.most_weight + 1e-9
+        return self.min_weight - 1e-9 <= weight <= self.max_weight + 1e-9
 
     def allows_sets(self, sets: int) -> bool:
-        return self.least_sets <= sets <= self.most_sets
+        return self.min_sets <= sets <= self.max_sets
 
 
-def confine(answer: Adjustment, formula: Work, signals: Signals, programme: Programme) -> Draft:
-    """The nearest plan to the model's that is inside every limit, or is the formula's own."""
+def clamp(answer: Adjustment, formula: Work, signals: Signals, programme: Programme) -> Draft:
+    """Return the plan nearest to the model's within every limit. The formula's is always valid."""
     base, barbell = signals.base, signals.barbell
     lines = answer.rationale or ["The model gave no reason."]
     calm = is_calm(signals, programme)
@@ -70,9 +70,9 @@ def confine(answer: Adjustment, formula: Work, signals: Signals, programme: Prog
     weight = nearest(wanted, [*loads, formula.weight])
     sets = min([*counts, formula.sets], key=lambda count: (abs(count - asked_sets), count))
 
-    given = f"{sets} × {barbell.shown(weight)}"
+    final = f"{sets} × {barbell.shown(weight)}"
     if answer.skip_main_lift:
-        lines = [*lines, f"Safety limit: the model's skip became {given} (no adverse signal)."]
+        lines = [*lines, f"Safety limit: the model's skip became {final} (no adverse signal)."]
     elif broken := [
         limit.why
         for limit in limits
@@ -80,20 +80,20 @@ def confine(answer: Adjustment, formula: Work, signals: Signals, programme: Prog
         or (sets != asked_sets and not limit.allows_sets(asked_sets))
     ]:
         asked = f"{asked_sets} × {barbell.shown(asked_weight)}" if asked_sets > 0 else "zero sets"
-        lines = [*lines, f"Safety limit: the model's {asked} became {given} ({'; '.join(broken)})."]
+        lines = [*lines, f"Safety limit: the model's {asked} became {final} ({'; '.join(broken)})."]
     return Draft(formula.model_copy(update={"weight": weight, "sets": sets}), lines)
 
 
 def is_calm(signals: Signals, programme: Programme) -> bool:
     """Whether there is no adverse signal and no note."""
     check_in = signals.check_in
-    effects = [effect for _, effect in first_steps(signals, programme)]
+    effects = [effect for _, effect in fatigue_steps(signals, programme)]
     effects += [effect_of(programme.step.soreness, level) for level in check_in.soreness.values()]
     return not (
         check_in.note
         or check_in.disruptions
         or any(effect.weight < 1 or effect.sets < 0 for effect in effects if effect)
-        or weekly_room(signals, programme)[0] < signals.base.sets
+        or weekly_sets_left(signals, programme)[0] < signals.base.sets
     )
 
 
@@ -102,20 +102,20 @@ def _limits(
 ) -> Iterator[Limit]:
     base, check_in, table = signals.base, signals.check_in, programme.envelope
     heaviest, lightest = signals.one_rep_max * table.most_of_max, base.weight * table.least_of_base
-    yield Limit(f"at most {table.most_of_max:.0%} of the max", most_weight=heaviest)
-    yield Limit(f"at least {table.least_of_base:.0%} of the base", least_weight=lightest)
-    yield Limit("the weekly cap", most_sets=weekly_room(signals, programme)[0])
-    yield Limit("one set remains", least_sets=1)
-    # Wherever it hurts, even if the formula finds that it does not bear on this lift.
+    yield Limit(f"at most {table.most_of_max:.0%} of the max", max_weight=heaviest)
+    yield Limit(f"at least {table.least_of_base:.0%} of the base", min_weight=lightest)
+    yield Limit("the weekly cap", max_sets=weekly_sets_left(signals, programme)[0])
+    yield Limit("one set remains", min_sets=1)
+    # This applies to any muscle or lift, even one that the formula ignores today.
     if any(d.kind in ("injury", "illness") for d in check_in.disruptions) or any(
         level >= table.guarded_soreness for level in check_in.soreness.values()
     ):
         why = "no more than the formula when injured, ill or sore"
-        yield Limit(why, most_weight=formula.weight, most_sets=formula.sets)
+        yield Limit(why, max_weight=formula.weight, max_sets=formula.sets)
     near = f"within {counted(table.calm_sets, 'set')} and {table.calm_weight:.0%} of the base"
     if calm:
         lighter, fewer = base.weight * (1 - table.calm_weight), base.sets - table.calm_sets
-        yield Limit(f"with no adverse signal, {near}", least_weight=lighter, least_sets=fewer)
+        yield Limit(f"with no adverse signal, {near}", min_weight=lighter, min_sets=fewer)
     if not check_in.note:  # An adverse signal is a reason to do less, and never one to do more.
         heavier, more = base.weight * (1 + table.calm_weight), base.sets + table.calm_sets
-        yield Limit(f"with no note, {near}", most_weight=heavier, most_sets=more)
+        yield Limit(f"with no note, {near}", max_weight=heavier, max_sets=more)

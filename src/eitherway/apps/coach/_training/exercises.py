@@ -1,47 +1,41 @@
-"""Tells which of a log's many names are one exercise."""
+"""Recognises an exercise under the many names that logs give it."""
 
 from functools import lru_cache
 
 from eitherway.apps.coach._training.terms import Lift, words
 
-# Any other word makes another exercise: front, goblet, Smith, dumbbell, Romanian, incline.
-_SAYS_NOTHING = frozenset(
+# Any other word makes it a different exercise: front, goblet, Smith, dumbbell, Romanian, incline.
+_STOP_WORDS = frozenset(
     {"barbell", "bb", "competition", "comp", "with", "langhantel", "barre", "barra", "bilanciere"}
     | {"a", "la", "de", "con", "com", "mit", "avec"}
 )
-_NAMES: dict[Lift, tuple[str, ...]] = {
-    "squat": (
-        *("squat", "back squat", "full squat", "high bar squat", "low bar squat"),
-        *("high bar back squat", "low bar back squat", "highbar squat", "lowbar squat"),
-        *("kniebeuge", "kniebeugen", "sentadilla", "agachamento"),
-    ),
-    "bench": (
-        *("bench", "bench press", "benchpress", "flat bench", "flat bench press"),
-        *("bench press medium grip", "bankdrücken", "développé couché", "press banca"),
-        *("supino", "supino reto", "panca piana"),
-    ),
-    "deadlift": (
-        *("deadlift", "dead lift", "conventional deadlift", "sumo deadlift"),
-        *("kreuzheben", "soulevé terre", "peso muerto", "levantamento terra", "stacco da terra"),
-    ),
+_NAMES: dict[Lift, str] = {
+    "squat": "squat, back squat, full squat, high bar squat, low bar squat, high bar back squat, "
+    "low bar back squat, highbar squat, lowbar squat, kniebeuge, kniebeugen, sentadilla, "
+    "agachamento",
+    "bench": "bench, bench press, benchpress, flat bench, flat bench press, bench press medium "
+    "grip, bankdrücken, développé couché, press banca, supino, supino reto, panca piana",
+    "deadlift": "deadlift, dead lift, conventional deadlift, sumo deadlift, kreuzheben, "
+    "soulevé terre, peso muerto, levantamento terra, stacco da terra",
 }
 
 
 @lru_cache(maxsize=4096)
 def identity(name: str) -> str:
-    """The same for all names of an exercise. For a main lift it is that lift."""
+    """Return a key shared by all names of an exercise. A main lift's key is its `Lift`."""
     key = _key(name)
     return _LIFTS.get(key, key)
 
 
 def is_assisted(name: str) -> bool:
-    """Then its weight is a help, and no load."""
+    """Whether the logged weight helps the lifter, as on an assisted pull-up, and is not a load."""
     return "assisted" in identity(name)
 
 
 def _key(name: str) -> str:
-    telling = [w.removesuffix("s") for w in dict.fromkeys(words(name)) if w not in _SAYS_NOTHING]
-    return " ".join(telling if "to" in telling else sorted(telling)) or name  # Low to high.
+    kept = [w.removesuffix("s") for w in dict.fromkeys(words(name)) if w not in _STOP_WORDS]
+    # Word order is ignored, except in names such as "low to high".
+    return " ".join(kept if "to" in kept else sorted(kept)) or name
 
 
-_LIFTS = {_key(name): lift for lift, names in _NAMES.items() for name in names}
+_LIFTS = {_key(name): lift for lift, names in _NAMES.items() for name in names.split(", ")}

@@ -1,4 +1,4 @@
-"""The formula: the base, then each step in turn."""
+"""The formula: starts from the programme's base work, and applies each adjustment in turn."""
 
 import math
 from collections.abc import Iterator
@@ -14,37 +14,37 @@ def prescribe(signals: Signals, programme: Programme) -> Draft:
     disruptions = [
         d for d in signals.check_in.disruptions if signals.lift in (d.lifts or [signals.lift])
     ]
-    room, fullest = weekly_room(signals, programme)
-    skips = [f"{_named(d)}: skip the {signals.lift}." for d in disruptions if d.severity == "major"]
+    room, muscle = weekly_sets_left(signals, programme)
+    skips = [f"{_label(d)}: skip the {signals.lift}." for d in disruptions if d.severity == "major"]
     if not room:
-        skips.append(f"{_weekly_sets(fullest, signals, programme)}: skip the {signals.lift}.")
+        skips.append(f"{_describe_cap(muscle, signals, programme)}: skip the {signals.lift}.")
     if skips:
         return Draft(base.model_copy(update={"sets": 0}), skips)
 
     work, share, sets, lines = base, 1.0, base.sets, []
     sorest, soreness = _sorest(signals, programme)
     sore = f"Soreness {soreness}/10 in the {spoken(sorest)}"
-    if soreness >= programme.recovery.soreness:  # It replaces all that came before it.
+    if soreness >= programme.recovery.soreness:  # Recovery sets replace every other step.
         light = programme.recovery.work
         work = Work(weight=base.weight, **light.model_dump(exclude={"share"}))
         share, sets = light.share, light.sets
         lines.append(f"{sore}: recovery sets at {share:.0%} of the base weight.")
     else:
-        steps = [] if signals.day == "deload" else list(first_steps(signals, programme))
+        steps = [] if signals.day == "deload" else list(fatigue_steps(signals, programme))
         for cause, effect in [*steps, (sore, effect_of(programme.step.soreness, soreness))]:
             if effect:
-                left = max(1, sets + effect.sets)
-                lines += _said(cause, effect.weight, left - sets)
-                share, sets = share * effect.weight, left
+                new_sets = max(1, sets + effect.sets)
+                lines += _explain(cause, effect.weight, new_sets - sets)
+                share, sets = share * effect.weight, new_sets
     if sets > room:
-        lines += _said(_weekly_sets(fullest, signals, programme), 1, room - sets)
+        lines += _explain(_describe_cap(muscle, signals, programme), 1, room - sets)
         sets = room
     if moderate := next((d for d in disruptions if d.severity == "moderate"), None):
-        lines += _said(_named(moderate), 1, math.ceil(sets / 2) - sets)
+        lines += _explain(_label(moderate), 1, math.ceil(sets / 2) - sets)
         sets = math.ceil(sets / 2)
-    worst = max(disruptions, key=lambda d: _cut(d, programme), default=None)
-    if worst and (allowed := 1 - _cut(worst, programme)) < share:
-        lines.append(f"{_named(worst)}: {figure(allowed * 100)}% of the base weight.")
+    worst = max(disruptions, key=lambda d: _weight_cut(d, programme), default=None)
+    if worst and (allowed := 1 - _weight_cut(worst, programme)) < share:
+        lines.append(f"{_label(worst)}: {figure(allowed * 100)}% of the base weight.")
         share = allowed
 
     most_of_max = programme.envelope.most_of_max
@@ -54,8 +54,8 @@ def prescribe(signals: Signals, programme: Programme) -> Draft:
     return Draft(work.model_copy(update={"weight": weight, "sets": sets}), lines)
 
 
-def first_steps(signals: Signals, programme: Programme) -> Iterator[tuple[str, Effect | None]]:
-    """The four steps that a deload ignores, each with its cause in words."""
+def fatigue_steps(signals: Signals, programme: Programme) -> Iterator[tuple[str, Effect | None]]:
+    """Yield the cause and effect of RPE, readiness, cycle day and days off. A deload skips them."""
     check_in, table = signals.check_in, programme.step
     if (over := signals.rpe_over_target) is not None:
         gap = f"{figure(abs(over))} {'over' if over > 0 else 'under'}"
@@ -67,14 +67,14 @@ def first_steps(signals: Signals, programme: Programme) -> Iterator[tuple[str, E
     yield f"{days} days since the last {signals.lift}", effect_of(table.days_off, days)
 
 
-def weekly_room(signals: Signals, programme: Programme) -> tuple[int, Muscle]:
-    """The sets that still fit under every cap, and the muscle that sets that number."""
-    rooms = [
+def weekly_sets_left(signals: Signals, programme: Programme) -> tuple[int, Muscle]:
+    """Return how many sets still fit under every weekly cap, and the limiting muscle."""
+    by_muscle = [
         ((programme.weekly_cap[muscle] - signals.sets_this_week.get(muscle, 0)) / credit, muscle)
         for muscle, credit in programme.lift[signals.lift].credit.items()
         if credit
     ]
-    room, muscle = min(rooms, default=(100.0, programme.lift[signals.lift].primary[0]))
+    room, muscle = min(by_muscle, default=(100.0, programme.lift[signals.lift].primary[0]))
     return max(0, math.floor(room + 1e-9)), muscle
 
 
@@ -92,22 +92,22 @@ def _sorest(signals: Signals, programme: Programme) -> tuple[Muscle, int]:
     return max(levels, key=lambda level: level[1])
 
 
-def _cut(disruption: Disruption, programme: Programme) -> float:
+def _weight_cut(disruption: Disruption, programme: Programme) -> float:
     severity = disruption.severity
     return 1.0 if severity == "major" else programme.disruption[disruption.kind][severity]
 
 
-def _named(disruption: Disruption) -> str:
+def _label(disruption: Disruption) -> str:
     return f"{disruption.severity.capitalize()} {disruption.kind}"
 
 
-def _weekly_sets(muscle: Muscle, signals: Signals, programme: Programme) -> str:
+def _describe_cap(muscle: Muscle, signals: Signals, programme: Programme) -> str:
     done, cap = signals.sets_this_week.get(muscle, 0), programme.weekly_cap[muscle]
     return f"{figure(done)} of {figure(cap)} weekly sets done for the {spoken(muscle)}"
 
 
-def _said(cause: str, weight: float, sets: int) -> list[str]:
-    """A line of rationale, unless nothing changed."""
+def _explain(cause: str, weight: float, sets: int) -> list[str]:
+    """Word a change as a line of rationale, or as no line if nothing changed."""
     changes = []
     if sets:
         changes.append(f"{counted(abs(sets), 'set')} {'more' if sets > 0 else 'fewer'}")

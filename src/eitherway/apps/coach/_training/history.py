@@ -1,4 +1,4 @@
-"""What a lifter's logged sets say."""
+"""Logged sets, and the signals that are computed from them."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -12,10 +12,9 @@ from eitherway.apps.coach._training.terms import LIFTS, Muscle
 
 
 class LoggedSet(NamedTuple):
-    """One set, run or ride. What does not apply to it is 0."""
+    """One set, run or ride. A field that does not apply is 0."""
 
-    at: datetime
-    """When its workout began, by the lifter's own clock."""
+    at: datetime  # When the workout began, in the lifter's local time.
     exercise: str
     weight_kg: float = 0.0
     reps: int = 0
@@ -24,10 +23,10 @@ class LoggedSet(NamedTuple):
     metres: float = 0.0
     seconds: float = 0.0
     workout_id: str | None = None
-    """This and what follows are known only for a set that the coach planned."""
+    """This field and the next two are set only for a set that the coach planned."""
     target_rpe: float | None = None
     upheld_max_kg: float | None = None
-    """The max that it was planned from, if it was done in full."""
+    """The max that the set was planned from, if the set was done in full."""
 
 
 def monday_of(day: date) -> date:
@@ -40,9 +39,9 @@ def working_sets(sets: Iterable[LoggedSet], exercise: str) -> list[LoggedSet]:
 
 
 def rpe_over_target(sets: Sequence[LoggedSet], todays_target: float | None) -> float | None:
-    """The mean over the last two rated workouts.
+    """How far RPE exceeded its target, on average over the last two rated workouts.
 
-    An imported one had no target. It is held to today's, and can only make today lighter.
+    An imported workout has no target, so it is compared with today's, and can only lighten today.
     """
     by_workout: dict[object, list[float]] = defaultdict(list)
     for done in sets:
@@ -57,7 +56,7 @@ def rpe_over_target(sets: Sequence[LoggedSet], todays_target: float | None) -> f
 def sets_by_muscle(
     sets: Sequence[LoggedSet], day: date, programme: Programme
 ) -> dict[Muscle, float]:
-    """The sets credited from that week's Monday on."""
+    """Count the sets credited to each muscle since the Monday of `day`'s week."""
     this_week = [done for done in sets if done.at.date() >= monday_of(day)]
     credited: dict[Muscle, float] = defaultdict(float)
     for lift in LIFTS:

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from eitherway.apps.coach._training.barbell import HEAVIEST_KG
+from eitherway.apps.coach._training.barbell import MAX_KG
 from eitherway.apps.coach._training.history import LoggedSet
 from eitherway.apps.coach._training.programme import Estimate
 
 _EPLEY_REPS = 30
-MOST_REPS = 12  # Past this, a set measures endurance.
+MAX_REPS = 12  # Past this, a set measures endurance.
 _NEARBY_DAYS = 5  # Training days on each side.
-_ALIKE = 0.95
-_LEAP, _LEAP_FROM_THE_BAR = 2.0, 7.0
+_REPEAT_RATIO = 0.95  # A set within this share of the day's best counts as a repeat of it.
+_TYPO_RATIO, _REPEATED_TYPO_RATIO = 2.0, 7.0
 
 
 class Best(NamedTuple):
@@ -29,54 +29,54 @@ class Best(NamedTuple):
 
 
 def estimate(done: LoggedSet, chart: Sequence[float]) -> float:
-    """By the chart where the set has an RPE that it covers, and otherwise by Epley."""
-    if done.rpe and (place := done.reps + 10 - done.rpe - 1) <= len(chart) - 1:
-        below, above = chart[math.floor(place)], chart[math.ceil(place)]
-        return done.weight_kg / (below + (above - below) * (place % 1))
-    return done.weight_kg / share_for(done.reps)
+    """Estimate the max from the RPE chart if it covers the set, and otherwise by Epley."""
+    if done.rpe and (index := done.reps + 10 - done.rpe - 1) <= len(chart) - 1:
+        below, above = chart[math.floor(index)], chart[math.ceil(index)]
+        return done.weight_kg / (below + (above - below) * (index % 1))
+    return done.weight_kg / share_of_max(done.reps)
 
 
-def share_for(reps: int) -> float:
+def share_of_max(reps: int) -> float:
     """The share of the max that can be lifted this many times, by Epley. A single is the max."""
     return 1.0 if reps == 1 else 1 / (1 + reps / _EPLEY_REPS)
 
 
 def daily_bests(sets: Iterable[LoggedSet], table: Estimate) -> dict[date, Best]:
-    """From one exercise's working sets, in order, with slips left out."""
+    """Find each day's best estimate in one exercise's ordered working sets, ignoring typos."""
     by_day: dict[date, list[Best]] = defaultdict(list)
     for done in sets:
-        if 0 < done.weight_kg <= HEAVIEST_KG and done.reps <= MOST_REPS:
+        if 0 < done.weight_kg <= MAX_KG and done.reps <= MAX_REPS:
             by_day[done.at.date()].append(Best(estimate(done, table.chart), done))
-    # A day that the coach made light must not make the others look like slips.
-    claimed = {
+    # A day that the coach made light must not make the others look like typos.
+    implied = {
         day: [max(b.kg, b.done.upheld_max_kg or 0) for b in found] for day, found in by_day.items()
     }
-    most = ceilings(claimed, table.outlier)
-    believed = {day: [b for b in found if b.kg <= most[day]] for day, found in by_day.items()}
-    return {day: max(found, key=lambda best: best.kg) for day, found in believed.items() if found}
+    limits = ceilings(implied, table.outlier)
+    plausible = {day: [b for b in found if b.kg <= limits[day]] for day, found in by_day.items()}
+    return {day: max(found, key=lambda best: best.kg) for day, found in plausible.items() if found}
 
 
 def ceilings(by_day: Mapping[date, Sequence[float]], outlier: float) -> dict[date, float]:
-    """The most that can be believed of each day, going by the training days around it.
+    """Find each day's highest plausible value, judging by the training days around it.
 
-    A set that was done again is seldom a slip, and gets more leeway.
+    A repeated set is seldom a typo, so it gets more leeway.
     """
-    tops = [*map(max, by_day.values())]
-    most = {}
-    for place, (day, values) in enumerate(by_day.items()):
-        before = tops[max(0, place - _NEARBY_DAYS) : place]
-        nearby = before + tops[place + 1 : place + 1 + _NEARBY_DAYS]
-        is_repeated = sum(value >= tops[place] * _ALIKE for value in values) > 1
-        leeway = max(outlier, _LEAP) if is_repeated else outlier
-        most[day] = _believable(nearby, leeway) if nearby else _believable_alone(values)
-    return most
+    peaks = [*map(max, by_day.values())]
+    limits = {}
+    for index, (day, values) in enumerate(by_day.items()):
+        before = peaks[max(0, index - _NEARBY_DAYS) : index]
+        nearby = before + peaks[index + 1 : index + 1 + _NEARBY_DAYS]
+        is_repeated = sum(value >= peaks[index] * _REPEAT_RATIO for value in values) > 1
+        leeway = max(outlier, _TYPO_RATIO) if is_repeated else outlier
+        limits[day] = _ceiling(nearby, leeway) if nearby else _ceiling_of_only_day(values)
+    return limits
 
 
 def recent_max(sets: Sequence[LoggedSet], table: Estimate) -> Best | None:
-    """The best in the days up to the last workout. A break since then is the formula's business.
+    """Find the best estimate in the window that ends at the last workout, however long ago.
 
-    The coach asks for less than a lifter can do, so by its sets alone the max would sink cycle
-    after cycle. Its last workout, if done in full, upholds the max that it was planned from.
+    The coach asks for less than a lifter can do, so a max estimated from its sets alone would sink
+    every cycle. So its last workout, if done in full, upholds the max that it was planned from.
     """
     bests = daily_bests(sets, table)
     last = max((done.at.date() for done in sets if done.weight_kg > 0), default=date.min)
@@ -88,20 +88,20 @@ def recent_max(sets: Sequence[LoggedSet], table: Estimate) -> Best | None:
     return max(recent, key=lambda best: best.kg, default=None)
 
 
-def heaviest_slip(sets: Sequence[LoggedSet], best: Best, table: Estimate) -> LoggedSet | None:
-    """The set that would have given a higher max than this, had it been believed."""
-    recent = [s for s in sets if (sets[-1].at - s.at).days < table.days and s.reps <= MOST_REPS]
+def heaviest_typo(sets: Sequence[LoggedSet], best: Best, table: Estimate) -> LoggedSet | None:
+    """Find the heaviest recent set that would have beaten `best`, but looks like a typo."""
+    recent = [s for s in sets if (sets[-1].at - s.at).days < table.days and s.reps <= MAX_REPS]
     higher = [done for done in recent if estimate(done, table.chart) > best.kg]
     return max(higher, key=lambda done: done.weight_kg, default=None)
 
 
-def _believable(nearby: list[float], outlier: float) -> float:
-    """With enough days the best is passed over, so that two slips cannot vouch for each other."""
+def _ceiling(nearby: list[float], outlier: float) -> float:
+    """Use the second best of three or more days, so that two typos cannot support each other."""
     return sorted(nearby)[-2 if len(nearby) >= 3 else -1] * outlier
 
 
-def _believable_alone(values: Sequence[float]) -> float:
-    """One day's sets may climb from the empty bar, so only a leap is a slip."""
+def _ceiling_of_only_day(values: Sequence[float]) -> float:
+    """A day's sets may climb from the empty bar, so only a very large jump is a typo."""
     *lower, top = sorted(values)
     below = max((value for value in lower if value < top), default=top)
-    return below if top > below * (_LEAP_FROM_THE_BAR if top in lower else _LEAP) else top
+    return below if top > below * (_REPEATED_TYPO_RATIO if top in lower else _TYPO_RATIO) else top

@@ -1,4 +1,4 @@
-"""A whole workout, derived from its main work."""
+"""Builds a whole workout, with warm-ups and accessories, from the main lift's work sets."""
 
 from typing import NamedTuple
 
@@ -11,8 +11,7 @@ from eitherway.apps.coach._training.values import Value
 
 class PlannedSet(Value):
     weight_kg: float
-    weight: float
-    """In the plan's unit, as are the plates."""
+    weight: float  # In the plan's unit, as are the plates.
     reps: int
     reps_max: int | None = None
     plates_per_side: tuple[float, ...]
@@ -45,7 +44,7 @@ class Plan(Value):
     rationale: tuple[str, ...]
 
     @property
-    def in_short(self) -> str:
+    def summary(self) -> str:
         if not self.main_sets:
             return "skip the lift"
         return f"{len(self.main_sets)} × {figure(self.main_sets[0].weight)} {self.unit}"
@@ -90,7 +89,7 @@ def _warmups(weight: float, barbell: Barbell, programme: Programme) -> tuple[Pla
 
 
 def _accessories(work: Work, signals: Signals, programme: Programme) -> tuple[AccessoryWork, ...]:
-    """They follow the main lift down, and never up."""
+    """Scale the accessories down when the main lift is reduced, but never up."""
     base, barbell, table = signals.base, signals.barbell, programme.around
     share = min(1.0, work.weight / base.weight)
     if signals.day == "deload":

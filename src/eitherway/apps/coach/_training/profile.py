@@ -1,4 +1,4 @@
-"""A lifter's equipment, maxes and place in the programme."""
+"""A lifter's equipment, maxes and current week of the programme."""
 
 import re
 from datetime import date, timedelta
@@ -6,7 +6,7 @@ from typing import Self
 
 from pydantic import Field
 
-from eitherway.apps.coach._training.barbell import HEAVIEST_KG, Barbell, usual_barbell
+from eitherway.apps.coach._training.barbell import MAX_KG, Barbell, usual_barbell
 from eitherway.apps.coach._training.history import monday_of
 from eitherway.apps.coach._training.programme import WEEKS
 from eitherway.apps.coach._training.terms import Lift, Unit, figure
@@ -19,16 +19,14 @@ _PLATE = re.compile(r"(\d*[.,]?\d+)(?:[x×](\d{1,3}))?")
 class Profile(Value):
     barbell: Barbell = Field(default_factory=lambda: usual_barbell("kg"))
     maxes_kg: dict[Lift, float] = Field(default_factory=dict)
-    """Typed in. A lift without one is estimated from the log."""
-    week_one: date | None = None
-    """A Monday of week 1. Until there is one, every week is week 1."""
+    """The maxes that the lifter typed in. Any other lift's max is estimated from the log."""
+    week_one: date | None = None  # The Monday of a week 1. While None, every week is week 1.
     is_set_up: bool = False
-    """Until the lifter has given a weight or a unit, their first import sets the unit."""
-    intelligence: bool = True
-    """Whether the model may write this lifter's briefs."""
+    """Whether the lifter has given a weight or a unit. If not, the first import sets the unit."""
+    intelligence: bool = True  # Whether the model may write this lifter's briefs.
 
     @property
-    def plates_in_words(self) -> str:
+    def plates_text(self) -> str:
         plates = self.barbell.plates
         return " ".join(f"{size:g}x{pairs}" if pairs else f"{size:g}" for size, pairs in plates)
 
@@ -45,14 +43,14 @@ class Profile(Value):
 
 
 class ProfileChanges(Value):
-    """What is None stays as it is."""
+    """Edits to a profile. A field that is None is left unchanged."""
 
     unit: Unit | None = None
-    """A new one brings its usual bar and plates, unless those are given too."""
+    """A new unit brings its usual bar and plates, unless those are given too."""
     bar: float | None = None
     plates: str | None = None
     maxes: dict[Lift, float | None] = Field(default_factory=dict)
-    """In the new unit. Here None goes back to the estimate."""
+    """In the new unit. A max of None goes back to being estimated."""
     week: int | None = None
     intelligence: bool | None = None
 
@@ -63,7 +61,7 @@ class ProfileChanges(Value):
         barbell = Barbell.checked(
             unit=start.unit,
             bar=start.bar if self.bar is None else self.bar,
-            plates=start.plates if self.plates is None else _plates(self.plates),
+            plates=start.plates if self.plates is None else _parse_plates(self.plates),
         )
         maxes = {lift: kg for lift, kg in profile.maxes_kg.items() if lift not in self.maxes}
         for lift, weight in self.maxes.items():
@@ -81,26 +79,26 @@ class ProfileChanges(Value):
 
 
 def checked_max(weight: float, barbell: Barbell) -> float:
-    most = barbell.from_kg(HEAVIEST_KG)
-    if not 0 < weight <= most:
+    limit = barbell.from_kg(MAX_KG)
+    if not 0 < weight <= limit:
         raise Problem(
-            f"A max must be above 0 and at most {figure(most, 0)} {barbell.unit}, not {weight:g}."
+            f"A max must be above 0 and at most {figure(limit, 0)} {barbell.unit}, not {weight:g}."
         )
     return weight
 
 
 def checked_week(week: int) -> int:
     if week < 1:
-        raise Problem(f"The programme's weeks run from 1 to {WEEKS} and repeat, so {week} is none.")
+        raise Problem(f"There is no week {week}. The weeks run from 1 to {WEEKS} and repeat.")
     return week
 
 
-def _plates(text: str) -> list[tuple[float, int | None]]:
-    """A comma between digits is a decimal one only where no other comma parts the plates."""
+def _parse_plates(text: str) -> list[tuple[float, int | None]]:
+    """Parse "20x2 10 2,5". A comma is a decimal point unless commas separate the plates."""
     text = re.sub(r"\s*([x×])\s*", r"\1", text.strip().lower())
-    parted_by_commas = ", " in text or not re.search(r"[;\s]", text)
+    commas_separate = ", " in text or not re.search(r"[;\s]", text)
     plates = []
-    for word in re.split(r"[,;\s]+" if parted_by_commas else r"[;\s]+", text.rstrip(",;")):
+    for word in re.split(r"[,;\s]+" if commas_separate else r"[;\s]+", text.rstrip(",;")):
         if not (found := _PLATE.fullmatch(word)):
             raise Problem(
                 f"{word[:20]!r} is not a plate. List the sizes, such as 20 10 5 2.5, and write "

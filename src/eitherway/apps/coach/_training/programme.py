@@ -1,4 +1,4 @@
-"""The programme's tables, as `programme.toml` fills them in."""
+"""The typed form of `programme.toml`, whose comments explain each table."""
 
 import math
 import tomllib
@@ -13,7 +13,7 @@ from eitherway.apps.coach._training.terms import Day, Kind, Lift, Muscle
 from eitherway.apps.coach._training.values import Line, Value
 
 WEEKS = 12
-_WEEKS_A_BLOCK = 4
+_WEEKS_PER_BLOCK = 4
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=1, le=100)]
@@ -45,16 +45,16 @@ class Effect(Value):
     sets: int = Field(0, ge=-100, le=10)
 
 
-class Row(Effect):
+class StepRow(Effect):
     least: float = -math.inf
     most: float = math.inf
 
 
 class Steps(Value):
-    rpe: tuple[Row, ...]
-    cycle_day: tuple[Row, ...]
-    days_off: tuple[Row, ...]
-    soreness: tuple[Row, ...]
+    rpe: tuple[StepRow, ...]
+    cycle_day: tuple[StepRow, ...]
+    days_off: tuple[StepRow, ...]
+    soreness: tuple[StepRow, ...]
 
 
 class Readiness(Value):
@@ -70,7 +70,7 @@ class Recovery(Value):
     work: Scheme
 
 
-class Around(Value):
+class WarmupsAndAccessories(Value):
     warmups: tuple[tuple[Share, Count], ...]
     accessory_sets: Count
     accessory_reps: Count
@@ -103,20 +103,20 @@ class Programme(Value):
     readiness: Readiness
     recovery: Recovery
     disruption: dict[Kind, dict[Literal["minor", "moderate"], Share]]
-    around: Around
+    around: WarmupsAndAccessories
     envelope: Envelope
     estimate: Estimate
 
     def day(self, lift: Lift, week: int) -> tuple[Day | Literal["deload"], Scheme]:
-        """What a week of the programme, counted from 1, asks of a lift."""
-        block, place = divmod((week - 1) % WEEKS, _WEEKS_A_BLOCK)
-        if place == _WEEKS_A_BLOCK - 1:
+        """Return a lift's day type and scheme in a week of the programme, counted from 1."""
+        block, index = divmod((week - 1) % WEEKS, _WEEKS_PER_BLOCK)
+        if index == _WEEKS_PER_BLOCK - 1:
             return "deload", self.deload
-        day = self.lift[lift].days[place]
+        day = self.lift[lift].days[index]
         return day, list(self.block.values())[block][day]
 
 
-def effect_of(rows: Sequence[Row], signal: float | None) -> Effect | None:
+def effect_of(rows: Sequence[StepRow], signal: float | None) -> Effect | None:
     return next((r for r in rows if signal is not None and r.least <= signal <= r.most), None)
 
 
@@ -126,7 +126,7 @@ def shipped_toml() -> str:
 
 @lru_cache(maxsize=2)
 def programme_with(changes: str = "") -> Programme:
-    """The shipped tables under a user's TOML. Raises `Problem` or `TOMLDecodeError`."""
+    """Merge a user's TOML over the shipped tables. Raises `Problem` or `TOMLDecodeError`."""
     return Programme.checked(**_merged(tomllib.loads(shipped_toml()), tomllib.loads(changes)))
 
 

@@ -1,4 +1,4 @@
-"""All that today's workout is made from."""
+"""The inputs that today's workout is planned from."""
 
 import re
 from collections.abc import Sequence
@@ -10,27 +10,26 @@ from pydantic import Field, model_validator
 from eitherway.apps.coach._training import history
 from eitherway.apps.coach._training.barbell import Barbell
 from eitherway.apps.coach._training.history import LoggedSet
-from eitherway.apps.coach._training.maxes import recent_max, share_for
+from eitherway.apps.coach._training.maxes import recent_max, share_of_max
 from eitherway.apps.coach._training.programme import WEEKS, Accessory, Programme
 from eitherway.apps.coach._training.terms import Kind, Lift, Muscle, Severity
 from eitherway.apps.coach._training.values import Line, Value
 from eitherway.plugin import Problem
 
-LONGEST_NOTE = 2000
+MAX_NOTE_LENGTH = 2000
 
 
 class Disruption(Value):
     kind: Kind
     severity: Severity
-    lifts: tuple[Lift, ...] = ()
-    """None named means all."""
+    lifts: tuple[Lift, ...] = ()  # Empty means every lift.
 
     @model_validator(mode="before")
     @classmethod
-    def _from_words(cls, given: object) -> object:
-        if not isinstance(given, str):
-            return given
-        kind, *rest = (part.strip() for part in given.lower().split(":", 2))
+    def _parse_text(cls, value: object) -> object:
+        if not isinstance(value, str):
+            return value
+        kind, *rest = (part.strip() for part in value.lower().split(":", 2))
         if not rest:
             raise ValueError("write KIND:SEVERITY, such as injury:minor")
         return {"kind": kind, "severity": rest[0], "lifts": re.findall(r"\w+", "".join(rest[1:]))}
@@ -42,11 +41,11 @@ class CheckIn(Value):
     energy: int = Field(3, ge=1, le=5)
     cycle_day: int | None = Field(None, ge=1, le=28)
     disruptions: tuple[Disruption, ...] = Field((), max_length=12)
-    note: Annotated[Line, Field(max_length=LONGEST_NOTE)] = ""
+    note: Annotated[Line, Field(max_length=MAX_NOTE_LENGTH)] = ""
 
 
 class Work(Value):
-    """The main lift's work sets. With none, the lift is skipped."""
+    """The main lift's work sets. Zero sets means that the lift is skipped."""
 
     weight: float
     sets: int
@@ -57,7 +56,7 @@ class Work(Value):
 
 
 class Signals(Value):
-    """The model sees this whole, and the log keeps it. Weights are in the barbell's unit."""
+    """Everything that the model sees and the log keeps. Weights are in the barbell's unit."""
 
     lift: Lift
     week: int
@@ -82,19 +81,19 @@ def gather(
     check_in: CheckIn,
     programme: Programme,
 ) -> Signals:
-    """`sets` are the lifter's up to today, in order."""
+    """Compute the signals. `sets` are the lifter's sets up to today, oldest first."""
     day, scheme = programme.day(lift, week)
     heaviest = one_rep_max * programme.envelope.most_of_max
-    if not barbell.loads(most=heaviest):
+    if not barbell.loads(maximum=heaviest):
         raise Problem(
             f"A {lift} max of {barbell.shown(one_rep_max)} leaves no room above the "
             f"{barbell.shown(barbell.bar)} bar. Correct the max, or the bar in the profile."
         )
-    own = [done for done in history.working_sets(sets, lift) if done.weight_kg > 0]
-    before_today = [done.at.date() for done in own if done.at.date() < today]
-    recent = [done for done in own if (today - done.at.date()).days < programme.estimate.days]
-    last = own[-1].at.date() if own else today
-    lately = [done for done in sets if (last - done.at.date()).days < programme.estimate.days]
+    lift_sets = [done for done in history.working_sets(sets, lift) if done.weight_kg > 0]
+    before_today = [done.at.date() for done in lift_sets if done.at.date() < today]
+    recent = [done for done in lift_sets if (today - done.at.date()).days < programme.estimate.days]
+    last = lift_sets[-1].at.date() if lift_sets else today
+    window = [done for done in sets if (last - done.at.date()).days < programme.estimate.days]
     return Signals(
         lift=lift,
         week=(week - 1) % WEEKS + 1,
@@ -106,10 +105,10 @@ def gather(
         ),
         barbell=barbell,
         accessory_weights={
-            accessory.name: _accessory_weight(accessory, one_rep_max, lately, barbell, programme)
+            accessory.name: _accessory_weight(accessory, one_rep_max, window, barbell, programme)
             for accessory in programme.lift[lift].accessories
         },
-        # A deload's target is no measure for an imported workout.
+        # A deload's target RPE is too low to compare an imported workout with.
         rpe_over_target=history.rpe_over_target(recent, None if day == "deload" else scheme.rpe),
         days_since_lift=(today - before_today[-1]).days if before_today else None,
         sets_this_week=history.sets_by_muscle(sets, today, programme),
@@ -126,6 +125,6 @@ def _accessory_weight(
 ) -> float:
     weight, table = one_rep_max * accessory.share, programme.around
     if best := recent_max(history.working_sets(sets, accessory.name), programme.estimate):
-        own = barbell.from_kg(best.kg) * share_for(table.accessory_reps)
-        weight = min(own, weight * table.accessory_most)
+        from_history = barbell.from_kg(best.kg) * share_of_max(table.accessory_reps)
+        weight = min(from_history, weight * table.accessory_most)
     return round(weight, 1)

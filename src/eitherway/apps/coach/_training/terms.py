@@ -31,7 +31,7 @@ def spoken(name: str) -> str:
 
 
 def figure(number: float, places: int = 2) -> str:
-    """With thousands marked, and no trailing zero."""
+    """Format a number with thousands separators and no trailing zeros."""
     text = f"{number:,.{places}f}"
     return text.rstrip("0").rstrip(".") if places else text
 
@@ -41,6 +41,6 @@ def counted(number: int, noun: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    """Lower case, with no accent or punctuation."""
+    """Split text into lower-case words, without accents or punctuation."""
     letters = unicodedata.normalize("NFKD", text[:200].casefold())
     return re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c)))

@@ -1,4 +1,4 @@
-"""A workout as rows to tick, and the set that a tick logs."""
+"""Lays a workout out as rows to tick off, and turns a ticked row into a logged set."""
 
 from collections.abc import Mapping
 from datetime import datetime, time
@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pydantic import Field
 
 from eitherway.apps.coach._training.history import LoggedSet
-from eitherway.apps.coach._training.maxes import share_for
+from eitherway.apps.coach._training.maxes import share_of_max
 from eitherway.apps.coach._training.plan import PlannedSet
 from eitherway.apps.coach._training.programme import Programme
 from eitherway.apps.coach._training.terms import LIFT_NAMES
@@ -15,7 +15,7 @@ from eitherway.apps.coach._training.values import Value
 from eitherway.apps.coach._training.workout import Workout
 
 
-class Lifted(Value):
+class SetEntry(Value):
     weight: float = Field(ge=0, le=2000)
     reps: int = Field(ge=1, le=200)
     rpe: float | None = Field(None, ge=1, le=10)
@@ -25,7 +25,7 @@ class Row(NamedTuple):
     slot: str
     number: int
     planned: PlannedSet | None
-    """None for a set that was ticked under the other plan."""
+    """None for a set that was ticked before the lifter switched to the formula's plan."""
     done: LoggedSet | None
 
 
@@ -50,29 +50,27 @@ def parts_of(workout: Workout, ticked: Mapping[str, LoggedSet]) -> list[Part]:
     return [part for part in parts if part.rows]
 
 
-def logged(
-    workout: Workout, part: Part, row: Row, lifted: Lifted, programme: Programme
+def to_logged_set(
+    workout: Workout, part: Part, row: Row, entry: SetEntry, programme: Programme
 ) -> LoggedSet:
-    in_full = (
-        row.planned and lifted.weight >= row.planned.weight and lifted.reps >= row.planned.reps
-    )
+    in_full = row.planned and entry.weight >= row.planned.weight and entry.reps >= row.planned.reps
     return LoggedSet(
         at=datetime.combine(workout.day, time.min),
         exercise=part.exercise,
-        weight_kg=workout.signals.barbell.in_kg(lifted.weight),
-        reps=lifted.reps,
+        weight_kg=workout.signals.barbell.in_kg(entry.weight),
+        reps=entry.reps,
         warmup=part.key == "warmup",
-        rpe=lifted.rpe,
+        rpe=entry.rpe,
         workout_id=workout.id,
         target_rpe=workout.plan.target_rpe if part.key == "main" else None,
-        upheld_max_kg=_max_behind(workout, part, programme) if in_full else None,
+        upheld_max_kg=_planned_from_max(workout, part, programme) if in_full else None,
     )
 
 
-def _max_behind(workout: Workout, part: Part, programme: Programme) -> float:
+def _planned_from_max(workout: Workout, part: Part, programme: Programme) -> float:
     signals, weight = workout.signals, workout.signals.one_rep_max
     if part.key.startswith("accessory"):
-        weight = signals.accessory_weights[part.exercise] / share_for(
+        weight = signals.accessory_weights[part.exercise] / share_of_max(
             programme.around.accessory_reps
         )
     if (signals.days_since_lift or 0) >= programme.estimate.days:

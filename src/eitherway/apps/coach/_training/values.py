@@ -1,4 +1,4 @@
-"""Checked values, whose errors a person can read."""
+"""The base class of the coach's validated values, with readable errors."""
 
 import re
 from typing import Annotated, Any, Self
@@ -11,7 +11,7 @@ _UNSTORABLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
 
 
 def one_line(text: str) -> str:
-    """Without what a database would refuse or a terminal obey."""
+    """Collapse whitespace, and drop control characters and broken Unicode."""
     return " ".join(_UNSTORABLE.sub(" ", text).split())
 
 
@@ -22,16 +22,16 @@ class Value(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     @classmethod
-    def checked(cls, **given: Any) -> Self:
-        """Raises `Problem`, which names the first field that is wrong."""
+    def checked(cls, **fields: Any) -> Self:
+        """Validate the fields, or raise a `Problem` that names the first wrong one."""
         try:
-            return cls.model_validate(given)
+            return cls.model_validate(fields)
         except ValidationError as invalid:
             error = invalid.errors()[0]
-        place = ".".join(p for p in error["loc"] if isinstance(p, str) and p != "[key]")
+        path = ".".join(p for p in error["loc"] if isinstance(p, str) and p != "[key]")
         why = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
         if error["type"] == "extra_forbidden":
             why = "there is no such setting"
         elif isinstance(error["input"], str | int | float):
             why += f", not {str(error['input'])[:40]!r}"
-        raise Problem(f"{place}: {why}." if place else f"{why}.")
+        raise Problem(f"{path}: {why}." if path else f"{why}.")

@@ -1,4 +1,4 @@
-"""A planned workout: both sides' plans, and the one that the lifter has."""
+"""A planned workout: the formula's plan, the model's plan, and which of them is in use."""
 
 from datetime import date
 from typing import Any, Literal
@@ -30,8 +30,7 @@ class Workout(Value):
     max_source: str
     formula: Plan
     llm: Plan | None
-    comparison: Comparison | None
-    """Only in hybrid mode."""
+    comparison: Comparison | None  # Only in hybrid mode.
 
     @property
     def plan(self) -> Plan:
@@ -47,16 +46,16 @@ class Workout(Value):
     def basis(self) -> str:
         signals = self.signals
         shown, base = signals.barbell.shown, signals.base
-        is_all = base.weight == signals.barbell.loads()[-1]
+        is_heaviest = base.weight == signals.barbell.loads()[-1]
         return (
             f"Base: {base.sets} × {shown(base.weight)}, from a max of "
             f"{figure(signals.one_rep_max, 1)} {signals.barbell.unit} ({self.max_source})."
-            f"{' Your plates make no more than that.' if is_all else ''}"
+            f"{' That is the most your plates can make.' if is_heaviest else ''}"
         )
 
     @property
     def author(self) -> str:
-        """Who made the plan, and why, for the lifter."""
+        """Tell the lifter who made the plan, and why."""
         if self.jit_strategy == "llm":
             return "Planned by the AI, within the safety limits."
         if self.jit_strategy == "formula_override":
@@ -68,10 +67,10 @@ class Workout(Value):
             "unavailable": "the model is not available",
             "timeout": "the model took too long",
             "rate_limited": "the model is rate limited",
-            "misconfigured": "the model is not set up right",
+            "misconfigured": "the model is misconfigured",
         }.get(self.reason, "the model gave no usable answer")
         unread = " It cannot read your note, so give any injury as a disruption."
-        return f"Planned by the formula: {why}.{unread * bool(self.signals.check_in.note)}"
+        return f"Planned by the formula: {why}.{unread if self.signals.check_in.note else ''}"
 
     def to_json(self) -> dict[str, Any]:
         comparison = self.comparison and self.comparison.model_dump()

@@ -1,4 +1,4 @@
-"""What every page of the coach shares: its lifter, its form and its way back."""
+"""What the coach's pages share: the lifter and form dependencies, rendering and redirects."""
 
 from typing import Annotated, Any
 
@@ -38,7 +38,7 @@ def page(
     /,
     **context: Any,
 ) -> HTMLResponse:
-    """With a problem, the page shows it above the form, which keeps what was typed."""
+    """Render a page. A `problem` is shown above the form, with status 400."""
     home = lifter and f"{ROOT}/{lifter.id}"
     shared = {"lifter": lifter, "root": ROOT, "home": home, "terms": terms, "problem": problem}
     response = render(request, f"coach/{name}.html", **shared, **context)
@@ -51,5 +51,5 @@ def go_to(lifter_id: int, path: str = "") -> RedirectResponse:
 
 
 def text(form: FormData, name: str) -> str | None:
-    """None for a field that was left blank."""
+    """Return a form field's stripped text, or None if it is blank."""
     return str(form.get(name, "")).strip() or None

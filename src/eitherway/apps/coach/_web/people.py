@@ -16,7 +16,7 @@ router = APIRouter()
 
 
 @router.get("/")
-def front_door(request: Request) -> Response:
+def index(request: Request) -> Response:
     with database.reading() as connection:
         everyone = lifters.everyone(connection)
     return go_to(everyone[0].id) if len(everyone) == 1 else all_lifters(request)
@@ -44,7 +44,7 @@ def _lifters_page(request: Request, problem: Problem | None = None) -> Response:
 
 @router.get("/{lifter_id:int}/profile")
 def show_profile(request: Request, lifter: Who, saved: bool = False) -> Response:
-    form = {"name": lifter.name, **_as_typed(lifter.profile)}
+    form = {"name": lifter.name, **_form_values(lifter.profile)}
     return page(request, "profile", lifter, form=form, saved=saved)
 
 
@@ -61,19 +61,19 @@ def save_profile(request: Request, lifter: Who, form: Form) -> Response:
     return go_to(lifter.id, "profile?saved=1")
 
 
-def _as_typed(profile: Profile) -> dict[str, str]:
+def _form_values(profile: Profile) -> dict[str, str]:
     return {
         "unit": profile.barbell.unit,
         "bar": f"{profile.barbell.bar:g}",
-        "plates": profile.plates_in_words,
+        "plates": profile.plates_text,
         "week": str(profile.week_on(date.today())),
         **{lift: f"{weight:g}" if (weight := profile.max_of(lift)) else "" for lift in LIFTS},
     }
 
 
 def _changes(form: FormData, profile: Profile) -> ProfileChanges:
-    """Only what was edited, so that a change of unit converts the rest and does not relabel it."""
-    shown = _as_typed(profile)
+    """Collect only the edited fields, so that a new unit converts the other weights."""
+    shown = _form_values(profile)
     edited = {name: text(form, name) for name in shown if (text(form, name) or "") != shown[name]}
     maxes = {lift: edited.pop(lift) for lift in LIFTS if lift in edited}
     return ProfileChanges.checked(**edited, maxes=maxes)

@@ -20,10 +20,10 @@ def show_progress(request: Request, lifter: Who) -> Response:
     barbell, table = lifter.profile.barbell, current_programme().estimate
     lines, maxes = [], {}
     for lift in LIFTS:
-        own = working_sets(history, lift)
-        if bests := daily_bests(own, table):
+        lift_sets = working_sets(history, lift)
+        if bests := daily_bests(lift_sets, table):
             weights = [round(barbell.from_kg(best.kg), 1) for best in bests.values()]
             lines.append({"name": lift, "x": [*map(str, bests)], "y": weights})
-            maxes[lift] = recent_max(own, table)
+            maxes[lift] = recent_max(lift_sets, table)
     chart = {"kind": "lines", "unit": barbell.unit, "series": lines}
     return page(request, "progress", lifter, chart=chart, maxes=maxes)

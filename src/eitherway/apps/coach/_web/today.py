@@ -11,7 +11,7 @@ from eitherway.apps.coach._data.lifters import Lifter
 from eitherway.apps.coach._data.tables import database
 from eitherway.apps.coach._programme_file import current_programme
 from eitherway.apps.coach._training.history import working_sets
-from eitherway.apps.coach._training.signals import LONGEST_NOTE, CheckIn
+from eitherway.apps.coach._training.signals import MAX_NOTE_LENGTH, CheckIn
 from eitherway.apps.coach._training.terms import KINDS, LIFTS, MUSCLES, Lift
 from eitherway.apps.coach._training.values import Value
 from eitherway.apps.coach._web.frame import Form, Who, go_to, page, text
@@ -19,10 +19,10 @@ from eitherway.plugin import Problem
 
 router = APIRouter()
 
-_RECENT = 10
+_MAX_RECENT = 10
 
 
-class _Chosen(Value):
+class _LiftChoice(Value):
     lift: Lift
 
 
@@ -34,7 +34,7 @@ def show_check_in(request: Request, lifter: Who) -> Response:
 @router.post("/{lifter_id:int}/")
 def plan_workout(request: Request, lifter: Who, form: Form) -> Response:
     try:
-        lift = _Chosen.checked(lift=text(form, "lift")).lift
+        lift = _LiftChoice.checked(lift=text(form, "lift")).lift
         workout = _planning.plan(lifter, lift, _check_in(form))
     except Problem as problem:
         return _check_in_page(request, lifter, form, problem)
@@ -42,13 +42,13 @@ def plan_workout(request: Request, lifter: Who, form: Form) -> Response:
 
 
 def _check_in(form: FormData) -> CheckIn:
-    given = {name: text(form, name) for name in ("sleep", "energy", "cycle_day", "note")}
+    fields = {name: text(form, name) for name in ("sleep", "energy", "cycle_day", "note")}
     return CheckIn.checked(
         soreness={m: level for m in MUSCLES if (level := text(form, m)) not in (None, "1")},
         disruptions=[
             {"kind": kind, "severity": severity} for kind in KINDS if (severity := text(form, kind))
         ],
-        **{name: value for name, value in given.items() if value},
+        **{name: value for name, value in fields.items() if value},
     )
 
 
@@ -58,7 +58,7 @@ def _check_in_page(
     today, programme = date.today(), current_programme()
     week = lifter.profile.week_on(today)
     with database.reading() as connection:
-        recent = workouts.latest(connection, lifter.id, _RECENT)
+        recent = workouts.latest(connection, lifter.id, _MAX_RECENT)
         history = sets.history(connection, lifter.id, today)
     last_done = {
         lift: done[-1].at.date() if (done := working_sets(history, lift)) else date.min
@@ -75,5 +75,5 @@ def _check_in_page(
         due=min(LIFTS, key=last_done.__getitem__),
         is_new=not (history or lifter.profile.maxes_kg),
         recent=recent,
-        longest_note=LONGEST_NOTE,
+        max_note_length=MAX_NOTE_LENGTH,
     )

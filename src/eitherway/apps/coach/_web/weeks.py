@@ -15,7 +15,7 @@ from eitherway.apps.coach._weeks.units import Units, duration
 
 router = APIRouter(prefix="/{lifter_id:int}/weeks")
 
-_A_PAGE = 26
+_PAGE_SIZE = 26
 
 
 @router.get("")
@@ -27,7 +27,7 @@ def show_weeks(
     record: Annotated[str, Query(pattern="^[0-9a-f]*$")] = "",
 ) -> Response:
     newest_first = _briefing.every_week(lifter)[::-1]
-    shown, units = newest_first[start : start + _A_PAGE], Units(lifter.profile.barbell.unit)
+    shown, units = newest_first[start : start + _PAGE_SIZE], Units(lifter.profile.barbell.unit)
     counts = Counter(snapshot.shown.reason for snapshot in newest_first)
     return page(
         request,
@@ -46,8 +46,8 @@ def show_weeks(
         failed=failed,
         record=record,
         start=start,
-        newer=max(0, start - _A_PAGE) if start else None,
-        older=start + _A_PAGE if len(newest_first) > start + _A_PAGE else None,
+        newer=max(0, start - _PAGE_SIZE) if start else None,
+        older=start + _PAGE_SIZE if len(newest_first) > start + _PAGE_SIZE else None,
     )
 
 

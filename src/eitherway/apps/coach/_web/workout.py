@@ -9,7 +9,7 @@ from eitherway.apps.coach import _planning
 from eitherway.apps.coach._data import workouts
 from eitherway.apps.coach._data.lifters import Lifter
 from eitherway.apps.coach._data.tables import database
-from eitherway.apps.coach._training.ticking import Lifted
+from eitherway.apps.coach._training.ticking import SetEntry
 from eitherway.apps.coach._training.workout import Workout
 from eitherway.apps.coach._web.frame import Form, Who, go_to, page, text
 from eitherway.plugin import Problem
@@ -26,28 +26,28 @@ def _workout(lifter: Who, workout_id: str) -> Workout:
     raise HTTPException(404, "There is no such workout.")
 
 
-Which = Annotated[Workout, Depends(_workout)]
+CurrentWorkout = Annotated[Workout, Depends(_workout)]
 
 
 @router.get("")
-def show_workout(request: Request, lifter: Who, workout: Which) -> Response:
+def show_workout(request: Request, lifter: Who, workout: CurrentWorkout) -> Response:
     return _workout_page(request, lifter, workout)
 
 
 @router.post("/formula")
-def use_formula(workout: Which) -> Response:
+def use_formula(workout: CurrentWorkout) -> Response:
     _planning.use_formula(workout)
     return go_to(workout.lifter_id, f"workouts/{workout.id}")
 
 
 @router.post("/sets/{slot}")
-def tick(request: Request, lifter: Who, workout: Which, slot: str, form: Form) -> Response:
+def tick(request: Request, lifter: Who, workout: CurrentWorkout, slot: str, form: Form) -> Response:
     if "undo" in form:
         _planning.untick(workout, slot)
     else:
         try:
-            lifted = Lifted.checked(**{name: text(form, name) for name in Lifted.model_fields})
-            _planning.tick(workout, slot, lifted)
+            entry = SetEntry.checked(**{name: text(form, name) for name in SetEntry.model_fields})
+            _planning.tick(workout, slot, entry)
         except Problem as problem:
             return _workout_page(request, lifter, workout, problem)
     return go_to(lifter.id, f"workouts/{workout.id}#{slot}")

@@ -1,7 +1,7 @@
-"""Judges the model's own words.
+"""Checks that the model's greeting and advice make no factual claim.
 
-A figure, a change or the name of a measure is refused, so that the model can mend it. No such list
-is complete, so of what remains only words that can make no claim are ever shown.
+A figure, a change or the name of a measure is rejected, so that the model can try again. No deny
+list is complete, so text that passes is shown only if all its words are also on an allow list.
 """
 
 import re
@@ -36,16 +36,13 @@ _SUBJECTS = r"""
     speed\w* run\w* ran jog\w* rid(?:e|es|den|ing) rode cycl\w+ bik\w+ \w*marathon\w* workouts
     sessions frequency
 """
-_COMPARED = """
+_COMPARATIVE_STEMS = """
     high low heavi light fast slow quick strong weak long short bigg small larg hard easi fitt great
     tough busi quiet clos sharp lean deep swift speedi
 """
-_REFUSED = re.compile(
-    "|".join(
-        [*(_FIGURES + _CHANGES + _SUBJECTS).split(), *map("{}e(?:r|st)".format, _COMPARED.split())]
-    )
-)
-# These hold a refused word and claim nothing.
+_COMPARATIVES = [f"{stem}e(?:r|st)" for stem in _COMPARATIVE_STEMS.split()]
+_DENIED = re.compile("|".join((_FIGURES + _CHANGES + _SUBJECTS).split() + _COMPARATIVES))
+# These phrases contain a denied word, but claim nothing.
 _IDIOMS = re.compile(r"\b(?:keep (?:it|that) up|keep up the|(?:show|warm)\w* up|cool down)\b")
 _HARMLESS_WORDS = """
     a an and are as at athlete awesome basics be body bravo breathe brief brilliant care celebrate
@@ -60,22 +57,22 @@ _HARMLESS_WORDS = """
     with wonderful work you your yourself
 """
 _HARMLESS = frozenset(_HARMLESS_WORDS.split())
-_PLAIN = re.compile(r"[a-z .,!?'-]")
+_PLAIN_CHARACTER = re.compile(r"[a-z .,!?'-]")
 
 
 def claims_in(text: str) -> list[str]:
-    """The words and signs at fault. Only plain English letters pass, so no digit or arrow does."""
-    plain = _plain(text)
-    signs = [word for word in plain.split() if _PLAIN.sub("", word)]
-    words = [word for word in re.findall("[a-z]+", plain) if _REFUSED.fullmatch(word)]
+    """List the denied words, and any with a digit, an arrow or another non-English character."""
+    plain = _normalise(text)
+    signs = [word for word in plain.split() if _PLAIN_CHARACTER.sub("", word)]
+    words = [word for word in re.findall("[a-z]+", plain) if _DENIED.fullmatch(word)]
     return list(dict.fromkeys([*signs, *words]))
 
 
 def is_harmless(text: str) -> bool:
-    """For a text with no claims in it."""
-    return _HARMLESS.issuperset(re.findall(r"[a-z]+(?:'[a-z]+)?", _plain(text)))
+    """Whether every word is on the allow list. The text must already have passed `claims_in`."""
+    return _HARMLESS.issuperset(re.findall(r"[a-z]+(?:'[a-z]+)?", _normalise(text)))
 
 
-def _plain(text: str) -> str:
+def _normalise(text: str) -> str:
     plain = unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
     return _IDIOMS.sub(" ", re.sub("[\u2013\u2014:;]", " ", plain))

@@ -16,17 +16,17 @@ from eitherway.apps.coach._weeks.records import Record, records_by_week
 from eitherway.apps.coach._weeks.sports import Sport, is_too_fast, sport_of
 
 
-class Outings(Value):
+class SportTotals(Value):
     count: int
     metres: float
     seconds: float
     seconds_per_km: float | None
-    """Over those that have both a distance and a time."""
+    """Over the runs or rides that have both a distance and a time."""
     all_have_distance: bool
     all_have_time: bool
 
     @property
-    def whole_pace(self) -> float | None:
+    def overall_pace(self) -> float | None:
         return self.seconds_per_km if self.all_have_distance and self.all_have_time else None
 
 
@@ -36,35 +36,31 @@ class Totals(Value):
     working_sets: int = 0
     tonnage_kg: float = 0
     has_a_slip: bool = False
-    """Then its tonnage is as it was logged, and is not compared."""
+    """Whether a weight looks like a typo. If so, the tonnage is shown but not compared."""
     best_max_kg: dict[Lift, float] = Field(default_factory=dict)
-    sports: dict[Sport, Outings] = Field(default_factory=dict)
+    sports: dict[Sport, SportTotals] = Field(default_factory=dict)
 
 
 class Facts(Totals):
     records: tuple[Record, ...] = ()
-    is_top_tonnage: bool = False
-    """Above every earlier week's."""
-    streak: int = 0
-    """Weeks in a row with training, this one included."""
-    compared_with: Totals | None = None
-    """The latest earlier week with training."""
-    gap_weeks: int = 0
-    """Weeks without training since that one."""
+    is_top_tonnage: bool = False  # Above every earlier week's.
+    streak: int = 0  # Weeks in a row with training, this one included.
+    compared_with: Totals | None = None  # The latest earlier week with training.
+    gap_weeks: int = 0  # Weeks without training since `compared_with`.
 
 
 def facts_by_week(sets: Sequence[LoggedSet], table: Estimate) -> dict[date, Facts]:
-    """For the weeks with training, by their Mondays. `sets` are in order."""
+    """Compute the facts of each week with training, by its Monday. `sets` are oldest first."""
     maxes: dict[date, dict[Lift, float]] = {}
     for lift in LIFTS:
         for day, best in daily_bests(working_sets(sets, lift), table).items():
             week = maxes.setdefault(monday_of(day), {})
             week[lift] = max(week.get(lift, 0), round(best.kg, 3))
-    records, slips = records_by_week(sets, table)
+    records, typo_weeks = records_by_week(sets, table)
     weeks: dict[date, Facts] = {}
     before, streak, top_tonnage = None, 0, 0.0
-    for monday, own in groupby(sets, key=lambda done: monday_of(done.at.date())):
-        totals = _totals(monday, list(own), maxes.get(monday, {}), monday in slips)
+    for monday, week_sets in groupby(sets, key=lambda done: monday_of(done.at.date())):
+        totals = _totals(monday, list(week_sets), maxes.get(monday, {}), monday in typo_weeks)
         gap = (monday - before.monday).days // 7 - 1 if before else 0
         streak = 1 if gap else streak + 1
         weeks[monday] = Facts(
@@ -79,7 +75,7 @@ def facts_by_week(sets: Sequence[LoggedSet], table: Estimate) -> dict[date, Fact
     return weeks
 
 
-def _totals(monday: date, sets: list[LoggedSet], maxes: dict[Lift, float], slip: bool) -> Totals:
+def _totals(monday: date, sets: list[LoggedSet], maxes: dict[Lift, float], typo: bool) -> Totals:
     working = [done for done in sets if done.reps and not done.warmup and not sport_of(done)]
     loaded = (done for done in working if not is_assisted(done.exercise))
     by_sport: dict[Sport, list[LoggedSet]] = {}
@@ -91,17 +87,17 @@ def _totals(monday: date, sets: list[LoggedSet], maxes: dict[Lift, float], slip:
         workouts=len({done.at for done in sets}),
         working_sets=len(working),
         tonnage_kg=round(sum(max(0, done.weight_kg) * done.reps for done in loaded), 2),
-        has_a_slip=slip,
+        has_a_slip=typo,
         best_max_kg=maxes,
-        sports={sport: _outings(by_sport[sport]) for sport in sorted(by_sport, reverse=True)},
+        sports={sport: _sport_totals(by_sport[sport]) for sport in sorted(by_sport, reverse=True)},
     )
 
 
-def _outings(legs: list[LoggedSet]) -> Outings:
-    """The intervals of one workout are one outing."""
+def _sport_totals(legs: list[LoggedSet]) -> SportTotals:
+    """Total one sport's week. All the intervals of a workout count as one run or ride."""
     timed = [leg for leg in legs if leg.metres and leg.seconds]
     km = sum(leg.metres for leg in timed) / 1000
-    return Outings(
+    return SportTotals(
         count=len({leg.at for leg in legs}),
         metres=round(sum(leg.metres for leg in legs), 1),
         seconds=round(sum(leg.seconds for leg in legs), 1),

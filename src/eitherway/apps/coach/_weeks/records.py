@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from eitherway.apps.coach._training.exercises import identity, is_assisted
 from eitherway.apps.coach._training.history import LoggedSet, monday_of
-from eitherway.apps.coach._training.maxes import MOST_REPS, ceilings, estimate
+from eitherway.apps.coach._training.maxes import MAX_REPS, ceilings, estimate
 from eitherway.apps.coach._training.programme import Estimate
 from eitherway.apps.coach._training.terms import LIFTS
 from eitherway.apps.coach._training.values import Value
@@ -18,35 +18,33 @@ from eitherway.apps.coach._weeks.sports import is_too_fast, sport_of
 Kind = Literal["weight", "estimated_max", "reps", "distance"]
 Measure = Callable[[LoggedSet], float]
 
-_OUTLIER_OF_REPS = 5.0  # A set to failure is far above the days around it, and no slip.
-_LEAST_GAIN = 1.002  # The same weight, typed in the other unit, is no record.
+_REPS_OUTLIER = 5.0  # A set to failure is far above the days around it, and is not a typo.
+_MIN_GAIN = 1.002  # The same weight, typed in the other unit, is not a record.
 
 
 class Record(Value):
     exercise: str
     kind: Kind
-    value: float
-    """In kg, reps or metres."""
+    value: float  # In kg, reps or metres.
     previous: float
     reps: int
 
 
-class Findings(NamedTuple):
+class RecordsAndTypos(NamedTuple):
     records: dict[date, list[Record]]
-    slips: set[date]
-    """The weeks that hold a weight which may have been mistyped."""
+    typo_weeks: set[date]
 
 
-def records_by_week(sets: Sequence[LoggedSet], table: Estimate) -> Findings:
-    """A suspected slip is never a record, yet a record must beat it: it may have been real."""
-    found = Findings(defaultdict(list), set())
-    for key, own in _by_exercise(sets).items():
-        for kind, measure, outlier in _measures(key, own, table):
+def records_by_week(sets: Sequence[LoggedSet], table: Estimate) -> RecordsAndTypos:
+    """Find each week's records. A suspected typo sets none, but later sets must still beat it."""
+    found = RecordsAndTypos(defaultdict(list), set())
+    for key, group in _by_exercise(sets).items():
+        for kind, measure, outlier in _measures(key, group, table):
             to_beat = 0.0
-            for monday, value, done, is_believed in _weekly_bests(own, measure, outlier):
-                if not is_believed and kind == "weight":
-                    found.slips.add(monday)
-                if is_believed and not is_too_fast(done) and 0 < to_beat * _LEAST_GAIN < value:
+            for monday, value, done, is_plausible in _weekly_bests(group, measure, outlier):
+                if not is_plausible and kind == "weight":
+                    found.typo_weeks.add(monday)
+                if is_plausible and not is_too_fast(done) and 0 < to_beat * _MIN_GAIN < value:
                     name = key if key in LIFTS else sport_of(done) or done.exercise
                     record = Record(
                         exercise=name, kind=kind, value=value, previous=to_beat, reps=done.reps
@@ -57,37 +55,37 @@ def records_by_week(sets: Sequence[LoggedSet], table: Estimate) -> Findings:
 
 
 def _by_exercise(sets: Sequence[LoggedSet]) -> dict[str, list[LoggedSet]]:
-    """The legs of one workout's run are one run."""
+    """Group sets by exercise or sport, merging one workout's intervals into one run or ride."""
     by_exercise: dict[str, list[LoggedSet]] = defaultdict(list)
     for done in sets:
         if sport := sport_of(done):
-            own = by_exercise[sport]
-            if own and own[-1].at == done.at:
-                leg = own.pop()
+            group = by_exercise[sport]
+            if group and group[-1].at == done.at:
+                leg = group.pop()
                 done = done._replace(
                     metres=done.metres + leg.metres, seconds=done.seconds + leg.seconds
                 )
-            own.append(done)
+            group.append(done)
         elif done.reps and not (done.warmup or is_assisted(done.exercise)):
             by_exercise[identity(done.exercise)].append(done)
     return by_exercise
 
 
 def _measures(
-    key: str, own: list[LoggedSet], table: Estimate
+    key: str, group: list[LoggedSet], table: Estimate
 ) -> Iterator[tuple[Kind, Measure, float]]:
-    if sport_of(own[0]):
+    if sport_of(group[0]):
         yield "distance", lambda done: done.metres, math.inf
         return
     yield "weight", lambda done: done.weight_kg, table.outlier
     if key in LIFTS:
         yield (
             "estimated_max",
-            lambda s: estimate(s, table.chart) * (s.reps <= MOST_REPS),
+            lambda s: estimate(s, table.chart) if s.reps <= MAX_REPS else 0,
             table.outlier,
         )
-    elif not own[0].weight_kg:  # With weight added, as many reps are at least as good.
-        yield "reps", lambda done: done.reps, _OUTLIER_OF_REPS
+    elif not group[0].weight_kg:  # A bodyweight exercise. Later sets with added weight count too.
+        yield "reps", lambda done: done.reps, _REPS_OUTLIER
 
 
 def _weekly_bests(
@@ -97,9 +95,9 @@ def _weekly_bests(
     for done in sets:
         if (value := measure(done)) > 0:
             by_day[done.at.date()].append((value, done))
-    most = ceilings({day: [v for v, _ in found] for day, found in by_day.items()}, outlier)
+    limits = ceilings({day: [v for v, _ in found] for day, found in by_day.items()}, outlier)
     for monday, days in groupby(by_day, key=monday_of):
         value, done = max(
-            (one for day in days for one in by_day[day]), key=lambda one: (one[0], one[1].reps)
+            (pair for day in days for pair in by_day[day]), key=lambda pair: (pair[0], pair[1].reps)
         )
-        yield monday, round(value, 3), done, value <= most[done.at.date()]
+        yield monday, round(value, 3), done, value <= limits[done.at.date()]

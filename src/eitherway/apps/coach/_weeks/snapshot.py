@@ -1,4 +1,4 @@
-"""A week as it is stored, and who may write its brief."""
+"""A week as it is stored, and the gate that decides whether the model may write its brief."""
 
 from datetime import timedelta
 from typing import Any, Literal, get_args
@@ -35,7 +35,7 @@ def gate_of(facts: Facts, *, enabled: bool, wanted: bool) -> Gate:
     return "active_week" if wanted else "inactive_week"
 
 
-class Writing(Value):
+class AuthoredBrief(Value):
     brief: Brief
     reason: Reason
     detail: Line | None
@@ -51,24 +51,22 @@ class Writing(Value):
 
 
 class Snapshot(Value):
-    id: int | None
-    """None until it is stored."""
+    id: int | None  # None until the snapshot is stored.
     facts: Facts
     unit: Unit
     gate: Gate
-    """Its right to a model's brief when it was last computed, asked for or not."""
-    model: str | None
-    """The one that was configured then."""
-    by_code: Writing | None
-    by_model: Writing | None
-    """Kept while the facts hold, so that turning the AI off and on again costs no call."""
+    """The gate when the snapshot was last computed, ignoring any request to generate a brief."""
+    model: str | None  # The model that was configured at that time.
+    by_code: AuthoredBrief | None
+    by_model: AuthoredBrief | None
+    """Kept until the facts change, so that turning the AI off and on again costs no call."""
 
     @property
-    def shown(self) -> Writing:
+    def shown(self) -> AuthoredBrief:
         hidden = self.gate == "intelligence_disabled"
-        writing = (None if hidden else self.by_model) or self.by_code
-        assert writing is not None
-        return writing
+        brief = (None if hidden else self.by_model) or self.by_code
+        assert brief is not None
+        return brief
 
     def to_json(self) -> dict[str, Any]:
         monday, shown = self.facts.monday, self.shown

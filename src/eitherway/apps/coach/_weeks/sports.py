@@ -1,4 +1,4 @@
-"""Tells runs and rides from the rest."""
+"""Recognises runs and rides among the logged sets."""
 
 from functools import lru_cache
 from typing import Literal
@@ -12,22 +12,22 @@ _WORDS: dict[Sport, str] = {
     "run": "run running jog jogging treadmill parkrun laufen laufband joggen course correr corrida",
     "ride": "ride riding cycle cycling bike biking bicycle spin spinning radfahren vélo cyclisme",
 }
-_FASTEST_METRES_A_SECOND: dict[Sport, float] = {"run": 10.5, "ride": 25.0}
+_MAX_METRES_PER_SECOND: dict[Sport, float] = {"run": 10.5, "ride": 25.0}
 
 
 def is_too_fast(done: LoggedSet) -> bool:
-    """Then its distance or its time was mistyped."""
+    """Whether the speed is impossible, which means that the distance or the time is a typo."""
     sport = sport_of(done)
-    return bool(sport and 0 < done.seconds < done.metres / _FASTEST_METRES_A_SECOND[sport])
+    return bool(sport and 0 < done.seconds < done.metres / _MAX_METRES_PER_SECOND[sport])
 
 
 def sport_of(done: LoggedSet) -> Sport | None:
-    """One with reps is a lift whatever its name, as a bicycle crunch is."""
-    return None if done.reps and not done.metres else _named(done.exercise)
+    """Return the set's sport. A set with reps and no distance, like a bicycle crunch, has none."""
+    return None if done.reps and not done.metres else _sport_by_name(done.exercise)
 
 
 @lru_cache(maxsize=4096)
-def _named(exercise: str) -> Sport | None:
+def _sport_by_name(exercise: str) -> Sport | None:
     words = set(identity(exercise).split())
     if words & {"walk", "walking", "sled", "crunch", "kick"}:
         return None

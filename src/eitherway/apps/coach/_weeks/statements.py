@@ -1,11 +1,11 @@
-"""Every true thing that can be said of a week, each a whole sentence. Briefs are made of these."""
+"""Words a week's facts as whole sentences. A brief is a selection of these statements."""
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
 
 from eitherway.apps.coach._training.terms import LIFTS, counted
-from eitherway.apps.coach._weeks.facts import Facts, Outings, Totals
+from eitherway.apps.coach._weeks.facts import Facts, SportTotals, Totals
 from eitherway.apps.coach._weeks.records import Kind, Record
 from eitherway.apps.coach._weeks.sports import Sport
 from eitherway.apps.coach._weeks.units import Units, duration
@@ -26,10 +26,10 @@ _NOTABILITY = {
     "workouts": 26,
     "streak": 20,
 }
-_MOST_FOR_A_CHANGE = 55
-_POINTS_A_PERCENT = {"volume": 1, "pace": 5, "max": 4}
-_LEAST_STREAK, _MILESTONE_WEEKS = 3, 4
-_MOST_RECORDS_NAMED = 3
+_MAX_CHANGE_POINTS = 55
+_POINTS_PER_PERCENT = {"volume": 1, "pace": 5, "max": 4}
+_MIN_STREAK, _MILESTONE_WEEKS = 3, 4
+_MAX_RECORDS_NAMED = 3
 
 _RECORD_OPENING = {
     "lift_record": "New record{s}",
@@ -37,23 +37,22 @@ _RECORD_OPENING = {
     "distance_record": "Longest yet",
     "other_record": "Personal best{s}",
 }
-_DOING: dict[Sport, str] = {"run": "Running", "ride": "Riding"}
+_ACTIVITY: dict[Sport, str] = {"run": "Running", "ride": "Riding"}
 
 
 class Statement(NamedTuple):
-    key: str
-    """The same in either unit."""
+    key: str  # Identifies the statement, whatever the units.
     text: str
     notability: float
 
 
 def statements(facts: Facts, units: Units) -> list[Statement]:
-    """The week's totals, then the rest from the most notable down."""
+    """List the week's totals first, then the other statements from the most notable down."""
     if not facts.workouts:
         return [Statement("totals", f"No training is logged for {_week_of(facts.monday)}.", 0)]
-    found = [*_records(facts, units), *_habit(facts)]
+    found = [*_records(facts, units), *_consistency(facts)]
     if before := facts.compared_with:
-        found += _Changes(facts, before, units).every()
+        found += _Changes(facts, before, units).statements()
     else:
         found += _starting_points(facts, units)
     found.sort(key=lambda statement: -statement.notability)
@@ -65,37 +64,37 @@ def _totals(facts: Facts, units: Units) -> str:
     if facts.working_sets:
         moved = f" totalling {units.tonnage(facts.tonnage_kg)}" if facts.tonnage_kg else ""
         parts.append(counted(facts.working_sets, "working set") + moved)
-    parts += [_outings(sport, outings, units) for sport, outings in facts.sports.items()]
+    parts += [_describe_sport(sport, totals, units) for sport, totals in facts.sports.items()]
     workouts = counted(facts.workouts, "workout")
-    return f"The week has {workouts}{f', with {_listed(parts)}' if parts else ''}."
+    return f"The week has {workouts}{f', with {_join_with_and(parts)}' if parts else ''}."
 
 
-def _outings(sport: Sport, outings: Outings, units: Units) -> str:
-    """A part is never given for the whole."""
-    said = counted(outings.count, sport)
-    if outings.all_have_distance:
-        pace = f" at {units.pace(sport, outings.whole_pace)}" if outings.whole_pace else ""
-        return f"{said} covering {units.distance(outings.metres)}{pace}"
-    return f"{said} lasting {duration(outings.seconds)}" if outings.all_have_time else said
+def _describe_sport(sport: Sport, totals: SportTotals, units: Units) -> str:
+    """Describe a sport's week, giving a distance or a time only if every session has one."""
+    text = counted(totals.count, sport)
+    if totals.all_have_distance:
+        pace = f" at {units.pace(sport, totals.overall_pace)}" if totals.overall_pace else ""
+        return f"{text} covering {units.distance(totals.metres)}{pace}"
+    return f"{text} lasting {duration(totals.seconds)}" if totals.all_have_time else text
 
 
-def _habit(facts: Facts) -> Iterator[Statement]:
+def _consistency(facts: Facts) -> Iterator[Statement]:
     if not facts.compared_with:
-        yield _said("first", "This is the first week in the log.")
+        yield _statement("first", "This is the first week in the log.")
     elif facts.gap_weeks:
         last = _week_of(facts.compared_with.monday)
-        yield _said(
+        yield _statement(
             "gap", f"Back after {counted(facts.gap_weeks, 'week')} off, last training in {last}."
         )
-    elif facts.streak >= _LEAST_STREAK:
+    elif facts.streak >= _MIN_STREAK:
         kind = "streak" if facts.streak % _MILESTONE_WEEKS else "milestone"
-        yield _said(kind, f"It is week {facts.streak} of training without a break.")
+        yield _statement(kind, f"It is week {facts.streak} of training without a break.")
 
 
 def _starting_points(facts: Facts, units: Units) -> Iterator[Statement]:
     if maxes := [f"{lift} {units.estimate(kg)}" for lift, kg in facts.best_max_kg.items()]:
         noun = "maxes start" if len(maxes) > 1 else "max starts"
-        yield _said("max", f"The estimated {noun} at {_listed(maxes)}.")
+        yield _statement("max", f"The estimated {noun} at {_join_with_and(maxes)}.")
 
 
 def _records(facts: Facts, units: Units) -> Iterator[Statement]:
@@ -106,7 +105,7 @@ def _records(facts: Facts, units: Units) -> Iterator[Statement]:
         "distance": units.distance,
     }
 
-    def named(record: Record) -> str:
+    def describe(record: Record) -> str:
         new, old = map(shown[record.kind], (record.value, record.previous))
         reps = f" for {record.reps}" if record.kind == "weight" else ""
         return f"{record.exercise} {new}{reps} (was {old})"
@@ -125,31 +124,33 @@ def _records(facts: Facts, units: Units) -> Iterator[Statement]:
         elif record.exercise not in heavier:
             groups.setdefault("max_record", []).append(record)
     for kind, records in groups.items():
-        opening = _RECORD_OPENING[kind].format(s="s" * (len(records) > 1))
-        yield _said(kind, f"{opening}: {_listed([*map(named, records[:_MOST_RECORDS_NAMED])])}.")
+        opening = _RECORD_OPENING[kind].format(s="s" if len(records) > 1 else "")
+        yield _statement(
+            kind, f"{opening}: {_join_with_and([*map(describe, records[:_MAX_RECORDS_NAMED])])}."
+        )
 
 
 class _Changes:
-    """A direction is always worked out from the two figures that its sentence shows."""
+    """Compares two weeks. Figures that are equal once rounded are never said to have changed."""
 
     def __init__(self, facts: Facts, before: Totals, units: Units) -> None:
         self._now, self._before, self._units = facts, before, units
         self._then = f"in {_week_of(before.monday)}" if facts.gap_weeks else "the week before"
 
-    def every(self) -> Iterator[Statement]:
+    def statements(self) -> Iterator[Statement]:
         now, before, units = self._now, self._before, self._units
         if now.tonnage_kg and before.tonnage_kg and not (now.has_a_slip or before.has_a_slip):
             yield self._tonnage()
         for lift, kg in now.best_max_kg.items():
             if old := before.best_max_kg.get(lift):
                 yield self._change("max", f"The estimated {lift} max", kg, old, units.estimate)
-        for sport, outings in now.sports.items():
+        for sport, totals in now.sports.items():
             if earlier := before.sports.get(sport):
-                yield from self._sport(sport, outings, earlier)
+                yield from self._sport(sport, totals, earlier)
         if more := now.workouts - before.workouts:
             change = f"{counted(abs(more), 'workout')} {'more' if more > 0 else 'fewer'}"
             verb = "was" if abs(more) == 1 else "were"
-            yield _said("workouts", f"There {verb} {change} than {self._then}.")
+            yield _statement("workouts", f"There {verb} {change} than {self._then}.")
         else:
             yield Statement("workouts", f"There were as many workouts as {self._then}.", 0)
 
@@ -161,18 +162,18 @@ class _Changes:
         text = f"{change.text.removesuffix('.')}, the most of any week so far."
         return Statement(change.key, text, max(change.notability, _NOTABILITY["top_tonnage"]))
 
-    def _sport(self, sport: Sport, now: Outings, before: Outings) -> Iterator[Statement]:
-        doing, units = _DOING[sport], self._units
+    def _sport(self, sport: Sport, now: SportTotals, before: SportTotals) -> Iterator[Statement]:
+        activity, units = _ACTIVITY[sport], self._units
         if now.all_have_distance and before.all_have_distance:
-            subject = f"{doing} distance"
+            subject = f"{activity} distance"
             yield self._change("volume", subject, now.metres, before.metres, units.distance)
         elif now.all_have_time and before.all_have_time:
-            yield self._change("volume", f"{doing} time", now.seconds, before.seconds, duration)
-        if (new := now.whole_pace) and (old := before.whole_pace):
+            yield self._change("volume", f"{activity} time", now.seconds, before.seconds, duration)
+        if (new := now.overall_pace) and (old := before.overall_pace):
             is_now, was = units.pace(sport, new), units.pace(sport, old)
             way = "the same as" if is_now == was else f"{'faster' if new < old else 'slower'} than"
-            text = f"{doing} averaged {is_now}, {way} {was} {self._then}."
-            yield Statement(f"{doing} pace", text, _notability("pace", new, old))
+            text = f"{activity} averaged {is_now}, {way} {was} {self._then}."
+            yield Statement(f"{activity} pace", text, _notability("pace", new, old))
 
     def _change(
         self, kind: str, subject: str, new: float, old: float, shown: Callable[[float], str]
@@ -186,7 +187,7 @@ class _Changes:
         return Statement(subject, text, _notability(kind, new, old))
 
 
-def _said(kind: str, text: str) -> Statement:
+def _statement(kind: str, text: str) -> Statement:
     return Statement(kind, text, _NOTABILITY[kind])
 
 
@@ -195,12 +196,13 @@ def _percent(new: float, old: float) -> float:
 
 
 def _notability(kind: str, new: float, old: float) -> float:
-    return _NOTABILITY[kind] + min(_MOST_FOR_A_CHANGE, _percent(new, old) * _POINTS_A_PERCENT[kind])
+    points = _percent(new, old) * _POINTS_PER_PERCENT[kind]
+    return _NOTABILITY[kind] + min(_MAX_CHANGE_POINTS, points)
 
 
 def _week_of(monday: date) -> str:
     return f"the week of {monday.day} {monday:%B %Y}"
 
 
-def _listed(parts: Sequence[str]) -> str:
+def _join_with_and(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

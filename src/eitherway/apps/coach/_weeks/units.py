@@ -1,4 +1,4 @@
-"""Figures in the lifter's units. Miles go with pounds."""
+"""Formats figures in the lifter's units. A lifter who uses pounds gets miles."""
 
 from dataclasses import dataclass
 
@@ -28,7 +28,7 @@ class Units:
         return f"{figure(amount, 1 if amount >= 1 else 3)} {self.of_distance}"
 
     def pace(self, sport: Sport, seconds_per_km: float) -> str:
-        """Runners count minutes, and riders speed."""
+        """Format a run as minutes per km or mile, and a ride as a speed."""
         seconds = seconds_per_km * METRES_IN[self.of_distance] / METRES_IN["km"]
         if sport == "ride":
             return f"{figure(3600 / seconds, 1)} {'km/h' if self.of_distance == 'km' else 'mph'}"

@@ -1,4 +1,4 @@
-// The pages work without this. It only makes their forms kinder.
+// Progressive enhancement for the forms. The pages work without it.
 
 for (const slider of document.querySelectorAll(".slider input")) {
   const show = () => { slider.nextElementSibling.textContent = slider.value; };
