@@ -12,8 +12,9 @@ def test_the_public_names():
     public = {name for name in vars(ew) if not name.startswith("_")}
     assert public == {*ew.__all__, "plugin", "apps"}
     assert plugin.__all__ == [
-        *("App", "Database", "Mode", "Problem", "data_folder", "mode_in_force"),
-        *("model_in_force", "render", "say", "say_json", "store_mode", "stored_mode"),
+        *("App", "Database", "DateColumn", "Mode", "NumberColumn", "Problem", "Table"),
+        *("data_folder", "mode_in_force", "model_in_force", "open_text", "render", "say"),
+        *("say_json", "store_mode", "stored_mode"),
     ]
     assert coach.__all__ == ["export_sets", "import_log", "plan_workout", "weekly_brief"]
     assert compose.__all__ == [
@@ -29,6 +30,8 @@ def test_importing_starts_nothing_and_a_rule_s_call_loads_nothing_heavy(tmp_path
     print(threading.active_count(), os.path.exists(os.environ["EITHERWAY_HOME"]))
     route("refund")
     heavy = {"aiohttp", "sqlalchemy", "alembic", "rich", "typer", "opentelemetry"}
+    heavy |= {"babel", "charset_normalizer", "dateutil"}
+    import eitherway.plugin
     print(ew.flush(), heavy & set(sys.modules))
     """
     assert run_quietly(tmp_path, code) == "1 False\nTrue set()\n"

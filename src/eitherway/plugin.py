@@ -1,4 +1,4 @@
-"""What an app needs from its host: commands, pages, a folder, a database and stored modes.
+"""What an app needs from its host: commands, pages, storage, stored modes and file readers.
 
 Name an `App` under the entry point group `eitherway.apps`. The entry point's name is the app's:
 
@@ -18,6 +18,10 @@ from eitherway._base.labels import Mode, checked_mode
 from eitherway._base.problem import Problem
 from eitherway._base.wording import printable
 from eitherway._core.decision import BaseDecision, definition_of, forced_mode_of, model_name_of
+from eitherway._files.dates import DateColumn
+from eitherway._files.numbers import NumberColumn
+from eitherway._files.table import Table
+from eitherway._files.text import open_text
 from eitherway._store import feedback
 from eitherway._store.connection import with_store
 from eitherway._store.sqlite import make_folder
@@ -31,11 +35,15 @@ if TYPE_CHECKING:
 __all__ = [
     "App",
     "Database",
+    "DateColumn",
     "Mode",
+    "NumberColumn",
     "Problem",
+    "Table",
     "data_folder",
     "mode_in_force",
     "model_in_force",
+    "open_text",
     "render",
     "say",
     "say_json",
@@ -71,7 +79,7 @@ class App:
 
 @dataclass(frozen=True)
 class Database:
-    """An app's own tables, beside the log and its view `eitherway_log`. Faults raise `OSError`.
+    """An app's own tables, beside the log and its view `eitherway_log`. Errors raise `OSError`.
 
     Args:
         name: The app's. Its format is kept in the table `NAME_version`.
@@ -119,7 +127,7 @@ def store_mode(decision: BaseDecision[..., Any], mode: Mode | None) -> None:
 
 
 def mode_in_force(decision: BaseDecision[..., Any]) -> Mode:
-    """The first there is of `EITHERWAY_MODE`, `using(mode=)`, the stored mode and the decorator's.
+    """The mode from `EITHERWAY_MODE`, else `using(mode=)`, else the store, else the decorator.
 
     It is read from the store. A call itself sees a change a second or two later, and none with
     the log off, so pass this to `using` where the two must agree.

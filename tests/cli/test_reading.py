@@ -8,8 +8,10 @@ from pathlib import Path
 import pytest
 
 from eitherway._base.problem import Problem
-from eitherway._cli.batch import reading, target, values
-from eitherway._cli.batch.reading import Row
+from eitherway._cli.batch import cells, target
+from eitherway._cli.batch.reading import InputFile, Row
+from eitherway._core.arguments import Arguments
+from eitherway.plugin import open_text
 
 
 @pytest.fixture(autouse=True)
@@ -17,13 +19,22 @@ def import_path(monkeypatch, folder):
     monkeypatch.syspath_prepend(folder)
 
 
-def read(content, decision="route", name="in.csv", encoding=None, **spelling):
+def read(content, decision="route", name="in.csv", encoding=None, **formats):
     """Each row's arguments, or why it is bad."""
     Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    arguments = target.arguments_of(target.load(f"app.py:{decision}"))
-    sheet = reading.read(Path(name), arguments, encoding)
-    rows = values.typed(sheet, arguments, values.Spelling(**spelling))
-    return [row.values if isinstance(row, Row) else row.why for row in rows]
+    arguments = Arguments(target.load(f"app.py:{decision}"))
+
+    def bound(row):
+        try:
+            args, kwargs = bind(row.values)
+        except Problem as problem:
+            return str(problem)
+        return dict(zip((a.name for a in arguments.named), args, strict=False), **kwargs)
+
+    with open_text(name, encoding=encoding) as text:
+        rows = InputFile(Path(name), text, arguments.named)
+        bind = cells.binder(rows, arguments, **formats)
+        return [bound(row) if isinstance(row, Row) else row.why for row in rows]
 
 
 CLEAN = 'id,text\n1,"Café, £5; it\u2019s ""gone"""\n2,"two\nlines"\n'
@@ -98,7 +109,7 @@ def test_a_whole_number_has_no_decimals():
 def test_what_is_ambiguous_is_not_guessed():
     number, date = "amount;due\n1.234;2026-01-02", "amount;due\n1;01/02/2026"
     assert "--decimal" in read(number, "approve")[0]
-    assert read(number, "approve", decimal_mark=",")[0]["amount"] == 1234
+    assert read(number, "approve", decimal=",")[0]["amount"] == 1234
     assert read(number.replace(";", ","), "approve")[0]["amount"] == 1.234
     assert "--date-format" in read(date, "approve")[0]
     assert read(date, "approve", date_format="%d/%m/%Y")[0]["due"] == datetime.date(2026, 2, 1)
@@ -114,12 +125,10 @@ def test_what_is_ambiguous_is_not_guessed():
         ("in.csv", "\n\n", "is empty"),
         ("in.csv", "id,message\n1,help", "It has: id, message"),
         ("in.csv", "text,text\na,b", "Keep one"),
-        ("in.xlsx", b"PK\x03\x04\x14\x00", "Save the sheet as CSV"),
+        ("in.xlsx", b"PK\x03\x04\x14\x00", "export it as CSV"),
         ("in.json", '[{"text": "help"}]', "one object a line"),
-        ("in.csv", "text\n" + "help\n" * 300, "over the limit"),
     ],
 )
-def test_a_file_that_cannot_be_read_says_why(monkeypatch, name, content, fix):
-    monkeypatch.setattr(reading, "MAX_FILE_BYTES", 1000)
+def test_a_file_that_cannot_be_read_says_why(name, content, fix):
     with pytest.raises(Problem, match=fix):
         read(content, name=name)

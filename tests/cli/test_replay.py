@@ -109,13 +109,20 @@ def test_an_export_replays_like_the_log_and_needs_no_store(rules, tmp_path, enco
     assert replayed(rules[1], file) == from_log
 
 
+def test_an_export_s_encoding_can_be_named(rules, tmp_path):
+    record = '{"decision": "route", "input": {"text": "Ошибка"}, "rule_value": "billing"}'
+    (file := tmp_path / "records.jsonl").write_text(record, encoding="cp1251")
+    (change,) = replayed(rules[0], file, "--encoding", "cp1251")["changes"]
+    assert change["input"] == {"text": "Ошибка"}
+
+
 def test_what_cannot_be_replayed_is_named_and_counts_as_wrong(rules, tmp_path):
     good = {"decision": "route", "input": {"text": "refund"}, "rule_value": "billing"}
     lines = [good, good | {"input": {"text": 5}}, good | {"input": "[withheld]"}, {"text": "hi"}]
     (file := tmp_path / "records.jsonl").write_text("\n".join(map(json.dumps, lines)) + "\n{")
     done = eitherway("replay", rules[0], file, "--json")
     assert (done.returncode, json.loads(done.stdout)["score"]) == (1, 0.2)
-    for part in ("2: Its text does not", "3: Its input was not", "4: It is no exp", "5: It is not"):
+    for part in ("2: text is 5", "3: Its input was not", "4: It is not a rec", "5: It is not"):
         assert f"line {part}" in done.stderr
     broken = written(tmp_path, "broken", RULE % '"a": 1 / 0')
     assert "The rule raised ZeroDivisionError" in eitherway("replay", broken).stderr

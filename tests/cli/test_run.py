@@ -152,3 +152,51 @@ def test_bad_input_gets_one_message_and_nothing_runs(home, arguments, message):
     assert message in done.stderr
     assert Path("in.csv").read_text() == "text\nhelp\n"
     assert not home.exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs /dev/stdin")
+def test_a_pipe_is_read_like_a_file():
+    command = [sys.executable, "-m", "eitherway", "run", "app.py:approve", "/dev/stdin", "--json"]
+    rows = b"amount;due\n1.234;01/02/2026\n2,5;13/02/2026\n"
+    done = subprocess.run(command, input=rows, capture_output=True)
+    first, _ = (result["input"] for result in json.loads(done.stdout)["results"])
+    assert (first["amount"], first["due"]) == (1234, "2026-02-01")
+
+
+def test_json_lines_in_another_encoding():
+    Path("in.jsonl").write_text('{"text": "Ошибка"}', encoding="cp1251")
+    assert "--encoding" in eitherway("run", "app.py:route", "in.jsonl").stderr
+    done = eitherway("run", "app.py:route", "in.jsonl", "--encoding", "cp1251", "--json")
+    assert json.loads(done.stdout)["results"][0]["value"] == "Ошибка"
+
+
+def test_a_late_bad_byte_stops_the_run_before_any_row_is_decided(home):
+    Path("in.csv").write_bytes("text\nCafé\n".encode() + b"help\n" * 20_000 + b"Caf\xe9\n")
+    done = eitherway("run", "app.py:route", "in.csv", "--json")
+    assert (done.returncode, done.stdout, home.exists()) == (2, "", False)
+    assert "line 20003" in done.stderr
+
+
+def test_a_file_with_no_rows_gives_valid_json():
+    assert json.loads(run("text\n", "--json").stdout)["results"] == []
+
+
+@pytest.mark.parametrize("name", ["in.csv", "in.jsonl"])
+def test_memory_does_not_grow_with_the_file(name):
+    row = json.dumps({"text": "x" * 5000}) if name == "in.jsonl" else "x" * 5000
+    Path(name).write_text(("text\n" if name == "in.csv" else "") + f"{row}\n" * 8000)
+    code = f"""
+import sys, tracemalloc
+from eitherway._cli import app
+tracemalloc.start()
+app(["run", "app.py:route", "{name}", "--json"], standalone_mode=False)
+print(tracemalloc.get_traced_memory()[1], file=sys.stderr)
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", code],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        env={**os.environ, "EITHERWAY_STORE": "off"},
+        check=True,
+    )
+    assert int(done.stderr.split()[-1]) < Path(name).stat().st_size / 2

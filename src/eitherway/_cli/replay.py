@@ -1,4 +1,4 @@
-"""`replay`."""
+"""`replay`: logged inputs through an edited rule."""
 
 import contextlib
 import sys
@@ -20,11 +20,11 @@ from eitherway._cli.batch.reading import BadRow
 from eitherway._cli.batch.rerunning import Rerun
 from eitherway._cli.options import Since, Target, moment, share
 from eitherway._cli.terminal import AsJson, brief
-from eitherway._core.decision import BaseDecision
+from eitherway._core.decision import BaseDecision, definition_of
 from eitherway._evidence.replay import Agreement, Answer, Logged, Replay
 from eitherway.testing import force_failure
 
-_MOST_SHOWN = 15
+_MAX_SHOWN = 15
 _JUDGES = {"people": "people's", "model": "the model's", "old": "the old rule's"}
 
 
@@ -39,17 +39,18 @@ def replay(
         typer.Option(metavar="SHARE", help="Exit with 1 if fewer give the best known answer."),
     ] = None,
     since: Since = None,
+    encoding: Annotated[str | None, typer.Option(help="The export's, such as cp1251.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Run logged inputs through an edited rule, with no model, and show what changed."""
-    least = None if fail_under is None else share("--fail-under", fail_under, ends=True)
+    minimum = None if fail_under is None else share("--fail-under", fail_under, ends=True)
     start = moment(since) if since else None
     # What the user's code prints stays out of the result, and any decision that it calls is alone.
     with contextlib.redirect_stdout(sys.stderr), force_failure("no_model"):
-        chosen = _loaded_unlogged(decision)
-        definition, rerun = chosen._planner.definition, Rerun(chosen)
+        chosen = _load_without_logging(decision)
+        definition, rerun = definition_of(chosen), Rerun(chosen)
         found = Replay(rerun.agrees if definition.options.compare else None, rerun.is_same)
-        with _records(definition.name, file, start) as records:
+        with _records(definition.name, file, encoding, start) as records:
             settings.update(store="off")
             for where, record in records:
                 _replay_one(found, rerun, where, record)
@@ -62,16 +63,16 @@ def replay(
         terminal.print_json({"decision": definition.name, "score": score, **_as_json(found)})
     else:
         _show(definition.name, found)
-    if least is not None and (score is None or score < least):
+    if minimum is not None and (score is None or score < minimum):
         reached = "no record has a known answer" if score is None else f"the score is {score:.2%}"
-        terminal.print_error(f"Failed: {percent(least)} is wanted, and {reached}.")
+        terminal.print_error(f"Failed: {percent(minimum)} is wanted, and {reached}.")
         raise typer.Exit(1)
-    if found.failed and least is None:
+    if found.failed and minimum is None:
         raise typer.Exit(1)
 
 
-def _loaded_unlogged(decision: str) -> BaseDecision[..., Any]:
-    """The user's module may make calls as it is imported, and may also name the store."""
+def _load_without_logging(decision: str) -> BaseDecision[..., Any]:
+    """Import the decision with the log off: its module may make calls, or name the store."""
     settings.update(store="off")
     loaded = target.load(decision)
     if settings.current().store is None:
@@ -81,11 +82,11 @@ def _loaded_unlogged(decision: str) -> BaseDecision[..., Any]:
 
 @contextlib.contextmanager
 def _records(
-    name: str, file: Path | None, since: float | None
+    name: str, file: Path | None, encoding: str | None, since: float | None
 ) -> Iterator[Iterator[tuple[str, Logged | BadRow]]]:
-    """Each with where it is, for an error's message."""
+    """The records to replay, each with its place in the file or log for error messages."""
     if file:
-        rows = read_export(file, name, since)
+        rows = read_export(file, encoding, name, since)
         yield ((f"{file}, line {r.line}", r if isinstance(r, BadRow) else r.values) for r in rows)
         return
     store.require_records(name)
@@ -100,7 +101,7 @@ def _replay_one(found: Replay, rerun: Rerun, where: str, record: Logged | BadRow
         found.add(record, rerun.answer(record["input"]))
     except Problem as problem:
         found.add_failure()
-        if found.failed <= _MOST_SHOWN:
+        if found.failed <= _MAX_SHOWN:
             terminal.print_error(f"{where}: {problem}")
 
 
@@ -158,9 +159,9 @@ def _cells(agreement: Agreement) -> tuple[str, ...]:
 
 def _show_rules(found: Replay) -> None:
     shown = terminal.table("Rule", "Trust", "Calls before", "After", "Differs from the model")
-    # Those whose calls the edit moved come first, and then the busiest.
+    # Rules that gained or lost calls come first, and then the busiest.
     rules = sorted(found.rules.items(), key=lambda r: (r[1].before == r[1].after, -r[1].after))
-    for (rule, trust), one in rules[:_MOST_SHOWN]:
+    for (rule, trust), one in rules[:_MAX_SHOWN]:
         differs = f"{one.differed / one.compared:.1%} of {one.compared:,}" if one.compared else "–"
         shown.add_row(brief(rule), brief(trust), f"{one.before:,}", f"{one.after:,}", differs)
     terminal.console().print(terminal.with_figures(shown, 2))
@@ -171,12 +172,12 @@ def _show_changes(found: Replay) -> None:
         return f"{brief(answer.value, 60)} ({brief(answer.rule)}, {brief(answer.trust)})"
 
     worst_first = sorted(found.changes, key=lambda change: change.effect)
-    for change in worst_first[:_MOST_SHOWN]:
+    for change in worst_first[:_MAX_SHOWN]:
         terminal.say(f"{change.effect.capitalize()}: {brief(change.input)}")
         known = ""
         if change.judge in ("people", "model") and change.expected is not None:
             known = f"; {_JUDGES[change.judge]} answer is {brief(change.expected, 60)}"
         line = f"  {ruling(change.before)} -> {ruling(change.after)}{known}"
         terminal.console().print(line, soft_wrap=True)
-    if (more := len(worst_first) - _MOST_SHOWN) > 0:
+    if (more := len(worst_first) - _MAX_SHOWN) > 0:
         terminal.say(f"And {more:,} more, which --json has.")

@@ -1,3 +1,4 @@
+import io
 import json
 from datetime import datetime
 
@@ -5,8 +6,8 @@ import pytest
 
 from eitherway.apps import coach
 from eitherway.apps.coach._data import sets as stored_sets
-from eitherway.apps.coach._logs.reader import Hints, read_log
-from eitherway.apps.coach._logs.table import MAX_BYTES
+from eitherway.apps.coach._importing import MAX_BYTES, read_file
+from eitherway.apps.coach._logs.reader import Hints
 from eitherway.plugin import Problem
 from tests.support.coach import STRONG, done, strong_file
 from tests.support.processes import eitherway, shared
@@ -15,7 +16,7 @@ FITNOTES = "Date,Exercise,Category,Weight (kgs),Reps,Distance,Distance Unit,Time
 
 
 def read(text, encoding="utf-8", **hints):
-    return read_log(text.encode(encoding), Hints(**hints))
+    return read_file(io.BytesIO(text.encode(encoding)), Hints(**hints))
 
 
 def exported(*fields):
@@ -161,10 +162,10 @@ def test_a_bad_row_costs_only_itself():
         "Squat,1,100,877777,0,0,": "877777 reps",
         "Squat,1,10000,5,0,0,": "10,000 kg",
         "Squat,1,NaN,5,0,0,": "The weight 'NaN'",
-        "Squat,1,100,5.5,0,0,": "no whole number",
+        "Squat,1,100,5.5,0,0,": "not a whole number",
         "Squat,1,100,0,0,0,": "no reps",
         "Squat,1,100,5,0,0,85": "RPE runs from 1 to 10",
-        "Squat,X,100,5,0,0,": "no kind of set",
+        "Squat,X,100,5,0,0,": "not a kind of set",
         "Squat,1,62,5,5,0,0,8": "11 cells under 10",
         "Running,1,0,0,5000,1500,": "--distance-unit m",
         ",1,100,5,0,0,": "exercise's name",
@@ -183,13 +184,13 @@ def test_a_bad_row_costs_only_itself():
     [
         (b"Date,Exercise,Notes\n2025-03-04,Squat,", "lacks the columns Weight, Reps"),
         (b"\x89PNG\r\n\x1a\n\x00\xff", "lacks the columns Date, Exercise, Weight, Reps"),
-        (b"PK\x03\x04", "Export the log as CSV"),
+        (b"PK\x03\x04", "export it as CSV"),
         (b" \n", "empty"),
     ],
 )
 def test_another_kind_of_file_is_explained(data, message):
     with pytest.raises(Problem, match=message):
-        read_log(data, Hints())
+        read_file(io.BytesIO(data), Hints())
 
 
 def test_a_file_past_the_limit_is_not_read(tmp_path):
@@ -235,3 +236,22 @@ def test_a_plain_table_names_no_app_and_the_formula_owns_up_to_an_unread_note(tm
     assert coach.import_log(file, unit="kg")["app"] == "a spreadsheet"
     shown = eitherway("coach", "plan", "--lift", "squat", "--note", "Torn quad").stdout
     assert "It cannot read your note" in shown
+
+
+def test_one_stray_byte_is_never_garbled_silently():
+    file = shared("workouts/one_stray_byte.csv")
+    warned = eitherway("coach", "import", file, "--unit", "kg", "--json")
+    assert json.loads(warned.stdout)["imported"] == 2
+    assert "Windows-1252" in warned.stderr
+    assert "--encoding" in warned.stderr
+    refused = eitherway("coach", "import", file, "--unit", "kg", "--encoding", "utf-8")
+    assert refused.returncode == 2
+    assert "line 3" in refused.stderr
+
+
+def test_another_encoding_can_be_named(tmp_path, caplog):
+    (file := tmp_path / "log.csv").write_text(
+        "Date,Exercise,kg,Reps\n2026-01-05,Жим,60,5", "cp1251"
+    )
+    coach.import_log(file, encoding="cp1251")
+    assert (exported("exercise"), caplog.text) == ([("Жим",)], "")

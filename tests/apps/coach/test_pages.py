@@ -158,6 +158,22 @@ def test_an_upload_is_previewed_then_charted(serve, phone, tmp_path, home):
     expect(phone.locator(".scatterlayer .trace")).to_have_count(2)
 
 
+def test_an_upload_that_is_not_unicode_can_be_read_again(serve, phone, tmp_path):
+    (file := tmp_path / "log.csv").write_text(
+        "Date,Exercise,kg,Reps\n2026-01-05,Жим,60,5", "cp1251"
+    )
+    new_lifter(phone, serve())
+    tab(phone, "Import")
+    phone.get_by_label("A CSV export").set_input_files(file)
+    press(phone, "Preview")
+    expect(phone.get_by_role("alert")).to_contain_text("read as Windows-1252")
+    phone.get_by_label("Encoding").fill("cp1251")
+    press(phone, "Read again")
+    expect(phone.get_by_role("alert")).to_have_count(0)
+    press(phone, "Import")
+    assert [row["exercise"] for row in coach.export_sets()] == ["Жим"]
+
+
 def test_the_weeks_page(server, serve, phone, tmp_path, markup):
     server.replies(answer(choice()), error(401, markup), answer(choice(greeting="Well done.")))
     run = done(0, "Running", 0, 0, metres=5000, seconds=1500)

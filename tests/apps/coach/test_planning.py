@@ -194,6 +194,9 @@ def test_the_user_s_own_numbers():
         programme_file().write_text(wrong)
         with pytest.raises(plugin.Problem, match=f"programme.toml.*({message})"):
             squat()
+    programme_file().write_text("# Größe", encoding="cp1252")
+    with pytest.raises(plugin.Problem, match="Save it as UTF-8"):
+        squat()
 
 
 @pytest.mark.parametrize(

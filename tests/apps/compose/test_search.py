@@ -21,6 +21,12 @@ def test_the_held_out_intents_meet_the_targets_and_the_baseline():
     assert sum(report["labels"].values()) == sum(report["score_histogram"].values()) == 250
 
 
+def test_intents_that_are_not_unicode_get_a_warning_unless_their_encoding_is_named(tmp_path):
+    (file := tmp_path / "cases.jsonl").write_text('{"intent": "café", "expected": null}', "cp1252")
+    assert "--encoding" in eitherway("compose", "eval", "--intents", file).stderr
+    assert eitherway("compose", "eval", "--intents", file, "--encoding", "cp1252").stderr == ""
+
+
 def test_a_regression_fails_the_eval(tmp_path):
     cases = [("login", "sign-up"), ("checkout", None)]
     lines = (json.dumps({"intent": intent, "expected": expected}) for intent, expected in cases)

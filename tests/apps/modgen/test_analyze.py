@@ -1,4 +1,5 @@
 import gzip
+import json
 import shutil
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from eitherway.apps import modgen
 from eitherway.apps.modgen._analyze.sources import analyze
 from eitherway.plugin import Problem
 from tests.support.postgres import programs
-from tests.support.processes import shared
+from tests.support.processes import eitherway, shared
 
 NOTE = "CREATE TABLE note (id integer PRIMARY KEY, n integer, changed timestamp);\n"
 MIGRATE = """
@@ -278,3 +279,32 @@ def test_a_dropped_check_gets_a_note(resolved):
     """
     notes = [f"The check constraint of {table} is left out." for table in ("part", "shop")]
     assert resolved(dump, "shop.sql")["notes"] == notes
+
+
+def test_a_latin_1_dump_keeps_its_accents_and_says_how_it_was_read(tmp_path):
+    dump = shared("schemas/latin1.mysql.sql")
+    done = eitherway("modgen", "build", dump, "-o", tmp_path / "out", "--json")
+    assert json.loads(done.stdout)["tables"] == 1
+    assert "--encoding" in done.stderr
+    module = json.loads((tmp_path / "out/module.json").read_bytes())
+    assert "['créé', 'payé']" in str(module)
+
+
+STATES = "CREATE TABLE `job` (`id` int PRIMARY KEY, `state` enum('новый','готов'));\n"
+
+
+def test_another_encoding_can_be_named(tmp_path):
+    (file := tmp_path / "dump.sql").write_text(STATES, encoding="cp1251")
+    done = eitherway("modgen", "build", file, "-o", tmp_path / "out", "--encoding", "cp1251")
+    assert done.stderr == ""
+    assert "готов" in str(json.loads((tmp_path / "out/module.json").read_bytes()))
+    with pytest.raises(Problem, match=r"line 1 .*--encoding"):
+        modgen.resolve(file, encoding="utf-8")
+
+
+def test_binary_data_in_a_dump_s_rows_does_not_spoil_its_schema(tmp_path, caplog):
+    rows = b"INSERT INTO `job` VALUES (1,_binary '\x89PNG\x81\x8d\xff');\n"
+    (file := tmp_path / "dump.sql").write_bytes(STATES.encode() + rows)
+    modgen.build(file, tmp_path / "out")
+    assert "готов" in str(json.loads((tmp_path / "out/module.json").read_bytes()))
+    assert caplog.text == ""

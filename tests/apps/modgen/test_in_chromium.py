@@ -117,3 +117,19 @@ def test_the_module_page(page, serve, odd_names, markup):
         page.get_by_role("link", name="Download").click()
     with zipfile.ZipFile(download.value.path()) as archive:
         assert "odd_names-code/app/main.py" in archive.namelist()
+
+
+def test_an_upload_that_is_not_unicode_gets_a_warning_and_a_choice(serve, page, tmp_path):
+    def upload(encoding):
+        page.get_by_label("Or a file").set_input_files(file)
+        page.get_by_label("encoding").fill(encoding)
+        page.get_by_role("button", name="Analyse").click()
+
+    (file := tmp_path / "dump.sql").write_text("CREATE TABLE заказ (id int PRIMARY KEY);", "cp1251")
+    page.goto(f"{serve()}/apps/modgen/")
+    upload("")
+    expect(page.get_by_role("alert")).to_contain_text("read as Windows-1252")
+    page.get_by_role("link", name="Upload it again").click()
+    upload("cp1251")
+    expect(page.get_by_role("rowheader")).to_have_text("заказ")
+    expect(page.get_by_role("alert")).to_have_count(0)

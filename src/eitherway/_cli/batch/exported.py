@@ -8,33 +8,42 @@ from typing import Any
 
 from eitherway._base.labels import suggest
 from eitherway._base.problem import Problem
-from eitherway._cli.batch.reading import BadRow, Row, json_objects, lines_of
+from eitherway._cli.batch.reading import MAX_FILE_BYTES, BadRow, Row, json_objects
 from eitherway._cli.terminal import brief, print_error
+from eitherway._files.text import open_text
 
 
-def read_export(file: Path, decision: str, since: float | None) -> Iterator[Row | BadRow]:
-    rows = [_checked(row) for row in json_objects(file, lines_of(file, None))]
-    names = {str(row.values["decision"]) for row in rows if isinstance(row, Row)}
+def read_export(
+    file: Path, encoding: str | None, decision: str, since: float | None
+) -> Iterator[Row | BadRow]:
+    with open_text(file, encoding=encoding, max_bytes=MAX_FILE_BYTES, warn=print_error) as text:
+        # A first pass, so that the wrong file is refused before any rule runs.
+        rows = map(_checked, json_objects(file, text))
+        _check_names(
+            file, decision, {str(r.values["decision"]) for r in rows if isinstance(r, Row)}
+        )
+        for row in map(_checked, json_objects(file, text)):
+            if isinstance(row, BadRow) or (
+                row.values["decision"] == decision and not _is_before(row.values, since)
+            ):
+                yield row
+
+
+def _check_names(file: Path, decision: str, names: set[str]) -> None:
     if not names:
         raise Problem(f"{file} holds no records. Make it with `eitherway export -o FILE`.")
     if decision not in names:
         raise Problem(f"{file} has no record of {decision!r}. {suggest(decision, sorted(names))}")
-    if others := sorted(names - {decision}):
-        print_error(
-            f"Note: {file} also has records of {brief(', '.join(others))}. They are left out."
-        )
-    for row in rows:
-        if isinstance(row, BadRow) or (
-            row.values["decision"] == decision and not _is_before(row.values, since)
-        ):
-            yield row
+    if others := brief(", ".join(sorted(names - {decision}))):
+        print_error(f"Note: {file} also has records of {others}. They are left out.")
 
 
 def _checked(row: Row | BadRow) -> Row | BadRow:
     if isinstance(row, BadRow):
         return row
     if missing := [key for key in ("decision", "input", "rule_value") if key not in row.values]:
-        return BadRow(row.line, f"It is no exported record: it has no {', '.join(missing)}.")
+        why = f"It is not a record from `eitherway export`: it has no {', '.join(missing)} field."
+        return BadRow(row.line, why)
     override = row.values.get("override")
     if override is not None and not (isinstance(override, dict) and "value" in override):
         return BadRow(row.line, 'Write its override as {"value": ...}, or null.')

@@ -25,9 +25,9 @@ _JSON_SUFFIXES = (".jsonl", ".ndjson")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
 
-def result(line: int, given: dict[str, Any], outcome: Outcome[Any]) -> Result:
+def result(line: int, inputs: dict[str, Any], outcome: Outcome[Any]) -> Result:
     fields = {name: snapshot(getattr(outcome, name)) for name in _OUTCOME_FIELDS}
-    return {"line": line, "input": given, **fields}
+    return {"line": line, "input": inputs, **fields}
 
 
 def check_output(output: Path, source: Path) -> None:
@@ -46,7 +46,7 @@ def _partial(output: Path) -> Path:
 
 @contextlib.contextmanager
 def writing(output: Path, arguments: Sequence[str]) -> Iterator[Callable[[Result], object]]:
-    """An earlier `output` is replaced only once the new one is whole."""
+    """Yields a function that writes a result. `output` is replaced only once the run is done."""
     partial = _partial(output)
     try:
         with _rows_to(partial, arguments) as write:
@@ -84,4 +84,4 @@ def _cell(value: object) -> object:
         return value
     text = sanitize(as_text(value))
     is_formula = text.startswith(("\t", "\r", "\n")) or text.lstrip().startswith(_FORMULA_STARTS)
-    return "'" * is_formula + text
+    return f"'{text}" if is_formula else text

@@ -2,33 +2,16 @@
 
 import importlib
 import importlib.util
-import inspect
 import sys
 import traceback
-from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from pydantic import PydanticUserError, TypeAdapter
-
 from eitherway._base.labels import suggest
 from eitherway._base.problem import Problem
 from eitherway._core.decision import BaseDecision
-from eitherway._core.signature import resolve
-
-
-@dataclass(frozen=True)
-class Argument:
-    name: str
-    default: Any
-    positional_only: bool
-    adapter: TypeAdapter[Any]
-
-    @property
-    def required(self) -> bool:
-        return self.default is inspect.Parameter.empty
 
 
 def load(target: str) -> BaseDecision[..., Any]:
@@ -47,30 +30,6 @@ def load(target: str) -> BaseDecision[..., Any]:
     if not isinstance(found, BaseDecision):
         raise Problem(f"{name} in {where} is not a decision. Put @ew.decision(...) on it.")
     return found
-
-
-def arguments_of(decision: BaseDecision[..., Any]) -> list[Argument]:
-    """The arguments that a file's columns can fill."""
-    rule = decision._planner.definition.rule
-    parameters = list(inspect.signature(rule).parameters.values())[len(decision._receiver) :]
-    if parameters and parameters[0].name == "self":
-        raise Problem(
-            f"{rule.__qualname__} is a method. Name it on an instance: FILE.py:obj.method."
-        )
-    return [
-        Argument(p.name, p.default, p.kind == p.POSITIONAL_ONLY, _adapter(p.annotation, rule))
-        for p in parameters
-        if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
-    ]
-
-
-def _adapter(annotation: Any, rule: Any) -> TypeAdapter[Any]:
-    try:
-        if annotation is not inspect.Parameter.empty:
-            return TypeAdapter(resolve(annotation, rule, {}))
-    except (NameError, PydanticUserError):  # A type that no file could hold, such as a connection.
-        pass
-    return TypeAdapter(Any)
 
 
 def _import(where: str) -> ModuleType:

@@ -8,8 +8,7 @@ from typing import Any
 from eitherway.apps.coach import _briefing, _importing, _planning
 from eitherway.apps.coach._data import lifters, sets
 from eitherway.apps.coach._data.tables import database
-from eitherway.apps.coach._logs.dates import Order
-from eitherway.apps.coach._logs.reader import Hints
+from eitherway.apps.coach._logs.reader import Hints, Order
 from eitherway.apps.coach._training.signals import CheckIn
 from eitherway.apps.coach._training.terms import DistanceUnit, Lift, Unit
 from eitherway.apps.coach._training.values import Value
@@ -20,7 +19,7 @@ class _When(Value):
     day: date | None
 
 
-class _Asked(_When):
+class _WorkoutRequest(_When):
     lift: Lift
     week: int | None
     one_rep_max: float | None
@@ -33,6 +32,7 @@ def import_log(
     unit: Unit | None = None,
     distance_unit: DistanceUnit | None = None,
     date_order: Order | None = None,
+    encoding: str | None = None,
     replace: bool = False,
     intelligence: bool = True,
     lifter: str | None = None,
@@ -41,13 +41,16 @@ def import_log(
 
     Args:
         unit: Of the weights, where the file names none.
-        distance_unit: Likewise. By default km goes with kg, and miles with lb.
+        distance_unit: Of the distances. By default km goes with kg, and miles with lb.
         date_order: For a file whose dates all read both ways, such as 03/04/2025.
+        encoding: Such as `cp1251`. By default UTF-8, UTF-16 or, with a warning, Windows-1252.
         replace: First remove every set that this lifter imported before. Ticked sets stay.
         intelligence: False keeps the model from writing the active weeks' briefs.
-        lifter: One who is not there yet is added.
+        lifter: A name. A new name adds a lifter.
     """
-    hints = Hints.checked(unit=unit, distance_unit=distance_unit, date_order=date_order)
+    hints = Hints.checked(
+        unit=unit, distance_unit=distance_unit, date_order=date_order, encoding=encoding
+    )
     log = _importing.read_file(file, hints)
     owner, changes = _importing.store(log, lifter, replace=replace, intelligence=intelligence)
     return {
@@ -116,10 +119,10 @@ def plan_workout(
         disruptions=disruptions,
         note=note,
     )
-    asked = _Asked.checked(
+    request = _WorkoutRequest.checked(
         lift=lift, day=day, week=week, one_rep_max=one_rep_max, strategy=strategy
     )
-    return _planning.plan(lifters.chosen(lifter), check_in=check_in, **dict(asked)).to_json()
+    return _planning.plan(lifters.chosen(lifter), check_in=check_in, **dict(request)).to_json()
 
 
 def weekly_brief(

@@ -1,7 +1,8 @@
 """Imports a training log."""
 
 import os
-from pathlib import Path
+from collections.abc import Callable
+from typing import IO
 
 from eitherway.apps.coach import _briefing
 from eitherway.apps.coach._data import lifters, sets
@@ -9,16 +10,22 @@ from eitherway.apps.coach._data.lifters import Lifter
 from eitherway.apps.coach._data.tables import database
 from eitherway.apps.coach._logs.merging import Changes, changes
 from eitherway.apps.coach._logs.reader import Hints, Log, read_log
-from eitherway.apps.coach._logs.table import MAX_BYTES, check_size
 from eitherway.apps.coach._programme_file import current_programme
 from eitherway.apps.coach._training.barbell import usual_barbell
-from eitherway.plugin import Problem
+from eitherway.plugin import Problem, open_text
+
+MAX_BYTES = 50 * 2**20
 
 
-def read_file(file: str | os.PathLike[str], hints: Hints) -> Log:
-    check_size(Path(file).stat().st_size)
-    with Path(file).open("rb") as opened:
-        return read_log(opened.read(MAX_BYTES + 1), hints)  # A pipe has no size to check.
+def read_file(
+    file: str | os.PathLike[str] | IO[bytes],
+    hints: Hints,
+    warn: Callable[[str], object] | None = None,
+) -> Log:
+    with open_text(
+        file, encoding=hints.encoding, max_bytes=MAX_BYTES, name="The file", warn=warn
+    ) as text:
+        return read_log(text, hints)
 
 
 def preview(log: Log, lifter: Lifter) -> Changes:
@@ -29,8 +36,8 @@ def preview(log: Log, lifter: Lifter) -> Changes:
 def store(
     log: Log, lifter_name: str | None, *, replace: bool = False, intelligence: bool = True
 ) -> tuple[Lifter, Changes]:
-    """The sets are stored all or nothing. The weeks follow, and a later read makes up for them."""
-    current_programme()  # A fault in it is better met before anything is stored.
+    """Store the sets, all or nothing, then write the briefs. A later read adds any missed."""
+    current_programme()  # An error in the programme must stop the import before it stores.
     if replace and not log.sets:
         raise Problem("The file holds no set, so --replace would only delete. Nothing was changed.")
     with database.writing() as connection:

@@ -1,6 +1,5 @@
 """The user's own changes to the programme's numbers."""
 
-import json
 import tomllib
 from pathlib import Path
 
@@ -15,7 +14,8 @@ def programme_file() -> Path:
 def current_programme() -> Programme:
     file = programme_file()
     try:
-        data = file.read_bytes() if file.exists() else b""
-        return programme_with(data.decode(json.detect_encoding(data), errors="replace"))
+        return programme_with(file.read_text(encoding="utf-8-sig") if file.exists() else "")
+    except UnicodeError:
+        raise Problem(f"{file} is not UTF-8, as TOML must be. Save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, Problem) as error:
         raise Problem(f"Correct or remove {file}. {error}") from None

@@ -1,6 +1,5 @@
 """Runs an engine over labelled intents, and compares the figures with a baseline."""
 
-import io
 import json
 import time
 from collections import Counter
@@ -15,7 +14,7 @@ from eitherway.apps.compose import _api, _serving
 from eitherway.apps.compose._corpus.entries import error_messages
 from eitherway.apps.compose._corpus.library import current_library
 from eitherway.apps.compose._serving import Result
-from eitherway.plugin import Problem
+from eitherway.plugin import Problem, open_text
 
 HELD_OUT = Path(__file__).with_name("intents") / "held-out.jsonl"
 
@@ -30,14 +29,14 @@ class Case(BaseModel):
     """A composition or a chunk, or None where nothing should match."""
 
 
-def read_cases(file: Path) -> list[Case]:
-    data, cases = file.read_bytes(), []
-    text = data.decode(json.detect_encoding(data), errors="replace")
-    for number, line in enumerate(io.StringIO(text, newline=None), 1):
-        try:
-            cases += [_case(line)] if line.strip() else []
-        except Problem as problem:
-            raise Problem(f"{file}, line {number}: {problem}") from None
+def read_cases(file: Path, encoding: str | None = None) -> list[Case]:
+    cases = []
+    with open_text(file, encoding=encoding) as text:
+        for number, line in enumerate(text, 1):
+            try:
+                cases += [_case(line)] if line.strip() else []
+            except Problem as problem:
+                raise Problem(f"{file}, line {number}: {problem}") from None
     if not cases:
         raise Problem(f'{file} is empty. Write a line for each {{"intent": ..., "expected": ...}}.')
     return cases
@@ -53,12 +52,12 @@ def evaluate(cases: Sequence[Case], engine: str) -> dict[str, Any]:
     pairs = list(zip(cases, results, strict=True))
     right = [_is_right(case, result) for case, result in pairs if case.expected]
     wrong = [bool(result["match"]) for case, result in pairs if not case.expected]
-    made = {
+    uis = {
         json.dumps(result["messages"]): result["messages"]
         for result in results
         if result["messages"]
     }
-    is_valid = {key: not _api.validate(messages) for key, messages in made.items()}
+    is_valid = {key: not _api.validate(messages) for key, messages in uis.items()}
     valid = [is_valid[json.dumps(result["messages"])] for result in results if result["messages"]]
     scores = Counter(
         min(90, int(r["score"] // _BIN * _BIN)) for r in results if r["score"] is not None
@@ -82,7 +81,7 @@ def evaluate(cases: Sequence[Case], engine: str) -> dict[str, Any]:
 
 
 def regressions(report: dict[str, Any], before: dict[str, Any]) -> Iterator[str]:
-    """Time is not compared, since it depends on the machine."""
+    """The figures that got worse. Time is not compared, since it depends on the machine."""
     for figure, higher_is_better in _HIGHER_IS_BETTER.items():
         old, new = before.get(figure), report[figure]
         if old is not None and new is not None:
@@ -113,7 +112,7 @@ def _share(verdicts: Sequence[bool]) -> float | None:
 
 
 def read_baseline(file: Path | None, engine: str) -> dict[str, Any]:
-    """With no file, only an invalid UI is a regression."""
+    """The figures to compare with. With no file, only an invalid UI is a regression."""
     if file is None:
         return {"validity": 1.0}
     try:
@@ -122,7 +121,7 @@ def read_baseline(file: Path | None, engine: str) -> dict[str, Any]:
         its_engine = before["engine"]
     except (ValueError, KeyError, TypeError):
         raise Problem(
-            f"{file} is no baseline. Write one with: compose eval --json > FILE"
+            f"{file} is not a baseline. Write one with: compose eval --json > FILE"
         ) from None
     if its_engine != engine:
         raise Problem(f"{file} is a baseline for {its_engine}. Give --engine {its_engine}.")

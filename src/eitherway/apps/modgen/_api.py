@@ -14,7 +14,11 @@ from eitherway.apps.modgen._resolving import Mode, Resolution
 
 
 def resolve(
-    source: str | os.PathLike[str], *, mode: Mode = "auto", describe: str = ""
+    source: str | os.PathLike[str],
+    *,
+    mode: Mode = "auto",
+    describe: str = "",
+    encoding: str | None = None,
 ) -> dict[str, Any]:
     """Analyse a data model, and say which form its module takes and why.
 
@@ -22,8 +26,9 @@ def resolve(
         source: A SQL dump, a SQLite file, a YAML spec, or a database's URL, which is only read.
         mode: Any but `auto` is obeyed. `both` is `visual` and `code`.
         describe: What the module must do.
+        encoding: Such as `cp1251`. By default UTF-8, UTF-16 or, with a warning, Windows-1252.
     """
-    return report(*_resolved(source, mode, describe))
+    return report(*_resolved(source, mode, describe, encoding))
 
 
 def build(
@@ -33,14 +38,15 @@ def build(
     mode: Mode = "auto",
     describe: str = "",
     force: bool = False,
+    encoding: str | None = None,
 ) -> dict[str, Any]:
-    """Write the module. Gives what `resolve` does, and its `files`.
+    """Write the module. Returns what `resolve` returns, and its `files`.
 
     Args:
         force: Write into a folder that is not empty, over any file of the same name.
     """
     outputs.check_free(Path(folder), force=force)
-    schema, resolution = _resolved(source, mode, describe)
+    schema, resolution = _resolved(source, mode, describe, encoding)
     files = outputs.execute(schema, resolution.form)
     outputs.write(files, Path(folder))
     return report(schema, resolution) | {"files": list(files)}
@@ -72,8 +78,8 @@ def report(schema: Schema, resolution: Resolution) -> dict[str, Any]:
 
 
 def _resolved(
-    source: str | os.PathLike[str], mode: str, describe: str
+    source: str | os.PathLike[str], mode: str, describe: str, encoding: str | None
 ) -> tuple[Schema, Resolution]:
     asked = _resolving.check_request(mode, describe)
-    schema = analyze(os.fspath(source))
+    schema = analyze(os.fspath(source), encoding)
     return schema, _resolving.resolve(schema, asked, describe)

@@ -15,20 +15,25 @@ from eitherway.plugin import Problem, say, say_json
 commands = typer.Typer(no_args_is_help=True, help="From a database schema to a working module.")
 
 Source = Annotated[str, typer.Argument(help="A SQL dump, a YAML spec or a database's URL.")]
-Wanted = Annotated[Mode, typer.Option(help="both is visual and code. Only auto chooses.")]
+ModeOption = Annotated[Mode, typer.Option(help="both is visual and code. Only auto chooses.")]
 Describe = Annotated[str, typer.Option(help="What the module must do.")]
+Encoding = Annotated[str | None, typer.Option(help="The file's, such as cp1251.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone on stdout.")]
 
-_MOST_LISTED = 20
+_MAX_LISTED = 20
 _NOT_ENTITIES = ("join", "partition", "bookkeeping")
 
 
 @commands.command()
 def resolve(
-    source: Source, mode: Wanted = "auto", describe: Describe = "", as_json: AsJson = False
+    source: Source,
+    mode: ModeOption = "auto",
+    describe: Describe = "",
+    encoding: Encoding = None,
+    as_json: AsJson = False,
 ) -> None:
     """Analyse a data model, and say which form its module takes."""
-    found = _api.resolve(source, mode=mode, describe=describe)
+    found = _api.resolve(source, mode=mode, describe=describe, encoding=encoding)
     (say_json if as_json else _describe)(found)
 
 
@@ -36,13 +41,14 @@ def resolve(
 def build(
     source: Source,
     folder: Annotated[Path, typer.Option("-o", "--output", help="Where to write it.")],
-    mode: Wanted = "auto",
+    mode: ModeOption = "auto",
     describe: Describe = "",
     force: Annotated[bool, typer.Option("--force", help="Even if the folder has files.")] = False,
+    encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Write the module."""
-    built = _api.build(source, folder, mode=mode, describe=describe, force=force)
+    built = _api.build(source, folder, mode=mode, describe=describe, force=force, encoding=encoding)
     if as_json:
         say_json(built)
         return
@@ -86,11 +92,8 @@ def _describe(found: dict[str, Any]) -> None:
     roles = Counter(found["roles"].values())
     others = ", ".join(f"{role}: {roles[role]}" for role in _NOT_ENTITIES if roles[role])
     say(f"{found['mode']}: {found['why']}", "")
-    say(
-        f"Read as {found['dialect']}. Tables: {found['tables']}. Entities: {found['entities']}"
-        + f" ({others})" * bool(others)
-        + "."
-    )
+    counts = f"Read as {found['dialect']}. Tables: {found['tables']}. Entities: {found['entities']}"
+    say(f"{counts} ({others})." if others else f"{counts}.")
 
     def where(one: dict[str, Any]) -> str:
         return f"line {one['line']}: " if one["line"] else ""
@@ -110,6 +113,6 @@ def _describe(found: dict[str, Any]) -> None:
         "Notes": found["notes"],
     }.items():
         if lines:
-            say(f"{title}:", *(f"  {line}" for line in lines[:_MOST_LISTED]))
-        if len(lines) > _MOST_LISTED:
-            say(f"  and {len(lines) - _MOST_LISTED:,} more, which --json lists")
+            say(f"{title}:", *(f"  {line}" for line in lines[:_MAX_LISTED]))
+        if len(lines) > _MAX_LISTED:
+            say(f"  and {len(lines) - _MAX_LISTED:,} more, which --json lists")

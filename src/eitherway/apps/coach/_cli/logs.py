@@ -8,24 +8,27 @@ import typer
 
 from eitherway.apps.coach._api import export_sets, import_log
 from eitherway.apps.coach._cli.options import AsJson, Intelligence, Who
-from eitherway.apps.coach._logs.dates import Order
+from eitherway.apps.coach._logs.reader import Order
 from eitherway.apps.coach._training.terms import DistanceUnit, Unit, counted
 from eitherway.plugin import say, say_json
 
-_MOST_SHOWN = 20
+_MAX_SHOWN = 20
 
 
 def import_(
     file: Annotated[Path, typer.Argument(help="A CSV export of Strong, Hevy or FitNotes.")],
-    unit: Annotated[Unit | None, typer.Option(help="Where the file names none.")] = None,
+    unit: Annotated[
+        Unit | None, typer.Option(help="Of the weights, if the file names none.")
+    ] = None,
     distance_unit: Annotated[
-        DistanceUnit | None, typer.Option(help="Likewise. By default km with kg, and mi with lb.")
+        DistanceUnit | None, typer.Option(help="By default km with kg, and mi with lb.")
     ] = None,
     date_order: Annotated[
         Order | None, typer.Option(help="Where every date reads both ways.")
     ] = None,
+    encoding: Annotated[str | None, typer.Option(help="The file's, such as cp1251.")] = None,
     replace: Annotated[
-        bool, typer.Option("--replace", help="In place of all that this lifter imported before.")
+        bool, typer.Option("--replace", help="First remove this lifter's earlier imports.")
     ] = False,
     intelligence: Intelligence = True,
     lifter: Who = None,
@@ -37,6 +40,7 @@ def import_(
         unit=unit,
         distance_unit=distance_unit,
         date_order=date_order,
+        encoding=encoding,
         replace=replace,
         intelligence=intelligence,
         lifter=lifter,
@@ -50,8 +54,8 @@ def import_(
         say(f"Already there: {counted(done['known'], 'set')}.")
     if done["corrected"]:
         say(f"Corrected to {unit}: {counted(done['corrected'], 'set')}.")
-    say(*(f"Skipped line {row['line']}: {row['why']}" for row in done["skipped"][:_MOST_SHOWN]))
-    if (more := len(done["skipped"]) - _MOST_SHOWN) > 0:
+    say(*(f"Skipped line {row['line']}: {row['why']}" for row in done["skipped"][:_MAX_SHOWN]))
+    if (more := len(done["skipped"]) - _MAX_SHOWN) > 0:
         say(f"Skipped {counted(more, 'more line')}. --json lists them all.")
 
 

@@ -44,7 +44,7 @@ _NAMES: dict[Field, tuple[str, ...]] = {
 
 
 class Column(NamedTuple):
-    place: int
+    position: int
     unit: str | None
     """The unit that its header names."""
 
@@ -60,25 +60,25 @@ class Header:
 
     @property
     def app(self) -> str:
-        named = "".join(words(self.cells[self.columns["exercise"][0].place]))
+        named = "".join(words(self.cells[self.columns["exercise"][0].position]))
         if named == "exercise" and "category" not in (cell.strip().lower() for cell in self.cells):
             return "a spreadsheet"
         return {"exercisetitle": "Hevy", "exercise": "FitNotes"}.get(named, "Strong")
 
     @property
     def ends_in_free_text(self) -> bool:
-        return any(c.place == len(self.cells) - 1 for c in self.columns.get("note", []))
+        return any(c.position == len(self.cells) - 1 for c in self.columns.get("note", []))
 
 
 def read_header(cells: Sequence[str]) -> Header:
     columns: dict[Field, list[Column]] = {}
-    for place, cell in enumerate(cells):
+    for position, cell in enumerate(cells):
         *name, last = words(cell) or [""]
         unit = UNITS.get(last)
         if unit and not name:  # Strong's oldest files name a column by its unit alone.
             name = ["weight" if unit in ("kg", "lb") else "distance"]
         if field := _FIELDS.get("".join(name if unit else [*name, last])):
-            columns.setdefault(field, []).append(Column(place, unit))
+            columns.setdefault(field, []).append(Column(position, unit))
     return Header(cells, columns)
 
 

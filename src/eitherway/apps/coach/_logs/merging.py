@@ -19,7 +19,7 @@ class Changes(NamedTuple):
 
 
 def changes(log: Log, stored: Mapping[int, LoggedSet]) -> Changes:
-    """A stored set answers for one set of the file, so three alike in a workout stay three."""
+    """Each stored set matches at most one of the file's, so three equal sets stay three."""
     unmatched = _Pool(stored.items())
     new = log.sets
     for near in (_NEAR[:1], _NEAR) if stored else ():
@@ -42,10 +42,10 @@ class _Pool:
     def __init__(self, sets: Iterable[tuple[int, LoggedSet]]) -> None:
         self._ids: dict[object, dict[tuple[int, int], list[int]]] = defaultdict(dict)
         for set_id, done in sets:
-            self._ids[_alike(done)].setdefault(_amounts(done), []).append(set_id)
+            self._ids[_key(done)].setdefault(_amounts(done), []).append(set_id)
 
     def take(self, done: LoggedSet, near: list[tuple[int, int]]) -> int | None:
-        if alike := self._ids.get(_alike(done)):
+        if alike := self._ids.get(_key(done)):
             kg, metres = _amounts(done)
             for more_kg, more_metres in near:
                 if ids := alike.get((kg + more_kg, metres + more_metres)):
@@ -53,8 +53,8 @@ class _Pool:
         return None
 
 
-def _alike(done: LoggedSet) -> object:
-    """To the minute, as a spreadsheet drops the seconds."""
+def _key(done: LoggedSet) -> object:
+    """What two equal sets share. The time is to the minute, as a spreadsheet drops seconds."""
     at = done.at.replace(second=0)
     return at, done.exercise.casefold(), done.reps, done.warmup, round(done.seconds)
 

@@ -1,15 +1,15 @@
 """From an export's rows to sets."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from functools import cache
 from itertools import takewhile
-from typing import Literal, TypedDict
+from typing import Literal, TextIO, TypedDict
 
 from eitherway.apps.coach._logs.amounts import Amounts
-from eitherway.apps.coach._logs.columns import UNITS, Field
-from eitherway.apps.coach._logs.dates import AmbiguousDate, Dates, Order
-from eitherway.apps.coach._logs.table import Table, read_table
+from eitherway.apps.coach._logs.columns import UNITS, Field, Header, read_header
 from eitherway.apps.coach._training.history import LoggedSet
 from eitherway.apps.coach._training.terms import (
     DISTANCE_WITH,
@@ -21,24 +21,32 @@ from eitherway.apps.coach._training.terms import (
     words,
 )
 from eitherway.apps.coach._training.values import Value, one_line
-from eitherway.plugin import Problem
+from eitherway.plugin import DateColumn, Problem, Table
 
-# Past these, a figure is a slip of the thumb.
-_MOST_REPS, _MOST_LOADED_REPS = 2000, 200
-_MOST_KG, _MOST_ASSISTANCE_KG = 1000, 200
-_MOST_KM, _MOST_HOURS = 1000, 24
-_LONGEST_NAME = 200
+Order = Literal["day-first", "month-first"]
+
+# A figure past these is a typing mistake.
+_MAX_REPS, _MAX_LOADED_REPS = 2000, 200
+_MAX_KG, _MAX_ASSISTANCE_KG = 1000, 200
+_MAX_KM, _MAX_HOURS = 1000, 24
+_MAX_NAME_LENGTH = 200
+_YEARS = range(1950, 3000)
+
+# A spreadsheet may save a date as its count of days.
+_SERIAL_DATE = re.compile(r"[2-7]\d{4}(?:[.,]\d+)?")
+_SERIAL_ZERO = datetime(1899, 12, 30)
 
 _WARMUP = frozenset({"w", "warmup"})
 _WORKING = frozenset({"", "normal", "f", "failure", "d", "drop", "dropset"})
 
 
 class Hints(Value):
-    """What the user says of a file. Each applies only where the file itself is silent."""
+    """What the user says about a file. Units and order apply only where the file is silent."""
 
     unit: Unit | None = None
     distance_unit: DistanceUnit | None = None
     date_order: Order | None = None
+    encoding: str | None = None
 
 
 class Skipped(TypedDict):
@@ -46,7 +54,7 @@ class Skipped(TypedDict):
     why: str
 
 
-class Unsaid(Problem):
+class MissingHint(Problem):
     """The file cannot be read without a hint."""
 
     def __init__(self, hint: Literal["unit", "date_order"], cause: str, fix: str) -> None:
@@ -60,57 +68,71 @@ class Log:
     sets: list[LoggedSet] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     units: Counter[str] = field(default_factory=Counter)
-    """How many weights were written in each."""
+    """How many weights were written in each unit."""
     assumed_unit: Unit | None = None
     """The user's unit, if the file's weights had none."""
 
 
-def read_log(data: bytes, hints: Hints) -> Log:
-    """Raises `Problem` for the file. A row that is wrong costs only itself."""
-    table = read_table(data)
-    reader = _Reader(table, hints)
-    for line, cells in table.rows:
+def read_log(text: TextIO, hints: Hints) -> Log:
+    """Read an export. A bad row is skipped, and a file that is no export raises `Problem`."""
+    table = Table(text, lambda cells: read_header(cells).missing, lenient=True)
+    if not table.header:
+        raise Problem("The file is empty. Export the log again.")
+    header, rows = read_header(table.header), list(table)
+    if missing := [name.capitalize() for name in header.missing]:
+        raise Problem(
+            "This is not an export of Strong, Hevy or FitNotes: it lacks the "
+            f"{'columns' if len(missing) > 1 else 'column'} {', '.join(missing)}. Export the "
+            "workouts as CSV, or name the columns Date, Exercise, Weight and Reps."
+        )
+    reader = _Reader(header, [row.cells for row in rows], table.delimiter, hints)
+    for row in rows:
         try:
-            if found := reader.set_in(cells):
+            if found := reader.set_in(row.cells, row.ends_line):
                 reader.log.sets.append(found)
         except ValueError as error:
-            reader.log.skipped.append({"line": line, "why": str(error)})
-        except AmbiguousDate as date:
-            cause = f"Line {line}: in {date}, the day or the month could come first."
+            reader.log.skipped.append({"line": row.line, "why": str(error)})
+        except _AmbiguousDate as date:
+            cause = f"Line {row.line}: in {date}, the day or the month could come first."
             fix = "Give --date-order day-first or --date-order month-first."
-            raise Unsaid("date_order", cause, fix) from None
+            raise MissingHint("date_order", cause, fix) from None
     return reader.log
 
 
+class _AmbiguousDate(Exception):
+    """Its message is the cell."""
+
+
 class _Reader:
-    def __init__(self, table: Table, hints: Hints) -> None:
-        self.log = Log(table.header.app)
-        self._header, self._width, self._hints = table.header, table.width, hints
-        rows = [row.cells for row in table.rows if row.cells]
-        self._dates = Dates((self._cell(cells, "date") for cells in rows), hints.date_order)
+    def __init__(self, header: Header, rows: list[list[str]], delimiter: str, hints: Hints) -> None:
+        self.log = Log(header.app)
+        self._header, self._hints = header, hints
+        widths, width = Counter(map(len, rows)), len(header.cells)
+        self._usual_width = max(widths, key=lambda w: (widths[w], w == width), default=0)
+        dates = DateColumn({self._cell(cells, "date") for cells in rows}, order=hints.date_order)
         figures: tuple[Field, ...] = ("weight", "reps", "distance", "rpe")
-        amounts = Amounts((self._cell(c, f) for c in rows for f in figures), table.delimiter)
+        amounts = Amounts({self._cell(c, f) for c in rows for f in figures}, delimiter)
         # A log repeats a few hundred spellings over and over.
         self._with_unit, self._plain = cache(amounts.with_unit), cache(amounts.plain)
-        self._seconds = cache(amounts.seconds)
+        self._seconds, self._date = cache(amounts.seconds), cache(lambda cell: _date(dates, cell))
         self._name, self._word = cache(one_line), cache(lambda cell: "".join(words(cell)))
 
-    def set_in(self, cells: list[str] | None) -> LoggedSet | None:
-        """None for a row that is no set, such as a rest timer. Raises `ValueError`."""
-        if cells is None:
-            raise ValueError("Its quotes do not match.")
+    def set_in(self, cells: list[str], ends_line: bool) -> LoggedSet | None:
+        """The row's set, or None for a row such as a rest timer. Raises `ValueError`."""
         width = len(self._header.cells)
-        if len(cells) <= self._header.columns["reps"][0].place:
+        # A short row at the very end of the file may have lost digits of its last number.
+        is_cut_off = not ends_line and len(cells) < min(self._usual_width, width)
+        if is_cut_off or len(cells) <= self._header.columns["reps"][0].position:
             raise ValueError(f"It does not reach across the {width} columns. Is it cut off?")
         cells = self._with_whole_name(cells) if len(cells) > width else cells
-        is_too_wide = len(cells) > self._width or any(cells[width:])
+        is_too_wide = len(cells) > max(self._usual_width, width) or any(cells[width:])
         if is_too_wide and not (self._header.ends_in_free_text and cells[width - 1]):
             raise ValueError(f"It has {len(cells)} cells under {width} columns.")
         return self._set(cells)
 
     def _with_whole_name(self, cells: list[str]) -> list[str]:
         """FitNotes leaves a comma in a name unquoted. That pushes words into the weight's place."""
-        name, weight = (self._header.columns[f][0].place for f in ("exercise", "weight"))
+        name, weight = (self._header.columns[f][0].position for f in ("exercise", "weight"))
         extra = len(cells) - len(self._header.cells) if name < weight else 0
         end = name + 1 + len([*takewhile(self._is_words, cells[weight : weight + extra])])
         return [*cells[:name], ", ".join(cells[name:end]), *cells[end:]]
@@ -129,10 +151,10 @@ class _Reader:
         reps = self._plain(self._cell(cells, "reps"), "number of reps")
         if not (kind.isdecimal() or kind in _WARMUP or kind in _WORKING):
             if weight or reps or distance:
-                raise ValueError(f"{self._cell(cells, 'kind')[:40]!r} is no kind of set.")
+                raise ValueError(f"{self._cell(cells, 'kind')[:40]!r} is not a kind of set.")
             return None  # A rest timer or a note, in whatever language.
         done = LoggedSet(
-            at=self._dates.read(self._cell(cells, "date")),
+            at=self._date(self._cell(cells, "date")),
             exercise=self._name(self._cell(cells, "exercise")),
             reps=int(reps),
             warmup=kind in _WARMUP,
@@ -141,20 +163,22 @@ class _Reader:
             weight_kg=weight and round(weight * self._kg_in(weight_unit), 3),
             metres=distance and round(distance * self._metres_in(distance_unit), 1),
         )
-        if slip := f"{reps:g} is no whole number of reps." if reps % 1 else _slip(done):
-            raise ValueError(slip)
+        if mistake := f"{reps:g} is not a whole number of reps." if reps % 1 else _mistake(done):
+            raise ValueError(mistake)
         return done
 
     def _cell(self, cells: list[str], field: Field) -> str:
-        for place, _ in self._header.columns.get(field, ()):
-            if place < len(cells) and cells[place]:
-                return cells[place]
+        for position, _ in self._header.columns.get(field, ()):
+            if position < len(cells) and cells[position]:
+                return cells[position]
         return ""
 
     def _measure(self, cells: list[str], field: Field, units: Field) -> tuple[float, str | None]:
-        """The unit is the cell's own, the row's or the header's."""
-        for place, in_header in self._header.columns.get(field, ()):
-            amount, in_cell = self._with_unit(cells[place] if place < len(cells) else "", field)
+        """An amount, with the unit from its cell, else its row, else its header."""
+        for position, in_header in self._header.columns.get(field, ()):
+            amount, in_cell = self._with_unit(
+                cells[position] if position < len(cells) else "", field
+            )
             if amount:
                 in_row = self._word(self._cell(cells, units))
                 return amount, in_cell or UNITS.get(in_row, in_row) or in_header
@@ -164,35 +188,47 @@ class _Reader:
         if not unit:
             unit = self.log.assumed_unit = self._users_unit("weights")
         if unit not in KG_IN:
-            raise ValueError(f"{unit[:40]!r} is no unit of weight. Use kg or lb.")
+            raise ValueError(f"{unit[:40]!r} is not a unit of weight. Use kg or lb.")
         self.log.units[unit] += 1
         return KG_IN[unit]
 
     def _metres_in(self, unit: str | None) -> float:
         unit = unit or self._hints.distance_unit or DISTANCE_WITH[self._users_unit("distances")]
         if unit not in METRES_IN:
-            raise ValueError(f"{unit[:40]!r} is no unit of distance. Use km, mi or m.")
+            raise ValueError(f"{unit[:40]!r} is not a unit of distance. Use km, mi or m.")
         return METRES_IN[unit]
 
     def _users_unit(self, what: str) -> Unit:
         if not self._hints.unit:
             cause = f"The file does not say which unit its {what} are in."
-            raise Unsaid("unit", cause, "Give --unit kg or --unit lb. Nothing was stored.")
+            raise MissingHint("unit", cause, "Give --unit kg or --unit lb. Nothing was stored.")
         return self._hints.unit
 
 
-def _slip(done: LoggedSet) -> str | None:
-    if not 0 < len(done.exercise) <= _LONGEST_NAME:
-        return f"It needs an exercise's name, of at most {_LONGEST_NAME} characters."
+def _date(column: DateColumn, cell: str) -> datetime:
+    """The lifter's own time of day, with no zone. Raises `ValueError` or `_AmbiguousDate`."""
+    if _SERIAL_DATE.fullmatch(cell):
+        return _SERIAL_ZERO + timedelta(seconds=round(float(cell.replace(",", ".")) * 86400))
+    readings = column.readings(cell)
+    if not readings or readings[0].year not in _YEARS:
+        raise ValueError(f"{cell[:40]!r} is not a date. Write it like 2026-01-31.")
+    if len(readings) > 1:
+        raise _AmbiguousDate(cell[:40])
+    return readings[0].replace(tzinfo=None, microsecond=0)
+
+
+def _mistake(done: LoggedSet) -> str | None:
+    if not 0 < len(done.exercise) <= _MAX_NAME_LENGTH:
+        return f"It needs an exercise's name, of at most {_MAX_NAME_LENGTH} characters."
     if not (done.reps or done.metres or done.seconds):
         return "It has no reps, distance or time."
-    if not 0 <= done.reps <= (_MOST_LOADED_REPS if done.weight_kg > 0 else _MOST_REPS):
+    if not 0 <= done.reps <= (_MAX_LOADED_REPS if done.weight_kg > 0 else _MAX_REPS):
         return f"{done.reps} reps is not believable."
-    if not -_MOST_ASSISTANCE_KG <= done.weight_kg <= _MOST_KG:
+    if not -_MAX_ASSISTANCE_KG <= done.weight_kg <= _MAX_KG:
         return f"{figure(done.weight_kg)} kg is not believable."
-    if not 0 <= done.metres <= _MOST_KM * 1000:
+    if not 0 <= done.metres <= _MAX_KM * 1000:
         return f"{figure(done.metres / 1000)} km is not believable. Is it --distance-unit m?"
-    if not 0 <= done.seconds <= _MOST_HOURS * 3600:
+    if not 0 <= done.seconds <= _MAX_HOURS * 3600:
         return f"{figure(done.seconds / 3600, 1)} hours is not believable."
     if done.rpe and not 1 <= done.rpe <= 10:
         return f"An RPE runs from 1 to 10, not {done.rpe:g}."

@@ -5,14 +5,15 @@ import secrets
 import time
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from starlette.datastructures import UploadFile
 
 from eitherway.apps.coach import _importing
-from eitherway.apps.coach._logs.reader import Hints, Unsaid
-from eitherway.apps.coach._logs.table import check_size
-from eitherway.apps.coach._web.frame import Who, go_to, page
+from eitherway.apps.coach._importing import MAX_BYTES
+from eitherway.apps.coach._logs.reader import Hints, MissingHint
+from eitherway.apps.coach._web.frame import Who, go_to, page, text
 from eitherway.plugin import Problem, data_folder
 
 router = APIRouter(prefix="/{lifter_id:int}/import")
@@ -29,7 +30,7 @@ def _folder() -> Path:
     return folder
 
 
-def _waiting(token: str) -> Path:
+def _uploaded(token: str) -> Path:
     if re.fullmatch("[0-9a-f]{32}", token) and (file := _folder() / token).exists():
         return file
     raise HTTPException(404, "That upload was imported already, or is over an hour old.")
@@ -39,8 +40,8 @@ def _hints(request: Request) -> Hints:
     return Hints.checked(**{n: request.query_params.get(n) or None for n in Hints.model_fields})
 
 
-Waiting = Annotated[Path, Depends(_waiting)]
-Said = Annotated[Hints, Depends(_hints)]
+Uploaded = Annotated[Path, Depends(_uploaded)]
+ChosenHints = Annotated[Hints, Depends(_hints)]
 
 
 @router.get("")
@@ -53,33 +54,47 @@ async def upload(request: Request, lifter: Who) -> Response:
     try:
         if not (size := request.headers.get("content-length", "")).isdecimal():
             raise Problem("The upload does not say its size. Send it from this page.")
-        check_size(int(size))
+        if int(size) > MAX_BYTES:
+            raise Problem(f"The file is over the limit of {MAX_BYTES >> 20} MB. Split it by date.")
         async with request.form(max_files=1) as form:
             if not isinstance(file := form.get("file"), UploadFile):
                 raise Problem("Choose a file.")
             token = secrets.token_hex(16)
             (_folder() / token).write_bytes(await file.read())
+            encoding = text(form, "encoding")
     except Problem as problem:
         return page(request, "upload", lifter, problem, imported=None)
-    return go_to(lifter.id, f"import/{token}")
+    query = f"?{urlencode({'encoding': encoding})}" if encoding else ""
+    return go_to(lifter.id, f"import/{token}{query}")
 
 
 @router.get("/{token}")
-def show_preview(request: Request, lifter: Who, file: Waiting, hints: Said) -> Response:
+def show_preview(request: Request, lifter: Who, file: Uploaded, hints: ChosenHints) -> Response:
+    warnings: list[str] = []
     try:
-        log = _importing.read_file(file, hints)
-    except Unsaid as question:
+        log = _importing.read_file(file, hints, warnings.append)
+    except MissingHint as question:
         return page(request, "preview", lifter, question=question, hints=hints)
     except Problem as problem:
         file.unlink(missing_ok=True)
         return page(request, "upload", lifter, problem, imported=None)
     changes = _importing.preview(log, lifter)
     newest = sorted(changes.new, key=lambda done: done.at, reverse=True)
-    return page(request, "preview", lifter, log=log, changes=changes, newest=newest, hints=hints)
+    return page(
+        request,
+        "preview",
+        lifter,
+        log=log,
+        changes=changes,
+        newest=newest,
+        hints=hints,
+        warnings=warnings,
+    )
 
 
 @router.post("/{token}")
-def confirm(lifter: Who, file: Waiting, hints: Said) -> Response:
-    _, changes = _importing.store(_importing.read_file(file, hints), lifter.name)
+def confirm(lifter: Who, file: Uploaded, hints: ChosenHints) -> Response:
+    log = _importing.read_file(file, hints, warn=lambda _: None)  # The preview has shown it.
+    _, changes = _importing.store(log, lifter.name)
     file.unlink(missing_ok=True)
     return go_to(lifter.id, f"import?imported={len(changes.new) + len(changes.corrected)}")

@@ -72,12 +72,14 @@ def evaluate(
         Path | None, typer.Option(help="An earlier --json report to compare with.")
     ] = None,
     intents: Annotated[Path | None, typer.Option(help="JSON Lines: intent, expected.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="Of --intents, such as cp1251.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure an engine on labelled requests, and fail on a regression."""
     engine = engine or "zettel"
     before = _evaluation.read_baseline(baseline, engine)
-    report = _evaluation.evaluate(_evaluation.read_cases(intents or _evaluation.HELD_OUT), engine)
+    cases = _evaluation.read_cases(intents or _evaluation.HELD_OUT, encoding)
+    report = _evaluation.evaluate(cases, engine)
     if as_json:
         say_json(report)
     else:

@@ -14,13 +14,15 @@ Engine = Annotated[
     str | None, typer.Option(help="zettel (the default), chunk-zettel or free-form.")
 ]
 
-_MOST_BYTES = 10 * 2**20
+_MAX_BYTES = 10 * 2**20
 
 
 def read_json(file: Path) -> Any:
-    if file.stat().st_size > _MOST_BYTES:
-        raise Problem(f"{file} is over the limit of {_MOST_BYTES >> 20} MB.")
+    if file.stat().st_size > _MAX_BYTES:
+        raise Problem(f"{file} is over the limit of {_MAX_BYTES >> 20} MB.")
     try:
         return json.loads(file.read_bytes())
+    except UnicodeError:
+        raise Problem(f"{file} is not UTF-8, as JSON must be. Save it as UTF-8.") from None
     except (ValueError, RecursionError) as error:
         raise Problem(f"{file} is not JSON: {error}.") from None

@@ -21,19 +21,20 @@ from eitherway.plugin import Problem, render
 
 router = APIRouter()
 
-_MOST_BYTES = 200 * 2**20
-_MOST_KEPT = 32
+_MAX_BYTES = 200 * 2**20
+_MAX_KEPT = 32
 
 
 @dataclass
-class _Work:
+class _Analysis:
     schema: Schema
     describe: str
+    warnings: list[str]
     mode: Mode = "auto"
     auto: Resolution | None = None
     """AUTO's answer, asked for once however often the mode is toggled."""
     preferred: Chosen | None = None
-    """The last of AUTO's two that the person settled on."""
+    """The person's latest choice between the two forms that AUTO chooses from."""
 
     @property
     def resolution(self) -> Resolution:
@@ -48,23 +49,23 @@ class _Work:
             self.auto = _resolving.resolve(self.schema, mode, self.describe)
         if (outcome := self.auto and self.auto.outcome) and mode != "visual" and mode != "both":
             chosen = outcome.value if mode == "auto" else mode
-            if chosen != (self.preferred or outcome.value):  # Going back takes an override back.
+            if chosen != (self.preferred or outcome.value):  # Switching back undoes it.
                 choose_form.override(outcome.id, chosen)
                 self.preferred = chosen
         self.mode = mode
 
 
-_kept: dict[str, _Work] = {}
-_keeping = threading.Lock()
+_analyses: dict[str, _Analysis] = {}
+_analyses_lock = threading.Lock()
 
 
-def _work(key: str) -> _Work:
-    if work := _kept.get(key):
+def _work(key: str) -> _Analysis:
+    if work := _analyses.get(key):
         return work
     raise HTTPException(404, "The console no longer has that schema. Give it again.")
 
 
-Work = Annotated[_Work, Depends(_work)]
+Analysis = Annotated[_Analysis, Depends(_work)]
 
 
 @router.get("/")
@@ -75,11 +76,11 @@ def start(request: Request) -> Response:
 @router.post("/")
 async def analyse(request: Request) -> Response:
     size = request.headers.get("content-length", "")
-    if not size.isdecimal() or int(size) > _MOST_BYTES:
-        too_large = f"The page takes up to {_MOST_BYTES >> 20} MB. Use `eitherway modgen build`."
+    if not size.isdecimal() or int(size) > _MAX_BYTES:
+        too_large = f"The page takes up to {_MAX_BYTES >> 20} MB. Use `eitherway modgen build`."
         return _form(request, {}, too_large)
     async with request.form(max_files=1, max_part_size=10 * 2**20) as form:
-        typed = {name: str(form.get(name, "")) for name in ("text", "describe", "mode")}
+        typed = {name: str(form.get(name, "")) for name in ("text", "describe", "mode", "encoding")}
         file = form.get("file")
         try:
             key = await run_in_threadpool(
@@ -91,19 +92,19 @@ async def analyse(request: Request) -> Response:
 
 
 @router.get("/{key}")
-def show(request: Request, key: str, work: Work) -> Response:
+def show(request: Request, key: str, work: Analysis) -> Response:
     found = _api.report(work.schema, work.resolution)
     return render(request, "modgen/module.html", key=key, work=work, found=found, modes=MODES)
 
 
 @router.post("/{key}")
-def toggle(key: str, work: Work, mode: Annotated[Mode, Form()]) -> Response:
+def toggle(key: str, work: Analysis, mode: Annotated[Mode, Form()]) -> Response:
     work.switch_to(mode)
     return RedirectResponse(f"/apps/modgen/{key}", 303)
 
 
 @router.get("/{key}/download")
-def download(work: Work) -> Response:
+def download(work: Analysis) -> Response:
     form = work.resolution.form
     name = f"{snake(work.schema.name)[:60] or 'module'}-{form}"
     archive = outputs.zipped(outputs.execute(work.schema, form), name)
@@ -113,16 +114,19 @@ def download(work: Work) -> Response:
 
 def _begin(typed: dict[str, str], file: UploadFile | None) -> str:
     mode = _resolving.check_request(typed["mode"] or "auto", typed["describe"])
+    warnings: list[str] = []
     if file and file.filename:
-        schema = analyze_stream(file.filename, file.file)
+        encoding = typed["encoding"].strip() or None
+        schema = analyze_stream(file.filename, file.file, encoding, warnings.append)
     else:
-        schema = analyze_stream("module", io.BytesIO(typed["text"].encode(errors="replace")))
-    work, key = _Work(schema, typed["describe"]), secrets.token_hex(8)
+        pasted = io.BytesIO(typed["text"].encode(errors="replace"))
+        schema = analyze_stream("module", pasted, "utf-8")
+    work, key = _Analysis(schema, typed["describe"], warnings), secrets.token_hex(8)
     work.switch_to(mode)
-    with _keeping:
-        _kept[key] = work
-        if len(_kept) > _MOST_KEPT:
-            del _kept[next(iter(_kept))]
+    with _analyses_lock:
+        _analyses[key] = work
+        if len(_analyses) > _MAX_KEPT:
+            del _analyses[next(iter(_analyses))]
     return key
 
 

@@ -1,10 +1,14 @@
-"""A run's closing account: who answered and why."""
+"""The summary that ends a run: who answered and why."""
 
+import json
+import shutil
+import sys
+import textwrap
 from collections import Counter
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from time import monotonic
-from typing import Any
+from typing import IO
 
 from eitherway._base.wording import duration
 from eitherway._cli import terminal
@@ -17,10 +21,12 @@ _ROWS_SHOWN = 20
 
 
 @dataclass
-class Tally:
+class Summary:
     decision: str
-    keeps_results: bool
-    results: list[Result] = field(default_factory=list)
+    output: Path | None
+    spool: IO[str] | None
+    """A temporary file that holds the results until `print_json` prints them."""
+    first_results: list[Result] = field(default_factory=list)
     bad_rows: list[BadRow] = field(default_factory=list)
     counts: Counter[tuple[str, str]] = field(default_factory=Counter)
     first_details: dict[str, str] = field(default_factory=dict)
@@ -33,28 +39,37 @@ class Tally:
         self.counts[row["source"], row["reason"]] += 1
         if row["detail"]:
             self.first_details.setdefault(row["reason"], f"line {row['line']}: {row['detail']}")
-        if self.keeps_results:
-            self.results.append(row)
+        if self.spool:
+            self.spool.write(",\n" if self.counts.total() > 1 else "\n")
+            self.spool.write(textwrap.indent(json.dumps(row, indent=2), "    "))
+        if not self.output and len(self.first_results) < _ROWS_SHOWN:
+            self.first_results.append(row)
 
-    def as_json(self, output: Path | None) -> dict[str, Any]:
-        return {
+    def print_json(self) -> None:
+        fields = {
             "decision": self.decision,
             "calls": self.counts.total(),
             "answers": listed(self.counts),
             "bad_rows": [asdict(row) for row in self.bad_rows],
             "elapsed": monotonic() - self.started,
-            **({"output": str(output)} if output else {"results": self.results}),
         }
+        if not self.spool:
+            terminal.print_json(fields | {"output": str(self.output)})
+            return
+        print(json.dumps(fields, indent=2).removesuffix("\n}"), end=',\n  "results": [')
+        self.spool.seek(0)
+        shutil.copyfileobj(self.spool, sys.stdout)
+        print("\n  ]\n}")
 
-    def show(self, output: Path | None) -> None:
-        if self.results:
+    def show(self) -> None:
+        if self.first_results:
             shown = terminal.table("Line", "Input", "Answer", "Source", "Reason")
-            for row in self.results[:_ROWS_SHOWN]:
+            for row in self.first_results:
                 cells = brief(row["input"], 60), brief(row["value"], 60)
                 shown.add_row(str(row["line"]), *cells, row["source"], row["reason"])
             terminal.console().print(shown)
-        if len(self.results) > _ROWS_SHOWN:
-            terminal.say(f"And {len(self.results) - _ROWS_SHOWN:,} more. -o FILE keeps them all.")
+        if not self.output and (more := self.counts.total() - _ROWS_SHOWN) > 0:
+            terminal.say(f"And {more:,} more. -o FILE keeps them all.")
             print()
         took = duration(monotonic() - self.started)
         title = f"{self.decision}: {self.counts.total():,} answered in {took}"
@@ -62,6 +77,6 @@ class Tally:
         for reason, detail in self.first_details.items():
             terminal.say(f"First {reason}, {brief(detail, 240)}")
         if self.bad_rows:
-            terminal.say(f"Bad rows, reported above and passed over: {len(self.bad_rows):,}.")
-        if output:
-            terminal.say(f"The results are in {output}.")
+            terminal.say(f"Bad rows, reported above and skipped: {len(self.bad_rows):,}.")
+        if self.output:
+            terminal.say(f"The results are in {self.output}.")

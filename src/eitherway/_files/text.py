@@ -1,0 +1,130 @@
+"""Opens a file as text, whichever encoding it was saved in."""
+
+import codecs
+import contextlib
+import io
+import math
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import IO, TextIO
+
+from eitherway._base.notices import logger
+from eitherway._base.problem import Problem
+from eitherway._base.wording import printable
+
+# In order of preference. Given every encoding that it knows, charset-normalizer guesses wrong.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_BLOCK_BYTES = 2**16
+_NOT_TEXT = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"SQLite format")
+
+
+@contextlib.contextmanager
+def open_text(
+    file: str | os.PathLike[str] | IO[bytes],
+    *,
+    encoding: str | None = None,
+    errors: str = "strict",
+    max_bytes: int | None = None,
+    name: str | None = None,
+    warn: Callable[[str], object] | None = None,
+) -> Iterator[TextIO]:
+    """Open a file in UTF-8, UTF-16 or Windows-1252 as a text stream that `seek(0)` rewinds.
+
+    Raises `Problem` if the file is too big or is not text, and from inside the block if a byte
+    cannot be decoded. The messages name `--encoding`, so your command should take that option.
+
+    Args:
+        file: A path, which may be a pipe's, or a seekable binary stream, which is left open.
+        encoding: The user's choice. By default it is detected.
+        errors: As for `open`.
+        name: What messages call the file. By default, its path.
+        warn: Takes the warning that the file is not Unicode. By default it goes to the
+            `eitherway` logger, and so to stderr.
+    """
+    name = name or (os.fspath(file) if isinstance(file, str | os.PathLike) else "The file")
+    limit = math.inf if max_bytes is None else max_bytes
+    with contextlib.ExitStack() as stack:
+        data = file
+        if isinstance(data, str | os.PathLike):
+            data = stack.enter_context(Path(data).open("rb"))
+        if not data.seekable():  # A pipe is copied to disk, since it is read more than once.
+            pipe, data = data, stack.enter_context(tempfile.TemporaryFile())
+            while data.tell() <= limit and (block := pipe.read(_BLOCK_BYTES)):
+                data.write(block)
+        if max_bytes is not None and data.seek(0, os.SEEK_END) > max_bytes:
+            raise Problem(f"{name} is over the limit of {max_bytes >> 20} MB. Split it.")
+        data.seek(0)
+        if (start := data.read(16)).startswith(_NOT_TEXT):
+            raise Problem(
+                f"{name} is a workbook, an archive or a database, not text. Unpack it, or export "
+                "it as CSV."
+            )
+        if not encoding and b"\0" in start[:2] and start[:4].isascii():
+            raise Problem(
+                f"{name} is not text, or has no byte order mark. Save it as UTF-8, or give "
+                "--encoding, such as utf-16-le."
+            )
+        chosen = encoding or _detect(data)
+        if chosen == "cp1252" and not encoding:
+            (warn or _log)(
+                f"{name} is not UTF-8, so it was read as Windows-1252. If its letters look wrong, "
+                "give --encoding, such as cp1251. To find a stray byte, give --encoding utf-8."
+            )
+        text = _decoded(data, chosen, errors)
+        stack.callback(text.detach)
+        try:
+            yield text
+        except UnicodeError as error:
+            if isinstance(error, UnicodeEncodeError):  # From the caller's own output.
+                raise
+            raise Problem(
+                f"{name}: line {_first_bad_line(text)} is not valid {chosen.replace('_', '-')}. "
+                "Correct that line, or give the file's --encoding, such as cp1252 or cp1251."
+            ) from None
+
+
+def _detect(data: IO[bytes]) -> str:
+    if not (sample := _sample(data)):
+        return "utf_8"
+    from charset_normalizer import from_bytes
+
+    # Its score for how odd a text looks is ignored: that took UTF-8's "£5" for Windows-1252.
+    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf)
+    possible = [name for match in matches for name in match.could_be_from_charset]
+    # If none fits, reading as UTF-8 fails at the line to blame.
+    return min(possible, key=_ENCODINGS.index, default="utf_8")
+
+
+def _sample(data: IO[bytes]) -> bytearray:
+    """The first block that is not plain ASCII, however late it comes. Empty if there is none."""
+    data.seek(0)
+    while (block := bytearray(data.read(_BLOCK_BYTES))) and block.isascii():
+        pass
+    # The sample must not end in the middle of a character.
+    while not block[-1:].isascii() and len(block) < 16 * _BLOCK_BYTES and (more := data.read(4)):
+        block += more
+    return block
+
+
+def _decoded(data: IO[bytes], encoding: str, errors: str) -> io.TextIOWrapper:
+    data.seek(0)
+    try:
+        is_utf_8 = codecs.lookup(encoding).name == "utf-8"
+        "".encode(encoding)  # Refuses a codec that is not for text, such as base64.
+    except (LookupError, ValueError):
+        raise Problem(f"{encoding!r} is not an encoding. Try utf-8, cp1252 or cp1251.") from None
+    return io.TextIOWrapper(data, "utf-8-sig" if is_utf_8 else encoding, errors)
+
+
+def _first_bad_line(text: io.TextIOWrapper) -> int:
+    text.seek(0)
+    text.reconfigure(errors="replace")
+    with contextlib.suppress(UnicodeError):  # UTF-16 with no byte order mark fails even so.
+        return next((number for number, line in enumerate(text, 1) if "\ufffd" in line), 1)
+    return 1
+
+
+def _log(message: str) -> None:
+    logger.warning("eitherway: %s", printable(message))
