@@ -96,7 +96,7 @@ def _converted(argument: Argument, value: Any, convert: Callable[[Argument, Any]
         return convert(argument, value)
     except ValidationError as error:
         raise Problem(f"{argument.name} is {as_text(value)[:60]}: {explain(error)}.") from None
-    except Exception as error:  # The argument's own validators run here too.
+    except (Exception, SystemExit) as error:  # The argument's own validators run here too.
         raise Problem(f"{argument.name}: {error}") from None
 
 

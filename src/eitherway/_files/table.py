@@ -28,7 +28,8 @@ class Table:
     """A CSV file with commas, semicolons, tabs or bars, and perhaps titles above its header.
 
     Iterating gives the rows below the header, less blank rows and repeats of the header. Each has
-    `line`, `cells`, `bad_quotes` and `ends_line`. Every pass reads the file again.
+    `line`, `cells`, `bad_quotes` and `ends_line`. Every pass reads the file again, so finish one
+    pass before you start the next.
 
     Args:
         text: From `open_text`.
