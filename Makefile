@@ -11,7 +11,7 @@ demo: .venv/.demo
 test: .venv/.dev
 	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -m 'alone and not live'
-	$(BIN)/pytest -m 'not alone and not live' -n 2 --dist loadfile
+	$(BIN)/pytest -m 'not alone and not live' -n 3 --dist loadfile
 
 live: .venv/.dev
 	$(BIN)/pytest -m live

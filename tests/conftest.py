@@ -10,7 +10,7 @@ from eitherway._core import definition, runtime
 from tests.support.postgres import Postgres, programs
 from tests.support.server import ModelServer
 
-pytest_plugins = ["tests.support.pages"]
+pytest_plugins = ["tests.support.embedded", "tests.support.pages"]
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, max_examples=100, deadline=None, database=None
@@ -18,10 +18,7 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 AMBIENT = re.compile("^(EITHERWAY|OPENAI|ANTHROPIC|OLLAMA)_")
-ALONE = re.compile(
-    "^tests/(core/(?!test_(basis|typing))|models/|store/(?!test_migrations)"
-    "|test_examples|test_testing)|embedded_model"
-)
+ALONE = re.compile("^tests/(models/test_local|core/test_deadline)|embedded_model")
 
 
 @pytest.fixture(autouse=True)

@@ -15,7 +15,7 @@ def test_triage_takes_the_banking_test_split_through_recorded_answers(server, tm
     server.replies(lambda r: answer(recorded[json.loads(r.body["messages"][1]["content"])["text"]]))
 
     triage = f"{ROOT}/examples/triage.py:route"
-    done = eitherway("run", triage, tmp_path / "test.csv", "--json", timeout=300)
+    done = eitherway("run", triage, tmp_path / "test.csv", "--json")
     by_reason = collections.defaultdict(list)
     for row, result in zip(rows, json.loads(done.stdout)["results"], strict=True):
         by_reason[result["reason"]].append((row, result["value"]))

@@ -11,7 +11,7 @@ from sqlalchemy import text
 import eitherway as ew
 from eitherway import plugin
 from tests.support.decisions import router
-from tests.support.processes import eitherway, script_command
+from tests.support.processes import script_command
 
 MIGRATION = """
 from alembic import op
@@ -147,7 +147,7 @@ def test_an_app_adds_commands_and_a_missing_extra_says_how_to_get_it(tmp_path):
     )
 
     def run(*arguments):
-        done = eitherway(*arguments, PYTHONPATH=tmp_path)
+        done = eitherway_process(*arguments, PYTHONPATH=tmp_path)
         return done.returncode, (done.stdout + done.stderr).strip()
 
     assert run("notes", "show") == (0, r"a  \x1b[31mnote")

@@ -4,14 +4,12 @@ import shlex
 
 import pytest
 
-from tests.support.embedded import downloaded
-from tests.support.processes import eitherway, run
+from tests.support.processes import eitherway, eitherway_process, run
 from tests.support.server import closed_port
 
 
-def test_the_embedded_model_answers_in_the_demo(tmp_path):
-    downloaded()
-    done = eitherway("demo", "--json", cwd=tmp_path, timeout=400)
+def test_the_embedded_model_answers_in_the_demo(embedded_model, tmp_path):
+    done = eitherway("demo", "--json", cwd=tmp_path)
     jobs = json.loads(done.stdout)["jobs"]
     assert [job["reason"] for job in jobs[:4]] == ["sure", "final", "unsure", "timeout"]
     kinds = [re.match(r"\w+", job["job"])[0] for job in jobs[4:]]
@@ -26,7 +24,7 @@ def test_with_no_network_it_finishes_in_its_own_folder_and_says_why(tmp_path, ho
     offline = {"HF_ENDPOINT": closed_port(), "HF_HOME": tmp_path / "hub"}
     (folder := tmp_path / "a folder").mkdir()
     for _ in range(2):
-        done = eitherway("demo", cwd=folder, timeout=120, **theirs, **offline)
+        done = eitherway_process("demo", cwd=folder, timeout=120, **theirs, **offline)
         assert (done.returncode, done.stdout.count("By the rule")) == (0, 9)
     assert "could not be downloaded" in done.stdout
     assert not home.exists()

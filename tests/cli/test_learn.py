@@ -54,7 +54,7 @@ def log_answers(count, label=lambda right, chance: right, repeats=1):
 
 def learn(file, *options, encoder="none"):
     options = ("-o", file, "--encoder", encoder, "--json", *options)
-    return eitherway("learn", "queue", "--max-disagreement", 0.05, *options, timeout=300)
+    return eitherway("learn", "queue", "--max-disagreement", 0.05, *options)
 
 
 def test_a_learned_rule_skips_the_model_and_is_audited(store, tmp_path):

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 import eitherway as ew
 from tests.support.decisions import deciding, router
-from tests.support.embedded import HUB_ID, downloaded
+from tests.support.embedded import downloaded
 from tests.support.processes import eventually, run, run_quietly, script_command
 from tests.support.server import closed_port
 
@@ -20,9 +20,8 @@ class Adjustment(BaseModel):
 
 
 @pytest.fixture
-def model():
-    downloaded()
-    return f"local:{HUB_ID}"
+def model(embedded_model):
+    return embedded_model
 
 
 @pytest.fixture

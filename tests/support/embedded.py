@@ -1,8 +1,13 @@
 """The real embedded model, where it can be had."""
 
 import functools
+from unittest import mock
 
 import pytest
+
+from eitherway._base.loops import Loops
+from eitherway._core import runtime
+from eitherway._models import network
 
 HUB_ID = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -16,3 +21,24 @@ def downloaded():
         return hub.snapshot_download(HUB_ID, allow_patterns=["*.json", "*.safetensors"])
     except Exception as error:
         pytest.skip(f"{HUB_ID} could not be downloaded: {error}")
+
+
+@pytest.fixture(scope="session")
+def lasting_connections():
+    loops, connections = Loops(), network.Connections()
+    yield loops, connections
+    loops.close()
+
+
+@pytest.fixture
+def embedded_model(lasting_connections):
+    """Its name. It loads once: each test's runtime gets the loop and the process of the last."""
+    downloaded()
+    loops, connections = lasting_connections
+    with (
+        mock.patch.object(loops, "close"),
+        mock.patch.object(runtime, "Loops", lambda: loops),
+        mock.patch.object(network, "Connections", lambda: connections),
+        runtime.temporary(),
+    ):
+        yield f"local:{HUB_ID}"

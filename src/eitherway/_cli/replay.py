@@ -22,7 +22,6 @@ from eitherway._cli.options import Since, Target, moment, share
 from eitherway._cli.terminal import AsJson, brief
 from eitherway._core.decision import BaseDecision, definition_of
 from eitherway._evidence.replay import Agreement, Answer, Logged, Replay
-from eitherway.testing import force_failure
 
 _MAX_SHOWN = 15
 _JUDGES = {"people": "people's", "model": "the model's", "old": "the old rule's"}
@@ -45,8 +44,8 @@ def replay(
     """Run logged inputs through an edited rule, with no model, and show what changed."""
     minimum = None if fail_under is None else share("--fail-under", fail_under, ends=True)
     start = moment(since) if since else None
-    # What the user's code prints stays out of the result, and any decision that it calls is alone.
-    with contextlib.redirect_stdout(sys.stderr), force_failure("no_model"):
+    settings.update(offline=True)  # The rule may call other decisions, which must ask no model.
+    with contextlib.redirect_stdout(sys.stderr):  # What the rule prints stays out of the result.
         chosen = _load_without_logging(decision)
         definition, rerun = definition_of(chosen), Rerun(chosen)
         found = Replay(rerun.agrees if definition.options.compare else None, rerun.is_same)

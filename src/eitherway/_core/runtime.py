@@ -1,10 +1,11 @@
 """Everything that the library keeps running, and the only hooks into `fork` and exit."""
 
 import atexit
+import contextlib
 import math
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from time import monotonic
 from typing import NamedTuple
 
@@ -93,6 +94,18 @@ def replace() -> Runtime:
     old, active = active, Runtime()
     forget_warnings()
     return old
+
+
+@contextlib.contextmanager
+def temporary() -> Iterator[None]:
+    """Use a fresh runtime for a while, and then close it."""
+    global active
+    outer = replace()
+    try:
+        yield
+    finally:
+        active.close()
+        active = outer
 
 
 @atexit.register

@@ -14,7 +14,6 @@ from eitherway.apps.coach._brief_decision import weeks_brief
 from eitherway.apps.coach._data import lifters
 from tests.support.coach import FRIDAY, choice, done, strong_file
 from tests.support.decisions import records
-from tests.support.embedded import downloaded
 from tests.support.processes import eitherway, shared
 from tests.support.server import answer, error
 
@@ -149,9 +148,9 @@ def test_the_real_log_s_weeks_against_a_count_from_the_file():
     assert len(texts) == 14
 
 
-def test_the_embedded_model_s_brief_holds_only_true_figures(tmp_path, monkeypatch):
+def test_the_embedded_model_s_brief_holds_only_true_figures(embedded_model, tmp_path, monkeypatch):
     coach.import_log(strong_file(tmp_path, done(7) + done(0, weight=110)), unit="kg")
-    monkeypatch.setenv("EITHERWAY_MODEL", f"local:{downloaded()}")
+    monkeypatch.setenv("EITHERWAY_MODEL", embedded_model)
     (plugin.data_folder("coach") / "programme.toml").write_text("deadline = 110")
     brief = coach.weekly_brief()
     assert records()[-1]["reason"] in ("unsure", "rejected", "invalid")
