@@ -11,7 +11,7 @@ from sqlalchemy import text
 import eitherway as ew
 from eitherway import plugin
 from tests.support.decisions import router
-from tests.support.processes import script_command
+from tests.support.processes import eitherway_process, script_command
 
 MIGRATION = """
 from alembic import op

@@ -37,8 +37,8 @@ def embedded_model(lasting_connections):
     loops, connections = lasting_connections
     with (
         mock.patch.object(loops, "close"),
-        mock.patch.object(runtime, "Loops", lambda: loops),
-        mock.patch.object(network, "Connections", lambda: connections),
+        mock.patch.object(runtime, "Loops", return_value=loops),
+        mock.patch.object(network, "Connections", return_value=connections),
         runtime.temporary(),
     ):
         yield f"local:{HUB_ID}"
