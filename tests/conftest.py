@@ -29,10 +29,10 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
     monkeypatch.setenv("PYDANTIC_AI_NO_VERSION_CHECK", "1")
     monkeypatch.setenv("EITHERWAY_HOME", str(tmp_path / "home"))
+    definition._owners.clear()
     yield tmp_path / "home"
     runtime.replace().close()
     settings.reset()
-    definition._owners.clear()
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.decisions import records
-from tests.support.processes import eitherway, interrupted
+from tests.support.processes import eitherway, eitherway_process, interrupted
 from tests.support.server import Hangs, Held, answer
 
 
@@ -106,7 +106,10 @@ def test_no_text_drives_the_terminal():
 
 def test_a_terminal_that_lacks_a_character_shows_its_escape():
     Path("in.csv").write_text("text\nZoë\n", encoding="utf-8")
-    assert "Zo\\xeb" in eitherway("run", "app.py:route", "in.csv", PYTHONIOENCODING="ascii").stdout
+    assert (
+        "Zo\\xeb"
+        in eitherway_process("run", "app.py:route", "in.csv", PYTHONIOENCODING="ascii").stdout
+    )
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs a pseudo-terminal")
@@ -187,10 +190,12 @@ def test_memory_does_not_grow_with_the_file(name):
     Path(name).write_text(("text\n" if name == "in.csv" else "") + f"{row}\n" * 8000)
     code = f"""
 import sys, tracemalloc
-from eitherway._cli import app
+from eitherway._cli import execute
 tracemalloc.start()
-app(["run", "app.py:route", "{name}", "--json"], standalone_mode=False)
-print(tracemalloc.get_traced_memory()[1], file=sys.stderr)
+try:
+    execute(["run", "app.py:route", "{name}", "--json"])
+finally:
+    print(tracemalloc.get_traced_memory()[1], file=sys.stderr)
 """
     done = subprocess.run(
         [sys.executable, "-c", code],

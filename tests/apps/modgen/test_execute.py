@@ -7,7 +7,7 @@ import pytest
 from eitherway.apps import compose, modgen
 from eitherway.plugin import Problem
 from tests.support.postgres import programs
-from tests.support.processes import eitherway, run
+from tests.support.processes import eitherway_process, run
 
 LOGIC = "CREATE FUNCTION odd() RETURNS text AS $$ SELECT '```' $$;"
 
@@ -58,7 +58,7 @@ def test_the_four_forms_and_the_same_bytes_each_time(tmp_path, odd_names):
     assert list(built["platform_elements"]) == ["module.json"]
     assert built["both"].keys() == built["code"].keys() | built["visual"].keys()
     asked = ["modgen", "build", odd_names, "-o", tmp_path / "again", "--mode", "both"]
-    eitherway(*asked, PYTHONHASHSEED=1)
+    eitherway_process(*asked, PYTHONHASHSEED=1)
     assert contents(tmp_path / "again") == built["both"]
 
 
