@@ -1,6 +1,5 @@
 """The coach's jobs in `eitherway demo`."""
 
-from collections.abc import Callable
 from datetime import date
 from pathlib import Path
 
@@ -9,10 +8,6 @@ from eitherway.apps.coach._api import import_log, plan_workout, weekly_brief
 _LOG = Path(__file__).with_name("demo.csv")
 _DAY_AFTER_LOG = date(2026, 3, 16)
 _NOTE = "Slept badly, and my knee aches."
-
-
-def jobs() -> dict[str, Callable[[], str]]:
-    return {f'Workout: squats, with the note "{_NOTE}"': _workout, "Weekly brief": _brief}
 
 
 def _workout() -> str:
@@ -26,3 +21,6 @@ def _workout() -> str:
 
 def _brief() -> str:
     return str(weekly_brief(generate=True)["text"])
+
+
+JOBS = {f'Workout: squats, with the note "{_NOTE}"': _workout, "Weekly brief": _brief}

@@ -1,16 +1,11 @@
 """Compose's jobs in `eitherway demo`."""
 
-from collections.abc import Callable
 from functools import partial
 
 from eitherway.apps.compose._api import generate
 
 _INTENTS = ("a login page for my bakery", "a recipe with comments")
 _DEADLINE = 60
-
-
-def jobs() -> dict[str, Callable[[], str]]:
-    return {f'UI: "{intent}"': partial(_ui, intent) for intent in _INTENTS}
 
 
 def _ui(intent: str) -> str:
@@ -20,3 +15,6 @@ def _ui(intent: str) -> str:
         return f"{result['strategy']}: {plan['page']} with {', '.join(chunks)}"
     nearest = ", ".join(candidate["id"] for candidate in result["candidates"][:3])
     return f"{result['strategy']}: the nearest chunks are {nearest}"
+
+
+JOBS = {f'UI: "{intent}"': partial(_ui, intent) for intent in _INTENTS}

@@ -1,9 +1,0 @@
-"""Puts the pages together."""
-
-from fastapi import APIRouter
-
-from eitherway.apps.coach._web import people, progress, settings, today, upload, weeks, workout
-
-router = APIRouter()
-for page in (people, today, workout, progress, weeks, upload, settings):
-    router.include_router(page.router)
