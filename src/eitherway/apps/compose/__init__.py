@@ -3,9 +3,10 @@
 Bad input raises `eitherway.plugin.Problem`. A model's failure shows in `strategy`, never raised.
 """
 
-from eitherway.apps.compose._api import generate, refine, render_html, search, validate
+from eitherway.apps.compose._api import generate, render_html, search, validate
 from eitherway.apps.compose._engines.synthesis import PRE_SEARCH_LIMIT
 from eitherway.apps.compose._search.scoring import STRONG_MATCH_THRESHOLD
+from eitherway.apps.compose._serving import refine
 
 __all__ = [
     "PRE_SEARCH_LIMIT",

@@ -1,12 +1,12 @@
-"""Compose's public functions."""
+"""Compose's public functions, apart from `refine`, which `_serving` has."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from eitherway.apps.compose import _serving
 from eitherway.apps.compose._a2ui.html import as_html
-from eitherway.apps.compose._a2ui.surface import Json
-from eitherway.apps.compose._a2ui.validation import Invalid, surfaces_in
+from eitherway.apps.compose._a2ui.surface import Invalid, Json
+from eitherway.apps.compose._a2ui.validation import surfaces_in
 from eitherway.apps.compose._corpus.entries import KINDS, Kind
 from eitherway.apps.compose._corpus.library import current_library
 from eitherway.apps.compose._serving import Result
@@ -34,21 +34,6 @@ def generate(
     return _serving.generate(
         intent, engine, plan=plan, conversation_id=conversation_id, deadline=deadline
     )
-
-
-def refine(
-    state_id: str,
-    intent: str,
-    *,
-    plan: Mapping[str, Any] | None = None,
-    deadline: float | None = None,
-) -> Result:
-    """Change a UI that this process made. The result's `messages` hold only the updates.
-
-    Args:
-        plan: The whole plan as you want it, in place of asking the model.
-    """
-    return _serving.refine(state_id, intent, plan=plan, deadline=deadline)
 
 
 def search(intent: str, *, kind: Kind | None = None, limit: int = 10) -> list[Json]:

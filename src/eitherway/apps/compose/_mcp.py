@@ -77,7 +77,7 @@ def refine_composition(
 
     With no model on the server, edit the plan from get_state and pass it whole.
     """
-    return _as_ui(_api.refine(state_id, intent, plan=plan))
+    return _as_ui(_serving.refine(state_id, intent, plan=plan))
 
 
 @_tool

@@ -82,6 +82,11 @@ def refine(
     plan: Mapping[str, Any] | None = None,
     deadline: float | None = None,
 ) -> Result:
+    """Change a UI that this process made. The result's `messages` hold only the updates.
+
+    Args:
+        plan: The whole plan as you want it, in place of asking the model.
+    """
     state = _memory.get_state(state_id)
     job = _job(intent, state.library, deadline, evaluating=False)
     with state.lock:  # Updates are only valid for the surface they were computed from.

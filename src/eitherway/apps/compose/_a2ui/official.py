@@ -4,17 +4,13 @@ import warnings
 from functools import cache
 from typing import Any
 
-from eitherway.apps.compose._a2ui.surface import Json
+from eitherway.apps.compose._a2ui.surface import Invalid, Json
 
 _MAX_ERROR_CHARS = 300
 
 
-class Rejected(Exception):
-    """The official validator rejected the messages. `args` holds its errors."""
-
-
 def process(messages: list[Json], *, strict: bool) -> Any:
-    """Returns the official model of the one surface in these messages. Raises `Rejected`."""
+    """Returns the official model of the one surface in these messages. Raises `Invalid`."""
     from a2ui.core import STRICT_VALIDATION, MessageProcessor
     from a2ui.core.processing import MessageProcessorOptions
 
@@ -27,7 +23,7 @@ def process(messages: list[Json], *, strict: bool) -> Any:
         processor.process_messages(messages)
     except Exception as error:  # Malformed input also raises undocumented exception types.
         details = [f"{d.path}: {d.message}" for d in getattr(error, "details", None) or ()]
-        raise Rejected(*map(_truncate, details or [str(error)])) from None
+        raise Invalid(*map(_truncate, details or [str(error)])) from None
     return processor.model.get_surface(messages[0]["createSurface"]["surfaceId"])
 
 

@@ -16,6 +16,10 @@ SINGLE_CHILD_KEYS = ("child", "trigger", "content")
 """The properties that name a single child."""
 
 
+class Invalid(Exception):
+    """Validation failed. `args` holds the errors, one sentence each."""
+
+
 @dataclass(frozen=True)
 class Surface:
     components: list[Json]

@@ -7,14 +7,10 @@ from typing import Any
 
 from eitherway.apps.compose._a2ui import official
 from eitherway.apps.compose._a2ui.lint import lint, literal_url_errors, url_errors
-from eitherway.apps.compose._a2ui.surface import ROOT, VERSION, Json, Surface, child_ids
+from eitherway.apps.compose._a2ui.surface import ROOT, VERSION, Invalid, Json, Surface, child_ids
 
 MAX_BYTES = 2**20
 MAX_COMPONENTS = 2000
-
-
-class Invalid(Exception):
-    """Validation failed. `args` holds the errors, one sentence each."""
 
 
 def check(surface: Surface) -> None:
@@ -28,12 +24,9 @@ def surfaces_in(messages: Any) -> list[Surface]:
     for group in _by_surface(_json_copy(messages)):
         merged, components = _merge_updates(group)
         updates = [m["updateComponents"] for m in group if "updateComponents" in m]
-        try:
-            if len(updates) > 1:  # A client also receives what a later update replaces.
-                official.process(copy.deepcopy(group), strict=False)
-            model = official.process(merged, strict=True)
-        except official.Rejected as rejected:
-            raise Invalid(*rejected.args) from None
+        if len(updates) > 1:  # A client also receives what a later update replaces.
+            official.process(copy.deepcopy(group), strict=False)
+        model = official.process(merged, strict=True)
         surface = Surface(components, model.data_model.get("/") or {})
         icon = (group[0]["createSurface"].get("theme") or {}).get("iconUrl")
         errors = lint(surface) or literal_url_errors(updates[:-1])

@@ -9,7 +9,8 @@ from typing import Any
 from filelock import FileLock
 from pydantic import ValidationError
 
-from eitherway.apps.compose._a2ui.validation import MAX_BYTES, Invalid, check
+from eitherway.apps.compose._a2ui.surface import Invalid
+from eitherway.apps.compose._a2ui.validation import MAX_BYTES, check
 from eitherway.apps.compose._corpus import library
 from eitherway.apps.compose._corpus.entries import Entry, Placement, Plan, error_messages
 from eitherway.apps.compose._corpus.markers import marker_names

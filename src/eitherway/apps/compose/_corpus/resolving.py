@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from eitherway.apps.compose._a2ui import markdown
-from eitherway.apps.compose._a2ui.surface import ROOT, SINGLE_CHILD_KEYS, Json, Surface
-from eitherway.apps.compose._a2ui.validation import MAX_COMPONENTS, Invalid
+from eitherway.apps.compose._a2ui.surface import ROOT, SINGLE_CHILD_KEYS, Invalid, Json, Surface
+from eitherway.apps.compose._a2ui.validation import MAX_COMPONENTS
 from eitherway.apps.compose._corpus.entries import Entry, Plan
 from eitherway.apps.compose._corpus.instances import InstanceKeys, instance_keys
 from eitherway.apps.compose._corpus.markers import text_property

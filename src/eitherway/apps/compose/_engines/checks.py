@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from itertools import islice
 
 import eitherway as ew
-from eitherway.apps.compose._a2ui.surface import Surface
-from eitherway.apps.compose._a2ui.validation import Invalid, check
+from eitherway.apps.compose._a2ui.surface import Invalid, Surface
+from eitherway.apps.compose._a2ui.validation import check
 from eitherway.apps.compose._corpus.entries import Plan
 from eitherway.apps.compose._corpus.library import Library
 from eitherway.apps.compose._corpus.plans import plan_errors
@@ -26,7 +26,7 @@ def validated_plan(plan: Plan, library: Library) -> Plan:
     if errors := list(islice(plan_errors(plan, library.entries), _MAX_ERRORS)):
         raise _rejection(errors)
     try:
-        validated_surface(resolve(plan, library.entries))
+        check(resolve(plan, library.entries))
     except Invalid as invalid:
         raise _rejection(invalid.args) from None
     return plan

@@ -55,7 +55,7 @@ def generate(request: Request, intent: Text = "", engine: Text = "zettel") -> Re
 def refine(request: Request, turn: Text = "", intent: Text = "") -> Response:
     before = _get_turn(turn)
     try:
-        result = _api.refine(str(before.result["state_id"]), intent)
+        result = _serving.refine(str(before.result["state_id"]), intent)
     except Problem as problem:
         return _page(request, turn, before, problem)
     return _show(before.intent, before.engine, result)
