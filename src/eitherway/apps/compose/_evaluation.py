@@ -52,13 +52,8 @@ def evaluate(cases: Sequence[Case], engine: str) -> dict[str, Any]:
     pairs = list(zip(cases, results, strict=True))
     right = [_is_right(case, result) for case, result in pairs if case.expected]
     wrong = [bool(result["match"]) for case, result in pairs if not case.expected]
-    uis = {
-        json.dumps(result["messages"]): result["messages"]
-        for result in results
-        if result["messages"]
-    }
-    is_valid = {key: not _api.validate(messages) for key, messages in uis.items()}
-    valid = [is_valid[json.dumps(result["messages"])] for result in results if result["messages"]]
+    uis = [json.dumps(result["messages"]) for result in results if result["messages"]]
+    is_valid = {ui: not _api.validate(json.loads(ui)) for ui in set(uis)}
     scores = Counter(
         min(90, int(r["score"] // _BIN * _BIN)) for r in results if r["score"] is not None
     )
@@ -71,7 +66,7 @@ def evaluate(cases: Sequence[Case], engine: str) -> dict[str, Any]:
         "right_match_rate": _share(right),
         "wrong_match_rate": _share(wrong),
         "other_matches": sum(bool(c.expected and r["match"]) for c, r in pairs) - sum(right),
-        "validity": _share(valid),
+        "validity": _share([is_valid[ui] for ui in uis]),
         "latency_ms": {
             "median": round(median(seconds) * 1000, 2),
             "p95": round(seconds[int(len(seconds) * 0.95)] * 1000, 2),

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from eitherway.apps.compose._corpus.entries import Entry, Kind
@@ -38,7 +39,7 @@ class Index:
             for name in (*screen.names, *screen.keywords)
             for word in tokens(name)
         )
-        self._by_kind: dict[Kind, _KindIndex] = {}
+        self._index_for = cache(lambda kind: _KindIndex(kind, entries))
 
     def search(self, intent: str, limits: Mapping[Kind, int], *, parts: bool = True) -> list[Hit]:
         """Returns up to `limits[kind]` hits of each kind, best first.
@@ -63,11 +64,6 @@ class Index:
                 credit = round(points * _PART_WEIGHT, 1)
                 for part in (parent.plan.page, *parent.plan.chunks):
                     yield Hit(self._entries[part], credit, [f"part of {parent.id}"])
-
-    def _index_for(self, kind: Kind) -> "_KindIndex":
-        if kind not in self._by_kind:
-            self._by_kind[kind] = _KindIndex(kind, self._entries)
-        return self._by_kind[kind]
 
 
 class _KindIndex:
