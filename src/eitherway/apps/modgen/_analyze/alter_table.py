@@ -1,9 +1,9 @@
 """Applies one action of an ALTER TABLE to the schema."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from eitherway.apps.modgen._analyze.definitions import add_definition, set_default
-from eitherway.apps.modgen._analyze.schema import Column, Dialect, Reference, Schema, Table
+from eitherway.apps.modgen._analyze.schema import Column, Reference, Schema, Table
 from eitherway.apps.modgen._analyze.syntax import (
     IDENTIFIER,
     NAME,
@@ -13,7 +13,6 @@ from eitherway.apps.modgen._analyze.syntax import (
     qualified,
 )
 from eitherway.apps.modgen._analyze.types import type_of
-from eitherway.apps.modgen._module import Type
 
 _IGNORED = pattern(
     r"(OWNER TO|ENABLE|DISABLE|(NO )?FORCE|REPLICA|CLUSTER|SET|RESET|VALIDATE|AUTO_INCREMENT|"
@@ -31,14 +30,9 @@ _DEFAULT = pattern("SET DEFAULT (.*)")
 _TYPE = pattern("(?:SET DATA )?TYPE (.*?)(?: (?:USING|COLLATE) .*)?")
 
 
-def alter(
-    schema: Schema,
-    table: Callable[[], Table],
-    action: str,
-    dialect: Dialect,
-    types: Mapping[str, Type],
-) -> None:
+def alter(schema: Schema, table: Callable[[], Table], action: str) -> None:
     """Applies the action, or raises `ValueError`. `table` is lazy, as dumps alter views too."""
+    dialect = schema.dialect
 
     def column(name: str) -> Column:
         if existing := table().column(identifier(name, dialect)):
@@ -48,7 +42,7 @@ def alter(
     if _IGNORED.match(action):
         return
     if match := _ADD.fullmatch(action):
-        add_definition(table(), match[1], dialect, types)
+        add_definition(schema, table(), match[1])
     elif match := _ATTACH.fullmatch(action):
         if partition := schema.table(full_name(match[1], dialect)):
             partition.role = "partition"
@@ -60,21 +54,19 @@ def alter(
         _rename_column(schema, table(), column(match[1]), identifier(match[2], dialect))
     elif match := _CHANGE.fullmatch(action):
         _rename_column(schema, table(), column(match[1]), identifier(match[3], dialect))
-        add_definition(table(), match[2], dialect, types)
+        add_definition(schema, table(), match[2])
     elif match := _COLUMN.fullmatch(action):
-        _change_column(column(match[1]), match[2], dialect, types)
+        _change_column(schema, column(match[1]), match[2])
     else:
         raise ValueError(f"{action[:40]!r} is not understood.")
 
 
-def _change_column(
-    column: Column, change: str, dialect: Dialect, types: Mapping[str, Type]
-) -> None:
+def _change_column(schema: Schema, column: Column, change: str) -> None:
     words = change.upper().split()
     if match := _DEFAULT.fullmatch(change):
-        set_default(column, match[1], dialect)
+        set_default(column, match[1], schema.dialect)
     elif match := _TYPE.fullmatch(change):
-        column.type = type_of(match[1], types)
+        column.type = type_of(match[1], schema.types)
     elif words[:2] == ["ADD", "GENERATED"]:
         column.filled = "serial"
     elif words[1:] == ["NOT", "NULL"]:

@@ -22,7 +22,6 @@ from eitherway.apps.modgen._analyze.syntax import (
     unquoted,
 )
 from eitherway.apps.modgen._analyze.types import choice, type_of
-from eitherway.apps.modgen._module import Type
 
 _TABLE = pattern(
     r"CREATE (?:OR REPLACE )?(?:(?:GLOBAL|LOCAL) )?(?:(TEMP|TEMPORARY) |(?:UNLOGGED|FOREIGN) )?"
@@ -52,18 +51,17 @@ _PARENT = pattern(rf"\b(PARTITION OF|INHERITS)\b\s*\(?\s*({NAME})")
 
 
 def read_statements(name: str, dialect: Dialect, statements: Iterable[Statement]) -> Schema:
-    reader = _Reader(Schema(name, dialect), dialect)
+    reader = _Reader(Schema(name, dialect))
     for statement in statements:
         reader.read(statement)
-    add_features(reader.schema, reader.routines, dialect)
+    add_features(reader.schema, reader.routines)
     return reader.schema
 
 
 class _Reader:
-    def __init__(self, schema: Schema, dialect: Dialect) -> None:
-        self.schema, self._dialect = schema, dialect
+    def __init__(self, schema: Schema) -> None:
+        self.schema, self._dialect = schema, schema.dialect
         self.routines: list[Routine] = []
-        self._types: dict[str, Type] = {}
         self._handlers: dict[re.Pattern[str], Callable[..., None]] = {
             _TABLE: self._create,
             _ALTER: self._alter,
@@ -118,7 +116,7 @@ class _Reader:
                 original = copy.deepcopy(self._table(like[1]))
                 table.columns, table.key = [*table.columns, *original.columns], original.key
             else:
-                self._attempt(add_definition, table, definition, self._dialect, self._types)
+                self._attempt(add_definition, self.schema, table, definition)
         if not table.columns:
             raise ValueError("The statement does not list the table's columns.")
         # Before PostgreSQL had partitions, they were made as child tables that add no column.
@@ -132,9 +130,7 @@ class _Reader:
     def _alter(self, name: str, actions: str) -> None:
         self._note_checks(name, actions)
         for action in split_list(actions):
-            self._attempt(
-                alter, self.schema, lambda: self._table(name), action, self._dialect, self._types
-            )
+            self._attempt(alter, self.schema, lambda: self._table(name), action)
 
     def _drop(self, names: str) -> None:
         for name in filter(re.compile(NAME).fullmatch, split_list(names)):
@@ -147,10 +143,12 @@ class _Reader:
             table.unique.append(columns)
 
     def _enum(self, name: str, values: str) -> None:
-        self._types[last_part(name).lower()] = choice(values, qualified(name, self._dialect)[1])
+        self.schema.types[last_part(name).lower()] = choice(
+            values, qualified(name, self._dialect)[1]
+        )
 
     def _domain(self, name: str, base: str) -> None:
-        self._types[last_part(name).lower()] = type_of(base, self._types)
+        self.schema.types[last_part(name).lower()] = type_of(base, self.schema.types)
 
     def _comment(self, kind: str, name: str, text: str) -> None:
         parts = re.findall(IDENTIFIER, name)

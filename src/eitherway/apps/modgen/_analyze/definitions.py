@@ -2,12 +2,11 @@
 
 import logging
 import re
-from collections.abc import Mapping
 
 import sqlglot
 from sqlglot import exp
 
-from eitherway.apps.modgen._analyze.schema import Column, Dialect, Reference, Table
+from eitherway.apps.modgen._analyze.schema import Column, Dialect, Reference, Schema, Table
 from eitherway.apps.modgen._analyze.syntax import (
     IDENTIFIER,
     NAME,
@@ -52,12 +51,12 @@ _UNSUPPORTED_BY_SQLGLOT = pattern(
 _IS_NOW = pattern(NOW)
 
 
-def add_definition(table: Table, text: str, dialect: Dialect, types: Mapping[str, Type]) -> None:
+def add_definition(schema: Schema, table: Table, text: str) -> None:
     """Adds a column or a constraint to the table. Raises `ValueError`."""
     if found := _CONSTRAINT.fullmatch(text):
-        _add_constraint(table, " ".join(found[1].upper().split()), found[3], dialect)
-    elif not (dialect == "mysql" and _INDEX.match(text)):
-        _add_column(table, text, dialect, types)
+        _add_constraint(table, " ".join(found[1].upper().split()), found[3], schema.dialect)
+    elif not (schema.dialect == "mysql" and _INDEX.match(text)):
+        _add_column(schema, table, text)
 
 
 def set_default(column: Column, text: str, dialect: Dialect) -> None:
@@ -86,12 +85,12 @@ def _reference(columns: list[str], text: str, dialect: Dialect) -> Reference:
     return Reference(columns, full_name(found[1], dialect), targets, action or None)
 
 
-def _add_column(table: Table, text: str, dialect: Dialect, types: Mapping[str, Type]) -> None:
+def _add_column(schema: Schema, table: Table, text: str) -> None:
     if not (name := re.match(IDENTIFIER, text)):
         raise ValueError(f"{text[:40]!r} is not a column definition.")
-    rest = text[name.end() :].strip()
+    rest, dialect = text[name.end() :].strip(), schema.dialect
     type_sql = rest[: _TYPE.match(rest).end()]  # type: ignore[union-attr]
-    column = Column(identifier(name[0], dialect), type_of(type_sql, types))
+    column = Column(identifier(name[0], dialect), type_of(type_sql, schema.types))
     if re.match(r"(?i)(small|big)?serial", type_sql):
         column.filled = "serial"
     old = table.column(column.name)

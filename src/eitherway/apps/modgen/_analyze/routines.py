@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from eitherway.apps.modgen._analyze.definitions import NOW
-from eitherway.apps.modgen._analyze.schema import Dialect, Feature, Schema
+from eitherway.apps.modgen._analyze.schema import Feature, Schema
 from eitherway.apps.modgen._analyze.statements import Statement
 from eitherway.apps.modgen._analyze.syntax import (
     IDENTIFIER,
@@ -42,7 +42,7 @@ class Routine:
     statement: Statement
 
 
-def add_features(schema: Schema, routines: list[Routine], dialect: Dialect) -> None:
+def add_features(schema: Schema, routines: list[Routine]) -> None:
     """Adds routines with logic to `schema.features`. A trigger and its function count as one."""
     functions = {last_part(r.name).casefold(): r for r in routines if r.kind == "function"}
     used = set()
@@ -50,26 +50,24 @@ def add_features(schema: Schema, routines: list[Routine], dialect: Dialect) -> N
         call = _EXECUTES.search(trigger.rest)
         function = functions.get(last_part(call[1]).casefold()) if call else None
         used.add(function)
-        if not _absorb_trigger(schema, trigger, function, dialect):
-            _add(schema, trigger, function, dialect)
+        if not _absorb_trigger(schema, trigger, function):
+            _add(schema, trigger, function)
     for routine in routines:
         is_trivial = routine.kind == "function" and _columns_set_to_now(
             _body_of(routine), table=None
         )
         if routine.kind != "trigger" and routine not in used and not is_trivial:
-            _add(schema, routine, None, dialect)
+            _add(schema, routine, None)
     schema.features.sort(key=lambda feature: feature.line or 0)
 
 
-def _add(schema: Schema, routine: Routine, function: Routine | None, dialect: Dialect) -> None:
+def _add(schema: Schema, routine: Routine, function: Routine | None) -> None:
     source = ";\n\n".join(part.statement.text for part in (function, routine) if part)
-    name = full_name(routine.name, dialect)
+    name = full_name(routine.name, schema.dialect)
     schema.features.append(Feature(routine.kind, name, routine.statement.line, source))
 
 
-def _absorb_trigger(
-    schema: Schema, trigger: Routine, function: Routine | None, dialect: Dialect
-) -> bool:
+def _absorb_trigger(schema: Schema, trigger: Routine, function: Routine | None) -> bool:
     """If the trigger only sets timestamps, marks those columns as automatic and returns True."""
     if not (match := _TRIGGER.match(trigger.rest)):
         return False
@@ -79,12 +77,9 @@ def _absorb_trigger(
     elif call:
         columns = _columns_set_to_now(_body_of(function), match[2]) if function else []
     else:
-        columns = (
-            _columns_set_to_now(body[1], match[2])
-            if (body := _TRIGGER_BODY.match(match[3]))
-            else []
-        )
-    table = schema.table(full_name(match[2], dialect))
+        body = _TRIGGER_BODY.match(match[3])
+        columns = _columns_set_to_now(body[1], match[2]) if body else []
+    table = schema.table(full_name(match[2], schema.dialect))
     for column in filter(None, (table.column(name) for name in columns if table)):
         column.filled = column.filled or "now"
         column.touched |= "UPDATE" in match[1].upper() and "creat" not in column.name.lower()

@@ -5,7 +5,7 @@ from typing import Literal
 
 from eitherway.apps.modgen._module import Default, Filled, Type
 
-Dialect = Literal["postgres", "mysql", "sqlite"]
+Dialect = Literal["postgres", "mysql", "sqlite", "spec"]
 Role = Literal["entity", "join", "partition", "bookkeeping"]
 
 
@@ -70,9 +70,11 @@ class Unreadable:
 @dataclass
 class Schema:
     name: str
-    dialect: Dialect | Literal["spec"]
+    dialect: Dialect
     tables: dict[str, Table] = field(default_factory=dict)
     """By full name."""
+    types: dict[str, Type] = field(default_factory=dict)
+    """The enums and domains declared so far, by lower-case name."""
     features: list[Feature] = field(default_factory=list)
     unreadable: list[Unreadable] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
