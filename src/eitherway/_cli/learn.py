@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -14,9 +14,6 @@ from eitherway._cli.options import MaxDisagreement, OneName, Since, moment
 from eitherway._cli.terminal import AsJson
 from eitherway._evidence.learning import examples
 from eitherway._standing import USUAL_AUDIT
-
-if TYPE_CHECKING:
-    from eitherway._evidence.learning.fitting import Fit
 
 _MAX_ANSWERS = 50_000
 
@@ -63,6 +60,7 @@ def learn(
     with terminal.progress_bar() as bar:
         fit = fitting.fit(training, held_out, limit, embedder, bar.track)
 
+    threshold, sure, differed = fit.safe or (None, 0, 0)
     report = {
         "decision": decision,
         "model": records[0]["model"],
@@ -71,20 +69,6 @@ def learn(
         "outdated": len(answers) - len(records),
         "corrected": sum(text.is_corrected for text in texts),
         "replaces_the_rule": replaces_the_rule,
-        **_figures(fit),
-    }
-    saved.save(output, fit.classifier, report["threshold"], report)
-    if as_json:
-        curve = [point._asdict() for point in fit.curve]
-        return terminal.print_json(report | {"output": str(output), "curve": curve})
-    for line in _describe(report, output):
-        terminal.say(line)
-    return None
-
-
-def _figures(fit: "Fit") -> dict[str, Any]:
-    threshold, sure, differed = fit.safe or (None, 0, 0)
-    return {
         "choices": len(fit.classifier.choices),
         "fitted_on": fit.fitted_on,
         "held_out": fit.curve[-1].compared,
@@ -93,6 +77,13 @@ def _figures(fit: "Fit") -> dict[str, Any]:
         "sure": sure,
         "sure_differed": differed,
     }
+    saved.save(output, fit.classifier, threshold, report)
+    if as_json:
+        curve = [point._asdict() for point in fit.curve]
+        return terminal.print_json(report | {"output": str(output), "curve": curve})
+    for line in _describe(report, output):
+        terminal.say(line)
+    return None
 
 
 def _describe(report: dict[str, Any], output: Path) -> Iterator[str]:
