@@ -13,9 +13,9 @@ Order = Literal["day-first", "month-first"]
 
 _ENGLISH = ("en", "en_GB")
 _OTHER_LANGUAGES = (
-    *("de", "de_AT", "fr", "es", "it", "pt", "nl", "ca", "pl", "cs", "sk", "ro", "hu", "sv"),
-    *("da", "nb", "fi", "tr", "ru", "uk", "el", "id"),
-)
+    "de", "de_AT", "fr", "es", "it", "pt", "nl", "ca", "pl", "cs", "sk", "ro", "hu", "sv", "da",
+    "nb", "fi", "tr", "ru", "uk", "el", "id",
+)  # fmt: skip
 _WORD = re.compile(r"[^\W\d_]+")
 _YEAR_LAST = re.compile(r"(?<![\d./-])(\d\d?)([./ -]) ?(\d\d?)\2 ?(?:\d{4}|\d\d)(?!\d)")
 _TIME = re.compile(

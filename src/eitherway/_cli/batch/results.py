@@ -16,9 +16,9 @@ from eitherway._core.outcome import Outcome
 Result = dict[str, Any]
 
 _OUTCOME_FIELDS = (
-    *("value", "source", "reason", "rule", "score", "rule_value", "llm_value"),
-    *("fell_back", "detail", "elapsed", "id"),
-)
+    "value", "source", "reason", "rule", "score", "rule_value", "llm_value", "fell_back", "detail",
+    "elapsed", "id",
+)  # fmt: skip
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _JSON_SUFFIXES = (".jsonl", ".ndjson")
 # Spreadsheets also take the full-width forms.

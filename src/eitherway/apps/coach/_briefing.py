@@ -72,12 +72,11 @@ class _Weeks:
         return sorted({*between, *self._facts})
 
     def write_brief(self, monday: date, *, on_demand: bool = False) -> AuthoredBrief:
-        gates = {
-            "enabled": self._enabled,
-            "active": self._is_active(monday),
-            "on_demand": on_demand,
-        }
-        return authored_brief(self._decide(self._facts_of(monday), self._unit, **gates))
+        facts, active = self._facts_of(monday), self._is_active(monday)
+        outcome = self._decide(
+            facts, self._unit, enabled=self._enabled, active=active, on_demand=on_demand
+        )
+        return authored_brief(outcome)
 
     def snapshot(
         self, monday: date, requested: AuthoredBrief | None = None, *, retry: bool = False

@@ -28,8 +28,8 @@ UNITS = {
 _NAMES: dict[Field, tuple[str, ...]] = {
     "date": ("date", "datum", "start time"),
     "exercise": (
-        *("exercise name", "name der übung", "übungsname", "nom de l'exercice"),
-        *("exercise title", "exercise"),
+        "exercise name", "name der übung", "übungsname", "nom de l'exercice", "exercise title",
+        "exercise",
     ),
     "kind": ("set order", "reihenfolge festlegen", "ordre de la série", "set type"),
     "weight": ("weight", "gewicht", "poids"),
@@ -40,7 +40,7 @@ _NAMES: dict[Field, tuple[str, ...]] = {
     "distance_unit": ("distance unit", "entfernungseinheit", "unité de distance"),
     "time": ("seconds", "sekunden", "secondes", "duration seconds", "time"),
     "note": ("comment", "notes", "workout notes"),
-}
+}  # fmt: skip
 
 
 class Column(NamedTuple):
