@@ -4,13 +4,8 @@ import eitherway as ew
 from eitherway.apps.compose._corpus.entries import Plan
 from eitherway.apps.compose._corpus.library import Library, current_library
 from eitherway.apps.compose._corpus.plans import single_chunk_plan
-from eitherway.apps.compose._engines.registry import EngineResult, Job, Label, engine, model_failed
-from eitherway.apps.compose._engines.synthesis import (
-    DEADLINE,
-    pre_search,
-    same_structure,
-    synthesize,
-)
+from eitherway.apps.compose._engines.registry import EngineResult, Job, engine
+from eitherway.apps.compose._engines.synthesis import synthesis_result, synthesizing_decision
 from eitherway.apps.compose._search.index import Hit
 from eitherway.apps.compose._search.scoring import STRONG_MATCH_THRESHOLD
 
@@ -20,13 +15,7 @@ def closest_chunks(intent: str, library: Library) -> list[Hit]:
     return library.index.search(intent, {"panel": 3, "block": 3}, parts=False)
 
 
-@ew.decision(
-    name="compose.chunk-zettel",
-    llm=synthesize,
-    compare=same_structure,
-    deadline=DEADLINE,
-    exclude=["library", "hits"],
-)
+@synthesizing_decision(name="compose.chunk-zettel")
 def compose_chunks(
     intent: str,
     plan: Plan | None = None,
@@ -51,11 +40,7 @@ def chunk_zettel(job: Job) -> EngineResult:
     outcome = compose_chunks.using(**job.options)(job.intent, None, job.library, hits)
     if outcome.source == "rule" and outcome.value:
         return EngineResult("chunk-match", outcome, hits, outcome.value, match=hits[0].entry.id)
-    hits = pre_search(job.intent, job.library)
-    if outcome.value:
-        return EngineResult("chunk-synthesized", outcome, hits, outcome.value)
-    label: Label = "chunk-failed" if model_failed(outcome) else "fragment-candidates"
-    return EngineResult(label, outcome, hits)
+    return synthesis_result(job, outcome, success="chunk-synthesized", failure="chunk-failed")
 
 
 def run_plan(job: Job, plan: Plan) -> EngineResult:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, WithJsonSchema, create_model
@@ -12,6 +12,7 @@ from eitherway.apps.compose._corpus.entries import MAX_PER_SLOT, Entry, Kind, Li
 from eitherway.apps.compose._corpus.library import Library
 from eitherway.apps.compose._corpus.markers import labels_of
 from eitherway.apps.compose._engines.checks import validated_plan
+from eitherway.apps.compose._engines.registry import EngineResult, Job, Label, model_failed
 from eitherway.apps.compose._search.index import Hit
 
 DEADLINE = 30.0
@@ -88,6 +89,26 @@ async def synthesize(call: ew.Call) -> Plan:
 def same_structure(ours: Plan, theirs: Plan) -> bool:
     """Whether two plans use the same chunks. Labels are free text, so they are ignored."""
     return sorted(ours.chunks) == sorted(theirs.chunks)
+
+
+synthesizing_decision = partial(
+    ew.decision,
+    llm=synthesize,
+    compare=same_structure,
+    deadline=DEADLINE,
+    exclude=["library", "hits"],
+)
+"""`ew.decision` for a rule that searches, with the model assembling a plan if nothing matches."""
+
+
+def synthesis_result(
+    job: Job, outcome: ew.Outcome[Plan | None], *, success: Label, failure: Label
+) -> EngineResult:
+    """The result when the rule's match was not used: the model's plan, or else only candidates."""
+    hits = pre_search(job.intent, job.library)
+    if outcome.value:
+        return EngineResult(success, outcome, hits, outcome.value)
+    return EngineResult(failure if model_failed(outcome) else "fragment-candidates", outcome, hits)
 
 
 def describe_entries(entries: Iterable[Entry]) -> str:

@@ -3,13 +3,8 @@
 import eitherway as ew
 from eitherway.apps.compose._corpus.entries import Plan
 from eitherway.apps.compose._corpus.library import Library, current_library
-from eitherway.apps.compose._engines.registry import EngineResult, Job, Label, engine, model_failed
-from eitherway.apps.compose._engines.synthesis import (
-    DEADLINE,
-    pre_search,
-    same_structure,
-    synthesize,
-)
+from eitherway.apps.compose._engines.registry import EngineResult, Job, engine
+from eitherway.apps.compose._engines.synthesis import synthesis_result, synthesizing_decision
 from eitherway.apps.compose._search.index import Hit
 from eitherway.apps.compose._search.scoring import STRONG_MATCH_THRESHOLD
 
@@ -20,13 +15,7 @@ def closest_compositions(intent: str, library: Library) -> list[Hit]:
     return library.index.search(intent, {"composition": _MAX_CANDIDATES})
 
 
-@ew.decision(
-    name="compose.zettel",
-    llm=synthesize,
-    compare=same_structure,
-    deadline=DEADLINE,
-    exclude=["library", "hits"],
-)
+@synthesizing_decision(name="compose.zettel")
 def compose_whole(
     intent: str, library: Library | None = None, hits: list[Hit] | None = None
 ) -> ew.Ruling[Plan | None]:
@@ -45,8 +34,6 @@ def zettel(job: Job) -> EngineResult:
     if outcome.source == "rule" and outcome.value:
         match = hits[0].entry.id
         return EngineResult("composition-match", outcome, hits, outcome.value, match=match)
-    chunks = pre_search(job.intent, job.library)
-    if outcome.value:
-        return EngineResult("composition-synthesized", outcome, chunks, outcome.value)
-    label: Label = "synthesis-failed" if model_failed(outcome) else "fragment-candidates"
-    return EngineResult(label, outcome, chunks)
+    return synthesis_result(
+        job, outcome, success="composition-synthesized", failure="synthesis-failed"
+    )
