@@ -143,9 +143,8 @@ class _Reader:
             table.unique.append(columns)
 
     def _enum(self, name: str, values: str) -> None:
-        self.schema.types[last_part(name).lower()] = choice(
-            values, qualified(name, self._dialect)[1]
-        )
+        _, type_name = qualified(name, self._dialect)
+        self.schema.types[last_part(name).lower()] = choice(values, type_name)
 
     def _domain(self, name: str, base: str) -> None:
         self.schema.types[last_part(name).lower()] = type_of(base, self.schema.types)
