@@ -30,9 +30,9 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("PYDANTIC_AI_NO_VERSION_CHECK", "1")
     monkeypatch.setenv("EITHERWAY_HOME", str(tmp_path / "home"))
     definition._owners.clear()
-    yield tmp_path / "home"
-    runtime.replace().close()
-    settings.reset()
+    with settings.overridden():
+        yield tmp_path / "home"
+        runtime.replace().close()
 
 
 @pytest.fixture

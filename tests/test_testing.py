@@ -1,3 +1,5 @@
+import re
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -6,6 +8,7 @@ import eitherway as ew
 from eitherway._base.labels import FAULTS
 from eitherway.testing import capture, forbid_model_calls, force_answer, force_failure
 from tests.support.decisions import deciding, records, router
+from tests.support.processes import ROOT, run
 
 
 def test_a_forced_answer_takes_the_model_s_place_and_no_more():
@@ -71,3 +74,34 @@ def test_misuse_is_explained():
         pass
     with pytest.raises(TypeError, match="It goes last"), ew.testing.force_answer(router(), "a"):
         pass
+
+
+def test_the_documented_fixture_lets_no_standing_leak_between_tests(tmp_path):
+    page = (ROOT / "docs/testing.md").read_text()
+    (tmp_path / "conftest.py").write_text(
+        re.findall(r"```python\n(import pytest.*?)```", page, re.S)[0]
+    )
+    (tmp_path / "test_app.py").write_text("""
+import pytest
+import eitherway as ew
+
+@ew.decision(prompt="Route it.", max_disagreement=0.05)
+def route(text: str) -> str:
+    return "other"
+
+@pytest.mark.parametrize("_", range(3))
+def test_the_model_answers(_):
+    with ew.testing.force_answer("other"):
+        assert {route("help").source for _ in range(50)} == {"llm"}
+""")
+    done = run([sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"], cwd=tmp_path)
+    assert "3 passed" in done.stdout, done.stdout
+
+
+def test_isolated_logs_nothing_and_undoes_configure(server):
+    route = router()
+    with ew.testing.isolated():
+        ew.configure(mode="rule")
+        assert route("help").reason == "mode"
+    assert route("help").reason == "unsure"
+    assert len(records()) == 1

@@ -7,12 +7,12 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from eitherway._base import labels
-from eitherway._core import fakes
+from eitherway._base import labels, settings
+from eitherway._core import fakes, runtime
 from eitherway._core.decision import BaseDecision, definition_of
 from eitherway._core.outcome import Outcome
 
-__all__ = ["capture", "forbid_model_calls", "force_answer", "force_failure"]
+__all__ = ["capture", "forbid_model_calls", "force_answer", "force_failure", "isolated"]
 
 
 @contextlib.contextmanager
@@ -51,6 +51,17 @@ def capture(decision: BaseDecision[..., Any] | None = None) -> Iterator[list[Out
     capturing = fakes.Capture(_name(decision))
     with fakes.switched_on(capturing):
         yield capturing.outcomes
+
+
+@contextlib.contextmanager
+def isolated() -> Iterator[None]:
+    """Start as a new process would, with the log off.
+
+    No standing, open breaker, back-off or spent warning comes in from earlier tests, and none goes
+    out. Whatever `configure` sets inside is undone.
+    """
+    with settings.overridden(store="off"), runtime.temporary():
+        yield
 
 
 def _name(decision: object) -> str | None:

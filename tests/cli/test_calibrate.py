@@ -22,7 +22,7 @@ def traffic(calls, differs_at, **options):
         trust, rule = (ew.sure, "high") if score >= 0.8 else (ew.unsure, "low")
         return trust(True, rule=rule, score=score)
 
-    generator.seed(0)
+    generator.seed(1)  # Not the scores' seed, or the two would be the same numbers.
     chance = random.Random(0)
     for _ in range(calls):
         scored(score := chance.random(), chance.random() < differs_at(score))

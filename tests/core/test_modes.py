@@ -205,3 +205,11 @@ def test_a_final_ruling_or_an_exception_cancels_a_parallel_request(server, raise
 
 def test_parallel_does_not_ask_early_in_auto(server):
     assert router(parallel=True)(SURE).usage.calls == 0
+
+
+def test_an_outcome_is_true_whatever_its_answer_and_says_so_once(caplog):
+    is_spam = deciding(bool, False)
+    assert all(is_spam() for _ in range(3))
+    (warning,) = caplog.messages
+    assert ".value" in warning
+    assert __file__ in warning

@@ -1,6 +1,6 @@
 import pytest
 
-from eitherway._core.policy import choose_route
+from eitherway._core.policy import Route, choose_route
 from eitherway._standing import Standing
 
 SKIPS, ASKS = Standing(skips=True), Standing(skips=False)
@@ -19,9 +19,11 @@ SKIPS, ASKS = Standing(skips=True), Standing(skips=False)
     ],
 )
 def test_standings_and_audits_in_auto(trust, standing, draw, route):
-    assert choose_route("auto", True, 0.1, trust, True, standing, draw) == route
+    assert choose_route("auto", True, 0.1, trust, True, standing, draw) == Route(*route)
 
 
 @pytest.mark.parametrize(("has_model", "has_answer"), [(False, True), (True, False)])
 def test_an_audit_needs_a_model_and_an_answer(has_model, has_answer):
-    assert choose_route("auto", has_model, 1, "sure", has_answer, None, 0) == ("never", "sure", 0)
+    assert choose_route("auto", has_model, 1, "sure", has_answer, None, 0) == Route(
+        "never", "sure", 0
+    )

@@ -17,17 +17,70 @@ from tests.support.processes import eventually
 from tests.support.server import Hangs, Held, ModelServer, answer, error
 
 
-def test_an_outage_opens_the_breaker_for_that_endpoint_alone(server):
+def test_an_outage_opens_the_breaker_for_that_endpoint_alone_and_says_so(server, caplog):
     server.replies(error(503, "Down for lunch"))
     route = router()
     for _ in range(FAILURES_TO_OPEN):
         route("help")
     sent = len(server.requests)
-    outcome = router(name="another")("help")
+    outcome = route("help")
     assert (outcome.reason, outcome.usage.calls, len(server.requests)) == ("unavailable", 0, sent)
     assert "Down for lunch" in outcome.detail
+    assert caplog.text.count("breaker of 'route'") == 1
     with ModelServer() as other:
         assert route.using(model=ew.Model("openai:test", base_url=other.url))("a").source == "llm"
+
+
+@pytest.mark.parametrize("fault", [Hangs(), error(500)], ids=["timeout", "500"])
+def test_one_decision_s_failures_do_not_shut_out_another(server, fault):
+    sick, healthy = router(deadline=0.2), router(name="healthy", deadline=0.2)
+    healthy.using(deadline=10)("loads the client")
+    server.replies(fault)
+    tickets = (f"ticket {number}" for number in range(100))
+    eventually(lambda: "breaker" in sick(next(tickets)).detail)
+    server.replies(answer("billing"))
+    assert healthy("ticket 0").usage.calls == 1
+
+
+def test_one_input_s_failures_do_not_shut_out_another_and_closing_is_logged(server, caplog):
+    server.replies(lambda request: error(500) if "poison" in str(request.body) else answer("other"))
+    route = router()
+    eventually(lambda: "breaker" in route("poison").detail)
+    assert route("help").source == "llm"
+    assert ["opened" in r.message for r in caplog.records if "breaker" in r.message] == [
+        True,
+        False,
+    ]
+
+
+@pytest.mark.parametrize("header", [{}, {"Retry_After": "1"}, {"Retry_After": "60"}], ids=str)
+def test_a_burst_at_a_rate_limited_server_shares_one_backoff(server, header):
+    server.replies(error(429, **header))
+    route = router(deadline=10)
+
+    async def burst():
+        return await asyncio.gather(*(route.acall(f"ticket {n}") for n in range(100)))
+
+    outcomes = asyncio.run(burst())
+    assert {outcome.reason for outcome in outcomes} == {"rate_limited"}
+    assert len(server.requests) < 150
+    assert max(outcome.elapsed for outcome in outcomes) < 7
+
+
+def test_a_burst_is_answered_once_the_limit_lifts(server):
+    server.replies(*[error(429, Retry_After="0.5")] * 10, answer("billing"))
+    with ThreadPoolExecutor(30) as pool:
+        assert {o.source for o in pool.map(router(deadline=60), ["help"] * 30)} == {"llm"}
+
+
+def test_one_key_s_rate_limit_does_not_hold_back_another(server):
+    server.replies(error(429, Retry_After="600"), answer("billing"))
+    first, second = (router(model=ew.Model("openai:test", api_key=key)) for key in "ab")
+    assert [first("a").reason, second("b").reason, first("c").reason] == [
+        "rate_limited",
+        "unsure",
+        "rate_limited",
+    ]
 
 
 def test_a_hanging_server_shuts_out_only_calls_that_are_no_more_patient(server):
@@ -39,7 +92,7 @@ def test_a_hanging_server_shuts_out_only_calls_that_are_no_more_patient(server):
     assert route("help").source == "llm"
 
 
-@pytest.mark.parametrize("reply", [error(400), error(429, Retry_After="600"), answer(7)])
+@pytest.mark.parametrize("reply", [error(400), answer(7)])
 def test_a_server_that_replies_is_not_down(server, reply):
     server.replies(reply)
     route = router()
@@ -48,10 +101,10 @@ def test_a_server_that_replies_is_not_down(server, reply):
 
 def test_one_outright_failure_does_not_make_impatient_timeouts_an_outage():
     slow = Breaker()
-    slow.failed(0, "503")
+    slow.failed(0, "503", 1)
     for _ in range(FAILURES_TO_OPEN):
-        slow.failed(0, "timeout", timeout=0.1)
-    assert (slow.blocks(0, timeout=0.1), slow.blocks(0, timeout=10)) == (True, False)
+        slow.failed(0, "timeout", 1, timeout=0.1)
+    assert (slow.blocks(0, 0.1, 1), slow.blocks(0, 10, 1)) == (True, False)
 
 
 def test_an_app_that_stalls_its_own_loop_opens_no_breaker_but_an_outage_still_does(server):
@@ -89,11 +142,11 @@ def test_shadow_calls_leave_room_for_callers(server, monkeypatch):
 def test_one_probe_at_a_time_gets_through():
     down = Breaker()
     for _ in range(FAILURES_TO_OPEN):
-        assert down.allow(0, timeout=10)
-        down.failed(0, "down")
+        assert down.allow(0, 10, 1)
+        down.failed(0, "down", 1)
     later = COOLDOWN_SECONDS
-    assert [down.allow(now, 10) for now in (later - 1, later, later)] == [False, True, False]
-    assert down.allow(2 * later, 10)  # The first probe never reported back.
+    assert [down.allow(now, 10, 1) for now in (later - 1, later, later)] == [False, True, False]
+    assert down.allow(2 * later, 10, 1)  # The first probe never reported back.
 
 
 def test_calls_in_flight_are_bounded_and_queueing_counts_against_the_deadline(server, monkeypatch):

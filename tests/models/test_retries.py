@@ -7,7 +7,7 @@ import pytest
 
 from eitherway._models.breaker import COOLDOWN_SECONDS, FAILURES_TO_OPEN
 from eitherway._models.endpoint import MAX_ATTEMPTS, Clock, Endpoint
-from eitherway._models.exchange import CallContext, Failure, Reply
+from eitherway._models.exchange import CallContext, Failure, Reply, Request
 
 
 class Simulation:
@@ -20,18 +20,21 @@ class Simulation:
     async def sleep(self, seconds):
         self.now += seconds
 
-    async def send_once(self):
+    account = None
+
+    async def complete(self, request):
         self.requests.append(self.now)
         self.now += self.latency
         if self.failure:
             raise self.failure
         return Reply("{}", None)
 
-    def call(self, deadline=10.0):
+    def call(self, deadline=10.0, text="help"):
         """The result, and the number of requests that it took."""
         context = CallContext(self.now + deadline)
+        request = Request("", ({"role": "user", "content": text},), None, None)
         try:
-            asyncio.run(self.endpoint.send("test", self.send_once, context))
+            asyncio.run(self.endpoint.send("test", self, request, context))
         except Failure as failure:
             return failure.reason, len(context.attempts)
         return "answered", len(context.attempts)
@@ -67,3 +70,38 @@ def test_no_pause_or_retry_runs_past_the_deadline(reason, retry_after, latency):
         assert server.call(deadline=1)[0] == reason
         assert server.now <= 1
         assert all(b - a >= retry_after for a, b in pairwise(server.requests))
+
+
+@pytest.mark.parametrize("retry_after", [0, 1, 600, float("inf")])
+def test_calls_in_turn_do_not_keep_waiting_for_a_server_that_always_says_429(retry_after):
+    server = Simulation(Failure("rate_limited", "no", retry_after=retry_after))
+    assert {server.call()[0] for _ in range(100)} == {"rate_limited"}
+    assert len(server.requests) < 20
+    assert server.now < 15  # For all hundred, each with ten seconds to spare.
+
+
+def test_retry_after_holds_for_every_call_and_then_ends():
+    server = Simulation(Failure("rate_limited", "no", retry_after=30))
+    assert server.call() == ("rate_limited", 1)
+    server.failure = None
+    assert (server.call(), server.now) == (("rate_limited", 0), 0)
+    assert (server.call(deadline=40), server.now) == (("answered", 1), 30)
+    assert (server.call(), server.now) == (("answered", 1), 30)
+
+
+def test_a_spent_quota_is_tried_again_soon():
+    server = Simulation(Failure("rate_limited", "quota", retry_after=float("inf")))
+    for _ in range(20):
+        server.call()
+    server.failure, server.now = None, server.now + 7
+    assert server.call() == ("answered", 1)
+
+
+def test_failures_on_a_few_inputs_block_only_those_and_on_many_block_all():
+    server = Simulation(Failure("unavailable", "down"))
+    for _ in range(FAILURES_TO_OPEN):
+        server.call(text="poison")
+    assert server.call(text="poison") == ("unavailable", 0)
+    for number in range(FAILURES_TO_OPEN - 1):
+        assert server.call(text=str(number)) == ("unavailable", MAX_ATTEMPTS)
+    assert server.call(text="new") == ("unavailable", 0)

@@ -110,3 +110,35 @@ def test_a_comparison_that_ends_later_does_not_bring_a_forgotten_record_back(ser
     eitherway("forget", "--tag", "user_id=1")
     held.gate.set()
     assert (records(), rows_in("eitherway_counts")) == ([], 0)
+
+
+@pytest.mark.parametrize(
+    ("stored", "typed", "others"),
+    [
+        (42.0, "42", [420, 42.5, "042"]),
+        (42, "42.0", [142, "42.00"]),
+        (1e21, "1000000000000000000000", [1e20]),
+        (2**63 + 1, str(2**63 + 1), [2**63]),
+        (0.5, "0.50", [5]),
+        (True, "True", [1]),
+        ("007", "007", [7, "7"]),
+    ],
+)
+def test_forget_finds_a_value_however_it_is_written(store, stored, typed, others):
+    for value in (stored, *others):
+        router().using(tags={"user_id": value})("refund")
+    assert ew.flush()
+    assert eitherway("forget", "--tag", f"user_id={typed}").returncode == 0
+    assert [record["tags"]["user_id"] for record in records()] == others
+
+
+def test_forget_reaches_the_override_of_a_record_whose_redact_failed(store):
+    route = router(redact=lambda record: 1 / 0)
+    for user in ("ada@example.com", "bob@example.com"):
+        route.override(route.using(tags={"user": user, "n": 1.0})("refund").id, "other")
+    assert [record["tags"] for record in records()] == [{}, {}]
+    assert "example" not in str(on_store(lambda sql: sql.read("SELECT * FROM eitherway_records")))
+    assert eitherway("forget", "--tag", "user=ada@example.com", "--tag", "n=1").returncode == 0
+    kept = on_store(lambda sql: sql.read("SELECT record_id FROM eitherway_overrides"))
+    assert kept == [(record["id"],) for record in records()]
+    assert len(kept) == 1

@@ -11,7 +11,7 @@ import time
 import pytest
 
 import eitherway as ew
-from eitherway._store import writer
+from eitherway._store import record_queue
 from tests.support.decisions import records, router, summaries
 from tests.support.processes import PRELUDE, PYTHON, eitherway, run, run_quietly, script_command
 
@@ -42,7 +42,7 @@ def test_a_locked_store_holds_100_000_records_and_loses_none(home):
 
 
 def test_past_the_bound_records_are_dropped_counted_and_warned_of(home, monkeypatch, caplog):
-    monkeypatch.setattr(writer, "MAX_QUEUED", 100)
+    monkeypatch.setattr(record_queue, "MAX_RECORDS", 100)
     route = router()
     route("refund")
     with locked(home):

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import marshal
 import math
 import re
 from collections import deque
@@ -96,6 +97,14 @@ def encode(data: object) -> bytes:
     except PydanticSerializationError:
         text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
         return text.encode(errors="backslashreplace")
+
+
+def size_of(data: object) -> int:
+    """Roughly the bytes that a snapshot holds, and quick enough to work out on every call."""
+    try:  # Version 2 is the quickest, since it does not look for shared objects.
+        return len(marshal.dumps(data, 2))  # type: ignore[arg-type]
+    except ValueError:  # It holds a subclass of a plain type, or is nested too deeply.
+        return len(encode(data))
 
 
 def decode(text: str | bytearray) -> Any:

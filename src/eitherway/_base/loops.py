@@ -12,7 +12,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from time import monotonic
 from typing import ParamSpec, TypeVar
 
-from eitherway._base.threads import start_thread
+from eitherway._base.threads import Signal, Wakeup, new_lock, start_thread
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -23,10 +23,10 @@ _CLOSE_SECONDS = 0.5
 class Loops:
     def __init__(self) -> None:
         self._threads: dict[str, _LoopThread] = {}
-        self._lock = threading.Lock()
+        self._lock = new_lock()
 
     def get(self, role: str) -> asyncio.AbstractEventLoop:
-        """The role's loop, started on first use. Raises `RuntimeError` if no thread can start."""
+        """The role's loop, started on first use. Raises `RuntimeError` if it cannot start."""
         if role not in self._threads:
             with self._lock:
                 if role not in self._threads:
@@ -49,7 +49,7 @@ class Loops:
             call_on(thread.loop, thread.stopping.set)
         until = monotonic() + _CLOSE_SECONDS
         for thread in threads:
-            thread.stopped.wait(until - monotonic())
+            thread.stopped.wait(until)
 
 
 def running_loop() -> asyncio.AbstractEventLoop | None:
@@ -66,16 +66,26 @@ def call_on(loop: asyncio.AbstractEventLoop, callback: Callable[[], object]) -> 
 
 
 class _LoopThread:
+    loop: asyncio.AbstractEventLoop
+
     def __init__(self, role: str) -> None:
-        self.loop = asyncio.new_event_loop()
-        self.loop.set_debug(False)  # It would report the import of aiohttp as a slow callback.
-        self.loop.set_default_executor(_DaemonExecutor())
-        self.stopping, self.stopped = asyncio.Event(), threading.Event()
-        if not start_thread(role, self._run):
-            self.loop.close()
-            raise RuntimeError("no new thread can be started")
+        self.stopping, self.stopped = asyncio.Event(), Signal()
+        self._created, self._error = Wakeup(), "no new thread can be started"
+        if start_thread(role, self._run):
+            self._created.sleep(threading.TIMEOUT_MAX)
+        if not hasattr(self, "loop"):
+            raise RuntimeError(self._error)
 
     def _run(self) -> None:
+        try:  # Created here, since gevent ties a loop's sockets to the thread that made them.
+            self.loop = asyncio.new_event_loop()
+        except Exception as error:
+            self._error = repr(error)
+            return
+        finally:
+            self._created.wake()
+        self.loop.set_debug(False)  # It would report the import of aiohttp as a slow callback.
+        self.loop.set_default_executor(_DaemonExecutor())
         # Not `asyncio.Runner`: it starts a thread as it closes, which Python 3.12 forbids at exit.
         with contextlib.closing(self.loop):
             self.loop.run_until_complete(self._serve())
@@ -103,6 +113,6 @@ class _DaemonExecutor(ThreadPoolExecutor):
                 except BaseException as error:
                     future.set_exception(error)
 
-        if not start_thread("executor", run):
+        if not start_thread("executor", run, native=False):
             run()
         return future

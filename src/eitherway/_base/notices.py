@@ -1,13 +1,16 @@
 """Warnings for the operator, on the `eitherway` logger."""
 
+import contextlib
 import logging
 import time
+import traceback
 
 from eitherway._base.secrets import scrub
 
 logger = logging.getLogger("eitherway")
 
 _MAX_TOPICS = 1000
+_MAX_TRACEBACK_LENGTH = 20_000
 _last_warned: dict[object, float] = {}
 
 
@@ -20,7 +23,19 @@ def warn(topic: object, message: str, *, again_after: float = float("inf")) -> N
     if len(_last_warned) >= _MAX_TOPICS:
         forget_warnings()
     _last_warned[topic] = now
-    logger.warning("eitherway: %s", scrub(message))
+    log(message)
+
+
+def log(message: str, level: int = logging.WARNING) -> None:
+    with contextlib.suppress(Exception):  # An app's faulty log handler must not fail a call.
+        logger.log(level, "eitherway: %s", scrub(message))
+
+
+def report_error(what: str, error: BaseException) -> str:
+    """Warn that something raised, at most once a minute, and return the traceback."""
+    trace = scrub("".join(traceback.format_exception(error)))[-_MAX_TRACEBACK_LENGTH:]
+    warn((what, type(error)), f"{what} raised.\n{trace}", again_after=60)
+    return trace
 
 
 def forget_warnings() -> None:

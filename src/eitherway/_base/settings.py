@@ -3,6 +3,7 @@
 import contextlib
 import math
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -82,10 +83,16 @@ def update(**changes: object) -> None:
     _configured = _configured | changes
 
 
-def reset() -> None:
-    """Undo every `update`."""
+@contextlib.contextmanager
+def overridden(**changes: object) -> Iterator[None]:
+    """Like `update`, until the block ends. That also undoes any `update` inside it."""
     global _configured
-    _configured = {}
+    outer = _configured
+    update(**changes)
+    try:
+        yield
+    finally:
+        _configured = outer
 
 
 def mode_in_environment() -> Mode | None:

@@ -1,60 +1,142 @@
-"""Waiting for another thread, the same way for blocking and asyncio callers.
+"""Waiting for another thread, the same way for blocking and async callers.
 
-A call is written once, as a coroutine that waits only through a `Waiter`. Under asyncio those
-waits suspend. For a blocking caller they block, so the coroutine ends on its first step and needs
-no event loop. All times are on the `time.monotonic` clock.
+A call is written once, as a coroutine that waits only through a `Waiter`. For an async caller
+those waits suspend. For a blocking caller they block, so the coroutine ends on its first step and
+needs no event loop. All times are on the `time.monotonic` clock.
 """
 
 import asyncio
-import threading
+import sys
+from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Coroutine
 from time import monotonic
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
-from eitherway._base.loops import call_on
+from eitherway._base.loops import call_on, running_loop
+from eitherway._base.threads import Signal
 
 T = TypeVar("T")
 
 
-class Signal:
-    """A flag that is set once, from any thread."""
+class DeadlineExceeded(Exception):
+    """The deadline came before a job had finished."""
 
-    __slots__ = ("_listeners", "is_set")
 
-    def __init__(self) -> None:
-        self.is_set = False
-        self._listeners: list[Callable[[], object]] = []
+class LoopStopped(DeadlineExceeded):
+    """A job's event loop stopped before the job had finished."""
 
-    def set(self) -> None:
-        self.is_set = True
-        # Each listener is popped by exactly one thread, so none is missed or called twice.
-        while self._listeners:
-            try:
-                listener = self._listeners.pop()
-            except IndexError:
-                return
-            listener()
 
-    def listen(self, listener: Callable[[], object]) -> None:
-        self._listeners.append(listener)
-        if self.is_set:
-            self.set()
+class Job(ABC, Generic[T]):
+    """Work on any event loop. Its caller stops waiting on time even if that loop is stalled."""
+
+    _result: T
+    _error: BaseException | None = None
+
+    def __init__(self, until: float) -> None:
+        self.done = Signal()
+        self._until = until
+
+    @abstractmethod
+    def cancel(self) -> None:
+        """Stop the work, from any thread."""
+
+    async def result(self, waiter: "Waiter") -> T:
+        """Wait for the result, or raise `DeadlineExceeded`. Unfinished work is cancelled."""
+        try:
+            if not self.done.is_set:
+                await waiter.wait(self.done, self._until)
+            if not self.done.is_set:
+                raise DeadlineExceeded
+        finally:
+            if not self.done.is_set:
+                self.cancel()
+        if self._error is not None:
+            raise self._error
+        return self._result
+
+
+class AsyncioJob(Job[T]):
+    _cancelled = False
+
+    def __init__(
+        self, loop: asyncio.AbstractEventLoop, work: Callable[[], Awaitable[T]], until: float
+    ) -> None:
+        super().__init__(until)
+        self._loop = loop
+        loop.call_soon_threadsafe(self._start, work)
+
+    def cancel(self) -> None:
+        call_on(self._loop, self._cancel_task)
+
+    def _start(self, work: Callable[[], Awaitable[T]]) -> None:
+        # An app's loop may close at any moment, and our task must not make it print a warning.
+        # So the coroutine is started at once, and the task is marked as free to be dropped.
+        coroutine = self._run(work)
+        coroutine.send(None)
+        self._task = self._loop.create_task(coroutine)
+        self._task._log_destroy_pending = False  # type: ignore[attr-defined]
+
+    def _cancel_task(self) -> None:
+        if not self._cancelled:
+            self._cancelled = True
+            self._task.cancel()
+
+    async def _run(self, work: Callable[[], Awaitable[T]]) -> None:
+        # A timer here too, since the caller may be busy in a slow rule when the deadline comes.
+        timer = self._loop.call_later(self._until - monotonic(), self._cancel_task)
+        try:
+            await asyncio.sleep(0)  # Where `_start` leaves it.
+            self._result = await work()
+        except asyncio.CancelledError:
+            task = asyncio.current_task()
+            from_outside = task and task.cancelling()
+            self._error = (
+                LoopStopped() if from_outside else RuntimeError("it raised CancelledError")
+            )
+        except BaseException as error:  # Even SystemExit belongs to the caller, not this loop.
+            self._error = error
+        timer.cancel()
+        if self._cancelled:  # The work may have caught the cancellation and returned anyway.
+            self._error = DeadlineExceeded()
+        self.done.set()
+
+
+class EventLoop(Protocol):
+    """An asyncio or trio loop, which any thread can give work to."""
+
+    def start(self, work: Callable[[], Awaitable[T]], until: float) -> Job[T]:
+        """The work is cancelled at `until`. Raises `RuntimeError` if the loop has closed."""
+
+    def is_running(self) -> bool: ...
 
 
 class Waiter(Protocol):
     async def wait(self, signal: Signal, until: float) -> None:
         """Return when the signal is set or the time comes."""
 
+    def loop(self) -> EventLoop | None:
+        """The caller's own loop. None for a blocking caller."""
+
+
+class AsyncioLoop(NamedTuple):
+    loop: asyncio.AbstractEventLoop
+
+    def start(self, work: Callable[[], Awaitable[T]], until: float) -> Job[T]:
+        return AsyncioJob(self.loop, work, until)
+
+    def is_running(self) -> bool:
+        return self.loop.is_running()
+
 
 class _BlockingWaiter:
     async def wait(self, signal: Signal, until: float) -> None:
-        gate = threading.Lock()
-        gate.acquire()
-        signal.listen(gate.release)
-        gate.acquire(timeout=max(0.0, until - monotonic()))
+        signal.wait(until)
+
+    def loop(self) -> None:
+        return None
 
 
-class _AsyncWaiter:
+class _AsyncioWaiter:
     async def wait(self, signal: Signal, until: float) -> None:
         loop = asyncio.get_running_loop()
         woken = loop.create_future()
@@ -70,8 +152,22 @@ class _AsyncWaiter:
         finally:
             timer.cancel()
 
+    def loop(self) -> AsyncioLoop:
+        return AsyncioLoop(asyncio.get_running_loop())
 
-BLOCKING, AWAITING = _BlockingWaiter(), _AsyncWaiter()
+
+BLOCKING, ASYNCIO = _BlockingWaiter(), _AsyncioWaiter()
+
+
+def async_waiter() -> Waiter:
+    """The waiter for the event loop that runs on this thread, or `BLOCKING` if none does."""
+    if running_loop():
+        return ASYNCIO
+    if "trio" in sys.modules:
+        from eitherway._base.trio_support import trio_waiter
+
+        return trio_waiter() or BLOCKING
+    return BLOCKING
 
 
 def run_blocking(call: Coroutine[Any, Any, T]) -> T:
@@ -89,69 +185,3 @@ def run_blocking(call: Coroutine[Any, Any, T]) -> T:
     else:
         raise AssertionError("a blocking call tried to suspend")
     raise original
-
-
-class DeadlineExceeded(Exception):
-    """The deadline came before a job had finished."""
-
-
-class Job(Generic[T]):
-    """A task on any event loop. Its caller stops waiting on time even if that loop is stalled."""
-
-    __slots__ = ("_cancelled", "_done", "_error", "_loop", "_result", "_task", "_until")
-
-    _result: T
-    _task: asyncio.Task[None]
-
-    def __init__(
-        self, loop: asyncio.AbstractEventLoop, work: Callable[[], Awaitable[T]], until: float
-    ) -> None:
-        self._loop = loop
-        self._until = until
-        self._done = Signal()
-        self._error: BaseException | None = None
-        self._cancelled = False
-        loop.call_soon_threadsafe(self._start, work)
-
-    async def result(self, waiter: Waiter) -> T:
-        """Wait for the result, or raise `DeadlineExceeded`. Unfinished work is cancelled."""
-        try:
-            if not self._done.is_set:
-                await waiter.wait(self._done, self._until)
-            if not self._done.is_set:
-                raise DeadlineExceeded
-        finally:
-            self.cancel()
-        if self._error is not None:
-            raise self._error
-        return self._result
-
-    def cancel(self) -> None:
-        if not self._done.is_set:
-            call_on(self._loop, self._cancel_task)
-
-    def _start(self, work: Callable[[], Awaitable[T]]) -> None:
-        self._task = self._loop.create_task(self._run(work))
-
-    def _cancel_task(self) -> None:
-        if not self._cancelled:
-            self._cancelled = True
-            self._task.cancel()
-
-    async def _run(self, work: Callable[[], Awaitable[T]]) -> None:
-        # A timer here too, since the caller may be busy in a slow rule when the deadline comes.
-        timer = self._loop.call_later(self._until - monotonic(), self._cancel_task)
-        try:
-            self._result = await work()
-        except asyncio.CancelledError:
-            task = asyncio.current_task()
-            from_outside = task and task.cancelling()
-            self._error = (
-                DeadlineExceeded() if from_outside else RuntimeError("it raised CancelledError")
-            )
-        except BaseException as error:  # Even SystemExit belongs to the caller, not this loop.
-            self._error = error
-        timer.cancel()
-        if self._cancelled:  # The work may have caught the cancellation and returned anyway.
-            self._error = DeadlineExceeded()
-        self._done.set()

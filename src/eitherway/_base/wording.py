@@ -2,6 +2,8 @@
 
 import json
 import math
+from collections import Counter
+from collections.abc import Mapping
 
 from eitherway._base.labels import Reason
 
@@ -30,6 +32,12 @@ def printable(text: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def failures(causes: Mapping[str, int], noun: str) -> str:
+    """Such as "7 audits failed (5 timeout, 2 invalid)"."""
+    each = ", ".join(f"{n:,} {cause}" for cause, n in Counter(causes).most_common())
+    return f"{counted(sum(causes.values()), noun)} failed ({each})"
 
 
 def share(fraction: float) -> str:

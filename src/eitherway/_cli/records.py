@@ -48,7 +48,7 @@ def log(
             (brief(record["value"]), "bold"),
         )
         console.print(head, no_wrap=True, overflow="ellipsis")
-        for line in filter(None, (record["input"], _other_answer(record), record["detail"])):
+        for line in filter(None, (record["input"], _other_answer(record), _failure(record))):
             console.print(f"  {brief(line)}", no_wrap=True, overflow="ellipsis")
     return None
 
@@ -58,6 +58,14 @@ def _other_answer(record: dict[str, Any]) -> str | None:
         return None
     who, key = ("rule", "rule_value") if record["source"] == "llm" else ("model", "llm_value")
     return f"The {who} differed: {brief(record[key])}"
+
+
+def _failure(record: dict[str, Any]) -> str | None:
+    result, detail = record["llm_result"], record["detail"]
+    if result in FAULTS and result != record["reason"]:
+        check = "shadow call" if record["mode"] == "shadow" else "audit"
+        return f"The {check} failed as {result}. {detail or ''}"
+    return detail and str(detail)
 
 
 def export(
@@ -97,8 +105,9 @@ def _open_records(
     newest: int | None = None,
 ) -> AbstractContextManager[Iterable[dict[str, Any]]]:
     if reason and reason not in REASONS:
+        # The log may hold reasons from a newer release.
         logged = (r for summary in store.read(summarise, []) for r in summary.reasons)
-        if reason not in (known := dict.fromkeys([*REASONS, *logged])):  # A newer release's too.
+        if reason not in (known := dict.fromkeys([*REASONS, "cancelled", *logged])):
             raise Problem(f"{reason!r} is not a reason. {suggest(reason, known)}")
     start = moment(since) if since else None
     store.check_name(decision)

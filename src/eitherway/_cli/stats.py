@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from eitherway._base import settings
-from eitherway._base.wording import counted, dollars, duration, share
+from eitherway._base.wording import counted, dollars, duration, failures, share
 from eitherway._cli import store, terminal
 from eitherway._cli.options import Name, Since, moment
 from eitherway._cli.terminal import AsJson
@@ -26,9 +26,11 @@ def stats(decision: Name = None, since: Since = None, as_json: AsJson = False) -
 
     def report(sql: Sql) -> dict[str, Any]:
         summaries, prices = summarise(sql, decision, start), feedback.prices(sql)
+        overridden = alarms(summaries, settings.current().override_limit)
+        unchecked = [rule for summary in summaries for rule in summary.unchecked]
         return {
             "decisions": [_figures(sql, summary, prices) for summary in summaries],
-            "warnings": [*map(str, alarms(summaries, settings.current().override_limit))],
+            "warnings": [str(warning) for warning in (*unchecked, *overridden)],
             "dropped_records": counts.dropped(sql),
         }
 
@@ -87,6 +89,9 @@ def _show(figures: dict[str, Any]) -> None:
         lines["Cost"] += f"; `eitherway price` can price {', '.join(cost['unpriced_models'])}"
     if compared := figures["compared"]:
         lines["Agreement"] = f"{share(figures['agreed'] / compared)} of the {compared:,} compared"
+    for key, noun in (("failed_audits", "audit"), ("failed_shadow_calls", "shadow call")):
+        if causes := figures[key]:
+            lines["Agreement"] += f"; {failures(causes, noun)}"
     for name, line in lines.items():
         terminal.console().print(f" {name:<11}{terminal.escape_control(line)}")
     if figures["standings"]:

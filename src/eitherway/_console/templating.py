@@ -32,6 +32,7 @@ def templates_for(apps: Mapping[str, App]) -> Jinja2Templates:
         counted=wording.counted,
         dollars=wording.dollars,
         duration=wording.duration,
+        failures=wording.failures,
         number="{:,}".format,
         share=wording.share,
         text=_as_text,

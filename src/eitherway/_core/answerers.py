@@ -1,6 +1,5 @@
 """The two real ways to get the model's answer: from a prompt, and from an `llm=` hook."""
 
-import asyncio
 import contextlib
 from collections.abc import Awaitable
 from functools import partial
@@ -8,8 +7,9 @@ from typing import Any
 
 from eitherway._base.jsonable import encode
 from eitherway._base.notices import warn
-from eitherway._base.waiting import AWAITING, Job, Waiter
+from eitherway._base.waiting import Waiter, async_waiter
 from eitherway._core.call import Call
+from eitherway._core.hooks import run_hook
 from eitherway._core.prompting import NO_MODEL, Accept, accepted, ask, build_request
 from eitherway._core.run import Run
 from eitherway._models.answer_type import AnswerType
@@ -25,9 +25,7 @@ async def from_prompt(run: Run, waiter: Waiter) -> Any:
 async def from_hook(run: Run, waiter: Waiter) -> Any:
     hook = run.plan.definition.options.llm
     assert hook is not None
-    loop = asyncio.get_running_loop() if waiter is AWAITING else run.plan.runtime.loops.for_hooks()
-    job = Job(loop, partial(hook, _call_for(run)), run.context.until)
-    return accept_value(run, await job.result(waiter))
+    return accept_value(run, await run_hook(partial(hook, _call_for(run)), run, waiter))
 
 
 def start_early(run: Run) -> None:
@@ -85,7 +83,7 @@ def _request_for(run: Run) -> Request:
 def _call_for(run: Run) -> Call:
     def ask_model(prompt: str, answer: AnswerType[Any], accept: Accept | None) -> Awaitable[Any]:
         request = build_request(None, prompt, answer, run.plan.thinking)
-        return _ask(run, request, answer, accept, AWAITING)
+        return _ask(run, request, answer, accept, async_waiter())
 
     return Call(run.arguments, run.ruling, ask_model)
 

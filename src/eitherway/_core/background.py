@@ -1,90 +1,153 @@
-"""A bounded queue of work that no caller waits for, and the threads that do it.
+"""Bounded queues of work that no caller waits for, and the threads that do it.
 
-Threads, not tasks on a loop: the work runs users' synchronous hooks, which may block.
+Threads, not tasks on a loop: the work runs users' synchronous hooks, which may block, or refuse to
+run inside an event loop, as Django's queries do.
 """
 
 import contextvars
-import threading
-from collections import deque
-from collections.abc import Callable
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from time import monotonic
 
-from eitherway._base.notices import warn
-from eitherway._base.threads import start_thread
+from eitherway._base.notices import report_error, warn
+from eitherway._base.threads import Signal, new_lock, start_thread
 
+# Limits on all lanes together.
 MAX_RUNNING = 64
 MAX_PENDING = 10_000
+MAX_BYTES = 128 * 2**20
+# Even when those are reached, each lane may have this share of them. So none can be starved.
+_RESERVED_SHARE = 1 / 8
+
 _IDLE_SECONDS = 10.0
 
 
 @dataclass(eq=False)
 class Task:
+    lane: Hashable
+    size: int
+    """The bytes that it keeps alive."""
     work: Callable[[], None]
     on_end: Callable[[], None]
-    """Called exactly once: after `work`, or without it if the queue is closed first."""
+    """Called exactly once: after `work`, or without waiting for it if the task is cancelled."""
     context: contextvars.Context = field(default_factory=contextvars.copy_context)
     ending: bool = False
+    ended: Signal = field(default_factory=Signal)
+
+
+@dataclass
+class _Lane:
+    queue: deque[Task] = field(default_factory=deque)
+    running: int = 0
+    size: int = 0
+
+
+@dataclass(eq=False)
+class _Thread:
+    task: Task | None = None
+    woken: Signal = field(default_factory=Signal)
 
 
 class Background:
+    """A free thread takes the next task of the lane that has the fewest running."""
+
     def __init__(self) -> None:
-        self._queue: deque[Task] = deque()
+        self._lanes: defaultdict[Hashable, _Lane] = defaultdict(_Lane)
         self._pending: set[Task] = set()
         """Queued or running."""
-        self._threads = self._idle_threads = 0
-        self._lock = threading.Lock()
-        self._queued, self._ended = threading.Condition(self._lock), threading.Condition(self._lock)
+        self._running = self._size = 0
+        self._idle: list[_Thread] = []
+        self._lock = new_lock()
 
-    def has_room(self) -> bool:
-        if len(self._pending) < MAX_PENDING:
-            return True
-        message = f"{MAX_PENDING:,} comparisons wait for the model, so new ones are skipped."
-        warn("backlog", message, again_after=60)
-        return False
+    def has_room(self, lane_key: Hashable, size: int) -> bool:
+        lane = self._lanes.get(lane_key) or _Lane()
+        count_fits = (
+            len(self._pending) < MAX_PENDING
+            or len(lane.queue) + lane.running < MAX_PENDING * _RESERVED_SHARE
+        )
+        size_fits = (
+            self._size + size <= MAX_BYTES or lane.size + size <= MAX_BYTES * _RESERVED_SHARE
+        )
+        if not (count_fits and size_fits):
+            limits = f"{MAX_PENDING:,} calls or {MAX_BYTES >> 20} MB"
+            message = (
+                f"Shadow calls and audits have queued up to {limits}, so new ones are skipped."
+            )
+            warn("backlog", message, again_after=60)
+        return count_fits and size_fits
 
     def submit(self, task: Task) -> None:
         with self._lock:
             self._pending.add(task)
-            self._queue.append(task)
-            self._queued.notify()
-            if len(self._queue) > self._idle_threads and self._threads < MAX_RUNNING:
-                self._threads += start_thread("background", self._work)
-            stranded = not self._threads
-        if stranded:
-            self.cancel_all()
+            lane = self._lanes[task.lane]
+            lane.queue.append(task)
+            lane.size += task.size
+            self._size += task.size
+            if not (first := self._take()):
+                return
+            if idle := self._idle.pop() if self._idle else None:
+                idle.task = first
+        if idle:
+            idle.woken.set()
+            return
+        new = _Thread(first)
+        if not start_thread("background", lambda: self._work(new), native=False):
+            self._end(first)
+            with self._lock:
+                self._release(first)
 
     def wait(self, until: float) -> bool:
         """Wait for the tasks that are pending now, and return whether they all ended."""
-        with self._lock:
-            waiting = self._pending.copy()
-            timeout = min(max(0.0, until - monotonic()), threading.TIMEOUT_MAX)
-            return self._ended.wait_for(lambda: waiting.isdisjoint(self._pending), timeout)
+        return all(task.ended.wait(until) for task in self._pending.copy())
 
     def cancel_all(self) -> None:
-        with self._lock:
-            self._queue.clear()
-            pending = self._pending.copy()
-        for task in pending:
+        for task in self._pending.copy():
             self._end(task)
 
-    def _work(self) -> None:
-        while task := self._next_task():
-            try:
-                task.context.run(task.work)
-            finally:
-                self._end(task)
-            del task  # An idle thread must not keep a call's arguments alive.
+    def release_threads(self) -> None:
+        for idle in self._idle.copy():
+            idle.woken.set()
 
-    def _next_task(self) -> Task | None:
-        with self._lock:
-            self._idle_threads += 1
-            self._queued.wait_for(lambda: self._queue, _IDLE_SECONDS)
-            self._idle_threads -= 1
-            if self._queue:
-                return self._queue.popleft()
-            self._threads -= 1
-            return None
+    def _work(self, thread: _Thread) -> None:
+        while thread.task:
+            self._run(thread.task)
+            with self._lock:
+                self._release(thread.task)
+                thread.task, thread.woken = self._take(), Signal()
+                if thread.task:
+                    continue
+                self._idle.append(thread)
+            thread.woken.wait(monotonic() + _IDLE_SECONDS)
+            with self._lock:
+                if not thread.task:
+                    self._idle.remove(thread)
+
+    def _run(self, task: Task) -> None:
+        try:
+            if not task.ending:
+                task.context.run(task.work)
+        except BaseException as error:  # Even `sys.exit()` in a hook must not end this thread.
+            report_error("A shadow call or an audit", error)
+        self._end(task)
+
+    def _take(self) -> Task | None:
+        waiting = (lane for lane in self._lanes.values() if lane.queue)
+        lane = min(waiting, key=lambda lane: lane.running, default=None)
+        if lane and (self._running < MAX_RUNNING or lane.running < MAX_RUNNING * _RESERVED_SHARE):
+            lane.running += 1
+            self._running += 1
+            return lane.queue.popleft()
+        return None
+
+    def _release(self, task: Task) -> None:
+        lane = self._lanes[task.lane]
+        lane.running -= 1
+        lane.size -= task.size
+        self._running -= 1
+        self._size -= task.size
+        if not (lane.queue or lane.running):
+            del self._lanes[task.lane]
 
     def _end(self, task: Task) -> None:
         with self._lock:
@@ -93,7 +156,7 @@ class Background:
             task.ending = True
         try:
             task.on_end()
-        finally:
-            with self._lock:
-                self._pending.discard(task)
-                self._ended.notify_all()
+        except Exception as error:
+            report_error("Logging a shadow call or an audit", error)
+        self._pending.discard(task)
+        task.ended.set()

@@ -1,61 +1,38 @@
-"""Asks the model and compares its answer with the rule's, now or in the background."""
+"""Asks the model and compares its answer with the rule's."""
 
 import traceback
 from dataclasses import replace
 from typing import Any
 
-from eitherway._base.notices import warn
-from eitherway._base.secrets import scrub
-from eitherway._base.waiting import BLOCKING, DeadlineExceeded, Waiter, run_blocking
+from eitherway._base.notices import report_error, warn
+from eitherway._base.waiting import DeadlineExceeded, Waiter
 from eitherway._core.model_result import ModelResult
 from eitherway._core.outcome import Divergence
 from eitherway._core.prompting import Reject
 from eitherway._core.run import Run
-from eitherway._models.exchange import Failure
-
-_MAX_TRACEBACK_LENGTH = 20_000
+from eitherway._models.exchange import Failure, Stopped
 
 
 async def ask_and_compare(run: Run, waiter: Waiter) -> ModelResult:
     """Any error becomes a result. Only cancellation and interrupts are raised."""
+    standings, agrees = run.plan.standings if run.has_answer else None, None
+    turn = standings.reserve(run.rule, run.started + run.plan.deadline) if standings else None
     try:
         value = await run.plan.answerer(run, waiter)
     except Exception as error:
         return _failed(run, error)
-    result = run.model_result("answered")
-    result.value = value
-    try:
-        result.divergence = _compare(run, value)
-    except Exception as error:
-        result.traceback = _report(run, "compare", error)
-    if result.divergence and run.plan.standings:
-        run.plan.standings.count(run.rule, result.divergence.agrees)
-    return result
-
-
-def has_room_to_compare(run: Run) -> bool:
-    return run.plan.runtime.background.has_room()
-
-
-def compare_later(run: Run) -> None:
-    """Ask the model in the background, and then complete the call's record."""
-    plan = run.plan
-    run.detach()
-
-    def work() -> None:
-        run.restart_in_background()
+    else:
+        result = run.model_result("answered")
+        result.value = value
         try:
-            run.result = run_blocking(ask_and_compare(run, BLOCKING))
-        except (SystemExit, KeyboardInterrupt):
-            name = plan.definition.name
-            warn((name, "exit"), f"A hook of {name!r} tried to exit.")
-
-    def complete_record() -> None:
-        run.result = run.result or run.model_result("cancelled")
-        if plan.log:
-            plan.log.add(run.record())
-
-    plan.runtime.run_in_background(work, complete_record)
+            result.divergence = _compare(run, value)
+        except Exception as error:
+            result.traceback = report_error(f"compare of {run.plan.definition.name!r}", error)
+        agrees = result.divergence.agrees if result.divergence else None
+        return result
+    finally:
+        if standings and turn:
+            standings.settle(turn, agrees)
 
 
 def _compare(run: Run, llm_value: Any) -> Divergence | None:
@@ -77,6 +54,8 @@ def _failed(run: Run, error: Exception) -> ModelResult:
         cause = cause.exceptions[0]
     trace = None
     match cause:
+        case Stopped():
+            return run.model_result("cancelled")
         case Failure():
             failure = cause
         case DeadlineExceeded():
@@ -85,7 +64,9 @@ def _failed(run: Run, error: Exception) -> ModelResult:
             failure = Failure("rejected", str(cause))
         case _:
             failure = Failure("error", traceback.format_exception_only(cause)[0])
-            trace = _report(run, "A hook or validator", error)
+            trace = report_error(
+                f"Getting the model's answer to {run.plan.definition.name!r}", error
+            )
     result = run.model_result(failure.reason)
     result.detail, result.traceback = failure.detail, trace
     if failure.reason == "misconfigured":
@@ -93,11 +74,3 @@ def _failed(run: Run, error: Exception) -> ModelResult:
         topic = (result.model, failure.detail[:10])
         warn(topic, f"{result.model} cannot be used, so rules answer. {failure.detail}")
     return result
-
-
-def _report(run: Run, hook: str, error: Exception) -> str:
-    """Warn that a user's hook raised, and return the traceback for the log."""
-    trace = scrub("".join(traceback.format_exception(error)))[-_MAX_TRACEBACK_LENGTH:]
-    name = run.plan.definition.name
-    warn((name, hook, type(error)), f"{hook} of {name!r} raised.\n{trace}", again_after=60)
-    return trace

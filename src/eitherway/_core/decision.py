@@ -8,7 +8,7 @@ from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
 from eitherway._base import settings
 from eitherway._base.jsonable import encode, snapshot
 from eitherway._base.labels import Mode, checked_mode
-from eitherway._base.waiting import AWAITING, BLOCKING, Waiter, run_blocking
+from eitherway._base.waiting import BLOCKING, Waiter, async_waiter, run_blocking
 from eitherway._core import fakes, telemetry
 from eitherway._core.definition import Definition, checked_deadline
 from eitherway._core.flow import decide
@@ -38,7 +38,7 @@ class BaseDecision(Generic[P, T]):
 
     async def acall(self, /, *args: P.args, **kwargs: P.kwargs) -> Outcome[T]:
         """Decide without blocking the event loop on the model."""
-        return await self._start(args, kwargs, AWAITING)
+        return await self._start(args, kwargs, async_waiter())
 
     def using(
         self,

@@ -3,12 +3,15 @@
 from time import monotonic
 from typing import Any
 
+from eitherway._base.notices import report_error
 from eitherway._base.rng import generator
 from eitherway._base.waiting import Waiter
 from eitherway._core.answerers import start_early
-from eitherway._core.comparing import ask_and_compare, compare_later, has_room_to_compare
+from eitherway._core.comparing import ask_and_compare
+from eitherway._core.deferring import compare_later, has_room_to_compare
 from eitherway._core.outcome import Outcome
 from eitherway._core.planner import Planner
+from eitherway._core.policy import Route
 from eitherway._core.run import Run
 
 
@@ -37,16 +40,19 @@ async def decide(
         raise
 
     route = plan.policy(run.trust, run.has_answer, run.standing, generator.random())
-    if route.ask == "in_background" and not has_room_to_compare(run):
-        route = route._replace(ask="never", chance=0.0)
+    if route.ask == "in_background" and not has_room_to_compare(run, route):
+        route = Route("never", route.reason, chance=0.0)
     if route.ask == "now":
         run.result = await ask_and_compare(run, waiter)
     elif plan.parallel:  # The ruling was final.
         run.result = run.cancel()
 
     outcome = run.finish(route)
-    for sink in plan.sinks:
-        sink(run, outcome)
-    if route.ask == "in_background":
-        compare_later(run)
+    try:
+        for sink in plan.sinks:
+            sink(run, outcome)
+        if route.ask == "in_background":
+            compare_later(run, route, waiter)
+    except Exception as error:  # The answer is ready, and nothing may keep it from the caller.
+        report_error("Recording a call", error)
     return outcome

@@ -6,7 +6,7 @@ from time import monotonic
 from typing import Any, Literal, Self
 
 from eitherway._base.jsonable import snapshot
-from eitherway._base.labels import Fault
+from eitherway._base.labels import FAULTS, Fault
 from eitherway._core.outcome import Divergence, Usage
 from eitherway._models.exchange import Attempt
 from eitherway._store.record import ModelPart
@@ -34,6 +34,16 @@ class ModelResult:
         now = monotonic()
         logged = [_attempt_as_json(attempt, started, now) for attempt in attempts]
         return cls(model, status, now - started, _total_usage(attempts), logged)
+
+    def for_outcome(self) -> dict[str, Any]:
+        """The outcome's fields that this result changes."""
+        if self.status == "answered":
+            answer = {"value": self.value, "llm_value": self.value, "divergence": self.divergence}
+            return {"source": "llm", "usage": self.usage, **answer}
+        if self.status == "cancelled":
+            return {"usage": self.usage}
+        failure = {"reason": self.status, "detail": self.detail, "fell_back": self.status in FAULTS}
+        return {"usage": self.usage, **failure}
 
     def for_log(self) -> ModelPart:
         divergence = self.divergence

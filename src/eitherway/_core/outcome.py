@@ -1,13 +1,18 @@
 """What a decision returns."""
 
+import struct
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from eitherway._base.labels import Reason, Source
+from eitherway._base.notices import warn
 from eitherway._base.rng import generator
 
 T_co = TypeVar("T_co", covariant=True)
+
+_pack_id = struct.Struct(">QQ").pack
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +66,17 @@ class Outcome(Generic[T_co]):
     elapsed: float
     """Seconds that the call took."""
 
+    def __bool__(self) -> bool:
+        """Always true, as in 0.1.0. But testing an outcome is nearly always a mistake."""
+        caller = sys._getframe(1)
+        warn(
+            "truthy outcome",
+            f"{caller.f_code.co_filename}, line {caller.f_lineno}, tests an Outcome, which is true "
+            "whatever the answer. Test its .value instead.",
+        )
+        return True
+
 
 def new_id(nanoseconds: int) -> str:
     """32 hex digits that sort by time."""
-    return (nanoseconds << 64 | generator.getrandbits(64)).to_bytes(16).hex()
+    return _pack_id(nanoseconds, generator.getrandbits(64)).hex()

@@ -8,7 +8,7 @@ from eitherway._base.settings import Location, current
 from eitherway._evidence.alarms import alarms
 from eitherway._evidence.summary import summarise
 from eitherway._store import feedback
-from eitherway._store.connection import with_store
+from eitherway._store.connection import SERVER_TIMEOUT_SECONDS, with_store
 from eitherway._store.counts import DAY, HOUR
 from eitherway._store.errors import StoreError
 
@@ -16,9 +16,17 @@ _WINDOW_DAYS = 7
 
 
 def store_override(store: Location, record_id: str, decision: str, value: str) -> None:
-    with_store(store, lambda sql: feedback.add_override(sql, record_id, decision, value))
+    with_store(
+        store,
+        lambda sql: feedback.add_override(sql, record_id, decision, value),
+        SERVER_TIMEOUT_SECONDS,
+    )
     since = (time.time() // DAY - _WINDOW_DAYS + 1) * DAY
     with contextlib.suppress(StoreError):  # The override is safe, and that is what was asked.
-        summaries = with_store(store, lambda sql: summarise(sql, decision, since))
+        summaries = with_store(
+            store,
+            lambda sql: summarise(sql, decision, since, failed_checks=False),
+            SERVER_TIMEOUT_SECONDS,
+        )
         for alarm in alarms(summaries, current().override_limit):
             warn((decision, alarm.rule, "overrides"), str(alarm), again_after=HOUR)

@@ -44,6 +44,8 @@ class Plan:
     """Whether the request starts before the rule runs."""
     standings: ScopeStandings | None
     """None unless the decision's rules can earn and lose the right to skip the model."""
+    is_stopped: Callable[[], bool]
+    """Whether the mode has become `rule` since, which ends queued background work."""
     log: LogWriter | None
     sinks: tuple[Sink, ...]
     loading: tuple[FirstLoad, ...]

@@ -1,18 +1,17 @@
 """Builds a decision's plan, and builds it again when anything that went into it has changed."""
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from eitherway._base import settings
 from eitherway._base.labels import Mode
+from eitherway._base.notices import report_error
 from eitherway._base.settings import Settings
 from eitherway._base.waiting import Waiter
 from eitherway._core import answerers, fakes, runtime
 from eitherway._core.definition import Definition
-from eitherway._core.outcome import Outcome
 from eitherway._core.plan import Answerer, Plan, Policy, Sink
 from eitherway._core.policy import choose_route
-from eitherway._core.run import Run
 from eitherway._models.client import Client
 from eitherway._models.model import ModelLike, model_name
 from eitherway._store.record import stored_name
@@ -38,11 +37,16 @@ class Planner:
         self._cached: tuple[object, Plan] | None = None
 
     def plan(self) -> Plan:
-        now, active = settings.current(), runtime.active
-        inputs = (now, active, active.stored_modes_changes, fakes.switches)
+        now, active, switches = settings.current(), runtime.active, fakes.switches
+        inputs = (now, active, active.stored_modes_changes, switches)
         cached = self._cached
         if cached is None or cached[0] != inputs or cached[1].loading:
-            cached = self._cached = (inputs, self._build(now, active, fakes.switches))
+            try:
+                store = active.open_store(now.store)
+            except Exception as error:  # The call still gets its answer, with no log.
+                report_error("Opening the store", error)
+                return self._build(now, active, active.open_store(None), switches)
+            cached = self._cached = (inputs, self._build(now, active, store, switches))
         return cached[1]
 
     async def plan_once_loaded(self, started: float, waiter: Waiter) -> Plan:
@@ -64,13 +68,18 @@ class Planner:
             return fake.name
         return model_name(model) if (model := self.model(now)) else None
 
-    def _build(self, now: Settings, active: runtime.Runtime, switches: fakes.Switches) -> Plan:
+    def _mode(self, now: Settings, store: runtime.Store) -> Mode:
+        stored = store.state.modes.get(self.definition.name)
+        return self.forced_mode(now) or stored or self.definition.options.mode
+
+    def _build(
+        self, now: Settings, active: runtime.Runtime, store: runtime.Store, switches: fakes.Switches
+    ) -> Plan:
         definition, options = self.definition, self.definition.options
-        store = active.open_store(now.store)
         forced = self.forced_mode(now)
         # Taken before the modes are: in the other order, a load could end unseen between the two.
         loading = [] if forced or store.state.loaded.is_set else [store.state.loaded]
-        mode = forced or store.state.modes.get(definition.name) or options.mode
+        mode = self._mode(now, store)
 
         model, name = self.model(now), self.model_name(now, switches)
         client = Client(model, active.network) if model else None
@@ -92,7 +101,7 @@ class Planner:
             if forced in (None, "auto") and not standings.loaded.is_set:
                 loading.append(standings.loaded)
 
-        sinks: list[Sink] = [partial(_log, store.writer)] if store.writer else []
+        sinks: list[Sink] = [_log_sink(store.writer)] if store.writer else []
         can_start_early = has_model and not (fake or forbidden) and mode in ("llm", "hybrid")
         return Plan(
             definition=definition,
@@ -106,11 +115,12 @@ class Planner:
             thinking=options.thinking if now.thinking else None,
             parallel=options.parallel and can_start_early,
             standings=standings,
+            is_stopped=lambda: self._mode(settings.current(), store) == "rule",
             log=store.writer,
             sinks=(*sinks, *switches.sinks_for(definition.name)),
             loading=tuple(loading),
         )
 
 
-def _log(writer: LogWriter, run: Run, _: Outcome[Any]) -> None:
-    writer.add(run.record())
+def _log_sink(writer: LogWriter) -> Sink:
+    return lambda run, outcome: writer.add(run.record)

@@ -1,17 +1,23 @@
 """Whether the model is asked, and why. Pure: it reads no state and draws no random number."""
 
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
 
 from eitherway._base.labels import Mode, Reason, Trust
 from eitherway._standing import Standing, name_of
 
 
-class Route(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Route:
     ask: Literal["never", "now", "in_background"]
     reason: Reason
     """The outcome's reason, unless the model fails."""
     chance: float
     """The probability that a call like this one goes to the model."""
+
+
+_route = lru_cache(Route)  # There are few routes, and finding one is quicker than building it.
 
 
 def choose_route(
@@ -32,15 +38,15 @@ def choose_route(
         draw: A random number from 0 to 1, which picks the calls to audit.
     """
     if trust == "final":
-        return Route("never", "final", 0.0)
+        return _route("never", "final", 0.0)
     if mode == "rule" or (mode == "shadow" and not has_model):
-        return Route("never", "mode", 0.0)
+        return _route("never", "mode", 0.0)
     if mode == "shadow":
-        return Route("in_background", "mode", 1.0)
+        return _route("in_background", "mode", 1.0)
     skips = standing.skips if standing else trust == "sure"
     if mode == "auto" and skips:
         chance = audit if has_model and has_answer else 0.0
-        return Route("in_background" if draw < chance else "never", name_of(trust, skips), chance)
+        return _route("in_background" if draw < chance else "never", name_of(trust, skips), chance)
     if not has_model:
-        return Route("never", "no_model", 0.0)
-    return Route("now", name_of(trust, skips) if mode == "auto" else "mode", 1.0)
+        return _route("never", "no_model", 0.0)
+    return _route("now", name_of(trust, skips) if mode == "auto" else "mode", 1.0)

@@ -32,25 +32,21 @@ def final(
     value: T, *, rule: str | None = None, score: float | None = None, context: Any = None
 ) -> Ruling[T]:
     """The model must not run, in any mode."""
-    return _ruling(value, rule, score, context, "final")
+    fields = {"value": value, "rule": rule, "score": score, "context": context, "_trust": "final"}
+    return frozen(Ruling, fields)
 
 
 def sure(
     value: T, *, rule: str | None = None, score: float | None = None, context: Any = None
 ) -> Ruling[T]:
     """The model need not run."""
-    return _ruling(value, rule, score, context, "sure")
+    fields = {"value": value, "rule": rule, "score": score, "context": context, "_trust": "sure"}
+    return frozen(Ruling, fields)
 
 
 def unsure(
     value: T, *, rule: str | None = None, score: float | None = None, context: Any = None
 ) -> Ruling[T]:
     """A best guess: ask the model, and serve this if it gives no answer."""
-    return _ruling(value, rule, score, context, "unsure")
-
-
-def _ruling(
-    value: T, rule: str | None, score: float | None, context: Any, trust: Trust
-) -> Ruling[T]:
-    fields = {"value": value, "rule": rule, "score": score, "context": context, "_trust": trust}
+    fields = {"value": value, "rule": rule, "score": score, "context": context, "_trust": "unsure"}
     return frozen(Ruling, fields)

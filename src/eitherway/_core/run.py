@@ -1,13 +1,14 @@
 """One call's state, which gives its outcome and its record."""
 
 import copy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from time import monotonic, time_ns
 from typing import Any
 
 from eitherway._base.frozen import frozen
 from eitherway._base.jsonable import snapshot
-from eitherway._base.labels import FAULTS
+from eitherway._base.labels import Trust
+from eitherway._base.waiting import EventLoop
 from eitherway._core import telemetry
 from eitherway._core.model_result import ModelResult, Status
 from eitherway._core.outcome import Outcome, new_id
@@ -25,13 +26,35 @@ from eitherway._store.standings import Rule
 _MARGIN_SECONDS, _MARGIN_SHARE = 0.02, 0.05
 
 
+@dataclass(slots=True, init=False, eq=False, repr=False)
 class Run:
-    # Most calls never reach the model, so what only those need starts as a class default.
-    standing: Standing | None = None
-    early_request: tuple[Request, PendingReply] | None = None
-    result: ModelResult | None = None
-    _context: CallContext | None = None
-    _arguments: dict[str, Any] | None = None
+    plan: Plan
+    started: float
+    input: dict[str, Any]
+    """A snapshot of the arguments to send and log, taken before the rule can change them."""
+    _created_ns: int
+    _tags: dict[str, Any] | None
+    _args: tuple[Any, ...]
+    _kwargs: dict[str, Any]
+
+    # Set once the rule has answered.
+    ruling: Ruling[Any]
+    trust: Trust
+    has_answer: bool
+    standing: Standing | None
+    rule_value: Any
+    """A snapshot, since `accept` or the caller may change the value before it is logged."""
+
+    # Only for calls that ask the model.
+    early_request: tuple[Request, PendingReply] | None
+    result: ModelResult | None
+    caller_loop: EventLoop | None
+    """In background work, the loop of the async caller that it came from."""
+    _context: CallContext | None
+    _arguments: dict[str, Any] | None
+
+    record: Record
+    """Set by `finish`."""
 
     def __init__(
         self,
@@ -41,30 +64,25 @@ class Run:
         kwargs: dict[str, Any],
         started: float,
     ) -> None:
-        self.plan = plan
-        self.started = started
+        self.plan, self.started, self._created_ns = plan, started, time_ns()
+        self._tags, self._args, self._kwargs = tags, args, kwargs
         self.input = plan.definition.parameters.visible(args, kwargs)
-        """A snapshot of the arguments to send and log, taken before the rule can change them."""
-        self._created_ns = time_ns()
-        self._tags = tags
-        self._args = args
-        self._kwargs = kwargs
+        self.early_request = self.result = self.caller_loop = self._context = self._arguments = None
 
     def set_ruling(self, returned: object) -> None:
         plan = self.plan
         self.ruling = ruling = returned if isinstance(returned, Ruling) else unsure(returned)
         self.trust = ruling._trust
         self.has_answer = ruling.value is not None or not plan.definition.may_abstain
-        self._rule_name = ruling.rule or plan.definition.rule_name
-        # A snapshot, since `accept` or the caller may change the value before it is logged.
-        self._rule_value = snapshot(ruling.value) if plan.log else None
-        if plan.standings and self.has_answer:
-            self.standing = plan.standings.get(self.rule)
+        self.rule_value = snapshot(ruling.value)
+        self.standing = (
+            plan.standings.get(self.rule) if plan.standings and self.has_answer else None
+        )
 
     @property
     def rule(self) -> Rule:
         """The rule that answered, as its standing knows it."""
-        return Rule(stored_name(self._rule_name), self.trust)
+        return Rule(stored_name(self.ruling.rule or self.plan.definition.rule_name), self.trust)
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -76,7 +94,7 @@ class Run:
     @property
     def context(self) -> CallContext:
         if self._context is None:
-            self._context = CallContext(self._until())
+            self._context = CallContext(self._until(), self.plan.definition.name)
         return self._context
 
     def detach(self) -> None:
@@ -92,7 +110,12 @@ class Run:
     def restart_in_background(self) -> None:
         """Give background work a whole deadline of its own, from now."""
         self.started = monotonic()
-        self._context = CallContext(self._until(), in_background=True)
+        self._context = CallContext(
+            self._until(),
+            self.plan.definition.name,
+            in_background=True,
+            is_stopped=self.plan.is_stopped,
+        )
 
     def cancel(self) -> ModelResult | None:
         """Cancel the request that was started before the rule, if there is one."""
@@ -110,55 +133,45 @@ class Run:
         return ModelResult.of(self.plan.model_name, status, self.started, attempts)
 
     def finish(self, route: Route) -> Outcome[Any]:
-        ruling, result = self.ruling, self.result
+        """Return the call's outcome, and keep its record for the log."""
+        definition, ruling, result = self.plan.definition, self.ruling, self.result
         fields = {
             "id": new_id(self._created_ns),
             "value": ruling.value,
             "source": "rule",
             "reason": route.reason,
-            "rule": self._rule_name,
+            "rule": ruling.rule or definition.rule_name,
             "score": ruling.score,
             "rule_value": ruling.value,
             "elapsed": monotonic() - self.started,
         }
         if result:
-            fields["usage"] = result.usage
-            if result.status == "answered":
-                value, divergence = result.value, result.divergence
-                fields.update(source="llm", value=value, llm_value=value, divergence=divergence)
-            elif result.status != "cancelled":
-                fell_back = result.status in FAULTS
-                fields.update(reason=result.status, detail=result.detail, fell_back=fell_back)
+            fields.update(result.for_outcome())
         elif route.reason == "no_model":
             fields["detail"] = NO_MODEL
-        self._route = route
-        self._outcome: Outcome[Any] = frozen(Outcome, fields)
-        return self._outcome
-
-    def record(self) -> Record:
-        """The finished call, as the log keeps it."""
-        definition, outcome = self.plan.definition, self._outcome
-        return Record(
-            outcome.id,
+        values = (
+            fields["id"],
             self._created_ns / 1e9,
             definition.name,
             definition.options.version,
             self.plan.mode,
-            outcome.source,
-            outcome.reason,
-            outcome.rule,
+            fields["source"],
+            fields["reason"],
+            fields["rule"],
             self.trust,
-            outcome.score,
-            outcome.elapsed,
-            self._route.chance,
+            ruling.score,
+            fields["elapsed"],
+            route.chance,
             definition.basis,
             self.input,
-            self._rule_value,
+            self.rule_value,
             self._tags,
-            self.result.for_log() if self.result else None,
-            self._route.ask == "in_background",
+            result.for_log() if result else None,
+            route.ask == "in_background",
             definition.options.redact,
         )
+        self.record = tuple.__new__(Record, values)  # `Record(*values)` at a third of the cost.
+        return frozen(Outcome, fields)
 
     def _until(self) -> float:
         deadline = self.plan.deadline

@@ -1,11 +1,11 @@
-"""Everything that the library keeps running, and the only hooks into `fork` and exit."""
+"""Everything that the library keeps running, and its hooks into `fork` and exit."""
 
 import atexit
 import contextlib
 import math
 import os
-import sys
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Iterator
 from time import monotonic
 from typing import NamedTuple
 
@@ -13,14 +13,14 @@ from eitherway._base.loops import Loops
 from eitherway._base.notices import forget_warnings
 from eitherway._base.rng import generator
 from eitherway._base.settings import Location
+from eitherway._base.waiting import EventLoop, async_waiter
 from eitherway._core.background import Background, Task
+from eitherway._core.exits import EXIT_SECONDS, cover_abrupt_exits
 from eitherway._models import network
 from eitherway._store import drivers, sqlite
 from eitherway._store.connection import LOCK_TIMEOUT_SECONDS
 from eitherway._store.state import StoredState
 from eitherway._store.writer import LogWriter
-
-_EXIT_SECONDS = 2.0
 
 
 class Store(NamedTuple):
@@ -36,6 +36,10 @@ class Runtime:
         self.loops = Loops()
         self.network = network.Network(self.loops)
         self.background = Background()
+        self.blocked_loops: list[EventLoop | None] = []
+        """Apps' loops that are stuck in `flush`, so that no background work may wait for them."""
+        self.failed_audits: Counter[str] = Counter()
+        """In a row, by decision."""
         self.stored_modes_changes = 0
         """Goes up when a stored mode changes, which tells planners to plan again."""
         self._stores: dict[Location | None, Store] = {}
@@ -43,7 +47,8 @@ class Runtime:
 
     def open_store(self, location: Location | None) -> Store:
         if location not in self._stores:
-            _close_at_worker_exit(self)
+            if location:
+                cover_abrupt_exits(lambda seconds: active.drain(seconds), forked=_forked)
             state = StoredState(location, self._count_mode_change)
             writer = LogWriter(location, state) if location else None
             if writer and self._closed:
@@ -53,30 +58,43 @@ class Runtime:
         store.state.start()
         return store
 
-    def run_in_background(self, work: Callable[[], None], on_end: Callable[[], None]) -> None:
-        try:  # Started now, since the work may run during exit, when Python starts no thread.
+    def run_in_background(self, task: Task) -> None:
+        # Started now, since the work may run during exit, when Python starts no thread.
+        with contextlib.suppress(RuntimeError, OSError):
             self.loops.get("network")
-            self.loops.for_hooks()
-        except (RuntimeError, OSError):
-            return on_end()
-        return self.background.submit(Task(work, on_end))
+            self.loops.get("hooks")
+        self.background.submit(task)
 
     def flush(self, timeout: float | None = None) -> bool:
         until = math.inf if timeout is None else monotonic() + timeout
-        compared = self.background.wait(until)
+        compared = self._wait_for_background(until)
         written = [writer.flush(until, LOCK_TIMEOUT_SECONDS) for writer in self._writers()]
         return compared and all(written)
 
-    def close(self) -> None:
-        """Give background work a moment, write the log, and stop every thread."""
-        self.background.wait(monotonic() + _EXIT_SECONDS)
+    def drain(self, seconds: float) -> None:
+        """Before an exit: give background work some seconds, cancel the rest, and write the log."""
+        self._wait_for_background(monotonic() + seconds)
         self.background.cancel_all()
-        self._closed = True
-        for store in list(self._stores.values()):
-            store.state.close()
         for writer in self._writers():
-            writer.close()
+            writer.drain()
+
+    def close(self) -> None:
+        """Drain, and stop every thread."""
+        self.drain(EXIT_SECONDS)
+        self._closed = True
+        for state, writer in list(self._stores.values()):
+            state.close()
+            if writer:
+                writer.close()
+        self.background.release_threads()
         self.loops.close()
+
+    def _wait_for_background(self, until: float) -> bool:
+        self.blocked_loops.append(loop := async_waiter().loop())
+        try:
+            return self.background.wait(until)
+        finally:
+            self.blocked_loops.remove(loop)
 
     def _writers(self) -> list[LogWriter]:
         return [store.writer for store in list(self._stores.values()) if store.writer]
@@ -86,6 +104,7 @@ class Runtime:
 
 
 active = Runtime()
+_forked = False
 
 
 def replace() -> Runtime:
@@ -113,15 +132,6 @@ def _close() -> None:
     active.close()
 
 
-def _close_at_worker_exit(runtime: Runtime) -> None:
-    """A `multiprocessing` worker skips `atexit`, but runs finalizers that it registers itself."""
-    multiprocessing = sys.modules.get("multiprocessing")
-    if multiprocessing and multiprocessing.parent_process():
-        from multiprocessing.util import Finalize
-
-        Finalize(None, runtime.close, exitpriority=0)
-
-
 # `fork` waits for these locks, which guard work that a child could not finish.
 _FORK_LOCKS = (sqlite.IN_USE, drivers.IMPORT_LOCK, network.IMPORT_LOCK)
 
@@ -138,6 +148,8 @@ def _after_fork() -> None:
 
 
 def _after_fork_in_child() -> None:
+    global _forked
+    _forked = True
     _after_fork()
     generator.seed()
     # Dropped, not closed: its threads are gone, and its records and sockets are the parent's.

@@ -1,9 +1,11 @@
-"""Loads the OpenTelemetry reporter, once the app itself has imported the SDK."""
+"""Reports to OpenTelemetry, once the app itself has imported the SDK. It never fails a call."""
 
 import sys
 from functools import cache
 from importlib import import_module
 from typing import Any
+
+from eitherway._base.notices import report_error
 
 
 def reporter() -> Any:
@@ -13,4 +15,8 @@ def reporter() -> Any:
 
 @cache
 def _load() -> Any:
-    return import_module("eitherway._core.otel")
+    try:
+        return import_module("eitherway._core.otel")
+    except Exception as error:
+        report_error("Setting up telemetry", error)
+        return None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from eitherway._base.wording import counted, percent
 from eitherway._evidence.statistics import wilson_interval
 from eitherway._standing import Standing, agreements_needed, name_of, progress
-from eitherway._store import standings
+from eitherway._store import checks, standings
 from eitherway._store.record import timestamp
 from eitherway._store.sql import Sql
 from eitherway._store.standings import Change, Rule, Scope
@@ -43,8 +43,9 @@ def report(sql: Sql, decision: str) -> tuple[list[RuleStanding], list[StandingCh
     """The standings under the newest code, and the latest changes, newest first."""
     latest = standings.latest_scopes(sql, decision)
     scopes = [scope for scope in latest if scope.basis == latest[0].basis]
+    unchecked = {one.rule for one in checks.unchecked_rules(sql, decision)} if scopes else set()
     current = [
-        _describe_standing(scope, rule, standing)
+        _describe_standing(scope, rule, standing, rule.name in unchecked)
         for scope in scopes
         for rule, standing in sorted(standings.read(sql, scope).items())
     ]
@@ -57,10 +58,16 @@ def _name(rule: Rule, skips: bool) -> str:
     return name_of(rule.trust, skips) if rule.trust in ("sure", "unsure") else rule.trust
 
 
-def _describe_standing(scope: Scope, rule: Rule, standing: Standing) -> RuleStanding:
+def _describe_standing(
+    scope: Scope, rule: Rule, standing: Standing, unchecked: bool
+) -> RuleStanding:
     compared, differed = standing.tally
     done = progress(standing, scope.limit)
-    if standing.skips:
+    if standing.skips and unchecked:
+        outlook = "unchecked: its audits are failing"
+    elif standing.skips and not compared:
+        outlook = "not audited yet"
+    elif standing.skips:
         outlook = f"{done:.0%} of the way to demotion" if done else "no sign of drift"
     elif compared and wilson_interval(differed, compared)[0] > scope.limit:
         outlook = "differs too often"

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from eitherway._base.labels import FAULTS, REASONS
+from eitherway._base.labels import FAULTS, REASONS, SKIPS
 from eitherway._evidence.cost import Spending
 from eitherway._evidence.statistics import percentile, wilson_interval
-from eitherway._store import counts, feedback
+from eitherway._store import checks, counts, feedback
 from eitherway._store.sql import Sql
 
 
@@ -19,6 +19,9 @@ class Traffic:
     answers: Counter[tuple[str, str]] = field(default_factory=Counter)
     """Calls by source and reason."""
     audited: int = 0
+    failed_audits: Counter[str] = field(default_factory=Counter)
+    failed_shadow_calls: Counter[str] = field(default_factory=Counter)
+    """Both by cause."""
     agreed: int = 0
     differed: int = 0
     overridden: int = 0
@@ -68,6 +71,8 @@ class Traffic:
             "answers": listed(self.answers),
             "fell_back": self.fallbacks.total(),
             "audited": self.audited,
+            "failed_audits": dict(self.failed_audits),
+            "failed_shadow_calls": dict(self.failed_shadow_calls),
             "compared": self.compared,
             "agreed": self.agreed,
             "agreement_interval": self.agreement_interval,
@@ -88,6 +93,7 @@ class Summary(Traffic):
         default_factory=lambda: defaultdict(Spending)
     )
     """By model and day."""
+    unchecked: list[checks.Unchecked] = field(default_factory=list)
 
     def rule(self, name: str) -> Traffic:
         return self.rules.get(name) or self.rules.setdefault(name, Traffic(name))
@@ -115,7 +121,12 @@ class Summary(Traffic):
 
 
 def summarise(
-    sql: Sql, decision: str | None = None, since: float = 0, chart_span: int | None = None
+    sql: Sql,
+    decision: str | None = None,
+    since: float = 0,
+    chart_span: int | None = None,
+    *,
+    failed_checks: bool = True,
 ) -> list[Summary]:
     summaries: dict[str, Summary] = {}
     for start, name, measure, label, amount in counts.read(sql, decision, since, chart_span):
@@ -128,7 +139,19 @@ def summarise(
         if name in summaries:
             for traffic in (summaries[name], summaries[name].rule(rule)):
                 traffic.verdicts[verdict] += amount
+    for summary in summaries.values() if failed_checks else ():
+        _add_failed_checks(sql, summary, since)
     return [summaries[name] for name in sorted(summaries) if summaries[name].calls > 0]
+
+
+def _add_failed_checks(sql: Sql, summary: Summary, since: float) -> None:
+    """These have no running counts. They come from an index that holds only failures."""
+    for rule, reason, cause, amount in checks.count_failed(sql, summary.name, since):
+        for traffic in (summary, summary.rule(rule)):
+            failed = traffic.failed_audits if reason in SKIPS else traffic.failed_shadow_calls
+            failed[cause] += amount
+    if summary.failed_audits:
+        summary.unchecked = checks.unchecked_rules(sql, summary.name, since)
 
 
 def listed(answers: Counter[tuple[str, str]]) -> list[dict[str, Any]]:

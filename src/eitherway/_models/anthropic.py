@@ -1,6 +1,7 @@
 """Anthropic's messages API."""
 
 import re
+from collections.abc import Hashable
 from typing import Any
 
 from eitherway._base.settings import variable
@@ -34,6 +35,7 @@ def connect(name: str, model: Model, connections: Connections) -> "Messages":
 class Messages:
     def __init__(self, name: str, api: http.JsonApi, max_tokens: int) -> None:
         self.address = f"{name} at {api.shown}"
+        self.account: Hashable = api.account
         self.capacity = http.capacity()
         self._name = name
         self._api = api

@@ -1,7 +1,7 @@
-"""A circuit breaker: once an endpoint is down, calls stop waiting for it."""
+"""A circuit breaker: once a model is down for a decision, its calls stop waiting for it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 FAILURES_TO_OPEN = 5
 COOLDOWN_SECONDS = 5.0
@@ -14,39 +14,52 @@ _LONGER_TIMEOUT = 1.5
 class Breaker:
     """Opens after a run of failed calls, lets one through after a cooldown, closes on a reply.
 
-    A timeout shows only that the endpoint is slower than that call's timeout. So a decision with
-    a tight deadline cannot shut out one that has time to wait.
+    It blocks only calls that are like those that failed. Timeouts do not block a call that can wait
+    longer, and failures on a few inputs do not block other inputs.
     """
 
     failures: int = 0
     last_failure: str = ""
     timeouts: tuple[float, ...] = ()
     """The longest timeouts among the failed calls. An outright failure counts as infinite."""
+    inputs: set[int] = field(default_factory=set)
+    """Hashes of the first few inputs that failed."""
     open_until: float = 0.0
     replied_at: float = -math.inf
 
-    def blocks(self, now: float, timeout: float) -> bool:
-        return now < self.open_until and timeout <= min(self.timeouts, default=0) * _LONGER_TIMEOUT
+    @property
+    def is_open(self) -> bool:
+        return self.failures >= FAILURES_TO_OPEN
 
-    def allow(self, now: float, timeout: float) -> bool:
+    def blocks(self, now: float, timeout: float, input_hash: int) -> bool:
+        return (
+            now < self.open_until
+            and timeout <= min(self.timeouts, default=0) * _LONGER_TIMEOUT
+            and (input_hash in self.inputs or len(self.inputs) >= FAILURES_TO_OPEN)
+        )
+
+    def allow(self, now: float, timeout: float, input_hash: int) -> bool:
         """Whether a call that can wait `timeout` seconds may go."""
-        if self.blocks(now, timeout):
+        if self.blocks(now, timeout, input_hash):
             return False
-        if self.failures >= FAILURES_TO_OPEN and now >= self.open_until:
+        if self.is_open and now >= self.open_until:
             self.open_until = now + COOLDOWN_SECONDS  # This call is the probe; the rest stay out.
         return True
 
     def replied(self, now: float) -> None:
         self.failures, self.timeouts, self.open_until, self.replied_at = 0, (), 0.0, now
+        self.inputs.clear()
 
-    def timed_out(self, now: float, timeout: float) -> None:
+    def timed_out(self, now: float, timeout: float, input_hash: int) -> None:
         """Count a timeout as a failure, unless the server answered other calls meanwhile."""
         if self.replied_at < now - timeout:
-            self.failed(now, "No reply in time.", timeout)
+            self.failed(now, "No reply in time.", input_hash, timeout)
 
-    def failed(self, now: float, detail: str, timeout: float = math.inf) -> None:
+    def failed(self, now: float, detail: str, input_hash: int, timeout: float = math.inf) -> None:
         self.failures += 1
         self.last_failure = detail
         self.timeouts = tuple(sorted((*self.timeouts, timeout), reverse=True)[:FAILURES_TO_OPEN])
-        if self.failures >= FAILURES_TO_OPEN:
+        if len(self.inputs) < FAILURES_TO_OPEN:
+            self.inputs.add(input_hash)
+        if self.is_open:
             self.open_until = now + COOLDOWN_SECONDS

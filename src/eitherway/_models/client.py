@@ -5,7 +5,7 @@ from collections.abc import Awaitable
 from functools import partial
 from time import monotonic
 
-from eitherway._base.waiting import AWAITING, DeadlineExceeded, Job, Waiter
+from eitherway._base.waiting import ASYNCIO, AsyncioJob, DeadlineExceeded, Job, Waiter
 from eitherway._models.exchange import Attempt, CallContext, Failure, Reply, Request
 from eitherway._models.model import ModelLike, model_name, speaks_http
 from eitherway._models.network import Network
@@ -26,7 +26,7 @@ class Client:
         self, request: Request, context: CallContext, waiter: Waiter
     ) -> tuple[Reply, Attempt]:
         """Get a reply, or raise `Failure` or `DeadlineExceeded`."""
-        if waiter is not AWAITING or not self._works_on_any_loop:
+        if waiter is not ASYNCIO or not self._works_on_any_loop:
             return await self.start(request, context).result(waiter)
         app_loop = self._network.app_loop
         if not app_loop.is_trusted():
@@ -47,7 +47,7 @@ class Client:
             raise DeadlineExceeded
         try:
             loop = self._network.loops.get("network")
-            return Job(loop, partial(self._send_here, request, context), context.until)
+            return AsyncioJob(loop, partial(self._send_here, request, context), context.until)
         except (RuntimeError, OSError) as error:  # Out of threads or files, or Python is exiting.
             raise Failure("unavailable", f"No request can be sent: {error}") from None
 
@@ -55,5 +55,4 @@ class Client:
         self, request: Request, context: CallContext, count_timeout: bool = True
     ) -> Awaitable[tuple[Reply, Attempt]]:
         provider, endpoint = self._network.resolve(self._model)
-        send_once = partial(provider.complete, request)
-        return endpoint.send(self.name, send_once, context, count_timeout=count_timeout)
+        return endpoint.send(self.name, provider, request, context, count_timeout=count_timeout)

@@ -1,23 +1,28 @@
-"""One model on one server: its queue, its circuit breaker and its retries."""
+"""One model on one server: its queue, its circuit breakers and its retries."""
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Hashable
 from typing import NamedTuple
 
-from eitherway._base.rng import generator
+from eitherway._base.notices import log
 from eitherway._base.waiting import DeadlineExceeded
+from eitherway._models.backoff import MIN_ATTEMPT_SECONDS, SharedBackoff, own_pause
 from eitherway._models.breaker import Breaker
-from eitherway._models.exchange import Attempt, CallContext, Failure, Reply
+from eitherway._models.exchange import (
+    Attempt,
+    CallContext,
+    Failure,
+    Provider,
+    Reply,
+    Request,
+    Stopped,
+)
 from eitherway._models.semaphore import Semaphore
 
 MAX_ATTEMPTS = 3
-_FIRST_BACKOFF_SECONDS = 0.1
-_MAX_DOUBLINGS = 6
-_MIN_ATTEMPT_SECONDS = 0.05
 _TIMER_SLACK_SECONDS = 0.005
-
-SendOnce = Callable[[], Awaitable[Reply]]
 
 
 class Clock(NamedTuple):
@@ -32,90 +37,114 @@ class Endpoint:
         self._slots = Semaphore(capacity)
         # Background work may fill only half of the slots, so that callers always find one.
         self._background_slots = Semaphore(max(1, capacity // 2))
-        self._breaker = Breaker()
+        self._breakers: defaultdict[str, Breaker] = defaultdict(Breaker)
+        """One for each decision: a prompt that is slow or fails must not cut off the others."""
+        self._backoffs: dict[Hashable, SharedBackoff] = {}
+        """For each account that has been rate limited."""
 
     async def send(
-        self, model: str, send_once: SendOnce, context: CallContext, *, count_timeout: bool = True
+        self,
+        model: str,
+        provider: Provider,
+        request: Request,
+        context: CallContext,
+        *,
+        count_timeout: bool = True,
     ) -> tuple[Reply, Attempt]:
         """Get a reply, or raise `Failure` or `DeadlineExceeded`. Cancel this at the deadline.
 
         Args:
             count_timeout: Whether being cancelled at the deadline counts against the server.
         """
-        now = self._now()
-        if self._breaker.blocks(now, context.until - now):
-            raise self._breaker_is_open()
+        breaker, input_hash = self._breakers[context.decision], hash(request.messages[0]["content"])
+        if breaker.blocks(now := self._now(), context.until - now, input_hash):
+            raise self._blocked_by(breaker)
         queues = (self._background_slots, self._slots) if context.in_background else (self._slots,)
         acquired = []
         try:
             for queue in queues:
                 await queue.acquire()
                 acquired.append(queue)
-            return await self._through_breaker(model, send_once, context, count_timeout)
+            if (timeout := context.until - (now := self._now())) <= 0:
+                raise DeadlineExceeded
+            if not breaker.allow(now, timeout, input_hash):
+                raise self._blocked_by(breaker)
+            try:
+                answered = await self._with_retries(model, provider, request, context)
+            except (Failure, asyncio.CancelledError) as error:
+                if count_timeout or isinstance(error, Failure):
+                    self._update_breaker(context, error, timeout, input_hash)
+                raise
+            self._update_breaker(context, None, timeout, input_hash)
+            return answered
         finally:
             for queue in acquired:
                 queue.release()
 
-    async def _through_breaker(
-        self, model: str, send_once: SendOnce, context: CallContext, count_timeout: bool
-    ) -> tuple[Reply, Attempt]:
-        breaker, timeout = self._breaker, context.until - self._now()
-        if timeout <= 0:
-            raise DeadlineExceeded
-        if not breaker.allow(self._now(), timeout):
-            raise self._breaker_is_open()
-        try:
-            answered = await self._with_retries(model, send_once, context)
-        except asyncio.CancelledError:
-            # Cancelled before the deadline, it is the caller who gave up.
-            if count_timeout and self._now() >= context.until - _TIMER_SLACK_SECONDS:
-                breaker.timed_out(self._now(), timeout)
-            raise
-        except Failure as failure:
-            if failure.reason == "unavailable":
-                breaker.failed(self._now(), failure.detail)
-            else:
-                breaker.replied(self._now())
-            raise
-        breaker.replied(self._now())
-        return answered
-
     async def _with_retries(
-        self, model: str, send_once: SendOnce, context: CallContext
+        self, model: str, provider: Provider, request: Request, context: CallContext
     ) -> tuple[Reply, Attempt]:
-        tries = 0
+        started, tries = self._now(), 0
         while True:
+            if backoff := self._backoffs.get(provider.account):
+                await self._wait_for_turn(backoff, started, context.until)
+            if context.is_stopped():
+                raise Stopped
             tries += 1
             context.attempts.append(attempt := Attempt(model, self._now()))
             try:
-                reply = await send_once()
+                reply = await provider.complete(request)
             except Failure as failure:
-                attempt.ended, attempt.replied = self._now(), failure.replied
+                now = attempt.ended = self._now()
                 attempt.fail(failure)
+                attempt.replied = failure.replied
                 if failure.reason != "invalid":  # An error is not billed; an unread reply is.
                     attempt.tokens = (0, 0)
-                pause = failure.retry_after + _backoff(tries)
+                resume_at = now + failure.retry_after + own_pause(tries)
+                if failure.reason == "rate_limited":
+                    backoff = self._backoffs.setdefault(provider.account, SharedBackoff())
+                    backoff.refused(attempt.started, now, failure)
+                    retry = backoff.is_worth_waiting(resume_at, started, context.until)
+                else:
+                    retry = failure.reason == "unavailable" and tries < MAX_ATTEMPTS
                 # The next try is likely to take as long as this one did.
-                needed = pause + max(attempt.ended - attempt.started, _MIN_ATTEMPT_SECONDS)
-                transient = failure.reason == "rate_limited" or (
-                    failure.reason == "unavailable" and tries < MAX_ATTEMPTS
-                )
-                if not transient or attempt.ended + needed > context.until:
+                ends_at = resume_at + max(now - attempt.started, MIN_ATTEMPT_SECONDS)
+                if not retry or ends_at > context.until:
                     raise
-                await self._sleep(pause)
+                await self._sleep(resume_at - now)
             else:
                 attempt.ended, attempt.replied = self._now(), True
                 attempt.result, attempt.tokens = "answered", reply.tokens
+                if backoff := self._backoffs.get(provider.account):
+                    backoff.accepted()
                 return reply, attempt
 
-    def _breaker_is_open(self) -> Failure:
+    async def _wait_for_turn(self, backoff: SharedBackoff, started: float, until: float) -> None:
+        while not backoff.try_turn(now := self._now()):
+            if not backoff.is_worth_waiting(now, started, until):
+                wait = f"{self._address} is rate limited for {backoff.until - now:.1f} s more."
+                raise Failure("rate_limited", f"{wait} {backoff.detail}", replied=False)
+            await self._sleep(backoff.until - now)
+
+    def _update_breaker(
+        self, context: CallContext, error: BaseException | None, timeout: float, input_hash: int
+    ) -> None:
+        breaker, now = self._breakers[context.decision], self._now()
+        was_open = breaker.is_open
+        if isinstance(error, Failure) and error.reason == "unavailable":
+            breaker.failed(now, error.detail, input_hash)
+        elif error is None or (isinstance(error, Failure) and error.replied):
+            breaker.replied(now)
+        elif now >= context.until - _TIMER_SLACK_SECONDS:  # Any earlier, the caller gave up.
+            breaker.timed_out(now, timeout, input_hash)
+        if breaker.is_open != was_open:
+            opened = f"opened after {breaker.failures} failed calls. {breaker.last_failure}"
+            change = "closed: the model replies again." if was_open else opened
+            log(f"The breaker of {context.decision!r} for {self._address} {change}")
+
+    def _blocked_by(self, breaker: Breaker) -> Failure:
         return Failure(
             "unavailable",
-            f"The breaker is open: the last {self._breaker.failures} calls to {self._address} "
-            f"failed. {self._breaker.last_failure}",
+            f"The breaker is open: the last {breaker.failures} calls to {self._address} failed. "
+            f"{breaker.last_failure}",
         )
-
-
-def _backoff(tries: int) -> float:
-    """Exponential with full jitter, so that calls which failed together do not retry together."""
-    return generator.uniform(0, _FIRST_BACKOFF_SECONDS * 2 ** min(tries - 1, _MAX_DOUBLINGS))

@@ -1,6 +1,7 @@
 """What goes to a provider, and what comes back."""
 
 from asyncio import AbstractEventLoop
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol, TypedDict
 
@@ -53,6 +54,10 @@ class Failure(Exception):
         super().__init__(self.detail)
 
 
+class Stopped(Exception):
+    """A request was not sent, because the operator has turned the model off."""
+
+
 @dataclass(slots=True)
 class Attempt:
     """One request to one model, and what became of it."""
@@ -77,7 +82,10 @@ class CallContext:
 
     until: float
     """When to stop waiting, on the `time.monotonic` clock."""
+    decision: str = ""
     in_background: bool = False
+    is_stopped: Callable[[], bool] = lambda: False
+    """Whether the operator has turned the model off since the call began."""
     attempts: list[Attempt] = field(default_factory=list)
 
 
@@ -95,7 +103,9 @@ class Provider(Protocol):
     """Speaks one vendor's API to one model."""
 
     address: str
-    """Names the endpoint in errors; providers with the same address share a breaker."""
+    """Names the endpoint in errors; providers with the same address share one."""
+    account: Hashable
+    """Tells credentials apart, since each has a rate limit of its own."""
     capacity: int
     """The most requests that may be in flight."""
 

@@ -51,6 +51,7 @@ class JsonApi:
         self._headers["Content-Type"] = "application/json"
         if base.user is not None:  # One header cannot carry both this and a key.
             self._headers.pop("Authorization", None)
+        self.account = hash((base.user, *self._headers.values()))
         self._url = base.with_path(base.path.rstrip("/") + path).with_query(base.query)
         self._proxy = _proxy_for(base)
         self.shown = str(base.with_user(None).with_query(None))

@@ -5,21 +5,21 @@ miss its deadline. A process also keeps the engine's logging and crashes away fr
 """
 
 import asyncio
-import contextlib
 import json
 import math
 import sys
+from collections.abc import Hashable
 from pathlib import Path
 from time import monotonic
 from typing import Any
 
 from eitherway._base.extras import missing
 from eitherway._base.jsonable import encode
+from eitherway._models.child import child
 from eitherway._models.exchange import Connections, Failure, Reply, Request, count_tokens
 from eitherway._models.model import Model
 
 _WORKER = Path(__file__).with_name("local_worker.py")
-_MAX_LINE_BYTES = 4 * 2**20
 _RELOAD_AFTER_SECONDS = 30.0
 
 
@@ -30,6 +30,7 @@ def connect(name: str, model: Model, connections: Connections) -> "Embedded":
 
 
 class Embedded:
+    account: Hashable = None
     capacity = 1  # On a CPU, two at once are each half as fast, and both miss their deadlines.
 
     def __init__(self, name: str, max_tokens: int, workers: dict[str, "_Worker"]) -> None:
@@ -92,7 +93,7 @@ class _Worker:
     async def _supervise(self, name: str) -> None:
         try:
             fatal_error = await self._run(name)
-        except (OSError, ValueError) as error:
+        except Exception as error:
             fatal_error = {"fault": "unavailable", "detail": f"The embedded model failed: {error}"}
         loaded = self._loading_ended.is_set()
         self.replace_at = monotonic() + (0 if loaded else _RELOAD_AFTER_SECONDS)
@@ -101,20 +102,9 @@ class _Worker:
         self._deliver(fatal_error)
 
     async def _run(self, name: str) -> dict[str, Any]:
-        process = await asyncio.create_subprocess_exec(
-            # -P keeps this folder, with its own `http.py`, off the import path.
-            *(sys.executable, "-P", _WORKER, name),
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.DEVNULL,
-            start_new_session=True,  # Ctrl-C in a notebook must not unload the model.
-            limit=_MAX_LINE_BYTES,
-        )
-        assert process.stdin is not None
-        assert process.stdout is not None
-        self._input = process.stdin
-        try:
-            async for line in process.stdout:
+        # -P keeps this folder, with its own `http.py`, off the import path.
+        async with child(sys.executable, "-P", str(_WORKER), name) as (output, self._input):
+            async for line in output:
                 message: dict[str, Any] = json.loads(line)
                 if message.get("ready"):
                     self._loading_ended.set()
@@ -122,10 +112,4 @@ class _Worker:
                     return message
                 elif message["id"] == self._request_id:
                     self._deliver(message)
-            status = await process.wait()
-            return {"fault": "unavailable", "detail": f"The embedded model exited with {status}."}
-        finally:
-            process.stdin.close()
-            with contextlib.suppress(ProcessLookupError):
-                process.kill()
-            await process.wait()
+        return {"fault": "unavailable", "detail": "The embedded model's process has died."}

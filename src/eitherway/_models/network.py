@@ -1,18 +1,18 @@
 """What the clients of one process share: providers, endpoints and open connections."""
 
-import threading
 from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any
 
 from eitherway._base.loops import Loops
 from eitherway._base.settings import Variables
+from eitherway._base.threads import new_lock
 from eitherway._models.app_loop import AppLoop
 from eitherway._models.endpoint import Endpoint
 from eitherway._models.exchange import Connections, Failure, Provider
 from eitherway._models.model import Model, ModelLike
 
-IMPORT_LOCK = threading.Lock()
+IMPORT_LOCK = new_lock()
 """Held while a provider is imported. `fork` waits for it: a child cannot finish an import."""
 
 _VARIABLES = Variables(

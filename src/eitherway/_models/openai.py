@@ -1,5 +1,6 @@
 """OpenAI's chat completions, and every server that speaks them."""
 
+from collections.abc import Hashable
 from typing import Any
 
 from eitherway._base.settings import variable
@@ -37,6 +38,7 @@ def connect(name: str, model: Model, connections: Connections) -> "ChatCompletio
 class ChatCompletions:
     def __init__(self, name: str, api: http.JsonApi, max_tokens: int, *, limit_field: str) -> None:
         self.address = f"{name} at {api.shown}"
+        self.account: Hashable = api.account
         self.capacity = http.capacity()
         self._name = name
         self._api = api

@@ -25,7 +25,9 @@ class Adapter:
         self._model = model
         server = (model.base_url or f"object {id(model):#x}").partition("?")[0]
         self.address = f"{model.system}:{model.model_name} at {server}"
-        secrets.remember(getattr(getattr(model, "client", None), "api_key", None))
+        key = getattr(getattr(model, "client", None), "api_key", None)
+        secrets.remember(key)
+        self.account = hash(str(key))
 
     async def complete(self, request: Request) -> Reply:
         settings = ModelSettings()

@@ -1,11 +1,11 @@
 """A semaphore that tasks on different event loops can share."""
 
 import asyncio
-import threading
 from collections import OrderedDict
 from functools import partial
 
 from eitherway._base.loops import call_on
+from eitherway._base.threads import new_lock
 
 
 class Semaphore:
@@ -15,7 +15,7 @@ class Semaphore:
         self._free = count
         self._waiting: OrderedDict[asyncio.Future[None], None] = OrderedDict()
         # Reentrant, since garbage collection can finalise a task, which then releases its slot.
-        self._lock = threading.RLock()
+        self._lock = new_lock(reentrant=True)
 
     async def acquire(self) -> None:
         with self._lock:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from eitherway._store import counts, standings
+from eitherway._store.errors import as_store_error
 from eitherway._store.record import COLUMNS, RULE_COLUMNS, Row
 from eitherway._store.sql import Sql, placeholders
 
@@ -33,9 +34,14 @@ def append(sql: Sql, batch: Batch) -> None:
             batch.number,
             batch.dropped,
         )
-        if is_new:
-            counts.add(sql, counts.by_hour(_insert(sql, batch.rows)))
-            standings.add(sql, batch.comparisons)
+        try:
+            if is_new:
+                counts.add(sql, counts.by_hour(_insert(sql, batch.rows)))
+                standings.add(sql, batch.comparisons)
+        except Exception as cause:
+            error = as_store_error(sql.location, cause)
+            error.mid_batch = True
+            raise error from None
 
 
 def _insert(sql: Sql, rows: Sequence[Row]) -> list[Row]:

@@ -16,6 +16,9 @@ T = TypeVar("T")
 LOCK_TIMEOUT_SECONDS = 10.0
 """How long a command or an override waits for a locked store."""
 
+SERVER_TIMEOUT_SECONDS = 5.0
+"""How long an app's process waits for a server's reply before it reconnects."""
+
 # Short, since `fork` waits for any thread that is inside SQLite. Callers retry.
 _LOCK_WAIT_SECONDS = 0.1
 
@@ -23,8 +26,10 @@ _LOCK_WAIT_SECONDS = 0.1
 class Connection:
     """A connection that opens when needed, and again after an error."""
 
-    def __init__(self, location: Location) -> None:
+    def __init__(self, location: Location, timeout: float | None = None) -> None:
+        """`timeout` is how long a server may take over one statement."""
         self._location = location
+        self._timeout = timeout
         self._sql: Sql | None = None
         self._identity: object = None
         self._lock: Any = None
@@ -71,7 +76,9 @@ class Connection:
             self._lock.release()
 
     def _connect(self, driver: Driver) -> Sql:
-        sql = self._sql = Sql(self._location, driver, driver.connect(_LOCK_WAIT_SECONDS))
+        sql = self._sql = Sql(
+            self._location, driver, driver.connect(_LOCK_WAIT_SECONDS, self._timeout)
+        )
         migrations.upgrade(sql)
         self._identity = driver.identity()
         return sql
@@ -83,7 +90,7 @@ class Connection:
                 sql.connection.close()
 
 
-def with_store(location: Location, work: Callable[[Sql], T]) -> T:
+def with_store(location: Location, work: Callable[[Sql], T], timeout: float | None = None) -> T:
     """Do some work on a connection of its own. Raises `StoreError`."""
-    with contextlib.closing(Connection(location)) as connection:
+    with contextlib.closing(Connection(location, timeout)) as connection:
         return connection.run(work)

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from eitherway._base.settings import Location
+from eitherway._base.threads import new_lock
 from eitherway._store.errors import StoreError
 from eitherway._store.sqlite import SQLite
 
 _POSTGRES_SCHEMES = ("postgresql", "postgres")
 
-IMPORT_LOCK = threading.Lock()
+IMPORT_LOCK = new_lock(reentrant=True)
 """Held while a driver is imported. `fork` waits for it: a child cannot finish an import."""
 
 
@@ -39,8 +40,14 @@ class Driver(Protocol):
     def begin_exclusive(self, name: str) -> tuple[str, ...]:
         """Statements that make the transaction exclusive among those of the same name."""
 
-    def connect(self, wait: float, *, for_sqlalchemy: bool = False) -> Any:
-        """A DB-API connection, which waits for a lock for `wait` seconds."""
+    def connect(
+        self, wait: float, timeout: float | None = None, *, for_sqlalchemy: bool = False
+    ) -> Any:
+        """A DB-API connection, which waits for a lock for `wait` seconds.
+
+        Args:
+            timeout: How long a server may take over one statement.
+        """
 
     def identity(self) -> object:
         """None if there is no store yet. It changes if the store is replaced."""

@@ -47,6 +47,8 @@ class StoreError(OSError):
         self.problem = excerpt(f"The store {shown(location)} cannot be used: {cause}.")
         self.fix = fix
         self.kind = kind
+        self.mid_batch = False
+        """Whether it came while a batch's rows went in, so that the batch is surely not stored."""
         super().__init__(f"{self.problem} {fix}".strip())
 
     @property

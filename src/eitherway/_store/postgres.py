@@ -4,14 +4,16 @@ import itertools
 import re
 import threading
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from functools import lru_cache
+from time import monotonic
 from typing import Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from eitherway._base import secrets
+from eitherway._base.threads import new_lock
 
 # Without these, a server that vanishes would hold the writer for many minutes.
 _DEFAULT_OPTIONS = {
@@ -22,6 +24,28 @@ _DEFAULT_OPTIONS = {
     "keepalives_count": 3,
     "application_name": "eitherway",
 }
+
+
+class _Connection(psycopg.Connection[Any]):
+    """Times out in the client. A hung backend enforces no `statement_timeout`, and its kernel
+    still answers keepalives.
+    """
+
+    timeout: float | None = None
+
+    def wait(self, gen: Any, *args: Any, **kwargs: Any) -> Any:
+        return super().wait(_timed(gen, self.timeout) if self.timeout else gen, *args, **kwargs)
+
+
+def _timed(steps: Generator[Any, Any, Any], seconds: float) -> Generator[Any, Any, Any]:
+    """psycopg resumes a statement's generator every 0.1 s, with 0 if the socket is not ready."""
+    until, ready = monotonic() + seconds, None
+    try:
+        while True:
+            if not (ready := (yield steps.send(ready))) and monotonic() > until:
+                raise psycopg.OperationalError(f"the server did not reply within {seconds:g} s")
+    except StopIteration as finished:
+        return finished.value
 
 
 class Postgres:
@@ -45,7 +69,7 @@ class Postgres:
         self.before_migrating = (self.begin, *self.begin_exclusive("eitherway"))
 
     def lock(self) -> threading.Lock:
-        return threading.Lock()
+        return new_lock()
 
     def begin_exclusive(self, name: str) -> tuple[str, ...]:
         return (
@@ -53,14 +77,18 @@ class Postgres:
             f"SELECT pg_advisory_xact_lock({zlib.crc32(name.encode())})",
         )
 
-    def connect(self, wait: float, *, for_sqlalchemy: bool = False) -> psycopg.Connection[Any]:
+    def connect(
+        self, wait: float, timeout: float | None = None, *, for_sqlalchemy: bool = False
+    ) -> psycopg.Connection[Any]:
         secrets.remember_url(self._url)
         options: dict[str, Any] = _DEFAULT_OPTIONS | conninfo_to_dict(self._url)
         options["client_encoding"] = "utf8"
         if not for_sqlalchemy:
             options |= {"autocommit": True, "cursor_factory": psycopg.RawCursor}
         # Prepared statements would break behind a transaction pooler such as PgBouncer.
-        return psycopg.connect(prepare_threshold=None, **options)
+        connection = _Connection.connect(prepare_threshold=None, **options)
+        connection.timeout = timeout
+        return connection
 
     def identity(self) -> object:
         return self._url

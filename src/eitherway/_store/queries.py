@@ -39,9 +39,11 @@ class Selection:
 
     def conditions(self) -> Iterator[tuple[Any, ...]]:
         """Each condition's SQL, followed by its parameters."""
-        for column in ("id", "decision", "rule", "source", "reason"):
+        for column in ("id", "decision", "rule", "source"):
             if value := getattr(self, column):
                 yield f"{column} = ?", value
+        if self.reason:  # A shadow call's or an audit's failure is not its call's reason.
+            yield "(reason = ? OR llm_result = ?)", self.reason, self.reason
         if self.after_id:
             yield "id > ?", self.after_id
         elif self.since is not None:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from eitherway._base.jsonable import encode, sanitize, snapshot
 from eitherway._base.labels import Mode, Reason, Source, Trust
 from eitherway._base.notices import warn
+from eitherway._store import tags
 
 Redact = Callable[[dict[str, Any]], dict[str, Any]]
 
@@ -92,7 +93,8 @@ def to_json(values: Sequence[Any]) -> dict[str, Any]:
     usage = {column: data.pop(column) for column in _USAGE_COLUMNS}
     return data | {
         "created_at": timestamp(data["created_at"]),
-        "tags": data["tags"] or {},
+        "tags": {} if tags.are_digests(data["tags"]) else data["tags"] or {},
+        "detail": data["detail"] or None,
         "attempts": data["attempts"] or [],
         "divergence": None if agrees is None else divergence,
         "usage": dict.fromkeys(usage, 0) if usage["calls"] is None else usage,
@@ -172,7 +174,8 @@ def _redacted(record: Record, redact: Redact) -> Record:
             f"redact of {record.decision!r} failed with {type(error).__name__}, so records are "
             "stored without their content. It must take a dict and return a dict.",
         )
-        return _with_content(record, {"input": _WITHHELD})
+        digests = tags.digests(record.id, record.tags or {})
+        return _with_content(record, {"input": _WITHHELD, "tags": digests})
 
 
 def _with_content(record: Record, kept: dict[str, Any]) -> Record:
@@ -181,7 +184,8 @@ def _with_content(record: Record, kept: dict[str, Any]) -> Record:
         llm_value=kept.get("llm_value"),
         differences=divergence.get("details") if isinstance(divergence, dict) else None,
         attempts=attempts if isinstance(attempts, list) else [],
-        detail=kept.get("detail"),
+        # Empty, not NULL, where there was one: failures are found by their having a detail.
+        detail=kept.get("detail") or (None if record.model_part.detail is None else ""),
         traceback=kept.get("traceback"),
     )
     return record._replace(

@@ -3,12 +3,13 @@
 Only the log's own tables are named here: an app's data in the same database is never touched.
 """
 
-import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import starmap
 
 from eitherway._base.jsonable import encode
-from eitherway._store import counts
-from eitherway._store.record import Row, first_id
+from eitherway._store import counts, tags
+from eitherway._store.record import Row, first_id, from_text
 from eitherway._store.sql import Sql, placeholders
 
 BATCH = 500
@@ -35,25 +36,21 @@ def prune_batch(sql: Sql, cutoff: float) -> int:
     return len(old)
 
 
-def tagged(sql: Sql, tags: Mapping[str, str]) -> Iterator[str]:
-    """The ids of the records that have all these tags. The number 7 matches "7"."""
-    # The database narrows the search, and may let too much through; the JSON itself decides.
-    keys = [encode(key).decode().replace("!", "!!") for key in tags]
-    values = [encode(value).decode()[1:-1].replace("!", "!!") for value in tags.values()]
-    where = " AND ".join(["tags LIKE ? ESCAPE '!'"] * len(tags))
-    patterns = [f"%{key}:%{value}%" for key, value in zip(keys, values, strict=True)]
-    for record_id, text in sql.read(
-        f"SELECT id, tags FROM eitherway_records WHERE {where}", *patterns
-    ):
-        stored = json.loads(text)
-        if isinstance(stored, dict) and all(
-            k in stored and _as_text(stored[k]) == v for k, v in tags.items()
-        ):
+def tagged(sql: Sql, wanted: Mapping[str, str]) -> Iterator[str]:
+    """The ids of the records that have all these tags."""
+    # The database narrows the search, and may let too much through; `tags.matches` decides.
+    conditions = " AND ".join(["tags LIKE ? ESCAPE '!'"] * len(wanted))
+    query = f"SELECT id, tags FROM eitherway_records WHERE ({conditions}) OR tags LIKE '[%'"
+    for record_id, stored in sql.read(query, *starmap(_pattern, wanted.items())):
+        if tags.matches(record_id, from_text(stored), wanted):
             yield record_id
 
 
-def _as_text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value)
+def _pattern(key: str, text: str) -> str:
+    """Plain text and short whole numbers are stored as they are typed. Other values may not be."""
+    as_typed = len(tags.readings(text)) == 1 or re.fullmatch(r"\d{1,15}", text)
+    key_json, value_json = (encode(part).decode().replace("!", "!!") for part in (key, text))
+    return f"%{key_json}:%{value_json[1:-1] if as_typed else ''}%"
 
 
 def remove(sql: Sql, ids: Sequence[str]) -> None:

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from eitherway._base.settings import current
+from eitherway._base.threads import new_lock
 
 # With a write-ahead log readers never wait, and a killed process leaves the file whole.
 _WRITE_AHEAD = "PRAGMA journal_mode = WAL"
 
-IN_USE = threading.Lock()
+IN_USE = new_lock()
 """Held while one of the log's connections is in use, so that `fork` can wait and close them all."""
 
 _generation = 0
@@ -57,7 +58,9 @@ class SQLite:
     def begin_exclusive(self, name: str) -> tuple[str, ...]:
         return (self.begin,)
 
-    def connect(self, wait: float, *, for_sqlalchemy: bool = False) -> sqlite3.Connection:
+    def connect(
+        self, wait: float, timeout: float | None = None, *, for_sqlalchemy: bool = False
+    ) -> sqlite3.Connection:
         make_folder(self._file.parent)
         connection = sqlite3.connect(
             self._file, wait, isolation_level=None, check_same_thread=False, factory=_Connection

@@ -1,21 +1,29 @@
 """Rules' standings as calls see them: the stored ones, plus this process's unstored comparisons.
 
 So a process acts on its own evidence at once, even with the store away or off.
+
+The order in which comparisons are counted must not depend on their results. A model that takes
+longer to disagree would otherwise show its agreements first, and promote a bad rule. So a process
+counts its own in the order that they started, and sends each to the store only at its call's
+deadline, which puts those of all processes in that order too.
 """
 
 import logging
-import threading
-from collections.abc import Iterator, Sequence
+from collections import deque
+from dataclasses import dataclass
+from itertools import takewhile
+from time import monotonic
 
-from eitherway._base.notices import logger, warn
-from eitherway._base.waiting import Signal
+from eitherway._base.notices import log, warn
+from eitherway._base.threads import Signal, new_lock
 from eitherway._standing import Standing, after, first_standing, name_of
-from eitherway._store import standings
-from eitherway._store.sql import Sql
 from eitherway._store.standings import Comparison, Rule, Scope
 
 MAX_RULES = 1000
-_MAX_UNSENT = 250_000
+_MAX_UNSTORED = 250_000
+_MAX_HOLD_SECONDS = 30.0
+# A synchronous hook can outlast its deadline. This long after it, the others stop waiting.
+_OVERDUE_SECONDS = 5.0
 
 
 class FirstLoad(Signal):
@@ -26,60 +34,100 @@ class FirstLoad(Signal):
         self.until = until
 
 
+@dataclass(slots=True)
+class Turn:
+    """A comparison's place in the order, taken before its result is known."""
+
+    rule: Rule
+    deadline: float
+    send_at: float
+    settled: bool = False
+    agrees: bool | None = None
+
+
 class ScopeStandings:
     """The standing of each rule in one scope."""
 
     def __init__(self, scope: Scope, loaded: FirstLoad, *, is_stored: bool) -> None:
-        self._is_stored = is_stored
         self.scope = scope
         self.loaded = loaded
+        self._is_stored = is_stored
         self._standings: dict[Rule, Standing] = {}
-        self._unsent: list[Comparison] = []
-        self._sent: dict[int, list[Comparison]] = {}
-        """By batch number, until a read of the store shows that batch."""
-        self._lock = threading.Lock()  # Never held around the store, or a user's log handler.
+        self._in_flight: dict[Rule, deque[Turn]] = {}
+        self._unstored: list[Turn] = []
+        """Counted here, and not yet seen in the store."""
+        self._batches: dict[int, int] = {}
+        """How many of those the writer has taken, for each batch."""
+        self._lock = new_lock()  # Never held around the store, or a user's log handler.
 
     def get(self, rule: Rule) -> Standing:
         return self._standings.get(rule) or first_standing(rule.trust)
 
-    def count(self, rule: Rule, agrees: bool) -> None:
+    def reserve(self, rule: Rule, deadline: float) -> Turn | None:
         if rule not in self._standings and len(self._standings) >= MAX_RULES:
             message = f"{self.scope.decision!r} has {MAX_RULES:,} rules, so no more get a standing."
             warn((self.scope, "rules"), f"{message} Name a rule for its branch, not for its input.")
-            return
-        comparison = Comparison(self.scope, rule, agrees)
+            return None
+        turn = Turn(rule, deadline, min(deadline, monotonic() + _MAX_HOLD_SECONDS))
         with self._lock:
-            if self._is_stored and len(self._unsent) < _MAX_UNSENT:
-                self._unsent.append(comparison)
-            changed = _apply(self._standings, comparison)
+            self._in_flight.setdefault(rule, deque()).append(turn)
+        return turn
+
+    def settle(self, turn: Turn, agrees: bool | None) -> None:
+        """Count the comparison once all that started before it have ended. None is no result."""
+        rule, overdue = turn.rule, monotonic() - _OVERDUE_SECONDS
+        with self._lock:
+            turn.settled, turn.agrees = True, agrees
+            skipped, turns = self.get(rule).skips, self._in_flight.pop(rule, deque())
+            while turns and (turns[0].settled or turns[0].deadline < overdue):
+                if (first := turns.popleft()).agrees is not None:
+                    self._apply(self._standings, first)
+                    if self._is_stored and len(self._unstored) < _MAX_UNSTORED:
+                        self._unstored.append(first)
+            if turns:
+                self._in_flight[rule] = turns
+            changed = self.get(rule).skips != skipped
         if changed:
             self._announce(rule)
 
-    def take_unsent(self, batch: int) -> Sequence[Comparison]:
+    def take_due(self, batch: int) -> list[Comparison]:
         """Hand the writer the comparisons for a new batch."""
+        now = monotonic()
         with self._lock:
-            taken, self._unsent = self._unsent, []
-            if taken:
-                self._sent[batch] = taken
-        return taken
+            unsent = self._unstored[sum(self._batches.values()) :]
+            due = list(takewhile(lambda turn: turn.send_at <= now, unsent))
+            if due:
+                self._batches[batch] = len(due)
+        return [Comparison(self.scope, turn.rule, bool(turn.agrees)) for turn in due]
 
-    def refresh(self, sql: Sql, writer: str) -> None:
-        """Take up the stored standings, which include the evidence of other processes."""
-        fresh, last_batch = standings.read_with_batch(sql, self.scope, writer)
+    def make_due(self) -> None:
+        for turn in self._unstored.copy():
+            turn.send_at = 0.0
+
+    def has_unsent(self) -> bool:
         with self._lock:
-            self._sent = {batch: sent for batch, sent in self._sent.items() if batch > last_batch}
-            for comparison in self._unstored():
-                _apply(fresh, comparison)
-            changed = [rule for rule in fresh if fresh[rule].skips != self.get(rule).skips]
-            self._standings = fresh
+            return len(self._unstored) > sum(self._batches.values())
+
+    def refresh(self, stored: dict[Rule, Standing], last_batch: int) -> None:
+        """Take up the store's standings, which hold our batches up to `last_batch`."""
+        with self._lock:
+            for batch in [batch for batch in self._batches if batch <= last_batch]:
+                del self._unstored[: self._batches.pop(batch)]
+            earlier = self._unstored.copy()
+        for turn in earlier:  # Outside the lock, since there may be many.
+            self._apply(stored, turn)
+        with self._lock:
+            for turn in self._unstored[len(earlier) :]:
+                self._apply(stored, turn)
+            changed = [rule for rule in stored if stored[rule].skips != self.get(rule).skips]
+            self._standings = stored
         if self.loaded.is_set:
             for rule in changed:
                 self._announce(rule)
 
-    def _unstored(self) -> Iterator[Comparison]:
-        for sent in self._sent.values():
-            yield from sent
-        yield from self._unsent
+    def _apply(self, standings: dict[Rule, Standing], turn: Turn) -> None:
+        standing = standings.get(turn.rule) or first_standing(turn.rule.trust)
+        standings[turn.rule], _ = after(standing, bool(turn.agrees), self.scope.limit)
 
     def _announce(self, rule: Rule) -> None:
         skips = self.get(rule).skips
@@ -88,20 +136,8 @@ class ScopeStandings:
             if skips
             else "differs from the model too often"
         )
-        logger.log(
-            logging.INFO if skips else logging.WARNING,
-            "eitherway: Rule %r of %r %s, and is now %s. `eitherway stats` has the evidence.",
-            rule.name,
-            self.scope.decision,
-            why,
-            name_of(rule.trust, skips),
+        message = (
+            f"Rule {rule.name!r} of {self.scope.decision!r} {why}, and is now "
+            f"{name_of(rule.trust, skips)}. `eitherway stats` has the evidence."
         )
-
-
-def _apply(known: dict[Rule, Standing], comparison: Comparison) -> bool:
-    """Returns whether the comparison changed its rule's standing."""
-    scope, rule, agrees = comparison
-    known[rule], evidence = after(
-        known.get(rule) or first_standing(rule.trust), agrees, scope.limit
-    )
-    return evidence is not None
+        log(message, logging.INFO if skips else logging.WARNING)

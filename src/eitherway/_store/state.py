@@ -4,7 +4,6 @@ The thread and its connection are not the log writer's: a stuck write cannot dis
 """
 
 import contextlib
-import threading
 import uuid
 from collections.abc import Callable, Mapping
 from time import monotonic
@@ -12,9 +11,9 @@ from time import monotonic
 from eitherway._base import settings
 from eitherway._base.labels import Mode
 from eitherway._base.settings import Location
-from eitherway._base.threads import start_thread
-from eitherway._store import feedback
-from eitherway._store.connection import Connection
+from eitherway._base.threads import Wakeup, new_lock, start_thread
+from eitherway._store import feedback, standings
+from eitherway._store.connection import SERVER_TIMEOUT_SECONDS, Connection
 from eitherway._store.errors import StoreError
 from eitherway._store.standings import Comparison, Scope
 from eitherway._store.standings_cache import FirstLoad, ScopeStandings
@@ -34,15 +33,15 @@ class StoredState:
         self._on_modes_changed = on_modes_changed
         self._scopes: dict[Scope, ScopeStandings] = {}
         self._running = self._closed = False
-        self._lock = threading.Lock()
-        self._wake = threading.Event()
+        self._lock = new_lock()
+        self._wakeup = Wakeup()
         self.loaded = self._first_load()
 
     def start(self) -> None:
         """Start reading, unless the thread is running already."""
         with self._lock:
             if self._location and not (self._running or self._closed):
-                connection = Connection(self._location)
+                connection = Connection(self._location, SERVER_TIMEOUT_SECONDS)
                 self._running = True
                 self.loaded = self._first_load()
                 self._running = start_thread("state", lambda: self._run(connection))
@@ -56,15 +55,22 @@ class StoredState:
             self.read_soon()
         return self._scopes[scope]
 
-    def take_unsent_comparisons(self, batch: int) -> list[Comparison]:
-        return [one for scope in list(self._scopes.values()) for one in scope.take_unsent(batch)]
+    def take_due_comparisons(self, batch: int) -> list[Comparison]:
+        return [one for scope in list(self._scopes.values()) for one in scope.take_due(batch)]
+
+    def make_comparisons_due(self) -> None:
+        for scope in list(self._scopes.values()):
+            scope.make_due()
+
+    def has_unsent_comparisons(self) -> bool:
+        return any(scope.has_unsent() for scope in list(self._scopes.values()))
 
     def read_soon(self) -> None:
-        self._wake.set()
+        self._wakeup.wake()
 
     def close(self) -> None:
         self._closed = True
-        self._wake.set()
+        self._wakeup.wake()
 
     def _first_load(self) -> FirstLoad:
         kind = "server" if isinstance(self._location, str) else "file"
@@ -76,9 +82,8 @@ class StoredState:
     def _run(self, connection: Connection) -> None:
         with contextlib.closing(connection):
             while not self._should_stop():
-                self._wake.clear()
                 self._read(connection)
-                self._wake.wait(_READ_EVERY_SECONDS)
+                self._wakeup.sleep(_READ_EVERY_SECONDS)
 
     def _should_stop(self) -> bool:
         """Stop once closed, or once the process has moved to another store."""
@@ -91,15 +96,18 @@ class StoredState:
 
     def _read(self, connection: Connection) -> None:
         """After an error, what was last read stays in force. The writer reports the fault."""
-        scopes = list(self._scopes.values())
+        scopes, found = list(self._scopes.values()), []
         with contextlib.suppress(StoreError):
             if connection.store_exists():
                 with connection.use(any_format=True) as sql:
                     if (modes := feedback.modes(sql)) != self.modes:
                         self.modes = modes
                         self._on_modes_changed()
-                    for scope in scopes:
-                        scope.refresh(sql, self.writer_id)
+                    found = [
+                        standings.read_with_batch(sql, s.scope, self.writer_id) for s in scopes
+                    ]
+        for scope, (stored, last_batch) in zip(scopes, found, strict=False):
+            scope.refresh(stored, last_batch)
         for scope in scopes:
             scope.loaded.set()
         self.loaded.set()

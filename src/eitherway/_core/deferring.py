@@ -1,0 +1,75 @@
+"""Shadow calls and audits: the caller has its answer, and the model is asked afterwards."""
+
+import time
+from collections.abc import Hashable
+
+from eitherway._base.jsonable import size_of
+from eitherway._base.labels import SKIPS
+from eitherway._base.notices import warn
+from eitherway._base.waiting import BLOCKING, Waiter, run_blocking
+from eitherway._core.background import Task
+from eitherway._core.comparing import ask_and_compare
+from eitherway._core.model_result import ModelResult
+from eitherway._core.policy import Route
+from eitherway._core.run import Run
+from eitherway._store.checks import MIN_FAILED_AUDITS
+
+# A loop that is about to end, as in `asyncio.run(route.acall(...))`, has ended by then. That
+# spares a hook from being started there, cut off, and started again elsewhere.
+_LOOP_GRACE_SECONDS = 0.05
+
+
+def has_room_to_compare(run: Run, route: Route) -> bool:
+    return run.plan.runtime.background.has_room(_lane(run, route), _size(run))
+
+
+def compare_later(run: Run, route: Route, waiter: Waiter) -> None:
+    """Ask the model in the background, and then complete the call's record."""
+    plan, start_at = run.plan, time.monotonic() + _LOOP_GRACE_SECONDS
+    run.detach()
+    run.caller_loop = waiter.loop() if plan.definition.options.llm else None
+
+    def work() -> None:
+        if run.caller_loop:
+            time.sleep(max(0.0, start_at - time.monotonic()))
+        run.restart_in_background()
+        if not plan.is_stopped():
+            run.result = run_blocking(ask_and_compare(run, BLOCKING))
+
+    def complete_record() -> None:
+        result = run.result or run.model_result("cancelled")
+        # The store finds background work that gave no comparison by its having a detail.
+        if result.status == "cancelled":
+            result.detail = "Cut off, since the process ended or the mode became rule."
+        elif result.status == "answered" and result.traceback:
+            result.detail = "compare raised, so the answers were not compared."
+        if route.reason in SKIPS and result.status != "cancelled":
+            _warn_if_unchecked(run, result)
+        if plan.log:
+            plan.log.add(run.record._replace(model_part=result.for_log()))
+
+    plan.runtime.run_in_background(Task(_lane(run, route), _size(run), work, complete_record))
+
+
+def _lane(run: Run, route: Route) -> Hashable:
+    """Each decision's shadow calls and its audits queue apart, for each model."""
+    return run.plan.definition.name, run.plan.model_name, route.reason in SKIPS
+
+
+def _size(run: Run) -> int:
+    return 2 * size_of((run.input, run.rule_value))  # The snapshots, and the copies for the hooks.
+
+
+def _warn_if_unchecked(run: Run, result: ModelResult) -> None:
+    streaks, name = run.plan.runtime.failed_audits, run.plan.definition.name
+    if result.divergence:
+        streaks.pop(name, None)
+        return
+    streaks[name] += 1
+    if streaks[name] >= MIN_FAILED_AUDITS:
+        warn(
+            (name, "unchecked"),
+            f"Rule {run.rule.name!r} of {name!r} skips the model unchecked: the decision's last "
+            f"{streaks[name]:,} audits failed. {result.detail}",
+            again_after=600,
+        )
