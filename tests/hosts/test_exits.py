@@ -1,0 +1,51 @@
+"""Ends of a process that skip `atexit`."""
+
+import signal
+
+import pytest
+
+from tests.support.decisions import records
+from tests.support.processes import run, run_quietly, script_command
+
+
+def test_sigterm_still_kills_but_the_log_is_written_first(tmp_path):
+    code = "for _ in range(50): route('refund')\nos.kill(os.getpid(), 15); time.sleep(60)"
+    done = run(script_command(tmp_path, code))
+    assert (done.returncode, done.stderr, len(records())) == (-signal.SIGTERM, "", 50)
+
+
+@pytest.mark.parametrize("first_call", ["before", "after"])
+def test_an_app_s_own_sigterm_handler_stays_in_charge(tmp_path, first_call):
+    code = f"""
+    import signal
+    def handler(*arguments):
+        if callable(previous):
+            previous(*arguments)
+        print("handled")
+    if "{first_call}" == "before": route("refund")
+    previous = signal.signal(15, handler)
+    route("refund")
+    signal.raise_signal(15)
+    print("alive")
+    """
+    assert run_quietly(tmp_path, code) == "handled\nalive\n"
+
+
+def test_a_forked_child_that_ends_with_os_exit_keeps_its_status_and_its_records(tmp_path):
+    code = """
+    if os.fork() == 0:
+        route("refund")
+        os._exit(7)
+    print(os.waitstatus_to_exitcode(os.wait()[1]))
+    """
+    assert (run_quietly(tmp_path, code), len(records())) == ("7\n", 1)
+
+
+def test_leaving_a_multiprocessing_pool_loses_nothing(tmp_path):
+    code = """
+    import multiprocessing
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        pool.map(route, ["refund"] * 20)
+    """
+    run_quietly(tmp_path, code)
+    assert len(records()) == 20

@@ -1,0 +1,75 @@
+"""Scripts under gevent's `patch_all()`."""
+
+import sys
+import textwrap
+
+import pytest
+
+from tests.support.decisions import records
+from tests.support.embedded import HUB_ID, downloaded
+from tests.support.processes import PRELUDE, run
+from tests.support.server import Hangs, answer
+
+PATCH = "from gevent import monkey; monkey.patch_all()\nimport gevent\n"
+
+
+def under_gevent(code, head=PATCH + PRELUDE, **options):
+    done = run([sys.executable, "-c", head + textwrap.dedent(code)], **options)
+    assert (done.returncode, done.stderr) == (0, ""), done.stderr
+    return done.stdout.split()
+
+
+@pytest.mark.parametrize("head", [PATCH + PRELUDE, PRELUDE + PATCH], ids=["early", "late"])
+def test_calls_shadow_calls_audits_and_hooks(store, server, monkeypatch, head):
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url.replace("127.0.0.1", "localhost"))
+    code = """
+    @ew.decision(llm=lambda call: call.ask("Route it.", str), audit=1, max_disagreement=0.5)
+    def hooked(text: str) -> ew.Ruling[str]:
+        return ew.sure("billing")
+
+    def work():
+        calls = route, route.using(mode="shadow"), hooked, hooked.using(mode="llm")
+        return " ".join(call("help").reason for call in calls), asyncio._get_running_loop()
+
+    print({job.get() for job in [gevent.spawn(work) for _ in range(50)]} == {
+        ("unsure mode sure mode", None)
+    })
+    route.override(route("help").id, "other")
+    print(ew.flush())
+    """
+    assert under_gevent(code, head) == ["True", "True"]
+    assert [record["llm_value"] for record in records()] == ["billing"] * 201
+
+
+def test_other_greenlets_run_while_one_waits_and_the_deadline_holds(server):
+    server.replies(answer("billing"), Hangs())
+    code = """
+    route("loads the client")
+    waiting, turns = gevent.spawn(route.using(deadline=0.5), "help"), 0
+    while not waiting.ready():
+        turns += 1
+        gevent.sleep(0.001)
+    print(waiting.get().reason, waiting.get().elapsed < 1.4, turns > 10)
+    """
+    assert under_gevent(code) == ["timeout", "True", "True"]
+
+
+def test_a_child_forked_under_gevent_does_not_log_its_parent_s_calls(server):
+    code = """
+    route("help")
+    if (child := os.fork()) == 0:
+        print(route("help").source, flush=True)
+        os._exit(0)
+    os.waitpid(child, 0)
+    """
+    assert (under_gevent(code), len(records())) == (["llm"], 2)
+
+
+def test_the_embedded_model_under_gevent():
+    downloaded()
+    code = """
+    @ew.decision(prompt="Is it wet?", deadline=60)
+    def wet(thing: str) -> bool: return False
+    print(wet("water").reason)
+    """
+    assert under_gevent(code, EITHERWAY_MODEL=f"local:{HUB_ID}", timeout=180) == ["unsure"]
