@@ -1,5 +1,9 @@
-"""Does one real job with an extra, in an environment that has no other. `.ci/wheel` runs it."""
+"""Does one real job with an extra, in an environment that has no other.
 
+`.ci/wheel` and `.ci/versions` run it.
+"""
+
+import asyncio
 import json
 import os
 import subprocess
@@ -22,13 +26,49 @@ def command(*arguments: str, **variables: str) -> Any:
     return json.loads(done.stdout)
 
 
-def bare() -> None:
+def readme() -> None:
     example = README.read_text(encoding="utf-8").split("```python\n")[1].partition("```")[0]
     subprocess.run([sys.executable, "-c", example], check=True)
     assert command("stats")["decisions"]
+
+
+def bare() -> None:
+    readme()
     for lacking in ("console", "compose", "modgen"):
         done = subprocess.run([COMMAND, lacking], capture_output=True, text=True)
         assert f"pip install 'eitherway[{lacking}]'" in done.stderr
+
+
+def model() -> None:
+    """Every kind of call, with telemetry on, and then the commands that read and run them."""
+    from opentelemetry import trace
+    from opentelemetry.sdk.trace import TracerProvider
+    from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+    from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+
+    sys.path.insert(0, str(README.parent))
+    from tests.support.server import ModelServer
+
+    spans, provider = InMemorySpanExporter(), TracerProvider()
+    provider.add_span_processor(SimpleSpanProcessor(spans))
+    trace.set_tracer_provider(provider)
+
+    @ew.decision(prompt="Route it.", deadline=60)
+    def smoke(text: str) -> str:
+        return "other"
+
+    with ModelServer() as server:
+        route = smoke.using(model=ew.Model("openai:gpt-4o", base_url=server.url))
+        assert route("a").value == asyncio.run(route.acall("b")).value == "billing"
+        assert route.using(mode="shadow")("c").value == "other"
+        assert ew.flush()
+    assert len(spans.get_finished_spans()) == 6
+    assert [record["llm_value"] for record in command("log", "smoke", "-n", "3")] == ["billing"] * 3
+    assert command("stats", "smoke")["decisions"][0]["cost"]["known"] > 0
+    examples = README.with_name("examples")
+    assert command("run", f"{examples}/triage.py:route", f"{examples}/messages.csv")["calls"]
+    for words in (["--help"], ["run", "--help"], ["stats"]):
+        subprocess.run([COMMAND, *words], check=True, stdout=subprocess.DEVNULL)
 
 
 def console(*paths: str) -> None:
@@ -94,6 +134,8 @@ def everything() -> None:
 os.environ.update(PYDANTIC_AI_NO_VERSION_CHECK="1", no_proxy="127.0.0.1")
 {
     "": bare,
+    "readme": readme,
+    "model": model,
     "console": console,
     "postgres": postgres,
     "pydantic-ai": pydantic_ai,

@@ -60,11 +60,32 @@ async def misbehave(request: web.Request, chance: random.Random) -> web.StreamRe
     return response
 
 
+async def rate_limited(chance: random.Random) -> web.Response:
+    return web.json_response({"error": "Slow down."}, status=429)
+
+
+async def hanging(chance: random.Random) -> web.Response:
+    await asyncio.sleep(1)
+    return web.Response(status=504)
+
+
+async def slow_to_disagree(chance: random.Random) -> web.Response:
+    differs = chance.random() < 0.15
+    await asyncio.sleep(0.3 if differs else 0)
+    return completion(json.dumps({"value": "billing" if differs else "other"}))
+
+
+TROUBLES = {model.__name__: model for model in (rate_limited, hanging, slow_to_disagree)}
+"""Models that always behave in one bad way."""
+
+
 async def serve(options: argparse.Namespace, recorded: dict[str, dict[str, str]]) -> None:
     chance = random.Random(0)
 
     async def answer(request: web.Request) -> web.StreamResponse:
         body = await request.json()
+        if trouble := TROUBLES.get(body["model"]):
+            return await trouble(chance)
         if chance.random() < options.faults:
             return await misbehave(request, chance)
         if not recorded:

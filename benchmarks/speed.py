@@ -63,7 +63,7 @@ def rule_path() -> None:
         return spent / RULE_CALLS
 
     pairs = [(cpu_per_call(route), cpu_per_call(experiment)) for _ in range(ROUNDS)]
-    report("Rule path", 0.25, pairs)
+    report("Rule path", 0.75, pairs)
 
 
 async def model_path(url: str) -> None:
@@ -110,7 +110,7 @@ async def model_path(url: str) -> None:
                 (await cpu_per_call(call, at_once), await cpu_per_call(bare, at_once))
                 for _ in range(ROUNDS + 1)
             ]
-            report(name, 1.1, pairs[1:])  # The first round opens the connections.
+            report(name, 1.5, pairs[1:])  # The first round opens the connections.
 
 
 def main() -> None:

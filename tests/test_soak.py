@@ -9,3 +9,5 @@ def test_mixed_calls_beside_a_faulty_model_all_answer_and_are_all_logged(tmp_pat
         True,
     )
     assert {"sure", "final", "mode", "unsure", "invalid", "timeout"} <= found["reasons"].keys()
+    assert found["requests_a_limited_call"] < 1.5
+    assert (found["bad_promotions"], found["audits_on_the_wrong_loop"]) == (0, 0)
