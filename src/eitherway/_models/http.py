@@ -1,5 +1,6 @@
 """JSON over HTTP, for the providers that are servers."""
 
+import io
 import sys
 import urllib.request
 from typing import Any
@@ -61,7 +62,7 @@ class JsonApi:
         try:
             async with (await session(self._connections)).post(
                 self._url,
-                data=encode(body),
+                data=_payload(encode(body)),
                 headers=self._headers,
                 proxy=self._proxy,
                 allow_redirects=False,  # A key goes only where it was configured to go.
@@ -89,6 +90,11 @@ class JsonApi:
             f"{self.shown} sent something other than a model's reply: "
             f"{secrets.excerpt(str(data), 200)}",
         )
+
+
+def _payload(body: bytes) -> bytes | io.BytesIO:
+    """aiohttp sends a stream in pieces, and warns that large bytes could stall the loop."""
+    return io.BytesIO(body) if len(body) >= 2**20 else body
 
 
 async def _read(response: aiohttp.ClientResponse, limit: int) -> bytearray:
