@@ -9,7 +9,7 @@ demo: .venv/.demo
 
 # Compiled once here, as hundreds of tests start a process and some machines cache no bytecode.
 test: .venv/.dev
-	$(BIN)/python -m compileall -q src
+	$(BIN)/python -m compileall -q src tests/support
 	$(BIN)/pytest -m 'alone and not live'
 	$(BIN)/pytest -m 'not alone and not live' -n 3 --dist loadfile
 

@@ -58,7 +58,7 @@ def model() -> None:
         return "other"
 
     with ModelServer() as server:
-        route = smoke.using(model=ew.Model("openai:gpt-4o", base_url=server.url))
+        route = smoke.using(model=ew.Model("openai:gpt-5.4-mini", base_url=server.url))
         assert route("a").value == asyncio.run(route.acall("b")).value == "billing"
         assert route.using(mode="shadow")("c").value == "other"
         assert ew.flush()

@@ -63,7 +63,11 @@ class SQLite:
     ) -> sqlite3.Connection:
         make_folder(self._file.parent)
         connection = sqlite3.connect(
-            self._file, wait, isolation_level=None, check_same_thread=False, factory=_Connection
+            self._file,
+            timeout=wait,
+            isolation_level=None,
+            check_same_thread=False,
+            factory=_Connection,
         )
         if not for_sqlalchemy:
             try:
