@@ -10,8 +10,8 @@ demo: .venv/.demo
 # Compiled once here, as hundreds of tests start a process and some machines cache no bytecode.
 test: .venv/.dev
 	$(BIN)/python -m compileall -q src tests/support
-	$(BIN)/pytest -m 'alone and not live'
 	$(BIN)/pytest -m 'not alone and not live' -n 3 --dist loadfile
+	$(BIN)/pytest -m 'alone and not live'
 
 live: .venv/.dev
 	$(BIN)/pytest -m live

@@ -4,6 +4,7 @@ import pytest
 
 import eitherway as ew
 from eitherway._core import background
+from eitherway._core.batch import map_in_order
 from tests.support.decisions import records, router, store_mode
 from tests.support.processes import eventually
 from tests.support.server import Held, answer
@@ -54,3 +55,28 @@ def test_the_backlog_is_bounded_in_bytes(server, monkeypatch, caplog):
     held.gate.set()
     assert 5 <= sum(record["compare_chance"] for record in records()) <= 10
     assert "skipped" in caplog.text
+
+
+@pytest.mark.parametrize(("is_shared", "compared"), [(False, range(15, 25)), (True, [50])])
+def test_an_excluded_argument_counts_unless_every_call_shares_it(
+    server, monkeypatch, is_shared, compared
+):
+    monkeypatch.setattr(background, "MAX_BYTES", 2_000_000)
+    server.replies(held := Held(answer("billing")))
+
+    @ew.decision(prompt="Route it.", mode="shadow", exclude="pages", deadline=600)
+    def route(pages: list[str]) -> str:
+        return "other"
+
+    every = [[str(number) * 10_000 for number in range(10)] for _ in range(50)]
+    for pages in every:
+        route(every[0] if is_shared else pages)
+    held.gate.set()
+    assert sum(record["compare_chance"] for record in records()) in compared
+
+
+def test_a_batch_of_large_rows_waits_for_room_and_skips_no_comparison(server, monkeypatch):
+    monkeypatch.setattr(background, "MAX_BYTES", 2_000_000)
+    server.replies(answer("billing", delay=0.05))
+    assert len(list(map_in_order(router(mode="shadow"), ["x" * 50_000] * 100, 4))) == 100
+    assert {record["llm_result"] for record in records()} == {"answered"}

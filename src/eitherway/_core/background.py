@@ -77,6 +77,9 @@ class Background:
             warn("backlog", message, again_after=60)
         return count_fits and size_fits
 
+    def is_half_full(self) -> bool:
+        return len(self._pending) >= MAX_PENDING // 2 or self._size >= MAX_BYTES // 2
+
     def submit(self, task: Task) -> None:
         with self._lock:
             self._pending.add(task)

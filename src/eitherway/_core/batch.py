@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from multiprocessing.pool import AsyncResult, ThreadPool
 from typing import Any, TypeVar
 
-from eitherway._core import background, runtime
+from eitherway._core import runtime
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -22,16 +22,20 @@ def map_in_order(decide: Callable[[T], R], inputs: Iterable[T], concurrency: int
 
     An exception is raised in its input's turn. `decide` must catch `SystemExit` itself.
     """
+
+    def paced(one: T) -> R:
+        # In shadow mode the inputs would outrun the model, and comparisons would be skipped.
+        if runtime.active.background.is_half_full():
+            runtime.active.background.wait(math.inf)
+        return decide(one)
+
     running: deque[AsyncResult[R]] = deque()
     # Unlike an executor's, this pool's threads do not hold up exit after Ctrl-C.
     with ThreadPool(concurrency) as pool:
-        for count, one in enumerate(inputs, 1):
-            running.append(pool.apply_async(decide, (one,)))
+        for one in inputs:
+            running.append(pool.apply_async(paced, (one,)))
             while running and (len(running) >= concurrency + READ_AHEAD or running[0].ready()):
                 yield running.popleft().get()
-            # In shadow mode the inputs would outrun the model, and comparisons would be skipped.
-            if count % (background.MAX_PENDING // 2) == 0:
-                runtime.active.background.wait(math.inf)
         while running:
             yield running.popleft().get()
     runtime.active.background.wait(math.inf)

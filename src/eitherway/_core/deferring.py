@@ -1,11 +1,13 @@
 """Shadow calls and audits: the caller has its answer, and the model is asked afterwards."""
 
+import sys
 import time
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
+from itertools import islice
 
 from eitherway._base.jsonable import size_of
 from eitherway._base.labels import SKIPS
-from eitherway._base.notices import warn
+from eitherway._base.notices import report_error, warn
 from eitherway._base.waiting import BLOCKING, Waiter, run_blocking
 from eitherway._core.background import Task
 from eitherway._core.comparing import ask_and_compare
@@ -20,7 +22,12 @@ _LOOP_GRACE_SECONDS = 0.05
 
 
 def has_room_to_compare(run: Run, route: Route) -> bool:
-    return run.plan.runtime.background.has_room(_lane(run, route), _size(run))
+    try:
+        run.size = _size(run)
+        return run.plan.runtime.background.has_room(_lane(run, route), run.size)
+    except Exception as error:
+        report_error("Queueing a shadow call or an audit", error)
+        return False
 
 
 def compare_later(run: Run, route: Route, waiter: Waiter) -> None:
@@ -48,7 +55,7 @@ def compare_later(run: Run, route: Route, waiter: Waiter) -> None:
         if plan.log:
             plan.log.add(run.record._replace(model_part=result.for_log()))
 
-    plan.runtime.run_in_background(Task(_lane(run, route), _size(run), work, complete_record))
+    plan.runtime.run_in_background(Task(_lane(run, route), run.size, work, complete_record))
 
 
 def _lane(run: Run, route: Route) -> Hashable:
@@ -57,7 +64,23 @@ def _lane(run: Run, route: Route) -> Hashable:
 
 
 def _size(run: Run) -> int:
-    return 2 * size_of((run.input, run.rule_value))  # The snapshots, and the copies for the hooks.
+    """The bytes that the call keeps alive while it waits."""
+    definition, last_shared = run.plan.definition, run.plan.runtime.shared_objects
+    shared = [run.ruling.context, *map(run.arguments.get, definition.parameters.hidden)]
+    # What every call passes, such as an index, costs nothing more to keep.
+    seen, last_shared[definition.name] = last_shared.get(definition.name, ()), set(map(id, shared))
+    own = sum(_estimate(value) for value in shared if id(value) not in seen)
+    return own + 2 * size_of((run.input, run.rule_value))  # The snapshots, and the hooks' copies.
+
+
+def _estimate(value: object, depth: int = 3) -> int:
+    """From a sample of each container, so that it is quick whatever the size."""
+    parts = (
+        value if isinstance(value, list | tuple | set | dict) else getattr(value, "__dict__", ())
+    )
+    parts = parts.values() if isinstance(parts, Mapping) else parts
+    sample = [_estimate(part, depth - 1) for part in islice(parts, 5)] if depth else []
+    return sys.getsizeof(value, 0) + sum(sample) * len(parts) // max(1, len(sample))
 
 
 def _warn_if_unchecked(run: Run, result: ModelResult) -> None:

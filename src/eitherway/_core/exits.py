@@ -30,9 +30,18 @@ def cover_abrupt_exits(drain: Drain, *, forked: bool) -> None:
     handler = signal.getsignal(signal.SIGTERM)
     uvicorn, owner = sys.modules.get("uvicorn.server"), getattr(handler, "__self__", None)
     if uvicorn and isinstance(owner, uvicorn.Server):
-        _wrap_uvicorn_shutdown(owner, drain)
+        # If its shutdown has begun, only the last step of that is still to be called.
+        _wrap_uvicorn_shutdown(
+            getattr(owner, "lifespan", owner) if owner.should_exit else owner, drain
+        )
     elif handler is signal.SIG_DFL:  # An app with a handler of its own exits as it sees fit.
         _handle_sigterm(drain)
+
+
+def restore_sigterm() -> None:
+    """For a forked child, which must die as quickly as ever until it has logged something."""
+    if hasattr(signal.getsignal(signal.SIGTERM), _MARK):
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def _is_worker() -> bool:
@@ -87,5 +96,6 @@ def _handle_sigterm(drain: Drain) -> None:
             signal.signal(number, signal.SIG_DFL)
             signal.raise_signal(number)
 
+    setattr(drain_and_die, _MARK, True)
     with contextlib.suppress(ValueError):  # Only the main thread may set a handler.
         signal.signal(signal.SIGTERM, drain_and_die)

@@ -50,6 +50,8 @@ class Run:
     result: ModelResult | None
     caller_loop: EventLoop | None
     """In background work, the loop of the async caller that it came from."""
+    size: int
+    """In background work, the bytes that it keeps alive."""
     _context: CallContext | None
     _arguments: dict[str, Any] | None
 

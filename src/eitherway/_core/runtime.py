@@ -15,7 +15,7 @@ from eitherway._base.rng import generator
 from eitherway._base.settings import Location
 from eitherway._base.waiting import EventLoop, async_waiter
 from eitherway._core.background import Background, Task
-from eitherway._core.exits import EXIT_SECONDS, cover_abrupt_exits
+from eitherway._core.exits import EXIT_SECONDS, cover_abrupt_exits, restore_sigterm
 from eitherway._models import network
 from eitherway._store import drivers, sqlite
 from eitherway._store.connection import LOCK_TIMEOUT_SECONDS
@@ -40,6 +40,8 @@ class Runtime:
         """Apps' loops that are stuck in `flush`, so that no background work may wait for them."""
         self.failed_audits: Counter[str] = Counter()
         """In a row, by decision."""
+        self.shared_objects: dict[str, set[int]] = {}
+        """By decision, the ids of what its last background call kept alive without copying."""
         self.stored_modes_changes = 0
         """Goes up when a stored mode changes, which tells planners to plan again."""
         self._stores: dict[Location | None, Store] = {}
@@ -48,7 +50,7 @@ class Runtime:
     def open_store(self, location: Location | None) -> Store:
         if location not in self._stores:
             if location:
-                cover_abrupt_exits(lambda seconds: active.drain(seconds), forked=_forked)
+                cover_abrupt_exits(lambda seconds: active.drain(seconds), forked=bool(_inherited))
             state = StoredState(location, self._count_mode_change)
             writer = LogWriter(location, state) if location else None
             if writer and self._closed:
@@ -75,6 +77,8 @@ class Runtime:
         """Before an exit: give background work some seconds, cancel the rest, and write the log."""
         self._wait_for_background(monotonic() + seconds)
         self.background.cancel_all()
+        for store in list(self._stores.values()):
+            store.state.stop_waiting_for_audits()
         for writer in self._writers():
             writer.drain()
 
@@ -104,7 +108,7 @@ class Runtime:
 
 
 active = Runtime()
-_forked = False
+_inherited: list[Runtime] = []
 
 
 def replace() -> Runtime:
@@ -148,12 +152,11 @@ def _after_fork() -> None:
 
 
 def _after_fork_in_child() -> None:
-    global _forked
-    _forked = True
     _after_fork()
     generator.seed()
-    # Dropped, not closed: its threads are gone, and its records and sockets are the parent's.
-    replace()
+    restore_sigterm()
+    # Its records and sockets are the parent's. Even garbage collection would disturb those.
+    _inherited.append(replace())
 
 
 if hasattr(os, "register_at_fork"):

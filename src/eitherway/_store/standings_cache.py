@@ -90,6 +90,19 @@ class ScopeStandings:
         if changed:
             self._announce(rule)
 
+    def stop_waiting_for_audits(self) -> None:
+        """At exit, count the audits that wait behind one that was cut off.
+
+        A rule that asks forgoes such comparisons: without the slow ones they could promote it.
+        """
+        with self._lock:
+            turns = [
+                t for rule, turns in self._in_flight.items() if self.get(rule).skips for t in turns
+            ]
+        for turn in turns:
+            if not turn.settled:
+                self.settle(turn, None)
+
     def take_due(self, batch: int) -> list[Comparison]:
         """Hand the writer the comparisons for a new batch."""
         now = monotonic()

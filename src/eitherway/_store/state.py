@@ -1,6 +1,7 @@
 """The stored modes and standings, kept in memory by a thread, so that calls never read the store.
 
-The thread and its connection are not the log writer's: a stuck write cannot disable the off switch.
+The thread and its connection are not the log writer's, so a write that hangs on a server cannot
+disable the off switch. On SQLite the two take turns.
 """
 
 import contextlib
@@ -61,6 +62,10 @@ class StoredState:
     def make_comparisons_due(self) -> None:
         for scope in list(self._scopes.values()):
             scope.make_due()
+
+    def stop_waiting_for_audits(self) -> None:
+        for scope in list(self._scopes.values()):
+            scope.stop_waiting_for_audits()
 
     def has_unsent_comparisons(self) -> bool:
         return any(scope.has_unsent() for scope in list(self._scopes.values()))
