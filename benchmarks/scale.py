@@ -42,7 +42,7 @@ def made_up(at: float, chance: random.Random) -> Record:
         answered, agrees = reason == "unsure", chance.random() > 0.25
         result = "answered" if answered else reason
         part = ModelPart(
-            *("openai:gpt-5-mini", result, elapsed),
+            *("openai:gpt-6-luna", result, elapsed),
             *(("billing" if agrees else "other", agrees, False) if answered else (None,) * 3),
             *(None, 1, 400, 8, [{"started": 0.0, "elapsed": elapsed, "result": result}]),
             *(None if answered else "No answer within 2 s.", None),

@@ -1,5 +1,6 @@
 """Runs each page as a reader would: its scripts and commands in order, in one folder."""
 
+import inspect
 import random
 import re
 import shlex
@@ -7,6 +8,7 @@ import shutil
 import sys
 
 import pytest
+from openai.types.shared import chat_model
 
 import eitherway as ew
 from eitherway._cli.batch.target import load
@@ -84,3 +86,13 @@ def test_links_lead_somewhere(page):
         text = (page.parent / (path or page.name)).read_text(errors="replace")
         headings = re.findall(r"^#+ (.*)", text, re.M)
         assert anchor in ["", *(re.sub(r"\W+", "-", heading.lower()) for heading in headings)]
+
+
+def test_the_docs_name_no_model_that_openai_is_shutting_down():
+    listed, _, deprecated = inspect.getsource(chat_model).partition("Deprecated values")
+    assert "shutdown date: 2026-12-11" in " ".join(deprecated.split())
+    files = [*PAGES, *(ROOT / "src").rglob("*.py"), *(ROOT / "examples").glob("*.py")]
+    named = {name for f in files for name in re.findall(r"\bgpt-[\w.-]*\w", f.read_text())}
+    assert named
+    for name in named:
+        assert (f'"{name}"' in listed, f'"{name}"' in deprecated) == (True, False), name

@@ -1,22 +1,25 @@
 """Decisions that both ordinary code and an LLM can make, answered by a deadline either way."""
 
 from eitherway import testing
+from eitherway._base.file import File
 from eitherway._core.call import Call
 from eitherway._core.control import configure, flush
 from eitherway._core.decorator import decision
 from eitherway._core.learned import learned
 from eitherway._core.outcome import Divergence, Outcome
-from eitherway._core.prompting import Reject
+from eitherway._core.prompting import Reject, Unavailable
 from eitherway._core.ruling import Ruling, final, sure, unsure
 from eitherway._models.model import Model
 
 __all__ = [
     "Call",
     "Divergence",
+    "File",
     "Model",
     "Outcome",
     "Reject",
     "Ruling",
+    "Unavailable",
     "configure",
     "decision",
     "final",

@@ -56,6 +56,7 @@ def test_the_outcome_is_whole_and_frozen():
         "rule_value": "billing",
         "llm_value": None,
         "divergence": None,
+        "confidence": None,
         "usage": {"calls": 0, "input_tokens": 0, "output_tokens": 0, "replies": 0},
         "elapsed": outcome.elapsed,
     }

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from opentelemetry.semconv._incubating.metrics import gen_ai_metrics
 
 from tests.support.processes import run_quietly
 from tests.support.server import answer, error
@@ -77,6 +78,9 @@ def test_a_span_a_decision_and_a_child_a_request(server, tmp_path, call, source,
         "gen_ai.operation.name": "chat",
         "gen_ai.provider.name": "openai",
         "gen_ai.request.model": "test",
+        "gen_ai.response.model": "test",
+        "server.address": "127.0.0.1",
+        "server.port": int(server.url.rpartition(":")[2]),
         "gen_ai.output.type": "json",
         "gen_ai.usage.input_tokens": 11,
         "gen_ai.usage.output_tokens": 7,
@@ -91,6 +95,8 @@ def test_a_span_a_decision_and_a_child_a_request(server, tmp_path, call, source,
         "eitherway.decision.duration": 1,
         "eitherway.model.requests": 3,
         "eitherway.model.tokens": 36,
+        gen_ai_metrics.GEN_AI_CLIENT_OPERATION_DURATION: 3,
+        gen_ai_metrics.GEN_AI_CLIENT_TOKEN_USAGE: 4,
     }
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from dataclasses import replace
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
@@ -76,12 +77,25 @@ def test_the_token_limit_is_invalid(model):
     assert "cut off" in router(model=short, deadline=60)("help").detail
 
 
-def test_too_long_a_prompt_is_misconfigured(model):
-    if model.name.startswith("ollama:"):
-        pytest.skip("Ollama shortens the prompt itself")
-    outcome = router(deadline=60)("word " * 20_000)
+def test_too_long_a_prompt_falls_back_and_blames_no_model(caplog):
+    outcome = router(deadline=120)("word " * 20_000)
     assert (outcome.reason, outcome.usage.calls) == ("misconfigured", 1)
     assert "context" in outcome.detail
+    assert "cannot be used" not in caplog.text
+
+
+def test_confidence_comes_from_logprobs_and_low_confidence_is_rejected(model):
+    def ask(minimum):
+        return router(model=replace(model, min_confidence=minimum), deadline=60)(
+            "My screen is blank"
+        )
+
+    assert 0 < ask(0).confidence < 1
+    assert (ask(1).reason, ask(1).usage.calls) == ("rejected", 1)
+
+
+def test_thinking_can_be_turned_off():
+    assert router(thinking=0, deadline=60)("help").source == "llm"
 
 
 def test_calls_at_once_and_in_shadow():

@@ -1,6 +1,7 @@
 """The breaker, and the bound on calls in flight."""
 
 import asyncio
+import functools
 import random
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -68,7 +69,13 @@ def test_a_burst_at_a_rate_limited_server_shares_one_backoff(server, header):
 
 
 def test_a_burst_is_answered_once_the_limit_lifts(server):
-    server.replies(*[error(429, Retry_After="0.5")] * 10, answer("billing"))
+    first_request_at = functools.cache(time.monotonic)
+
+    def reply(request):
+        is_limited = time.monotonic() < first_request_at() + 0.5
+        return error(429, Retry_After="0.5") if is_limited else answer("billing")
+
+    server.replies(reply)
     with ThreadPoolExecutor(30) as pool:
         assert {o.source for o in pool.map(router(deadline=60), ["help"] * 30)} == {"llm"}
 

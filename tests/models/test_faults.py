@@ -135,14 +135,14 @@ def test_a_rate_limit_is_waited_out_while_there_is_time(server):
     assert_fell_back(router(deadline=1)("help"), "rate_limited")
 
 
-@pytest.mark.parametrize("status", [400, 401, 403, 404, 413, 422])
+@pytest.mark.parametrize("status", [400, 401, 403, 404, 422])
 def test_a_refused_request_is_misconfigured_and_warned_of_once(route, server, status, caplog):
-    server.replies(lambda _: error(status, f"The prompt is too long ({len(server.requests)})"))
+    server.replies(lambda _: error(status, f"The model is unknown ({len(server.requests)})"))
     outcome = route("help")
     assert_fell_back(outcome, "misconfigured")
-    assert "The prompt is too long" in outcome.detail
-    assert len(server.requests) == 1
-    route("help")
+    assert "The model is unknown" in outcome.detail
+    assert len(server.requests) == 1 or status in (400, 422)  # Those try looser forms, once.
+    assert route("help").usage.calls == 1
     assert [record.levelname for record in caplog.records] == ["WARNING"]
 
 
@@ -152,7 +152,9 @@ def test_a_redirect_is_not_followed(route, server):
     assert len(server.requests) == 1
 
 
-def test_a_refusal_is_not_repaired(route, server):
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])  # Ollama's API has no refusals.
+def test_a_refusal_is_not_repaired(provider, server):
+    route = router(model=f"{provider}:test")
     server.replies(Says(GOOD, ending="refusal"))
     assert_fell_back(route("help"), "refused")
     assert len(server.requests) == 1

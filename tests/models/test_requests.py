@@ -4,6 +4,7 @@ import dataclasses
 import datetime
 import enum
 import json
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 import anthropic
@@ -14,9 +15,10 @@ from anthropic.types.message_create_params import MessageCreateParamsNonStreamin
 from openai.lib._pydantic import _ensure_strict_json_schema
 from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from yarl import URL
 
 import eitherway as ew
-from eitherway._models import ollama
+from eitherway._models import http, ollama
 from tests.support.decisions import deciding, records, router
 from tests.support.server import ModelServer, Raw, answer, closed_port, error
 
@@ -74,8 +76,16 @@ def exchange(server, kind, value, provider):
 def assert_fits(params, body):
     """The SDK's own type accepts the body, and knows each of its keys."""
     assert body.keys() <= params.__annotations__.keys()
-    checked = TypeAdapter(params).validate_python(body)
-    assert list(checked["messages"]) == body["messages"]
+    adapter = TypeAdapter(params)  # It must outlive the reading.
+    checked = adapter.validate_python(body)
+    assert exhausted(checked) == body
+
+
+def exhausted(checked):
+    """pydantic checks an `Iterable` only as it is read."""
+    if isinstance(checked, dict):
+        return {key: exhausted(value) for key, value in checked.items()}
+    return [*map(exhausted, checked)] if isinstance(checked, list | Iterator) else checked
 
 
 @pytest.mark.parametrize(("kind", "value"), CLOSED + RECURSIVE + OPEN)
@@ -173,18 +183,18 @@ def test_ollama_s_host_may_be_abbreviated(host, url):
 def test_ollama_s_names_keep_their_tag(server):
     router(model=ew.Model("ollama:qwen3:4b", max_tokens=50))("help")
     body = server.requests[0].body
-    assert (body["model"], body["max_tokens"]) == ("qwen3:4b", 50)
+    assert (body["model"], body["options"]["num_predict"]) == ("qwen3:4b", 50)
 
 
-def test_a_proxy_is_used_unless_the_host_is_exempt(server, monkeypatch):
+def test_a_proxy_is_used_unless_the_host_is_loopback_or_exempt(server, monkeypatch):
+    monkeypatch.setenv("no_proxy", "exempt.test")
     with ModelServer() as proxy:
         monkeypatch.setenv("http_proxy", proxy.url)
-        route = router()
-        route("help")
-        monkeypatch.setenv("no_proxy", "elsewhere.test")
-        route("help")
+        assert router()("help").source == "llm"
+        router(model=ew.Model("openai:test", base_url="http://model.test/v1"))("help")
+        assert http._proxy_for(URL("http://exempt.test")) is None
     assert len(server.requests) == 1
-    assert [request.path for request in proxy.requests] == [f"{server.url}/v1/chat/completions"]
+    assert [request.path for request in proxy.requests] == ["http://model.test/v1/chat/completions"]
 
 
 def test_thinking_is_a_level_for_openai_and_a_budget_for_anthropic(server):
@@ -211,7 +221,7 @@ def test_a_model_that_refuses_a_budget_gets_adaptive_thinking_from_then_on(serve
 def test_thinking_can_be_dropped_everywhere(server, monkeypatch, provider):
     monkeypatch.setenv("EITHERWAY_THINKING", "0")
     router(model=f"{provider}:test", thinking=4000)("help")
-    assert not {"thinking", "reasoning_effort"} & server.requests[0].body.keys()
+    assert not {"thinking", "think", "reasoning_effort"} & server.requests[0].body.keys()
 
 
 @pytest.mark.parametrize(

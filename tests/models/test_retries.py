@@ -20,7 +20,7 @@ class Simulation:
     async def sleep(self, seconds):
         self.now += seconds
 
-    account = None
+    account = server = None
 
     async def complete(self, request):
         self.requests.append(self.now)

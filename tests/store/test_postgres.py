@@ -2,7 +2,9 @@
 
 import json
 import time
+from urllib.parse import quote
 
+import psycopg
 import pytest
 
 import eitherway as ew
@@ -95,3 +97,21 @@ def test_an_override_gives_up_on_a_lock_that_lasts(postgres, monkeypatch):
 def test_a_malformed_address_shows_no_password(location):
     done = eitherway("stats", EITHERWAY_STORE=location)
     assert (done.returncode, "hunter2" in done.stderr) == (2, False)
+
+
+@pytest.mark.parametrize("schema", ["public", "Our App"])
+def test_a_url_written_for_prisma(postgres, schema):
+    url = postgres.new_database()
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute('CREATE SCHEMA "Our App"')
+        ew.configure(store=f"{url}?schema={quote(schema)}&pgbouncer=true&connection_limit=1")
+        router()("refund")
+        assert len(records()) == 1
+        where = "SELECT schemaname FROM pg_tables WHERE tablename = 'eitherway_records'"
+        assert connection.execute(where).fetchall() == [(schema,)]
+
+
+@pytest.mark.parametrize(("query", "fix"), [("schema=no", "Create the schema"), ("x=1", "libpq's")])
+def test_a_parameter_that_cannot_work_says_what_to_write(postgres, query, fix):
+    done = eitherway("stats", EITHERWAY_STORE=f"{postgres.new_database()}?{query}")
+    assert (done.returncode, fix in done.stderr) == (2, True)

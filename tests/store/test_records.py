@@ -62,6 +62,8 @@ def test_a_record_holds_the_whole_call(server):
         "usage": {"calls": 1, "input_tokens": 11, "output_tokens": 7},
         "detail": None,
         "traceback": None,
+        "confidence": None,
+        "usage_by_model": None,
         "override": None,
         "verdict": None,
     }

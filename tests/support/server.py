@@ -19,6 +19,10 @@ class Received:
     def is_anthropic(self):
         return self.path.endswith("/messages")
 
+    @property
+    def is_ollama(self):
+        return self.path.endswith("/api/chat")
+
 
 @dataclass
 class Raw:
@@ -54,6 +58,17 @@ class Says:
         await Raw(200, self.body(request)).send(request, reader, writer)
 
     def body(self, request):
+        if request.is_ollama:
+            reason = {"complete": "stop", "cut_off": "length"}.get(self.ending, self.ending)
+            message = {"role": "assistant", "content": self.text or ""}
+            usage = {"prompt_eval_count": 11, "eval_count": 7} if self.usage else {}
+            return {
+                "model": "test",
+                "message": message,
+                "done": True,
+                "done_reason": reason,
+                **usage,
+            }
         if request.is_anthropic:
             stop = {"complete": "end_turn", "cut_off": "max_tokens"}.get(self.ending, self.ending)
             body = {"type": "message", "role": "assistant", "stop_reason": stop}
@@ -132,12 +147,13 @@ class Held:
 
 
 class ModelServer:
-    def __init__(self):
+    def __init__(self, tls=None):
+        self._tls = tls
         self.requests = []
         self.connections = 0
         self._script = [answer("billing")]
         self._socket = socket.create_server(("127.0.0.1", 0), backlog=2048)
-        self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}"
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._socket.getsockname()[1]}"
 
     def replies(self, *script):
         """One for each request in turn, and the last for ever. Each may be a function of it."""
@@ -155,7 +171,9 @@ class ModelServer:
 
     def _run(self):
         async def serve():
-            server = await asyncio.start_server(self._connection, sock=self._socket, backlog=2048)
+            server = await asyncio.start_server(
+                self._connection, sock=self._socket, backlog=2048, ssl=self._tls
+            )
             await self._stop.wait()
             self._loop.remove_reader(self._socket)
             await asyncio.sleep(0.005)  # Lets connections that were just accepted start.

@@ -11,6 +11,8 @@ from typing import Any
 
 from pydantic_core import PydanticSerializationError, from_json, to_json, to_jsonable_python
 
+from eitherway._base.file import File, describe
+
 _IMMUTABLE = frozenset({str, int, bool, type(None)})
 _CONTAINERS = (dict, list, tuple, Mapping, Set, deque)
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -36,6 +38,8 @@ def _copy(value: Any, seen: set[int] | None) -> Any:
         return float(value) if math.isfinite(value) else str(value)
     if isinstance(value, bytes | bytearray):
         return value.decode(errors="backslashreplace")
+    if isinstance(value, File):
+        return describe(value)
     if isinstance(value, Iterator):  # pydantic would drain it.
         return _placeholder(value)
     parts = _parts(value)
@@ -82,6 +86,8 @@ def _as_pydantic_would(value: object) -> Any:
 
 
 def _describe(value: Any) -> Any:
+    if isinstance(value, File):
+        return describe(value)
     # NumPy's arrays and scalars, and `array.array`, abbreviate their `repr`.
     return value.tolist() if hasattr(value, "tolist") else repr(value)
 

@@ -21,7 +21,7 @@ WHY: dict[Reason, str] = {
     "misconfigured": "fell back: key, model name or request refused",
     "refused": "fell back: the model declined",
     "invalid": "fell back: no answer of the right type",
-    "rejected": "fell back: accept refused the answer",
+    "rejected": "fell back: accept refused it, or confidence was low",
     "error": "fell back: a hook raised",
 }
 

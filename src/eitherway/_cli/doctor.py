@@ -12,7 +12,7 @@ from rich.text import Text
 from eitherway._base import settings
 from eitherway._base.notices import logger
 from eitherway._base.waiting import BLOCKING, DeadlineExceeded, run_blocking
-from eitherway._base.wording import duration
+from eitherway._base.wording import counted, duration
 from eitherway._cli import store, terminal
 from eitherway._cli.terminal import AsJson
 from eitherway._core import runtime
@@ -28,10 +28,12 @@ _SETTINGS_OF = {
     "openai": "OPENAI_API_KEY and OPENAI_BASE_URL (which usually ends in /v1)",
     "anthropic": "ANTHROPIC_API_KEY and ANTHROPIC_BASE_URL",
     "ollama": "OLLAMA_HOST, that `ollama serve` runs, and that `ollama list` has the model",
+    "decisions": "OPENAI_API_KEY and OPENAI_BASE_URL, and that the server has /v1/decisions",
     "local": "that this machine can reach huggingface.co, or has the model's folder",
 }
 _FIXES = {
-    "timeout": "Give it longer with --deadline (a local model downloads first), or check {where}.",
+    "timeout": "Give it longer with --deadline (a local model downloads first), or check {where}. "
+    "If the model thinks before it answers, give your decisions thinking=0.",
     "unavailable": "Check {where}. If they are right, the server is down or a proxy is in the way.",
     "misconfigured": "Check the name in EITHERWAY_MODEL, and {where}.",
     "rate_limited": "The key works. Wait, or raise the account's limit or credit.",
@@ -39,6 +41,8 @@ _FIXES = {
 _BAD_ANSWER_FIX = (
     "The server works, but this model did not answer a trivial question. Try another model."
 )
+_MAX_ANSWER_TOKENS = 30  # To say yes or no.
+_THINKING_FIX = "It seems to think before it answers, which is slow. thinking=0 asks it not to."
 _STYLES = {"ok": "green", "off": "yellow", "failed": "bold red"}
 
 
@@ -100,8 +104,16 @@ def _check_model(chosen: str | None, deadline: float) -> Check:
         fix = "Set EITHERWAY_MODEL to openai:NAME, anthropic:NAME, ollama:NAME or local:HUB_ID."
         return Check("model", "off", "None is configured, so rules answer every call.", fix)
     name, started = model_name(model), monotonic()
-    if not (failure := try_model(model, deadline)):
-        return Check("model", "ok", f"{name} answered in {duration(monotonic() - started)}.")
+    context = CallContext(started + deadline)
+    if not (failure := try_model(model, deadline, context)):
+        last = context.attempts[-1]
+        detail = f"{name} answered in {duration(monotonic() - started)}."
+        if last.form:
+            refused = sum(attempt.result == "misconfigured" for attempt in context.attempts)
+            after = f", after refusing {counted(refused, 'stricter request')}" if refused else ""
+            detail += f" The server took {last.form}{after}."
+        thinks = last.tokens and last.tokens.output > _MAX_ANSWER_TOKENS
+        return Check("model", "ok", detail, _THINKING_FIX if thinks else None)
     reason, detail = failure.reason, failure.detail
     where = _SETTINGS_OF.get(name.partition(":")[0])
     fix = (
@@ -112,9 +124,12 @@ def _check_model(chosen: str | None, deadline: float) -> Check:
     return Check("model", "failed", f"{name}: {reason}. {detail}", fix)
 
 
-def try_model(model: ModelLike, deadline: float) -> Failure | None:
+def try_model(
+    model: ModelLike, deadline: float, context: CallContext | None = None
+) -> Failure | None:
     """Ask one trivial question, outside any decision and the log."""
-    client, context = Client(model, runtime.active.network), CallContext(monotonic() + deadline)
+    client = Client(model, runtime.active.network)
+    context = context or CallContext(monotonic() + deadline)
     yes_or_no = answer_type_of(Literal["yes", "no"])
     request = build_request(None, "Is water wet?", yes_or_no, thinking=None)
     try:

@@ -32,7 +32,7 @@ def price(
         new = (usd_in, usd_out)
     if new or clear:
         if not model or ":" not in model:
-            raise Problem("Name the model as the log does, such as openai:gpt-5-mini.")
+            raise Problem("Name the model as the log does, such as openai:gpt-6-luna.")
         store.change(lambda sql: feedback.set_price(sql, model, new))
     prices = {
         name: p for name, p in store.read(feedback.prices, {}).items() if model in (None, name)

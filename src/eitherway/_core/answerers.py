@@ -3,18 +3,21 @@
 import contextlib
 from collections.abc import Awaitable
 from functools import partial
+from time import monotonic
 from typing import Any
 
+from eitherway._base.file import File
 from eitherway._base.jsonable import encode
-from eitherway._base.notices import warn
+from eitherway._base.secrets import excerpt
 from eitherway._base.waiting import Waiter, async_waiter
+from eitherway._core.attachments import files_in, warn_of_unreadable
 from eitherway._core.call import Call
 from eitherway._core.hooks import run_hook
-from eitherway._core.prompting import NO_MODEL, Accept, accepted, ask, build_request
+from eitherway._core.prompting import NO_MODEL, Accept, Unavailable, accepted, ask, build_request
 from eitherway._core.run import Run
 from eitherway._models.answer_type import AnswerType
 from eitherway._models.client import PendingReply
-from eitherway._models.exchange import Failure, Request
+from eitherway._models.exchange import Attempt, Failure, Request, Tokens
 
 
 async def from_prompt(run: Run, waiter: Waiter) -> Any:
@@ -25,7 +28,30 @@ async def from_prompt(run: Run, waiter: Waiter) -> Any:
 async def from_hook(run: Run, waiter: Waiter) -> Any:
     hook = run.plan.definition.options.llm
     assert hook is not None
-    return accept_value(run, await run_hook(partial(hook, _call_for(run)), run, waiter))
+    name, deadline = run.plan.definition.name, run.plan.deadline
+    breaker = run.plan.runtime.network.hook_breakers[name]
+    # The hook vouches that its model is down, so each failure counts as being on a new input.
+    if not breaker.allow(monotonic(), deadline, breaker.failures):
+        raise breaker.refusal("its llm hook")
+    try:
+        value = await run_hook(partial(hook, _call_for(run)), run, waiter)
+    except Exception as error:
+        if isinstance(cause := first_cause(error), Unavailable):
+            was_open = breaker.is_open
+            breaker.failed(monotonic(), excerpt(str(cause)), breaker.failures)
+            breaker.announce_change(was_open, name, "its llm hook")
+        raise
+    was_open = breaker.is_open
+    breaker.replied(monotonic())
+    breaker.announce_change(was_open, name, "its llm hook")
+    return accept_value(run, value)
+
+
+def first_cause(error: BaseException) -> BaseException:
+    """A hook that uses a `TaskGroup` raises a group."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error
 
 
 def start_early(run: Run) -> None:
@@ -50,7 +76,7 @@ def _ask(
     pending: PendingReply | None = None,
 ) -> Awaitable[Any]:
     """Every request of a call, a hook's too, meets its model here. More models would loop here."""
-    client, repairs = run.plan.client, run.plan.definition.options.repairs
+    client, options = run.plan.client, run.plan.definition.options
     if client is None:
         raise Failure("no_model", NO_MODEL)
     context = run.context
@@ -60,7 +86,8 @@ def _ask(
         answer_type,
         context,
         waiter,
-        repairs=repairs,
+        repairs=options.repairs,
+        prose=options.compare is None,
         accept=accept,
         pending=pending,
     )
@@ -69,23 +96,29 @@ def _ask(
 def _request_for(run: Run) -> Request:
     definition, prompt = run.plan.definition, run.plan.definition.options.prompt
     if callable(prompt):
-        return build_request(None, prompt(_call_for(run)), definition.answer, run.plan.thinking)
-    arguments = encode(run.input).decode()
-    if " object at 0x" in arguments:
-        warn(
-            (definition.name, "opaque"),
-            f"An argument of {definition.name!r} tells the model nothing but its address. "
-            "Make it a dataclass or a pydantic model, or name it in exclude=.",
-        )
-    return build_request(prompt, arguments, definition.answer, run.plan.thinking)
+        instructions, text = None, prompt(_call_for(run))
+    else:
+        instructions, text = prompt, encode(run.input).decode()
+        warn_of_unreadable(run)
+    return build_request(instructions, text, definition.answer, run.plan.thinking, files_in(run))
 
 
 def _call_for(run: Run) -> Call:
-    def ask_model(prompt: str, answer: AnswerType[Any], accept: Accept | None) -> Awaitable[Any]:
-        request = build_request(None, prompt, answer, run.plan.thinking)
+    def ask_model(
+        prompt: str, answer: AnswerType[Any], accept: Accept | None, files: tuple[File, ...]
+    ) -> Awaitable[Any]:
+        request = build_request(None, prompt, answer, run.plan.thinking, files)
         return _ask(run, request, answer, accept, async_waiter())
 
-    return Call(run.arguments, run.ruling, ask_model)
+    def report(model: str | None, tokens: Tokens | None) -> None:
+        context = run.context
+        started = (context.attempts[-1].ended if context.attempts else None) or run.started
+        context.attempts.append(
+            Attempt(model or "", started, monotonic(), tokens, "answered", replied=True)
+        )
+        context.model = model
+
+    return Call(run.arguments, run.ruling, ask_model, report)
 
 
 def _accept_for(run: Run) -> Accept | None:

@@ -1,13 +1,16 @@
 """What a decision's hooks are given."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import Any, TypeVar, overload
 
+from eitherway._base.file import File
 from eitherway._core.prompting import Accept
 from eitherway._core.ruling import Ruling
 from eitherway._models.answer_type import AnswerType, answer_type_of
+from eitherway._models.exchange import Tokens, count_tokens
 
-AskModel = Callable[[str, AnswerType[Any], Accept | None], Awaitable[Any]]
+AskModel = Callable[[str, AnswerType[Any], Accept | None, tuple[File, ...]], Awaitable[Any]]
+Report = Callable[[str | None, Tokens | None], None]
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -16,28 +19,48 @@ B = TypeVar("B")
 class Call:
     """One call of a decision, as `prompt`, `accept` and `llm` see it."""
 
-    __slots__ = ("_ask_model", "args", "ruling")
+    __slots__ = ("_ask_model", "_report", "args", "ruling")
 
-    def __init__(self, args: Mapping[str, Any], ruling: Ruling[Any], ask_model: AskModel) -> None:
+    def __init__(
+        self, args: Mapping[str, Any], ruling: Ruling[Any], ask_model: AskModel, report: Report
+    ) -> None:
         self.args = args
         """The arguments by name, with defaults, `self` and the excluded ones."""
         self.ruling = ruling
         """What the rule said."""
-        self._ask_model = ask_model
+        self._ask_model, self._report = ask_model, report
 
     @overload
-    async def ask(self, prompt: str, answer: type[A], /) -> A: ...
+    async def ask(self, prompt: str, answer: type[A], /, *, files: Iterable[File] = ()) -> A: ...
     @overload
     async def ask(
-        self, prompt: str, answer: type[A], /, *, accept: Callable[[A, "Call"], B]
+        self,
+        prompt: str,
+        answer: type[A],
+        /,
+        *,
+        accept: Callable[[A, "Call"], B],
+        files: Iterable[File] = (),
     ) -> B: ...
     @overload
     async def ask(
-        self, prompt: str, answer: object, /, *, accept: Callable[[Any, "Call"], Any] | None = None
+        self,
+        prompt: str,
+        answer: object,
+        /,
+        *,
+        accept: Callable[[Any, "Call"], Any] | None = None,
+        files: Iterable[File] = (),
     ) -> Any: ...
 
     async def ask(
-        self, prompt: str, answer: object, /, *, accept: Callable[[Any, "Call"], Any] | None = None
+        self,
+        prompt: str,
+        answer: object,
+        /,
+        *,
+        accept: Callable[[Any, "Call"], Any] | None = None,
+        files: Iterable[File] = (),
     ) -> Any:
         """Ask the decision's model for an `answer` of any type that pydantic can validate.
 
@@ -47,6 +70,28 @@ class Call:
         Args:
             prompt: The whole prompt. The arguments are not added to it.
             accept: Converts or clamps the answer, or raises `Reject` to have it repaired.
+            files: Images and PDFs to send with the prompt.
         """
         accept_answer = None if accept is None else lambda value: accept(value, self)
-        return await self._ask_model(prompt, answer_type_of(answer), accept_answer)
+        return await self._ask_model(prompt, answer_type_of(answer), accept_answer, tuple(files))
+
+    def report(
+        self,
+        *,
+        model: str | None = None,
+        input_tokens: int | None = None,
+        output_tokens: int | None = None,
+    ) -> None:
+        """Tell the log of one request that the hook made with a client of its own.
+
+        Args:
+            model: As `provider:name`, so that it can be priced.
+        """
+        if not isinstance(model, str | None):
+            raise TypeError(f"model must be a string, such as 'openai:gpt-6-luna', not {model!r}.")
+        tokens = count_tokens(input_tokens or 0, output_tokens or 0)
+        if tokens is None:
+            raise ValueError(
+                f"Tokens must be whole numbers from 0, not {input_tokens!r} and {output_tokens!r}."
+            )
+        self._report(model, None if input_tokens is None and output_tokens is None else tokens)

@@ -6,9 +6,10 @@ from typing import Any
 
 from eitherway._base.notices import report_error, warn
 from eitherway._base.waiting import DeadlineExceeded, Waiter
+from eitherway._core.answerers import first_cause
 from eitherway._core.model_result import ModelResult
 from eitherway._core.outcome import Divergence
-from eitherway._core.prompting import Reject
+from eitherway._core.prompting import Reject, Unavailable
 from eitherway._core.run import Run
 from eitherway._models.exchange import Failure, Stopped
 
@@ -23,7 +24,7 @@ async def ask_and_compare(run: Run, waiter: Waiter) -> ModelResult:
         return _failed(run, error)
     else:
         result = run.model_result("answered")
-        result.value = value
+        result.value, result.confidence = value, run.context.confidence
         try:
             result.divergence = _compare(run, value)
         except Exception as error:
@@ -39,7 +40,12 @@ def _compare(run: Run, llm_value: Any) -> Divergence | None:
     compare = run.plan.definition.options.compare
     if compare is None or not run.has_answer:
         return None
-    found: object = compare(run.ruling.value, llm_value)
+    # If the model says that there is no answer, it differs from any answer of the rule's.
+    found: object = (
+        False
+        if llm_value is None and run.plan.definition.may_abstain
+        else compare(run.ruling.value, llm_value)
+    )
     if found is None:
         raise TypeError("compare returned None. Return a bool or an ew.Divergence.")
     hybrid = run.plan.mode == "hybrid"
@@ -49,17 +55,16 @@ def _compare(run: Run, llm_value: Any) -> Divergence | None:
 
 
 def _failed(run: Run, error: Exception) -> ModelResult:
-    cause: BaseException = error
-    while isinstance(cause, BaseExceptionGroup):  # From a TaskGroup of `call.ask`s.
-        cause = cause.exceptions[0]
-    trace = None
+    cause, trace = first_cause(error), None
     match cause:
         case Stopped():
             return run.model_result("cancelled")
         case Failure():
             failure = cause
         case DeadlineExceeded():
-            failure = Failure("timeout", f"No answer within {run.plan.deadline:g} s.")
+            failure = Failure("timeout", _timeout_detail(run))
+        case Unavailable():
+            failure = Failure("unavailable", str(cause) or "The llm hook's model is down.")
         case Reject():
             failure = Failure("rejected", str(cause))
         case _:
@@ -69,8 +74,16 @@ def _failed(run: Run, error: Exception) -> ModelResult:
             )
     result = run.model_result(failure.reason)
     result.detail, result.traceback = failure.detail, trace
-    if failure.reason == "misconfigured":
+    if failure.blames_model:
         # Warn once per HTTP status: the rest of a server's message may differ every time.
         topic = (result.model, failure.detail[:10])
         warn(topic, f"{result.model} cannot be used, so rules answer. {failure.detail}")
     return result
+
+
+def _timeout_detail(run: Run) -> str:
+    detail, model = f"No answer within {run.plan.deadline:g} s.", run.context.model or ""
+    may_think = model and not model.startswith(("local:", "decisions:"))
+    if may_think and run.plan.thinking != 0:
+        return f"{detail} If the model thinks first, thinking=0 asks it not to."
+    return detail

@@ -111,7 +111,8 @@ def decision(
         prompt: Instructions, sent with the arguments as JSON; or `(call) -> str`, the whole prompt.
         llm: In place of `prompt`, `async (call) -> answer`, for several model calls or a client of
             your own.
-        answer: The type that the model fills in, if not the rule's. Needs `accept`.
+        answer: The type that the model fills in, if not the rule's. Needs `accept`, unless it is
+            the rule's own `T | None`, which lets the model say that there is no answer.
         accept: `(answer, call) -> value`. Converts or clamps the answer, or raises `Reject`.
         repairs: Times that an invalid or rejected answer goes back to the model with its errors.
         compare: `(rule_value, llm_value) -> bool | Divergence`, or None to compare nothing.
@@ -120,7 +121,7 @@ def decision(
         deadline: Seconds for the whole call, with queueing, retries and repairs. It cannot
             interrupt the rule or a synchronous hook.
         parallel: In `llm` and `hybrid` modes, start the model beside the rule, not after it.
-        thinking: The model's reasoning budget in tokens.
+        thinking: The model's reasoning budget in tokens. 0 asks it not to think.
         audit: The share of skipped calls that the model checks in the background. By default
             none, or 0.05 with `max_disagreement`.
         max_disagreement: The share of a rule's answers that may differ from the model's. In `auto`

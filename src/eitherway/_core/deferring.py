@@ -9,6 +9,7 @@ from eitherway._base.jsonable import size_of
 from eitherway._base.labels import SKIPS
 from eitherway._base.notices import report_error, warn
 from eitherway._base.waiting import BLOCKING, Waiter, run_blocking
+from eitherway._core.attachments import files_in
 from eitherway._core.background import Task
 from eitherway._core.comparing import ask_and_compare
 from eitherway._core.model_result import ModelResult
@@ -60,7 +61,7 @@ def compare_later(run: Run, route: Route, waiter: Waiter) -> None:
 
 def _lane(run: Run, route: Route) -> Hashable:
     """Each decision's shadow calls and its audits queue apart, for each model."""
-    return run.plan.definition.name, run.plan.model_name, route.reason in SKIPS
+    return run.plan.definition.name, run.plan.client and run.plan.client.name, route.reason in SKIPS
 
 
 def _size(run: Run) -> int:
@@ -70,6 +71,7 @@ def _size(run: Run) -> int:
     # What every call passes, such as an index, costs nothing more to keep.
     seen, last_shared[definition.name] = last_shared.get(definition.name, ()), set(map(id, shared))
     own = sum(_estimate(value) for value in shared if id(value) not in seen)
+    own += sum(len(file.data) for file in files_in(run))
     return own + 2 * size_of((run.input, run.rule_value))  # The snapshots, and the hooks' copies.
 
 

@@ -65,8 +65,6 @@ class Options:
             )
         if isinstance(self.prompt, str) and not self.prompt.strip():
             raise ValueError("prompt is empty. Tell the model what to decide.")
-        if self.answer is not None and self.accept is None:
-            raise TypeError("answer= needs accept=(answer, call), to turn it into the rule's type.")
         if self.parallel and not isinstance(self.prompt, str):
             raise TypeError(
                 "parallel=True needs a string prompt, since a hook would have to wait for the "
@@ -74,7 +72,7 @@ class Options:
             )
         _check_count("repairs", self.repairs, minimum=0)
         if self.thinking is not None:
-            _check_count("thinking", self.thinking, minimum=1)
+            _check_count("thinking", self.thinking, minimum=0)
         _check_share("audit", self.audit, inclusive=True)
         if self.max_disagreement is not None:
             _check_share("max_disagreement", self.max_disagreement, inclusive=False)
@@ -102,7 +100,7 @@ class Definition:
     value: AnswerType[Any]
     """The rule's return type. Overrides have it too."""
     llm_value: AnswerType[Any]
-    """That type without None: what the model's accepted answer must be."""
+    """What the model's accepted answer must be: that type, without None unless `answer=` has it."""
     answer: AnswerType[Any]
     """What the model fills in."""
     may_abstain: bool
@@ -127,6 +125,11 @@ def define(rule: Callable[..., Any], options: Options, scope: Mapping[str, Any])
         answer = llm_value
         if options.answer is not None:
             answer = _answer_type(options.answer, asked=options.llm is None)
+        value = llm_value if required is annotation else _answer_type(annotation, asked=False)
+        model_may_abstain = (
+            options.answer is not None and without_none(options.answer) is not options.answer
+        )
+        _check_answer(options, annotation, model_may_abstain)
         definition = Definition(
             name=options.name or function.__name__,
             rule=rule,
@@ -134,8 +137,8 @@ def define(rule: Callable[..., Any], options: Options, scope: Mapping[str, Any])
             is_async=any(map(inspect.iscoroutinefunction, (rule, function))),
             options=options,
             parameters=Parameters(rule, options.exclude),
-            value=llm_value if required is annotation else _answer_type(annotation, asked=False),
-            llm_value=llm_value,
+            value=value,
+            llm_value=value if model_may_abstain else llm_value,
             answer=answer,
             may_abstain=required is not annotation,
             basis=_basis(rule, options, answer),
@@ -145,6 +148,19 @@ def define(rule: Callable[..., Any], options: Options, scope: Mapping[str, Any])
         kind = TypeError if isinstance(error, TypeError) else ValueError
         raise kind(f"{function.__qualname__} cannot be a decision: {error}") from None
     return definition
+
+
+def _check_answer(options: Options, rule_type: Any, model_may_abstain: bool) -> None:
+    """Without `accept`, `answer=` can only be the rule's own optional type."""
+    if options.answer is None or options.accept:
+        return
+    if not model_may_abstain or without_none(options.answer) != without_none(rule_type):
+        raise TypeError("answer= needs accept=(answer, call), to turn it into the rule's type.")
+    if without_none(rule_type) is rule_type:
+        raise TypeError(
+            "answer= lets the model answer None, so the rule's type must allow None too. Add "
+            "`| None` to its annotation, or give accept=."
+        )
 
 
 def checked_deadline(seconds: object) -> float:

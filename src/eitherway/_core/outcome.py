@@ -62,6 +62,8 @@ class Outcome(Generic[T_co]):
     llm_value: T_co | None = None
     divergence: Divergence | None = None
     """None unless both answers exist and were compared."""
+    confidence: float | None = None
+    """How sure the model was of its answer, from 0 to 1, where it says."""
     usage: Usage = Usage()
     elapsed: float
     """Seconds that the call took."""

@@ -38,7 +38,7 @@ class Plan:
     answerer: Answerer
     client: Client | None
     model_name: str | None
-    """The model's name in the log. None if there is no model, as for a hook's own client."""
+    """The model's name in the log. None for a hook, which is credited only with what it uses."""
     thinking: int | None
     parallel: bool
     """Whether the request starts before the rule runs."""

@@ -111,7 +111,7 @@ class Planner:
             policy=policy,
             answerer=answerer,
             client=client,
-            model_name=name,
+            model_name=None if options.llm and not fake else name,
             thinking=options.thinking if now.thinking else None,
             parallel=options.parallel and can_start_early,
             standings=standings,

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+from eitherway._base.file import File
 from eitherway._base.jsonable import sanitize
+from eitherway._base.notices import warn
 from eitherway._base.waiting import Waiter
 from eitherway._models.answer_type import AnswerType
 from eitherway._models.client import Client, PendingReply
@@ -20,14 +22,21 @@ class Reject(Exception):
     """Raised by `accept` to refuse an answer. The model is told why, and may try again."""
 
 
+class Unavailable(Exception):
+    """Raised by an `llm=` hook whose own model is down. It counts towards opening the breaker."""
+
+
 def build_request(
-    instructions: str | None, prompt: str, answer_type: AnswerType[Any], thinking: int | None
+    instructions: str | None,
+    prompt: str,
+    answer_type: AnswerType[Any],
+    thinking: int | None,
+    files: tuple[File, ...] = (),
 ) -> Request:
     if not isinstance(prompt, str):
         raise TypeError(f"A prompt must be a string, not {type(prompt).__name__}.")
-    schema = answer_type.schema
-    system = f"{instructions}\n\n{schema.instructions}" if instructions else schema.instructions
-    return Request(system, ({"role": "user", "content": sanitize(prompt)},), schema, thinking)
+    message: Message = {"role": "user", "content": sanitize(prompt)}
+    return Request(instructions, (message,), answer_type.schema, thinking, files)
 
 
 async def ask(
@@ -38,6 +47,7 @@ async def ask(
     waiter: Waiter,
     *,
     repairs: int,
+    prose: bool = False,
     accept: Accept | None = None,
     pending: PendingReply | None = None,
 ) -> Any:
@@ -45,20 +55,48 @@ async def ask(
 
     Args:
         repairs: Times that a bad answer goes back to the model with its errors.
+        prose: Whether a plain reply will do, where the answer is free text.
         pending: The reply to `request`, if that has been sent already.
     """
+    context.model = client.name
     sending = pending.result(waiter) if pending else client.send(request, context, waiter)
     while True:
         reply, attempt = await sending
+        is_unsure = False
         try:
-            return accepted(answer_type.parse(_complete_text(reply)), accept)
+            answer = answer_type.parse(_complete_text(reply), prose=prose)
+            if is_unsure := _is_unsure(client, reply):
+                limit = f"under min_confidence={client.min_confidence:g}"
+                raise Failure(
+                    "rejected", f"The model's confidence was {reply.confidence:.3g}, {limit}."
+                )
+            value = accepted(answer, accept)
         except Failure as failure:
             attempt.fail(failure, reply.text)
-            # A refusal would be repeated, and a second answer would meet the same token limit.
-            if not repairs or reply.ending != "complete":
+            # A refusal or a doubt would be repeated, and a long answer would be cut off again.
+            if not repairs or is_unsure or reply.ending in ("refused", "cut_off"):
                 raise
             request, repairs = _repair_request(request, reply.text, failure.detail), repairs - 1
             sending = client.send(request, context, waiter)
+        else:
+            if reply.confidence is not None:
+                context.confidence = min(
+                    reply.confidence, 1.0 if context.confidence is None else context.confidence
+                )
+            return value
+
+
+def _is_unsure(client: Client, reply: Reply) -> bool:
+    if client.min_confidence is None:
+        return False
+    if reply.confidence is None:
+        warn(
+            (client.name, "no confidence"),
+            f"{client.name} gives no confidence, so min_confidence rejects nothing. It needs a "
+            "server that gives logprobs, which some do only with thinking=0.",
+        )
+        return False
+    return reply.confidence < client.min_confidence
 
 
 def accepted(answer: Any, accept: Accept | None) -> Any:
@@ -75,6 +113,8 @@ def _complete_text(reply: Reply) -> str:
         raise Failure(
             "invalid", "The answer was cut off by the token limit. Model(max_tokens=) raises it."
         )
+    if reply.ending == "invalid":
+        raise Failure("invalid", "The server found that the answer does not fit the schema.")
     return reply.text
 
 

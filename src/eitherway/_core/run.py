@@ -132,7 +132,9 @@ class Run:
             attempt.result = attempt.result or ("timeout" if status == "timeout" else "cancelled")
         if reporter := telemetry.reporter():
             reporter.report_attempts(self.plan.definition.name, attempts)
-        return ModelResult.of(self.plan.model_name, status, self.started, attempts)
+        return ModelResult.of(
+            self.context.model or self.plan.model_name, status, self.started, attempts
+        )
 
     def finish(self, route: Route) -> Outcome[Any]:
         """Return the call's outcome, and keep its record for the log."""

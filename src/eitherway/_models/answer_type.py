@@ -1,6 +1,7 @@
 """The type that a model fills in: its schema going out, its validation coming back."""
 
 import math
+import re
 from decimal import Decimal
 from functools import cached_property, lru_cache
 from typing import Any, Generic, TypeVar
@@ -8,13 +9,18 @@ from typing import Any, Generic, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from eitherway._base.jsonable import encode
+from eitherway._models import corrections
 from eitherway._models.exchange import Failure
-from eitherway._models.parsing import find_json
-from eitherway._models.schema import WRAPPER_KEY, Schema
+from eitherway._models.parsing import find_json, without_thinking
+from eitherway._models.schema import WRAPPER_KEY, Json, Schema
 
 T = TypeVar("T")
 
 _MAX_ERRORS_SHOWN, _MAX_ERRORS_READ = 8, 1000
+# Text that is meant as JSON, even if it is broken.
+_LOOKS_WRAPPED = re.compile(
+    r'\A(```\w*\s*)?\{\s*["}]|\{\s*"value"\s*:\s*("|null)|\A("[^"]*"|null|)\Z'
+)
 _NOT_FINITE = "Numbers must be finite: NaN and Infinity are not answers."
 
 
@@ -26,9 +32,24 @@ class AnswerType(Generic[T]):
     def schema(self) -> Schema:
         return Schema.of(self.adapter.json_schema())
 
-    def parse(self, text: str) -> T:
-        """Validate the last JSON value in a reply. Raises `Failure` if an earlier one differs."""
-        candidates = [data for data in find_json(text) if self._is_candidate(data)]
+    @cached_property
+    def _decimal_map(self) -> Json | None:
+        return corrections.decimal_map(self.adapter)
+
+    def parse(self, text: str, *, prose: bool = False) -> T:
+        """Validate the last JSON value in a reply. Raises `Failure` if an earlier one differs.
+
+        Args:
+            prose: If the type is free text, take a reply that is not JSON as the text itself.
+        """
+        if prose and self.schema.is_free_text:
+            plain = without_thinking(text)
+            if not _LOOKS_WRAPPED.search(plain):
+                return self.check(plain)
+        found = find_json(text, exact=self._decimal_map is not None)
+        if all(map(self._is_the_schema, found)):
+            raise Failure("invalid", "That is the schema. Give an object that fits the schema.")
+        candidates = [d for d in found if self._is_candidate(d) and not self._is_the_schema(d)]
         if not candidates:
             raise Failure("invalid", f"The JSON needs the keys {sorted(self.schema.fields)}.")
         answer = self._from_json(candidates.pop())
@@ -55,17 +76,38 @@ class AnswerType(Generic[T]):
         fields = self.schema.fields
         return not (isinstance(data, dict) and data and fields and fields.isdisjoint(data))
 
+    def _is_the_schema(self, data: object) -> bool:
+        """Weak models echo it, and its `title` or `description` could pass for a field."""
+        if not (isinstance(data, dict) and isinstance(data.get("properties"), dict)):
+            return False
+        is_unexpected = self.schema.fields and "properties" not in self.schema.fields
+        is_same = data["properties"] == self.schema.whole.get("properties")
+        return is_same or bool(is_unexpected and data.get("type", "object") == "object")
+
+    def _validate_json(self, data: Any, encoded: bytes) -> T:
+        """From JSON, so that a strict model still takes a date as a string."""
+        try:
+            return self.adapter.validate_json(encoded)
+        except ValidationError as error:
+            if error.error_count() > _MAX_ERRORS_READ:
+                raise
+            recased = corrections.with_choices_recased(data, error, self.schema.choices)
+            if recased is data:
+                raise
+        return self.adapter.validate_json(encode(recased))
+
     def _from_json(self, data: Any) -> T:
         if self.schema.wrapped and isinstance(data, dict):
             if WRAPPER_KEY not in data:
                 raise Failure("invalid", f"The JSON needs the key {WRAPPER_KEY!r}.")
             data = data[WRAPPER_KEY]
         try:
+            if decimals := self._decimal_map:
+                data = corrections.with_exact_decimals(data, decimals, decimals)
             encoded = encode(data)
             if (b"NaN" in encoded or b"Infinity" in encoded) and not _is_finite(data):
                 raise Failure("invalid", _NOT_FINITE)
-            # From JSON, so that a strict model still takes a date as a string.
-            answer = self.adapter.validate_json(encoded)
+            answer = self._validate_json(data, encoded)
         except RecursionError:
             raise Failure("invalid", "The reply is nested too deeply.") from None
         except ValidationError as error:

@@ -1,101 +1,123 @@
 """Anthropic's messages API."""
 
-import re
-from collections.abc import Hashable
 from typing import Any
 
+from eitherway._base.file import COMMON_IMAGES, PDF, File
 from eitherway._base.settings import variable
-from eitherway._models import http
-from eitherway._models.exchange import Connections, Failure, Reply, Request, Tokens, count_tokens
+from eitherway._models import http, step_down
+from eitherway._models.exchange import (
+    Connections,
+    Ending,
+    Failure,
+    Reply,
+    Request,
+    Tokens,
+    base64_of,
+    count_tokens,
+    effort_level,
+)
 from eitherway._models.model import Model
+from eitherway._models.step_down import Aspect, Body
 
 _HOSTED = "https://api.anthropic.com"
 _MIN_BUDGET = 1024
-_BUDGET_REFUSED = re.compile(r"adaptive|budget_tokens|thinking\.type")
 
 
 def connect(name: str, model: Model, connections: Connections) -> "Messages":
     base_url = model.base_url or variable("ANTHROPIC_BASE_URL")
     key = http.checked_key(model.api_key or variable("ANTHROPIC_API_KEY"))
     token = key or http.checked_key(variable("ANTHROPIC_AUTH_TOKEN"))
-    if not (token or base_url):
+    if not (token or base_url or model.headers):
         raise Failure("misconfigured", "Set ANTHROPIC_API_KEY.")
     headers = {
         "anthropic-version": "2026-10-21",
         "Authorization": token and f"Bearer {token}",
         "x-api-key": base_url and key,  # Many compatible servers read only this older header.
+        **(model.headers or {}),
     }
-    return Messages(
-        name,
-        http.JsonApi(base_url or _HOSTED, "/v1/messages", headers, connections),
-        model.max_tokens,
-    )
+    api = http.JsonApi(base_url or _HOSTED, "/v1/messages", headers, connections)
+    return Messages(name, model, api)
 
 
-class Messages:
-    def __init__(self, name: str, api: http.JsonApi, max_tokens: int) -> None:
-        self.address = f"{name} at {api.shown}"
-        self.account: Hashable = api.account
-        self.capacity = http.capacity()
-        self._name = name
-        self._api = api
-        self._max_tokens = max_tokens
-        self._takes_budget = True
+class Messages(http.HttpProvider):
+    media_types = (*COMMON_IMAGES, PDF)
 
     async def complete(self, request: Request) -> Reply:
-        sent_budget = request.thinking and self._takes_budget
-        try:
-            data = await self._api.post(self._body(request))
-        except Failure as failure:
-            refused = failure.reason == "misconfigured" and _BUDGET_REFUSED.search(failure.detail)
-            if not (sent_budget and refused):
-                raise
-            # The model itself says which kind of thinking it takes; a list of names would go stale.
-            self._takes_budget = False
-            return await self.complete(request)
+        first, *repairs = request.messages
+        content: Any = first["content"]
+        if request.files:
+            content = [*map(_file_block, request.files), {"type": "text", "text": content}]
+        body = {
+            "model": self._name,
+            "messages": [{**first, "content": content}, *repairs],
+            "max_tokens": self._model.max_tokens + _budget(request),
+        }
+        return await self._step_down.send(request, body, _aspects(request), self._post)
+
+    async def _post(self, body: Body) -> Reply:
+        data = await self._api.post(body)
         match data:
             case {"content": list(blocks)} if blocks or data.get("stop_reason"):
-                return _reply(blocks, data.get("stop_reason"), _tokens(data.get("usage")))
+                text, ending = _text_and_ending(blocks, data.get("stop_reason"))
+                return Reply(text, _tokens(data.get("usage")), ending, model=data.get("model"))
         raise self._api.not_a_reply(data)
 
-    def _body(self, request: Request) -> dict[str, Any]:
-        body: dict[str, Any] = {
-            "model": self._name,
-            "system": request.system,
-            "messages": request.messages,
-            "max_tokens": self._max_tokens,
+
+def _budget(request: Request) -> int:
+    return max(request.thinking, _MIN_BUDGET) if request.thinking else 0
+
+
+def _aspects(request: Request) -> list[Aspect]:
+    schema = request.schema.for_anthropic
+    strict = {"output_config": {"format": {"type": "json_schema", "schema": schema}}}
+    cached = [{"type": "text", "text": request.system, "cache_control": {"type": "ephemeral"}}]
+    caching: dict[str, Body] = {
+        "prompt caching": {"system": cached},
+        "no prompt caching": {"system": request.system},
+    }
+    aspects = [
+        step_down.format_aspect(request, {"json_schema": strict} if schema else {}),
+        Aspect("caching", ("cache_control", "system"), caching),
+    ]
+    if request.thinking is None:
+        return aspects
+    effort = {"output_config": {"effort": effort_level(request.thinking)}}
+    options: dict[str, Body] = {
+        "thinking disabled": {"thinking": {"type": "disabled"}},
+        "low effort": effort,
+    }
+    if request.thinking:
+        options = {
+            "a thinking budget": {
+                "thinking": {"type": "enabled", "budget_tokens": _budget(request)}
+            },
+            "adaptive thinking": {"thinking": {"type": "adaptive"}, **effort},
         }
-        if schema := request.schema.for_anthropic:
-            body["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
-        if request.thinking:
-            budget = max(request.thinking, _MIN_BUDGET)
-            body["max_tokens"] += budget
-            body["thinking"] = (
-                {"type": "enabled", "budget_tokens": budget}
-                if self._takes_budget
-                else {"type": "adaptive"}
-            )
-        return body
+    return [*aspects, step_down.thinking_aspect(request, options)]
 
 
-def _reply(blocks: list[Any], stop: object, tokens: Tokens | None) -> Reply:
+def _file_block(file: File) -> dict[str, Any]:
+    source = {"type": "base64", "media_type": file.media_type, "data": base64_of(file)}
+    return {"type": "document" if file.media_type == PDF else "image", "source": source}
+
+
+def _text_and_ending(blocks: list[Any], stop: object) -> tuple[str, Ending]:
     text = "".join(
         str(block.get("text") or "")
         for block in blocks
         if isinstance(block, dict) and block.get("type") == "text"
     )
     if stop == "refusal":
-        return Reply(text, tokens, "refused")
+        return text, "refused"
     if stop in ("max_tokens", "model_context_window_exceeded"):
-        return Reply(text, tokens, "cut_off")
-    return Reply("" if stop == "schema_enforcement_failed" else text, tokens)
+        return text, "cut_off"
+    return text, "invalid" if stop == "schema_enforcement_failed" else "complete"
 
 
 def _tokens(usage: object) -> Tokens | None:
     match usage:
         case {"input_tokens": int(uncached), "output_tokens": output_tokens, **rest}:
-            cached = (rest.get(f"cache_{kind}_input_tokens") for kind in ("read", "creation"))
-            return count_tokens(
-                uncached + sum(n for n in cached if isinstance(n, int)), output_tokens
-            )
+            cached = [rest.get(f"cache_{kind}_input_tokens") for kind in ("read", "creation")]
+            total = uncached + sum(count for count in cached if isinstance(count, int))
+            return count_tokens(total, output_tokens, *cached)
     return None

@@ -3,6 +3,9 @@
 import math
 from dataclasses import dataclass, field
 
+from eitherway._base.notices import log
+from eitherway._models.exchange import Failure
+
 FAILURES_TO_OPEN = 5
 COOLDOWN_SECONDS = 5.0
 
@@ -63,3 +66,13 @@ class Breaker:
             self.inputs.add(input_hash)
         if self.is_open:
             self.open_until = now + COOLDOWN_SECONDS
+
+    def announce_change(self, was_open: bool, decision: str, target: str) -> None:
+        if self.is_open != was_open:
+            opened = f"opened after {self.failures} failed calls. {self.last_failure}"
+            change = "closed: the model replies again." if was_open else opened
+            log(f"The breaker of {decision!r} for {target} {change}")
+
+    def refusal(self, target: str) -> Failure:
+        detail = f"The breaker is open: the last {self.failures} calls to {target} failed."
+        return Failure("unavailable", f"{detail} {self.last_failure}")

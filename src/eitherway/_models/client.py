@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import Awaitable
+from fnmatch import fnmatchcase
 from functools import partial
 from time import monotonic
 
 from eitherway._base.waiting import ASYNCIO, AsyncioJob, DeadlineExceeded, Job, Waiter
 from eitherway._models.exchange import Attempt, CallContext, Failure, Reply, Request
-from eitherway._models.model import ModelLike, model_name, speaks_http
+from eitherway._models.model import Model, ModelLike, model_name, works_on_any_loop
 from eitherway._models.network import Network
 
 PendingReply = Job[tuple[Reply, Attempt]]
@@ -18,9 +19,10 @@ class Client:
 
     def __init__(self, model: ModelLike, network: Network) -> None:
         self.name = model_name(model)
+        self.min_confidence = model.min_confidence if isinstance(model, Model) else None
         self._model = model
         self._network = network
-        self._works_on_any_loop = speaks_http(model)
+        self._works_on_any_loop = works_on_any_loop(model)
 
     async def send(
         self, request: Request, context: CallContext, waiter: Waiter
@@ -55,4 +57,9 @@ class Client:
         self, request: Request, context: CallContext, count_timeout: bool = True
     ) -> Awaitable[tuple[Reply, Attempt]]:
         provider, endpoint = self._network.resolve(self._model)
+        provider.check(request)
+        for file in request.files:
+            if not any(fnmatchcase(file.media_type, kind) for kind in provider.media_types):
+                takes = ", ".join(provider.media_types) or "no files"
+                raise Failure("misconfigured", f"{self.name} takes {takes}, not {file.media_type}.")
         return endpoint.send(self.name, provider, request, context, count_timeout=count_timeout)

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Hashable
 from typing import NamedTuple
 
-from eitherway._base.notices import log
 from eitherway._base.waiting import DeadlineExceeded
 from eitherway._models.backoff import MIN_ATTEMPT_SECONDS, SharedBackoff, own_pause
 from eitherway._models.breaker import Breaker
@@ -18,6 +17,7 @@ from eitherway._models.exchange import (
     Reply,
     Request,
     Stopped,
+    Tokens,
 )
 from eitherway._models.semaphore import Semaphore
 
@@ -58,7 +58,7 @@ class Endpoint:
         """
         breaker, input_hash = self._breakers[context.decision], hash(request.messages[0]["content"])
         if breaker.blocks(now := self._now(), context.until - now, input_hash):
-            raise self._blocked_by(breaker)
+            raise breaker.refusal(self._address)
         queues = (self._background_slots, self._slots) if context.in_background else (self._slots,)
         acquired = []
         try:
@@ -68,7 +68,7 @@ class Endpoint:
             if (timeout := context.until - (now := self._now())) <= 0:
                 raise DeadlineExceeded
             if not breaker.allow(now, timeout, input_hash):
-                raise self._blocked_by(breaker)
+                raise breaker.refusal(self._address)
             try:
                 answered = await self._with_retries(model, provider, request, context)
             except (Failure, asyncio.CancelledError) as error:
@@ -91,7 +91,7 @@ class Endpoint:
             if context.is_stopped():
                 raise Stopped
             tries += 1
-            context.attempts.append(attempt := Attempt(model, self._now()))
+            context.attempts.append(attempt := Attempt(model, self._now(), server=provider.server))
             try:
                 reply = await provider.complete(request)
             except Failure as failure:
@@ -99,7 +99,10 @@ class Endpoint:
                 attempt.fail(failure)
                 attempt.replied = failure.replied
                 if failure.reason != "invalid":  # An error is not billed; an unread reply is.
-                    attempt.tokens = (0, 0)
+                    attempt.tokens = Tokens(0, 0)
+                if failure.retry_with:
+                    request, tries = failure.retry_with, tries - 1
+                    continue
                 resume_at = now + failure.retry_after + own_pause(tries)
                 if failure.reason == "rate_limited":
                     backoff = self._backoffs.setdefault(provider.account, SharedBackoff())
@@ -115,6 +118,8 @@ class Endpoint:
             else:
                 attempt.ended, attempt.replied = self._now(), True
                 attempt.result, attempt.tokens = "answered", reply.tokens
+                attempt.form = reply.form
+                attempt.response_model = reply.model if isinstance(reply.model, str) else None
                 if backoff := self._backoffs.get(provider.account):
                     backoff.accepted()
                 return reply, attempt
@@ -137,14 +142,4 @@ class Endpoint:
             breaker.replied(now)
         elif now >= context.until - _TIMER_SLACK_SECONDS:  # Any earlier, the caller gave up.
             breaker.timed_out(now, timeout, input_hash)
-        if breaker.is_open != was_open:
-            opened = f"opened after {breaker.failures} failed calls. {breaker.last_failure}"
-            change = "closed: the model replies again." if was_open else opened
-            log(f"The breaker of {context.decision!r} for {self._address} {change}")
-
-    def _blocked_by(self, breaker: Breaker) -> Failure:
-        return Failure(
-            "unavailable",
-            f"The breaker is open: the last {breaker.failures} calls to {self._address} failed. "
-            f"{breaker.last_failure}",
-        )
+        breaker.announce_change(was_open, context.decision, self._address)

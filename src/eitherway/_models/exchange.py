@@ -1,16 +1,25 @@
 """What goes to a provider, and what comes back."""
 
 from asyncio import AbstractEventLoop
+from base64 import b64encode
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol, TypedDict
 
+from eitherway._base.file import File
 from eitherway._base.labels import Fault
 from eitherway._base.secrets import excerpt
 from eitherway._models.schema import Schema
 
-Tokens = tuple[int, int]
-"""Input and output tokens."""
+Ending = Literal["complete", "cut_off", "refused", "invalid"]
+
+
+class Tokens(NamedTuple):
+    input: int
+    output: int
+    cache_read: int = 0
+    cache_write: int = 0
+    """Both are part of `input`."""
 
 
 class Message(TypedDict):
@@ -19,16 +28,31 @@ class Message(TypedDict):
 
 
 class Request(NamedTuple):
-    system: str
+    instructions: str | None
     messages: tuple[Message, ...]
     schema: Schema
     thinking: int | None
+    """A budget in tokens. 0 asks for none, and None leaves it to the model."""
+    files: tuple[File, ...] = ()
+    """They go with the first message."""
+    search: Any = None
+    """The progress of `step_down`, once a server has refused the request's form."""
+
+    @property
+    def system(self) -> str:
+        schema = self.schema.instructions
+        return f"{self.instructions}\n\n{schema}" if self.instructions else schema
 
 
 class Reply(NamedTuple):
     text: str
     tokens: Tokens | None
-    ending: Literal["complete", "cut_off", "refused"] = "complete"
+    ending: Ending = "complete"
+    model: Any = None
+    """The server's own name for the model that answered."""
+    confidence: float | None = None
+    form: str = ""
+    """The form of request that the server took, in words."""
 
 
 class Failure(Exception):
@@ -38,6 +62,14 @@ class Failure(Exception):
         retry_after: Seconds that the server asked us to wait, or infinity if a retry is no use.
         replied: False if no server answered the request at all.
     """
+
+    status: int | None = None
+    blames_input = False
+    """Whether the model is fine, and only this input is too long for it."""
+    invalid_reply: str | None = None
+    """What the model wrote, if the server itself found that it does not fit the schema."""
+    retry_with: Request | None = None
+    """A looser form of the request, to send at once."""
 
     def __init__(
         self,
@@ -52,6 +84,11 @@ class Failure(Exception):
         self.detail = excerpt(detail)
         self.retry_after = retry_after
         super().__init__(self.detail)
+
+    @property
+    def blames_model(self) -> bool:
+        """Whether no call can work until someone changes the configuration."""
+        return self.reason == "misconfigured" and not self.blames_input
 
 
 class Stopped(Exception):
@@ -70,6 +107,10 @@ class Attempt:
     detail: str | None = None
     refused_text: str | None = None
     replied: bool = False
+    server: tuple[str, int] | None = None
+    """Its host and port."""
+    response_model: str | None = None
+    form: str = ""
 
     def fail(self, failure: Failure, text: str | None = None) -> None:
         self.result, self.detail = failure.reason, failure.detail
@@ -87,6 +128,10 @@ class CallContext:
     is_stopped: Callable[[], bool] = lambda: False
     """Whether the operator has turned the model off since the call began."""
     attempts: list[Attempt] = field(default_factory=list)
+    model: str | None = None
+    """The last model that was asked."""
+    confidence: float | None = None
+    """In the accepted answer. Of several answers, the lowest."""
 
 
 @dataclass
@@ -108,16 +153,38 @@ class Provider(Protocol):
     """Tells credentials apart, since each has a rate limit of its own."""
     capacity: int
     """The most requests that may be in flight."""
+    server: tuple[str, int] | None
+    media_types: tuple[str, ...]
+    """The files that it takes, such as `image/*`."""
+
+    def check(self, request: Request) -> None:
+        """Raise `Failure` if the request cannot be sent at all."""
 
     async def complete(self, request: Request) -> Reply:
         """Send the request once. Raises `Failure`."""
 
 
-def count_tokens(input_tokens: Any, output_tokens: Any) -> Tokens | None:
-    """A server's token counts, or None unless both are plausible."""
-    if all(type(count) is int and 0 <= count < 2**31 for count in (input_tokens, output_tokens)):
-        return input_tokens, output_tokens
-    return None
+def count_tokens(
+    input_tokens: Any, output_tokens: Any, cache_read: Any = 0, cache_write: Any = 0
+) -> Tokens | None:
+    """A server's token counts, as far as they are plausible."""
+    if not (_is_count(input_tokens) and _is_count(output_tokens)):
+        return None
+    cache_read = min(cache_read, input_tokens) if _is_count(cache_read) else 0
+    cache_write = min(cache_write, input_tokens - cache_read) if _is_count(cache_write) else 0
+    return Tokens(input_tokens, output_tokens, cache_read, cache_write)
+
+
+def _is_count(count: object) -> bool:
+    return type(count) is int and 0 <= count < 2**31
+
+
+def base64_of(file: File) -> str:
+    return b64encode(file.data).decode()
+
+
+def data_url(file: File) -> str:
+    return f"data:{file.media_type};base64,{base64_of(file)}"
 
 
 def effort_level(thinking: int) -> Literal["low", "medium", "high"]:

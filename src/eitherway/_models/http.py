@@ -1,8 +1,13 @@
 """JSON over HTTP, for the providers that are servers."""
 
 import io
+import ipaddress
+import os
+import ssl
 import sys
 import urllib.request
+from collections.abc import Hashable, Mapping
+from functools import lru_cache
 from typing import Any
 
 import aiohttp
@@ -10,13 +15,16 @@ from yarl import URL
 
 from eitherway._base import secrets
 from eitherway._base.jsonable import decode, encode
-from eitherway._models.exchange import Connections, Failure
+from eitherway._models.exchange import Connections, Failure, Request
 from eitherway._models.faults import server_failure
+from eitherway._models.model import Model
 from eitherway._models.sessions import session
+from eitherway._models.step_down import StepDown
 
 MAX_BODY_BYTES = 4 * 2**20
 _MAX_ERROR_BYTES = 64 * 2**10
 _MAX_IN_FLIGHT = 512
+_CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR")
 
 
 def capacity() -> int:
@@ -44,17 +52,23 @@ class JsonApi:
     """One URL that takes JSON and gives JSON."""
 
     def __init__(
-        self, base_url: str, path: str, headers: dict[str, str | None], connections: Connections
+        self, base_url: str, path: str, headers: Mapping[str, str | None], connections: Connections
     ) -> None:
         self._connections = connections
         base = _checked_url(base_url, "The model's base URL")
-        self._headers = {name: value for name, value in headers.items() if value}
-        self._headers["Content-Type"] = "application/json"
+        # Of two names that differ only in case, the later wins.
+        lowered = {name.lower(): value for name, value in headers.items()}
+        self._headers = {"content-type": "application/json"} | {
+            n: v for n, v in lowered.items() if v
+        }
         if base.user is not None:  # One header cannot carry both this and a key.
-            self._headers.pop("Authorization", None)
+            self._headers.pop("authorization", None)
         self.account = hash((base.user, *self._headers.values()))
         self._url = base.with_path(base.path.rstrip("/") + path).with_query(base.query)
         self._proxy = _proxy_for(base)
+        uses_tls = "https" in (base.scheme, self._proxy and self._proxy.scheme)
+        self._tls = _tls_context(*map(os.environ.get, _CERTIFICATE_VARIABLES)) if uses_tls else True
+        self.server = (str(base.host), base.port or 0)
         self.shown = str(base.with_user(None).with_query(None))
 
     async def post(self, body: dict[str, Any]) -> Any:
@@ -65,10 +79,18 @@ class JsonApi:
                 data=_payload(encode(body)),
                 headers=self._headers,
                 proxy=self._proxy,
+                ssl=self._tls,
                 allow_redirects=False,  # A key goes only where it was configured to go.
             ) as response:
                 succeeded = 200 <= response.status < 300
                 raw = await _read(response, MAX_BODY_BYTES if succeeded else _MAX_ERROR_BYTES)
+        except aiohttp.ClientConnectorCertificateError as error:
+            cause = getattr(error.certificate_error, "verify_message", "it is not valid")
+            detail = (
+                f"The certificate of {self.shown} is not trusted: {cause}. Add its authority to "
+                "the system's certificates, or name that in SSL_CERT_FILE."
+            )
+            raise Failure("misconfigured", detail, replied=False) from None
         except (aiohttp.ClientError, OSError) as error:
             # Such an error's own text quotes the whole URL, query and all.
             cause = error.message if isinstance(error, aiohttp.ClientResponseError) else str(error)
@@ -90,6 +112,37 @@ class JsonApi:
             f"{self.shown} sent something other than a model's reply: "
             f"{secrets.excerpt(str(data), 200)}",
         )
+
+
+class HttpProvider:
+    """What the providers that are servers have in common."""
+
+    media_types: tuple[str, ...]
+
+    def __init__(self, name: str, model: Model, api: JsonApi) -> None:
+        self.address = f"{name} at {api.shown}"
+        self.account: Hashable = api.account
+        self.server: tuple[str, int] | None = api.server
+        self.capacity = capacity()
+        self._name, self._model, self._api = name, model, api
+        self._step_down = StepDown(model.extra_body)
+
+    def check(self, request: Request) -> None:
+        pass
+
+
+@lru_cache
+def _tls_context(*_environment: str | None) -> ssl.SSLContext:
+    """The system's trusted certificates."""
+    paths = ssl.get_default_verify_paths()
+    # On Linux, truststore would read the same files again for every connection.
+    if sys.platform == "linux" and (paths.cafile or paths.capath):
+        return ssl.create_default_context()
+    import truststore
+
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.set_default_verify_paths()  # SSL_CERT_FILE, which macOS and Windows would ignore.
+    return context
 
 
 def _payload(body: bytes) -> bytes | io.BytesIO:
@@ -127,6 +180,18 @@ def _checked_url(text: str, what: str) -> URL:
 def _proxy_for(url: URL) -> URL | None:
     proxies = urllib.request.getproxies()
     proxy = proxies.get(url.scheme) or proxies.get("all")
-    if not proxy or urllib.request.proxy_bypass(f"{url.raw_host}:{url.port}"):
+    if (
+        not proxy
+        or _is_loopback(str(url.host))
+        or urllib.request.proxy_bypass(f"{url.raw_host}:{url.port}")
+    ):
         return None
     return _checked_url(proxy if "://" in proxy else f"http://{proxy}", "The proxy")
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+    return address.is_loopback or address.is_unspecified  # OLLAMA_HOST is often 0.0.0.0.

@@ -17,6 +17,7 @@ from eitherway._base.extras import missing
 from eitherway._base.jsonable import encode
 from eitherway._models.child import child
 from eitherway._models.exchange import Connections, Failure, Reply, Request, count_tokens
+from eitherway._models.faults import is_too_long
 from eitherway._models.model import Model
 
 _WORKER = Path(__file__).with_name("local_worker.py")
@@ -31,6 +32,8 @@ def connect(name: str, model: Model, connections: Connections) -> "Embedded":
 
 class Embedded:
     account: Hashable = None
+    server: tuple[str, int] | None = None
+    media_types: tuple[str, ...] = ()
     capacity = 1  # On a CPU, two at once are each half as fast, and both miss their deadlines.
 
     def __init__(self, name: str, max_tokens: int, workers: dict[str, "_Worker"]) -> None:
@@ -38,6 +41,9 @@ class Embedded:
         self.address = f"local:{name}"
         self._name = name
         self._max_tokens = max_tokens
+
+    def check(self, request: Request) -> None:
+        pass
 
     async def complete(self, request: Request) -> Reply:
         worker = self._workers.get(self._name)
@@ -52,7 +58,11 @@ class Embedded:
         )
         if "fault" in reply:
             replied = reply["fault"] != "unavailable"
-            raise Failure(reply["fault"], reply["detail"], retry_after=math.inf, replied=replied)
+            failure = Failure(
+                reply["fault"], reply["detail"], retry_after=math.inf, replied=replied
+            )
+            failure.blames_input = is_too_long(failure.detail)
+            raise failure
         ending: Any = "cut_off" if reply["finish"] == "length" else "complete"
         return Reply(reply["text"], count_tokens(*reply["tokens"]), ending)
 

@@ -1,13 +1,16 @@
 """How a user names a model."""
 
+import json
+import re
 import sys
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 from eitherway._base import secrets
 from eitherway._base.labels import suggest
 
-PROVIDERS = ("openai", "anthropic", "ollama", "local")
+PROVIDERS = ("openai", "anthropic", "ollama", "local", "decisions")
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,11 +18,14 @@ class Model:
     """A model and how to reach it. What is left out comes from the vendor's own variables.
 
     Args:
-        name: `openai:NAME` (also for any compatible server), `anthropic:NAME`, `ollama:NAME` or
-            `local:HUB_ID_OR_FOLDER`.
+        name: `openai:NAME` (also for any compatible server), `anthropic:NAME`, `ollama:NAME`,
+            `local:HUB_ID_OR_FOLDER` or `decisions:NAME`.
         base_url: The server, written as for the vendor's own client.
         api_key: The key. It is never logged or shown.
         max_tokens: The longest answer, not counting a decision's `thinking` budget.
+        min_confidence: From 0 to 1. An answer that the model is less sure of counts as `rejected`.
+        headers: Added to each request. Their values are masked like the key.
+        extra_body: Merged into each request's JSON. A value of None removes that field.
     """
 
     name: str
@@ -27,6 +33,9 @@ class Model:
     base_url: str | None = field(default=None, repr=False)
     api_key: str | None = field(default=None, repr=False)
     max_tokens: int = 4096
+    min_confidence: float | None = None
+    headers: Mapping[str, str] | None = field(default=None, repr=False, hash=False)
+    extra_body: Mapping[str, Any] | None = field(default=None, repr=False, hash=False)
 
     def __post_init__(self) -> None:
         for option in ("base_url", "api_key"):
@@ -34,12 +43,24 @@ class Model:
                 raise TypeError(f"{option} must be a string.")
         if not isinstance(self.max_tokens, int) or self.max_tokens < 1:
             raise ValueError(f"max_tokens must be a whole number from 1, not {self.max_tokens!r}.")
+        confidence = self.min_confidence
+        if confidence is not None and not (
+            type(confidence) in (int, float) and 0 <= confidence <= 1
+        ):
+            raise ValueError(
+                f"min_confidence must be from 0 to 1, such as 0.9, not {confidence!r}."
+            )
+        # Copies, so that a later change to the originals cannot bypass the checks.
+        if self.headers is not None:
+            object.__setattr__(self, "headers", _checked_headers(self.headers))
+        if self.extra_body is not None:
+            object.__setattr__(self, "extra_body", _checked_body(self.extra_body))
         secrets.remember(self.api_key)
         provider, _, name = str(self.name).partition(":")
         if not name.strip():
             raise ValueError(
                 f"Write the model {secrets.scrub(repr(self.name))} as 'provider:name', such as "
-                f"'openai:gpt-5-mini'. The providers are {', '.join(PROVIDERS)}."
+                f"'openai:gpt-6-luna'. The providers are {', '.join(PROVIDERS)}."
             )
         if provider not in PROVIDERS:
             raise ValueError(
@@ -47,6 +68,27 @@ class Model:
                 "Use 'openai:NAME' with a base URL for a compatible server, or pass a pydantic-ai "
                 "model."
             )
+
+
+def _checked_headers(headers: object) -> dict[str, str]:
+    if not isinstance(headers, Mapping):
+        raise TypeError("headers must be a dict of strings, such as {'X-Team': 'support'}.")
+    for name, value in headers.items():
+        if not (isinstance(name, str) and re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII)):
+            raise ValueError(f"{name!r} cannot be the name of a header.")
+        if not (isinstance(value, str) and value.strip().isprintable() and value.isascii()):
+            raise ValueError(f"The header {name} must be one line of ASCII text.")
+        secrets.remember(value)
+        secrets.remember(value.strip().partition(" ")[2])  # The token after "Bearer".
+    return {name: value.strip() for name, value in headers.items()}
+
+
+def _checked_body(body: Any) -> dict[str, Any]:
+    try:
+        copy: dict[str, Any] = json.loads(json.dumps({**body}, allow_nan=False))
+    except (TypeError, ValueError) as error:
+        raise TypeError(f"extra_body must be a dict of JSON values: {error}.") from None
+    return copy
 
 
 class PydanticAIModel(Protocol):
@@ -76,10 +118,10 @@ def checked_model(model: object) -> Model | PydanticAIModel:
     )
 
 
-def speaks_http(model: ModelLike) -> bool:
-    """Whether our own HTTP client reaches it. The other providers are tied to one event loop."""
+def works_on_any_loop(model: ModelLike) -> bool:
+    """The others hold a client, a process or a model's loading, which the network loop keeps."""
     name = model.name if isinstance(model, Model) else model
-    return isinstance(name, str) and not name.startswith("local:")
+    return isinstance(name, str) and not name.startswith(("local:", "ollama:"))
 
 
 def model_name(model: ModelLike) -> str:

@@ -1,5 +1,6 @@
 """What the clients of one process share: providers, endpoints and open connections."""
 
+from collections import defaultdict
 from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any
@@ -8,6 +9,7 @@ from eitherway._base.loops import Loops
 from eitherway._base.settings import Variables
 from eitherway._base.threads import new_lock
 from eitherway._models.app_loop import AppLoop
+from eitherway._models.breaker import Breaker
 from eitherway._models.endpoint import Endpoint
 from eitherway._models.exchange import Connections, Failure, Provider
 from eitherway._models.model import Model, ModelLike
@@ -18,7 +20,7 @@ IMPORT_LOCK = new_lock()
 _VARIABLES = Variables(
     "OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID",
     "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL",
-    "OLLAMA_API_KEY", "OLLAMA_HOST",
+    "OLLAMA_API_KEY", "OLLAMA_HOST", "SSL_CERT_FILE", "SSL_CERT_DIR",
     "http_proxy", "https_proxy", "all_proxy", "no_proxy",
     "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY",
 )  # fmt: skip
@@ -28,6 +30,8 @@ class Network:
     def __init__(self, loops: Loops) -> None:
         self.loops = loops
         self.app_loop = AppLoop()
+        self.hook_breakers: defaultdict[str, Breaker] = defaultdict(Breaker)
+        """By decision, for `llm=` hooks that have a client of their own."""
         self._connections = Connections()
         self._named_provider = lru_cache(maxsize=256)(self._connect)
         self._endpoint = lru_cache(maxsize=1024)(Endpoint)

@@ -1,23 +1,134 @@
-"""Ollama, through its OpenAI-compatible route."""
+"""Ollama's own chat API. Its OpenAI-compatible one cuts a long prompt silently."""
+
+import asyncio
+import contextlib
+from time import monotonic
+from typing import Any
 
 from eitherway._base.settings import variable
-from eitherway._models import http
-from eitherway._models.exchange import Connections
+from eitherway._models import http, step_down
+from eitherway._models.confidence import confidence_of
+from eitherway._models.exchange import (
+    Connections,
+    Failure,
+    Reply,
+    Request,
+    base64_of,
+    count_tokens,
+    effort_level,
+)
 from eitherway._models.model import Model
 from eitherway._models.openai import ChatCompletions
+from eitherway._models.step_down import Aspect, Body, merged
 
 _DEFAULT_HOST, _DEFAULT_PORT = "127.0.0.1", 11434
+_MAX_LOAD_SECONDS = 600
+_STAYS_LOADED_SECONDS = 60  # Five minutes by default, but another model can push it out.
+# Generous guesses: a prompt that still does not fit is refused, never cut.
+_BYTES_A_TOKEN, _TOKENS_AN_IMAGE = 2, 2000
 
 
-def connect(name: str, model: Model, connections: Connections) -> ChatCompletions:
+def connect(name: str, model: Model, connections: Connections) -> "Chat":
     key = http.checked_key(model.api_key or variable("OLLAMA_API_KEY"))
-    api = http.JsonApi(
-        base_url(model.base_url or variable("OLLAMA_HOST") or ""),
-        "/v1/chat/completions",
-        {"Authorization": key and f"Bearer {key}"},
-        connections,
+    url = base_url(model.base_url or variable("OLLAMA_HOST") or "")
+    headers = {"Authorization": key and f"Bearer {key}", **(model.headers or {})}
+    chat = Chat(name, model, http.JsonApi(url, "/api/chat", headers, connections))
+    chat.compatible = ChatCompletions(
+        name, model, http.JsonApi(url, "/v1/chat/completions", headers, connections)
     )
-    return ChatCompletions(name, api, model.max_tokens, limit_field="max_tokens")
+    chat.compatible.limit_fields = ("max_tokens",)
+    return chat
+
+
+class Chat(http.HttpProvider):
+    media_types = ("image/*",)
+    compatible: ChatCompletions
+    """For a proxy that forwards only `/v1`."""
+
+    _has_own_api = True
+    _context_size = 0
+    _loaded_until = 0.0
+    _loading: asyncio.Task[None] | None = None
+
+    async def complete(self, request: Request) -> Reply:
+        if not self._has_own_api:
+            try:
+                return await self.compatible.complete(request)
+            except Failure as failure:
+                self._has_own_api = failure.status == 404  # So a missing route was not the trouble.
+                raise
+        first, *repairs = request.messages
+        user: dict[str, Any] = dict(first)
+        if request.files:
+            user["images"] = [base64_of(file) for file in request.files]
+        limit = self._model.max_tokens + (request.thinking or 0)
+        body = {
+            "model": self._name,
+            "messages": [{"role": "system", "content": request.system}, user, *repairs],
+            "stream": False,
+            "truncate": False,
+            "shift": False,
+            "options": {
+                "temperature": 0,
+                "num_predict": limit,
+                "num_ctx": self._fit(request, limit),
+            },
+        }
+        try:
+            return await self._step_down.send(request, body, self._aspects(request), self._post)
+        except asyncio.CancelledError:
+            # Ollama abandons a load when its client hangs up, so short calls would never end one.
+            is_loading = self._loading and not self._loading.done()
+            if not is_loading and monotonic() > self._loaded_until:
+                self._loading = asyncio.create_task(self._load(body))
+            raise
+        except Failure as failure:
+            if failure.status == 404 and "model" not in failure.detail:
+                self._has_own_api, failure.retry_with = False, request._replace(search=None)
+            raise
+
+    def _fit(self, request: Request, answer_tokens: int) -> int:
+        """A context size that only grows, by doubling, since each change reloads the model."""
+        text = "".join([request.system, *(message["content"] for message in request.messages)])
+        needed = len(text.encode(errors="replace")) // _BYTES_A_TOKEN + answer_tokens
+        needed += len(request.files) * _TOKENS_AN_IMAGE
+        self._context_size = max(self._context_size, 4096, 1 << needed.bit_length())
+        return self._context_size
+
+    def _aspects(self, request: Request) -> list[Aspect]:
+        formats: dict[str, Body] = {
+            "a JSON schema": {"format": request.schema.for_openai},
+            "JSON": {"format": "json"},
+        }
+        aspects = [step_down.format_aspect(request, formats)]
+        if request.thinking is not None:
+            level = effort_level(request.thinking)
+            values = [level, True] if request.thinking else [False, level]
+            options = {f"think {str(value).lower()}": {"think": value} for value in values}
+            aspects.append(step_down.thinking_aspect(request, options))
+        if self._model.min_confidence is not None:
+            aspects.append(step_down.LOGPROBS)
+        return aspects
+
+    async def _post(self, body: Body) -> Reply:
+        data = await self._api.post(body)
+        self._loaded_until = monotonic() + _STAYS_LOADED_SECONDS
+        match data:
+            case {"message": {"content": str(text)}, "done": True}:
+                return Reply(
+                    text,
+                    count_tokens(data.get("prompt_eval_count"), data.get("eval_count")),
+                    "cut_off" if data.get("done_reason") == "length" else "complete",
+                    model=data.get("model"),
+                    confidence=confidence_of(data.get("logprobs")),
+                )
+        raise self._api.not_a_reply(data)
+
+    async def _load(self, body: Body) -> None:
+        """A request with no messages only loads the model."""
+        with contextlib.suppress(Failure, TimeoutError):
+            async with asyncio.timeout(_MAX_LOAD_SECONDS):
+                await self._api.post(merged(body, self._model.extra_body or {}) | {"messages": []})
 
 
 def base_url(host: str) -> str:

@@ -18,42 +18,64 @@ _MAX_MARKERS = 100
 _MAX_BROKEN_TOKENS = 1000
 
 _NOTHING: Any = object()
-_decoder = json.JSONDecoder()
+
+
+class WrittenFloat(float):
+    """A number that remembers its digits."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+
+_decoder, _exact_decoder = json.JSONDecoder(), json.JSONDecoder(parse_float=WrittenFloat)
+
+
+def without_thinking(text: str) -> str:
+    answer = _THOUGHT_END.split(text)[-1].strip()
+    if answer.startswith(("<think>", "<thinking>")):
+        raise Failure("invalid", "The reply ends inside its thinking, with no answer.")
+    return answer
 
 
 def only_json(text: str) -> bool:
     return _whole(text) is not _NOTHING
 
 
-def find_json(text: str) -> list[Any]:
-    """Every outermost JSON value that the model offers, in order, leaving out its thoughts."""
-    if (whole := _whole(text)) is not _NOTHING:
+def find_json(text: str, exact: bool = False) -> list[Any]:
+    """Every outermost JSON value that the model offers, in order, leaving out its thoughts.
+
+    Args:
+        exact: Give each float as a `WrittenFloat`, which is slower.
+    """
+    if (whole := _whole(text, exact)) is not _NOTHING:
         return [whole]
-    found, rest = _scan(text)
+    found, rest = _scan(text, _exact_decoder if exact else _decoder)
     found = [value for value in found if value != {}]  # Amid prose, `{}` is punctuation.
     # A bare value has no marker, so it counts only in a fence, or as all that there is.
     fenced = _FENCE.search(rest)
-    if (fenced or not found) and (bare := _load(fenced[1] if fenced else rest)) is not _NOTHING:
+    if (fenced or not found) and (
+        bare := _load(fenced[1] if fenced else rest, exact)
+    ) is not _NOTHING:
         found.append(bare)
     if not found:
         raise Failure("invalid", "The reply does not end with a complete JSON object.")
     return found
 
 
-def _whole(text: str) -> Any:
+def _whole(text: str, exact: bool = False) -> Any:
     """The value, if the text is one JSON value, fenced or not, and nothing else."""
     fenced = _FENCE.fullmatch(text.strip())
-    return _load(fenced[1] if fenced else text)
+    return _load(fenced[1] if fenced else text, exact)
 
 
-def _load(text: str) -> Any:
+def _load(text: str, exact: bool) -> Any:
     try:
-        return decode(text)
-    except ValueError:
+        return _exact_decoder.decode(text) if exact else decode(text)
+    except (ValueError, RecursionError):
         return _NOTHING
 
 
-def _scan(text: str) -> tuple[list[Any], str]:
+def _scan(text: str, decoder: json.JSONDecoder) -> tuple[list[Any], str]:
     """The objects and lists of objects in the text, and the text after the last marker."""
     found: list[Any] = []
     position = 0
@@ -71,7 +93,7 @@ def _scan(text: str) -> tuple[list[Any], str]:
             position = end.end()
         else:
             try:
-                value, position = _decoder.raw_decode(text, marker.start())
+                value, position = decoder.raw_decode(text, marker.start())
             except (ValueError, RecursionError):
                 found.clear()  # A broken last answer must not let an earlier draft through.
                 position = _end_of_broken(text, marker.start())

@@ -2,6 +2,7 @@
 
 import math
 from typing import Any
+from urllib.parse import urlsplit
 
 from pydantic_ai import exceptions, messages
 from pydantic_ai.direct import model_request
@@ -11,6 +12,7 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
 from eitherway._base import secrets
+from eitherway._base.file import PDF
 from eitherway._models.exchange import Failure, Reply, Request, count_tokens, effort_level
 from eitherway._models.faults import server_failure
 
@@ -20,19 +22,26 @@ _ANSWER = "answer"
 class Adapter:
     # Their clients cost many times our CPU a call, on the loop that all requests share.
     capacity = 64
+    media_types = ("image/*", PDF)
 
     def __init__(self, model: Model[Any]) -> None:
         self._model = model
         server = (model.base_url or f"object {id(model):#x}").partition("?")[0]
         self.address = f"{model.system}:{model.model_name} at {server}"
+        url = urlsplit(model.base_url or "")
+        port = url.port or (443 if url.scheme == "https" else 80)
+        self.server = (url.hostname, port) if url.hostname else None
         key = getattr(getattr(model, "client", None), "api_key", None)
         secrets.remember(key)
         self.account = hash(str(key))
 
+    def check(self, request: Request) -> None:
+        pass
+
     async def complete(self, request: Request) -> Reply:
         settings = ModelSettings()
-        if request.thinking:
-            settings["thinking"] = effort_level(request.thinking)
+        if request.thinking is not None:
+            settings["thinking"] = effort_level(request.thinking) if request.thinking else False
         try:
             response = await model_request(
                 self._model,
@@ -41,15 +50,21 @@ class Adapter:
                 model_request_parameters=_parameters(request),
             )
         except Exception as error:
-            raise _failure(error) from None
-        return _reply(response)
+            if (failure := _failure(error)).invalid_reply is None:
+                raise failure from None
+            return Reply(failure.invalid_reply, None, "invalid")
+        return _reply(response)._replace(model=response.model_name)
 
 
 def _history(request: Request) -> list[messages.ModelMessage]:
     first, *rest = request.messages
+    files = [
+        messages.BinaryContent(file.data, media_type=file.media_type) for file in request.files
+    ]
+    content: Any = [*files, first["content"]] if files else first["content"]
     return [
         messages.ModelRequest(
-            [messages.SystemPromptPart(request.system), messages.UserPromptPart(first["content"])]
+            [messages.SystemPromptPart(request.system), messages.UserPromptPart(content)]
         ),
         *(
             messages.ModelRequest([messages.UserPromptPart(message["content"])])
@@ -78,7 +93,13 @@ def _reply(response: messages.ModelResponse) -> Reply:
     for call in response.tool_calls:
         text = call.args if isinstance(call.args, str) else call.args_as_json_str()
     usage = response.usage
-    tokens = count_tokens(usage.input_tokens, usage.output_tokens) if usage.total_tokens else None
+    counts = (
+        usage.input_tokens,
+        usage.output_tokens,
+        usage.cache_read_tokens,
+        usage.cache_write_tokens,
+    )
+    tokens = count_tokens(*counts) if usage.total_tokens else None
     match response.finish_reason:
         case "content_filter":
             return Reply(text, tokens, "refused")

@@ -44,9 +44,36 @@ class Schema:
     @cached_property
     def instructions(self) -> str:
         """Most servers do not show the schema to the model, so the prompt does."""
-        return (
+        text = (
             f"Reply with only a JSON object that fits this schema:\n{encode(self.whole).decode()}"
         )
+        members = self.whole["properties"][WRAPPER_KEY].get("anyOf", ()) if self.wrapped else ()
+        if {"type": "null"} in members:
+            text += f"\nIf there is no answer, make {WRAPPER_KEY} null. Do not invent one."
+        return text
+
+    @cached_property
+    def choices(self) -> frozenset[str]:
+        """Every string that a `Literal` or an enum in it allows."""
+        values = (v for node in _nodes(self.whole) for v in node.get("enum", [node.get("const")]))
+        return frozenset(value for value in values if isinstance(value, str))
+
+    @cached_property
+    def is_free_text(self) -> bool:
+        if not self.wrapped:
+            return False
+        node = self.whole["properties"][WRAPPER_KEY]
+        members = [one for one in node.get("anyOf", [node]) if one.get("type") != "null"]
+        return all(
+            one.get("type") == "string" and one.keys().isdisjoint({"enum", "const", "format"})
+            for one in members
+        )
+
+    def resolved(self, node: Json) -> Json:
+        found: Json = (
+            self.whole["$defs"][node["$ref"].rpartition("/")[2]] if "$ref" in node else node
+        )
+        return found
 
     @cached_property
     def fields(self) -> frozenset[str]:

@@ -7,6 +7,8 @@ import aiohttp
 
 from eitherway._models.exchange import Connections
 
+_KEEP_IDLE_SECONDS = 90.0
+
 
 async def session(connections: Connections) -> aiohttp.ClientSession:
     loop = asyncio.get_running_loop()
@@ -22,7 +24,8 @@ async def _open_until_the_loop_ends(
 ) -> AsyncIterator[aiohttp.ClientSession]:
     """A generator, since `asyncio.run` closes those as it ends. A task would be seen by the app."""
     async with aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(limit=0),  # Each endpoint has a bound of its own.
+        # No limit, since each endpoint has its own.
+        connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_KEEP_IDLE_SECONDS),
         cookie_jar=aiohttp.DummyCookieJar(),
         timeout=aiohttp.ClientTimeout(),  # The call's deadline is the only one.
     ) as opened:

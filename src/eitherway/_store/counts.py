@@ -5,7 +5,7 @@ A count has a measure and a label:
 | Measure | Label |
 | --- | --- |
 | `SOURCE:REASON`, for calls; `audited`; `agreed` and `differed`, for comparisons | the rule |
-| `consulted`, `unmetered` (tokens unknown), `requests`, `input_tokens`, `output_tokens` | model |
+| `consulted`, `unmetered` (tokens unknown), `requests`, and the `TOKEN_MEASURES` | the model |
 | `elapsed` | a bucket, as `seconds_of` reads it |
 | `score` | the score to two figures |
 """
@@ -16,7 +16,7 @@ from collections.abc import Iterable
 from operator import itemgetter
 
 from eitherway._base.labels import SKIPS
-from eitherway._store.record import COLUMNS, RULE_COLUMNS, Row, first_id
+from eitherway._store.record import COLUMNS, RULE_COLUMNS, TOKEN_MEASURES, Row, first_id, from_text
 from eitherway._store.sql import Sql
 
 HOUR, DAY = 3600, 86400
@@ -25,14 +25,14 @@ Count = tuple[int, str, str, str, int]
 """The start of a period, a decision, a measure, a label, and how many."""
 
 _BUCKETS_A_DOUBLING = 8
-_IS_USAGE = "measure IN ('consulted', 'unmetered', 'requests', 'input_tokens', 'output_tokens')"
+_IS_USAGE = f"measure IN {('consulted', 'unmetered', 'requests', *TOKEN_MEASURES)}"
 _IS_CALLS = "measure LIKE '%:%'"
 _KEY = ("span", "start", "decision", "measure", "label")
 _ADD = f"({', '.join(_KEY)}) DO UPDATE SET amount = eitherway_counts.amount + excluded.amount"
 
 
 _OF_CALL = ("created_at", "decision", "source", "reason", "rule", "score", "elapsed")
-_OF_MODEL = ("model", "agrees", "calls", "input_tokens", "output_tokens")
+_OF_MODEL = ("model", "agrees", "calls", "input_tokens", "output_tokens", "usage_by_model")
 _CALL, _MODEL = (itemgetter(*map(COLUMNS.index, names)) for names in (_OF_CALL, _OF_MODEL))
 
 COUNTED = ", ".join(column if column in _OF_CALL + _OF_MODEL else "NULL" for column in COLUMNS)
@@ -56,33 +56,28 @@ def by_hour(rows: Iterable[Row]) -> list[Count]:
             if score is not None:
                 counts["score", f"{score:.2g}"] += 1
         if len(row) > len(RULE_COLUMNS):
-            model, agrees, requests, input_tokens, output_tokens = _MODEL(row)
+            model, agrees, requests, input_tokens, output_tokens, by_model = _MODEL(row)
             if agrees is not None:
                 counts["agreed" if agrees else "differed", rule] += 1
             if requests is not None:
                 counts["audited", rule] += reason in SKIPS
-                _count_usage(counts, model or "", requests, input_tokens, output_tokens)
+                counts["consulted", model or ""] += 1
+                counts["unmetered", model or ""] += input_tokens is None
+                totals = {
+                    "requests": requests,
+                    "input_tokens": input_tokens,
+                    "output_tokens": output_tokens,
+                }
+                for name, usage in (
+                    from_text(by_model) if by_model else {model or "": totals}
+                ).items():
+                    for measure, amount in usage.items():
+                        counts[measure, name] += amount or 0
     return [
         (hour, decision, measure, str(label), amount)
         for (hour, decision), counts in hours.items()
         for (measure, label), amount in counts.items()
     ]
-
-
-def _count_usage(
-    counts: Counter[tuple[str, object]],
-    model: str,
-    requests: int,
-    input_tokens: int | None,
-    output_tokens: int,
-) -> None:
-    counts["consulted", model] += 1
-    counts["requests", model] += requests
-    if input_tokens is None:
-        counts["unmetered", model] += 1
-    else:
-        counts["input_tokens", model] += input_tokens
-        counts["output_tokens", model] += output_tokens
 
 
 def add(sql: Sql, counts: Iterable[Count], sign: int = 1) -> None:

@@ -37,6 +37,7 @@ _BY_SQLSTATE_PREFIX = {
     **dict.fromkeys(["40", "55P03"], _LOCKED),
     **dict.fromkeys(["25006", "42501"], _FORBIDDEN),
     "53100": _NO_SPACE,
+    "3F000": ("broken", "Create the schema that the URL names, or take ?schema= out of the URL."),
 }
 
 

@@ -8,12 +8,14 @@ from collections.abc import Generator, Mapping, Sequence
 from functools import lru_cache
 from time import monotonic
 from typing import Any
+from urllib.parse import unquote
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from eitherway._base import secrets
 from eitherway._base.threads import new_lock
+from eitherway._store.errors import StoreError
 
 # Without these, a server that vanishes would hold the writer for many minutes.
 _DEFAULT_OPTIONS = {
@@ -24,6 +26,38 @@ _DEFAULT_OPTIONS = {
     "keepalives_count": 3,
     "application_name": "eitherway",
 }
+
+
+# Prisma's own parameters, which configure its client and mean nothing to ours.
+_PRISMA_ONLY = (
+    "pgbouncer",
+    "connection_limit",
+    "pool_timeout",
+    "socket_timeout",
+    "statement_cache_size",
+)
+
+
+def _options_in(url: str) -> dict[str, Any]:
+    """libpq's options for a URL, which may be one that was written for Prisma."""
+    address, _, query = url.partition("?")
+    parameters = dict(part.partition("=")[::2] for part in query.split("&") if part)
+    schema = unquote(parameters.pop("schema", "public"))
+    kept = "&".join(
+        f"{key}={value}" for key, value in parameters.items() if key not in _PRISMA_ONLY
+    )
+    try:
+        options: dict[str, Any] = conninfo_to_dict(f"{address}?{kept}" if kept else address)
+    except psycopg.ProgrammingError as error:
+        fix = (
+            "Write postgresql://USER@HOST/DATABASE, with only libpq's parameters, such as sslmode."
+        )
+        raise StoreError(url, str(error).strip().partition("\n")[0], fix) from None
+    if schema != "public":
+        quoted = '"' + schema.replace('"', '""') + '"'
+        escaped = re.sub(r"[\\\s]", r"\\\g<0>", quoted)
+        options["options"] = f"{options.get('options', '')} -csearch_path={escaped}".strip()
+    return options
 
 
 class _Connection(psycopg.Connection[Any]):
@@ -81,7 +115,7 @@ class Postgres:
         self, wait: float, timeout: float | None = None, *, for_sqlalchemy: bool = False
     ) -> psycopg.Connection[Any]:
         secrets.remember_url(self._url)
-        options: dict[str, Any] = _DEFAULT_OPTIONS | conninfo_to_dict(self._url)
+        options: dict[str, Any] = _DEFAULT_OPTIONS | _options_in(self._url)
         options["client_encoding"] = "utf8"
         if not for_sqlalchemy:
             options |= {"autocommit": True, "cursor_factory": psycopg.RawCursor}

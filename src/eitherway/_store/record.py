@@ -14,6 +14,7 @@ from eitherway._store import tags
 
 Redact = Callable[[dict[str, Any]], dict[str, Any]]
 
+TOKEN_MEASURES = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 MAX_FIELD_BYTES = 16 * 2**20
 _MAX_NAME_LENGTH = 200  # Names are indexed, and PostgreSQL bounds an index entry.
 _WITHHELD = "[withheld: redact failed]"
@@ -36,6 +37,9 @@ class ModelPart(NamedTuple):
     attempts: Any
     detail: str | None
     traceback: str | None
+    confidence: float | None = None
+    usage_by_model: Any = None
+    """`requests` and the `TOKEN_MEASURES` of each model, if several were used or a cache was."""
 
 
 class Record(NamedTuple):
@@ -72,7 +76,15 @@ class Row(NamedTuple):
 
 RULE_COLUMNS = Record._fields[: Record._fields.index("model_part")]
 COLUMNS = RULE_COLUMNS + ModelPart._fields
-_JSON_COLUMNS = ("input", "rule_value", "tags", "llm_value", "differences", "attempts")
+_JSON_COLUMNS = (
+    "input",
+    "rule_value",
+    "tags",
+    "llm_value",
+    "differences",
+    "attempts",
+    "usage_by_model",
+)
 _USAGE_COLUMNS = ("calls", "input_tokens", "output_tokens")
 
 _decoder = json.JSONDecoder(parse_int=lambda digits: int(digits) if len(digits) < 4000 else digits)

@@ -1,7 +1,7 @@
 """The log's schema, written once: the SQL files in this folder, applied in order of their names.
 
 A released file never changes. Its name says whether older releases may go on using the store: the
-first digit goes up only for a change that would break them. So `0003_labels` only adds, and
+first digit goes up only for a change that would break them. So `0003_usage` only adds, and
 `1000_split_records` shuts out every release that has no revision starting with 1.
 
 It is plain SQL, not Alembic, since importing Alembic would cost an app's first calls half a

@@ -1,0 +1,79 @@
+"""Looks through a call's arguments for files to send, and for what the model could not read."""
+
+import dataclasses
+from collections import deque
+from collections.abc import Iterator, Mapping, Set
+
+from eitherway._base.file import File
+from eitherway._base.jsonable import snapshot
+from eitherway._base.notices import warn
+from eitherway._core.run import Run
+
+_PLAIN = (str, int, float, type(None))
+
+
+def files_in(run: Run) -> tuple[File, ...]:
+    """The `File`s among the arguments that may be sent, in order and without repeats."""
+    return tuple(dict.fromkeys(leaf for _, leaf in _leaves(run) if isinstance(leaf, File)))
+
+
+def warn_of_unreadable(run: Run) -> None:
+    for name, leaf in _leaves(run):
+        if isinstance(leaf, bytes | bytearray) and not _is_text(leaf):
+            problem = (
+                "raw bytes, which reach the model as escapes. Wrap an image or a PDF in ew.File"
+            )
+        elif _is_only_a_repr(leaf):
+            problem = (
+                f"a {type(leaf).__name__}, which tells the model nothing but its repr. Make it a "
+                "dataclass or a pydantic model"
+            )
+        else:
+            continue
+        decision = run.plan.definition.name
+        message = f"The argument {name} of {decision!r} holds {problem}, or name it in exclude=."
+        warn((decision, name, "unreadable"), message)
+        return
+
+
+def _leaves(run: Run) -> Iterator[tuple[str, object]]:
+    """Each value that is neither plain nor a container, with the name of its argument."""
+    seen: set[int] = set()
+    for name in run.input:
+        stack = [run.arguments.get(name)]
+        while stack:
+            if isinstance(value := stack.pop(), _PLAIN) or id(value) in seen:
+                continue
+            seen.add(id(value))
+            if (parts := _parts(value)) is None:
+                yield name, value
+            else:
+                stack += reversed(parts)
+
+
+def _parts(value: object) -> list[object] | None:
+    if isinstance(value, Mapping):
+        return list(value.values())
+    if isinstance(value, list | tuple | Set | deque):
+        return list(value)
+    if (fields := getattr(type(value), "__pydantic_fields__", None)) is not None:
+        return [getattr(value, name, None) for name, field in fields.items() if not field.exclude]
+    if dataclasses.is_dataclass(type(value)):
+        return [getattr(value, field.name, None) for field in dataclasses.fields(value)]  # type: ignore[arg-type]
+    return None
+
+
+def _is_text(data: bytes | bytearray) -> bool:
+    try:
+        return "\0" not in data.decode()
+    except UnicodeError:
+        return False
+
+
+def _is_only_a_repr(value: object) -> bool:
+    if isinstance(value, bytes | bytearray) or hasattr(value, "tolist"):
+        return False
+    sent = snapshot(value)
+    return isinstance(sent, str) and (
+        sent == f"<{type(value).__qualname__}>" or sent == repr(value)
+    )

@@ -1,0 +1,68 @@
+"""Changes to a model's JSON that make it mean exactly what the model wrote."""
+
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic.json_schema import GenerateJsonSchema
+
+from eitherway._models.parsing import WrittenFloat
+from eitherway._models.schema import Json
+
+_DECIMAL = "x-decimal"
+
+
+class _MarkingDecimals(GenerateJsonSchema):
+    def decimal_schema(self, schema: Any) -> Json:
+        return {_DECIMAL: True}
+
+
+def decimal_map(adapter: TypeAdapter[Any]) -> Json | None:
+    """A schema that marks where the type has a `Decimal`, or None if it has none."""
+    schema = adapter.json_schema(schema_generator=_MarkingDecimals)
+    return schema if repr(_DECIMAL) in repr(schema) else None
+
+
+def with_exact_decimals(data: Any, node: Any, root: Json) -> Any:
+    """Turn numbers for `Decimal`s into strings. Read as a float, 19.90 would become 19.9."""
+    if not isinstance(node, dict):
+        return data
+    if "$ref" in node:
+        node = root["$defs"][node["$ref"].rpartition("/")[2]]
+    for member in (*node.get("anyOf", ()), *node.get("oneOf", ())):
+        data = with_exact_decimals(data, member, root)
+    if isinstance(data, dict):
+        fields, others = node.get("properties", {}), node.get("additionalProperties")
+        return {k: with_exact_decimals(v, fields.get(k, others), root) for k, v in data.items()}
+    if isinstance(data, list):
+        first, others = dict(enumerate(node.get("prefixItems", ()))), node.get("items")
+        return [with_exact_decimals(v, first.get(i, others), root) for i, v in enumerate(data)]
+    return data.text if isinstance(data, WrittenFloat) and node.get(_DECIMAL) else data
+
+
+def with_choices_recased(data: Any, error: ValidationError, choices: frozenset[str]) -> Any:
+    """Correct "Billing" to "billing" wherever just one of a field's choices matches."""
+    for problem in error.errors(include_url=False):
+        written = problem["input"]
+        if problem["type"] in ("literal_error", "enum") and isinstance(written, str):
+            allowed = problem["ctx"]["expected"]
+            same = [c for c in choices if c.casefold() == written.casefold() and repr(c) in allowed]
+            if len(same) == 1:
+                data = _replaced(data, problem["loc"], written, same[0])
+    return data
+
+
+def _replaced(data: Any, path: tuple[int | str, ...], old: str, new: str) -> Any:
+    if data == old:
+        return new
+    for depth, key in enumerate(
+        path
+    ):  # A path also names the members of unions, which are skipped.
+        if isinstance(data, dict) and key in data:
+            return {**data, key: _replaced(data[key], path[depth + 1 :], old, new)}
+        if isinstance(data, list) and isinstance(key, int) and key < len(data):
+            return [
+                *data[:key],
+                _replaced(data[key], path[depth + 1 :], old, new),
+                *data[key + 1 :],
+            ]
+    return data

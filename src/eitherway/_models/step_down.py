@@ -1,0 +1,136 @@
+"""Finds a form of request that a server takes, by loosening one that it has refused.
+
+A provider lists the aspects of a request that servers differ on, each with its options from best
+to loosest. After a 400 or a 422, other combinations are tried, the least loose first. A refusal
+that names one of our own fields says what to change first, but no vendor's wording is relied on.
+"""
+
+import itertools
+import math
+from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
+from time import monotonic
+from typing import Any, NamedTuple
+
+from eitherway._models.exchange import Failure, Reply, Request
+
+MAX_FORMS = 8
+_REFUSAL_STATUSES = (400, 422)
+_SEARCH_AGAIN_SECONDS = 60.0
+_MAX_REMEMBERED = 1000
+
+Body = dict[str, Any]
+Form = tuple[int, ...]
+"""The chosen option of each aspect."""
+
+
+class Aspect(NamedTuple):
+    key: Hashable
+    """What a working option is remembered under."""
+    fields: tuple[str, ...]
+    """Words in the names of its fields, which a refusal may quote."""
+    options: Mapping[str, Body]
+    """What to add to the body, by a name for people."""
+
+
+class Search(NamedTuple):
+    """One call's progress, which travels with its request."""
+
+    next_form: Form
+    tried: frozenset[Form]
+    suspects: frozenset[tuple[int, int]]
+    """The aspects and options that refusals have named."""
+    first_refusal: Failure
+
+
+class StepDown:
+    def __init__(self, extra_body: Mapping[str, Any] | None) -> None:
+        self._extra_body = extra_body or {}
+        self._working: dict[Hashable, int] = {}
+        self._failed_at: dict[Hashable, float] = {}
+
+    async def send(
+        self,
+        request: Request,
+        body: Body,
+        aspects: Sequence[Aspect],
+        post: Callable[[Body], Awaitable[Reply]],
+    ) -> Reply:
+        """Send one form. A `Failure` has `retry_with` if another is worth trying."""
+        search: Search | None = request.search
+        form = search.next_form if search else tuple(self._working.get(a.key, 0) for a in aspects)
+        names = [list(aspect.options)[index] for aspect, index in zip(aspects, form, strict=True)]
+        for aspect, name in zip(aspects, names, strict=True):
+            body = merged(body, aspect.options[name])
+        try:
+            reply = await post(merged(body, self._extra_body))
+        except Failure as failure:
+            if failure.status in _REFUSAL_STATUSES and failure.blames_model:
+                self._plan_retry(request, aspects, form, failure)
+            raise
+        if len(self._working) > _MAX_REMEMBERED:
+            self._working.clear()
+        self._working.update(zip((aspect.key for aspect in aspects), form, strict=True))
+        return reply._replace(form=", ".join(names))
+
+    def _plan_retry(
+        self, request: Request, aspects: Sequence[Aspect], form: Form, refusal: Failure
+    ) -> None:
+        keys, text = tuple(aspect.key for aspect in aspects), refusal.detail.lower()
+        named = {(i, form[i]) for i, a in enumerate(aspects) if any(f in text for f in a.fields)}
+        search: Search | None = request.search
+        if search is None:
+            # If this form has worked, the input is to blame. If none did just now, none will.
+            has_worked = not named and all(key in self._working for key in keys)
+            if (
+                has_worked
+                or monotonic() < self._failed_at.get(keys, -math.inf) + _SEARCH_AGAIN_SECONDS
+            ):
+                return
+            search = Search(form, frozenset(), frozenset(), refusal)
+        tried, suspects = search.tried | {form}, search.suspects | named
+        untried = set(itertools.product(*(range(len(a.options)) for a in aspects))) - tried
+        if not untried or len(tried) >= MAX_FORMS:
+            self._failed_at = {**dict(list(self._failed_at.items())[-100:]), keys: monotonic()}
+            refusal.detail = search.first_refusal.detail
+            return
+
+        def looseness(other: Form) -> tuple[object, ...]:
+            return (
+                len(suspects & set(enumerate(other))),
+                sum(map(bool, other)),
+                sum(other),
+                other[::-1],
+            )
+
+        # The last try is the loosest of all, which is the likeliest to be taken.
+        next_form = max(untried) if len(tried) == MAX_FORMS - 1 else min(untried, key=looseness)
+        refusal.retry_with = request._replace(
+            search=Search(next_form, tried, suspects, search.first_refusal)
+        )
+
+
+def format_aspect(request: Request, options: Mapping[str, Body]) -> Aspect:
+    """How the answer's schema is enforced. The last resort is the prompt, which always shows it."""
+    key = ("format", request.schema.instructions)
+    return Aspect(key, ("format", "schema"), {**options, "the schema in the prompt alone": {}})
+
+
+def thinking_aspect(request: Request, options: Mapping[str, Body]) -> Aspect:
+    key = ("thinking", request.thinking == 0)
+    return Aspect(key, ("think", "reasoning", "effort"), {**options, "no thinking field": {}})
+
+
+LOGPROBS = Aspect("logprobs", ("logprobs",), {"logprobs": {"logprobs": True}, "no logprobs": {}})
+
+
+def merged(body: Body, additions: Mapping[str, Any]) -> Body:
+    """Objects are merged key by key, and None removes a key."""
+    body = body.copy()
+    for key, value in additions.items():
+        if value is None:
+            body.pop(key, None)
+        elif isinstance(value, Mapping) and isinstance(body.get(key), dict):
+            body[key] = merged(body[key], value)
+        else:
+            body[key] = value
+    return body

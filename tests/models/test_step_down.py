@@ -1,0 +1,117 @@
+"""Servers that refuse part of a request."""
+
+import json
+
+import pytest
+
+import eitherway as ew
+from eitherway._models.step_down import MAX_FORMS
+from tests.support.decisions import deciding, router
+from tests.support.processes import eitherway
+from tests.support.server import Raw, answer, error
+
+
+def refusing(server, *refused, message="No.", status=400):
+    """Refuses any request whose JSON holds one of these texts."""
+
+    def reply(request):
+        found = [text for text in refused if text in json.dumps(request.body)]
+        return error(status, message.format(found[0])) if found else answer("billing")
+
+    server.replies(reply)
+
+
+def calls(route, times=3):
+    outcomes = [route("help") for _ in range(times)]
+    assert {outcome.source for outcome in outcomes} == {"llm"}
+    return [outcome.usage.calls for outcome in outcomes]
+
+
+@pytest.mark.parametrize("status", [400, 422])
+@pytest.mark.parametrize("message", ["This response_format type is unavailable now", "Ungültig."])
+def test_json_schema_steps_down_to_json_object_for_one_request_a_process(server, status, message):
+    refusing(server, "json_schema", message=message, status=status)
+    assert calls(router()) == [2, 1, 1]
+    assert server.requests[-1].body["response_format"] == {"type": "json_object"}
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic", "ollama"])
+def test_the_last_resort_is_the_prompt_alone(server, provider):
+    refusing(server, 'format"')
+    assert calls(router(model=f"{provider}:test"))[1:] == [1, 1]
+    assert "technical" in json.dumps(server.requests[-1].body)
+
+
+@pytest.mark.parametrize(
+    ("message", "first"), [("{}: extra inputs are not permitted", 2), ("No.", 3)]
+)
+def test_the_token_limit_gets_its_older_name_and_the_schema_stays(server, message, first):
+    refusing(server, "max_completion_tokens", message=message, status=422)
+    assert calls(router()) == [first, 1, 1]
+    assert server.requests[-1].body["max_tokens"] == 4096
+    assert server.requests[-1].body["response_format"]["type"] == "json_schema"
+    assert deciding(str)().usage.calls == 1  # That much holds for another schema too.
+
+
+@pytest.mark.parametrize("message", ["Unknown field {}", "No."])
+def test_a_server_that_refuses_several_things(server, message):
+    refusing(
+        server, "response_format", "max_completion_tokens", "reasoning_effort", message=message
+    )
+    first, *later = calls(router(thinking=0))
+    assert (first <= MAX_FORMS, later) == (True, [1, 1])
+
+
+def test_a_schema_past_the_limits_loosens_no_other(server):
+    server.replies(
+        lambda r: error(400) if "technical" in str(r.body["response_format"]) else answer("billing")
+    )
+    assert calls(router()) == [2, 1, 1]
+    deciding(str)()
+    assert server.requests[-1].body["response_format"]["type"] == "json_schema"
+
+
+def test_what_no_form_mends_has_the_first_message_and_is_not_searched_again(server):
+    server.replies(error(400, "The first message"), error(400, "A later one"))
+    first, second = router()("help"), router()("help")
+    assert (first.reason, first.detail) == ("misconfigured", "HTTP 400: The first message")
+    assert (second.reason, second.usage.calls) == ("misconfigured", 1)
+
+
+def test_one_bad_input_loosens_nothing(server):
+    refusing(server, "poison")
+    route = router()
+    assert [route(text).usage.calls for text in ("help", "poison", "help")] == [1, 1, 1]
+    assert server.requests[-1].body["response_format"]["type"] == "json_schema"
+
+
+@pytest.mark.parametrize(
+    ("provider", "off", "lowest"),
+    [
+        ("openai", '"reasoning_effort": "none"', '"reasoning_effort": "low"'),
+        ("anthropic", '"thinking": {"type": "disabled"}', '"effort": "low"'),
+        ("ollama", '"think": false', '"think": "low"'),
+    ],
+)
+def test_thinking_0_and_the_lowest_effort_if_that_is_refused(server, provider, off, lowest):
+    refusing(server, off, message="thinking cannot be turned off")
+    assert calls(router(model=f"{provider}:test", thinking=0)) == [2, 1, 1]
+    assert off in json.dumps(server.requests[0].body)
+    assert lowest in json.dumps(server.requests[-1].body)
+
+
+def test_adaptive_thinking_gets_the_budget_as_an_effort(server):
+    refusing(server, "budget_tokens", message="thinking.type.enabled is not supported")
+    calls(router(model="anthropic:test", thinking=4000))
+    config = server.requests[-1].body["output_config"]
+    assert (config["effort"], config["format"]["type"]) == ("medium", "json_schema")
+
+
+def test_doctor_says_what_the_server_took(server):
+    server.replies(lambda r: error(400) if "json_schema" in str(r.body) else answer("yes"))
+    assert "took json_object, max_completion_tokens, after refusing 1" in eitherway("doctor").stdout
+
+
+def test_ollama_behind_a_proxy_that_forwards_only_v1(server):
+    server.replies(lambda r: Raw(404, "404 page not found") if r.is_ollama else answer("billing"))
+    assert calls(router(model=ew.Model("ollama:qwen3"))) == [2, 1, 1]
