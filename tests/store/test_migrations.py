@@ -1,5 +1,7 @@
 """Older stores are migrated, and newer ones are used as far as is safe."""
 
+from unittest import mock
+
 import pytest
 from sqlalchemy import inspect
 
@@ -94,3 +96,12 @@ def test_after_a_breaking_migration_nothing_is_written_but_the_off_switch_holds(
     with app_tables._engine(store).connect() as connection:
         assert connection.exec_driver_sql("SELECT count(*) FROM eitherway_records").scalar() == 1
     assert revision(store) == "9999_future"
+
+
+def test_the_off_switch_holds_while_a_migration_cannot_be_applied(store, server, tmp_path):
+    store_mode("route", "rule")
+    (failing := tmp_path / "0999_failing.sql").write_text("DROP TABLE nowhere")
+    with mock.patch.object(
+        migrations, "revisions", return_value=[*migrations.revisions(), failing]
+    ):
+        assert router()("help").reason == "mode"

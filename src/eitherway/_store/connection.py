@@ -26,10 +26,18 @@ _LOCK_WAIT_SECONDS = 0.1
 class Connection:
     """A connection that opens when needed, and again after an error."""
 
-    def __init__(self, location: Location, timeout: float | None = None) -> None:
-        """`timeout` is how long a server may take over one statement."""
+    def __init__(
+        self, location: Location, timeout: float | None = None, *, as_found: bool = False
+    ) -> None:
+        """Nothing connects until `use`.
+
+        Args:
+            timeout: How long a server may take over one statement.
+            as_found: Neither migrate the store nor check its format, for a reader that must try.
+        """
         self._location = location
         self._timeout = timeout
+        self._as_found = as_found
         self._sql: Sql | None = None
         self._identity: object = None
         self._lock: Any = None
@@ -38,12 +46,8 @@ class Connection:
         return driver_for(self._location).identity() is not None
 
     @contextlib.contextmanager
-    def use(self, *, any_format: bool = False) -> Iterator[Sql]:
-        """Raises `StoreError`.
-
-        Args:
-            any_format: Try even a store that a newer release has made incompatible.
-        """
+    def use(self) -> Iterator[Sql]:
+        """Raises `StoreError`."""
         driver = driver_for(self._location)
         self._lock = self._lock or driver.lock()
         with self._lock:
@@ -51,7 +55,7 @@ class Connection:
                 if driver.identity() != self._identity:  # Writes to a deleted file would vanish.
                     self._disconnect()
                 sql = self._sql or self._connect(driver)
-                if not any_format:  # Each time: in a rolling deploy it can change under us.
+                if not self._as_found:  # Each time: in a rolling deploy it can change under us.
                     migrations.require_compatible(sql)
                 yield sql
             except Exception as error:
@@ -79,7 +83,8 @@ class Connection:
         sql = self._sql = Sql(
             self._location, driver, driver.connect(_LOCK_WAIT_SECONDS, self._timeout)
         )
-        migrations.upgrade(sql)
+        if not self._as_found:
+            migrations.upgrade(sql)
         self._identity = driver.identity()
         return sql
 

@@ -42,7 +42,7 @@ class StoredState:
         """Start reading, unless the thread is running already."""
         with self._lock:
             if self._location and not (self._running or self._closed):
-                connection = Connection(self._location, SERVER_TIMEOUT_SECONDS)
+                connection = Connection(self._location, SERVER_TIMEOUT_SECONDS, as_found=True)
                 self._running = True
                 self.loaded = self._first_load()
                 self._running = start_thread("state", lambda: self._run(connection))
@@ -104,7 +104,7 @@ class StoredState:
         scopes, found = list(self._scopes.values()), []
         with contextlib.suppress(StoreError):
             if connection.store_exists():
-                with connection.use(any_format=True) as sql:
+                with connection.use() as sql:
                     if (modes := feedback.modes(sql)) != self.modes:
                         self.modes = modes
                         self._on_modes_changed()
