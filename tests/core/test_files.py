@@ -18,6 +18,7 @@ from pydantic_ai.models.function import FunctionModel
 import eitherway as ew
 from tests.models.test_requests import assert_fits
 from tests.support.decisions import records
+from tests.support.server import error
 
 DATA = bytes(range(256)) * 4
 BASE64 = base64.b64encode(DATA).decode()
@@ -49,6 +50,10 @@ class Form(BaseModel):
     scan: ew.File
 
 
+class Loose(BaseModel, extra="allow"):
+    pass
+
+
 @dataclasses.dataclass
 class Letter:
     pages: list
@@ -56,7 +61,9 @@ class Letter:
 
 @pytest.mark.parametrize("mode", ["auto", "shadow"])
 @pytest.mark.parametrize("prompt", ["Route it.", lambda call: "Route the picture."])
-@pytest.mark.parametrize("argument", [Form(scan=IMAGE), Letter([IMAGE]), {"a": (IMAGE, IMAGE)}])
+@pytest.mark.parametrize(
+    "argument", [Form(scan=IMAGE), Loose(scan=IMAGE), Letter([IMAGE]), {"a": (IMAGE, IMAGE)}]
+)
 def test_a_file_inside_an_argument(server, caplog, argument, prompt, mode):
     router(model="ollama:test", prompt=prompt, mode=mode)(argument)
     assert len(json.dumps(records()[0]["input"])) < 400
@@ -124,3 +131,10 @@ def test_what_the_model_cannot_read_is_warned_of_once(server, caplog, argument, 
     for _ in range(2):
         router()(argument)
     assert [warning in message for message in caplog.messages] == ([True] if warning else [])
+
+
+@pytest.mark.parametrize("provider", WIRES)
+def test_a_file_that_an_error_quotes_stays_out_of_the_log(server, caplog, provider):
+    server.replies(lambda request: error(422, str(request.body["messages"][-1])))
+    assert router(model=f"{provider}:test")(PDF).reason == "misconfigured"
+    assert BASE64[:40] not in f"{records()} {caplog.text}"

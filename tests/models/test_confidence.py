@@ -10,6 +10,7 @@ from openai.types.chat import ChatCompletion
 from pydantic import BaseModel, Field
 
 import eitherway as ew
+from eitherway._models.confidence import confidence_of
 from tests.models.test_requests import assert_fits
 from tests.support.decisions import deciding, records, router
 from tests.support.server import Raw, Says, answer
@@ -149,3 +150,16 @@ def test_logprobs_are_not_asked_for_unless_needed_and_their_absence_is_warned_of
     assert "logprobs" not in server.requests[0].body
     assert router(model=ew.Model("anthropic:test", min_confidence=0.9))("help").source == "llm"
     assert "gives no confidence" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "tokens",
+    [
+        [("Ran", 0.1), (" 5", 1), (" km", 0.5)],
+        [('{"value":', 0.1), (' ""', 0.05), ("}", 1)],
+        [('{"value":', 0.1), (" [", 1), ("]", 0.05), ("}", 1)],
+    ],
+)
+def test_plain_text_and_empty_values_have_a_confidence(tokens):
+    logprobs = [{"token": token, "logprob": math.log(chance)} for token, chance in tokens]
+    assert confidence_of(logprobs) == pytest.approx(0.05)

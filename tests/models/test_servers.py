@@ -6,12 +6,12 @@ import ssl
 import threading
 from decimal import Decimal
 from enum import Enum
-from typing import Literal
+from typing import Annotated, Literal
 
 import genai_prices
 import pytest
 import trustme
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 import eitherway as ew
 from tests.support.decisions import deciding, on_store, records, router
@@ -41,6 +41,7 @@ def test_groq_s_own_validation_failure_is_repaired(server):
     [
         Raw(400, {"error": {"message": "Reduce the messages.", "code": "context_length_exceeded"}}),
         error(400, "prompt is too long: 250000 tokens > 200000 maximum"),
+        error(400, "The input token count (2000000) exceeds the maximum number allowed"),
         error(413, "Request too large"),
     ],
 )
@@ -257,3 +258,44 @@ def test_anthropic_is_asked_to_cache_the_constant_part(server):
     router(model="anthropic:test")("help")
     (block,) = server.requests[0].body["system"]
     assert (block["cache_control"], "help" in block["text"]) == ({"type": "ephemeral"}, False)
+
+
+@pytest.mark.parametrize(("kind", "wrap"), [(Ticket, dict), (list[Ticket], lambda echo: [echo])])
+def test_a_short_or_a_nested_echo_is_no_answer(server, kind, wrap):
+    server.replies(answer(wrap({"title": "Ticket", "type": "object"})))
+    assert deciding(kind)().reason == "invalid"
+
+
+class Cat(BaseModel):
+    kind: Literal["cat"]
+    weight: Decimal
+
+
+class Dog(BaseModel):
+    kind: Literal["dog"]
+    weight: float | str
+
+
+def test_a_tagged_union_s_tag_is_recased_and_only_its_decimal_member_keeps_digits(server):
+    pet = deciding(Annotated[Cat | Dog, Field(discriminator="kind")])
+    server.replies(
+        *(
+            Says(f'{{"value": {{"kind": "{kind}", "weight": 9.50}}}}')
+            for kind in ("cat", "dog", "Dog")
+        )
+    )
+    assert [repr(pet().value.weight) for _ in range(3)] == ["Decimal('9.50')", "9.5", "9.5"]
+
+
+def test_a_context_size_that_failed_is_not_kept(server):
+    server.replies(
+        lambda r: error(500) if r.body["options"]["num_ctx"] > 20_000 else answer("other")
+    )
+    route = router(model="ollama:test")
+    assert [route(text).source for text in ("word " * 20_000, "help")] == ["rule", "llm"]
+
+
+def test_a_header_s_value_is_not_masked_in_a_repair(server):
+    server.replies(answer("nonsense"), answer("billing"))
+    router(model=ew.Model("openai:test", headers={"X-Team": "technical"}))("help")
+    assert "'technical'" in server.requests[1].body["messages"][-1]["content"]

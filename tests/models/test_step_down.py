@@ -115,3 +115,38 @@ def test_doctor_says_what_the_server_took(server):
 def test_ollama_behind_a_proxy_that_forwards_only_v1(server):
     server.replies(lambda r: Raw(404, "404 page not found") if r.is_ollama else answer("billing"))
     assert calls(router(model=ew.Model("ollama:qwen3"))) == [2, 1, 1]
+
+
+def test_a_first_input_with_a_fault_of_its_own_does_not_hide_what_the_server_refuses(server):
+    def reply(request):
+        if "json_schema" in str(request.body):
+            return error(400, "This response_format type is unavailable now")
+        return (
+            error(400, "Content Exists Risk") if "poison" in str(request.body) else answer("other")
+        )
+
+    server.replies(reply)
+    assert router()("poison").reason == "misconfigured"
+    assert calls(router()) == [1, 1, 1]
+    assert server.requests[-1].body["response_format"] == {"type": "json_object"}
+
+
+def test_a_form_found_by_guessing_is_checked_again(server, monkeypatch):
+    monkeypatch.setattr("eitherway._models.step_down._KEEP_GUESS_SECONDS", -1)
+    server.replies(error(400), answer("billing"))
+    assert calls(router(), 2) == [2, 1]
+    assert server.requests[-1].body["response_format"]["type"] == "json_schema"
+
+
+def test_logprobs_refused_while_thinking_are_still_asked_for_without(server):
+    server.replies(
+        lambda r: (
+            error(400, "No logprobs")
+            if "logprobs" in r.body and "reasoning_effort" not in r.body
+            else answer("billing")
+        )
+    )
+    model = ew.Model("openai:test", min_confidence=0.5)
+    calls(router(model=model))
+    calls(router(model=model, thinking=0))
+    assert server.requests[-1].body["logprobs"] is True

@@ -10,6 +10,7 @@ _SECRET_PARAMETER = re.compile(r"(?:key|token|secret|password|sig|code|auth)\w*=
 _SECRET_SHAPE = re.compile(
     r"\bsk-[\w*-]{16,}"  # OpenAI's and Anthropic's keys, whole or starred out
     r"|(?<=://)[^\s/@]{1,500}(?=@)"  # the user and password of a URL
+    r"|(?<=base64,)[\w+/=]+|(?<![\w+/])[A-Za-z0-9+/]{200,}"  # a file that a server quotes back
 )
 # A short placeholder such as "x" is masked only as a whole word, or no message would survive.
 _MIN_SUBSTRING_LENGTH = 8

@@ -57,7 +57,9 @@ def _parts(value: object) -> list[object] | None:
     if isinstance(value, list | tuple | Set | deque):
         return list(value)
     if (fields := getattr(type(value), "__pydantic_fields__", None)) is not None:
-        return [getattr(value, name, None) for name, field in fields.items() if not field.exclude]
+        extra = getattr(value, "__pydantic_extra__", None) or {}
+        declared = (getattr(value, name, None) for name, f in fields.items() if not f.exclude)
+        return [*declared, *extra.values()]
     if dataclasses.is_dataclass(type(value)):
         return [getattr(value, field.name, None) for field in dataclasses.fields(value)]  # type: ignore[arg-type]
     return None

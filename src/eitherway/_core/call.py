@@ -86,6 +86,7 @@ class Call:
 
         Args:
             model: As `provider:name`, so that it can be priced.
+            input_tokens: With `output_tokens`. Unless both are given, the cost is unknown.
         """
         if not isinstance(model, str | None):
             raise TypeError(f"model must be a string, such as 'openai:gpt-6-luna', not {model!r}.")
@@ -94,4 +95,4 @@ class Call:
             raise ValueError(
                 f"Tokens must be whole numbers from 0, not {input_tokens!r} and {output_tokens!r}."
             )
-        self._report(model, None if input_tokens is None and output_tokens is None else tokens)
+        self._report(model, None if None in (input_tokens, output_tokens) else tokens)

@@ -76,7 +76,9 @@ async def ask(
             # A refusal or a doubt would be repeated, and a long answer would be cut off again.
             if not repairs or is_unsure or reply.ending in ("refused", "cut_off"):
                 raise
-            request, repairs = _repair_request(request, reply.text, failure.detail), repairs - 1
+            # A validation error quotes only the schema, whose words a header's value may match.
+            problem = failure.unmasked if failure.reason == "invalid" else failure.detail
+            request, repairs = _repair_request(request, reply.text, problem), repairs - 1
             sending = client.send(request, context, waiter)
         else:
             if reply.confidence is not None:

@@ -17,9 +17,14 @@ from eitherway._models.schema import WRAPPER_KEY, Json, Schema
 T = TypeVar("T")
 
 _MAX_ERRORS_SHOWN, _MAX_ERRORS_READ = 8, 1000
-# Text that is meant as JSON, even if it is broken.
-_LOOKS_WRAPPED = re.compile(
-    r'\A(```\w*\s*)?\{\s*["}]|\{\s*"value"\s*:\s*("|null)|\A("[^"]*"|null|)\Z'
+# A reply that is meant as JSON, even if it is broken or has the wrong keys.
+_MEANT_AS_JSON = re.compile(
+    r"""
+      \A (```\w*\s*)? ( \{\s*["}] | ("([^"\\]|\\.)*+" | null) \s*(```)? \Z | \Z )
+    | \{ \s* "value" \s* : \s* ("|null)
+    | \n \{ \s* " .* \} \s*(```)? \Z
+    """,
+    re.VERBOSE,
 )
 _NOT_FINITE = "Numbers must be finite: NaN and Infinity are not answers."
 
@@ -44,7 +49,7 @@ class AnswerType(Generic[T]):
         """
         if prose and self.schema.is_free_text:
             plain = without_thinking(text)
-            if not _LOOKS_WRAPPED.search(plain):
+            if not _MEANT_AS_JSON.search(plain):
                 return self.check(plain)
         found = find_json(text, exact=self._decimal_map is not None)
         if all(map(self._is_the_schema, found)):
@@ -78,11 +83,10 @@ class AnswerType(Generic[T]):
 
     def _is_the_schema(self, data: object) -> bool:
         """Weak models echo it, and its `title` or `description` could pass for a field."""
-        if not (isinstance(data, dict) and isinstance(data.get("properties"), dict)):
-            return False
-        is_unexpected = self.schema.fields and "properties" not in self.schema.fields
-        is_same = data["properties"] == self.schema.whole.get("properties")
-        return is_same or bool(is_unexpected and data.get("type", "object") == "object")
+        if self.schema.wrapped and isinstance(data, dict) and WRAPPER_KEY in data:
+            data = data[WRAPPER_KEY]
+        objects = data[:1] if isinstance(data, list) else [data]
+        return any(isinstance(one, dict) and self.schema.is_echoed_by(one) for one in objects)
 
     def _validate_json(self, data: Any, encoded: bytes) -> T:
         """From JSON, so that a strict model still takes a date as a string."""

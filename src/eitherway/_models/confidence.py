@@ -6,8 +6,9 @@ from bisect import bisect_left, bisect_right
 from itertools import accumulate
 from typing import Any
 
-# A JSON string, and the colon if it is a key; or any other scalar.
-_SCALAR = re.compile(r'"((?:[^"\\]|\\.)*+)"(\s*:)?|(-?\d[\d.eE+-]*|true|false|null)')
+# A JSON string, and the colon if it is a key; or any other scalar, or an empty container.
+_SCALAR = re.compile(r'"((?:[^"\\]|\\.)*+)"(\s*:)?|(-?\d[\d.eE+-]*|true|false|null|\[\s*]|\{\s*})')
+_OBJECT = re.compile(r'\{\s*["}]')
 
 
 def confidence_of(logprobs: Any) -> float | None:
@@ -21,15 +22,11 @@ def confidence_of(logprobs: Any) -> float | None:
     except (LookupError, TypeError, ValueError):
         return None
     text, ends = "".join(tokens), list(accumulate(map(len, tokens)))
-    after_thinking = text.rfind("</think") + 1
-    start, end = text.find("{", after_thinking), text.rfind("}")
-    if start < 0:  # A bare value.
-        start, end = text.find(">", after_thinking) + 1 if after_thinking else 0, len(text)
-    spans = [
-        found.span(1 if found[3] is None else 3)
-        for found in _SCALAR.finditer(text, start, end)
-        if not found[2]
-    ]
+    start = text.find(">", thought_end) + 1 if (thought_end := text.rfind("</think")) >= 0 else 0
+    spans = [(start, len(text))] if text[start:] else []  # Plain text counts as one value.
+    if answer := _OBJECT.search(text, start):
+        values = _SCALAR.finditer(text, answer.start(), text.rfind("}") + 1)
+        spans = [value.span(1 if value[1] else 0) for value in values if not value[2]]
     chances = [
         math.exp(sums[bisect_left(ends, last) + 1] - sums[bisect_right(ends, first)])
         for first, last in spans

@@ -28,6 +28,11 @@ def with_exact_decimals(data: Any, node: Any, root: Json) -> Any:
         return data
     if "$ref" in node:
         node = root["$defs"][node["$ref"].rpartition("/")[2]]
+    if isinstance(data, dict) and any(  # The member of a union that it is not.
+        "const" in field and data.get(name, field["const"]) != field["const"]
+        for name, field in node.get("properties", {}).items()
+    ):
+        return data
     for member in (*node.get("anyOf", ()), *node.get("oneOf", ())):
         data = with_exact_decimals(data, member, root)
     if isinstance(data, dict):
@@ -42,12 +47,19 @@ def with_exact_decimals(data: Any, node: Any, root: Json) -> Any:
 def with_choices_recased(data: Any, error: ValidationError, choices: frozenset[str]) -> Any:
     """Correct "Billing" to "billing" wherever just one of a field's choices matches."""
     for problem in error.errors(include_url=False):
-        written = problem["input"]
-        if problem["type"] in ("literal_error", "enum") and isinstance(written, str):
-            allowed = problem["ctx"]["expected"]
-            same = [c for c in choices if c.casefold() == written.casefold() and repr(c) in allowed]
-            if len(same) == 1:
-                data = _replaced(data, problem["loc"], written, same[0])
+        path, context = problem["loc"], problem.get("ctx", {})
+        if problem["type"] in ("literal_error", "enum"):
+            written, allowed = problem["input"], context["expected"]
+        elif problem["type"] == "union_tag_invalid":
+            written, allowed = context["tag"], context["expected_tags"]
+            path = (*path, context["discriminator"].split(" | ")[-1].strip("'"))
+        else:
+            continue
+        same = [
+            c for c in choices if c.casefold() == str(written).casefold() and repr(c) in allowed
+        ]
+        if isinstance(written, str) and len(same) == 1:
+            data = _replaced(data, path, written, same[0])
     return data
 
 

@@ -82,6 +82,7 @@ class Failure(Exception):
         self.replied = replied
         self.reason = reason
         self.detail = excerpt(detail)
+        self.unmasked = detail[:1000]
         self.retry_after = retry_after
         super().__init__(self.detail)
 

@@ -16,7 +16,11 @@ _RATE_LIMIT_CODES = ("429", "rate_limit_error", "rate_limit_exceeded", "insuffic
 _REFUSAL_CODES = ("content_filter", "content_policy_violation")
 _SPEND_CAP_CODES = ("insufficient_quota", "enforced_spend_limit_reached")
 _TRANSIENT_STATUSES = (408, 409, 425)
-_TOO_LONG = re.compile(r"context.(length|size|window)|(prompt|input).{0,20}too long", re.IGNORECASE)
+_TOO_LONG = re.compile(
+    r"context.(length|size|window)|(prompt|input).{0,40}(too long|exceeds)|reduce the length",
+    re.IGNORECASE,
+)
+_LIMIT_TOO_HIGH = re.compile(r"max_\w*tokens.{0,40}too large")
 
 
 def server_failure(status: int, body: Any, headers: Mapping[str, str]) -> Failure:
@@ -49,7 +53,8 @@ def server_failure(status: int, body: Any, headers: Mapping[str, str]) -> Failur
 
 
 def is_too_long(message: str) -> bool:
-    return _TOO_LONG.search(message) is not None
+    """Servers have no common code for it. A miss costs only a warning and a few requests."""
+    return bool(_TOO_LONG.search(message)) and not _LIMIT_TOO_HIGH.search(message)
 
 
 def _reason(status: int, codes: list[str]) -> Fault:

@@ -92,8 +92,7 @@ class Chat(http.HttpProvider):
         text = "".join([request.system, *(message["content"] for message in request.messages)])
         needed = len(text.encode(errors="replace")) // _BYTES_A_TOKEN + answer_tokens
         needed += len(request.files) * _TOKENS_AN_IMAGE
-        self._context_size = max(self._context_size, 4096, 1 << needed.bit_length())
-        return self._context_size
+        return max(self._context_size, 4096, 1 << needed.bit_length())
 
     def _aspects(self, request: Request) -> list[Aspect]:
         formats: dict[str, Body] = {
@@ -107,11 +106,13 @@ class Chat(http.HttpProvider):
             options = {f"think {str(value).lower()}": {"think": value} for value in values}
             aspects.append(step_down.thinking_aspect(request, options))
         if self._model.min_confidence is not None:
-            aspects.append(step_down.LOGPROBS)
+            aspects.append(step_down.logprobs_aspect(request))
         return aspects
 
     async def _post(self, body: Body) -> Reply:
         data = await self._api.post(body)
+        # Kept only now: a size that ran out of memory must not be asked for again.
+        self._context_size = body.get("options", {}).get("num_ctx", 0)
         self._loaded_until = monotonic() + _STAYS_LOADED_SECONDS
         match data:
             case {"message": {"content": str(text)}, "done": True}:

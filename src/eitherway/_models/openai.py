@@ -74,7 +74,7 @@ class ChatCompletions(http.HttpProvider):
             efforts = {f"reasoning_effort {one}": {"reasoning_effort": one} for one in levels}
             aspects.append(step_down.thinking_aspect(request, efforts))
         if self._model.min_confidence is not None:
-            aspects.append(step_down.LOGPROBS)
+            aspects.append(step_down.logprobs_aspect(request))
         return aspects
 
     async def _post(self, body: Body) -> Reply:

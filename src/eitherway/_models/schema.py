@@ -69,6 +69,21 @@ class Schema:
             for one in members
         )
 
+    def is_echoed_by(self, data: Json) -> bool:
+        """Whether an object is this schema or one of its definitions, not an instance of it."""
+        if data.get("type") != "object" and not isinstance(data.get("properties"), dict):
+            return False
+        for node in (self.whole, *self.whole.get("$defs", {}).values()):
+            if not (fields := node.get("properties")):
+                continue
+            is_titled_alike = "title" in node and data.get("title") == node["title"]
+            has_stray_keyword = any(
+                key in data and key not in fields for key in ("type", "properties")
+            )
+            if data.get("properties") == fields or (is_titled_alike and has_stray_keyword):
+                return True
+        return False
+
     def resolved(self, node: Json) -> Json:
         found: Json = (
             self.whole["$defs"][node["$ref"].rpartition("/")[2]] if "$ref" in node else node

@@ -16,6 +16,7 @@ from eitherway._models.exchange import Failure, Reply, Request
 MAX_FORMS = 8
 _REFUSAL_STATUSES = (400, 422)
 _SEARCH_AGAIN_SECONDS = 60.0
+_KEEP_GUESS_SECONDS = 3600.0
 _MAX_REMEMBERED = 1000
 
 Body = dict[str, Any]
@@ -47,6 +48,7 @@ class StepDown:
         self._extra_body = extra_body or {}
         self._working: dict[Hashable, int] = {}
         self._failed_at: dict[Hashable, float] = {}
+        self._forget_at = math.inf
 
     async def send(
         self,
@@ -56,6 +58,8 @@ class StepDown:
         post: Callable[[Body], Awaitable[Reply]],
     ) -> Reply:
         """Send one form. A `Failure` has `retry_with` if another is worth trying."""
+        if monotonic() > self._forget_at or len(self._working) > _MAX_REMEMBERED:
+            self._working, self._forget_at = {}, math.inf
         search: Search | None = request.search
         form = search.next_form if search else tuple(self._working.get(a.key, 0) for a in aspects)
         names = [list(aspect.options)[index] for aspect, index in zip(aspects, form, strict=True)]
@@ -67,8 +71,8 @@ class StepDown:
             if failure.status in _REFUSAL_STATUSES and failure.blames_model:
                 self._plan_retry(request, aspects, form, failure)
             raise
-        if len(self._working) > _MAX_REMEMBERED:
-            self._working.clear()
+        if search and not search.suspects:  # The refusal named nothing, and may have been a fluke.
+            self._forget_at = min(self._forget_at, monotonic() + _KEEP_GUESS_SECONDS)
         self._working.update(zip((aspect.key for aspect in aspects), form, strict=True))
         return reply._replace(form=", ".join(names))
 
@@ -80,7 +84,7 @@ class StepDown:
         search: Search | None = request.search
         if search is None:
             # If this form has worked, the input is to blame. If none did just now, none will.
-            has_worked = not named and all(key in self._working for key in keys)
+            has_worked = all(key in self._working for key in keys)
             if (
                 has_worked
                 or monotonic() < self._failed_at.get(keys, -math.inf) + _SEARCH_AGAIN_SECONDS
@@ -91,6 +95,12 @@ class StepDown:
         untried = set(itertools.product(*(range(len(a.options)) for a in aspects))) - tried
         if not untried or len(tried) >= MAX_FORMS:
             self._failed_at = {**dict(list(self._failed_at.items())[-100:]), keys: monotonic()}
+            # This input may have had a fault of its own. Spare the next what was refused by name.
+            self._forget_at = min(self._forget_at, monotonic() + _KEEP_GUESS_SECONDS)
+            for index in {i for i, _ in suspects}:
+                options = range(len(aspects[index].options))
+                unblamed = (option for option in options if (index, option) not in suspects)
+                self._working[keys[index]] = next(unblamed, 0)
             refusal.detail = search.first_refusal.detail
             return
 
@@ -116,11 +126,14 @@ def format_aspect(request: Request, options: Mapping[str, Body]) -> Aspect:
 
 
 def thinking_aspect(request: Request, options: Mapping[str, Body]) -> Aspect:
-    key = ("thinking", request.thinking == 0)
+    key = ("thinking", request.thinking)
     return Aspect(key, ("think", "reasoning", "effort"), {**options, "no thinking field": {}})
 
 
-LOGPROBS = Aspect("logprobs", ("logprobs",), {"logprobs": {"logprobs": True}, "no logprobs": {}})
+def logprobs_aspect(request: Request) -> Aspect:
+    """Some servers give them only with thinking off."""
+    options: dict[str, Body] = {"logprobs": {"logprobs": True}, "no logprobs": {}}
+    return Aspect(("logprobs", request.thinking), ("logprobs",), options)
 
 
 def merged(body: Body, additions: Mapping[str, Any]) -> Body:
