@@ -94,7 +94,7 @@ def test_the_model_answers(_):
     with ew.testing.force_answer("other"):
         assert {route("help").source for _ in range(50)} == {"llm"}
 """)
-    done = run([sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"], cwd=tmp_path)
+    done = run([sys.executable, "-m", "pytest", "-p", "no:cacheprovider"], cwd=tmp_path)
     assert "3 passed" in done.stdout, done.stdout
 
 

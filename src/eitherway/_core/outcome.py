@@ -74,7 +74,7 @@ class Outcome(Generic[T_co]):
         warn(
             "truthy outcome",
             f"{caller.f_code.co_filename}, line {caller.f_lineno}, tests an Outcome, which is true "
-            "whatever the answer. Test its .value instead.",
+            "whatever the answer. Test its .value instead, or write `is not None`.",
         )
         return True
 

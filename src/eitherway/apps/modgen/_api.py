@@ -56,11 +56,11 @@ def report(schema: Schema, resolution: Resolution) -> dict[str, Any]:
     outcome = resolution.outcome
     return {
         "mode": resolution.form,
-        "source": outcome.source if outcome else "rule",
+        "source": "rule" if outcome is None else outcome.source,
         "rule": resolution.rule,
-        "reason": outcome.reason if outcome else "final",
+        "reason": "final" if outcome is None else outcome.reason,
         "why": resolution.why,
-        "outcome_id": outcome.id if outcome else None,
+        "outcome_id": None if outcome is None else outcome.id,
         "dialect": schema.dialect,
         "tables": len(schema.tables),
         "entities": len(schema.entities),
