@@ -120,7 +120,7 @@ def main() -> None:
         with server.running() as url:
             asyncio.run(model_path(url))
     with server.running("--delay", "0.1") as url:
-        for burst in [("500", "1"), ("2000", "1"), ("2000", "2")] * 5:
+        for burst in [("500", "1"), ("2000", "1"), ("2000", "2")] * 3:
             subprocess.run([sys.executable, "-m", "benchmarks.burst", url, *burst], check=True)
 
 
