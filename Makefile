@@ -11,6 +11,7 @@ demo: .venv/.demo
 test: .venv/.dev
 	$(BIN)/python -m compileall -q src tests/support
 	$(BIN)/pytest -m 'not alone and not live' -n 3 --dist loadfile
+	$(WAIT_FOR_QUIET)
 	$(BIN)/pytest -m 'alone and not live'
 
 live: .venv/.dev

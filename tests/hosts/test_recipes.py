@@ -120,7 +120,7 @@ def test_django_under_gunicorn(server, start, port, tmp_path, monkeypatch, worke
 
 
 @pytest.mark.parametrize("mode", ["auto", "shadow"])
-def test_a_stock_rq_worker(server, redis_url, tmp_path, mode):
+def test_a_stock_rq_worker(server, start, redis_url, monkeypatch, mode):
     from redis import Redis
     from rq import Queue
 
@@ -128,9 +128,10 @@ def test_a_stock_rq_worker(server, redis_url, tmp_path, mode):
     with Redis.from_url(redis_url) as redis:
         for _ in range(5):
             Queue(connection=redis).enqueue("jobs.triage", "help")
-    worker = [sys.executable, "-m", "rq.cli", "worker", "--burst", "--url", redis_url]
-    done = run(worker, cwd=tmp_path, EITHERWAY_MODE=mode)
-    assert done.returncode == 0, done.stderr
+    monkeypatch.setenv("EITHERWAY_MODE", mode)
+    worker = start("rq.cli", "worker", "--burst", "--url", redis_url)
+    # It says this once the last job's process has ended.
+    eventually(lambda: "done, quitting" in worker.output.read_text(), 60)
     assert [record["llm_value"] for record in records()] == ["billing"] * 5
 
 

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -51,7 +52,9 @@ def run(command, cwd=None, timeout=60, **variables):
 def run_quietly(folder, code, **variables):
     """What a script prints. It must succeed with nothing on stderr."""
     done = run(script_command(folder, code), **variables)
-    assert (done.returncode, done.stderr) == (0, ""), done.stderr
+    # In dev mode, asyncio reports any step that a busy machine has made slow.
+    complaints = re.sub(r"(?m)^Executing <.* took [\d.]+ seconds\n", "", done.stderr)
+    assert (done.returncode, complaints) == (0, ""), done.stderr
     return done.stdout
 
 
