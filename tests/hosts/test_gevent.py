@@ -73,3 +73,30 @@ def test_the_embedded_model_under_gevent():
     print(wet("water").reason)
     """
     assert under_gevent(code, EITHERWAY_MODEL=f"local:{HUB_ID}", timeout=180) == ["unsure"]
+
+
+@pytest.mark.parametrize(
+    "head", [PATCH + PRELUDE, PRELUDE + PATCH, PRELUDE], ids=["early", "late", "unpatched"]
+)
+def test_no_thread_is_still_at_work_when_python_tears_down(store, server, monkeypatch, head):
+    """Python would free a gevent hub, or libpq's state, under the thread that is using it."""
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url.replace("127.0.0.1", "localhost"))
+    last_exit_handler = """
+import atexit, faulthandler, sys
+from time import sleep
+@atexit.register
+def show_threads():
+    sleep(0.15)  # A thread that has finished its work takes a moment to go.
+    if len(sys._current_frames()) > 1:
+        faulthandler.dump_traceback()
+"""
+    code = """
+    from eitherway._store import feedback
+    modes = feedback.modes
+    route("help")
+    ew.flush()
+    feedback.modes = lambda sql: time.sleep(0.3) or modes(sql)
+    ew._core.runtime.active.open_store(ew._base.settings.current().store).state.read_soon()
+    time.sleep(0.02)
+    """
+    under_gevent(code, last_exit_handler + head)

@@ -9,15 +9,12 @@ import contextlib
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from time import monotonic
 from typing import ParamSpec, TypeVar
 
-from eitherway._base.threads import Signal, Wakeup, new_lock, start_thread
+from eitherway._base.threads import Wakeup, join, new_lock, start_thread
 
 P = ParamSpec("P")
 T = TypeVar("T")
-
-_CLOSE_SECONDS = 0.5
 
 
 class Loops:
@@ -47,9 +44,7 @@ class Loops:
         threads, self._threads = list(self._threads.values()), {}
         for thread in threads:
             call_on(thread.loop, thread.stopping.set)
-        until = monotonic() + _CLOSE_SECONDS
-        for thread in threads:
-            thread.stopped.wait(until)
+        join(*(thread.ended for thread in threads))
 
 
 def running_loop() -> asyncio.AbstractEventLoop | None:
@@ -69,9 +64,10 @@ class _LoopThread:
     loop: asyncio.AbstractEventLoop
 
     def __init__(self, role: str) -> None:
-        self.stopping, self.stopped = asyncio.Event(), Signal()
+        self.stopping = asyncio.Event()
         self._created, self._error = Wakeup(), "no new thread can be started"
-        if start_thread(role, self._run):
+        self.ended = start_thread(role, self._run)
+        if self.ended:
             self._created.sleep(threading.TIMEOUT_MAX)
         if not hasattr(self, "loop"):
             raise RuntimeError(self._error)
@@ -89,7 +85,6 @@ class _LoopThread:
         # Not `asyncio.Runner`: it starts a thread as it closes, which Python 3.12 forbids at exit.
         with contextlib.closing(self.loop):
             self.loop.run_until_complete(self._serve())
-        self.stopped.set()
 
     async def _serve(self) -> None:
         await self.stopping.wait()

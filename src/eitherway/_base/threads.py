@@ -13,6 +13,8 @@ from collections.abc import Callable
 from time import monotonic
 from typing import Any
 
+_JOIN_SECONDS = 1.0
+
 
 def gevent_is_active() -> bool:
     monkey = sys.modules.get("gevent.monkey")
@@ -30,20 +32,44 @@ def new_lock(*, reentrant: bool = False) -> threading.Lock:
     return lock
 
 
-def start_thread(role: str, target: Callable[[], object], *, native: bool = True) -> bool:
-    """Start a daemon thread. Returns False if Python refuses one, as it does during exit.
+def start_thread(
+    role: str, target: Callable[[], object], *, native: bool = True
+) -> "Signal | None":
+    """Start a daemon thread, and return a signal of its end.
+
+    Returns None if Python refuses a thread, as it does during exit.
 
     Args:
         native: False starts what the app's own threads are, which under gevent is a greenlet.
     """
+    ended = Signal()
+
+    def run() -> None:
+        try:
+            target()
+            if native and gevent_is_active():  # Or the hub's own threads would outlive this one.
+                sys.modules["gevent"].get_hub().destroy()
+        finally:
+            ended.set()
+
     try:
         if native and gevent_is_active():
-            unpatched("_thread", "start_new_thread")(target, ())
+            unpatched("_thread", "start_new_thread")(run, ())
         else:
-            threading.Thread(target=target, name=f"eitherway-{role}", daemon=True).start()
+            threading.Thread(target=run, name=f"eitherway-{role}", daemon=True).start()
     except RuntimeError:
-        return False
-    return True
+        return None
+    return ended
+
+
+def join(*threads: "Signal | None") -> None:
+    """Give threads that were told to stop a moment to end.
+
+    At exit, Python frees gevent's hubs and libpq's state, even under a thread that is using them.
+    """
+    until = monotonic() + _JOIN_SECONDS
+    for ended in filter(None, threads):
+        ended.wait(until)
 
 
 class Wakeup:
@@ -94,7 +120,12 @@ class Signal:
             import gevent.event
 
             event, loop = gevent.event.Event(), gevent.get_hub().loop
-            self.listen(lambda: loop.run_callback_threadsafe(event.set))
+
+            def wake() -> None:
+                with contextlib.suppress(ValueError):  # Its thread, and so its hub, has ended.
+                    loop.run_callback_threadsafe(event.set)
+
+            self.listen(wake)
             event.wait(min(seconds, 86400))  # libev overflows on a longer one.
         else:
             wakeup = Wakeup()

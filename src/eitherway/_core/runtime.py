@@ -13,6 +13,7 @@ from eitherway._base.loops import Loops
 from eitherway._base.notices import forget_warnings
 from eitherway._base.rng import generator
 from eitherway._base.settings import Location
+from eitherway._base.threads import join
 from eitherway._base.waiting import EventLoop, async_waiter
 from eitherway._core.background import Background, Task
 from eitherway._core.exits import EXIT_SECONDS, cover_abrupt_exits, restore_sigterm
@@ -86,12 +87,12 @@ class Runtime:
         """Drain, and stop every thread."""
         self.drain(EXIT_SECONDS)
         self._closed = True
-        for state, writer in list(self._stores.values()):
-            state.close()
-            if writer:
-                writer.close()
+        parts = [part for store in list(self._stores.values()) for part in store if part]
+        for part in parts:
+            part.close()
         self.background.release_threads()
         self.loops.close()
+        join(*(part.thread for part in parts))
 
     def _wait_for_background(self, until: float) -> bool:
         self.blocked_loops.append(loop := async_waiter().loop())

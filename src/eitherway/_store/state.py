@@ -12,7 +12,7 @@ from time import monotonic
 from eitherway._base import settings
 from eitherway._base.labels import Mode
 from eitherway._base.settings import Location
-from eitherway._base.threads import Wakeup, new_lock, start_thread
+from eitherway._base.threads import Signal, Wakeup, new_lock, start_thread
 from eitherway._store import feedback, standings
 from eitherway._store.connection import SERVER_TIMEOUT_SECONDS, Connection
 from eitherway._store.errors import StoreError
@@ -34,6 +34,7 @@ class StoredState:
         self._on_modes_changed = on_modes_changed
         self._scopes: dict[Scope, ScopeStandings] = {}
         self._running = self._closed = False
+        self.thread: Signal | None = None
         self._lock = new_lock()
         self._wakeup = Wakeup()
         self.loaded = self._first_load()
@@ -45,7 +46,8 @@ class StoredState:
                 connection = Connection(self._location, SERVER_TIMEOUT_SECONDS, as_found=True)
                 self._running = True
                 self.loaded = self._first_load()
-                self._running = start_thread("state", lambda: self._run(connection))
+                self.thread = start_thread("state", lambda: self._run(connection))
+                self._running = self.thread is not None
             if not self._running:
                 self.loaded.set()
 

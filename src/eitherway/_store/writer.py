@@ -44,6 +44,7 @@ class LogWriter:
         self._split_off: deque[Sequence[Row]] = deque()
         """The rest of a batch that the database refused."""
         self._running = self._closed = False
+        self.thread: Signal | None = None
         self._wakeup = Wakeup()
         self._healthy_at = monotonic()
         self._overdue_at = time.time() + _OVERDUE_SECONDS
@@ -116,7 +117,8 @@ class LogWriter:
     def _start(self) -> None:
         with self._lock:
             if not self._running:  # With no thread, `flush` does the writing.
-                self._running = start_thread("log", self._run)
+                self.thread = start_thread("log", self._run)
+                self._running = self.thread is not None
 
     def _run(self) -> None:
         prune_due = 0.0
