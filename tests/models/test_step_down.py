@@ -1,14 +1,15 @@
 """Servers that refuse part of a request."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import eitherway as ew
 from eitherway._models.step_down import MAX_FORMS
 from tests.support.decisions import deciding, router
-from tests.support.processes import eitherway
-from tests.support.server import Raw, answer, error
+from tests.support.processes import eitherway, eventually
+from tests.support.server import Held, Raw, answer, error
 
 
 def refusing(server, *refused, message="No.", status=400):
@@ -150,3 +151,15 @@ def test_logprobs_refused_while_thinking_are_still_asked_for_without(server):
     calls(router(model=model))
     calls(router(model=model, thinking=0))
     assert server.requests[-1].body["logprobs"] is True
+
+
+def test_a_refusal_that_comes_after_another_call_has_found_the_form_takes_that_form(server):
+    late = Held(error(400, "No."))
+    server.replies(late, error(400, "No."), answer("billing"))
+    route = router()
+    with ThreadPoolExecutor() as pool:
+        slow = pool.submit(route, "first")
+        eventually(lambda: server.requests)
+        assert route("second").source == "llm"
+        late.gate.set()
+        assert (slow.result().source, slow.result().usage.calls) == ("llm", 2)

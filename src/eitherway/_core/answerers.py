@@ -32,18 +32,14 @@ async def from_hook(run: Run, waiter: Waiter) -> Any:
     breaker = run.plan.runtime.network.hook_breakers[name]
     # The hook vouches that its model is down, so each failure counts as being on a new input.
     if not breaker.allow(monotonic(), deadline, breaker.failures):
-        raise breaker.refusal("its llm hook")
+        raise breaker.refusal()
     try:
         value = await run_hook(partial(hook, _call_for(run)), run, waiter)
     except Exception as error:
         if isinstance(cause := first_cause(error), Unavailable):
-            was_open = breaker.is_open
             breaker.failed(monotonic(), excerpt(str(cause)), breaker.failures)
-            breaker.announce_change(was_open, name, "its llm hook")
         raise
-    was_open = breaker.is_open
     breaker.replied(monotonic())
-    breaker.announce_change(was_open, name, "its llm hook")
     return accept_value(run, value)
 
 

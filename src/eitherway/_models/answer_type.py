@@ -52,9 +52,9 @@ class AnswerType(Generic[T]):
             if not _MEANT_AS_JSON.search(plain):
                 return self.check(plain)
         found = find_json(text, exact=self._decimal_map is not None)
-        if all(map(self._is_the_schema, found)):
+        if not (answers := [data for data in found if not self._is_the_schema(data)]):
             raise Failure("invalid", "That is the schema. Give an object that fits the schema.")
-        candidates = [d for d in found if self._is_candidate(d) and not self._is_the_schema(d)]
+        candidates = [data for data in answers if self._is_candidate(data)]
         if not candidates:
             raise Failure("invalid", f"The JSON needs the keys {sorted(self.schema.fields)}.")
         answer = self._from_json(candidates.pop())

@@ -21,6 +21,9 @@ class Breaker:
     longer, and failures on a few inputs do not block other inputs.
     """
 
+    decision: str = ""
+    target: str = ""
+    """The model and its server, in words."""
     failures: int = 0
     last_failure: str = ""
     timeouts: tuple[float, ...] = ()
@@ -50,6 +53,8 @@ class Breaker:
         return True
 
     def replied(self, now: float) -> None:
+        if self.is_open:
+            self._announce("closed: the model replies again.")
         self.failures, self.timeouts, self.open_until, self.replied_at = 0, (), 0.0, now
         self.inputs.clear()
 
@@ -66,13 +71,22 @@ class Breaker:
             self.inputs.add(input_hash)
         if self.is_open:
             self.open_until = now + COOLDOWN_SECONDS
+        if self.failures == FAILURES_TO_OPEN:
+            self._announce(f"opened after {self.failures} failed calls. {detail}")
 
-    def announce_change(self, was_open: bool, decision: str, target: str) -> None:
-        if self.is_open != was_open:
-            opened = f"opened after {self.failures} failed calls. {self.last_failure}"
-            change = "closed: the model replies again." if was_open else opened
-            log(f"The breaker of {decision!r} for {target} {change}")
-
-    def refusal(self, target: str) -> Failure:
-        detail = f"The breaker is open: the last {self.failures} calls to {target} failed."
+    def refusal(self) -> Failure:
+        detail = f"The breaker is open: the last {self.failures} calls to {self.target} failed."
         return Failure("unavailable", f"{detail} {self.last_failure}")
+
+    def _announce(self, change: str) -> None:
+        log(f"The breaker of {self.decision!r} for {self.target} {change}")
+
+
+class Breakers(dict[str, Breaker]):
+    """One for each decision: a prompt that is slow or fails must not cut off the others."""
+
+    def __init__(self, target: str) -> None:
+        self._target = target
+
+    def __missing__(self, decision: str) -> Breaker:
+        return self.setdefault(decision, Breaker(decision, self._target))

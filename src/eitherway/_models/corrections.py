@@ -66,9 +66,8 @@ def with_choices_recased(data: Any, error: ValidationError, choices: frozenset[s
 def _replaced(data: Any, path: tuple[int | str, ...], old: str, new: str) -> Any:
     if data == old:
         return new
-    for depth, key in enumerate(
-        path
-    ):  # A path also names the members of unions, which are skipped.
+    # A path also names the members of unions, which are skipped.
+    for depth, key in enumerate(path):
         if isinstance(data, dict) and key in data:
             return {**data, key: _replaced(data[key], path[depth + 1 :], old, new)}
         if isinstance(data, list) and isinstance(key, int) and key < len(data):

@@ -2,13 +2,12 @@
 
 import asyncio
 import time
-from collections import defaultdict
 from collections.abc import Awaitable, Callable, Hashable
 from typing import NamedTuple
 
 from eitherway._base.waiting import DeadlineExceeded
 from eitherway._models.backoff import MIN_ATTEMPT_SECONDS, SharedBackoff, own_pause
-from eitherway._models.breaker import Breaker
+from eitherway._models.breaker import Breakers
 from eitherway._models.exchange import (
     Attempt,
     CallContext,
@@ -37,8 +36,7 @@ class Endpoint:
         self._slots = Semaphore(capacity)
         # Background work may fill only half of the slots, so that callers always find one.
         self._background_slots = Semaphore(max(1, capacity // 2))
-        self._breakers: defaultdict[str, Breaker] = defaultdict(Breaker)
-        """One for each decision: a prompt that is slow or fails must not cut off the others."""
+        self._breakers = Breakers(address)
         self._backoffs: dict[Hashable, SharedBackoff] = {}
         """For each account that has been rate limited."""
 
@@ -58,7 +56,7 @@ class Endpoint:
         """
         breaker, input_hash = self._breakers[context.decision], hash(request.messages[0]["content"])
         if breaker.blocks(now := self._now(), context.until - now, input_hash):
-            raise breaker.refusal(self._address)
+            raise breaker.refusal()
         queues = (self._background_slots, self._slots) if context.in_background else (self._slots,)
         acquired = []
         try:
@@ -68,7 +66,7 @@ class Endpoint:
             if (timeout := context.until - (now := self._now())) <= 0:
                 raise DeadlineExceeded
             if not breaker.allow(now, timeout, input_hash):
-                raise breaker.refusal(self._address)
+                raise breaker.refusal()
             try:
                 answered = await self._with_retries(model, provider, request, context)
             except (Failure, asyncio.CancelledError) as error:
@@ -135,11 +133,9 @@ class Endpoint:
         self, context: CallContext, error: BaseException | None, timeout: float, input_hash: int
     ) -> None:
         breaker, now = self._breakers[context.decision], self._now()
-        was_open = breaker.is_open
         if isinstance(error, Failure) and error.reason == "unavailable":
             breaker.failed(now, error.detail, input_hash)
         elif error is None or (isinstance(error, Failure) and error.replied):
             breaker.replied(now)
         elif now >= context.until - _TIMER_SLACK_SECONDS:  # Any earlier, the caller gave up.
             breaker.timed_out(now, timeout, input_hash)
-        breaker.announce_change(was_open, context.decision, self._address)

@@ -1,6 +1,5 @@
 """What the clients of one process share: providers, endpoints and open connections."""
 
-from collections import defaultdict
 from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any
@@ -9,7 +8,7 @@ from eitherway._base.loops import Loops
 from eitherway._base.settings import Variables
 from eitherway._base.threads import new_lock
 from eitherway._models.app_loop import AppLoop
-from eitherway._models.breaker import Breaker
+from eitherway._models.breaker import Breakers
 from eitherway._models.endpoint import Endpoint
 from eitherway._models.exchange import Connections, Failure, Provider
 from eitherway._models.model import Model, ModelLike
@@ -30,8 +29,8 @@ class Network:
     def __init__(self, loops: Loops) -> None:
         self.loops = loops
         self.app_loop = AppLoop()
-        self.hook_breakers: defaultdict[str, Breaker] = defaultdict(Breaker)
-        """By decision, for `llm=` hooks that have a client of their own."""
+        self.hook_breakers = Breakers("its llm hook")
+        """For `llm=` hooks that have a client of their own."""
         self._connections = Connections()
         self._named_provider = lru_cache(maxsize=256)(self._connect)
         self._endpoint = lru_cache(maxsize=1024)(Endpoint)

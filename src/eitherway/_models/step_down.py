@@ -82,13 +82,11 @@ class StepDown:
         keys, text = tuple(aspect.key for aspect in aspects), refusal.detail.lower()
         named = {(i, form[i]) for i, a in enumerate(aspects) if any(f in text for f in a.fields)}
         search: Search | None = request.search
+        working = tuple(self._working.get(key, -1) for key in keys)
         if search is None:
             # If this form has worked, the input is to blame. If none did just now, none will.
-            has_worked = all(key in self._working for key in keys)
-            if (
-                has_worked
-                or monotonic() < self._failed_at.get(keys, -math.inf) + _SEARCH_AGAIN_SECONDS
-            ):
+            search_again_at = self._failed_at.get(keys, -math.inf) + _SEARCH_AGAIN_SECONDS
+            if form == working or monotonic() < search_again_at:
                 return
             search = Search(form, frozenset(), frozenset(), refusal)
         tried, suspects = search.tried | {form}, search.suspects | named
@@ -112,8 +110,12 @@ class StepDown:
                 other[::-1],
             )
 
-        # The last try is the loosest of all, which is the likeliest to be taken.
-        next_form = max(untried) if len(tried) == MAX_FORMS - 1 else min(untried, key=looseness)
+        if working in untried:  # Another call has found it meanwhile.
+            next_form = working
+        elif len(tried) == MAX_FORMS - 1:  # The loosest of all is the likeliest to be taken.
+            next_form = max(untried)
+        else:
+            next_form = min(untried, key=looseness)
         refusal.retry_with = request._replace(
             search=Search(next_form, tried, suspects, search.first_refusal)
         )
