@@ -52,7 +52,7 @@ def made_up(at: float, chance: random.Random) -> Record:
         *(new_id(int(at * 1e9)), at, chance.choice(DECISIONS), None, "auto"),
         *("llm" if reason == "unsure" else "rule", reason, f"rule-{chance.randrange(12)}"),
         *("unsure" if part else "sure", chance.random(), elapsed, float(bool(part)), BASIS),
-        *(given, "billing", {"user_id": chance.randrange(10_000)}, part, False, None),
+        *(given, "billing", {"user_id": chance.randrange(10_000)}, None, part, False, None),
     )
 
 

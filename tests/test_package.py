@@ -6,7 +6,8 @@ from tests.support.processes import run_quietly
 
 def test_the_public_names():
     assert ew.__all__ == [
-        *("Call", "Divergence", "File", "Model", "Outcome", "Reject", "Ruling", "Unavailable"),
+        *("Budget", "Call", "Decision", "Divergence", "File", "Mode", "Model", "Outcome"),
+        *("Reject", "Ruling", "Unavailable"),
         *("configure", "decision", "final", "flush", "learned", "sure", "testing", "unsure"),
     ]
     public = {name for name in vars(ew) if not name.startswith("_")}

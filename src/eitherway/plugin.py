@@ -17,12 +17,12 @@ from eitherway._base import settings
 from eitherway._base.labels import Mode, checked_mode
 from eitherway._base.problem import Problem
 from eitherway._base.wording import printable
-from eitherway._core.decision import BaseDecision, definition_of, forced_mode_of, model_name_of
+from eitherway._core.decision import BaseDecision, definition_of, mode_of, model_name_of
 from eitherway._files.dates import DateColumn
 from eitherway._files.numbers import NumberColumn
 from eitherway._files.table import Table
 from eitherway._files.text import open_text
-from eitherway._store import feedback
+from eitherway._store import controls
 from eitherway._store.connection import with_store
 from eitherway._store.sqlite import make_folder
 
@@ -116,27 +116,32 @@ def data_folder(name: str) -> Path:
 
 def stored_mode(decision: BaseDecision[..., Any]) -> Mode | None:
     """The mode that `store_mode`, the console or `eitherway mode` has stored, if any."""
-    modes = with_store(settings.current().app_store, feedback.modes)
-    return modes.get(definition_of(decision).name)
+    return _controls_of(decision).mode
 
 
 def store_mode(decision: BaseDecision[..., Any], mode: Mode | None) -> None:
     """Store a decision's mode for every process. None hands the choice back to the decorator."""
     name, chosen = definition_of(decision).name, mode and checked_mode(mode)
-    with_store(settings.current().app_store, lambda sql: feedback.set_mode(sql, name, chosen))
+    with_store(settings.current().app_store, lambda sql: controls.set_mode(sql, name, chosen))
 
 
 def mode_in_force(decision: BaseDecision[..., Any]) -> Mode:
     """The mode from `EITHERWAY_MODE`, else `using(mode=)`, else the store, else the decorator.
 
     It is read from the store. A call itself sees a change a second or two later, and none with
-    the log off, so pass this to `using` where the two must agree.
+    the log off, so pass this to `using` where the two must agree. For a roll-out to apply, give
+    the decision its tags first.
     """
-    return forced_mode_of(decision) or stored_mode(decision) or definition_of(decision).options.mode
+    return mode_of(decision, _controls_of(decision))
+
+
+def _controls_of(decision: BaseDecision[..., Any]) -> controls.Controls:
+    stored = with_store(settings.current().app_store, controls.read)
+    return stored.get(definition_of(decision).name, controls.NONE)
 
 
 def model_in_force(decision: BaseDecision[..., Any]) -> str | None:
-    """The model that a call would ask, by its name in the log, or None if there is none."""
+    """The model that a call would ask, by its name in the log; a list has commas. Or None."""
     return model_name_of(decision)
 
 

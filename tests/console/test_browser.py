@@ -4,8 +4,10 @@ from urllib.parse import urlencode
 
 import pytest
 
+import eitherway as ew
 from tests.support.decisions import records, router
-from tests.support.processes import eventually
+from tests.support.processes import eitherway, eventually
+from tests.support.server import answer, error
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -99,3 +101,42 @@ def test_a_form_on_another_site_changes_nothing(page, logged, serve):
     page.get_by_role("button").click()
     expect(page.locator("body")).to_contain_text("must come from the console's own pages")
     assert not any(record["verdict"] for record in records())
+
+
+def test_the_pause_button_reaches_a_running_process_and_the_banner_ends_it(page, logged, serve):
+    url, route = serve(), router().using(tags={"tenant": "<b>acme"})
+    page.goto(f"{url}/decision?name=route")
+    page.get_by_label("Only for this tag").fill(" tenant = <b>acme ")
+    page.get_by_role("button", name="Pause").click()
+    eventually(lambda: route("help").reason == "paused", seconds=5)
+    assert router()("help").reason != "paused"
+    page.goto(url)
+    expect(page.locator(".banner")).to_contain_text("for calls with tenant=<b>acme")
+    page.get_by_role("button", name="Resume").click()
+    expect(page.locator(".banner")).to_have_count(0)
+    eventually(lambda: route("help").reason != "paused", seconds=5)
+
+
+def test_a_decision_shows_its_budget_its_models_and_both_sides_of_a_roll_out(
+    page, store, server, serve
+):
+    eitherway("mode", "route", "auto", "--share", "100%", "--by", "user_id")
+    eitherway("price", "openai:large", "--input", 0, "--output", 1e6)
+    server.replies(answer("billing"), error(503), answer("billing"))
+    route = router(mode="rule", model=["openai:small", "openai:large"], budget=ew.Budget(calls=10))
+    outcomes = [route.using(tags={"user_id": user})("help") for user in (1, 2, None, None, None)]
+    route.override(outcomes[-1].id, "technical")
+    ew.flush()
+    page.goto(f"{serve()}/decision?name=route")
+    expect(page.locator(".budget")).to_contain_text("7 of 10 requests left")
+
+    def cells(name):
+        return page.locator("tr", has=page.get_by_role("rowheader", name=name, exact=True)).locator(
+            "td"
+        )
+
+    expect(cells("openai:small")).to_have_text(["1", "2", "18", "unknown"])
+    expect(cells("openai:large")).to_have_text(["1", "1", "18", "$7.00"])
+    expect(cells("Calls")).to_have_text(["2", "3"])
+    expect(cells("Model answered")).to_have_text(["100%", "0%"])
+    expect(cells("Overridden")).to_have_text(["0%", "33.3%"])

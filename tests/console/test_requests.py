@@ -11,7 +11,7 @@ from eitherway._base import settings
 from eitherway._console import charts
 from eitherway._console.app import create_app
 from eitherway._console.differences import MAX_FIELDS, side_by_side
-from eitherway._store import feedback
+from eitherway._store import controls
 from tests.support.decisions import on_store, router
 
 HERE = "http://localhost:8340"
@@ -49,7 +49,7 @@ def test_a_write_must_come_from_the_console(headers, allowed):
     assert client().post("/mode", data=MODE, headers=headers).status_code == (
         303 if allowed else 403
     )
-    assert bool(on_store(feedback.modes)) == allowed
+    assert bool(on_store(controls.read)) == allowed
 
 
 def test_with_a_token_nothing_is_shown_or_changed_without_it():

@@ -50,6 +50,7 @@ def test_the_outcome_is_whole_and_frozen():
         "source": "rule",
         "reason": "sure",
         "detail": None,
+        "model": None,
         "fell_back": False,
         "rule": "refund",
         "score": 0.9,

@@ -19,11 +19,11 @@ SKIPS, ASKS = Standing(skips=True), Standing(skips=False)
     ],
 )
 def test_standings_and_audits_in_auto(trust, standing, draw, route):
-    assert choose_route("auto", True, 0.1, trust, True, standing, draw) == Route(*route)
+    assert choose_route("auto", True, False, 0.1, trust, True, standing, draw) == Route(*route)
 
 
 @pytest.mark.parametrize(("has_model", "has_answer"), [(False, True), (True, False)])
 def test_an_audit_needs_a_model_and_an_answer(has_model, has_answer):
-    assert choose_route("auto", has_model, 1, "sure", has_answer, None, 0) == Route(
+    assert choose_route("auto", has_model, False, 1, "sure", has_answer, None, 0) == Route(
         "never", "sure", 0
     )

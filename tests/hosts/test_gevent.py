@@ -91,11 +91,11 @@ def show_threads():
         faulthandler.dump_traceback()
 """
     code = """
-    from eitherway._store import feedback
-    modes = feedback.modes
+    from eitherway._store import controls
+    read = controls.read
     route("help")
     ew.flush()
-    feedback.modes = lambda sql: time.sleep(0.3) or modes(sql)
+    controls.read = lambda sql: time.sleep(0.3) or read(sql)
     ew._core.runtime.active.open_store(ew._base.settings.current().store).state.read_soon()
     time.sleep(0.02)
     """

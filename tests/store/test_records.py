@@ -44,6 +44,8 @@ def test_a_record_holds_the_whole_call(server):
         "decision": "route",
         "version": "2",
         "mode": "hybrid",
+        "mode_set_by": "using",
+        "models": "openai:test",
         "source": "llm",
         "reason": "mode",
         "rule": "refund",

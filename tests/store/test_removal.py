@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 import eitherway as ew
-from eitherway._store import feedback, removal
+from eitherway._store import controls, feedback, removal
 from eitherway.testing import force_answer
 from tests.support.decisions import days_ago, on_store, records, router, summaries
 from tests.support.processes import eitherway, eventually, script_command
@@ -61,7 +61,7 @@ def test_prune_takes_all_that_is_attached_and_nothing_of_an_app_s():
     with days_ago(100):
         with_all_attached(router(mode="shadow"))
     on_store(lambda sql: sql.run("CREATE TABLE workouts AS SELECT 0 AS created_at"))
-    on_store(lambda sql: feedback.set_mode(sql, "route", "llm"))
+    on_store(lambda sql: controls.set_mode(sql, "route", "llm"))
     assert "Would remove 1 record" in eitherway("prune", "--dry-run").stdout
     assert json.loads(eitherway("prune", "--json").stdout)["removed"] == 1
     emptied = [f"eitherway_{name}" for name in ("records", "overrides", "verdicts", "counts")]

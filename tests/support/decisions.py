@@ -9,7 +9,7 @@ import eitherway as ew
 from eitherway._base import settings
 from eitherway._core import run
 from eitherway._evidence.summary import summarise
-from eitherway._store import feedback, queries
+from eitherway._store import controls, queries
 from eitherway._store.connection import with_store
 
 Queue = Literal["billing", "technical", "other"]
@@ -52,7 +52,7 @@ def on_store(work):
 
 
 def store_mode(decision, mode):
-    on_store(lambda sql: feedback.set_mode(sql, decision, mode))
+    on_store(lambda sql: controls.set_mode(sql, decision, mode))
 
 
 def summaries(**options):

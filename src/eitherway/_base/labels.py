@@ -17,8 +17,12 @@ Fault = Literal[
     "invalid",
     "rejected",
     "error",
+    "over_budget",
 ]
-Reason = Literal["final", "mode", "sure", "earned", "no_model", "unsure", "demoted", Fault]
+Reason = Literal[
+    "final", "mode", "sure", "earned", "no_model", "paused", "unsure", "demoted", "cached", Fault
+]
+ModeSetBy = Literal["settings", "using", "inside_rollout", "outside_rollout"]
 
 MODES: tuple[Mode, ...] = get_args(Mode)
 REASONS: tuple[Reason, ...] = get_args(Reason)

@@ -13,8 +13,10 @@ WHY: dict[Reason, str] = {
     "sure": "the rule was sure",
     "earned": "the rule's record lets it skip the model",
     "no_model": "no model is configured",
+    "paused": "someone paused its calls to the model",
     "unsure": "the rule was unsure",
     "demoted": "the rule has been disagreeing too often",
+    "cached": "a reply of the model was reused",
     "timeout": "fell back: the deadline came",
     "unavailable": "fell back: the model could not be reached",
     "rate_limited": "fell back: rate limited, with no time to wait",
@@ -23,6 +25,7 @@ WHY: dict[Reason, str] = {
     "invalid": "fell back: no answer of the right type",
     "rejected": "fell back: accept refused it, or confidence was low",
     "error": "fell back: a hook raised",
+    "over_budget": "fell back: the budget is spent",
 }
 
 

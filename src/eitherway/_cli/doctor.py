@@ -16,11 +16,11 @@ from eitherway._base.wording import counted, duration
 from eitherway._cli import store, terminal
 from eitherway._cli.terminal import AsJson
 from eitherway._core import runtime
-from eitherway._core.prompting import ask, build_request
+from eitherway._core.prompting import Question, ask, build_request
 from eitherway._models.answer_type import answer_type_of
 from eitherway._models.client import Client
 from eitherway._models.exchange import CallContext, Failure
-from eitherway._models.model import ModelLike, model_name
+from eitherway._models.model import ModelLike, as_list, model_name
 from eitherway._store.appending import Batch, append
 from eitherway._store.errors import StoreError
 
@@ -63,7 +63,7 @@ def doctor(
 ) -> None:
     """Try the configured model and store, and say how to fix them."""
     logger.setLevel(logging.ERROR)  # The checks say it better.
-    checks = [_check_mode(), _check_store(), _check_model(model, deadline)]
+    checks = [_check_mode(), _check_store(), *_check_models(model, deadline)]
     healthy = all(check.status != "failed" for check in checks)
     if as_json:
         terminal.print_json({"ok": healthy, "checks": [asdict(check) for check in checks]})
@@ -98,11 +98,14 @@ def _check_store() -> Check:
     return Check("store", "ok", f"{store.shown()} takes writes.")
 
 
-def _check_model(chosen: str | None, deadline: float) -> Check:
-    model = chosen or settings.current().model
-    if model is None:
+def _check_models(chosen: str | None, deadline: float) -> list[Check]:
+    if not (models := chosen or settings.current().model):
         fix = "Set EITHERWAY_MODEL to openai:NAME, anthropic:NAME, ollama:NAME or local:HUB_ID."
-        return Check("model", "off", "None is configured, so rules answer every call.", fix)
+        return [Check("model", "off", "None is configured, so rules answer every call.", fix)]
+    return [_check_model(model, deadline) for model in as_list(models)]
+
+
+def _check_model(model: ModelLike, deadline: float) -> Check:
     name, started = model_name(model), monotonic()
     context = CallContext(started + deadline)
     if not (failure := try_model(model, deadline, context)):
@@ -133,7 +136,7 @@ def try_model(
     yes_or_no = answer_type_of(Literal["yes", "no"])
     request = build_request(None, "Is water wet?", yes_or_no, thinking=None)
     try:
-        run_blocking(ask(client, request, yes_or_no, context, BLOCKING, repairs=1))
+        run_blocking(ask(client, Question(request, yes_or_no), context, BLOCKING))
     except DeadlineExceeded:
         return Failure("timeout", f"No answer within {deadline:g} s.")
     except Failure as failure:

@@ -63,7 +63,7 @@ def learn(
     threshold, sure, differed = fit.safe or (None, 0, 0)
     report = {
         "decision": decision,
-        "model": records[0]["model"],
+        "model": records[0]["models"] or records[0]["model"],
         "max_disagreement": limit,
         "answers": len(records),
         "outdated": len(answers) - len(records),

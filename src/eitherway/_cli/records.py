@@ -2,8 +2,8 @@
 
 import json
 import sys
-from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
@@ -17,7 +17,9 @@ from eitherway._base.wording import counted, duration
 from eitherway._cli import store, terminal
 from eitherway._cli.options import ByReason, BySource, Name, Since, moment
 from eitherway._cli.terminal import AsJson, brief
+from eitherway._evidence.cost import with_costs
 from eitherway._evidence.summary import summarise
+from eitherway._store import feedback
 
 
 def log(
@@ -97,13 +99,14 @@ def export(
         terminal.say(f"Wrote {counted(count, 'record')} to {output}.")
 
 
+@contextmanager
 def _open_records(
     decision: str | None,
     source: str | None,
     reason: str | None,
     since: str | None,
     newest: int | None = None,
-) -> AbstractContextManager[Iterable[dict[str, Any]]]:
+) -> Iterator[Iterable[dict[str, Any]]]:
     if reason and reason not in REASONS:
         # The log may hold reasons from a newer release.
         logged = (r for summary in store.read(summarise, []) for r in summary.reasons)
@@ -111,6 +114,8 @@ def _open_records(
             raise Problem(f"{reason!r} is not a reason. {suggest(reason, known)}")
     start = moment(since) if since else None
     store.check_name(decision)
-    return store.records(
+    prices: dict[str, feedback.Price] = store.read(feedback.prices, {})
+    with store.records(
         decision=decision, source=source, reason=reason, since=start, newest=newest
-    )
+    ) as records:
+        yield (with_costs(record, prices) for record in records)

@@ -13,8 +13,9 @@ from eitherway._base.problem import Problem
 from eitherway._base.wording import counted
 from eitherway._cli import store, terminal
 from eitherway._cli.terminal import AsJson
-from eitherway._store import removal
+from eitherway._store import removal, replies
 from eitherway._store.counts import DAY
+from eitherway._store.tags import parse
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only count the records.")]
 
@@ -35,6 +36,8 @@ def prune(
     records = store.read(partial(removal.count_before, cutoff=cutoff), 0)
     while not dry_run and store.read(partial(removal.prune_batch, cutoff=cutoff), 0):
         pass
+    if records and not dry_run:
+        store.change(replies.clear_memories)
     _report(records, f"older than {days:g} days", dry_run, as_json)
 
 
@@ -47,19 +50,15 @@ def forget(
     as_json: AsJson = False,
 ) -> None:
     """Remove every record with a tag, such as one person's: --tag user_id=42."""
-    wanted: dict[str, str] = {}
-    for tag in tags:
-        key, _, value = tag.partition("=")
-        if not key or not value:
-            raise Problem(f"Write --tag as KEY=VALUE, such as user_id=42, not {tag!r}.")
-        if wanted.setdefault(key, value) != value:
-            raise Problem(f"No record has two values of {key}. Forget them one at a time.")
+    wanted = parse(tags)
     ids = store.read(lambda sql: list(removal.tagged(sql, wanted)), [])
     if ids and not dry_run:
         for start in range(0, len(ids), removal.BATCH):
             store.change(partial(removal.remove, ids=ids[start : start + removal.BATCH]))
         if isinstance(store.location(), Path):
             _empty_write_ahead_log()
+    if not dry_run:  # Even with no record: under `redact`, a reply may be in memory alone.
+        store.read(replies.clear_memories, None)
     _report(len(ids), f"tagged {' and '.join(tags)}", dry_run, as_json)
 
 

@@ -21,9 +21,9 @@ from eitherway._cli.terminal import AsJson, print_error
 from eitherway._core.arguments import Arguments
 from eitherway._core.batch import map_in_order, wait_for
 from eitherway._core.control import flush
-from eitherway._core.decision import definition_of, model_of
+from eitherway._core.decision import definition_of, models_of
 from eitherway._files.text import open_text
-from eitherway._models.model import checked_model, model_name
+from eitherway._models.model import checked_models, model_name
 
 _CONCURRENCY = 16
 _FILE_PANEL = "How the file is written"
@@ -42,7 +42,8 @@ def run(
     ] = None,
     mode: Annotated[Mode | None, typer.Option(help="In place of the decision's mode.")] = None,
     model: Annotated[
-        str | None, typer.Option(help="provider:name, in place of the decision's.")
+        str | None,
+        typer.Option(help="provider:name, or several with commas, in place of the decision's."),
     ] = None,
     deadline: Annotated[float | None, typer.Option(help="Seconds allowed for each row.")] = None,
     concurrency: Annotated[
@@ -122,8 +123,8 @@ def _configured(decision: Any, mode: Mode | None, model: str | None, deadline: f
     try:
         forced = settings.mode_in_environment()
         decision = decision.using(mode=mode, model=model, deadline=deadline)
-        if (in_force := model_of(decision)) is not None:
-            checked_model(in_force)
+        if in_force := models_of(decision):
+            checked_models(in_force)
     except ValueError as error:
         raise Problem(str(error)) from None
     if mode and forced and forced != mode:
@@ -133,5 +134,5 @@ def _configured(decision: Any, mode: Mode | None, model: str | None, deadline: f
 
 def _default_concurrency(decision: Any) -> int:
     """The embedded model takes one row at a time, and the rest would time out in its queue."""
-    model = model_of(decision)
-    return 1 if model and model_name(model).startswith("local:") else _CONCURRENCY
+    names = map(model_name, models_of(decision))
+    return 1 if any(name.startswith("local:") for name in names) else _CONCURRENCY

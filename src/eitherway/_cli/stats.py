@@ -11,9 +11,10 @@ from eitherway._cli.options import Name, Since, moment
 from eitherway._cli.terminal import AsJson
 from eitherway._evidence import standings
 from eitherway._evidence.alarms import alarms
-from eitherway._evidence.bill import bill
+from eitherway._evidence.bill import bill, by_model
 from eitherway._evidence.summary import Summary, summarise
-from eitherway._store import counts, feedback
+from eitherway._store import budgets, controls, counts, feedback, tags
+from eitherway._store.budgets import Balance
 from eitherway._store.sql import Sql
 
 _MAX_CHANGES = 5
@@ -28,9 +29,17 @@ def stats(decision: Name = None, since: Since = None, as_json: AsJson = False) -
         summaries, prices = summarise(sql, decision, start), feedback.prices(sql)
         overridden = alarms(summaries, settings.current().override_limit)
         unchecked = [rule for summary in summaries for rule in summary.unchecked]
+        balances, stored = budgets.balances(sql), controls.read(sql)
+        names = [summary.name for summary in summaries]
+        low = dict.fromkeys(balances[name].warning for name in names if name in balances)
+        paused = [
+            f"{name!r} is paused for {tags.shown(pause) or 'all calls'}."
+            for name in names
+            for pause in stored.get(name, controls.NONE).pauses
+        ]
         return {
-            "decisions": [_figures(sql, summary, prices) for summary in summaries],
-            "warnings": [str(warning) for warning in (*unchecked, *overridden)],
+            "decisions": [_figures(sql, s, prices, balances.get(s.name)) for s in summaries],
+            "warnings": [str(w) for w in (*paused, *low, *unchecked, *overridden) if w],
             "dropped_records": counts.dropped(sql),
         }
 
@@ -46,7 +55,9 @@ def stats(decision: Name = None, since: Since = None, as_json: AsJson = False) -
     return None if found["decisions"] else store.say_empty()
 
 
-def _figures(sql: Sql, summary: Summary, prices: dict[str, feedback.Price]) -> dict[str, Any]:
+def _figures(
+    sql: Sql, summary: Summary, prices: dict[str, feedback.Price], balance: Balance | None
+) -> dict[str, Any]:
     current, changes = standings.report(sql, summary.name)
     return {
         "decision": summary.name,
@@ -59,9 +70,22 @@ def _figures(sql: Sql, summary: Summary, prices: dict[str, feedback.Price]) -> d
         "output_tokens": summary.spent("output_tokens"),
         "calls_with_unknown_tokens": summary.spent("unmetered"),
         "cost": asdict(bill(summary, prices)),
+        "models": [*map(asdict, by_model(summary, prices))],
+        "budget": balance and _budget(balance),
         "rules": [{"rule": name, **rule.as_json()} for name, rule in sorted(summary.rules.items())],
         "standings": [*map(asdict, current)],
         "standing_changes": [*map(asdict, changes)],
+    }
+
+
+def _budget(balance: Balance) -> dict[str, Any]:
+    cap, spent = balance
+    return {
+        **{key: getattr(cap, key) for key in ("name", "per", "usd", "calls")},
+        "spent": spent._asdict(),
+        "left": dict(zip(spent._fields, balance.left, strict=True)),
+        "renews_at": cap.period().end.isoformat(),
+        "summary": balance.in_words,
     }
 
 
@@ -92,11 +116,25 @@ def _show(figures: dict[str, Any]) -> None:
     for key, noun in (("failed_audits", "audit"), ("failed_shadow_calls", "shadow call")):
         if causes := figures[key]:
             lines["Agreement"] += f"; {failures(causes, noun)}"
+    if budget := figures["budget"]:
+        lines["Budget"] = budget["summary"]
     for name, line in lines.items():
         terminal.console().print(f" {name:<11}{terminal.escape_control(line)}")
+    if len(figures["models"]) > 1:
+        _show_models(figures["models"])
     if figures["standings"]:
         _show_standings(figures["standings"], figures["standing_changes"])
     print()
+
+
+def _show_models(models: list[dict[str, Any]]) -> None:
+    shown = terminal.table("Model", "Answered", "Requests", "Tokens in", "Tokens out", "Cost")
+    for row in models:
+        figures = (
+            f"{row[key]:,}" for key in ("answered", "requests", "input_tokens", "output_tokens")
+        )
+        shown.add_row(terminal.brief(row["model"]), *figures, dollars(row["cost"]))
+    terminal.console().print(terminal.with_figures(shown, 1))
 
 
 def _show_standings(current: list[dict[str, Any]], changes: list[dict[str, Any]]) -> None:

@@ -7,6 +7,7 @@ from pydantic import StringConstraints
 
 from eitherway._console.differences import ABSENT, MAX_FIELDS, side_by_side
 from eitherway._console.guard import redirect_to
+from eitherway._evidence.cost import with_costs
 from eitherway._store import counts, feedback
 from eitherway._store.connection import with_store
 from eitherway._store.feedback import Verdict
@@ -85,7 +86,8 @@ def record(request: Request, record_id: Name) -> Response:
     found = find(request, Selection(id=record_id), 1)
     if not found:
         raise HTTPException(404, "There is no such record. It may have been pruned or forgotten.")
-    return render(request, "record.html", **_COMPARISON_CONTEXT, record=found[0])
+    priced = with_costs(found[0], with_store(request.app.state.store, feedback.prices))
+    return render(request, "record.html", **_COMPARISON_CONTEXT, record=priced)
 
 
 @router.post("/records/{record_id}/verdict")

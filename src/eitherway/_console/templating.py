@@ -11,6 +11,7 @@ from fastapi.templating import Jinja2Templates
 from eitherway._base import wording
 from eitherway._base.jsonable import sanitize
 from eitherway._evidence.summary import path_of
+from eitherway._store import tags
 from eitherway.plugin import App
 
 _MAX_CHARACTERS = 20_000
@@ -34,7 +35,9 @@ def templates_for(apps: Mapping[str, App]) -> Jinja2Templates:
         duration=wording.duration,
         failures=wording.failures,
         number="{:,}".format,
+        percent=wording.percent,
         share=wording.share,
+        tags=tags.shown,
         text=_as_text,
         when=lambda iso: f"{datetime.fromisoformat(iso):%Y-%m-%d %H:%M:%S} UTC",
     )

@@ -1,7 +1,7 @@
 """The two real ways to get the model's answer: from a prompt, and from an `llm=` hook."""
 
 import contextlib
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 from functools import partial
 from time import monotonic
 from typing import Any
@@ -9,38 +9,82 @@ from typing import Any
 from eitherway._base.file import File
 from eitherway._base.jsonable import encode
 from eitherway._base.secrets import excerpt
-from eitherway._base.waiting import Waiter, async_waiter
+from eitherway._base.waiting import DeadlineExceeded, Waiter, async_waiter
 from eitherway._core.attachments import files_in, warn_of_unreadable
 from eitherway._core.call import Call
+from eitherway._core.failover import ask_in_turn, first_turn
 from eitherway._core.hooks import run_hook
-from eitherway._core.prompting import NO_MODEL, Accept, Unavailable, accepted, ask, build_request
+from eitherway._core.prompting import (
+    NO_MODEL,
+    Accept,
+    Question,
+    Send,
+    Unavailable,
+    accepted,
+    build_request,
+)
 from eitherway._core.run import Run
 from eitherway._models.answer_type import AnswerType
-from eitherway._models.client import PendingReply
-from eitherway._models.exchange import Attempt, Failure, Request, Tokens
+from eitherway._models.client import Client, PendingReply
+from eitherway._models.exchange import (
+    Attempt,
+    CallContext,
+    Failure,
+    Reply,
+    Request,
+    Stopped,
+    Tokens,
+)
+from eitherway._models.model import ModelLike
 
 
 async def from_prompt(run: Run, waiter: Waiter) -> Any:
-    request, pending = run.early_request or (_request_for(run), None)
-    return await _ask(run, request, run.plan.definition.answer, _accept_for(run), waiter, pending)
+    request = run.early_request[0] if run.early_request else _request_for(run)
+    question = _question(run, request, run.plan.definition.answer, _accept_for(run))
+    return await _ask(run, run.plan.clients, question, waiter)
 
 
 async def from_hook(run: Run, waiter: Waiter) -> Any:
-    hook = run.plan.definition.options.llm
+    try:
+        return accept_value(run, await _run_hook(run, waiter))
+    except Exception as error:
+        if not run.cache or not _blames_an_answer(first_cause(error)):
+            raise
+        run.cache.discard_new()
+        if not (run.cache.has_reused and run.cache.may_reuse):
+            raise
+    # As for a prompt, stored replies that lead to no accepted answer count as a miss.
+    run.cache.may_reuse = run.cache.has_reused = False
+    return await from_hook(run, waiter)
+
+
+async def _run_hook(run: Run, waiter: Waiter) -> Any:
+    hook, context = run.plan.definition.options.llm, run.context
     assert hook is not None
-    name, deadline = run.plan.definition.name, run.plan.deadline
-    breaker = run.plan.runtime.network.hook_breakers[name]
+    breaker = run.plan.runtime.network.hook_breakers[context.decision]
     # The hook vouches that its model is down, so each failure counts as being on a new input.
-    if not breaker.allow(monotonic(), deadline, breaker.failures):
+    if not breaker.allow(monotonic(), run.plan.deadline, breaker.failures):
         raise breaker.refusal()
+    if run.meter:
+        await run.meter.admit_hook(waiter)
     try:
         value = await run_hook(partial(hook, _call_for(run)), run, waiter)
     except Exception as error:
         if isinstance(cause := first_cause(error), Unavailable):
             breaker.failed(monotonic(), excerpt(str(cause)), breaker.failures)
         raise
+    finally:
+        if run.meter:
+            run.meter.end_hook(used_ask=context.models is not None)
     breaker.replied(monotonic())
-    return accept_value(run, value)
+    return value
+
+
+def _blames_an_answer(error: BaseException) -> bool:
+    """Whether a hook failed over what a model said, and not for the lack of a reply."""
+    if isinstance(error, Failure):
+        return error.reason in ("invalid", "rejected")
+    return not isinstance(error, DeadlineExceeded | Stopped | Unavailable)
 
 
 def first_cause(error: BaseException) -> BaseException:
@@ -52,10 +96,10 @@ def first_cause(error: BaseException) -> BaseException:
 
 def start_early(run: Run) -> None:
     """Send a string prompt's request now, so that the model works while the rule runs."""
-    assert run.plan.client is not None
     with contextlib.suppress(Exception):  # `from_prompt` meets the same error, and reports it.
-        request = _request_for(run)
-        run.early_request = request, run.plan.client.start(request, run.context)
+        request, clients = _request_for(run), run.plan.clients
+        run.context.model = clients[0].name
+        run.early_request = request, clients[0].start(request, first_turn(clients, run.context))
 
 
 def accept_value(run: Run, value: object) -> Any:
@@ -63,30 +107,36 @@ def accept_value(run: Run, value: object) -> Any:
     return accepted(run.plan.definition.answer.check(value), _accept_for(run))
 
 
-def _ask(
-    run: Run,
-    request: Request,
-    answer_type: AnswerType[Any],
-    accept: Accept | None,
-    waiter: Waiter,
-    pending: PendingReply | None = None,
-) -> Awaitable[Any]:
-    """Every request of a call, a hook's too, meets its model here. More models would loop here."""
-    client, options = run.plan.client, run.plan.definition.options
-    if client is None:
+async def _ask(run: Run, clients: Sequence[Client], question: Question, waiter: Waiter) -> Any:
+    """Every question of a call, a hook's too, meets its models here."""
+    if not clients:
         raise Failure("no_model", NO_MODEL)
     context = run.context
-    return ask(
-        client,
-        request,
-        answer_type,
-        context,
-        waiter,
-        repairs=options.repairs,
-        prose=options.compare is None,
-        accept=accept,
-        pending=pending,
-    )
+    context.models = ",".join(client.name for client in clients)
+    if run.cache:
+        return await run.cache.ask(clients, question, context, waiter)
+    send = _sent_early(run.early_request[1]) if run.early_request else Client.send
+    value, _, _ = await ask_in_turn(clients, question, context, waiter, send)
+    return value
+
+
+def _sent_early(pending: PendingReply) -> Send:
+    """Like `Client.send`, but the first request is on its way already."""
+    unread = [pending]
+
+    def send(
+        client: Client, request: Request, context: CallContext, waiter: Waiter
+    ) -> Awaitable[tuple[Reply, Attempt]]:
+        return unread.pop().result(waiter) if unread else client.send(request, context, waiter)
+
+    return send
+
+
+def _question(
+    run: Run, request: Request, answer_type: AnswerType[Any], accept: Accept | None
+) -> Question:
+    options = run.plan.definition.options
+    return Question(request, answer_type, accept, options.repairs, prose=options.compare is None)
 
 
 def _request_for(run: Run) -> Request:
@@ -101,10 +151,15 @@ def _request_for(run: Run) -> Request:
 
 def _call_for(run: Run) -> Call:
     def ask_model(
-        prompt: str, answer: AnswerType[Any], accept: Accept | None, files: tuple[File, ...]
+        prompt: str,
+        answer: AnswerType[Any],
+        accept: Accept | None,
+        files: tuple[File, ...],
+        models: Sequence[ModelLike],
     ) -> Awaitable[Any]:
         request = build_request(None, prompt, answer, run.plan.thinking, files)
-        return _ask(run, request, answer, accept, async_waiter())
+        clients = [Client(model, run.plan.runtime.network) for model in models] or run.plan.clients
+        return _ask(run, clients, _question(run, request, answer, accept), async_waiter())
 
     def report(model: str | None, tokens: Tokens | None) -> None:
         context = run.context
@@ -112,7 +167,9 @@ def _call_for(run: Run) -> Call:
         context.attempts.append(
             Attempt(model or "", started, monotonic(), tokens, "answered", replied=True)
         )
-        context.model = model
+        context.model, context.models = model, None
+        if run.meter:
+            run.meter.count_reported(model, tokens)
 
     return Call(run.arguments, run.ruling, ask_model, report)
 

@@ -1,6 +1,6 @@
 """What a decision's hooks are given."""
 
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar, overload
 
 from eitherway._base.file import File
@@ -8,8 +8,11 @@ from eitherway._core.prompting import Accept
 from eitherway._core.ruling import Ruling
 from eitherway._models.answer_type import AnswerType, answer_type_of
 from eitherway._models.exchange import Tokens, count_tokens
+from eitherway._models.model import ModelLike, Models, checked_models
 
-AskModel = Callable[[str, AnswerType[Any], Accept | None, tuple[File, ...]], Awaitable[Any]]
+AskModel = Callable[
+    [str, AnswerType[Any], Accept | None, tuple[File, ...], Sequence[ModelLike]], Awaitable[Any]
+]
 Report = Callable[[str | None, Tokens | None], None]
 
 A = TypeVar("A")
@@ -31,7 +34,15 @@ class Call:
         self._ask_model, self._report = ask_model, report
 
     @overload
-    async def ask(self, prompt: str, answer: type[A], /, *, files: Iterable[File] = ()) -> A: ...
+    async def ask(
+        self,
+        prompt: str,
+        answer: type[A],
+        /,
+        *,
+        files: Iterable[File] = (),
+        model: Models | None = None,
+    ) -> A: ...
     @overload
     async def ask(
         self,
@@ -41,6 +52,7 @@ class Call:
         *,
         accept: Callable[[A, "Call"], B],
         files: Iterable[File] = (),
+        model: Models | None = None,
     ) -> B: ...
     @overload
     async def ask(
@@ -51,6 +63,7 @@ class Call:
         *,
         accept: Callable[[Any, "Call"], Any] | None = None,
         files: Iterable[File] = (),
+        model: Models | None = None,
     ) -> Any: ...
 
     async def ask(
@@ -61,6 +74,7 @@ class Call:
         *,
         accept: Callable[[Any, "Call"], Any] | None = None,
         files: Iterable[File] = (),
+        model: Models | None = None,
     ) -> Any:
         """Ask the decision's model for an `answer` of any type that pydantic can validate.
 
@@ -71,9 +85,13 @@ class Call:
             prompt: The whole prompt. The arguments are not added to it.
             accept: Converts or clamps the answer, or raises `Reject` to have it repaired.
             files: Images and PDFs to send with the prompt.
+            model: A model or a list of them, in place of the decision's.
         """
         accept_answer = None if accept is None else lambda value: accept(value, self)
-        return await self._ask_model(prompt, answer_type_of(answer), accept_answer, tuple(files))
+        models = () if model is None else checked_models(model)
+        return await self._ask_model(
+            prompt, answer_type_of(answer), accept_answer, tuple(files), models
+        )
 
     def report(
         self,

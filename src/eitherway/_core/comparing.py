@@ -23,13 +23,14 @@ async def ask_and_compare(run: Run, waiter: Waiter) -> ModelResult:
     except Exception as error:
         return _failed(run, error)
     else:
-        result = run.model_result("answered")
+        is_cached = run.cache is not None and run.cache.has_reused
+        result = run.model_result("cached" if is_cached else "answered")
         result.value, result.confidence = value, run.context.confidence
         try:
             result.divergence = _compare(run, value)
         except Exception as error:
             result.traceback = report_error(f"compare of {run.plan.definition.name!r}", error)
-        agrees = result.divergence.agrees if result.divergence else None
+        agrees = result.divergence.agrees if result.divergence and not is_cached else None
         return result
     finally:
         if standings and turn:
@@ -58,7 +59,7 @@ def _failed(run: Run, error: Exception) -> ModelResult:
     cause, trace = first_cause(error), None
     match cause:
         case Stopped():
-            return run.model_result("cancelled")
+            return run.model_result("cancelled" if run.context.in_background else "paused")
         case Failure():
             failure = cause
         case DeadlineExceeded():

@@ -8,14 +8,14 @@ from typing import Any, Literal
 from eitherway._base import settings
 from eitherway._base.labels import Mode, checked_mode
 from eitherway._core import runtime
-from eitherway._models.model import ModelLike, checked_model
+from eitherway._models.model import Models, checked_models
 
 _UNCHANGED: Any = ...
 
 
 def configure(
     *,
-    model: ModelLike | None = _UNCHANGED,
+    model: Models | None = _UNCHANGED,
     mode: Mode | None = _UNCHANGED,
     home: str | os.PathLike[str] | None = _UNCHANGED,
     store: str | None = _UNCHANGED,
@@ -26,7 +26,7 @@ def configure(
     """Set in code what the `EITHERWAY_*` variables set. None goes back to the variable.
 
     Args:
-        model: The model of every decision that names none.
+        model: The model, or list of models, of every decision that names none.
         mode: Forces a mode everywhere. `EITHERWAY_MODE` still wins, being the kill switch.
         home: The folder for all stored data.
         store: A database URL, or `"off"` for no log.
@@ -35,7 +35,7 @@ def configure(
         override_limit: Warn when people override more than this share of answers; 0.1 by default.
     """
     options: dict[str, tuple[object, Callable[[Any], object]]] = {
-        "model": (model, checked_model),
+        "model": (model, checked_models),
         "mode": (mode, checked_mode),
         "home": (home, os.fspath),
         "store": (store, _checked_store),

@@ -16,7 +16,8 @@ from eitherway._core.outcome import Outcome
 from eitherway._core.overriding import store_override
 from eitherway._core.planner import Overrides, Planner
 from eitherway._models.exchange import Failure
-from eitherway._models.model import ModelLike, checked_model
+from eitherway._models.model import ModelLike, Models, checked_models
+from eitherway._store.controls import Controls
 
 P = ParamSpec("P")
 Q = ParamSpec("Q")
@@ -44,7 +45,7 @@ class BaseDecision(Generic[P, T]):
         self,
         *,
         mode: Mode | None = None,
-        model: ModelLike | None = None,
+        model: Models | None = None,
         deadline: float | None = None,
         tags: Mapping[str, object] | None = None,
     ) -> Self:
@@ -62,7 +63,7 @@ class BaseDecision(Generic[P, T]):
             old = planner.overrides
             overrides = Overrides(
                 old.mode if mode is None else checked_mode(mode),
-                old.model if model is None else checked_model(model),
+                old.models if model is None else checked_models(model),
                 old.deadline if deadline is None else checked_deadline(deadline),
             )
             planner = Planner(planner.definition, overrides)
@@ -166,9 +167,9 @@ def definition_of(decision: BaseDecision[..., Any]) -> Definition:
     return decision._planner.definition
 
 
-def model_of(decision: BaseDecision[..., Any]) -> ModelLike | None:
-    """The configured model: from `using`, the decorator or the settings."""
-    return decision._planner.model(settings.current())
+def models_of(decision: BaseDecision[..., Any]) -> tuple[ModelLike, ...]:
+    """The configured models: from `using`, the decorator or the settings."""
+    return decision._planner.models(settings.current())
 
 
 def model_name_of(decision: BaseDecision[..., Any]) -> str | None:
@@ -176,6 +177,6 @@ def model_name_of(decision: BaseDecision[..., Any]) -> str | None:
     return decision._planner.model_name(settings.current(), fakes.switches)
 
 
-def forced_mode_of(decision: BaseDecision[..., Any]) -> Mode | None:
-    """The mode that beats a stored one: from the settings, or else from `using`."""
-    return decision._planner.forced_mode(settings.current())
+def mode_of(decision: BaseDecision[..., Any], stored: Controls) -> Mode:
+    """The mode that a call would have under these controls."""
+    return decision._planner.mode(settings.current(), stored, decision._tags)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Coroutine, Iterable
 from typing import Any, ParamSpec, TypeVar, overload
 
 from eitherway._base.labels import Mode, checked_mode, suggest
+from eitherway._core.budget import Budget
 from eitherway._core.decision import AsyncDecision, Decision
 from eitherway._core.definition import (
     Accept,
@@ -19,7 +20,7 @@ from eitherway._core.definition import (
     define,
 )
 from eitherway._core.ruling import Ruling
-from eitherway._models.model import ModelLike, checked_model
+from eitherway._models.model import Models, checked_models
 from eitherway._standing import USUAL_AUDIT
 from eitherway._store.record import Redact
 
@@ -49,6 +50,8 @@ class Decorator:
         if isinstance(rule, classmethod | staticmethod):
             binding, rule = type(rule), rule.__func__
         definition = define(rule, self._options, _local_names())
+        if self._options.budget and self._options.budget.usd is not None:
+            import genai_prices  # noqa: F401  Now, or it would stall the first call's loop.
         kind: Any = AsyncDecision if definition.is_async else Decision
         decision = functools.update_wrapper(kind(definition, binding), rule, updated=())
         if definition.is_async and sys.version_info >= (3, 12):  # For frameworks that ask.
@@ -90,7 +93,9 @@ def decision(
     repairs: int = 1,
     compare: Compare | None = operator.eq,
     mode: Mode = "auto",
-    model: ModelLike | None = None,
+    model: Models | None = None,
+    cache: float | None = None,
+    budget: Budget | None = None,
     deadline: float = 10.0,
     parallel: bool = False,
     thinking: int | None = None,
@@ -117,7 +122,10 @@ def decision(
         repairs: Times that an invalid or rejected answer goes back to the model with its errors.
         compare: `(rule_value, llm_value) -> bool | Divergence`, or None to compare nothing.
         mode: `auto`, `rule`, `llm`, `hybrid` or `shadow`.
-        model: `"provider:name"`, a `Model` or a pydantic-ai model. By default, `EITHERWAY_MODEL`.
+        model: `"provider:name"`, a `Model`, a pydantic-ai model, or a list of them to try in turn.
+            By default, `EITHERWAY_MODEL`.
+        cache: Seconds for which a model's reply is reused for the same request.
+        budget: A cap on dollars or requests, shared by all processes.
         deadline: Seconds for the whole call, with queueing, retries and repairs. It cannot
             interrupt the rule or a synchronous hook.
         parallel: In `llm` and `hybrid` modes, start the model beside the rule, not after it.
@@ -143,7 +151,9 @@ def decision(
             repairs=repairs,
             compare=compare,
             mode=checked_mode(mode),
-            model=None if model is None else checked_model(model),
+            models=None if model is None else checked_models(model),
+            cache=cache,
+            budget=budget,
             deadline=checked_deadline(deadline),
             parallel=parallel,
             thinking=thinking,

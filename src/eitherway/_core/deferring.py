@@ -41,14 +41,14 @@ def compare_later(run: Run, route: Route, waiter: Waiter) -> None:
         if run.caller_loop:
             time.sleep(max(0.0, start_at - time.monotonic()))
         run.restart_in_background()
-        if not plan.is_stopped():
+        if not plan.is_stopped(run.tags):
             run.result = run_blocking(ask_and_compare(run, BLOCKING))
 
     def complete_record() -> None:
         result = run.result or run.model_result("cancelled")
         # The store finds background work that gave no comparison by its having a detail.
         if result.status == "cancelled":
-            result.detail = "Cut off, since the process ended or the mode became rule."
+            result.detail = "Cut off, since the process ended, or by a pause or the mode rule."
         elif result.status == "answered" and result.traceback:
             result.detail = "compare raised, so the answers were not compared."
         if route.reason in SKIPS and result.status != "cancelled":
@@ -61,7 +61,8 @@ def compare_later(run: Run, route: Route, waiter: Waiter) -> None:
 
 def _lane(run: Run, route: Route) -> Hashable:
     """Each decision's shadow calls and its audits queue apart, for each model."""
-    return run.plan.definition.name, run.plan.client and run.plan.client.name, route.reason in SKIPS
+    models = tuple(client.name for client in run.plan.clients)
+    return run.plan.definition.name, models, route.reason in SKIPS
 
 
 def _size(run: Run) -> int:

@@ -13,6 +13,7 @@ from pydantic import PydanticUndefinedAnnotation, PydanticUserError
 from eitherway._base.labels import Mode
 from eitherway._base.notices import warn
 from eitherway._core.basis import fingerprint
+from eitherway._core.budget import Budget
 from eitherway._core.call import Call
 from eitherway._core.outcome import Divergence
 from eitherway._core.signature import Parameters, value_type, without_none
@@ -46,7 +47,9 @@ class Options:
     repairs: int
     compare: Compare | None
     mode: Mode
-    model: ModelLike | None
+    models: tuple[ModelLike, ...] | None
+    cache: float | None
+    budget: Budget | None
     deadline: float
     parallel: bool
     thinking: int | None
@@ -73,6 +76,14 @@ class Options:
         _check_count("repairs", self.repairs, minimum=0)
         if self.thinking is not None:
             _check_count("thinking", self.thinking, minimum=0)
+        if self.cache is not None and not (type(self.cache) in (int, float) and self.cache >= 0):
+            raise ValueError(
+                f"cache must be a number of seconds, such as 3600, not {self.cache!r}."
+            )
+        if not isinstance(self.budget, Budget | None):
+            raise TypeError(
+                f"budget must be an ew.Budget, such as Budget(usd=50), not {self.budget!r}."
+            )
         _check_share("audit", self.audit, inclusive=True)
         if self.max_disagreement is not None:
             _check_share("max_disagreement", self.max_disagreement, inclusive=False)

@@ -24,9 +24,9 @@ async def decide(
 ) -> Outcome[Any]:
     """One coroutine serves blocking and async callers: `waiter` is how each of them waits."""
     started = monotonic()
-    plan = planner.plan()
+    plan = planner.plan(tags)
     if plan.loading:
-        plan = await planner.plan_once_loaded(started, waiter)
+        plan = await planner.plan_once_loaded(tags, started, waiter)
     run = Run(plan, tags, args, kwargs, started)
 
     # The rule always runs, so a fallback exists whatever the model does.

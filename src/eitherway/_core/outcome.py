@@ -4,6 +4,7 @@ import struct
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from eitherway._base.labels import Reason, Source
@@ -62,11 +63,20 @@ class Outcome(Generic[T_co]):
     llm_value: T_co | None = None
     divergence: Divergence | None = None
     """None unless both answers exist and were compared."""
+    model: str | None = None
+    """The model that gave the answer, if one did."""
     confidence: float | None = None
     """How sure the model was of its answer, from 0 to 1, where it says."""
     usage: Usage = Usage()
     elapsed: float
     """Seconds that the call took."""
+
+    @cached_property
+    def cost(self) -> float | None:
+        """US dollars for all attempts, or None if their tokens or their price are unknown."""
+        # Worked out only on demand, since the list of prices is slow to import.
+        work_out = vars(self).get("_cost")
+        return work_out() if work_out else 0.0
 
     def __bool__(self) -> bool:
         """Always true, as in 0.1.0. But testing an outcome is nearly always a mistake."""

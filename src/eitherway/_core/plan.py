@@ -4,15 +4,19 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from eitherway._base.labels import Mode, Trust
+from eitherway._base.labels import Mode, ModeSetBy, Trust
 from eitherway._base.waiting import Waiter
+from eitherway._core.budget import Allowance
+from eitherway._core.caching import Cache
 from eitherway._core.definition import Definition
 from eitherway._core.outcome import Outcome
 from eitherway._core.policy import Route
 from eitherway._core.runtime import Runtime
 from eitherway._models.client import Client
 from eitherway._standing import Standing
+from eitherway._store.controls import Tags
 from eitherway._store.standings_cache import FirstLoad, ScopeStandings
+from eitherway._store.state import StoredState
 from eitherway._store.writer import LogWriter
 
 if TYPE_CHECKING:
@@ -32,20 +36,27 @@ Sink = Callable[["Run", Outcome[Any]], None]
 class Plan:
     definition: Definition
     runtime: Runtime
+    state: StoredState
     mode: Mode
+    mode_set_by: ModeSetBy | None
     deadline: float
     policy: Policy
     answerer: Answerer
-    client: Client | None
+    clients: tuple[Client, ...]
+    """In the order to try them."""
     model_name: str | None
-    """The model's name in the log. None for a hook, which is credited only with what it uses."""
+    """Their name in the log. None for a hook, which is credited only with what it uses."""
+    cache: Cache | None
+    allowance: Allowance | None
     thinking: int | None
     parallel: bool
     """Whether the request starts before the rule runs."""
     standings: ScopeStandings | None
     """None unless the decision's rules can earn and lose the right to skip the model."""
-    is_stopped: Callable[[], bool]
-    """Whether the mode has become `rule` since, which ends queued background work."""
+    is_paused: Callable[[Tags], bool]
+    """Whether a call has been paused since, which keeps its queued requests from being sent."""
+    is_stopped: Callable[[Tags], bool]
+    """The same for background work, which also ends if its mode has become `rule`."""
     log: LogWriter | None
     sinks: tuple[Sink, ...]
     loading: tuple[FirstLoad, ...]

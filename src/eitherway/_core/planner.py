@@ -1,19 +1,26 @@
 """Builds a decision's plan, and builds it again when anything that went into it has changed."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
 from eitherway._base import settings
-from eitherway._base.labels import Mode
+from eitherway._base.labels import Mode, ModeSetBy
 from eitherway._base.notices import report_error
 from eitherway._base.settings import Settings
 from eitherway._base.waiting import Waiter
 from eitherway._core import answerers, fakes, runtime
+from eitherway._core.budget import Allowance
+from eitherway._core.caching import Cache
 from eitherway._core.definition import Definition
 from eitherway._core.plan import Answerer, Plan, Policy, Sink
 from eitherway._core.policy import choose_route
 from eitherway._models.client import Client
-from eitherway._models.model import ModelLike, model_name
+from eitherway._models.model import ModelLike, as_list, model_names
+from eitherway._store import controls
+from eitherway._store.budgets import Cap
+from eitherway._store.controls import Controls, Tags
+from eitherway._store.counts import DAY
 from eitherway._store.record import stored_name
 from eitherway._store.standings import Scope
 from eitherway._store.writer import LogWriter
@@ -26,70 +33,100 @@ class Overrides(NamedTuple):
     """What `using` has changed."""
 
     mode: Mode | None = None
-    model: ModelLike | None = None
+    models: tuple[ModelLike, ...] | None = None
     deadline: float | None = None
+
+
+class _Plans:
+    """The plans under some controls: a call's tags may put it in a roll-out, or under a pause."""
+
+    def __init__(self, stored: Controls, build: Callable[[Tags], Plan]) -> None:
+        self.untagged = build(None)
+        self.depend_on_tags = bool(stored.rollout or stored.pauses)
+        self._stored, self._build = stored, build
+        self._by_group: dict[tuple[bool, bool], Plan] = {}
+
+    def for_tags(self, tags: Tags) -> Plan:
+        group = self._stored.is_in_rollout(tags), self._stored.is_paused(tags)
+        return self._by_group.get(group) or self._by_group.setdefault(group, self._build(tags))
 
 
 class Planner:
     def __init__(self, definition: Definition, overrides: Overrides) -> None:
         self.definition = definition
         self.overrides = overrides
-        self._cached: tuple[object, Plan] | None = None
+        self._cached: tuple[object, _Plans] | None = None
 
-    def plan(self) -> Plan:
+    def plan(self, tags: Tags) -> Plan:
         now, active, switches = settings.current(), runtime.active, fakes.switches
-        inputs = (now, active, active.stored_modes_changes, switches)
+        inputs = (now, active, active.controls_changes, switches)
         cached = self._cached
-        if cached is None or cached[0] != inputs or cached[1].loading:
+        if cached is None or cached[0] != inputs or cached[1].untagged.loading:
             try:
                 store = active.open_store(now.store)
             except Exception as error:  # The call still gets its answer, with no log.
                 report_error("Opening the store", error)
-                return self._build(now, active, active.open_store(None), switches)
-            cached = self._cached = (inputs, self._build(now, active, store, switches))
-        return cached[1]
+                return self._plans(now, active, active.open_store(None), switches).untagged
+            cached = self._cached = (inputs, self._plans(now, active, store, switches))
+        plans = cached[1]
+        return plans.for_tags(tags) if tags and plans.depend_on_tags else plans.untagged
 
-    async def plan_once_loaded(self, started: float, waiter: Waiter) -> Plan:
+    async def plan_once_loaded(self, tags: Tags, started: float, waiter: Waiter) -> Plan:
         """Wait briefly for the stored state, so that even a first call obeys it."""
-        plan = self.plan()
+        plan = self.plan(tags)
         for load in plan.loading:
             await waiter.wait(load, min(load.until, started + plan.deadline * _LOAD_SHARE))
-        return self.plan()
+        return self.plan(tags)
 
-    def forced_mode(self, now: Settings) -> Mode | None:
-        """The mode that beats a stored one."""
-        return now.mode or self.overrides.mode
+    def mode(self, now: Settings, stored: Controls, tags: Tags) -> Mode:
+        forced = now.mode or self.overrides.mode
+        return forced or stored.mode_for(tags) or self.definition.options.mode
 
-    def model(self, now: Settings) -> ModelLike | None:
-        return self.overrides.model or self.definition.options.model or now.model
+    def models(self, now: Settings) -> tuple[ModelLike, ...]:
+        given = self.overrides.models or self.definition.options.models or now.model
+        return as_list(given) if given else ()
 
     def model_name(self, now: Settings, switches: fakes.Switches) -> str | None:
         if fake := switches.model_for(self.definition.name):
             return fake.name
-        return model_name(model) if (model := self.model(now)) else None
+        return model_names(self.models(now)) or None
 
-    def _mode(self, now: Settings, store: runtime.Store) -> Mode:
-        stored = store.state.modes.get(self.definition.name)
-        return self.forced_mode(now) or stored or self.definition.options.mode
+    def _controls(self, store: runtime.Store) -> Controls:
+        return store.state.controls.get(self.definition.name, controls.NONE)
+
+    def _plans(
+        self, now: Settings, active: runtime.Runtime, store: runtime.Store, switches: fakes.Switches
+    ) -> _Plans:
+        # Taken before the controls are: in the other order, a load could end unseen between them.
+        is_loaded = store.state.loaded.is_set
+        stored = self._controls(store)
+        return _Plans(stored, partial(self._build, now, active, store, switches, is_loaded, stored))
 
     def _build(
-        self, now: Settings, active: runtime.Runtime, store: runtime.Store, switches: fakes.Switches
+        self,
+        now: Settings,
+        active: runtime.Runtime,
+        store: runtime.Store,
+        switches: fakes.Switches,
+        is_loaded: bool,
+        stored: Controls,
+        tags: Tags,
     ) -> Plan:
         definition, options = self.definition, self.definition.options
-        forced = self.forced_mode(now)
-        # Taken before the modes are: in the other order, a load could end unseen between the two.
-        loading = [] if forced or store.state.loaded.is_set else [store.state.loaded]
-        mode = self._mode(now, store)
+        forced = now.mode or self.overrides.mode
+        loading = [] if is_loaded or forced == "rule" else [store.state.loaded]
+        mode, is_paused = self.mode(now, stored, tags), stored.is_paused(tags)
 
-        model, name = self.model(now), self.model_name(now, switches)
-        client = Client(model, active.network) if model else None
+        name = self.model_name(now, switches)
+        clients = tuple(Client(model, active.network) for model in self.models(now))
         answerer: Answerer = answerers.from_hook if options.llm else answerers.from_prompt
-        has_model = bool(client or options.llm) and not now.offline
+        has_model = bool(clients or options.llm) and not now.offline
         if fake := switches.model_for(definition.name):
-            answerer, client, has_model = fake.answer, None, fake.name is not None
+            answerer, clients, has_model = fake.answer, (), fake.name is not None
         forbidden = switches.forbid_models and not fake
 
-        policy: Policy = partial(choose_route, mode, has_model, 0.0 if forbidden else options.audit)
+        audit = 0.0 if forbidden else options.audit
+        policy: Policy = partial(choose_route, mode, has_model, is_paused, audit)
         if forbidden:
             policy = fakes.forbidding_models(policy, definition.name)
 
@@ -102,24 +139,63 @@ class Planner:
                 loading.append(standings.loaded)
 
         sinks: list[Sink] = [_log_sink(store.writer)] if store.writer else []
-        can_start_early = has_model and not (fake or forbidden) and mode in ("llm", "hybrid")
+        will_ask = has_model and mode in ("llm", "hybrid") and not (is_paused or options.cache)
+
+        def is_stopped(tags: Tags) -> bool:
+            latest = self._controls(store)
+            return latest.is_paused(tags) or self.mode(settings.current(), latest, tags) == "rule"
+
         return Plan(
             definition=definition,
             runtime=active,
+            state=store.state,
             mode=mode,
+            mode_set_by=self._mode_set_by(now, stored, tags),
             deadline=self.overrides.deadline or options.deadline,
             policy=policy,
             answerer=answerer,
-            client=client,
+            clients=clients,
             model_name=None if options.llm and not fake else name,
+            cache=_cache(definition, active, store, now),
+            allowance=_allowance(definition, active, store),
             thinking=options.thinking if now.thinking else None,
-            parallel=options.parallel and can_start_early,
+            parallel=options.parallel and will_ask and not (fake or forbidden),
             standings=standings,
-            is_stopped=lambda: self._mode(settings.current(), store) == "rule",
+            is_paused=lambda tags: self._controls(store).is_paused(tags),
+            is_stopped=is_stopped,
             log=store.writer,
             sinks=(*sinks, *switches.sinks_for(definition.name)),
             loading=tuple(loading),
         )
+
+    def _mode_set_by(self, now: Settings, stored: Controls, tags: Tags) -> ModeSetBy | None:
+        if now.mode or self.overrides.mode:
+            return "settings" if now.mode else "using"
+        if stored.rollout:
+            return "inside_rollout" if stored.is_in_rollout(tags) else "outside_rollout"
+        return None
+
+
+def _cache(
+    definition: Definition, active: runtime.Runtime, store: runtime.Store, now: Settings
+) -> Cache | None:
+    options = definition.options
+    if not options.cache:
+        return None
+    seconds = min(options.cache, now.retention_days * DAY)  # No reply outlives its record.
+    is_stored = bool(store.writer) and not options.redact
+    scope = (definition.name, options.version)
+    return Cache(store.replies, active.flights, seconds, is_stored, scope)
+
+
+def _allowance(
+    definition: Definition, active: runtime.Runtime, store: runtime.Store
+) -> Allowance | None:
+    name, budget = definition.name, definition.options.budget
+    if not budget:
+        return None
+    cap = Cap(name, budget.name or name, budget.per, budget.usd, budget.calls)
+    return Allowance(cap, store.ledger, store.state, active.estimates[name])
 
 
 def _log_sink(writer: LogWriter) -> Sink:

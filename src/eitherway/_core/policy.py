@@ -23,13 +23,14 @@ _route = lru_cache(Route)  # There are few routes, and finding one is quicker th
 def choose_route(
     mode: Mode,
     has_model: bool,
+    is_paused: bool,
     audit: float,
     trust: Trust,
     has_answer: bool,
     standing: Standing | None,
     draw: float,
 ) -> Route:
-    """The first three arguments come from the plan, and the rest from the call.
+    """The first four arguments come from the plan, and the rest from the call.
 
     Args:
         audit: The share of skipped calls that the model checks.
@@ -39,14 +40,16 @@ def choose_route(
     """
     if trust == "final":
         return _route("never", "final", 0.0)
-    if mode == "rule" or (mode == "shadow" and not has_model):
+    if mode == "rule" or (mode == "shadow" and (is_paused or not has_model)):
         return _route("never", "mode", 0.0)
     if mode == "shadow":
         return _route("in_background", "mode", 1.0)
     skips = standing.skips if standing else trust == "sure"
     if mode == "auto" and skips:
-        chance = audit if has_model and has_answer else 0.0
+        chance = audit if has_model and has_answer and not is_paused else 0.0
         return _route("in_background" if draw < chance else "never", name_of(trust, skips), chance)
+    if is_paused:
+        return _route("never", "paused", 0.0)
     if not has_model:
         return _route("never", "no_model", 0.0)
     return _route("now", name_of(trust, skips) if mode == "auto" else "mode", 1.0)

@@ -1,18 +1,21 @@
-"""Gets a typed answer from a model: send, validate, accept, and repair if need be."""
+"""Gets a typed answer from one model: send, validate, accept, and repair if need be."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Awaitable, Callable
+from typing import Any, NamedTuple
 
 from eitherway._base.file import File
 from eitherway._base.jsonable import sanitize
 from eitherway._base.notices import warn
 from eitherway._base.waiting import Waiter
 from eitherway._models.answer_type import AnswerType
-from eitherway._models.client import Client, PendingReply
-from eitherway._models.exchange import CallContext, Failure, Message, Reply, Request
+from eitherway._models.client import Client
+from eitherway._models.exchange import Attempt, CallContext, Failure, Message, Reply, Request
 
 Accept = Callable[[Any], Any]
 """Converts a valid answer, or raises `Reject`."""
+
+Send = Callable[[Client, Request, CallContext, Waiter], Awaitable[tuple[Reply, Attempt]]]
+"""`Client.send`, or something that wraps it."""
 
 NO_MODEL = "No model is configured. Set EITHERWAY_MODEL, or pass model=."
 _MAX_ECHO_LENGTH = 50_000
@@ -24,6 +27,21 @@ class Reject(Exception):
 
 class Unavailable(Exception):
     """Raised by an `llm=` hook whose own model is down. It counts towards opening the breaker."""
+
+
+class Question(NamedTuple):
+    """A request, and what makes a reply to it an answer."""
+
+    request: Request
+    answer_type: AnswerType[Any]
+    accept: Accept | None = None
+    repairs: int = 1
+    """Times that a bad answer goes back to the model with its errors."""
+    prose: bool = False
+    """Whether a plain reply will do, where the answer is free text."""
+
+    def parse(self, text: str) -> Any:
+        return self.answer_type.parse(text, prose=self.prose)
 
 
 def build_request(
@@ -41,36 +59,24 @@ def build_request(
 
 async def ask(
     client: Client,
-    request: Request,
-    answer_type: AnswerType[Any],
+    question: Question,
     context: CallContext,
     waiter: Waiter,
-    *,
-    repairs: int,
-    prose: bool = False,
-    accept: Accept | None = None,
-    pending: PendingReply | None = None,
-) -> Any:
-    """Return one model's accepted answer, or raise `Failure` or `DeadlineExceeded`.
-
-    Args:
-        repairs: Times that a bad answer goes back to the model with its errors.
-        prose: Whether a plain reply will do, where the answer is free text.
-        pending: The reply to `request`, if that has been sent already.
-    """
-    context.model = client.name
-    sending = pending.result(waiter) if pending else client.send(request, context, waiter)
+    send: Send = Client.send,
+) -> tuple[Any, Reply]:
+    """Return the accepted answer and its reply, or raise `Failure` or `DeadlineExceeded`."""
+    request, repairs = question.request, question.repairs
     while True:
-        reply, attempt = await sending
+        reply, attempt = await send(client, request, context, waiter)
         is_unsure = False
         try:
-            answer = answer_type.parse(_complete_text(reply), prose=prose)
+            answer = question.parse(_complete_text(reply))
             if is_unsure := _is_unsure(client, reply):
                 limit = f"under min_confidence={client.min_confidence:g}"
                 raise Failure(
                     "rejected", f"The model's confidence was {reply.confidence:.3g}, {limit}."
                 )
-            value = accepted(answer, accept)
+            return accepted(answer, question.accept), reply
         except Failure as failure:
             attempt.fail(failure, reply.text)
             # A refusal or a doubt would be repeated, and a long answer would be cut off again.
@@ -79,13 +85,6 @@ async def ask(
             # A validation error quotes only the schema, whose words a header's value may match.
             problem = failure.unmasked if failure.reason == "invalid" else failure.detail
             request, repairs = _repair_request(request, reply.text, problem), repairs - 1
-            sending = client.send(request, context, waiter)
-        else:
-            if reply.confidence is not None:
-                context.confidence = min(
-                    reply.confidence, 1.0 if context.confidence is None else context.confidence
-                )
-            return value
 
 
 def _is_unsure(client: Client, reply: Reply) -> bool:

@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from time import monotonic, time_ns
 from typing import Any
 
@@ -10,6 +11,8 @@ from eitherway._base.jsonable import snapshot
 from eitherway._base.labels import Trust
 from eitherway._base.waiting import EventLoop
 from eitherway._core import telemetry
+from eitherway._core.budget import Meter
+from eitherway._core.caching import CacheUse
 from eitherway._core.model_result import ModelResult, Status
 from eitherway._core.outcome import Outcome, new_id
 from eitherway._core.plan import Plan
@@ -33,7 +36,7 @@ class Run:
     input: dict[str, Any]
     """A snapshot of the arguments to send and log, taken before the rule can change them."""
     _created_ns: int
-    _tags: dict[str, Any] | None
+    tags: dict[str, Any] | None
     _args: tuple[Any, ...]
     _kwargs: dict[str, Any]
 
@@ -48,6 +51,9 @@ class Run:
     # Only for calls that ask the model.
     early_request: tuple[Request, PendingReply] | None
     result: ModelResult | None
+    cache: CacheUse | None
+    """None in background work, which exists to get a fresh answer."""
+    meter: Meter | None
     caller_loop: EventLoop | None
     """In background work, the loop of the async caller that it came from."""
     size: int
@@ -67,9 +73,10 @@ class Run:
         started: float,
     ) -> None:
         self.plan, self.started, self._created_ns = plan, started, time_ns()
-        self._tags, self._args, self._kwargs = tags, args, kwargs
+        self.tags, self._args, self._kwargs = tags, args, kwargs
         self.input = plan.definition.parameters.visible(args, kwargs)
         self.early_request = self.result = self.caller_loop = self._context = self._arguments = None
+        self.cache = plan.cache and CacheUse(plan.cache)
 
     def set_ruling(self, returned: object) -> None:
         plan = self.plan
@@ -96,7 +103,7 @@ class Run:
     @property
     def context(self) -> CallContext:
         if self._context is None:
-            self._context = CallContext(self._until(), self.plan.definition.name)
+            self._context = self._new_context(in_background=False)
         return self._context
 
     def detach(self) -> None:
@@ -111,13 +118,8 @@ class Run:
 
     def restart_in_background(self) -> None:
         """Give background work a whole deadline of its own, from now."""
-        self.started = monotonic()
-        self._context = CallContext(
-            self._until(),
-            self.plan.definition.name,
-            in_background=True,
-            is_stopped=self.plan.is_stopped,
-        )
+        self.started, self.cache = monotonic(), None
+        self._context = self._new_context(in_background=True)
 
     def cancel(self) -> ModelResult | None:
         """Cancel the request that was started before the rule, if there is one."""
@@ -132,9 +134,8 @@ class Run:
             attempt.result = attempt.result or ("timeout" if status == "timeout" else "cancelled")
         if reporter := telemetry.reporter():
             reporter.report_attempts(self.plan.definition.name, attempts)
-        return ModelResult.of(
-            self.context.model or self.plan.model_name, status, self.started, attempts
-        )
+        model = self.context.model or self.plan.model_name
+        return ModelResult.of(model, self.context.models, status, self.started, attempts)
 
     def finish(self, route: Route) -> Outcome[Any]:
         """Return the call's outcome, and keep its record for the log."""
@@ -150,7 +151,7 @@ class Run:
             "elapsed": monotonic() - self.started,
         }
         if result:
-            fields.update(result.for_outcome())
+            fields.update(result.for_outcome(self.plan.state.prices))
         elif route.reason == "no_model":
             fields["detail"] = NO_MODEL
         values = (
@@ -165,21 +166,26 @@ class Run:
             self.trust,
             ruling.score,
             fields["elapsed"],
-            route.chance,
+            0.0 if result and result.status == "cached" else route.chance,
             definition.basis,
             self.input,
             self.rule_value,
-            self._tags,
+            self.tags,
+            self.plan.mode_set_by,
             result.for_log() if result else None,
             route.ask == "in_background",
             definition.options.redact,
+            self.cache.replies_to_store() if self.cache else (),
         )
         self.record = tuple.__new__(Record, values)  # `Record(*values)` at a third of the cost.
         return frozen(Outcome, fields)
 
-    def _until(self) -> float:
-        deadline = self.plan.deadline
-        return self.started + deadline - min(_MARGIN_SECONDS, deadline * _MARGIN_SHARE)
+    def _new_context(self, *, in_background: bool) -> CallContext:
+        plan, deadline = self.plan, self.plan.deadline
+        until = self.started + deadline - min(_MARGIN_SECONDS, deadline * _MARGIN_SHARE)
+        is_stopped = partial(plan.is_stopped if in_background else plan.is_paused, self.tags)
+        self.meter = plan.allowance and Meter(plan.allowance, until, in_background=in_background)
+        return CallContext(until, plan.definition.name, in_background, is_stopped, self.meter)
 
 
 def _copied(value: Any) -> Any:

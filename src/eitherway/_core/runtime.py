@@ -4,7 +4,7 @@ import atexit
 import contextlib
 import math
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from time import monotonic
 from typing import NamedTuple
@@ -16,18 +16,26 @@ from eitherway._base.settings import Location
 from eitherway._base.threads import join
 from eitherway._base.waiting import EventLoop, async_waiter
 from eitherway._core.background import Background, Task
+from eitherway._core.budget import Estimate
 from eitherway._core.exits import EXIT_SECONDS, cover_abrupt_exits, restore_sigterm
+from eitherway._core.flights import Flights
 from eitherway._models import network
 from eitherway._store import drivers, sqlite
 from eitherway._store.connection import LOCK_TIMEOUT_SECONDS
+from eitherway._store.ledger import Ledger
+from eitherway._store.reply_cache import ReplyCache
 from eitherway._store.state import StoredState
 from eitherway._store.writer import LogWriter
+
+_LEDGER_EXIT_SECONDS = 1.0
 
 
 class Store(NamedTuple):
     state: StoredState
     writer: LogWriter | None
     """None with the log off."""
+    replies: ReplyCache
+    ledger: Ledger
 
 
 class Runtime:
@@ -37,14 +45,17 @@ class Runtime:
         self.loops = Loops()
         self.network = network.Network(self.loops)
         self.background = Background()
+        self.flights = Flights()
+        self.estimates: defaultdict[str, dict[str, Estimate]] = defaultdict(dict)
+        """For budgets, by decision and model."""
         self.blocked_loops: list[EventLoop | None] = []
         """Apps' loops that are stuck in `flush`, so that no background work may wait for them."""
         self.failed_audits: Counter[str] = Counter()
         """In a row, by decision."""
         self.shared_objects: dict[str, set[int]] = {}
         """By decision, the ids of what its last background call kept alive without copying."""
-        self.stored_modes_changes = 0
-        """Goes up when a stored mode changes, which tells planners to plan again."""
+        self.controls_changes = 0
+        """Goes up when a stored mode, roll-out or pause changes, so that planners plan again."""
         self._stores: dict[Location | None, Store] = {}
         self._closed = False
 
@@ -52,11 +63,12 @@ class Runtime:
         if location not in self._stores:
             if location:
                 cover_abrupt_exits(lambda seconds: active.drain(seconds), forked=bool(_inherited))
-            state = StoredState(location, self._count_mode_change)
+            replies = ReplyCache(location)
+            state = StoredState(location, self._count_controls_change, replies.clear)
             writer = LogWriter(location, state) if location else None
             if writer and self._closed:
                 writer.close()
-            self._stores.setdefault(location, Store(state, writer))
+            self._stores.setdefault(location, Store(state, writer, replies, Ledger(location)))
         store = self._stores[location]
         store.state.start()
         return store
@@ -72,7 +84,8 @@ class Runtime:
         until = math.inf if timeout is None else monotonic() + timeout
         compared = self._wait_for_background(until)
         written = [writer.flush(until, LOCK_TIMEOUT_SECONDS) for writer in self._writers()]
-        return compared and all(written)
+        charged = self._flush_ledgers(min(until, monotonic() + LOCK_TIMEOUT_SECONDS))
+        return compared and all(written) and charged
 
     def drain(self, seconds: float) -> None:
         """Before an exit: give background work some seconds, cancel the rest, and write the log."""
@@ -82,12 +95,18 @@ class Runtime:
             store.state.stop_waiting_for_audits()
         for writer in self._writers():
             writer.drain()
+        self._flush_ledgers(monotonic() + _LEDGER_EXIT_SECONDS)
 
     def close(self) -> None:
         """Drain, and stop every thread."""
         self.drain(EXIT_SECONDS)
         self._closed = True
-        parts = [part for store in list(self._stores.values()) for part in store if part]
+        parts = [
+            part
+            for store in list(self._stores.values())
+            for part in (store.state, store.writer, store.replies.worker, store.ledger.worker)
+            if part
+        ]
         for part in parts:
             part.close()
         self.background.release_threads()
@@ -104,8 +123,12 @@ class Runtime:
     def _writers(self) -> list[LogWriter]:
         return [store.writer for store in list(self._stores.values()) if store.writer]
 
-    def _count_mode_change(self) -> None:
-        self.stored_modes_changes += 1
+    def _flush_ledgers(self, until: float) -> bool:
+        flushed = [store.ledger.flush(until) for store in list(self._stores.values())]
+        return all(flushed)
+
+    def _count_controls_change(self) -> None:
+        self.controls_changes += 1
 
 
 active = Runtime()

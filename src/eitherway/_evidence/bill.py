@@ -1,4 +1,4 @@
-"""What a decision's calls to the model cost, and what its rules saved."""
+"""What a decision's calls to the model cost, and what its rules and its cache saved."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,33 @@ class Bill:
     unknown_calls: int
     unpriced_models: list[str]
     avoided: float | None
-    """Skipped calls, less audited ones, times the mean cost of a priced call."""
+    """Skipped and cached calls, less audited ones, times the mean cost of a priced call."""
+
+
+@dataclass
+class ModelBill:
+    model: str
+    answered: int = 0
+    """Fresh answers that were accepted, with those to shadow calls and audits."""
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0.0
+
+
+def by_model(summary: Summary, own_prices: dict[str, feedback.Price]) -> list[ModelBill]:
+    """The models that were sent a request, the busiest first."""
+    bills: dict[str, ModelBill] = {}
+    for (model, day), spending in summary.spending.items():
+        if spending.requests:
+            one = bills.setdefault(model, ModelBill(model))
+            one.answered += spending.answered
+            one.requests += spending.requests
+            one.input_tokens += spending.input_tokens
+            one.output_tokens += spending.output_tokens
+            cost = cost_of(spending, model, day + counts.DAY / 2, own_prices)
+            one.cost = None if cost is None or one.cost is None else one.cost + cost
+    return sorted(bills.values(), key=lambda one: (-one.requests, one.model))
 
 
 def bill(summary: Summary, own_prices: dict[str, feedback.Price]) -> Bill:
@@ -29,7 +55,7 @@ def bill(summary: Summary, own_prices: dict[str, feedback.Price]) -> Bill:
                 total += cost
                 priced_calls += spending.consulted - spending.unmetered
     consulted = summary.spent("consulted")
-    skipped = sum(summary.reasons[reason] for reason in SKIPS) - summary.audited
+    skipped = sum(summary.reasons[reason] for reason in (*SKIPS, "cached")) - summary.audited
     avoided = skipped * total / priced_calls if priced_calls else None
     return Bill(
         known=total if priced_calls or not consulted else None,

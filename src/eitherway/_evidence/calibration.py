@@ -2,6 +2,7 @@
 
 import time
 from bisect import bisect_left
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -11,6 +12,7 @@ from eitherway._evidence.cost import Spending, cost_of
 from eitherway._evidence.sampling import in_subsample
 from eitherway._evidence.thresholds import Point, curve_of, lowest_safe
 from eitherway._store.feedback import Price
+from eitherway._store.record import from_text
 from eitherway._store.scored import ScoredCall
 
 
@@ -47,10 +49,10 @@ def calibrate(
 ) -> Calibration:
     """Find the lowest safe threshold. `logged` must be oldest first, and not empty."""
     calls = [call for call in logged if call.basis == logged[-1].basis]
-    model = next((call.model for call in reversed(calls) if call.agrees is not None), None)
+    model = next((call.asked for call in reversed(calls) if call.agrees is not None), None)
 
     def compared(subset: Sequence[ScoredCall]) -> list[ScoredCall]:
-        return [call for call in subset if call.agrees is not None and call.model == model]
+        return [call for call in subset if call.agrees is not None and call.asked == model]
 
     in_auto = _since_audits_began([call for call in calls if call.mode == "auto"])
     min_chance = min((call.compare_chance for call in in_auto if call.compare_chance), default=1)
@@ -61,7 +63,7 @@ def calibrate(
 
     current = compared(calls)
     scores = sorted(call.score for call in calls)
-    dollars = _mean_cost(current, model, prices)
+    dollars = _mean_cost(current, prices)
     seconds = fmean(call.llm_elapsed or 0.0 for call in current) if current else 0.0
 
     def level(point: Point) -> Level:
@@ -93,16 +95,16 @@ def _since_audits_began(calls: Sequence[ScoredCall]) -> Sequence[ScoredCall]:
     return calls[next((index for index, _ in skips if index > unaudited), len(calls)) :]
 
 
-def _mean_cost(
-    calls: Sequence[ScoredCall], model: str | None, prices: Mapping[str, Price]
-) -> float | None:
+def _mean_cost(calls: Sequence[ScoredCall], prices: Mapping[str, Price]) -> float | None:
     metered = [call for call in calls if call.calls and call.input_tokens is not None]
-    if not (model and metered):
-        return None
-    spending = Spending(
-        requests=sum(call.calls or 0 for call in metered),
-        input_tokens=sum(call.input_tokens or 0 for call in metered),
-        output_tokens=sum(call.output_tokens or 0 for call in metered),
-    )
-    cost = cost_of(spending, model, time.time(), prices)
-    return None if cost is None else cost / len(metered)
+    usage: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for call in metered:
+        totals = {
+            "requests": call.calls,
+            "input_tokens": call.input_tokens,
+            "output_tokens": call.output_tokens,
+        }
+        for model, counts in (from_text(call.usage_by_model) or {call.model or "": totals}).items():
+            usage[model].update(counts)
+    costs = [cost_of(Spending(**used), model, time.time(), prices) for model, used in usage.items()]
+    return sum(filter(None, costs)) / len(metered) if metered and None not in costs else None

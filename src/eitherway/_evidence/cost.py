@@ -1,12 +1,18 @@
 """What a model's tokens cost, in US dollars."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
+from eitherway._models.exchange import Tokens, count_tokens
 from eitherway._store.feedback import Price
+from eitherway._store.record import TOKEN_MEASURES
+
+# Listed prices change with the time of day and the size of a request, in steps no finer than these.
+_TIME_STEP, _SIZE_STEP = 1800, 1000
 
 
 @dataclass(slots=True)
@@ -20,45 +26,93 @@ class Spending:
     output_tokens: int = 0
     cache_read_tokens: int = 0  # Both are part of `input_tokens`.
     cache_write_tokens: int = 0
+    answered: int = 0  # Consulted calls whose answer this model gave.
+
+
+class _Rates(NamedTuple):
+    """US dollars for one of each."""
+
+    input: float
+    output: float
+    cache_read: float
+    cache_write: float
+    request: float = 0.0
 
 
 def cost_of(spending: Spending, model: str, at: float, own: Mapping[str, Price]) -> float | None:
     """Price the known tokens, by the user's `own` prices first. None if the price is unknown."""
+    cached = spending.cache_read_tokens, spending.cache_write_tokens
+    tokens = Tokens(spending.input_tokens, spending.output_tokens, *cached)
+    return cost_of_tokens(tokens, model, at, own, max(1, spending.requests - spending.unmetered))
+
+
+def cost_of_tokens(
+    tokens: Tokens, model: str, at: float, own: Mapping[str, Price], requests: int = 1
+) -> float | None:
     if model in own:
         usd_in, usd_out = own[model]
-        return (spending.input_tokens * usd_in + spending.output_tokens * usd_out) / 1e6
-    if not model or model.startswith(("local:", "ollama:")):
+        return (tokens.input * usd_in + tokens.output * usd_out) / 1e6
+    # Priced as requests of the mean size: the whole sum would fall in a long-context tier.
+    size = max(1, -(-tokens.input // (requests * _SIZE_STEP))) * _SIZE_STEP
+    if (rates := _listed_rates(model, int(at // _TIME_STEP) * _TIME_STEP, size)) is None:
         return None
-    for provider, name in _listings(model):
-        with contextlib.suppress(LookupError, ValueError):
-            return _listed_cost(spending, provider, name, datetime.fromtimestamp(at, UTC))
+    uncached = tokens.input - tokens.cache_read - tokens.cache_write
+    counts = (uncached, *tokens[1:], requests)
+    return sum(count * rate for count, rate in zip(counts, rates, strict=True))
+
+
+def total_cost(
+    attempts: Iterable[tuple[str, Tokens | None]], at: float, own: Mapping[str, Price]
+) -> float | None:
+    """The cost of the tokens that were reported, as `Usage` sums them. An error costs nothing."""
+    costs, some_unknown = [], False
+    for model, tokens in attempts:
+        if tokens is None:
+            some_unknown = True
+        elif any(tokens):
+            if (cost := cost_of_tokens(tokens, model, at, own)) is None:
+                return None
+            costs.append(cost)
+    return None if some_unknown and not costs else sum(costs, 0.0)
+
+
+def with_costs(record: dict[str, Any], own: Mapping[str, Price]) -> dict[str, Any]:
+    """Add `cost` to a record's attempts. It is not stored, as a new price applies to the past."""
+    for attempt in record["attempts"]:
+        if isinstance(attempt, dict):  # `redact` may have left anything.
+            tokens = count_tokens(*map(attempt.get, TOKEN_MEASURES))
+            model = str(attempt.get("model") or record["model"] or "")
+            at = datetime.fromisoformat(record["created_at"]).timestamp()
+            attempt["cost"] = total_cost([(model, tokens)], at, own)
+    return record
+
+
+@lru_cache(maxsize=4096)
+def _listed_rates(model: str, at: int, size: int) -> _Rates | None:
+    if model and not model.startswith(("local:", "ollama:")):
+        for provider, name in _listings(model):
+            with contextlib.suppress(LookupError, ValueError):
+                return _rates_from(provider, name, datetime.fromtimestamp(at, UTC), size)
     return None
 
 
-def _listed_cost(spending: Spending, provider: str | None, name: str, when: datetime) -> float:
+def _rates_from(provider: str | None, name: str, when: datetime, size: int) -> _Rates:
     import genai_prices  # It reads its bundled data, and fetches nothing.
 
-    # Priced as requests of the mean size: the whole sum would fall in a long-context tier.
-    requests = max(1, spending.requests - spending.unmetered)
-    mean_input, mean_output = (
-        -(-tokens // requests) for tokens in (spending.input_tokens, spending.output_tokens)
-    )
-
     def price(**cached: int) -> Any:
-        usage = genai_prices.Usage(input_tokens=mean_input, output_tokens=mean_output, **cached)
+        usage = genai_prices.Usage(input_tokens=size, output_tokens=1, **cached)
         return genai_prices.calc_price(
             usage, name, provider_id=provider, genai_request_timestamp=when
         )
 
-    plain, read, written = price(), spending.cache_read_tokens, spending.cache_write_tokens
-    for_input = float(plain.input_price) * (spending.input_tokens - read - written)
-    if read:
-        for_input += float(price(cache_read_tokens=mean_input).input_price) * read
-    if written:
-        for_input += float(price(cache_write_tokens=mean_input).input_price) * written
-    for_output = float(plain.output_price) * spending.output_tokens
-    fees = float(plain.total_price - plain.input_price - plain.output_price) * requests
-    return for_input / max(1, mean_input) + for_output / max(1, mean_output) + fees
+    plain = price()
+    return _Rates(
+        float(plain.input_price) / size,
+        float(plain.output_price),
+        float(price(cache_read_tokens=size).input_price) / size,
+        float(price(cache_write_tokens=size).input_price) / size,
+        float(plain.total_price - plain.input_price - plain.output_price),
+    )
 
 
 def _listings(model: str) -> Iterator[tuple[str | None, str]]:

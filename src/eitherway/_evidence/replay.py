@@ -127,6 +127,8 @@ class Replay:
         """List the judges that have an answer for this record, the most trusted first."""
         agrees = self.agrees or self.is_same
         old, llm, verdict = record["rule_value"], record.get("llm_value"), record.get("verdict")
+        if record.get("llm_result") == "cached":  # That reply counts once, where it was fresh.
+            llm = None
 
         def judge_by(judge: str, expected: Any) -> _Judge:
             return judge, expected, lambda value: agrees(value, expected)

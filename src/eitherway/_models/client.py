@@ -1,11 +1,13 @@
 """Sends one request to one model."""
 
 import asyncio
+import contextlib
 from collections.abc import Awaitable
 from fnmatch import fnmatchcase
-from functools import partial
+from functools import cached_property, partial
 from time import monotonic
 
+from eitherway._base.jsonable import snapshot
 from eitherway._base.waiting import ASYNCIO, AsyncioJob, DeadlineExceeded, Job, Waiter
 from eitherway._models.exchange import Attempt, CallContext, Failure, Reply, Request
 from eitherway._models.model import Model, ModelLike, model_name, works_on_any_loop
@@ -19,10 +21,25 @@ class Client:
 
     def __init__(self, model: ModelLike, network: Network) -> None:
         self.name = model_name(model)
-        self.min_confidence = model.min_confidence if isinstance(model, Model) else None
+        self.min_confidence, self.timeout, self._rpm = (
+            (model.min_confidence, model.timeout, model.rpm)
+            if isinstance(model, Model)
+            else (None, None, None)
+        )
         self._model = model
         self._network = network
         self._works_on_any_loop = works_on_any_loop(model)
+
+    @cached_property
+    def identity(self) -> str:
+        """All that could change the model's reply, or whose account it is for. It holds secrets."""
+        names = ("base_url", "api_key", "max_tokens", "min_confidence", "headers", "extra_body")
+        model = self._model
+        if isinstance(model, str):  # From the environment, and the same as if given in code.
+            with contextlib.suppress(ValueError):
+                model = Model(model)
+        given = [getattr(model, name, None) for name in (*names, "settings")]
+        return repr([self.name, snapshot(given)])
 
     async def send(
         self, request: Request, context: CallContext, waiter: Waiter
@@ -43,23 +60,33 @@ class Client:
             app_loop.distrust()
             raise DeadlineExceeded from None
 
-    def start(self, request: Request, context: CallContext) -> PendingReply:
-        """Start a request on the network loop, so that the calling thread is free to go on."""
+    def start(
+        self, request: Request, context: CallContext, *, until: float | None = None
+    ) -> PendingReply:
+        """Start a request on the network loop, so that the calling thread is free to go on.
+
+        Args:
+            until: When to cancel it, if not at the call's deadline.
+        """
         if monotonic() >= context.until:
             raise DeadlineExceeded
         try:
-            loop = self._network.loops.get("network")
-            return AsyncioJob(loop, partial(self._send_here, request, context), context.until)
+            send = partial(self._send_here, request, context)
+            return AsyncioJob(self._network.loops.get("network"), send, until or context.until)
         except (RuntimeError, OSError) as error:  # Out of threads or files, or Python is exiting.
             raise Failure("unavailable", f"No request can be sent: {error}") from None
 
     def _send_here(
         self, request: Request, context: CallContext, count_timeout: bool = True
     ) -> Awaitable[tuple[Reply, Attempt]]:
+        if context.meter:
+            context.meter.check(self.name)
         provider, endpoint = self._network.resolve(self._model)
         provider.check(request)
         for file in request.files:
             if not any(fnmatchcase(file.media_type, kind) for kind in provider.media_types):
                 takes = ", ".join(provider.media_types) or "no files"
                 raise Failure("misconfigured", f"{self.name} takes {takes}, not {file.media_type}.")
-        return endpoint.send(self.name, provider, request, context, count_timeout=count_timeout)
+        return endpoint.send(
+            self.name, provider, request, context, rpm=self._rpm, count_timeout=count_timeout
+        )

@@ -1,7 +1,8 @@
-"""One model on one server: its queue, its circuit breakers and its retries."""
+"""One model on one server: its queue, its circuit breakers, its pace and its retries."""
 
 import asyncio
 import time
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Hashable
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from eitherway._models.exchange import (
     Stopped,
     Tokens,
 )
+from eitherway._models.pacing import Pacer
 from eitherway._models.semaphore import Semaphore
 
 MAX_ATTEMPTS = 3
@@ -39,6 +41,8 @@ class Endpoint:
         self._breakers = Breakers(address)
         self._backoffs: dict[Hashable, SharedBackoff] = {}
         """For each account that has been rate limited."""
+        self._pacers: defaultdict[Hashable, Pacer] = defaultdict(Pacer)
+        """For each account that has an `rpm`."""
 
     async def send(
         self,
@@ -47,6 +51,7 @@ class Endpoint:
         request: Request,
         context: CallContext,
         *,
+        rpm: float | None = None,
         count_timeout: bool = True,
     ) -> tuple[Reply, Attempt]:
         """Get a reply, or raise `Failure` or `DeadlineExceeded`. Cancel this at the deadline.
@@ -68,7 +73,7 @@ class Endpoint:
             if not breaker.allow(now, timeout, input_hash):
                 raise breaker.refusal()
             try:
-                answered = await self._with_retries(model, provider, request, context)
+                answered = await self._with_retries(model, provider, request, context, rpm)
             except (Failure, asyncio.CancelledError) as error:
                 if count_timeout or isinstance(error, Failure):
                     self._update_breaker(context, error, timeout, input_hash)
@@ -80,54 +85,98 @@ class Endpoint:
                 queue.release()
 
     async def _with_retries(
-        self, model: str, provider: Provider, request: Request, context: CallContext
+        self,
+        model: str,
+        provider: Provider,
+        request: Request,
+        context: CallContext,
+        rpm: float | None,
     ) -> tuple[Reply, Attempt]:
         started, tries = self._now(), 0
         while True:
             if backoff := self._backoffs.get(provider.account):
-                await self._wait_for_turn(backoff, started, context.until)
+                await self._wait_out(backoff, started, context)
+            if rpm:
+                await self._keep_pace(self._pacers[provider.account], rpm, context)
             if context.is_stopped():
                 raise Stopped
-            tries += 1
+            settle = await context.meter.admit(model, request) if context.meter else None
             context.attempts.append(attempt := Attempt(model, self._now(), server=provider.server))
             try:
-                reply = await provider.complete(request)
+                return await self._complete(provider, request, attempt), attempt
             except Failure as failure:
-                now = attempt.ended = self._now()
-                attempt.fail(failure)
-                attempt.replied = failure.replied
-                if failure.reason != "invalid":  # An error is not billed; an unread reply is.
-                    attempt.tokens = Tokens(0, 0)
                 if failure.retry_with:
-                    request, tries = failure.retry_with, tries - 1
+                    request = failure.retry_with
                     continue
-                resume_at = now + failure.retry_after + own_pause(tries)
-                if failure.reason == "rate_limited":
-                    backoff = self._backoffs.setdefault(provider.account, SharedBackoff())
-                    backoff.refused(attempt.started, now, failure)
-                    retry = backoff.is_worth_waiting(resume_at, started, context.until)
-                else:
-                    retry = failure.reason == "unavailable" and tries < MAX_ATTEMPTS
-                # The next try is likely to take as long as this one did.
-                ends_at = resume_at + max(now - attempt.started, MIN_ATTEMPT_SECONDS)
-                if not retry or ends_at > context.until:
+                tries += 1
+                pause = self._pause_before_retry(
+                    failure, provider, attempt, tries, started, context
+                )
+                if pause is None:
                     raise
-                await self._sleep(resume_at - now)
-            else:
-                attempt.ended, attempt.replied = self._now(), True
-                attempt.result, attempt.tokens = "answered", reply.tokens
-                attempt.form = reply.form
-                attempt.response_model = reply.model if isinstance(reply.model, str) else None
-                if backoff := self._backoffs.get(provider.account):
-                    backoff.accepted()
-                return reply, attempt
+            finally:
+                if settle:
+                    settle(attempt)
+            await self._sleep(pause)
 
-    async def _wait_for_turn(self, backoff: SharedBackoff, started: float, until: float) -> None:
+    async def _complete(self, provider: Provider, request: Request, attempt: Attempt) -> Reply:
+        """Send the request once, and note in `attempt` what became of it."""
+        try:
+            reply = await provider.complete(request)
+        except Failure as failure:
+            attempt.fail(failure)
+            attempt.ended, attempt.replied = self._now(), failure.replied
+            if failure.reason != "invalid":  # An error is not billed; an unread reply is.
+                attempt.tokens = Tokens(0, 0)
+            raise
+        attempt.ended, attempt.replied = self._now(), True
+        attempt.result, attempt.tokens, attempt.form = "answered", reply.tokens, reply.form
+        attempt.response_model = reply.model if isinstance(reply.model, str) else None
+        if backoff := self._backoffs.get(provider.account):
+            backoff.accepted()
+        if pacer := self._pacers.get(provider.account):
+            pacer.time_reply(attempt.ended - attempt.started)
+        return reply
+
+    def _pause_before_retry(
+        self,
+        failure: Failure,
+        provider: Provider,
+        attempt: Attempt,
+        tries: int,
+        started: float,
+        context: CallContext,
+    ) -> float | None:
+        """None if the request is not worth sending again."""
+        now, pause = self._now(), failure.retry_after + own_pause(tries)
+        if failure.reason == "rate_limited":
+            backoff = self._backoffs.setdefault(provider.account, SharedBackoff())
+            backoff.refused(attempt.started, now, failure)
+            may_help = backoff.is_worth_waiting(now + pause, started, context.until)
+        else:
+            may_help = failure.reason == "unavailable" and tries < MAX_ATTEMPTS
+        # The next try is likely to take as long as this one did.
+        has_time = now + pause + max(now - attempt.started, MIN_ATTEMPT_SECONDS) <= context.until
+        return pause if may_help and has_time and not context.can_fail_over else None
+
+    async def _wait_out(self, backoff: SharedBackoff, started: float, context: CallContext) -> None:
         while not backoff.try_turn(now := self._now()):
-            if not backoff.is_worth_waiting(now, started, until):
+            if context.can_fail_over or not backoff.is_worth_waiting(now, started, context.until):
                 wait = f"{self._address} is rate limited for {backoff.until - now:.1f} s more."
                 raise Failure("rate_limited", f"{wait} {backoff.detail}", replied=False)
             await self._sleep(backoff.until - now)
+
+    async def _keep_pace(self, pacer: Pacer, rpm: float, context: CallContext) -> None:
+        now = self._now()
+        latest = pacer.latest_turn(now, context.until)
+        # Background work takes only a turn that has come, and so books none that callers need.
+        while (turn := pacer.reserve(rpm, now, now if context.in_background else latest)) is None:
+            if pacer.free_at > latest:
+                wait = f"The next turn at {self._address} is in {pacer.free_at - now:.1f} s"
+                raise Failure("rate_limited", f"{wait}, at rpm={rpm:g}.", replied=False)
+            await self._sleep(pacer.free_at - now)
+            now = self._now()
+        await self._sleep(turn - now)
 
     def _update_breaker(
         self, context: CallContext, error: BaseException | None, timeout: float, input_hash: int

@@ -2,7 +2,7 @@
 
 from asyncio import AbstractEventLoop
 from base64 import b64encode
-from collections.abc import Callable, Hashable
+from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol, TypedDict
 
@@ -93,7 +93,7 @@ class Failure(Exception):
 
 
 class Stopped(Exception):
-    """A request was not sent, because the operator has turned the model off."""
+    """A request was not sent, because the operator has paused or turned off the model."""
 
 
 @dataclass(slots=True)
@@ -118,6 +118,16 @@ class Attempt:
         self.refused_text = excerpt(text, 2000) if text else None
 
 
+class Meter(Protocol):
+    """Holds one call's requests to a budget."""
+
+    def check(self, model: str) -> None:
+        """Raise `Failure` if it is known already that no request may go to this model."""
+
+    def admit(self, model: str, request: Request) -> Awaitable[Callable[[Attempt], None]]:
+        """Reserve one request, or raise `Failure`. Call the result with the finished attempt."""
+
+
 @dataclass(slots=True)
 class CallContext:
     """What all the requests of one call share."""
@@ -127,12 +137,22 @@ class CallContext:
     decision: str = ""
     in_background: bool = False
     is_stopped: Callable[[], bool] = lambda: False
-    """Whether the operator has turned the model off since the call began."""
+    """Whether the operator has paused or turned off the model since the call began."""
+    meter: Meter | None = None
+    can_fail_over: bool = False
+    """Whether another model comes next, which is a better bet than a retry."""
     attempts: list[Attempt] = field(default_factory=list)
     model: str | None = None
-    """The last model that was asked."""
+    """The model that answered, or else the last that was asked."""
+    models: str | None = None
+    """The list that it was one of."""
     confidence: float | None = None
     """In the accepted answer. Of several answers, the lowest."""
+
+    def answered_by(self, model: str, confidence: float | None) -> None:
+        self.model = model
+        if confidence is not None:
+            self.confidence = min(confidence, 1.0 if self.confidence is None else self.confidence)
 
 
 @dataclass

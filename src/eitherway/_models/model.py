@@ -1,9 +1,10 @@
 """How a user names a model."""
 
 import json
+import math
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Protocol
 
@@ -23,6 +24,8 @@ class Model:
         base_url: The server, written as for the vendor's own client.
         api_key: The key. It is never logged or shown.
         max_tokens: The longest answer, not counting a decision's `thinking` budget.
+        timeout: The most seconds that it may take of a call's deadline.
+        rpm: Requests a minute from this process, evenly spaced.
         min_confidence: From 0 to 1. An answer that the model is less sure of counts as `rejected`.
         headers: Added to each request. Their values are masked like the key.
         extra_body: Merged into each request's JSON. A value of None removes that field.
@@ -33,6 +36,8 @@ class Model:
     base_url: str | None = field(default=None, repr=False)
     api_key: str | None = field(default=None, repr=False)
     max_tokens: int = 4096
+    timeout: float | None = None
+    rpm: float | None = None
     min_confidence: float | None = None
     headers: Mapping[str, str] | None = field(default=None, repr=False, hash=False)
     extra_body: Mapping[str, Any] | None = field(default=None, repr=False, hash=False)
@@ -43,6 +48,10 @@ class Model:
                 raise TypeError(f"{option} must be a string.")
         if not isinstance(self.max_tokens, int) or self.max_tokens < 1:
             raise ValueError(f"max_tokens must be a whole number from 1, not {self.max_tokens!r}.")
+        for option, example in (("timeout", "1.5 seconds"), ("rpm", "500 requests a minute")):
+            given = getattr(self, option)
+            if given is not None and not (type(given) in (int, float) and 0 < given < math.inf):
+                raise ValueError(f"{option} must be above 0, such as {example}, not {given!r}.")
         confidence = self.min_confidence
         if confidence is not None and not (
             type(confidence) in (int, float) and 0 <= confidence <= 1
@@ -101,9 +110,24 @@ class PydanticAIModel(Protocol):
 
 
 ModelLike = str | Model | PydanticAIModel
+Models = ModelLike | Sequence[ModelLike]
+"""One model, or several in the order to try them."""
 
 
-def checked_model(model: object) -> Model | PydanticAIModel:
+def checked_models(models: object) -> tuple[ModelLike, ...]:
+    if not (listed := as_list(models)):
+        raise ValueError("model is an empty list. Name a model, or leave the option out.")
+    return tuple(map(_checked_model, listed))
+
+
+def as_list(models: Any) -> tuple[ModelLike, ...]:
+    """A string lists models with commas. A comma that no `provider:` follows is part of a name."""
+    if isinstance(models, str):
+        return tuple(re.split(r"\s*,[\s,]*(?=[a-z]+:)", models.strip(", ")))
+    return tuple(models) if isinstance(models, list | tuple) else (models,)
+
+
+def _checked_model(model: object) -> Model | PydanticAIModel:
     if isinstance(model, Model):
         return model
     if isinstance(model, str):
@@ -113,8 +137,8 @@ def checked_model(model: object) -> Model | PydanticAIModel:
         checked: PydanticAIModel = model
         return checked
     raise TypeError(
-        "model must be 'provider:name', an eitherway.Model or a pydantic-ai model, "
-        f"not {type(model).__name__}."
+        "model must be 'provider:name', an eitherway.Model, a pydantic-ai model or a list of "
+        f"those, not {type(model).__name__}."
     )
 
 
@@ -129,3 +153,8 @@ def model_name(model: ModelLike) -> str:
     if isinstance(model, str):  # Straight from the environment, so it could be anything.
         return model if model.startswith(PROVIDERS) else secrets.scrub(model)
     return model.name if isinstance(model, Model) else f"{model.system}:{model.model_name}"
+
+
+def model_names(models: Sequence[ModelLike]) -> str:
+    """A list's name in the log, written as in `EITHERWAY_MODEL`."""
+    return ",".join(map(model_name, models))

@@ -4,13 +4,12 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from eitherway._store import counts, standings
+from eitherway._store import counts, replies, standings
 from eitherway._store.errors import as_store_error
 from eitherway._store.record import COLUMNS, RULE_COLUMNS, Row
 from eitherway._store.sql import Sql, placeholders
 
 _IDS_A_QUERY = 500
-_COMPLETE = f"(id) DO UPDATE SET {', '.join(f'{c} = excluded.{c}' for c in COLUMNS[1:])}"
 
 
 class Batch(NamedTuple):
@@ -55,7 +54,8 @@ def _insert(sql: Sql, rows: Sequence[Row]) -> list[Row]:
         for row in rows
         if len(row.values) == len(COLUMNS) and (not row.is_completion or row.values[0] in stored)
     ]
-    sql.insert("eitherway_records", COLUMNS, [row.values for row in full], _COMPLETE)
+    sql.upsert("eitherway_records", COLUMNS, [row.values for row in full])
+    replies.add(sql, ((row.values[0], reply) for row in full for reply in row.replies))
     return short + full
 
 

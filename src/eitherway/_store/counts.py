@@ -5,15 +5,17 @@ A count has a measure and a label:
 | Measure | Label |
 | --- | --- |
 | `SOURCE:REASON`, for calls; `audited`; `agreed` and `differed`, for comparisons | the rule |
-| `consulted`, `unmetered` (tokens unknown), `requests`, and the `TOKEN_MEASURES` | the model |
+| `consulted`, `answered`, `unmetered` (tokens unknown) | the call's last model |
+| `requests`, and the `TOKEN_MEASURES` | each model |
 | `elapsed` | a bucket, as `seconds_of` reads it |
 | `score` | the score to two figures |
 """
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from operator import itemgetter
+from typing import Any
 
 from eitherway._base.labels import SKIPS
 from eitherway._store.record import COLUMNS, RULE_COLUMNS, TOKEN_MEASURES, Row, first_id, from_text
@@ -25,14 +27,24 @@ Count = tuple[int, str, str, str, int]
 """The start of a period, a decision, a measure, a label, and how many."""
 
 _BUCKETS_A_DOUBLING = 8
-_IS_USAGE = f"measure IN {('consulted', 'unmetered', 'requests', *TOKEN_MEASURES)}"
+_IS_USAGE = f"measure IN {('consulted', 'answered', 'unmetered', 'requests', *TOKEN_MEASURES)}"
 _IS_CALLS = "measure LIKE '%:%'"
 _KEY = ("span", "start", "decision", "measure", "label")
+_NEED_NO_REQUEST = ("cached", "paused", "over_budget")
 _ADD = f"({', '.join(_KEY)}) DO UPDATE SET amount = eitherway_counts.amount + excluded.amount"
 
 
 _OF_CALL = ("created_at", "decision", "source", "reason", "rule", "score", "elapsed")
-_OF_MODEL = ("model", "agrees", "calls", "input_tokens", "output_tokens", "usage_by_model")
+_OF_MODEL = (
+    "model",
+    "models",
+    "llm_result",
+    "agrees",
+    "calls",
+    "input_tokens",
+    "output_tokens",
+    "usage_by_model",
+)
 _CALL, _MODEL = (itemgetter(*map(COLUMNS.index, names)) for names in (_OF_CALL, _OF_MODEL))
 
 COUNTED = ", ".join(column if column in _OF_CALL + _OF_MODEL else "NULL" for column in COLUMNS)
@@ -47,7 +59,7 @@ def seconds_of(bucket: str) -> float:
 def by_hour(rows: Iterable[Row]) -> list[Count]:
     """What these rows add to the counts. A completion adds only its model part."""
     hours: defaultdict[tuple[int, str], Counter[tuple[str, object]]] = defaultdict(Counter)
-    for row, is_completion in rows:
+    for row, is_completion, _ in rows:
         created_at, decision, source, reason, rule, score, elapsed = _CALL(row)
         counts = hours[int(created_at // HOUR) * HOUR, decision]
         if not is_completion:
@@ -56,28 +68,31 @@ def by_hour(rows: Iterable[Row]) -> list[Count]:
             if score is not None:
                 counts["score", f"{score:.2g}"] += 1
         if len(row) > len(RULE_COLUMNS):
-            model, agrees, requests, input_tokens, output_tokens, by_model = _MODEL(row)
-            if agrees is not None:
-                counts["agreed" if agrees else "differed", rule] += 1
-            if requests is not None:
-                counts["audited", rule] += reason in SKIPS
-                counts["consulted", model or ""] += 1
-                counts["unmetered", model or ""] += input_tokens is None
-                totals = {
-                    "requests": requests,
-                    "input_tokens": input_tokens,
-                    "output_tokens": output_tokens,
-                }
-                for name, usage in (
-                    from_text(by_model) if by_model else {model or "": totals}
-                ).items():
-                    for measure, amount in usage.items():
-                        counts[measure, name] += amount or 0
+            counts.update(_model_counts(row, rule, reason))
     return [
         (hour, decision, measure, str(label), amount)
         for (hour, decision), counts in hours.items()
         for (measure, label), amount in counts.items()
     ]
+
+
+def _model_counts(row: Sequence[Any], rule: str, reason: str) -> dict[tuple[str, object], int]:
+    model, models, result, agrees, requests, input_tokens, output_tokens, by_model = _MODEL(row)
+    model, counts = model or "", dict[tuple[str, object], int]()
+    if agrees is not None:
+        counts["agreed" if agrees else "differed", rule] = 1
+    if requests is None or (result in _NEED_NO_REQUEST and not requests):
+        return counts
+    counts["audited", rule] = reason in SKIPS
+    counts["consulted", model] = 1
+    # Records with no `models` were never counted so, and removing one must not subtract it.
+    counts["answered", model] = result == "answered" and models is not None
+    counts["unmetered", model] = input_tokens is None
+    totals = {"requests": requests, "input_tokens": input_tokens, "output_tokens": output_tokens}
+    for name, usage in (from_text(by_model) if by_model else {model: totals}).items():
+        for measure, amount in usage.items():
+            counts[measure, name] = amount or 0
+    return counts
 
 
 def add(sql: Sql, counts: Iterable[Count], sign: int = 1) -> None:

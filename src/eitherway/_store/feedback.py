@@ -1,9 +1,8 @@
-"""What people have said: overrides in an app, verdicts in the console, modes and prices."""
+"""What people have said: overrides in an app, verdicts in the console, and prices."""
 
 import time
 from typing import Literal
 
-from eitherway._base.labels import MODES, Mode
 from eitherway._store.record import first_id, from_text
 from eitherway._store.sql import Sql
 
@@ -26,7 +25,9 @@ def add_override(sql: Sql, record_id: str, decision: str, value: str) -> None:
         )
 
 
-def count_overrides(sql: Sql, decision: str | None, since: float) -> list[tuple[str, str, int]]:
+def count_overrides(
+    sql: Sql, decision: str | None, since: float, mode_set_by: str | None = None
+) -> list[tuple[str, str, int]]:
     """By decision and rule, the calls whose last override differs from what was served."""
     groups = sql.read(
         "SELECT r.decision, r.rule, o.value, "
@@ -37,9 +38,9 @@ def count_overrides(sql: Sql, decision: str | None, since: float) -> list[tuple[
         "  SELECT max(id) FROM eitherway_overrides"
         f" WHERE record_id >= ?{' AND decision = ?' if decision else ''}"
         "  GROUP BY record_id, decision"
-        ") GROUP BY 1, 2, 3, 4",
+        f"){' AND r.mode_set_by = ?' if mode_set_by else ''} GROUP BY 1, 2, 3, 4",
         first_id(since),
-        *([decision] if decision else []),
+        *filter(None, (decision, mode_set_by)),
     )
     # Compared as data, not as text: 0 is 0.0, and the order of keys is no difference.
     return [
@@ -55,13 +56,8 @@ def set_verdict(sql: Sql, record_id: str, verdict: Verdict | None) -> bool:
         "SELECT decision, rule FROM eitherway_records WHERE id = ? AND NOT agrees", record_id
     )
     if found and verdict:
-        sql.insert(
-            "eitherway_verdicts",
-            ("record_id", "decision", "rule", "verdict", "created_at"),
-            [(record_id, *found[0], verdict, time.time())],
-            "(record_id) DO UPDATE SET verdict = excluded.verdict, "
-            "created_at = excluded.created_at",
-        )
+        columns = ("record_id", "decision", "rule", "verdict", "created_at")
+        sql.upsert("eitherway_verdicts", columns, [(record_id, *found[0], verdict, time.time())])
     elif found:
         sql.run("DELETE FROM eitherway_verdicts WHERE record_id = ?", record_id)
     return bool(found)
@@ -76,20 +72,6 @@ def count_verdicts(sql: Sql, since: float) -> list[tuple[str, str, Verdict, int]
     )
 
 
-def modes(sql: Sql) -> dict[str, Mode]:
-    stored = sql.read("SELECT decision, mode FROM eitherway_modes")
-    return {decision: mode for decision, mode in stored if mode in MODES}
-
-
-def set_mode(sql: Sql, decision: str, mode: Mode | None) -> None:
-    """None hands the choice back to the decorator."""
-    if mode:
-        change = "(decision) DO UPDATE SET mode = excluded.mode"
-        sql.insert("eitherway_modes", ("decision", "mode"), [(decision, mode)], change)
-    else:
-        sql.run("DELETE FROM eitherway_modes WHERE decision = ?", decision)
-
-
 def prices(sql: Sql) -> dict[str, Price]:
     stored = sql.read("SELECT model, input_price, output_price FROM eitherway_prices")
     return {model: (for_input, for_output) for model, for_input, for_output in stored}
@@ -97,12 +79,6 @@ def prices(sql: Sql) -> dict[str, Price]:
 
 def set_price(sql: Sql, model: str, price: Price | None) -> None:
     if price:
-        sql.insert(
-            "eitherway_prices",
-            ("model", "input_price", "output_price"),
-            [(model, *price)],
-            "(model) DO UPDATE SET input_price = excluded.input_price, "
-            "output_price = excluded.output_price",
-        )
+        sql.upsert("eitherway_prices", ("model", "input_price", "output_price"), [(model, *price)])
     else:
         sql.run("DELETE FROM eitherway_prices WHERE model = ?", model)

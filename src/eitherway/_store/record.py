@@ -8,9 +8,10 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from eitherway._base.jsonable import encode, sanitize, snapshot
-from eitherway._base.labels import Mode, Reason, Source, Trust
+from eitherway._base.labels import Mode, ModeSetBy, Reason, Source, Trust
 from eitherway._base.notices import warn
 from eitherway._store import tags
+from eitherway._store.replies import CachedReply
 
 Redact = Callable[[dict[str, Any]], dict[str, Any]]
 
@@ -25,7 +26,7 @@ class ModelPart(NamedTuple):
 
     model: str | None
     llm_result: str
-    """`answered`, or why it did not. In the background this differs from the call's reason."""
+    """`answered`, `cached`, or why there is no answer. In the background, not the call's reason."""
     llm_elapsed: float
     llm_value: Any
     agrees: bool | None
@@ -40,6 +41,8 @@ class ModelPart(NamedTuple):
     confidence: float | None = None
     usage_by_model: Any = None
     """`requests` and the `TOKEN_MEASURES` of each model, if several were used or a cache was."""
+    models: str | None = None
+    """The list that `model` was one of, or else the same name. None in older records."""
 
 
 class Record(NamedTuple):
@@ -61,10 +64,14 @@ class Record(NamedTuple):
     input: Any
     rule_value: Any
     tags: Any
+    mode_set_by: ModeSetBy | None
+    """None for the decorator, or for a stored mode with no roll-out."""
     model_part: ModelPart | None
     in_background: bool
     """If so, it is logged twice: at once, and again when background work adds `model_part`."""
     redact: Redact | None
+    replies: Sequence[CachedReply] = ()
+    """For the cache, stored with the record so that removing it removes them."""
 
 
 class Row(NamedTuple):
@@ -72,6 +79,7 @@ class Row(NamedTuple):
     """For `RULE_COLUMNS`, or for all `COLUMNS` if the model was asked."""
     is_completion: bool = False
     """Whether it adds background work's result to a row that was stored earlier."""
+    replies: Sequence[CachedReply] = ()
 
 
 RULE_COLUMNS = Record._fields[: Record._fields.index("model_part")]
@@ -93,7 +101,8 @@ _decoder = json.JSONDecoder(parse_int=lambda digits: int(digits) if len(digits) 
 def to_row(record: Record) -> Row:
     if record.redact:
         record = _redacted(record, record.redact)
-    return Row(_encoded(record), record.in_background and record.model_part is not None)
+    is_completion = record.in_background and record.model_part is not None
+    return Row(_encoded(record), is_completion, record.replies)
 
 
 def to_json(values: Sequence[Any]) -> dict[str, Any]:
@@ -163,7 +172,7 @@ _CONVERTERS = [
     (COLUMNS.index(column), convert)
     for columns, convert in [
         (_JSON_COLUMNS, _json),
-        (("rule", "model"), stored_name),
+        (("rule", "model", "models"), stored_name),
         (("detail", "traceback"), _text),
         (("score",), _number),
     ]

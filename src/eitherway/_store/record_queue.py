@@ -36,6 +36,8 @@ class RecordQueue:
             return False
         model_part = record.model_part and tuple(record.model_part)
         size = size_of((record.input, record.rule_value, record.tags, model_part))
+        for reply in record.replies:
+            size += len(reply.text)
         if size > _SMALL_BYTES:
             with self._lock:
                 if self.large_bytes + size > MAX_BYTES:

@@ -14,7 +14,7 @@ from eitherway._store.sql import Sql, placeholders
 
 BATCH = 500
 
-_ATTACHED = ("eitherway_overrides", "eitherway_verdicts")
+_ATTACHED = ("eitherway_overrides", "eitherway_verdicts", "eitherway_replies")
 
 
 def count_before(sql: Sql, cutoff: float) -> int:
@@ -33,6 +33,7 @@ def prune_batch(sql: Sql, cutoff: float) -> int:
     if len(old) < BATCH:  # What remains of calls that were never logged, and of ended processes.
         sql.run("DELETE FROM eitherway_overrides WHERE record_id < ?", first_kept)
         sql.run("DELETE FROM eitherway_writers WHERE seen_at < ?", cutoff - counts.DAY)
+        sql.run("DELETE FROM eitherway_spending WHERE start < ?", int(cutoff) - 32 * counts.DAY)
     return len(old)
 
 
@@ -54,7 +55,7 @@ def _pattern(key: str, text: str) -> str:
 
 
 def remove(sql: Sql, ids: Sequence[str]) -> None:
-    """Remove up to `BATCH` records, with their overrides, verdicts and share of the counts."""
+    """Remove up to `BATCH` records, with all that is attached, and their share of the counts."""
     if not ids:
         return
     among = f"IN {placeholders(len(ids))}"

@@ -22,6 +22,13 @@ class ScoredCall(NamedTuple):
     calls: int | None
     input_tokens: int | None
     output_tokens: int | None
+    models: str | None = None
+    usage_by_model: str | None = None
+
+    @property
+    def asked(self) -> str | None:
+        """The model, or the list of them, that the rule was compared with."""
+        return self.models or self.model
 
 
 def scored_calls(sql: Sql, decision: str, since: float) -> list[ScoredCall]:

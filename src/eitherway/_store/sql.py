@@ -45,6 +45,14 @@ class Sql:
             self.driver.execute(self.connection, _insert(table, columns, size, conflict), values)
             start += size
 
+    def upsert(self, table: str, columns: tuple[str, ...], rows: Sequence[Sequence[Any]]) -> None:
+        """Insert rows, or replace those that have the same first column."""
+        changes = ", ".join(f"{column} = excluded.{column}" for column in columns[1:])
+        self.insert(table, columns, rows, f"({columns[0]}) DO UPDATE SET {changes}")
+
+    def has_table(self, name: str) -> bool:
+        return bool(self.read(self.driver.find_table, name))
+
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
         """On an error, `Connection` disconnects, and that rolls the transaction back."""

@@ -1,4 +1,4 @@
-"""The stored modes and standings, kept in memory by a thread, so that calls never read the store.
+"""The stored controls, prices and standings, kept in memory by a thread so that calls read none.
 
 The thread and its connection are not the log writer's, so a write that hangs on a server cannot
 disable the off switch. On SQLite the two take turns.
@@ -10,12 +10,12 @@ from collections.abc import Callable, Mapping
 from time import monotonic
 
 from eitherway._base import settings
-from eitherway._base.labels import Mode
 from eitherway._base.settings import Location
 from eitherway._base.threads import Signal, Wakeup, new_lock, start_thread
-from eitherway._store import feedback, standings
+from eitherway._store import controls, feedback, replies, standings
 from eitherway._store.connection import SERVER_TIMEOUT_SECONDS, Connection
 from eitherway._store.errors import StoreError
+from eitherway._store.sql import Sql
 from eitherway._store.standings import Comparison, Scope
 from eitherway._store.standings_cache import FirstLoad, ScopeStandings
 
@@ -24,14 +24,21 @@ _FIRST_LOAD_SECONDS = {"file": 0.5, "server": 2.0}
 
 
 class StoredState:
-    """With the store off (None), there are no modes, and standings last as long as the process."""
+    """With the store off (None), there are no controls, and standings end with the process."""
 
-    def __init__(self, location: Location | None, on_modes_changed: Callable[[], None]) -> None:
-        self.modes: Mapping[str, Mode] = {}
+    def __init__(
+        self,
+        location: Location | None,
+        on_controls_changed: Callable[[], None],
+        on_cache_cleared: Callable[[], None],
+    ) -> None:
+        self.controls: Mapping[str, controls.Controls] = {}
+        self.prices: Mapping[str, feedback.Price] = {}
         self.writer_id = uuid.uuid4().hex
         """Names this process's batches in the store."""
         self._location = location
-        self._on_modes_changed = on_modes_changed
+        self._on_controls_changed, self._on_cache_cleared = on_controls_changed, on_cache_cleared
+        self._cache_generation = 0
         self._scopes: dict[Scope, ScopeStandings] = {}
         self._running = self._closed = False
         self.thread: Signal | None = None
@@ -107,9 +114,7 @@ class StoredState:
         with contextlib.suppress(StoreError):
             if connection.store_exists():
                 with connection.use() as sql:
-                    if (modes := feedback.modes(sql)) != self.modes:
-                        self.modes = modes
-                        self._on_modes_changed()
+                    self._read_settings(sql)
                     found = [
                         standings.read_with_batch(sql, s.scope, self.writer_id) for s in scopes
                     ]
@@ -118,3 +123,12 @@ class StoredState:
         for scope in scopes:
             scope.loaded.set()
         self.loaded.set()
+
+    def _read_settings(self, sql: Sql) -> None:
+        if (stored := controls.read(sql)) != self.controls:
+            self.controls = stored
+            self._on_controls_changed()
+        self.prices = feedback.prices(sql)
+        if (generation := replies.generation(sql)) != self._cache_generation:
+            self._cache_generation = generation
+            self._on_cache_cleared()

@@ -5,6 +5,9 @@ import hashlib
 import json
 from collections.abc import Mapping
 from decimal import Decimal
+from functools import lru_cache
+
+from eitherway._base.problem import Problem
 
 
 def digests(record_id: str, tags: Mapping[str, object]) -> list[str]:
@@ -27,13 +30,35 @@ def matches(record_id: str, stored: object, wanted: Mapping[str, str]) -> bool:
     return all(any(holds(key, one) for one in readings(text)) for key, text in wanted.items())
 
 
-def readings(text: str) -> set[str]:
+def parse(typed: list[str]) -> dict[str, str]:
+    """Tags as they are typed, each `KEY=VALUE`. Raises `Problem`."""
+    wanted: dict[str, str] = {}
+    for tag in typed:
+        key, _, value = tag.partition("=")
+        if not key or not value:
+            raise Problem(f"Write a tag as KEY=VALUE, such as user_id=42, not {tag!r}.")
+        if wanted.setdefault(key, value) != value:
+            raise Problem(f"No call has two values of {key}. Give them one at a time.")
+    return wanted
+
+
+def shown(tags: Mapping[str, str]) -> str:
+    return " and ".join(f"{key}={value}" for key, value in tags.items())
+
+
+def as_typed(value: object) -> str:
+    """A tag's value as text, the same for 42, 42.0 and "42"."""
+    return value if isinstance(value, str) else _canonical(value)
+
+
+@lru_cache(maxsize=1024)
+def readings(text: str) -> frozenset[str]:
     """What a typed value may stand for: 42 is the text "42", and the number 42 or 42.0."""
     found = {_canonical(text)}
     with contextlib.suppress(ValueError, RecursionError):
         is_constant = text.lower() in ("true", "false")
         found.add(_canonical(json.loads(text.lower() if is_constant else text)))
-    return found
+    return frozenset(found)
 
 
 def _canonical(value: object) -> str:

@@ -11,7 +11,7 @@ from eitherway._base import settings
 from eitherway._base.notices import warn
 from eitherway._base.settings import Location
 from eitherway._base.threads import Signal, Wakeup, new_lock, start_thread
-from eitherway._store import record_queue, removal
+from eitherway._store import record_queue, removal, replies
 from eitherway._store.appending import Batch, append
 from eitherway._store.connection import SERVER_TIMEOUT_SECONDS, Connection
 from eitherway._store.counts import DAY
@@ -215,12 +215,13 @@ class LogWriter:
         return rows
 
     def _prune(self) -> bool:
-        """Remove a batch of old records, and return whether more are left."""
+        """Remove a batch of old records and cached replies, and return whether more are left."""
         days = settings.current().retention_days
         with contextlib.suppress(StoreError):
-            if days < math.inf and self._connection.store_exists():
+            if self._connection.store_exists():
                 with self._connection.use() as sql:
-                    return removal.prune_batch(sql, time.time() - days * DAY) == removal.BATCH
+                    pruned = days < math.inf and removal.prune_batch(sql, time.time() - days * DAY)
+                    return replies.trim(sql) or pruned == removal.BATCH
         return False
 
     def _unwritten(self) -> int:

@@ -24,6 +24,7 @@ from eitherway._cli.doctor import try_model
 from eitherway._cli.terminal import AsJson
 from eitherway._core.control import configure, flush
 from eitherway._core.outcome import Outcome
+from eitherway._models.model import as_list
 from eitherway.testing import capture
 
 _EMBEDDED = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -66,8 +67,10 @@ def _load_model(model: str) -> None:
             "first run downloads 269 MB. --model names a better one."
         )
     with _spinner("Loading the model"):
-        failure = try_model(model, _DOWNLOAD_TIMEOUT if model.startswith("local:") else 20)
-    if failure:
+        tried = [
+            try_model(one, _DOWNLOAD_TIMEOUT if "local:" in model else 20) for one in as_list(model)
+        ]
+    if all(tried) and (failure := tried[-1]):
         terminal.say(f"The model gave no answer, so the rules will answer. {failure.detail}")
 
 

@@ -90,7 +90,7 @@ def examples_of(records: Sequence[Logged], argument: str, replaces_the_rule: boo
 
 def _question_key(record: Logged) -> tuple[object, ...]:
     question, _, _ = (record["basis"] or "").partition("-")
-    return record["version"], question, record["model"]
+    return record["version"], question, record["models"] or record["model"]
 
 
 def _correction(record: Logged) -> Any:

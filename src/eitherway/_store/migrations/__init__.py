@@ -44,7 +44,7 @@ def revisions() -> list[Path]:
 
 
 def _missing(sql: Sql) -> list[Path]:
-    applied = _revision(sql) if sql.read(sql.driver.find_table, "eitherway_version") else ""
+    applied = _revision(sql) if sql.has_table("eitherway_version") else ""
     return [file for file in revisions() if file.stem > applied]
 
 

@@ -49,7 +49,8 @@ def one_week(
 
 class _Weeks:
     def __init__(self, lifter: Lifter, intelligence: bool) -> None:
-        programme, mode = current_programme(), mode_in_force(weeks_brief)
+        decide = weeks_brief.using(tags={"user_id": lifter.id})
+        programme, mode = current_programme(), mode_in_force(decide)
         with database.reading() as connection:
             self._facts = facts_by_week(sets.history(connection, lifter.id), programme.estimate)
             self._stored = weeks.stored(connection, lifter.id)
@@ -58,9 +59,7 @@ class _Weeks:
             intelligence and lifter.profile.intelligence and mode not in ("rule", "shadow")
         )
         self._model = model_in_force(weeks_brief)
-        self._decide = weeks_brief.using(
-            mode=mode, deadline=programme.deadline, tags={"user_id": lifter.id}
-        )
+        self._decide = decide.using(mode=mode, deadline=programme.deadline)
         self._this_week = monday_of(date.today())
         past = (monday for monday in self._facts if monday <= self._this_week)
         self.latest = max(past, default=max(self._facts, default=self._this_week))

@@ -36,11 +36,9 @@ def plan(
     signals = gather(lift, week, day, one_rep_max, profile.barbell, history, check_in, programme)
 
     lifter = lifters.stored(lifter)
-    mode = mode_in_force(todays_workout.using(mode=strategy and MODE_OF[strategy]))
-    decide = todays_workout.using(
-        mode=mode, deadline=programme.deadline, tags={"user_id": lifter.id}
-    )
-    outcome = decide(signals, programme)
+    decide = todays_workout.using(deadline=programme.deadline, tags={"user_id": lifter.id})
+    mode = mode_in_force(decide.using(mode=strategy and MODE_OF[strategy]))
+    outcome = decide.using(mode=mode)(signals, programme)
     comparison = None
     if mode == "hybrid" and outcome.divergence:
         comparison = Comparison(**outcome.divergence.details, agrees=outcome.divergence.agrees)

@@ -1,0 +1,58 @@
+"""The cache's replies in the store. Each belongs to the record of the call that paid for it."""
+
+import time
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from eitherway._base.jsonable import decode, encode, sanitize
+from eitherway._store.sql import Sql, placeholders
+
+MAX_STORED = 100_000
+_BATCH = 500
+
+
+class CachedReply(NamedTuple):
+    key: str
+    created_at: float
+    expires_at: float
+    model: str
+    text: str
+    confidence: float | None
+
+
+def add(sql: Sql, replies: Iterable[tuple[str, CachedReply]]) -> None:
+    """Store replies, each given with its record's id."""
+    rows = {reply.key: (*_storable(reply), record_id) for record_id, reply in replies}
+    # In one order everywhere, so that two writers cannot deadlock.
+    sql.upsert("eitherway_replies", (*CachedReply._fields, "record_id"), sorted(rows.values()))
+
+
+def find(sql: Sql, keys: Sequence[str]) -> list[CachedReply]:
+    query = f"SELECT {', '.join(CachedReply._fields)} FROM eitherway_replies WHERE key IN "
+    batches = (keys[start : start + _BATCH] for start in range(0, len(keys), _BATCH))
+    rows = (row for some in batches for row in sql.read(query + placeholders(len(some)), *some))
+    return [reply._replace(text=decode(reply.text)) for reply in map(CachedReply._make, rows)]
+
+
+def trim(sql: Sql) -> bool:
+    """Remove a batch of the expired or surplus replies, and return whether more may be left."""
+    query = "SELECT expires_at FROM eitherway_replies ORDER BY 1 DESC LIMIT 1 OFFSET ?"
+    cutoff = max([time.time(), *(surplus for (surplus,) in sql.read(query, MAX_STORED))])
+    due = f"SELECT key FROM eitherway_replies WHERE expires_at <= ? LIMIT {_BATCH}"
+    return sql.run(f"DELETE FROM eitherway_replies WHERE key IN ({due})", cutoff) == _BATCH
+
+
+def generation(sql: Sql) -> int:
+    if not sql.has_table("eitherway_cache_generation"):
+        return 0
+    return int(sql.read("SELECT generation FROM eitherway_cache_generation")[0][0])
+
+
+def clear_memories(sql: Sql) -> None:
+    """Have every running process empty its cache in memory."""
+    sql.run("UPDATE eitherway_cache_generation SET generation = generation + 1")
+
+
+def _storable(reply: CachedReply) -> CachedReply:
+    """The text goes in as JSON, which keeps a NUL or broken Unicode."""
+    return reply._replace(model=sanitize(reply.model), text=encode(reply.text).decode())
