@@ -1,6 +1,7 @@
 """The real embedded model, where it can be had."""
 
 import functools
+from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -10,6 +11,11 @@ from eitherway._core import runtime
 from eitherway._models import network
 
 HUB_ID = "HuggingFaceTB/SmolLM2-135M-Instruct"
+# Named one by one, since a mirror of the hub may serve a model's files and not list them.
+_FILES = (
+    "model.safetensors", "config.json", "generation_config.json", "tokenizer.json",
+    "tokenizer_config.json", "special_tokens_map.json",
+)  # fmt: skip
 
 
 @functools.cache
@@ -18,9 +24,10 @@ def downloaded():
     pytest.importorskip("mistralrs")
     hub = pytest.importorskip("huggingface_hub")
     try:
-        return hub.snapshot_download(HUB_ID, allow_patterns=["*.json", "*.safetensors"])
+        paths = [hub.hf_hub_download(HUB_ID, name) for name in _FILES]
     except Exception as error:
         pytest.skip(f"{HUB_ID} could not be downloaded: {error}")
+    return str(Path(paths[0]).parent)
 
 
 @pytest.fixture(scope="session")
