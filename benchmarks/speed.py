@@ -41,6 +41,11 @@ def route(text: str) -> ew.Ruling[Queue]:
     return ew.unsure("other", rule="no-keyword")
 
 
+@ew.decision(prompt=PROMPT, cache=3600)
+def cached_route(text: str) -> Queue:
+    return keyword(text)
+
+
 def report(name: str, target: float, pairs: list[tuple[float, float]]) -> None:
     ours, theirs = (statistics.median(side) * 1e6 for side in zip(*pairs, strict=True))
     low, middle, high = statistics.quantiles((a / b for a, b in pairs), n=4)
@@ -68,7 +73,9 @@ def rule_path() -> None:
 
 async def model_path(url: str) -> None:
     """The whole process's CPU, against a bare aiohttp POST with pydantic validation."""
-    decide = route.using(model=ew.Model("openai:bench", base_url=url))
+    model = ew.Model("openai:bench", base_url=url)
+    decide, decide_cached = route.using(model=model), cached_route.using(model=model)
+    await decide_cached.acall("My screen is blank")
     schema = {"name": "answer", "schema": Answer.model_json_schema(), "strict": True}
 
     async def ours() -> None:
@@ -76,6 +83,9 @@ async def model_path(url: str) -> None:
 
     async def ours_blocking() -> None:
         assert decide("My screen is blank").source == "llm"
+
+    async def hit() -> None:
+        assert (await decide_cached.acall("My screen is blank")).reason == "cached"
 
     async def bare() -> None:
         body = {
@@ -101,16 +111,17 @@ async def model_path(url: str) -> None:
         return (time.process_time() - started) / MODEL_CALLS
 
     async with aiohttp.ClientSession() as session:
-        for name, call, at_once in (
-            ("Model path, one at a time", ours, 1),
-            ("Model path, blocking", ours_blocking, 1),
-            ("Model path, 50 at a time", ours, 50),
+        for name, call, at_once, target in (
+            ("Model path, one at a time", ours, 1, 1.5),
+            ("Model path, blocking", ours_blocking, 1, 1.5),
+            ("Model path, 50 at a time", ours, 50, 1.5),
+            ("Cache hit in memory", hit, 1, 0.2),
         ):
             pairs = [
                 (await cpu_per_call(call, at_once), await cpu_per_call(bare, at_once))
                 for _ in range(ROUNDS + 1)
             ]
-            report(name, 1.5, pairs[1:])  # The first round opens the connections.
+            report(name, target, pairs[1:])  # The first round opens the connections.
 
 
 def main() -> None:
