@@ -41,5 +41,5 @@ $(BIN)/uv:
 	@touch $@
 
 .venv/.dev: .venv/.demo
-	$(INSTALL) -e '.[learn,postgres,pydantic-ai]' --group dev
+	$(INSTALL) -e '.[learn,parquet,postgres,pydantic-ai]' --group dev
 	@touch $@

@@ -83,6 +83,15 @@ def console(*paths: str) -> None:
             server.terminate()
 
 
+def parquet() -> None:
+    """Its own results go back in, and then in as labels."""
+    route = f"{README.with_name('examples')}/triage.py:route"
+    Path("in.csv").write_text("text\nMy passcode is lost\n")
+    command("run", route, "in.csv", "-o", "out.parquet")
+    assert command("run", route, "out.parquet")["calls"] == 1
+    assert command("label", "route", "out.parquet", "--column", "value")["labelled"] == 1
+
+
 def postgres() -> None:
     """The tests have a server. Here the driver need only get as far as connecting."""
     checks = command("doctor", EITHERWAY_STORE=f"postgresql://{NOBODY_LISTENS}/log")["checks"]
@@ -137,6 +146,7 @@ os.environ.update(PYDANTIC_AI_NO_VERSION_CHECK="1", no_proxy="127.0.0.1")
     "readme": readme,
     "model": model,
     "console": console,
+    "parquet": parquet,
     "postgres": postgres,
     "pydantic-ai": pydantic_ai,
     "local": local,

@@ -18,18 +18,26 @@ from pathlib import Path
 import eitherway
 from eitherway._base.settings import Location
 from eitherway._core.outcome import new_id
-from eitherway._store import feedback
+from eitherway._store import feedback, labels
 from eitherway._store.appending import Batch, append
-from eitherway._store.connection import Connection
+from eitherway._store.connection import Connection, with_store
 from eitherway._store.record import ModelPart, Record, to_row
 from tests.support.postgres import Postgres
 
 RECORDS = 1_000_000
 DAYS = 89
 VERDICTS = ("rule", "model", "neither")
+LABELS = ["billing"] * 8 + ["other", "sales"]
 BASIS = "0123456789ab-0123456789ab"
 DECISIONS = ["route"] * 6 + ["workout"] * 2 + ["brief", "compose"]
 BATCH = 5000
+# All but the first three match few records or none, and so must look through them all.
+SEARCHES = (
+    *("", "decision=route&rule=rule-3&reason=timeout", "only=served_wrong"),
+    *("tag=user_id=1234", "tag=user_id=none", "decision=route&tag=user_id=none"),
+    *("reason=refused", "model=openai:none", "label=none", "decision=route&answer=none"),
+    "decision=brief&only=overridden&only=fell_back&label=sales",
+)
 EITHERWAY = [sys.executable, "-m", "eitherway"]
 
 
@@ -57,13 +65,16 @@ def made_up(at: float, chance: random.Random) -> Record:
 
 
 def fill(store: Location) -> str:
-    """Through the writer's own code, with 1% overridden and 5% of divergences judged."""
+    """Through the writer's code, with 10% labelled, 1% overridden and 5% of divergences judged."""
     chance, start = random.Random(1), time.time() - DAYS * 86400
     with contextlib.closing(Connection(store)) as connection, connection.use() as sql:
         for first in range(0, RECORDS, BATCH):
             times = (start + n * DAYS * 86400 / RECORDS for n in range(first, first + BATCH))
             records = [made_up(at, chance) for at in times]
             append(sql, Batch("benchmark", first, [*map(to_row, records)], 0))
+            for name in set(DECISIONS):
+                ids = (record.id for record in records[::10] if record.decision == name)
+                labels.add(sql, name, {one: json.dumps(chance.choice(LABELS)) for one in ids})
             with sql.transaction():
                 columns = ("record_id", "decision", "created_at", "value")
                 overrides = [(r.id, r.decision, r.created_at, '"sales"') for r in records[::100]]
@@ -111,6 +122,23 @@ def export(*options: str) -> None:
     print(f"  export of {records:>9,} records: at most {int(kilobytes) >> 10} MB")
 
 
+def label(store: Location) -> None:
+    query = "SELECT id FROM eitherway_records WHERE decision = 'route' LIMIT 100000"
+    ids = with_store(store, lambda sql: sql.read(query))
+    files = {
+        "id": "".join(f"{record_id},billing\n" for (record_id,) in ids),
+        "user_id": "".join(f"{number % 1700},billing\n" for number in range(100_000)),
+    }
+    with tempfile.NamedTemporaryFile("w", suffix=".csv") as file:
+        for key, rows in files.items():
+            Path(file.name).write_text(f"{key},label\n{rows}")
+            by = [] if key == "id" else ["--by", key]
+            command = [*EITHERWAY, "label", "route", file.name, *by]
+            timed(
+                f"eitherway label, 100,000 rows by {key}", partial(subprocess.check_output, command)
+            )
+
+
 def measure(name: str, store: Location, url: str) -> None:
     print(name)
     os.environ["EITHERWAY_STORE"] = url
@@ -122,6 +150,7 @@ def measure(name: str, store: Location, url: str) -> None:
             "/divergences",
             "/divergences?decision=brief&rule=rule-3&verdict=neither",
             f"/records/{some_id}",
+            *(f"/calls?{search}" for search in SEARCHES),
         ):
             timed(page, partial(fetch, base + page))
     for arguments in (["--version"], ["stats"], ["stats", "--since", "45d"]):
@@ -129,6 +158,7 @@ def measure(name: str, store: Location, url: str) -> None:
             " ".join(["eitherway", *arguments]),
             partial(subprocess.check_output, EITHERWAY + arguments),
         )
+    label(store)
     export("--since", "1d")
     export()
 

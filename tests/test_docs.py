@@ -53,7 +53,8 @@ def steps(page, folder):
         if language == "python":
             named = re.match(r"# (\w+\.py)", code)
             (script := folder / (named[1] if named else "example.py")).write_text(code)
-            yield [*PYTHON, script]
+            if "import dask" not in code:  # It needs a cluster, as in `tests/hosts`.
+                yield [*PYTHON, script]
             continue
         for line in code.replace("\\\n", "").splitlines():
             if not NOT_RUN.match(line):
@@ -72,7 +73,7 @@ def run_step(command, folder):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run(page, folder):
-    if re.search(r"^eitherway (log|calibrate) route", page.read_text(), re.M):
+    if re.search(r"^eitherway (log|calibrate|trial) route", page.read_text(), re.M):
         log_answers(folder)
     for command in steps(page, folder):
         done = run_step(command, folder)

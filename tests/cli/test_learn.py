@@ -137,7 +137,7 @@ def test_only_a_fair_sample_of_what_gets_past_the_sure_rules_is_held_out():
     logged = [
         dict(zip(("mode", "rule", "trust", "compare_chance"), labels, strict=True))
         | {"id": f"{chance.getrandbits(128):032x}", "input": {"text": f"{kind} {number}"}}
-        | {"llm_value": kind, "basis": "a-b", "override": None, "verdict": None}
+        | {"llm_value": kind, "rule_value": None, "basis": "a-b"}
         for kind, (count, *labels) in kinds.items()
         for number in range(count)
     ]

@@ -9,9 +9,8 @@ import pytest
 
 from eitherway._base.problem import Problem
 from eitherway._cli.batch import cells, target
-from eitherway._cli.batch.reading import InputFile, Row
-from eitherway._core.arguments import Arguments
-from eitherway.plugin import open_text
+from eitherway._cli.batch.reading import Column, Row, open_rows
+from eitherway._core.decision import arguments_of
 
 
 @pytest.fixture(autouse=True)
@@ -22,7 +21,7 @@ def import_path(monkeypatch, folder):
 def read(content, decision="route", name="in.csv", encoding=None, **formats):
     """Each row's arguments, or why it is bad."""
     Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    arguments = Arguments(target.load(f"app.py:{decision}"))
+    arguments = arguments_of(target.load(f"app.py:{decision}"))
 
     def bound(row):
         try:
@@ -31,8 +30,8 @@ def read(content, decision="route", name="in.csv", encoding=None, **formats):
             return str(problem)
         return dict(zip((a.name for a in arguments.named), args, strict=False), **kwargs)
 
-    with open_text(name, encoding=encoding) as text:
-        rows = InputFile(Path(name), text, arguments.named)
+    columns = [Column(argument.name, argument.required) for argument in arguments.named]
+    with open_rows(Path(name), columns, encoding) as rows:
         bind = cells.binder(rows, arguments, **formats)
         return [bound(row) if isinstance(row, Row) else row.why for row in rows]
 

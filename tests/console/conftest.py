@@ -47,5 +47,6 @@ def logged(store, server, markup):
         "sure": route("refund"),
     }
     hostile.override(outcomes["hostile"].id, {markup: markup})
+    hostile.label(outcomes["hostile"].id, {markup: markup})
     assert ew.flush()
     return outcomes

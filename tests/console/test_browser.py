@@ -27,7 +27,7 @@ def test_the_overview_leads_to_a_decision_and_to_a_record(page, logged, serve):
     expect(page.locator(".timeline li").nth(3)).to_contain_text("weight: Input should be")
 
 
-def test_a_verdict_by_keyboard_leaves_the_queue_and_rolls_up(page, logged, serve):
+def test_a_verdict_by_keyboard_is_confirmed_and_rolls_up(page, logged, serve):
     url = serve()
     page.goto(f"{url}/divergences")
     expect(page.locator("article")).to_have_count(3)
@@ -39,13 +39,61 @@ def test_a_verdict_by_keyboard_leaves_the_queue_and_rolls_up(page, logged, serve
         if page.evaluate("document.activeElement.textContent") == "The model was right":
             break
     page.keyboard.press("Enter")
+    expect(page.get_by_role("status")).to_contain_text("Saved: the model was right")
+    page.reload()
     expect(page.get_by_text("No divergence matches")).to_be_visible()
     assert [record["verdict"] for record in records()] == ["model", None, None, None, None]
     page.goto(f"{url}/decision?name=plan")
     expect(page.get_by_role("row", name="base")).to_contain_text("rule 0, model 1, neither 0")
     page.goto(f"{url}/divergences?verdict=model")
-    page.get_by_role("button", pressed=True).click()
-    expect(page.locator("article")).to_have_count(0)
+    page.get_by_role("button", name="Undo").click()
+    expect(page.get_by_role("button", pressed=True)).to_have_count(0)
+    assert not any(record["verdict"] for record in records())
+
+
+@pytest.mark.parametrize("pause", [0, 400])
+def test_a_double_click_judges_one_card_and_keeps_the_place(page, server, serve, pause):
+    ids = [router()(f"help {number}").id for number in range(12)]
+    ew.flush()
+    page.goto(f"{serve()}/divergences")
+    card = page.locator(f"#r{ids[5]}")
+    (button := card.get_by_role("button", name="The rule was right")).scroll_into_view_if_needed()
+    place = button.bounding_box()
+    for _ in range(2):
+        page.mouse.click(place["x"] + 20, place["y"] + 10)
+        page.wait_for_timeout(pause)
+    expect(card.get_by_role("status")).to_contain_text("Saved")
+    expect(page.locator("#tally")).to_have_text("11 to review, 1 reviewed")
+    assert button.bounding_box() == place
+    assert {r["id"]: r["verdict"] for r in records() if r["verdict"]} == {ids[5]: "rule"}
+
+
+def test_the_calls_page_finds_a_call_by_its_form(page, logged, serve):
+    page.goto(serve())
+    page.get_by_role("link", name="Calls", exact=True).click()
+    expect(page.locator(".calls li")).to_have_count(5)
+    page.get_by_label("Only").select_option("fell_back")
+    page.get_by_role("button", name="Filter").click()
+    expect(page.locator(".calls li")).to_contain_text(["misconfigured"])
+    page.get_by_label("A call's id").fill(logged["sure"].id)
+    page.keyboard.press("Enter")
+    expect(page.locator(".answers")).to_contain_text("billing")
+
+
+def test_long_names_leave_the_figures_in_view_and_the_header_is_one_line(page, server, serve):
+    @ew.decision(prompt="Say.", max_disagreement=0.05)
+    def long(text: str) -> ew.Ruling[str]:
+        return ew.unsure("other", rule="a_very_long_rule_name_" * 9)
+
+    long.label(long("help").id, "other")
+    ew.flush()
+    page.goto(f"{serve()}/decision?name=long")
+    hidden = page.locator(".scrolls").evaluate_all(
+        "all => all.map(e => e.scrollWidth - e.clientWidth)"
+    )
+    assert hidden == [0, 0, 0]
+    page.set_viewport_size({"width": 360, "height": 640})
+    assert page.locator("header").bounding_box()["height"] < 64
 
 
 def test_a_saved_mode_reaches_a_running_process(page, logged, serve):
@@ -63,7 +111,7 @@ def test_logged_text_stays_text_and_fits_a_phone_in_both_themes(page, logged, se
     page.set_viewport_size({"width": 360, "height": 740})
     decision = f"/decision?{urlencode({'name': markup})}"
     backgrounds = set()
-    for path in ("/", decision, "/divergences", f"/records/{logged['hostile'].id}"):
+    for path in ("/", decision, "/calls", "/divergences", f"/records/{logged['hostile'].id}"):
         for scheme in ("light", "dark"):
             page.emulate_media(color_scheme=scheme)
             page.goto(url + path)
@@ -90,6 +138,27 @@ def test_a_token_is_asked_for_once(page, serve):
         expect(page.locator("h1")).to_have_text(heading)
     page.get_by_role("link", name="Overview").click()
     expect(page.locator("h1")).to_have_text("Overview")
+
+
+def test_each_console_has_its_own_sign_in_and_a_refused_save_leads_back(page, logged, serve):
+    def sign_in(token):
+        page.get_by_label("Token").fill(token)
+        page.keyboard.press("Enter")
+        expect(page.locator("h1")).to_have_text("route")
+
+    tokens = "the first console's token", "the second console's token"
+    first, second = (f"{serve('--token', token)}/decision?name=route" for token in tokens)
+    for url, token in zip((first, second), tokens, strict=True):
+        page.goto(url)
+        sign_in(token)
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.locator("h1")).to_have_text("Sign in")
+    page.goto(first)
+    expect(page.locator("h1")).to_have_text("route")
+    page.context.clear_cookies()
+    page.get_by_role("button", name="Save mode").click()
+    expect(page.get_by_role("alert")).to_contain_text("was not saved")
+    sign_in(tokens[0])
 
 
 def test_a_form_on_another_site_changes_nothing(page, logged, serve):

@@ -4,7 +4,6 @@ import pytest
 
 import eitherway as ew
 from eitherway._core import background
-from eitherway._core.batch import map_in_order
 from tests.support.decisions import records, router, store_mode
 from tests.support.processes import eventually
 from tests.support.server import Held, answer
@@ -78,5 +77,5 @@ def test_an_excluded_argument_counts_unless_every_call_shares_it(
 def test_a_batch_of_large_rows_waits_for_room_and_skips_no_comparison(server, monkeypatch):
     monkeypatch.setattr(background, "MAX_BYTES", 2_000_000)
     server.replies(answer("billing", delay=0.05))
-    assert len(list(map_in_order(router(mode="shadow"), ["x" * 50_000] * 100, 4))) == 100
+    assert len(list(router(mode="shadow").map(["x" * 50_000] * 100, concurrency=4))) == 100
     assert {record["llm_result"] for record in records()} == {"answered"}

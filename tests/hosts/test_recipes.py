@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.decisions import records
+from tests.support.decisions import on_store, records
 from tests.support.processes import ROOT, eventually, run
 from tests.support.server import Held, answer
 
@@ -145,3 +145,46 @@ def test_celery(server, start, redis_url, tmp_path, monkeypatch, options):
     worker.terminate()
     worker.wait(60)
     assert [record["llm_value"] for record in records()] == ["billing"] * 20
+
+
+def test_dask_workers_share_one_log_cache_and_budget(
+    server, start, port, postgres, tmp_path, monkeypatch
+):
+    import pandas
+
+    monkeypatch.setenv("EITHERWAY_STORE", postgres.new_database())
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("DASK_SCHEDULER_ADDRESS", address := f"tcp://127.0.0.1:{port.number}")
+    recipe = tmp_path / "backfill.py"
+    (tmp_path / "metered.py").write_text(
+        (tmp_path / "metered.py").read_text().replace("100_000", "150")
+    )
+    on_loopback = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+    start("dask", "scheduler", "--port", port.number, *on_loopback)
+    workers = [
+        start("dask", "worker", address, "--nthreads", 1, "--no-nanny", *on_loopback) for _ in "ab"
+    ]
+    eventually(lambda: all("Registered to" in w.output.read_text() for w in workers), 120)
+    server.replies(answer("billing", delay=0.3))
+
+    def backfill(texts):
+        (folder := tmp_path / "tickets").mkdir(exist_ok=True)
+        for part in range(4):
+            frame = pandas.DataFrame({"text": texts[part::4]})
+            frame.to_parquet(folder / f"{part}.parquet")
+        done = run([sys.executable, recipe], cwd=tmp_path, timeout=180)
+        assert done.returncode == 0, done.stderr
+        return pandas.read_parquet(tmp_path / "routed")
+
+    texts = [f"help {number}" for number in range(100)]
+    first = backfill(texts)
+    assert (set(first["queue"]), set(first["text"])) == ({"billing"}, set(texts))
+    second = backfill([*texts[1:], *(f"new {number}" for number in range(101))])
+    assert second["reason"].value_counts().to_dict() == {
+        "cached": 99,
+        "unsure": 50,
+        "over_budget": 51,
+    }
+    assert len(server.requests) == 150
+    assert {record["id"] for record in records()} == {*first["outcome_id"], *second["outcome_id"]}
+    assert on_store(lambda sql: sql.read("SELECT count(*) FROM eitherway_writers")) == [(2,)]

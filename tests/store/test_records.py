@@ -68,6 +68,8 @@ def test_a_record_holds_the_whole_call(server):
         "usage_by_model": None,
         "override": None,
         "verdict": None,
+        "label": None,
+        "labelled_at": None,
     }
 
 

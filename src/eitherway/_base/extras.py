@@ -6,6 +6,7 @@ _MODULES = {
     "console": ("fastapi", "jinja2", "plotly", "python_multipart", "uvicorn"),
     "learn": ("huggingface_hub", "numpy", "onnxruntime", "scipy", "sklearn", "tokenizers"),
     "local": ("huggingface_hub", "mistralrs"),
+    "parquet": ("pyarrow",),
 }
 
 

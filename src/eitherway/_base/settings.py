@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from eitherway._base.labels import Mode, checked_mode
 from eitherway._base.notices import warn
@@ -55,6 +55,8 @@ class Settings:
     override_limit: float
     offline: bool
     """Whether every decision acts as if it had no model. `replay` sets it."""
+    trial: Literal["ask", "estimate"] | None
+    """In a trial, calls leave no trace but their spending. For an estimate they are paused too."""
 
     @property
     def app_store(self) -> Location:
@@ -139,6 +141,7 @@ def _read() -> Settings:
         retention_days=number("retention_days"),
         override_limit=number("override_limit"),
         offline=bool(_configured.get("offline")),
+        trial=_configured.get("trial"),
     )
 
 

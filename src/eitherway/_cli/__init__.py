@@ -18,6 +18,7 @@ from eitherway._cli import (
     controls,
     demo,
     doctor,
+    label,
     learn,
     price,
     records,
@@ -25,6 +26,7 @@ from eitherway._cli import (
     replay,
     run,
     stats,
+    trial,
 )
 from eitherway._cli.apps import add_apps
 from eitherway._cli.terminal import print_error
@@ -36,6 +38,8 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     records.log,
     stats.stats,
     records.export,
+    label.label,
+    trial.trial,
     calibrate.calibrate,
     replay.replay,
     learn.learn,

@@ -46,7 +46,7 @@ def learn(
         raise Problem(f"{output} exists, and is not a learned file. Choose another --output.")
     store.require_records(decision)
     with store.records(
-        decision=decision, since=start, model_answered=True, newest=_MAX_ANSWERS
+        decision=decision, since=start, kinds=("model_answered",), newest=_MAX_ANSWERS
     ) as found:
         answers = list(found)
     if not answers:

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from eitherway._base.labels import Source
+from eitherway._base.labels import Mode, Source
 from eitherway._base.problem import Problem
 
 Name = Annotated[str | None, typer.Argument(help="Only this decision.", show_default=False)]
@@ -23,6 +23,29 @@ MaxDisagreement = Annotated[
 BySource = Annotated[Source | None, typer.Option(help="Only this source.")]
 ByReason = Annotated[str | None, typer.Option(help="Only this reason, such as timeout.")]
 Since = Annotated[str | None, typer.Option(help="An age (30m, 12h, 7d) or an ISO date.")]
+Encoding = Annotated[str | None, typer.Option(help="The file's, such as cp1251.")]
+OtherMode = Annotated[Mode | None, typer.Option(help="In place of the decision's mode.")]
+OtherModel = Annotated[
+    str | None,
+    typer.Option(help="provider:name, or several with commas, in place of the decision's."),
+]
+Deadline = Annotated[float | None, typer.Option(help="Seconds allowed for each row.")]
+Concurrency = Annotated[
+    int | None,
+    typer.Option(min=1, max=512, help="Rows at once.", show_default="16; 1 for local: models"),
+]
+MaxWait = Annotated[
+    float | None,
+    typer.Option(
+        min=0,
+        help="Seconds to wait for a model that answers no row.",
+        show_default="30 for an outage, 90 for a rate limit",
+    ),
+]
+FailUnder = Annotated[
+    str | None,
+    typer.Option(metavar="SHARE", help="Exit with 1 if fewer give the best known answer."),
+]
 
 _MIN_SHARE = 1e-9
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}

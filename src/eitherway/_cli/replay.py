@@ -3,7 +3,6 @@
 import contextlib
 import sys
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,15 +12,16 @@ import typer
 from eitherway._base import settings
 from eitherway._base.problem import Problem
 from eitherway._base.wording import counted, percent
-from eitherway._cli import store, terminal
+from eitherway._cli import terminal
 from eitherway._cli.batch import target
-from eitherway._cli.batch.exported import read_export
+from eitherway._cli.batch.exported import open_cases
 from eitherway._cli.batch.reading import BadRow
 from eitherway._cli.batch.rerunning import Rerun
-from eitherway._cli.options import Since, Target, moment, share
+from eitherway._cli.options import Encoding, FailUnder, Since, Target, moment, share
 from eitherway._cli.terminal import AsJson, brief
 from eitherway._core.decision import BaseDecision, definition_of
-from eitherway._evidence.replay import Agreement, Answer, Logged, Replay
+from eitherway._evidence.replay import Agreement, Answer, Replay
+from eitherway._store.queries import Logged
 
 _MAX_SHOWN = 15
 _JUDGES = {"people": "people's", "model": "the model's", "old": "the old rule's"}
@@ -33,12 +33,9 @@ def replay(
         Path | None,
         typer.Argument(metavar="[EXPORT]", help="From `eitherway export`, in place of the log."),
     ] = None,
-    fail_under: Annotated[
-        str | None,
-        typer.Option(metavar="SHARE", help="Exit with 1 if fewer give the best known answer."),
-    ] = None,
+    fail_under: FailUnder = None,
     since: Since = None,
-    encoding: Annotated[str | None, typer.Option(help="The export's, such as cp1251.")] = None,
+    encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Run logged inputs through an edited rule, with no model, and show what changed."""
@@ -49,7 +46,7 @@ def replay(
         chosen = _load_without_logging(decision)
         definition, rerun = definition_of(chosen), Rerun(chosen)
         found = Replay(rerun.agrees if definition.options.compare else None, rerun.is_same)
-        with _records(definition.name, file, encoding, start) as records:
+        with open_cases(definition.name, file, encoding, start) as records:
             settings.update(store="off")
             for where, record in records:
                 _replay_one(found, rerun, where, record)
@@ -62,11 +59,16 @@ def replay(
         terminal.print_json({"decision": definition.name, "score": score, **_as_json(found)})
     else:
         _show(definition.name, found)
+    require_score(score, minimum)
+    if found.failed and minimum is None:
+        raise typer.Exit(1)
+
+
+def require_score(score: float | None, minimum: float | None) -> None:
+    """For `--fail-under`."""
     if minimum is not None and (score is None or score < minimum):
         reached = "no record has a known answer" if score is None else f"the score is {score:.2%}"
         terminal.print_error(f"Failed: {percent(minimum)} is wanted, and {reached}.")
-        raise typer.Exit(1)
-    if found.failed and minimum is None:
         raise typer.Exit(1)
 
 
@@ -77,20 +79,6 @@ def _load_without_logging(decision: str) -> BaseDecision[..., Any]:
     if settings.current().store is None:
         settings.update(store=None)
     return loaded
-
-
-@contextlib.contextmanager
-def _records(
-    name: str, file: Path | None, encoding: str | None, since: float | None
-) -> Iterator[Iterator[tuple[str, Logged | BadRow]]]:
-    """The records to replay, each with its place in the file or log for error messages."""
-    if file:
-        rows = read_export(file, encoding, name, since)
-        yield ((f"{file}, line {r.line}", r if isinstance(r, BadRow) else r.values) for r in rows)
-        return
-    store.require_records(name)
-    with store.records(decision=name, since=since) as logged:
-        yield ((f"Record {record['id']}", record) for record in logged)
 
 
 def _replay_one(found: Replay, rerun: Rerun, where: str, record: Logged | BadRow) -> None:

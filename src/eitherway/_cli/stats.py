@@ -9,19 +9,20 @@ from eitherway._base.wording import counted, dollars, duration, failures, share
 from eitherway._cli import store, terminal
 from eitherway._cli.options import Name, Since, moment
 from eitherway._cli.terminal import AsJson
-from eitherway._evidence import standings
+from eitherway._evidence import accuracy, standings
 from eitherway._evidence.alarms import alarms
 from eitherway._evidence.bill import bill, by_model
+from eitherway._evidence.contradictions import contradictions
 from eitherway._evidence.summary import Summary, summarise
 from eitherway._store import budgets, controls, counts, feedback, tags
 from eitherway._store.budgets import Balance
 from eitherway._store.sql import Sql
 
-_MAX_CHANGES = 5
+_MAX_CHANGES, _MAX_ROWS = 5, 30
 
 
 def stats(decision: Name = None, since: Since = None, as_json: AsJson = False) -> None:
-    """Show who answered and why, with agreement, overrides, cost and time."""
+    """Show who answered and why, with agreement, accuracy, cost and time."""
     start = moment(since) if since else 0
     store.check_name(decision)
 
@@ -37,9 +38,12 @@ def stats(decision: Name = None, since: Since = None, as_json: AsJson = False) -
             for name in names
             for pause in stored.get(name, controls.NONE).pauses
         ]
+        decisions = [_figures(sql, s, start, prices, balances.get(s.name)) for s in summaries]
+        contradicted = [line for figures in decisions for line in figures["contradictions"]]
+        warnings = (*paused, *low, *unchecked, *overridden, *contradicted)
         return {
-            "decisions": [_figures(sql, s, prices, balances.get(s.name)) for s in summaries],
-            "warnings": [str(w) for w in (*paused, *low, *unchecked, *overridden) if w],
+            "decisions": decisions,
+            "warnings": [str(warning) for warning in warnings if warning],
             "dropped_records": counts.dropped(sql),
         }
 
@@ -56,9 +60,14 @@ def stats(decision: Name = None, since: Since = None, as_json: AsJson = False) -
 
 
 def _figures(
-    sql: Sql, summary: Summary, prices: dict[str, feedback.Price], balance: Balance | None
+    sql: Sql,
+    summary: Summary,
+    since: float,
+    prices: dict[str, feedback.Price],
+    balance: Balance | None,
 ) -> dict[str, Any]:
     current, changes = standings.report(sql, summary.name)
+    labels = accuracy.report(sql, summary.name, since, summary.compared)
     return {
         "decision": summary.name,
         **summary.as_json(),
@@ -72,10 +81,29 @@ def _figures(
         "cost": asdict(bill(summary, prices)),
         "models": [*map(asdict, by_model(summary, prices))],
         "budget": balance and _budget(balance),
-        "rules": [{"rule": name, **rule.as_json()} for name, rule in sorted(summary.rules.items())],
+        **_accuracy(labels.overall),
+        "confusions": labels.confusions,
+        "fields": [
+            {
+                "field": path,
+                "compared": one.compared,
+                "agreed": one.agreed,
+                **_accuracy(one.accuracy),
+            }
+            for path, one in labels.fields.items()
+        ],
+        "rules": [
+            {"rule": name, **rule.as_json(), **_accuracy(labels.rules[name])}
+            for name, rule in sorted(summary.rules.items())
+        ],
+        "contradictions": contradictions(sql, summary.name, current, labels),
         "standings": [*map(asdict, current)],
         "standing_changes": [*map(asdict, changes)],
     }
+
+
+def _accuracy(found: accuracy.Accuracy) -> dict[str, Any]:
+    return {"accuracy": found.as_json(), "accuracy_details": found.details_as_json()}
 
 
 def _budget(balance: Balance) -> dict[str, Any]:
@@ -116,15 +144,50 @@ def _show(figures: dict[str, Any]) -> None:
     for key, noun in (("failed_audits", "audit"), ("failed_shadow_calls", "shadow call")):
         if causes := figures[key]:
             lines["Agreement"] += f"; {failures(causes, noun)}"
+    if labelled := figures["accuracy"]["labelled"]:
+        served = _share_right(figures, "served")
+        lines["Accuracy"] = (
+            f"{served} of the served answers, with {counted(labelled, 'call')} labelled"
+        )
     if budget := figures["budget"]:
         lines["Budget"] = budget["summary"]
     for name, line in lines.items():
         terminal.console().print(f" {name:<11}{terminal.escape_control(line)}")
     if len(figures["models"]) > 1:
         _show_models(figures["models"])
+    if labelled:
+        _show_accuracy(figures["rules"])
+    if figures["fields"]:
+        _show_fields(figures["fields"])
     if figures["standings"]:
         _show_standings(figures["standings"], figures["standing_changes"])
     print()
+
+
+def _share_right(figures: dict[str, Any], side: str) -> str:
+    return "–" if (right := figures["accuracy"][side]) is None else share(right)
+
+
+def _show_accuracy(rules: list[dict[str, Any]]) -> None:
+    shown = terminal.table(
+        "Rule", "Labelled", "Served right", "Rule", "Model", "Better, on the same calls"
+    )
+    for rule in sorted(rules, key=lambda rule: -rule["accuracy"]["labelled"])[:_MAX_ROWS]:
+        if labelled := rule["accuracy"]["labelled"]:
+            same = rule["accuracy_details"]["same_calls"]
+            better = same["better"] or ("could be either" if same["calls"] else "–")
+            shares = (_share_right(rule, side) for side in accuracy.SIDES)
+            shown.add_row(terminal.brief(rule["rule"], 40), f"{labelled:,}", *shares, better)
+    terminal.console().print(terminal.with_figures(shown, 1))
+
+
+def _show_fields(fields: list[dict[str, Any]]) -> None:
+    shown = terminal.table("Field", "Agreement", "Served right", "Rule", "Model")
+    for one in fields[:_MAX_ROWS]:
+        agreement = share(one["agreed"] / one["compared"]) if one["compared"] else "–"
+        shares = (_share_right(one, side) for side in accuracy.SIDES)
+        shown.add_row(terminal.brief(one["field"], 40), agreement, *shares)
+    terminal.console().print(terminal.with_figures(shown, 1))
 
 
 def _show_models(models: list[dict[str, Any]]) -> None:

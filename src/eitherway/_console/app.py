@@ -15,7 +15,7 @@ from eitherway import _apps
 from eitherway._base.notices import warn
 from eitherway._base.problem import Problem
 from eitherway._base.settings import Location
-from eitherway._console import decisions, guard, records
+from eitherway._console import calls, decisions, guard, records
 from eitherway._console.templating import templates_for
 from eitherway._store.errors import StoreError
 from eitherway.plugin import App, render
@@ -31,7 +31,7 @@ def create_app(store: Location, token: str | None = None) -> FastAPI:
             app.mount(f"/apps/{name}/static", StaticFiles(directory=plugin.static, check_dir=False))
         app.include_router(pages, prefix=f"/apps/{name}")
     app.state.templates = templates_for(apps)
-    for router in (decisions.router, records.router, guard.router):
+    for router in (decisions.router, calls.router, records.router, guard.router):
         app.include_router(router)
     app.add_api_route("/static/plotly.min.js", _plotly)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
@@ -62,7 +62,7 @@ def _error_page(request: Request, error: Exception) -> Response:
         status, message = error.status_code, error.detail
     elif isinstance(error, RequestValidationError):
         first = error.errors()[0]
-        status, message = 400, f"{first['loc'][-1]}: {first['msg']}."
+        status, message = 400, f"{first['loc'][:2][-1]}: {first['msg']}."
     else:
         status, message = 400 if isinstance(error, Problem) else 503, str(error)
     page = render(request, "error.html", heading=HTTPStatus(status).phrase, message=message)

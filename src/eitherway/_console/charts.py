@@ -1,13 +1,13 @@
 """The data for each chart. `static/charts.js` draws it, and the page also shows it as a table."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from eitherway._console.periods import Period
-from eitherway._evidence.summary import Summary
-from eitherway._store.counts import HOUR
+from eitherway._evidence.summary import path_of
+from eitherway._store.counts import DAY, HOUR
+from eitherway._store.volume import Volume
 
 Series = dict[str, object]
 
@@ -23,19 +23,34 @@ class Chart:
     labels: list[str]
     series: list[Series]
     """Each has a `name`, `values`, and a `colour` that names a variable in the stylesheet."""
+    starts: range | None = None
+    """The time of each label, in a chart over time."""
 
 
-def volume(summary: Summary, period: Period) -> Chart:
-    starts, hourly = period.starts(), period.span == HOUR
-    labels = [f"{datetime.fromtimestamp(s, UTC):{'%H:00' if hourly else '%d %b'}}" for s in starts]
+def volume(found: Volume) -> Chart:
+    starts, calls = found.starts, defaultdict[str, Counter[int]](Counter)
+    for start, measure, amount in found.calls:
+        path = path_of(*measure.split(":", 1))
+        calls[path if path in _PATHS else "other"][start] += amount
     series: list[Series] = [
-        {"name": name, "colour": path, "values": [summary.volume[s][path] for s in starts]}
+        {"name": name, "colour": path, "values": [calls[path][start] for start in starts]}
         for path, name in _PATHS.items()
     ]
-    other = [sum(n for path, n in summary.volume[s].items() if path not in _PATHS) for s in starts]
-    if any(other):  # Sources that a newer release logged.
-        series.append({"name": "Other", "colour": "quiet", "values": other})
-    return Chart("Hour, UTC" if hourly else "Day, UTC", labels, series)
+    if other := calls["other"]:  # Sources that a newer release logged.
+        series.append({"name": "Other", "colour": "quiet", "values": [other[s] for s in starts]})
+    if starts.step >= HOUR:
+        step, pattern = ("day", "%d %b") if starts.step == DAY else ("hour", "%d %b %H:00")
+    else:
+        number, unit = (
+            (starts.step // 60, "minute") if starts.step >= 60 else (starts.step, "second")
+        )
+        step = f"{number} {unit}s" if number > 1 else unit
+        pattern = "%H:%M" if unit == "minute" else "%H:%M:%S"
+    labels = [f"{datetime.fromtimestamp(start, UTC):{pattern}}" for start in starts]
+    first_day = (
+        "" if starts.step >= HOUR else f" from {datetime.fromtimestamp(starts[0], UTC):%d %b}"
+    )
+    return Chart(f"{step}{first_day}, UTC", labels, series, starts)
 
 
 def scores(by_score: Counter[float]) -> Chart | None:

@@ -1,5 +1,6 @@
 """The overview, and one decision's page."""
 
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, HTTPException, Request, Response
@@ -7,18 +8,19 @@ from pydantic import TypeAdapter, ValidationError
 
 from eitherway._base import settings
 from eitherway._base.labels import Mode
-from eitherway._console import charts
+from eitherway._console import charts, periods
 from eitherway._console.guard import redirect_to
-from eitherway._console.periods import PERIODS, Period, PeriodName
+from eitherway._console.periods import PERIODS, PeriodName
 from eitherway._console.records import Name, find
 from eitherway._console.templating import link
-from eitherway._evidence import rollouts, standings
+from eitherway._evidence import accuracy, rollouts, standings
 from eitherway._evidence.alarms import alarms
 from eitherway._evidence.bill import bill, by_model
-from eitherway._evidence.summary import summarise
-from eitherway._store import budgets, controls, counts, feedback, tags
+from eitherway._evidence.contradictions import contradictions
+from eitherway._evidence.summary import Summary, summarise
+from eitherway._store import budgets, controls, counts, feedback, tags, volume
 from eitherway._store.connection import with_store
-from eitherway._store.queries import Selection
+from eitherway._store.queries import Logged, Selection
 from eitherway._store.sql import Sql
 from eitherway.plugin import render
 
@@ -37,46 +39,36 @@ _PAUSE = TypeAdapter(dict[str, str])
 
 
 @router.get("/")
-def overview(request: Request, period: PeriodName = "7d") -> Response:
-    report = with_store(request.app.state.store, lambda sql: _report(sql, None, PERIODS[period]))
+def overview(request: Request, period: PeriodName | None = None) -> Response:
+    report = with_store(request.app.state.store, lambda sql: _report(sql, None, period))
     return render(request, "overview.html", **report)
 
 
 @router.get("/decision")
-def decision(request: Request, name: Name, period: PeriodName = "7d") -> Response:
-    report = with_store(request.app.state.store, lambda sql: _report(sql, name, PERIODS[period]))
+def decision(request: Request, name: Name, period: PeriodName | None = None) -> Response:
+    report = with_store(request.app.state.store, lambda sql: _report(sql, name, period))
     if name not in report["names"]:
         raise HTTPException(404, f"The log has no decision named {name!r}.")
-    current, changes = with_store(request.app.state.store, lambda sql: standings.report(sql, name))
+    card, since = next(iter(report["cards"]), None), report["period"].start
+    summary = card["summary"] if card else Summary(name)
     stored = report["controls"].get(name, controls.NONE)
-    groups, bypasses = with_store(
-        request.app.state.store,
-        lambda sql: (
-            stored.rollout and rollouts.groups(sql, stored.rollout),
-            rollouts.bypasses(sql, name, stored),
-        ),
-    )
-    card = next(iter(report["cards"]), None)
-    rules = sorted(card["summary"].rules.values(), key=lambda rule: -rule.calls) if card else []
     return render(
         request,
         "decision.html",
         **report,
+        **with_store(request.app.state.store, lambda sql: _details(sql, summary, since, stored)),
         name=name,
         card=card,
-        rules=rules[:_MAX_RULES],
+        rules=sorted(summary.rules.values(), key=lambda rule: -rule.calls)[:_MAX_RULES],
         max_rules=_MAX_RULES,
-        standings=current,
-        standing_changes=changes,
-        scores=card and charts.scores(card["summary"].scores),
+        scores=charts.scores(summary.scores),
         stored=stored,
-        groups=groups,
         max_group_calls=rollouts.MAX_CALLS,
-        bypasses=bypasses,
+        max_compared=accuracy.MAX_COMPARED,
         mode_choices=_MODES,
         forced=settings.current().mode,
         latest=find(request, Selection(decision=name), _MAX_LATEST_CALLS),
-        failed=find(request, Selection(decision=name, model_failed=True), _MAX_LATEST_CALLS),
+        failed=_latest_failures(request, summary, since),
     )
 
 
@@ -99,8 +91,7 @@ def pause(
     tag: Annotated[str, Form(max_length=1000)] = "",
     period: Annotated[PeriodName, Form()] = "7d",
 ) -> Response:
-    key, equals, value = (part.strip() for part in tag.partition("="))
-    wanted = tags.parse([key + equals + value] if tag.strip() else [])
+    wanted = tags.parse_one(tag)
     with_store(request.app.state.store, lambda sql: controls.pause(sql, name, wanted))
     return redirect_to(link("/decision", name=name, period=period))
 
@@ -121,8 +112,31 @@ def resume(
     return redirect_to(back)
 
 
-def _report(sql: Sql, name: str | None, period: Period) -> dict[str, Any]:
-    summaries = summarise(sql, name, period.starts().start, period.span)
+def _details(sql: Sql, summary: Summary, since: int, stored: controls.Controls) -> dict[str, Any]:
+    current, changes = standings.report(sql, summary.name)
+    labels = accuracy.report(sql, summary.name, since, summary.compared)
+    return {
+        "standings": current,
+        "standing_changes": changes,
+        "labels": labels,
+        "contradictions": contradictions(sql, summary.name, current, labels),
+        "groups": stored.rollout and rollouts.groups(sql, stored.rollout),
+        "bypasses": rollouts.bypasses(sql, summary.name, stored),
+    }
+
+
+def _latest_failures(request: Request, summary: Summary, since: int) -> list[Logged]:
+    """By their index, unless that lacks some, as where 0.1.0 stored a redacted `detail`."""
+    selection = Selection(decision=summary.name, since=since, kinds=("has_detail",))
+    found = find(request, selection, _MAX_LATEST_CALLS)
+    if len(found) < min(_MAX_LATEST_CALLS, summary.fallbacks.total()):
+        return find(request, replace(selection, kinds=("model_failed",)), _MAX_LATEST_CALLS)
+    return found
+
+
+def _report(sql: Sql, name: str | None, chosen: PeriodName | None) -> dict[str, Any]:
+    period = PERIODS[chosen] if chosen else periods.fitting(volume.extent(sql, name))
+    summaries = summarise(sql, name, period.start)
     prices = feedback.prices(sql)
     return {
         "period": period,
@@ -137,7 +151,7 @@ def _report(sql: Sql, name: str | None, period: Period) -> dict[str, Any]:
                 "summary": s,
                 "bill": bill(s, prices),
                 "models": by_model(s, prices),
-                "volume": charts.volume(s, period),
+                "volume": charts.volume(volume.read(sql, s.name, period.start, s.calls)),
             }
             for s in sorted(summaries, key=lambda summary: -summary.calls)
         ],

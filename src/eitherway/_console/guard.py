@@ -1,5 +1,7 @@
 """Access control: who may see the console, and which requests may change anything."""
 
+import contextlib
+import hashlib
 import hmac
 import ipaddress
 from collections.abc import Awaitable, Callable
@@ -13,8 +15,7 @@ from eitherway.plugin import render
 
 router = APIRouter()
 
-_COOKIE = "eitherway_console"
-_PUBLIC_PATHS = ("/login", "/static/console.css", "/static/icon.svg")
+_PUBLIC_PATHS = ("/login", "/logout", "/static/console.css", "/static/icon.svg")
 _HEADERS = {
     # Plotly styles its charts inline. No script may be inline, and nothing may come from outside.
     "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; "
@@ -44,8 +45,18 @@ def _refusal(request: Request) -> Response | None:
     if request.method not in ("GET", "HEAD") and not _is_same_origin(request):
         return PlainTextResponse("A change must come from the console's own pages.", 403)
     if token and path not in _PUBLIC_PATHS and not _has_token(request, token):
-        return _login_page(request, f"{quote(path)}?{request.url.query}".rstrip("?"))
+        if request.method in ("GET", "HEAD"):
+            return _login_page(request, f"{quote(path)}?{request.url.query}".rstrip("?"))
+        return _login_page(request, _referring_page(request), unsaved=True)
     return None
+
+
+def _referring_page(request: Request) -> str:
+    """Where a refused form was. Its own address takes only a POST."""
+    with contextlib.suppress(ValueError):
+        page = urlsplit(request.headers.get("referer", ""))
+        return f"{page.path or '/'}?{page.query}".rstrip("?")
+    return "/"
 
 
 def _is_loopback_host(host: str) -> bool:
@@ -66,8 +77,14 @@ def _is_same_origin(request: Request) -> bool:
 
 def _has_token(request: Request, token: str) -> bool:
     bearer = request.headers.get("authorization", "")
-    cookie = request.cookies.get(_COOKIE, "")
+    cookie = request.cookies.get(_cookie_name(request), "")
     return _equal(bearer, f"Bearer {token}") or _equal(cookie, _digest(token))
+
+
+def _cookie_name(request: Request) -> str:
+    """A browser sends a host's cookies to all its ports, so each console needs its own name."""
+    address = request.headers.get("host", "").encode(errors="replace")
+    return f"eitherway_console_{hashlib.sha256(address).hexdigest()[:8]}"
 
 
 def _equal(actual: str, expected: str) -> bool:
@@ -79,13 +96,16 @@ def _digest(token: str) -> str:
     return hmac.digest(token.encode(errors="replace"), b"console", "sha256").hex()
 
 
-def _login_page(request: Request, back: str, *, wrong: bool = False) -> Response:
-    page = render(request, "login.html", back=back, wrong=wrong)
+def _login_page(
+    request: Request, back: str, *, wrong: bool = False, unsaved: bool = False
+) -> Response:
+    page = render(request, "login.html", back=back, wrong=wrong, unsaved=unsaved)
     page.status_code = 401
     return page
 
 
 @router.get("/login")
+@router.get("/logout")
 def login_redirect() -> Response:
     return redirect_to("/")
 
@@ -99,7 +119,16 @@ def login(
         return _login_page(request, back, wrong=True)
     response = redirect_to(back)
     secure = request.url.scheme == "https"
-    response.set_cookie(_COOKIE, _digest(expected), httponly=True, samesite="strict", secure=secure)
+    response.set_cookie(
+        _cookie_name(request), _digest(expected), httponly=True, samesite="strict", secure=secure
+    )
+    return response
+
+
+@router.post("/logout")
+def logout(request: Request) -> Response:
+    response = redirect_to("/")
+    response.delete_cookie(_cookie_name(request), httponly=True, samesite="strict")
     return response
 
 

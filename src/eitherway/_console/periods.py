@@ -18,9 +18,9 @@ class Period:
     span: int
     steps: int
 
-    def starts(self) -> range:
-        last = int(time.time()) // self.span * self.span
-        return range(last - (self.steps - 1) * self.span, last + 1, self.span)
+    @property
+    def start(self) -> int:
+        return (int(time.time()) // self.span - self.steps + 1) * self.span
 
 
 PERIODS: dict[PeriodName, Period] = {
@@ -29,3 +29,11 @@ PERIODS: dict[PeriodName, Period] = {
     "30d": Period("30d", "30 days", DAY, 30),
     "90d": Period("90d", "90 days", DAY, 90),
 }
+
+
+def fitting(extent: tuple[int, int] | None) -> Period:
+    """24 hours if that holds every call, or else the shortest longer period that holds any."""
+    day, *longer = PERIODS.values()
+    if extent is None or extent[0] >= day.start:
+        return day
+    return next((period for period in longer if extent[1] >= period.start), longer[-1])

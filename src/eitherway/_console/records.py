@@ -7,7 +7,9 @@ from pydantic import StringConstraints
 
 from eitherway._console.differences import ABSENT, MAX_FIELDS, side_by_side
 from eitherway._console.guard import redirect_to
+from eitherway._console.periods import PERIODS, PeriodName
 from eitherway._evidence.cost import with_costs
+from eitherway._evidence.logged_type import LoggedType
 from eitherway._store import counts, feedback
 from eitherway._store.connection import with_store
 from eitherway._store.feedback import Verdict
@@ -42,26 +44,33 @@ def divergences(
     decision: Name = "",
     rule: Name = "",
     verdict: Verdict | Literal["open", "any"] = "open",
+    period: PeriodName | Literal[""] = "",
     before: Name = "",
+    judged: Name = "",
 ) -> Response:
-    names, differed, judged = with_store(
+    """`judged` is the record whose verdict has just changed. It keeps its place."""
+    since = PERIODS[period].start if period else 0
+    names, differed, verdicts, (rule_names, _) = with_store(
         request.app.state.store,
         lambda sql: (
             counts.decisions(sql),
-            counts.divergences(sql),
-            feedback.count_verdicts(sql, 0),
+            counts.divergences(sql, since),
+            feedback.count_verdicts(sql, since),
+            counts.names(sql, decision),
         ),
     )
-    rule_names = {rule for name, rule, _ in differed if decision in ("", name)}
+    rule = rule if rule in rule_names else ""  # It was chosen for another decision.
 
     def total(rows: list[Any]) -> int:
         return sum(row[-1] for row in rows if decision in ("", row[0]) and rule in ("", row[1]))
 
     selection = Selection(
-        diverged=True,
+        kinds=("differed",),
         decision=decision,
         rule=rule,
         verdict=None if verdict == "any" else verdict,
+        even_if_judged=judged,
+        since=since,
         before_id=before,
     )
     found = find(request, selection, _PAGE_SIZE + 1)
@@ -71,13 +80,14 @@ def divergences(
         **_COMPARISON_CONTEXT,
         records=found[:_PAGE_SIZE],
         older=found[_PAGE_SIZE - 1]["id"] if len(found) > _PAGE_SIZE else None,
-        filters={"decision": decision, "rule": rule, "verdict": verdict},
+        filters={"decision": decision, "rule": rule, "verdict": verdict, "period": period},
+        periods=PERIODS,
         before=before,
-        has_divergences=bool(differed),
+        has_divergences=bool(differed or period),
         names=names,
-        rule_names=sorted(rule_names | {rule} - {""}),
+        rule_names=sorted({r for name, r, _ in differed if decision in ("", name)} | {rule} - {""}),
         differed=total(differed),
-        judged=total(judged),
+        reviewed=total(verdicts),
     )
 
 
@@ -86,8 +96,14 @@ def record(request: Request, record_id: Name) -> Response:
     found = find(request, Selection(id=record_id), 1)
     if not found:
         raise HTTPException(404, "There is no such record. It may have been pruned or forgotten.")
-    priced = with_costs(found[0], with_store(request.app.state.store, feedback.prices))
-    return render(request, "record.html", **_COMPARISON_CONTEXT, record=priced)
+    prices, kind = with_store(
+        request.app.state.store,
+        lambda sql: (feedback.prices(sql), LoggedType.of(sql, found[0]["decision"])),
+    )
+    priced = with_costs(found[0], prices)
+    return render(
+        request, "record.html", **_COMPARISON_CONTEXT, record=priced, is_same=kind.is_same
+    )
 
 
 @router.post("/records/{record_id}/verdict")

@@ -1,7 +1,7 @@
 """Sets up Jinja, with the globals and filters that the templates use."""
 
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import urlencode
 
@@ -10,6 +10,7 @@ from fastapi.templating import Jinja2Templates
 
 from eitherway._base import wording
 from eitherway._base.jsonable import sanitize
+from eitherway._evidence.statistics import wilson_interval
 from eitherway._evidence.summary import path_of
 from eitherway._store import tags
 from eitherway.plugin import App
@@ -28,7 +29,9 @@ def templates_for(apps: Mapping[str, App]) -> Jinja2Templates:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(apps=apps, link=link, why=wording.WHY, path_of=path_of)
+    environment.globals.update(
+        apps=apps, link=link, interval=wilson_interval, why=wording.WHY, path_of=path_of
+    )
     environment.filters.update(
         counted=wording.counted,
         dollars=wording.dollars,
@@ -39,6 +42,7 @@ def templates_for(apps: Mapping[str, App]) -> Jinja2Templates:
         share=wording.share,
         tags=tags.shown,
         text=_as_text,
+        utc=lambda seconds: datetime.fromtimestamp(seconds, UTC).replace(tzinfo=None).isoformat(),
         when=lambda iso: f"{datetime.fromisoformat(iso):%Y-%m-%d %H:%M:%S} UTC",
     )
     return Jinja2Templates(env=environment)
@@ -46,7 +50,7 @@ def templates_for(apps: Mapping[str, App]) -> Jinja2Templates:
 
 def link(path: str, **query: object) -> str:
     """Build a URL. Names go in the query, since a path cannot hold `..` or `/` as text."""
-    encoded = urlencode({key: value for key, value in query.items() if value})
+    encoded = urlencode({key: value for key, value in query.items() if value}, doseq=True)
     return f"{path}?{encoded}" if encoded else path
 
 

@@ -11,7 +11,7 @@ from pydantic import PydanticUserError, TypeAdapter, ValidationError
 from eitherway._base.jsonable import encode, snapshot
 from eitherway._base.problem import Problem
 from eitherway._base.wording import as_text
-from eitherway._core.decision import BaseDecision, definition_of
+from eitherway._core.definition import Definition
 from eitherway._core.signature import resolve
 from eitherway._models.answer_type import explain
 
@@ -39,8 +39,8 @@ class Argument:
 class Arguments:
     """A rule's arguments, less the `self` or `cls` that its decision is bound to."""
 
-    def __init__(self, decision: BaseDecision[..., Any]) -> None:
-        self._definition, self._receiver = definition_of(decision), decision._receiver
+    def __init__(self, definition: Definition, receiver: tuple[object, ...]) -> None:
+        self._definition, self._receiver = definition, receiver
         rule = self._definition.rule
         parameters = list(inspect.signature(rule).parameters.values())[len(self._receiver) :]
         if parameters and parameters[0].name == "self":
@@ -81,6 +81,26 @@ class Arguments:
         if self._takes_any_keyword:
             kwargs |= {key: value for key, value in values.items() if key not in self._parameters}
         return [*args, *rest], kwargs
+
+    def of_row(self, row: object) -> tuple[list[Any], dict[str, Any]]:
+        """As `bind`, for a row of `map`: a mapping of arguments, or the one argument."""
+        if not isinstance(row, Mapping) or self._is_the_argument(row):
+            return [row], {}
+        try:
+            return self.bind(row, lambda _, value: value)
+        except Problem as problem:
+            keys = ", ".join(map(str, row)) or "none"
+            raise TypeError(f"{problem} The row's keys are: {keys}.") from None
+
+    def _is_the_argument(self, row: Mapping[Any, Any]) -> bool:
+        """Whether a mapping names no argument, and is of the first one's type."""
+        if not self.named or any(argument.name in row for argument in self.named):
+            return False
+        try:
+            self.named[0].adapter.validate_python(row, strict=True)
+        except ValidationError:
+            return False
+        return True
 
     def call_rule(self, args: list[Any], kwargs: dict[str, Any]) -> Any:
         """Call the rule alone, with no model and no log."""

@@ -57,6 +57,7 @@ class Background:
         self._pending: set[Task] = set()
         """Queued or running."""
         self._running = self._size = 0
+        self.submitted = 0
         self._idle: list[_Thread] = []
         self._lock = new_lock()
 
@@ -82,6 +83,7 @@ class Background:
 
     def submit(self, task: Task) -> None:
         with self._lock:
+            self.submitted += 1
             self._pending.add(task)
             lane = self._lanes[task.lane]
             lane.queue.append(task)

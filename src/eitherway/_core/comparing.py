@@ -16,7 +16,8 @@ from eitherway._models.exchange import Failure, Stopped
 
 async def ask_and_compare(run: Run, waiter: Waiter) -> ModelResult:
     """Any error becomes a result. Only cancellation and interrupts are raised."""
-    standings, agrees = run.plan.standings if run.has_answer else None, None
+    standings = run.plan.standings if run.has_answer and run.plan.is_evidence else None
+    agrees = None
     turn = standings.reserve(run.rule, run.started + run.plan.deadline) if standings else None
     try:
         value = await run.plan.answerer(run, waiter)

@@ -1,29 +1,39 @@
 """What `@decision` returns."""
 
+import contextlib
 import pkgutil
-import re
-from collections.abc import Coroutine, Mapping
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterable,
+    Coroutine,
+    Generator,
+    Iterable,
+    Iterator,
+    Mapping,
+)
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
 
 from eitherway._base import settings
 from eitherway._base.jsonable import encode, snapshot
 from eitherway._base.labels import Mode, checked_mode
 from eitherway._base.waiting import BLOCKING, Waiter, async_waiter, run_blocking
-from eitherway._core import fakes, telemetry
+from eitherway._core import batch, fakes, telemetry
+from eitherway._core.arguments import Arguments
 from eitherway._core.definition import Definition, checked_deadline
 from eitherway._core.flow import decide
-from eitherway._core.outcome import Outcome
+from eitherway._core.outages import Patience
+from eitherway._core.outcome import OUTCOME_ID, Outcome
 from eitherway._core.overriding import store_override
 from eitherway._core.planner import Overrides, Planner
 from eitherway._models.exchange import Failure
 from eitherway._models.model import ModelLike, Models, checked_models
+from eitherway._store import labels
+from eitherway._store.connection import SERVER_TIMEOUT_SECONDS, with_store
 from eitherway._store.controls import Controls
 
 P = ParamSpec("P")
 Q = ParamSpec("Q")
 T = TypeVar("T")
-
-_ID = re.compile("[0-9a-f]{32}")
 
 
 class BaseDecision(Generic[P, T]):
@@ -40,6 +50,60 @@ class BaseDecision(Generic[P, T]):
     async def acall(self, /, *args: P.args, **kwargs: P.kwargs) -> Outcome[T]:
         """Decide without blocking the event loop on the model."""
         return await self._start(args, kwargs, async_waiter())
+
+    def map(
+        self,
+        rows: Iterable[Any],
+        *,
+        concurrency: int = batch.CONCURRENCY,
+        max_wait: float | None = None,
+    ) -> Generator[Outcome[T]]:
+        """Decide each row, from `concurrency` threads, and yield the outcomes lazily and in order.
+
+        An exception in the rule is raised in its row's turn, and ends the batch.
+
+        Args:
+            rows: Each is a mapping of arguments, whose other keys are passed over, or else the one
+                argument.
+            max_wait: Seconds to wait for a model that answers no row, before rows fall back. By
+                default 30 for an outage, and 90 for a rate limit.
+        """
+        _check_batch(rows, concurrency, max_wait)
+        arguments = arguments_of(self)
+
+        def outcomes() -> Generator[Outcome[T]]:
+            def decide_row(row: object) -> Any:
+                args, kwargs = arguments.of_row(row)
+                return batch.wait_for(patient(*args, **kwargs))
+
+            with for_batch(self, max_wait) as patient:
+                yield from batch.map_in_order(decide_row, rows, concurrency)
+
+        return outcomes()
+
+    def amap(
+        self,
+        rows: Iterable[Any] | AsyncIterable[Any],
+        *,
+        concurrency: int = batch.CONCURRENCY,
+        max_wait: float | None = None,
+    ) -> AsyncGenerator[Outcome[T]]:
+        """As `map`, for `async for`, with tasks in place of threads."""
+        _check_batch(rows, concurrency, max_wait)
+        arguments = arguments_of(self)
+
+        async def outcomes() -> AsyncGenerator[Outcome[T]]:
+            def decide_row(row: object) -> Any:
+                args, kwargs = arguments.of_row(row)
+                return patient.acall(*args, **kwargs)
+
+            with for_batch(self, max_wait) as patient:
+                results = batch.amap_in_order(decide_row, rows, concurrency)
+                async with contextlib.aclosing(results):
+                    async for outcome in results:
+                        yield outcome
+
+        return outcomes()
 
     def using(
         self,
@@ -65,6 +129,7 @@ class BaseDecision(Generic[P, T]):
                 old.mode if mode is None else checked_mode(mode),
                 old.models if model is None else checked_models(model),
                 old.deadline if deadline is None else checked_deadline(deadline),
+                old.patience,
             )
             planner = Planner(planner.definition, overrides)
         return self._copy(_planner=planner, _tags=all_tags)
@@ -79,15 +144,28 @@ class BaseDecision(Generic[P, T]):
             ValueError: The id is not an outcome's, or the value is not of the rule's type.
             OSError: The store cannot be written.
         """
+        stored = self._stored_answer(outcome_id, value)
+        if store := settings.current().store:
+            store_override(store, outcome_id, definition_of(self).name, stored)
+
+    def label(self, outcome_id: str, value: T) -> None:
+        """Record the answer that turned out to be right. The last label of an outcome wins.
+
+        Accuracy rests on labels, so give them for right and wrong answers alike. It validates,
+        waits and raises as `override` does.
+        """
+        name, label = definition_of(self).name, {outcome_id: self._stored_answer(outcome_id, value)}
+        if store := settings.current().store:
+            with_store(store, lambda sql: labels.add(sql, name, label), SERVER_TIMEOUT_SECONDS)
+
+    def _stored_answer(self, outcome_id: str, value: T) -> str:
         definition = definition_of(self)
-        if not (isinstance(outcome_id, str) and _ID.fullmatch(outcome_id)):
+        if not (isinstance(outcome_id, str) and OUTCOME_ID.fullmatch(outcome_id)):
             raise ValueError(f"{outcome_id!r} is not an outcome's id. Pass `outcome.id`.")
         try:
-            chosen = definition.value.check(value)
+            return encode(snapshot(definition.value.check(value))).decode()
         except Failure as failure:
             raise ValueError(f"Not an answer of {definition.name!r}: {failure.detail}") from None
-        if store := settings.current().store:
-            store_override(store, outcome_id, definition.name, encode(snapshot(chosen)).decode())
 
     def _start(
         self, args: tuple[Any, ...], kwargs: dict[str, Any], waiter: Waiter
@@ -112,7 +190,8 @@ class BaseDecision(Generic[P, T]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle by name, as a function does, so that a process pool can run it."""
-        rule, changes = definition_of(self).rule, (*self._planner.overrides, self._tags)
+        mode, models, deadline, _ = self._planner.overrides
+        rule, changes = definition_of(self).rule, (mode, models, deadline, self._tags)
         return _unpickle, (f"{rule.__module__}:{rule.__qualname__}", changes, self._receiver)
 
     def __deepcopy__(self, memo: object) -> Self:
@@ -165,6 +244,36 @@ class AsyncDecision(BaseDecision[P, T]):
 
 def definition_of(decision: BaseDecision[..., Any]) -> Definition:
     return decision._planner.definition
+
+
+def arguments_of(decision: BaseDecision[..., Any]) -> Arguments:
+    return Arguments(definition_of(decision), decision._receiver)
+
+
+@contextlib.contextmanager
+def for_batch(decision: BaseDecision[..., Any], max_wait: float | None) -> Iterator[Any]:
+    """The decision for one batch's rows, which wait out an outage together until the block ends."""
+    patience, planner = Patience(max_wait), decision._planner
+    overrides = planner.overrides._replace(patience=patience)
+    try:
+        yield decision._copy(_planner=Planner(planner.definition, overrides))
+    finally:
+        patience.ended.set()
+
+
+def _check_batch(rows: object, concurrency: object, max_wait: object) -> None:
+    # Iterating one of these would decide its letters, its keys or its columns' names.
+    if isinstance(rows, str | bytes | Mapping) or hasattr(rows, "columns"):
+        raise TypeError(
+            f"rows must be an iterable of rows, not a {type(rows).__name__}. For one row, call the "
+            "decision. For a DataFrame, pass frame.to_dict('records')."
+        )
+    if type(concurrency) is not int or not 1 <= concurrency <= batch.MAX_CONCURRENCY:
+        raise ValueError(
+            f"concurrency must be from 1 to {batch.MAX_CONCURRENCY}, not {concurrency!r}."
+        )
+    if max_wait is not None and not (isinstance(max_wait, int | float) and max_wait >= 0):
+        raise ValueError(f"max_wait must be a number of seconds from 0, not {max_wait!r}.")
 
 
 def models_of(decision: BaseDecision[..., Any]) -> tuple[ModelLike, ...]:

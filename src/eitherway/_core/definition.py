@@ -9,6 +9,7 @@ from types import FunctionType
 from typing import Any
 
 from pydantic import PydanticUndefinedAnnotation, PydanticUserError
+from pydantic.json_schema import GenerateJsonSchema
 
 from eitherway._base.labels import Mode
 from eitherway._base.notices import warn
@@ -118,6 +119,8 @@ class Definition:
     """Whether the rule's None means that it has no answer."""
     basis: str
     """`QUESTION-RULING`: fingerprints of what the model is asked, and of the rule and `compare`."""
+    value_schema: str
+    """The JSON schema of `value`, by which commands read labels. Empty if it has none."""
 
 
 def define(rule: Callable[..., Any], options: Options, scope: Mapping[str, Any]) -> Definition:
@@ -152,7 +155,8 @@ def define(rule: Callable[..., Any], options: Options, scope: Mapping[str, Any])
             llm_value=value if model_may_abstain else llm_value,
             answer=answer,
             may_abstain=required is not annotation,
-            basis=_basis(rule, options, answer),
+            basis=_basis(rule, options, _schema_of(answer, GenerateJsonSchema)),
+            value_schema=_schema_of(value, _LabelSchema),
         )
         _claim_name(definition.name, function)
     except (TypeError, ValueError) as error:
@@ -182,18 +186,26 @@ def checked_deadline(seconds: object) -> float:
     return float(seconds)
 
 
-def _basis(rule: Callable[..., Any], options: Options, answer: AnswerType[Any]) -> str:
-    asking = (options.version, options.prompt, options.llm, options.accept, _schema_of(answer))
+def _basis(rule: Callable[..., Any], options: Options, schema: str) -> str:
+    # Without its defaults, since a set's order differs between processes.
+    schema = schema and repr(json.loads(schema, object_hook=lambda part: part | {"default": None}))
+    asking = (options.version, options.prompt, options.llm, options.accept, schema)
     return f"{fingerprint(*asking)}-{fingerprint(rule, options.compare)}"
 
 
-def _schema_of(answer: AnswerType[Any]) -> str:
-    """The JSON schema without its defaults, since a set's order differs between processes."""
+class _LabelSchema(GenerateJsonSchema):
+    def decimal_schema(self, schema: Any) -> dict[str, Any]:
+        """pydantic's own lets any text pass for a `Decimal`."""
+        digits = {"type": "string", "pattern": r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"}
+        return {"anyOf": [{"type": "number"}, digits]}
+
+
+def _schema_of(answer: AnswerType[Any], generator: type[GenerateJsonSchema]) -> str:
     try:
-        written = json.dumps(answer.adapter.json_schema(), sort_keys=True, default=str)
-    except PydanticUserError:  # An `llm` hook may give a type that has none.
+        schema = answer.adapter.json_schema(schema_generator=generator)
+        return json.dumps(schema, sort_keys=True, default=str)
+    except PydanticUserError:  # An `llm` hook or `accept` may give a type that has none.
         return ""
-    return repr(json.loads(written, object_hook=lambda part: part | {"default": None}))
 
 
 def _answer_type(annotation: Any, *, asked: bool) -> AnswerType[Any]:

@@ -1,5 +1,6 @@
 """What a decision returns."""
 
+import re
 import struct
 import sys
 from collections.abc import Mapping
@@ -12,6 +13,8 @@ from eitherway._base.notices import warn
 from eitherway._base.rng import generator
 
 T_co = TypeVar("T_co", covariant=True)
+
+OUTCOME_ID = re.compile("[0-9a-f]{32}")
 
 _pack_id = struct.Struct(">QQ").pack
 
@@ -49,7 +52,7 @@ class Outcome(Generic[T_co]):
     """A decision's answer, who gave it, and why."""
 
     id: str
-    """Names this call in the log, and to `override`."""
+    """Names this call in the log, and to `override` and `label`."""
     value: T_co
     source: Source
     reason: Reason

@@ -15,6 +15,7 @@ from eitherway._core.runtime import Runtime
 from eitherway._models.client import Client
 from eitherway._standing import Standing
 from eitherway._store.controls import Tags
+from eitherway._store.deployments import Deployment
 from eitherway._store.standings_cache import FirstLoad, ScopeStandings
 from eitherway._store.state import StoredState
 from eitherway._store.writer import LogWriter
@@ -35,6 +36,7 @@ Sink = Callable[["Run", Outcome[Any]], None]
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Plan:
     definition: Definition
+    deployment: Deployment
     runtime: Runtime
     state: StoredState
     mode: Mode
@@ -53,6 +55,8 @@ class Plan:
     """Whether the request starts before the rule runs."""
     standings: ScopeStandings | None
     """None unless the decision's rules can earn and lose the right to skip the model."""
+    is_evidence: bool
+    """Whether comparisons count towards the standings. In a trial they do not."""
     is_paused: Callable[[Tags], bool]
     """Whether a call has been paused since, which keeps its queued requests from being sent."""
     is_stopped: Callable[[Tags], bool]

@@ -1,5 +1,6 @@
 """Builds a decision's plan, and builds it again when anything that went into it has changed."""
 
+import operator
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from eitherway._core import answerers, fakes, runtime
 from eitherway._core.budget import Allowance
 from eitherway._core.caching import Cache
 from eitherway._core.definition import Definition
+from eitherway._core.outages import Patience
 from eitherway._core.plan import Answerer, Plan, Policy, Sink
 from eitherway._core.policy import choose_route
 from eitherway._models.client import Client
@@ -21,6 +23,7 @@ from eitherway._store import controls
 from eitherway._store.budgets import Cap
 from eitherway._store.controls import Controls, Tags
 from eitherway._store.counts import DAY
+from eitherway._store.deployments import Deployment
 from eitherway._store.record import stored_name
 from eitherway._store.standings import Scope
 from eitherway._store.writer import LogWriter
@@ -30,11 +33,12 @@ _LOAD_SHARE = 0.25
 
 
 class Overrides(NamedTuple):
-    """What `using` has changed."""
+    """What `using` has changed, and for the rows of a batch, how they wait out an outage."""
 
     mode: Mode | None = None
     models: tuple[ModelLike, ...] | None = None
     deadline: float | None = None
+    patience: Patience | None = None
 
 
 class _Plans:
@@ -115,7 +119,10 @@ class Planner:
         definition, options = self.definition, self.definition.options
         forced = now.mode or self.overrides.mode
         loading = [] if is_loaded or forced == "rule" else [store.state.loaded]
-        mode, is_paused = self.mode(now, stored, tags), stored.is_paused(tags)
+        mode = self.mode(now, stored, tags)
+        is_paused = stored.is_paused(tags) or now.trial == "estimate"
+        if now.trial and mode == "shadow":  # A trial judges only what is served.
+            mode = "rule"
 
         name = self.model_name(now, switches)
         clients = tuple(Client(model, active.network) for model in self.models(now))
@@ -123,9 +130,11 @@ class Planner:
         has_model = bool(clients or options.llm) and not now.offline
         if fake := switches.model_for(definition.name):
             answerer, clients, has_model = fake.answer, (), fake.name is not None
+        elif self.overrides.patience:
+            answerer = partial(self.overrides.patience.answer, answerer)
         forbidden = switches.forbid_models and not fake
 
-        audit = 0.0 if forbidden else options.audit
+        audit = 0.0 if forbidden or now.trial else options.audit
         policy: Policy = partial(choose_route, mode, has_model, is_paused, audit)
         if forbidden:
             policy = fakes.forbidding_models(policy, definition.name)
@@ -138,7 +147,8 @@ class Planner:
             if forced in (None, "auto") and not standings.loaded.is_set:
                 loading.append(standings.loaded)
 
-        sinks: list[Sink] = [_log_sink(store.writer)] if store.writer else []
+        log = None if now.trial else store.writer
+        sinks: list[Sink] = [_log_sink(log)] if log else []
         will_ask = has_model and mode in ("llm", "hybrid") and not (is_paused or options.cache)
 
         def is_stopped(tags: Tags) -> bool:
@@ -147,6 +157,7 @@ class Planner:
 
         return Plan(
             definition=definition,
+            deployment=_deployment(definition, now),
             runtime=active,
             state=store.state,
             mode=mode,
@@ -161,9 +172,10 @@ class Planner:
             thinking=options.thinking if now.thinking else None,
             parallel=options.parallel and will_ask and not (fake or forbidden),
             standings=standings,
+            is_evidence=not now.trial,
             is_paused=lambda tags: self._controls(store).is_paused(tags),
             is_stopped=is_stopped,
-            log=store.writer,
+            log=log,
             sinks=(*sinks, *switches.sinks_for(definition.name)),
             loading=tuple(loading),
         )
@@ -176,11 +188,24 @@ class Planner:
         return None
 
 
+def _deployment(definition: Definition, now: Settings) -> Deployment:
+    options = definition.options
+    models = options.models or now.model
+    return Deployment(
+        definition.name,
+        definition.basis,
+        stored_name(model_names(as_list(models))) if models else "",
+        options.max_disagreement or 0.0,
+        options.compare is operator.eq,
+        definition.value_schema,
+    )
+
+
 def _cache(
     definition: Definition, active: runtime.Runtime, store: runtime.Store, now: Settings
 ) -> Cache | None:
     options = definition.options
-    if not options.cache:
+    if not options.cache or now.trial:
         return None
     seconds = min(options.cache, now.retention_days * DAY)  # No reply outlives its record.
     is_stored = bool(store.writer) and not options.redact

@@ -103,7 +103,7 @@ class Run:
     @property
     def context(self) -> CallContext:
         if self._context is None:
-            self._context = self._new_context(in_background=False)
+            self._context = self._new_context(self.started, in_background=False)
         return self._context
 
     def detach(self) -> None:
@@ -119,7 +119,13 @@ class Run:
     def restart_in_background(self) -> None:
         """Give background work a whole deadline of its own, from now."""
         self.started, self.cache = monotonic(), None
-        self._context = self._new_context(in_background=True)
+        self._context = self._new_context(self.started, in_background=True)
+
+    def renew_deadline(self) -> None:
+        """Give a batch's row a whole deadline for its next try. Its earlier attempts stay."""
+        earlier, self.early_request = self.context, None
+        self._context = self._new_context(monotonic(), in_background=False)
+        self._context.attempts, self._context.model = earlier.attempts, earlier.model
 
     def cancel(self) -> ModelResult | None:
         """Cancel the request that was started before the rule, if there is one."""
@@ -176,13 +182,14 @@ class Run:
             route.ask == "in_background",
             definition.options.redact,
             self.cache.replies_to_store() if self.cache else (),
+            self.plan.deployment,
         )
         self.record = tuple.__new__(Record, values)  # `Record(*values)` at a third of the cost.
         return frozen(Outcome, fields)
 
-    def _new_context(self, *, in_background: bool) -> CallContext:
+    def _new_context(self, start: float, *, in_background: bool) -> CallContext:
         plan, deadline = self.plan, self.plan.deadline
-        until = self.started + deadline - min(_MARGIN_SECONDS, deadline * _MARGIN_SHARE)
+        until = start + deadline - min(_MARGIN_SECONDS, deadline * _MARGIN_SHARE)
         is_stopped = partial(plan.is_stopped if in_background else plan.is_paused, self.tags)
         self.meter = plan.allowance and Meter(plan.allowance, until, in_background=in_background)
         return CallContext(until, plan.definition.name, in_background, is_stopped, self.meter)

@@ -15,7 +15,7 @@ class Bill:
     unknown_calls: int
     unpriced_models: list[str]
     avoided: float | None
-    """Skipped and cached calls, less audited ones, times the mean cost of a priced call."""
+    """Skipped and cached calls, less audited ones, times the mean cost of a billed call."""
 
 
 @dataclass
@@ -53,8 +53,8 @@ def bill(summary: Summary, own_prices: dict[str, feedback.Price]) -> Bill:
                 unpriced.add(model)
             else:
                 total += cost
-                priced_calls += spending.consulted - spending.unmetered
-    consulted = summary.spent("consulted")
+                priced_calls += spending.consulted - spending.unmetered - spending.unbilled
+    consulted = summary.spent("consulted") - summary.spent("unbilled")
     skipped = sum(summary.reasons[reason] for reason in (*SKIPS, "cached")) - summary.audited
     avoided = skipped * total / priced_calls if priced_calls else None
     return Bill(

@@ -27,6 +27,7 @@ class Spending:
     cache_read_tokens: int = 0  # Both are part of `input_tokens`.
     cache_write_tokens: int = 0
     answered: int = 0  # Consulted calls whose answer this model gave.
+    unbilled: int = 0  # Consulted calls that failed without using a token.
 
 
 class _Rates(NamedTuple):

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-Logged = dict[str, Any]
+from eitherway._evidence.known import best_known, models_answer
+from eitherway._store.queries import Logged
+
 Agrees = Callable[[Any, Any], bool]
 """Whether a rule's answer agrees with another answer. Both are JSON values."""
 _Judge = tuple[str, Any, Callable[[Any], bool]]
@@ -126,9 +128,7 @@ class Replay:
     def _judges(self, record: Logged, new: Answer) -> list[_Judge]:
         """List the judges that have an answer for this record, the most trusted first."""
         agrees = self.agrees or self.is_same
-        old, llm, verdict = record["rule_value"], record.get("llm_value"), record.get("verdict")
-        if record.get("llm_result") == "cached":  # That reply counts once, where it was fresh.
-            llm = None
+        old, known = record["rule_value"], best_known(record)
 
         def judge_by(judge: str, expected: Any) -> _Judge:
             return judge, expected, lambda value: agrees(value, expected)
@@ -136,16 +136,14 @@ class Replay:
         judges: list[_Judge] = []
         if old is None and new.value is None:  # Both versions leave this record to the model.
             return judges
-        if override := record.get("override"):
-            judges.append(judge_by("people", override["value"]))
-        elif verdict in ("rule", "model"):
-            judges.append(judge_by("people", old if verdict == "rule" else llm))
-        elif verdict == "neither":  # A third answer cannot be judged, but these two are wrong.
-            if not any(agrees(new.value, wrong) for wrong in (old, llm)):
+        if known and known.ruled_out:  # A third answer cannot be judged, but these two are wrong.
+            if not any(agrees(new.value, wrong) for wrong in known.ruled_out):
                 return []
             judges.append(("people", None, lambda _: False))
-        if llm is not None and self.agrees:
-            judges.append(judge_by("model", llm))
+        elif known and known.by != "model":
+            judges.append(judge_by("people", known.value))
+        if (model := models_answer(record)) and self.agrees:
+            judges.append(judge_by("model", model.value))
         return judges if old is None else [*judges, judge_by("old", old)]
 
 

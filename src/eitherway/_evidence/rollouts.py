@@ -21,6 +21,8 @@ class Group(NamedTuple):
 
     summary: Summary
     cost_of_a_thousand: float | None
+    set_by: ModeSetBy
+    since: float
 
 
 def groups(sql: Sql, rollout: Rollout) -> tuple[Group, Group]:
@@ -44,7 +46,7 @@ def groups(sql: Sql, rollout: Rollout) -> tuple[Group, Group]:
         overrides = feedback.count_overrides(sql, rollout.decision, since, set_by)
         summary.overridden = sum(amount for *_, amount in overrides)
         cost = bill(summary, prices).known
-        return Group(summary, cost and 1000 * cost / summary.calls)
+        return Group(summary, cost and 1000 * cost / summary.calls, set_by, since)
 
     return group("inside_rollout"), group("outside_rollout")
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from eitherway._base.wording import counted, percent
 from eitherway._evidence.statistics import wilson_interval
 from eitherway._standing import Standing, agreements_needed, name_of, progress
-from eitherway._store import checks, standings
+from eitherway._store import checks, deployments, standings
 from eitherway._store.record import timestamp
 from eitherway._store.sql import Sql
 from eitherway._store.standings import Change, Rule, Scope
@@ -24,6 +24,8 @@ class RuleStanding:
     differed: int
     progress: float  # Towards the next change of standing, from 0 to 1.
     outlook: str
+    trust: str
+    basis: str
 
 
 @dataclass(frozen=True)
@@ -36,13 +38,12 @@ class StandingChange:
     compared: int
     differed: int
     evidence: str
-    outdated: bool  # Whether the code or the limit has changed since.
+    outdated: bool  # Whether the code, the model or the limit has changed since.
 
 
 def report(sql: Sql, decision: str) -> tuple[list[RuleStanding], list[StandingChange]]:
     """The standings under the newest code, and the latest changes, newest first."""
-    latest = standings.latest_scopes(sql, decision)
-    scopes = [scope for scope in latest if scope.basis == latest[0].basis]
+    scopes = _current_scopes(sql, decision)
     unchecked = {one.rule for one in checks.unchecked_rules(sql, decision)} if scopes else set()
     current = [
         _describe_standing(scope, rule, standing, rule.name in unchecked)
@@ -51,6 +52,23 @@ def report(sql: Sql, decision: str) -> tuple[list[RuleStanding], list[StandingCh
     ]
     changes = standings.changes(sql, decision, _MAX_CHANGES)
     return current, [_describe_change(c, outdated=c.scope not in scopes) for c in changes]
+
+
+def _current_scopes(sql: Sql, decision: str) -> list[Scope]:
+    """The scopes that the decision's latest call shares its code and limit with."""
+    scopes = standings.scopes(sql, decision)
+    if not (now := deployments.read(sql, decision)):  # Only 0.1.0 has called it.
+        query = "SELECT basis FROM eitherway_records WHERE decision = ? ORDER BY id DESC LIMIT 1"
+        bases = [basis for (basis,) in sql.read(query, decision)]
+        same = [scope for scope, _ in scopes if scope.basis in (bases or [scopes[0][0].basis])]
+        return [scope for scope in same if scope.limit == same[0].limit]
+    return [
+        scope
+        for scope, updated_at in scopes
+        if (scope.basis, scope.limit) == (now.basis, now.max_disagreement)
+        # A model that only `using` names is current if it has been used since the last change.
+        and (scope.model == now.model or updated_at >= now.changed_at)
+    ]
 
 
 def _name(rule: Rule, skips: bool) -> str:
@@ -75,9 +93,8 @@ def _describe_standing(
         needed = agreements_needed(standing.tally, scope.limit)
         outlook = f"needs at least {counted(needed, 'more comparison')}"
     name = _name(rule, standing.skips)
-    return RuleStanding(
-        rule.name, name, scope.model, scope.limit, standing.skips, compared, differed, done, outlook
-    )
+    about = (rule.name, name, scope.model, scope.limit, standing.skips)
+    return RuleStanding(*about, compared, differed, done, outlook, rule.trust, scope.basis)
 
 
 def _describe_change(change: Change, *, outdated: bool) -> StandingChange:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from itertools import accumulate
 
+SIGNIFICANCE = 0.05
 _Z_95 = 1.959964
 
 
@@ -27,6 +28,11 @@ def binomial_tail(events: int, trials: int, rate: float) -> float:
         if term <= total * 1e-12:
             break
     return total
+
+
+def sign_test(wins: int, losses: int) -> float:
+    """The chance of a split at least this uneven if neither side is better (exact McNemar)."""
+    return min(1.0, 2 * binomial_tail(min(wins, losses), wins + losses, 0.5))
 
 
 def percentile(histogram: Mapping[float, int], share: float) -> float | None:

@@ -85,8 +85,6 @@ class Traffic:
 @dataclass
 class Summary(Traffic):
     rules: dict[str, Traffic] = field(default_factory=dict)
-    volume: defaultdict[int, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
-    """Calls by period start and by `path_of`. Periods are filled only if `chart_span` is given."""
     times: Counter[float] = field(default_factory=Counter)
     scores: Counter[float] = field(default_factory=Counter)
     spending: defaultdict[tuple[str, int], Spending] = field(
@@ -109,7 +107,6 @@ class Summary(Traffic):
         if is_call:
             for traffic in (self, self.rule(label)):
                 traffic.answers[source, reason] += amount
-            self.volume[start][path_of(source, reason)] += amount
         elif measure == "elapsed":
             self.times[counts.seconds_of(label)] += amount
         elif measure == "score":
@@ -124,12 +121,11 @@ def summarise(
     sql: Sql,
     decision: str | None = None,
     since: float = 0,
-    chart_span: int | None = None,
     *,
     failed_checks: bool = True,
 ) -> list[Summary]:
     summaries: dict[str, Summary] = {}
-    for start, name, measure, label, amount in counts.read(sql, decision, since, chart_span):
+    for start, name, measure, label, amount in counts.read(sql, decision, since):
         summary = summaries.get(name) or summaries.setdefault(name, Summary(name))
         summary.count(start, measure, label, amount)
     for name, rule, amount in feedback.count_overrides(sql, decision, since):

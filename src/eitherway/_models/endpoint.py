@@ -163,7 +163,8 @@ class Endpoint:
         while not backoff.try_turn(now := self._now()):
             if context.can_fail_over or not backoff.is_worth_waiting(now, started, context.until):
                 wait = f"{self._address} is rate limited for {backoff.until - now:.1f} s more."
-                raise Failure("rate_limited", f"{wait} {backoff.detail}", replied=False)
+                detail, left = f"{wait} {backoff.detail}", backoff.until - now
+                raise Failure("rate_limited", detail, retry_after=left, replied=False)
             await self._sleep(backoff.until - now)
 
     async def _keep_pace(self, pacer: Pacer, rpm: float, context: CallContext) -> None:

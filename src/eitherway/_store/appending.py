@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from eitherway._store import counts, replies, standings
+from eitherway._store import counts, deployments, replies, standings
 from eitherway._store.errors import as_store_error
 from eitherway._store.record import COLUMNS, RULE_COLUMNS, Row
 from eitherway._store.sql import Sql, placeholders
@@ -37,6 +37,8 @@ def append(sql: Sql, batch: Batch) -> None:
             if is_new:
                 counts.add(sql, counts.by_hour(_insert(sql, batch.rows)))
                 standings.add(sql, batch.comparisons)
+                calls = ((row.values[1], row.deployment) for row in batch.rows if row.deployment)
+                deployments.update(sql, calls)
         except Exception as cause:
             error = as_store_error(sql.location, cause)
             error.mid_batch = True

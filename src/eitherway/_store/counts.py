@@ -5,7 +5,7 @@ A count has a measure and a label:
 | Measure | Label |
 | --- | --- |
 | `SOURCE:REASON`, for calls; `audited`; `agreed` and `differed`, for comparisons | the rule |
-| `consulted`, `answered`, `unmetered` (tokens unknown) | the call's last model |
+| `consulted`, `answered`, `unmetered` (tokens unknown), `unbilled` | the call's last model |
 | `requests`, and the `TOKEN_MEASURES` | each model |
 | `elapsed` | a bucket, as `seconds_of` reads it |
 | `score` | the score to two figures |
@@ -17,7 +17,7 @@ from collections.abc import Iterable, Sequence
 from operator import itemgetter
 from typing import Any
 
-from eitherway._base.labels import SKIPS
+from eitherway._base.labels import FAULTS, SKIPS
 from eitherway._store.record import COLUMNS, RULE_COLUMNS, TOKEN_MEASURES, Row, first_id, from_text
 from eitherway._store.sql import Sql
 
@@ -27,8 +27,7 @@ Count = tuple[int, str, str, str, int]
 """The start of a period, a decision, a measure, a label, and how many."""
 
 _BUCKETS_A_DOUBLING = 8
-_IS_USAGE = f"measure IN {('consulted', 'answered', 'unmetered', 'requests', *TOKEN_MEASURES)}"
-_IS_CALLS = "measure LIKE '%:%'"
+_USAGE = ("consulted", "answered", "unmetered", "unbilled", "requests", *TOKEN_MEASURES)
 _KEY = ("span", "start", "decision", "measure", "label")
 _NEED_NO_REQUEST = ("cached", "paused", "over_budget")
 _ADD = f"({', '.join(_KEY)}) DO UPDATE SET amount = eitherway_counts.amount + excluded.amount"
@@ -59,7 +58,7 @@ def seconds_of(bucket: str) -> float:
 def by_hour(rows: Iterable[Row]) -> list[Count]:
     """What these rows add to the counts. A completion adds only its model part."""
     hours: defaultdict[tuple[int, str], Counter[tuple[str, object]]] = defaultdict(Counter)
-    for row, is_completion, _ in rows:
+    for row, is_completion, _, _ in rows:
         created_at, decision, source, reason, rule, score, elapsed = _CALL(row)
         counts = hours[int(created_at // HOUR) * HOUR, decision]
         if not is_completion:
@@ -85,8 +84,11 @@ def _model_counts(row: Sequence[Any], rule: str, reason: str) -> dict[tuple[str,
         return counts
     counts["audited", rule] = reason in SKIPS
     counts["consulted", model] = 1
-    # Records with no `models` were never counted so, and removing one must not subtract it.
-    counts["answered", model] = result == "answered" and models is not None
+    if models is not None:  # Older records were never counted so, and must not be subtracted.
+        counts["answered", model] = result == "answered"
+        # Nothing was sent, as behind an open breaker, or the server gave only errors.
+        is_free = input_tokens == output_tokens == 0 and bool(model)
+        counts["unbilled", model] = result in FAULTS and is_free
     counts["unmetered", model] = input_tokens is None
     totals = {"requests": requests, "input_tokens": input_tokens, "output_tokens": output_tokens}
     for name, usage in (from_text(by_model) if by_model else {model: totals}).items():
@@ -112,20 +114,18 @@ def add(sql: Sql, counts: Iterable[Count], sign: int = 1) -> None:
             )
 
 
-def read(sql: Sql, decision: str | None, since: float, chart_span: int | None) -> list[Count]:
+def read(sql: Sql, decision: str | None, since: float) -> list[Count]:
     """The counts of all records from `since`.
 
-    To keep the rows few, they come summed over time with a start of 0. The exceptions are a
-    model's use, since prices change, and with `chart_span` the calls, in periods of that length.
-    Scores come only for a single decision.
+    To keep the rows few, they come summed over time with a start of 0. The exception is a model's
+    use, since prices change. Scores come only for a single decision.
     """
-    span = chart_span or DAY
-    first_hour, first_period = (math.ceil(since / length) * length for length in (HOUR, span))
+    first_hour, first_day = (math.ceil(since / length) * length for length in (HOUR, DAY))
     only = "decision = ?" if decision else "measure <> ?"
     source = f"FROM eitherway_counts WHERE span = ? AND start >= ? AND start < ? AND {only}"
-    dated = f"({_IS_USAGE} OR {_IS_CALLS})" if chart_span else f"({_IS_USAGE})"
+    dated = f"measure IN {_USAGE}"
     counts: list[Count] = []
-    for length, first, end in ((span, first_period, 2**62), (HOUR, first_hour, first_period)):
+    for length, first, end in ((DAY, first_day, 2**62), (HOUR, first_hour, first_day)):
         parameters = (length, first, end, decision or "score")
         counts += sql.read(
             f"SELECT start, decision, measure, label, amount {source} AND {dated} UNION ALL "
@@ -146,15 +146,29 @@ def decisions(sql: Sql) -> list[str]:
     return sorted(name for (name,) in found)
 
 
+def names(sql: Sql, decision: str | None) -> tuple[list[str], list[str]]:
+    """The rules and the models in the log, of one decision or of all."""
+    found = sql.read(
+        "SELECT DISTINCT measure LIKE '%:%', label FROM eitherway_counts WHERE span = ? "
+        "AND (measure LIKE '%:%' OR measure IN ('consulted', 'requests')) AND label <> ''"
+        + (" AND decision = ?" if decision else ""),
+        DAY,
+        *filter(None, [decision]),
+    )
+    rules = sorted(name for is_rule, name in found if is_rule)
+    return rules, sorted(name for is_rule, name in found if not is_rule)
+
+
 def dropped(sql: Sql) -> int:
     """Records that writers could not store."""
     return int(sql.read("SELECT sum(dropped) FROM eitherway_writers")[0][0] or 0)
 
 
-def divergences(sql: Sql) -> list[tuple[str, str, int]]:
-    """By decision and rule."""
+def divergences(sql: Sql, since: int) -> list[tuple[str, str, int]]:
+    """By decision and rule, from a whole hour on."""
     return sql.read(
         "SELECT decision, label, CAST(sum(amount) AS BIGINT) FROM eitherway_counts "
-        "WHERE span = ? AND measure = 'differed' GROUP BY decision, label",
-        DAY,
+        "WHERE span = ? AND start >= ? AND measure = 'differed' GROUP BY decision, label",
+        HOUR if since % DAY else DAY,
+        since,
     )

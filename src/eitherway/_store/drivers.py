@@ -30,7 +30,7 @@ class Driver(Protocol):
     before_migrating: tuple[str, ...]
     """Leaves a transaction open that keeps any other process from migrating."""
     ddl: Mapping[str, str]
-    """The words of the migrations that differ between the databases."""
+    """The words of migrations and queries that differ between the databases."""
     find_table: str
     """Selects a row if the named table exists."""
 

@@ -95,6 +95,7 @@ class Postgres:
         "serial": "SERIAL",
         "float": "DOUBLE PRECISION",
         "without_rowid": "",
+        "created_at_in_whole_seconds": "CAST(floor(created_at) AS BIGINT)",
         "created_at_as_timestamp": "to_timestamp(created_at)",
     }
 

@@ -2,23 +2,63 @@
 
 import contextlib
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
+from eitherway._base.jsonable import encode
+from eitherway._base.labels import FAULTS, SKIPS
 from eitherway._base.settings import Location
+from eitherway._store import tags as tagging
 from eitherway._store.connection import Connection
-from eitherway._store.record import COLUMNS, first_id, from_text, to_json
-from eitherway._store.sql import Sql
+from eitherway._store.record import COLUMNS, first_id, from_text, timestamp, to_json
+from eitherway._store.sql import Sql, placeholders
+
+Logged = dict[str, Any]
+"""A record as `export` writes it."""
+
+Kind = Literal[
+    "rule_alone", "fell_back", "model_answered", "model_failed", "has_detail", "audit_failed",
+    "shadow_failed", "unmetered", "compared", "differed", "overridden", "labelled", "unlabelled",
+    "served_wrong", "rule_wrong", "model_wrong", "inside_rollout", "outside_rollout",
+]  # fmt: skip
 
 _PAGE_SIZE = 1000
+_SERVED = "coalesce(CASE source WHEN 'llm' THEN llm_value ELSE rule_value END, 'null')"
+_OF_RECORD = "record_id = r.id AND decision = r.decision"
+_LABEL = f"(SELECT value FROM eitherway_labels WHERE {_OF_RECORD})"
+_OVERRIDE = f"(SELECT value FROM eitherway_overrides WHERE {_OF_RECORD} ORDER BY id DESC LIMIT 1)"
 _SELECT = f"""
-SELECT {", ".join(COLUMNS)},
-    (SELECT o.value FROM eitherway_overrides o WHERE o.record_id = r.id AND o.decision = r.decision
-     ORDER BY o.id DESC LIMIT 1),
-    (SELECT v.verdict FROM eitherway_verdicts v WHERE v.record_id = r.id)
+SELECT {", ".join(COLUMNS)}, {_OVERRIDE},
+    (SELECT verdict FROM eitherway_verdicts WHERE record_id = r.id), {_LABEL},
+    (SELECT created_at FROM eitherway_labels WHERE {_OF_RECORD})
 FROM eitherway_records r"""
+
+_IN_LABELS = "id IN (SELECT record_id FROM eitherway_labels)"
+_CHECK_FAILED = "detail IS NOT NULL AND llm_result <> reason AND agrees IS NULL"
+# Equal values can be different text, so a caller must confirm `overridden` and the `_wrong` kinds.
+_KINDS: dict[Kind, str] = {
+    "rule_alone": f"source = 'rule' AND reason NOT IN {FAULTS}",
+    "fell_back": f"reason IN {FAULTS}",
+    "model_answered": "llm_result = 'answered'",
+    "model_failed": f"llm_result IN {FAULTS}",
+    "has_detail": "detail IS NOT NULL",  # Nearly every failure, and it has an index.
+    "audit_failed": f"{_CHECK_FAILED} AND reason IN {SKIPS}",
+    "shadow_failed": f"{_CHECK_FAILED} AND reason NOT IN {SKIPS}",
+    "unmetered": "calls IS NOT NULL AND input_tokens IS NULL",
+    "compared": "agrees IS NOT NULL",
+    "differed": "NOT agrees",
+    "overridden": f"id IN (SELECT record_id FROM eitherway_overrides) AND {_OVERRIDE} <> {_SERVED}",
+    "labelled": f"{_IN_LABELS} AND {_LABEL} IS NOT NULL",
+    "unlabelled": f"{_LABEL} IS NULL",
+    "served_wrong": f"{_IN_LABELS} AND {_LABEL} <> {_SERVED}",
+    "rule_wrong": f"{_IN_LABELS} AND {_LABEL} <> rule_value",
+    "model_wrong": f"{_IN_LABELS} AND llm_result IN ('answered', 'cached') "
+    f"AND {_LABEL} <> coalesce(llm_value, 'null')",
+    "inside_rollout": "mode_set_by = 'inside_rollout'",
+    "outside_rollout": "mode_set_by = 'outside_rollout'",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,14 +68,20 @@ class Selection:
     rule: str | None = None
     source: str | None = None
     reason: str | None = None
-    since: float | None = None
-    after_id: str | None = None
-    before_id: str | None = None
-    model_answered: bool = False
-    model_failed: bool = False
-    diverged: bool = False
+    model: str | None = None
+    tags: Mapping[str, str] | None = None
+    label: str | None = None
+    answer: str | None = None
+    """The served one. Like `label` and the tags' values, it is as a person would type it."""
+    kinds: tuple[Kind, ...] = ()
     verdict: str | None = None
     """A verdict, or `open` for none yet."""
+    even_if_judged: str | None = None
+    """The id of a record that counts as `open`."""
+    since: float | None = None
+    until: float | None = None
+    after_id: str | None = None
+    before_id: str | None = None
 
     def conditions(self) -> Iterator[tuple[Any, ...]]:
         """Each condition's SQL, followed by its parameters."""
@@ -44,41 +90,89 @@ class Selection:
                 yield f"{column} = ?", value
         if self.reason:  # A shadow call's or an audit's failure is not its call's reason.
             yield "(reason = ? OR llm_result = ?)", self.reason, self.reason
+        if self.model and "model_answered" in self.kinds:
+            yield "model = ?", self.model
+        elif self.model:  # The last that was asked, or one that was passed over.
+            named = f"{encode(self.model).decode()}:"
+            yield (
+                "(model = ? OR replace(usage_by_model, ?, '') <> usage_by_model)",
+                self.model,
+                named,
+            )
+        if self.tags:
+            yield tagging.condition(self.tags)
+        if self.label:
+            stored = _as_stored(self.label)
+            among = f"eitherway_labels WHERE value IN {placeholders(len(stored))}"
+            yield f"id IN (SELECT record_id FROM {among})", *stored
+        if self.answer:
+            stored = _as_stored(self.answer)
+            yield f"{_SERVED} IN {placeholders(len(stored))}", *stored
+        for kind in self.kinds:
+            yield (_KINDS[kind],)
+        if self.verdict == "open":
+            is_open = "NOT EXISTS (SELECT 1 FROM eitherway_verdicts WHERE record_id = r.id)"
+            yield f"({is_open} OR id = ?)", self.even_if_judged or ""
+        elif self.verdict:
+            judged = "id IN (SELECT record_id FROM eitherway_verdicts WHERE verdict = ?)"
+            yield f"({judged} OR id = ?)", self.verdict, self.even_if_judged or ""
         if self.after_id:
             yield "id > ?", self.after_id
-        elif self.since is not None:
+        if self.since is not None:
             yield "id >= ?", first_id(self.since)
         if self.before_id:
             yield "id < ?", self.before_id
-        if self.model_answered:
-            yield ("llm_result = 'answered'",)
-        if self.model_failed:
-            yield ("detail IS NOT NULL",)
-        if self.diverged:
-            yield ("NOT agrees",)
-        if self.verdict == "open":
-            yield ("NOT EXISTS (SELECT 1 FROM eitherway_verdicts WHERE record_id = r.id)",)
-        elif self.verdict:
-            yield "id IN (SELECT record_id FROM eitherway_verdicts WHERE verdict = ?)", self.verdict
+        if self.until is not None:
+            yield "id < ?", first_id(self.until)
 
 
 def read_records(
-    location: Location, selection: Selection, *, newest: int | None = None
-) -> Generator[dict[str, Any]]:
+    location: Location,
+    selection: Selection,
+    *,
+    newest: int | None = None,
+    confirm: Callable[[Logged], bool] = bool,
+) -> Generator[Logged]:
     """Stream records as JSON: all of them from the oldest, or some from the newest.
 
     They are read a page at a time, so a slow reader holds no lock. Ids sort by time.
+
+    Args:
+        confirm: Leaves out the records for which it is false.
     """
     left, order = (math.inf, "id") if newest is None else (newest, "id DESC")
+    size = int(min(left, _PAGE_SIZE))
     with contextlib.closing(Connection(location)) as connection:
         while left:
-            size = int(min(left, _PAGE_SIZE))
             rows = connection.run(partial(_page, selection, order, size))
-            yield from map(_as_json, rows)
+            for row in rows:
+                if left and _has_tags(row, selection.tags) and confirm(record := _as_json(row)):
+                    left -= 1
+                    yield record
             if len(rows) < size:
                 return
-            left, last = left - size, rows[-1][0]
-            selection = replace(selection, **{"after_id" if newest is None else "before_id": last})
+            size, last = min(4 * size, _PAGE_SIZE), rows[-1][0]
+            if newest is None:  # With two lower bounds, SQLite may start from the wrong one.
+                selection = replace(selection, after_id=last, since=None)
+            else:
+                selection = replace(selection, before_id=last, until=None)
+
+
+def tags_of_records(location: Location, decision: str) -> Generator[tuple[str, Any]]:
+    """Stream the id and the tags of each of a decision's records that has any."""
+    query = (
+        "SELECT id, tags FROM eitherway_records WHERE decision = ? AND id > ? "
+        f"AND tags IS NOT NULL ORDER BY id LIMIT {10 * _PAGE_SIZE}"
+    )
+
+    def page(after: str, sql: Sql) -> list[tuple[Any, ...]]:
+        return sql.read(query, decision, after)
+
+    with contextlib.closing(Connection(location)) as connection:
+        last = ""
+        while rows := connection.run(partial(page, last)):
+            yield from ((record_id, from_text(tags)) for record_id, tags in rows)
+            last = rows[-1][0]
 
 
 def _page(selection: Selection, order: str, size: int, sql: Sql) -> list[tuple[Any, ...]]:
@@ -88,10 +182,26 @@ def _page(selection: Selection, order: str, size: int, sql: Sql) -> list[tuple[A
     return sql.read(f"{_SELECT} WHERE {where} ORDER BY {order} LIMIT {size}", *parameters)
 
 
-def _as_json(row: tuple[Any, ...]) -> dict[str, Any]:
-    *values, override, verdict = row
+def _as_stored(typed: str) -> list[str]:
+    """The JSON that a typed value may be stored as: 5 may be "5", 5 or 5.0."""
+    found = {encode(typed).decode(), typed}
+    with contextlib.suppress(ValueError, RecursionError, OverflowError):
+        found.add(encode(value := from_text(typed)).decode())
+        if type(value) in (int, float):
+            found |= {tagging.canonical(value), encode(float(value)).decode()}
+    return sorted(found)
+
+
+def _has_tags(row: tuple[Any, ...], wanted: Mapping[str, str] | None) -> bool:
+    return not wanted or tagging.matches(row[0], from_text(row[COLUMNS.index("tags")]), wanted)
+
+
+def _as_json(row: tuple[Any, ...]) -> Logged:
+    *values, override, verdict, label, labelled_at = row
     record = to_json(values)
     record["value"] = record["llm_value" if record["source"] == "llm" else "rule_value"]
     record["override"] = override and {"value": from_text(override)}
     record["verdict"] = verdict
+    record["label"] = from_text(label)
+    record["labelled_at"] = labelled_at and timestamp(labelled_at)
     return record

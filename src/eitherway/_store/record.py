@@ -11,6 +11,7 @@ from eitherway._base.jsonable import encode, sanitize, snapshot
 from eitherway._base.labels import Mode, ModeSetBy, Reason, Source, Trust
 from eitherway._base.notices import warn
 from eitherway._store import tags
+from eitherway._store.deployments import Deployment
 from eitherway._store.replies import CachedReply
 
 Redact = Callable[[dict[str, Any]], dict[str, Any]]
@@ -72,6 +73,7 @@ class Record(NamedTuple):
     redact: Redact | None
     replies: Sequence[CachedReply] = ()
     """For the cache, stored with the record so that removing it removes them."""
+    deployment: Deployment | None = None
 
 
 class Row(NamedTuple):
@@ -80,6 +82,7 @@ class Row(NamedTuple):
     is_completion: bool = False
     """Whether it adds background work's result to a row that was stored earlier."""
     replies: Sequence[CachedReply] = ()
+    deployment: Deployment | None = None
 
 
 RULE_COLUMNS = Record._fields[: Record._fields.index("model_part")]
@@ -102,7 +105,7 @@ def to_row(record: Record) -> Row:
     if record.redact:
         record = _redacted(record, record.redact)
     is_completion = record.in_background and record.model_part is not None
-    return Row(_encoded(record), is_completion, record.replies)
+    return Row(_encoded(record), is_completion, record.replies, record.deployment)
 
 
 def to_json(values: Sequence[Any]) -> dict[str, Any]:

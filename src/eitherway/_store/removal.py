@@ -3,18 +3,15 @@
 Only the log's own tables are named here: an app's data in the same database is never touched.
 """
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import starmap
 
-from eitherway._base.jsonable import encode
 from eitherway._store import counts, tags
 from eitherway._store.record import Row, first_id, from_text
 from eitherway._store.sql import Sql, placeholders
 
 BATCH = 500
 
-_ATTACHED = ("eitherway_overrides", "eitherway_verdicts", "eitherway_replies")
+_ATTACHED = ("eitherway_overrides", "eitherway_labels", "eitherway_verdicts", "eitherway_replies")
 
 
 def count_before(sql: Sql, cutoff: float) -> int:
@@ -32,6 +29,7 @@ def prune_batch(sql: Sql, cutoff: float) -> int:
     remove(sql, [record_id for (record_id,) in old])
     if len(old) < BATCH:  # What remains of calls that were never logged, and of ended processes.
         sql.run("DELETE FROM eitherway_overrides WHERE record_id < ?", first_kept)
+        sql.run("DELETE FROM eitherway_labels WHERE record_id < ?", first_kept)
         sql.run("DELETE FROM eitherway_writers WHERE seen_at < ?", cutoff - counts.DAY)
         sql.run("DELETE FROM eitherway_spending WHERE start < ?", int(cutoff) - 32 * counts.DAY)
     return len(old)
@@ -39,19 +37,11 @@ def prune_batch(sql: Sql, cutoff: float) -> int:
 
 def tagged(sql: Sql, wanted: Mapping[str, str]) -> Iterator[str]:
     """The ids of the records that have all these tags."""
-    # The database narrows the search, and may let too much through; `tags.matches` decides.
-    conditions = " AND ".join(["tags LIKE ? ESCAPE '!'"] * len(wanted))
-    query = f"SELECT id, tags FROM eitherway_records WHERE ({conditions}) OR tags LIKE '[%'"
-    for record_id, stored in sql.read(query, *starmap(_pattern, wanted.items())):
+    condition, *parameters = tags.condition(wanted)
+    query = f"SELECT id, tags FROM eitherway_records WHERE {condition}"
+    for record_id, stored in sql.read(query, *parameters):
         if tags.matches(record_id, from_text(stored), wanted):
             yield record_id
-
-
-def _pattern(key: str, text: str) -> str:
-    """Plain text and short whole numbers are stored as they are typed. Other values may not be."""
-    as_typed = len(tags.readings(text)) == 1 or re.fullmatch(r"\d{1,15}", text)
-    key_json, value_json = (encode(part).decode().replace("!", "!!") for part in (key, text))
-    return f"%{key_json}:%{value_json[1:-1] if as_typed else ''}%"
 
 
 def remove(sql: Sql, ids: Sequence[str]) -> None:

@@ -46,6 +46,7 @@ class SQLite:
         "serial": "INTEGER",
         "float": "DOUBLE",
         "without_rowid": "WITHOUT ROWID",
+        "created_at_in_whole_seconds": "CAST(created_at AS INTEGER)",
         "created_at_as_timestamp": "strftime('%Y-%m-%dT%H:%M:%fZ', created_at, 'unixepoch')",
     }
 

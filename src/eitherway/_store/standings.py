@@ -94,17 +94,14 @@ def read_with_batch(sql: Sql, scope: Scope, writer: str) -> tuple[dict[Rule, Sta
     return found, rows[0][0]
 
 
-def latest_scopes(sql: Sql, decision: str) -> list[Scope]:
-    """For each model, the scope that last had evidence. The newest comes first."""
+def scopes(sql: Sql, decision: str) -> list[tuple[Scope, float]]:
+    """Each scope with the time of its last evidence, the newest first."""
     found = sql.read(
-        f"SELECT {_SCOPE} FROM eitherway_standings WHERE decision = ? "
-        f"GROUP BY {_SCOPE} ORDER BY max(updated_at) DESC",
+        f"SELECT {_SCOPE}, max(updated_at) FROM eitherway_standings WHERE decision = ? "
+        f"GROUP BY {_SCOPE} ORDER BY 5 DESC",
         decision,
     )
-    by_model: dict[str, Scope] = {}
-    for scope in map(Scope._make, found):
-        by_model.setdefault(scope.model, scope)
-    return list(by_model.values())
+    return [(Scope(*scope), updated_at) for *scope, updated_at in found]
 
 
 def changes(sql: Sql, decision: str, newest: int) -> list[Change]:

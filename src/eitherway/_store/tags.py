@@ -3,16 +3,18 @@
 import contextlib
 import hashlib
 import json
+import re
 from collections.abc import Mapping
 from decimal import Decimal
 from functools import lru_cache
 
+from eitherway._base.jsonable import encode
 from eitherway._base.problem import Problem
 
 
 def digests(record_id: str, tags: Mapping[str, object]) -> list[str]:
     """Salted hashes to store in place of withheld tags, so that `forget` still finds them."""
-    return [_digest(record_id, key, _canonical(value)) for key, value in tags.items()]
+    return [_digest(record_id, key, canonical(value)) for key, value in tags.items()]
 
 
 def are_digests(stored: object) -> bool:
@@ -25,9 +27,27 @@ def matches(record_id: str, stored: object, wanted: Mapping[str, str]) -> bool:
     def holds(key: str, reading: str) -> bool:
         if isinstance(stored, list):
             return _digest(record_id, key, reading) in stored
-        return isinstance(stored, dict) and key in stored and _canonical(stored[key]) == reading
+        return isinstance(stored, dict) and key in stored and canonical(stored[key]) == reading
 
     return all(any(holds(key, one) for one in readings(text)) for key, text in wanted.items())
+
+
+def condition(wanted: Mapping[str, str]) -> tuple[str, ...]:
+    """SQL and its parameters that narrow a search. Confirm each hit with `matches`."""
+    patterns = [_patterns(key, text) for key, text in wanted.items()]
+    either = (" OR ".join(["tags LIKE ? ESCAPE '!'"] * len(some)) for some in patterns)
+    sql = f"(({') AND ('.join(either)}) OR tags LIKE '[%')"
+    return sql, *(pattern for some in patterns for pattern in some)
+
+
+def _patterns(key: str, text: str) -> list[str]:
+    """Plain text and short whole numbers are stored as they are typed. Other values may not be."""
+    key_json, quoted = (encode(part).decode().replace("!", "!!") for part in (key, text))
+    if len(readings(text)) == 1:
+        return [f"%{key_json}:{quoted}%"]
+    if re.fullmatch(r"[1-9]\d{0,14}", text):
+        return [f"%{key_json}:{quoted}%", f"%{key_json}:{text}%"]
+    return [f"%{key_json}:%"]
 
 
 def parse(typed: list[str]) -> dict[str, str]:
@@ -42,26 +62,32 @@ def parse(typed: list[str]) -> dict[str, str]:
     return wanted
 
 
+def parse_one(typed: str) -> dict[str, str]:
+    """From a form's field, which may be empty or have spaces around the `=`."""
+    return parse(["".join(map(str.strip, typed.partition("=")))] if typed.strip() else [])
+
+
 def shown(tags: Mapping[str, str]) -> str:
     return " and ".join(f"{key}={value}" for key, value in tags.items())
 
 
 def as_typed(value: object) -> str:
     """A tag's value as text, the same for 42, 42.0 and "42"."""
-    return value if isinstance(value, str) else _canonical(value)
+    return value if isinstance(value, str) else canonical(value)
 
 
 @lru_cache(maxsize=1024)
 def readings(text: str) -> frozenset[str]:
     """What a typed value may stand for: 42 is the text "42", and the number 42 or 42.0."""
-    found = {_canonical(text)}
+    found = {canonical(text)}
     with contextlib.suppress(ValueError, RecursionError):
         is_constant = text.lower() in ("true", "false")
-        found.add(_canonical(json.loads(text.lower() if is_constant else text)))
+        found.add(canonical(json.loads(text.lower() if is_constant else text)))
     return frozenset(found)
 
 
-def _canonical(value: object) -> str:
+def canonical(value: object) -> str:
+    """A value as JSON, the same for 42 and 42.0."""
     if isinstance(value, float) and value.is_integer():
         return str(int(Decimal(repr(value))))
     return json.dumps(value)

@@ -1,1 +1,1 @@
-"""What `run` and `replay` need to take a decision over many inputs."""
+"""What the commands need to read rows, take a decision over them, and write the results."""

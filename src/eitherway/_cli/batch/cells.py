@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from pydantic import PydanticUserError, ValidationError
 
-from eitherway._cli.batch.reading import InputFile, Row
+from eitherway._cli.batch.reading import CsvRows, Row, Rows
 from eitherway._core.arguments import Argument, Arguments
 from eitherway._files.dates import DateColumn
 from eitherway._files.numbers import NumberColumn
@@ -22,13 +22,13 @@ _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d($|[T ]\d\d:\d\d(?!.*[AP]M))", re.IGNORE
 
 
 def binder(
-    rows: InputFile,
+    rows: Rows,
     arguments: Arguments,
     decimal: Literal[".", ","] | None = None,
     date_format: str | None = None,
 ) -> Binder:
     """A function from a row's values to a call's arguments. The function raises `Problem`."""
-    if rows.table is None:  # JSON's values have types already.
+    if not isinstance(rows, CsvRows):  # The other formats' values have types already.
         return arguments.bind
     kinds = {argument.name: _kinds(argument) for argument in arguments.named}
     normalizers: dict[str, Callable[[str], str]] = {}

@@ -1,4 +1,4 @@
-"""Reads a decision's records from what `eitherway export` wrote."""
+"""Reads a decision's records from the log, or from what `eitherway export` wrote."""
 
 import contextlib
 from collections.abc import Iterator
@@ -8,12 +8,31 @@ from typing import Any
 
 from eitherway._base.labels import suggest
 from eitherway._base.problem import Problem
+from eitherway._cli import store
 from eitherway._cli.batch.reading import MAX_FILE_BYTES, BadRow, Row, json_objects
 from eitherway._cli.terminal import brief, print_error
 from eitherway._files.text import open_text
+from eitherway._store.queries import Kind, Logged
+
+Case = tuple[str, Logged | BadRow]
+"""A record, with its place in the file or the log for error messages."""
 
 
-def read_export(
+@contextlib.contextmanager
+def open_cases(
+    name: str, file: Path | None, encoding: str | None, since: float | None, *kinds: Kind
+) -> Iterator[Iterator[Case]]:
+    """`kinds` narrow the search of the log. A file's records all come."""
+    if file:
+        rows = _read_export(file, encoding, name, since)
+        yield ((f"{file}, line {r.line}", r if isinstance(r, BadRow) else r.values) for r in rows)
+        return
+    store.require_records(name)
+    with store.records(decision=name, since=since, kinds=kinds) as logged:
+        yield ((f"Record {record['id']}", record) for record in logged)
+
+
+def _read_export(
     file: Path, encoding: str | None, decision: str, since: float | None
 ) -> Iterator[Row | BadRow]:
     with open_text(file, encoding=encoding, max_bytes=MAX_FILE_BYTES, warn=print_error) as text:

@@ -1,17 +1,19 @@
-"""Streams the rows of a CSV or JSON Lines file, each with its line number."""
+"""Streams the rows of a CSV, JSON Lines or Parquet file, each with its line number."""
 
+import contextlib
 import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, NamedTuple, Protocol, TextIO
 
 from eitherway._base.problem import Problem
-from eitherway._cli.terminal import brief
-from eitherway._core.arguments import Argument
+from eitherway._cli.batch import parquet
+from eitherway._cli.terminal import brief, print_error
 from eitherway._files.table import Table
+from eitherway._files.text import open_text
 
 MAX_FILE_BYTES = 256 * 2**20
 
@@ -28,48 +30,96 @@ class BadRow:
     why: str
 
 
-class InputFile:
-    """A file's rows, with their values by argument name. Every pass reads the file again."""
+class Column(NamedTuple):
+    name: str
+    required: bool = True
 
-    def __init__(self, file: Path, text: TextIO, arguments: Sequence[Argument]) -> None:
-        self._file, self._text, self._arguments = file, text, arguments
+
+class Rows(Protocol):
+    """A file's rows, with their values by column. Every pass reads the file again."""
+
+    def __iter__(self) -> Iterator[Row | BadRow]: ...
+
+
+@contextlib.contextmanager
+def open_rows(
+    file: Path, columns: Sequence[Column], encoding: str | None, *, records_of: str | None = None
+) -> Iterator[Rows]:
+    """Columns match by name, whatever their case and spacing.
+
+    Args:
+        records_of: A decision's name. In a file from `export`, its records' inputs are the rows.
+    """
+    if parquet.is_parquet(file):
+        yield ParquetRows(file, columns)
+        return
+    with open_text(file, encoding=encoding, max_bytes=MAX_FILE_BYTES, warn=print_error) as text:
         is_json = _first_line(file, text).startswith("{")
-        is_json |= file.suffix.lower() in (".jsonl", ".ndjson", ".json")
-        self.table = None if is_json else Table(text, self._missing)
-        self._columns = self._find_columns(self.table.header) if self.table else {}
+        if is_json or file.suffix.lower() in (".jsonl", ".ndjson", ".json"):
+            yield JsonRows(file, text, columns, records_of)
+        else:
+            yield CsvRows(file, text, columns)
+
+
+class ParquetRows:
+    """A row's `line` is its number, from 1."""
+
+    def __init__(self, file: Path, columns: Sequence[Column]) -> None:
+        self._file, schema = file, parquet.schema_of(file)
+        found = _find_columns(file, schema.names, columns)
+        self._names = {name: schema.names[index] for name, index in found.items()}
+        self._optional = {column.name for column in columns if not column.required}
+        self.types = {name: schema.types[index] for name, index in found.items()}
+
+    def __iter__(self) -> Iterator[Row]:
+        for number, row in enumerate(parquet.rows_of(self._file, self._names.values()), 1):
+            values = {name: row[theirs] for name, theirs in self._names.items()}
+            # Like an empty cell, a null takes the argument's default.
+            yield Row(
+                number,
+                {n: v for n, v in values.items() if v is not None or n not in self._optional},
+            )
+
+
+class JsonRows:
+    def __init__(
+        self, file: Path, text: TextIO, columns: Sequence[Column], records_of: str | None
+    ) -> None:
+        self._file, self._text, self._columns = file, text, columns
+        self._unwraps, self._left_out = records_of is not None, set[str]()
+        first = next((row for row in json_objects(file, text) if isinstance(row, Row)), None)
+        if records_of and first and _is_record(first.values):
+            rows = (row for row in json_objects(file, text) if isinstance(row, Row))
+            # With none of this decision's records, the user means to try it on another's inputs.
+            if records_of in (names := {str(row.values.get("decision")) for row in rows}):
+                self._left_out = names - {records_of}
+            if others := brief(", ".join(sorted(self._left_out))):
+                print_error(f"Note: {file} also has records of {others}. They are left out.")
 
     def __iter__(self) -> Iterator[Row | BadRow]:
-        if self.table:
-            return self._csv_rows(self.table)
-        return map(self._by_argument, json_objects(self._file, self._text))
+        for row in json_objects(self._file, self._text):
+            if isinstance(row, BadRow):
+                yield row
+            elif not (self._unwraps and _is_record(row.values)):
+                yield Row(row.line, _picked(row.values, self._columns))
+            elif str(row.values.get("decision")) not in self._left_out:
+                yield Row(row.line, self._of_record(row.values))
 
-    def _missing(self, header: list[str]) -> list[str]:
-        """A header needs every required argument, or any argument if none is required."""
-        keys = set(map(_key, header))
-        absent = [a for a in self._arguments if _key(a.name) not in keys]
-        if required := [a.name for a in absent if a.required]:
-            return required
-        return [a.name for a in absent] if len(absent) == len(self._arguments) else []
+    def _of_record(self, record: dict[str, Any]) -> dict[str, Any]:
+        """Its input. A required column may also be one of its own fields, or a tag."""
+        required = [column for column in self._columns if column.required]
+        tags = record["tags"] if isinstance(record.get("tags"), dict) else {}
+        inputs = _picked(record["input"], self._columns)
+        return _picked(tags, required) | _picked(record, required) | inputs
 
-    def _find_columns(self, header: list[str]) -> dict[str, int]:
-        if missing := self._missing(header):
-            raise Problem(
-                f"{self._file} needs a header row with the "
-                f"{'columns' if len(missing) > 1 else 'column'} {', '.join(missing)}, to match the "
-                f"decision's arguments. It has: {brief(', '.join(header))}."
-            )
-        columns = {}
-        for name in (argument.name for argument in self._arguments):
-            exact = [i for i, cell in enumerate(header) if cell == name]
-            found = exact or [i for i, cell in enumerate(header) if _key(cell) == _key(name)]
-            if len(found) > 1:
-                raise Problem(f"{self._file} has {len(found)} columns named {name}. Keep one.")
-            if found:
-                columns[name] = found[0]
-        return columns
 
-    def _csv_rows(self, table: Table) -> Iterator[Row | BadRow]:
-        width = len(table.header)
+class CsvRows:
+    def __init__(self, file: Path, text: TextIO, columns: Sequence[Column]) -> None:
+        self.table = Table(text, lambda header: _missing(header, columns))
+        self._columns = _find_columns(file, self.table.header, columns)
+
+    def __iter__(self) -> Iterator[Row | BadRow]:
+        table, width = self.table, len(self.table.header)
         for line, cells, bad_quotes, _ in table:
             if bad_quotes:
                 why = 'Its quotes do not match. Close the cell, and write " inside it as "".'
@@ -82,14 +132,44 @@ class InputFile:
             else:
                 yield Row(line, {n: cells[i] for n, i in self._columns.items() if i < len(cells)})
 
-    def _by_argument(self, row: Row | BadRow) -> Row | BadRow:
-        if isinstance(row, BadRow):
-            return row
-        keys, values = {_key(key): key for key in row.values}, {}
-        for name in (argument.name for argument in self._arguments):
-            if (key := name if name in row.values else keys.get(_key(name))) is not None:
-                values[name] = row.values[key]
-        return Row(row.line, values)
+
+def _is_record(data: dict[str, Any]) -> bool:
+    """Whether it is from `export`, or a result of `run`."""
+    return isinstance(data.get("input"), dict) and "rule_value" in data and "id" in data
+
+
+def _picked(data: dict[str, Any], columns: Sequence[Column]) -> dict[str, Any]:
+    keys, values = {_key(key): key for key in data}, {}
+    for name, _ in columns:
+        if (key := name if name in data else keys.get(_key(name))) is not None:
+            values[name] = data[key]
+    return values
+
+
+def _missing(header: list[str], columns: Sequence[Column]) -> list[str]:
+    """A header needs every required column, or any column if none is required."""
+    keys = set(map(_key, header))
+    absent = [column for column in columns if _key(column.name) not in keys]
+    if required := [column.name for column in absent if column.required]:
+        return required
+    return [column.name for column in absent] if len(absent) == len(columns) else []
+
+
+def _find_columns(file: Path, header: list[str], columns: Sequence[Column]) -> dict[str, int]:
+    if missing := _missing(header, columns):
+        raise Problem(
+            f"{file} needs a header row with the {'columns' if len(missing) > 1 else 'column'} "
+            f"{', '.join(missing)}. It has: {brief(', '.join(header))}."
+        )
+    indexes = {}
+    for name, _ in columns:
+        exact = [i for i, cell in enumerate(header) if cell == name]
+        found = exact or [i for i, cell in enumerate(header) if _key(cell) == _key(name)]
+        if len(found) > 1:
+            raise Problem(f"{file} has {len(found)} columns named {name}. Keep one.")
+        if found:
+            indexes[name] = found[0]
+    return indexes
 
 
 def json_objects(file: Path, text: TextIO) -> Iterator[Row | BadRow]:

@@ -1,4 +1,4 @@
-"""Runs a decision's rule alone on a logged input."""
+"""Runs a decision's rule on a logged input, and compares answers as the decision would."""
 
 import contextlib
 from typing import Any
@@ -7,9 +7,8 @@ from pydantic import ValidationError
 
 from eitherway._base.jsonable import encode, snapshot
 from eitherway._base.problem import Problem
-from eitherway._core.arguments import Arguments
 from eitherway._core.batch import wait_for
-from eitherway._core.decision import BaseDecision, definition_of
+from eitherway._core.decision import BaseDecision, arguments_of, definition_of
 from eitherway._core.outcome import Divergence
 from eitherway._core.ruling import Ruling, unsure
 from eitherway._evidence.replay import Answer
@@ -19,7 +18,7 @@ from eitherway._store.record import stored_name
 class Rerun:
     def __init__(self, decision: BaseDecision[..., Any]) -> None:
         self._definition = definition = definition_of(decision)
-        self._arguments = Arguments(decision)
+        self._arguments = arguments_of(decision)
         for argument in self._arguments.named:
             if argument.required and argument.name in definition.parameters.hidden:
                 raise Problem(
@@ -27,11 +26,15 @@ class Rerun:
                     "is in exclude= and so is not logged. Give it a default."
                 )
 
-    def answer(self, logged_input: object) -> Answer:
-        """The rule's answer today. Raises `Problem`."""
+    def bind(self, logged_input: object) -> tuple[list[Any], dict[str, Any]]:
+        """Raises `Problem`."""
         if not isinstance(logged_input, dict):
             raise Problem("Its input was not logged, or redact= removed it.")
-        args, kwargs = self._arguments.bind(logged_input)
+        return self._arguments.bind(logged_input)
+
+    def answer(self, logged_input: object) -> Answer:
+        """The rule's answer today. Raises `Problem`."""
+        args, kwargs = self.bind(logged_input)
         try:
             ruling = wait_for(self._arguments.call_rule(args, kwargs))
         except (Exception, SystemExit) as error:

@@ -3,84 +3,124 @@
 import contextlib
 import csv
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from eitherway._base.jsonable import sanitize, snapshot
 from eitherway._base.problem import Problem
 from eitherway._base.wording import as_text
-from eitherway._cli.terminal import print_error
+from eitherway._cli.batch import parquet
 from eitherway._core.outcome import Outcome
-
-Result = dict[str, Any]
 
 _OUTCOME_FIELDS = (
     "value", "source", "reason", "rule", "score", "rule_value", "llm_value", "fell_back", "detail",
-    "elapsed", "id",
+    "elapsed", "id", "model", "confidence", "cost",
 )  # fmt: skip
+_TAKEN = frozenset({"line", *_OUTCOME_FIELDS})
+_FLOAT_FIELDS = ("elapsed", "confidence", "cost")
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _JSON_SUFFIXES = (".jsonl", ".ndjson")
 # Spreadsheets also take the full-width forms.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
+# 0.1.0 wrote no such fields, so an argument of one of these names keeps its column.
+_NEWER_FIELDS = ("model", "confidence", "cost")
 
 
-def result(line: int, inputs: dict[str, Any], outcome: Outcome[Any]) -> Result:
-    fields = {name: snapshot(getattr(outcome, name)) for name in _OUTCOME_FIELDS}
-    return {"line": line, "input": inputs, **fields}
+class Result(NamedTuple):
+    line: int
+    input: dict[str, Any]
+    kept: dict[str, Any]
+    outcome: dict[str, Any]
+
+    def as_json(self) -> dict[str, Any]:
+        kept = {
+            f"input_{name}" if name in _TAKEN or name == "input" else name: snapshot(value)
+            for name, value in self.kept.items()
+        }
+        return {"line": self.line, "input": self.input, **kept, **self.outcome}
+
+
+class Layout(NamedTuple):
+    """The columns of a table of results."""
+
+    arguments: Sequence[str]
+    kept: Sequence[str]
+    kept_types: Mapping[str, Any]
+    """Their Arrow types, if they came from Parquet."""
+
+    @property
+    def header(self) -> list[str]:
+        fields = [
+            f"outcome_{name}" if name in _NEWER_FIELDS and name in self.arguments else name
+            for name in _OUTCOME_FIELDS
+        ]
+        given = (*self._inputs, *self.kept)
+        return ["line", *(f"input_{n}" if n in ("line", *fields) else n for n in given), *fields]
+
+    def row(self, result: Result) -> list[Any]:
+        return [
+            result.line,
+            *map(result.input.get, self._inputs),
+            *map(result.kept.get, self.kept),
+            *map(result.outcome.get, _OUTCOME_FIELDS),
+        ]
+
+    @property
+    def types(self) -> dict[str, Any]:
+        """The Arrow types that are known, by column."""
+        pairs = zip(self.header[1 + len(self._inputs) :], self.kept, strict=False)
+        kept = {column: self.kept_types[name] for column, name in pairs if name in self.kept_types}
+        fields = dict(zip(_OUTCOME_FIELDS, self.header[-len(_OUTCOME_FIELDS) :], strict=True))
+        return {fields[name]: "float64" for name in _FLOAT_FIELDS} | kept
+
+    @property
+    def _inputs(self) -> list[str]:
+        return [name for name in self.arguments if name not in self.kept]
+
+
+def fields_of(outcome: Outcome[Any]) -> dict[str, Any]:
+    return {name: snapshot(getattr(outcome, name)) for name in _OUTCOME_FIELDS}
 
 
 def check_output(output: Path, source: Path) -> None:
-    if output.suffix.lower() not in (*_DELIMITERS, *_JSON_SUFFIXES):
-        raise Problem(f"--output must end in .csv, .tsv or .jsonl, which {output} does not.")
+    if (suffix := output.suffix.lower()) not in (*_DELIMITERS, *_JSON_SUFFIXES, parquet.SUFFIX):
+        raise Problem(f"--output must end in .csv, .tsv, .jsonl or .parquet. {output} does not.")
+    if suffix == parquet.SUFFIX:
+        parquet.require()
     if output.is_dir() or not output.parent.is_dir():
         raise Problem(f"--output must be a file in a folder that exists, which {output} is not.")
-    for file in (output, _partial(output)):
+    for file in (output, partial_of(output)):
         if file.exists() and source.exists() and file.samefile(source):
             raise Problem(f"{file} is the input. Choose another file for --output.")
 
 
-def _partial(output: Path) -> Path:
+def partial_of(output: Path) -> Path:
     return output.with_stem(f"{output.stem}.partial")
 
 
 @contextlib.contextmanager
-def writing(output: Path, arguments: Sequence[str]) -> Iterator[Callable[[Result], object]]:
-    """Yields a function that writes a result. `output` is replaced only once the run is done."""
-    partial = _partial(output)
-    try:
-        with _rows_to(partial, arguments) as write:
-            yield write
-    except KeyboardInterrupt:
-        print_error(f"Interrupted. The results so far are in {partial}.")
-        raise
-    partial.replace(output)
-
-
-@contextlib.contextmanager
-def _rows_to(output: Path, arguments: Sequence[str]) -> Iterator[Callable[[Result], object]]:
-    delimiter = _DELIMITERS.get(output.suffix.lower())
+def writing(file: Path, layout: Layout) -> Iterator[Callable[[Result], object]]:
+    """Yields a function that writes a result."""
+    if file.suffix.lower() == parquet.SUFFIX:
+        with parquet.writing(file, layout.header, layout.types) as add:
+            yield lambda result: add(layout.row(result))
+        return
+    delimiter = _DELIMITERS.get(file.suffix.lower())
     # Without a byte order mark, Excel reads UTF-8 as the machine's old code page.
-    with output.open("w", encoding="utf-8-sig" if delimiter else "ascii", newline="") as file:
+    encoding = "utf-8-sig" if delimiter else "ascii"
+    with file.open("w", buffering=1, encoding=encoding, newline="") as text:
         if delimiter is None:
-            yield lambda result: file.write(json.dumps(result) + "\n")
+            yield lambda result: text.write(json.dumps(result.as_json()) + "\n")
             return
         # All text is quoted, or a spreadsheet that splits at `;` could find a formula inside it.
-        writer = csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
-        taken = {"line", *_OUTCOME_FIELDS}
-        inputs = [f"input_{name}" if name in taken else name for name in arguments]
-        writer.writerow(["line", *inputs, *_OUTCOME_FIELDS])
-        yield lambda result: writer.writerow(
-            [
-                result["line"],
-                *(_cell(result["input"].get(name)) for name in arguments),
-                *(_cell(result[name]) for name in _OUTCOME_FIELDS),
-            ]
-        )
+        writer = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerow(map(_cell, layout.header))
+        yield lambda result: writer.writerow(map(_cell, layout.row(result)))
 
 
 def _cell(value: object) -> object:
-    if value is None or type(value) in (int, float):
+    if (value := snapshot(value)) is None or type(value) in (int, float):
         return value
     text = sanitize(as_text(value))
     is_formula = text.startswith(("\t", "\r", "\n")) or text.lstrip().startswith(_FORMULA_STARTS)

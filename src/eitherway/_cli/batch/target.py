@@ -1,4 +1,4 @@
-"""Finds the decision that `FILE.py:NAME` names."""
+"""Finds the decision that `FILE.py:NAME` names, and applies a command's options to it."""
 
 import importlib
 import importlib.util
@@ -9,9 +9,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from eitherway._base.labels import suggest
+from eitherway._base import settings
+from eitherway._base.labels import Mode, suggest
 from eitherway._base.problem import Problem
-from eitherway._core.decision import BaseDecision
+from eitherway._cli.terminal import print_error
+from eitherway._core.batch import CONCURRENCY
+from eitherway._core.decision import BaseDecision, models_of
+from eitherway._models.model import checked_models, model_name
 
 
 def load(target: str) -> BaseDecision[..., Any]:
@@ -30,6 +34,28 @@ def load(target: str) -> BaseDecision[..., Any]:
     if not isinstance(found, BaseDecision):
         raise Problem(f"{name} in {where} is not a decision. Put @ew.decision(...) on it.")
     return found
+
+
+def configured(
+    decision: BaseDecision[..., Any], mode: Mode | None, model: str | None, deadline: float | None
+) -> BaseDecision[..., Any]:
+    """The decision as the options change it. A person is watching, so bad settings stop the run."""
+    try:
+        forced = settings.mode_in_environment()
+        decision = decision.using(mode=mode, model=model, deadline=deadline)
+        if in_force := models_of(decision):
+            checked_models(in_force)
+    except ValueError as error:
+        raise Problem(str(error)) from None
+    if mode and forced and forced != mode:
+        print_error(f"Note: EITHERWAY_MODE is {forced}, and that wins over --mode.")
+    return decision
+
+
+def default_concurrency(decision: BaseDecision[..., Any]) -> int:
+    """The embedded model takes one row at a time, and the rest would time out in its queue."""
+    names = map(model_name, models_of(decision))
+    return 1 if any(name.startswith("local:") for name in names) else CONCURRENCY
 
 
 def _import(where: str) -> ModuleType:

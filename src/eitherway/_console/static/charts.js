@@ -20,7 +20,7 @@ function draw() {
       hovermode: "x unified",
       showlegend: series.length > 1,
       legend: { orientation: "h", traceorder: "normal", x: 1, xanchor: "right", y: 1, yanchor: "bottom" },
-      xaxis: { ...axis, type: "category", tickangle: 0, nticks: Math.floor(element.clientWidth / 75) },
+      xaxis: { ...axis, type: "category", tickangle: 0, nticks: Math.floor(element.clientWidth / (35 + 7 * labels[0].length)) },
       yaxis: { ...axis, gridcolor: colour("line"), nticks: 5, dtick: tallest < 5 ? 1 : undefined },
     }, { displayModeBar: false, responsive: true });
   }

@@ -3,16 +3,16 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from eitherway._base.labels import suggest
 from eitherway._base.problem import Problem
+from eitherway._evidence.known import correction
 from eitherway._evidence.sampling import in_subsample
+from eitherway._store.queries import Logged
 
 RULE_PREFIX = "learned-"
 
 Choice = str | int | float | bool
-Logged = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -74,9 +74,9 @@ def examples_of(records: Sequence[Logged], argument: str, replaces_the_rule: boo
 
     def example(repeats: list[Logged]) -> Example:
         newest = repeats[0]
-        judged = next((r for r in repeats if r["override"] or r["verdict"]), None)
+        judged = next(filter(None, map(correction, repeats)), None)
         ((commonest, _),) = Counter(record["llm_value"] for record in repeats).most_common(1)
-        label = _correction(judged) if judged else commonest
+        label = judged.value if judged else commonest
         return Example(
             newest["input"][argument],
             label,
@@ -91,9 +91,3 @@ def examples_of(records: Sequence[Logged], argument: str, replaces_the_rule: boo
 def _question_key(record: Logged) -> tuple[object, ...]:
     question, _, _ = (record["basis"] or "").partition("-")
     return record["version"], question, record["models"] or record["model"]
-
-
-def _correction(record: Logged) -> Any:
-    if record["override"]:
-        return record["override"]["value"]
-    return {"rule": record["rule_value"], "model": record["llm_value"]}.get(record["verdict"])

@@ -1,0 +1,136 @@
+"""The Calls page: every record, filtered and paged."""
+
+from datetime import UTC, datetime, timedelta
+from functools import cache, partial
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel, StringConstraints
+
+from eitherway._base.labels import REASONS
+from eitherway._console.guard import redirect_to
+from eitherway._console.periods import PERIODS, PeriodName
+from eitherway._console.records import Name, find
+from eitherway._evidence.logged_type import LoggedType
+from eitherway._store import counts, tags
+from eitherway._store.connection import with_store
+from eitherway._store.queries import Kind, Logged, Selection, read_records
+from eitherway.plugin import render
+
+router = APIRouter()
+
+Text = Annotated[str, StringConstraints(max_length=2000, pattern=r"^[^\x00]*$")]
+
+_PAGE_SIZE = 50
+_MAX_CHOICES = 500
+_KINDS: dict[Kind, str] = {
+    "rule_alone": "By the rule alone",
+    "model_answered": "The model answered",
+    "fell_back": "Fell back",
+    "model_failed": "The model failed",
+    "audit_failed": "The audit failed",
+    "shadow_failed": "The shadow call failed",
+    "unmetered": "Tokens unknown",
+    "compared": "Compared",
+    "differed": "The two differed",
+    "overridden": "Overridden",
+    "labelled": "Labelled",
+    "unlabelled": "Not labelled",
+    "served_wrong": "Served a wrong answer",
+    "rule_wrong": "The rule was wrong",
+    "model_wrong": "The model was wrong",
+    "inside_rollout": "Inside a roll-out",
+    "outside_rollout": "Outside a roll-out",
+}
+_WRONG_SIDES = {"served_wrong": "value", "rule_wrong": "rule_value", "model_wrong": "llm_value"}
+
+
+class Filters(BaseModel):
+    """A form sends an empty text for each that is not set."""
+
+    id: Name = ""
+    decision: Name = ""
+    rule: Name = ""
+    source: Name = ""
+    reason: Name = ""
+    model: Name = ""
+    tag: Text = ""
+    label: Text = ""
+    answer: Text = ""
+    only: list[Kind | Literal[""]] = []
+    period: PeriodName | Literal[""] = ""
+    since: datetime | Literal[""] = ""
+    until: datetime | Literal[""] = ""
+    before: Name = ""
+
+    def selection(self) -> Selection:
+        starts = [PERIODS[self.period].start if self.period else 0, _seconds(self.since) or 0]
+        plain = {"decision", "rule", "source", "reason", "model", "label", "answer"}
+        return Selection(
+            **self.model_dump(include=plain),
+            id=self.id.strip().lower(),
+            tags=tags.parse_one(self.tag),
+            kinds=tuple(kind for kind in self.only if kind),
+            since=max(starts),
+            until=_seconds(self.until),
+            before_id=self.before,
+        )
+
+
+@router.get("/calls")
+def calls(request: Request, filters: Annotated[Filters, Query()]) -> Response:
+    store, wanted = request.app.state.store, filters.id.strip().lower()
+    if wanted and find(request, Selection(id=wanted), 1):  # Whatever the other filters say.
+        return redirect_to(f"/records/{wanted}")
+    names, (rules, models) = with_store(
+        store, lambda sql: (counts.decisions(sql), counts.names(sql, filters.decision))
+    )
+    is_foreign = filters.decision and filters.rule and filters.rule not in rules
+    if is_foreign and filters.rule in with_store(store, lambda sql: counts.names(sql, None))[0]:
+        filters.rule = ""  # It was chosen for another decision.
+    type_of = cache(lambda decision: with_store(store, partial(LoggedType.of, decision=decision)))
+    selection = filters.selection()
+    confirm = partial(_is_of_kinds, selection.kinds, type_of)
+    found = list(read_records(store, selection, newest=_PAGE_SIZE + 1, confirm=confirm))
+    return render(
+        request,
+        "calls.html",
+        records=found[:_PAGE_SIZE],
+        older=found[_PAGE_SIZE - 1]["id"] if len(found) > _PAGE_SIZE else None,
+        filters=_as_typed(filters),
+        before=filters.before,
+        names=names,
+        rules=rules[:_MAX_CHOICES],
+        models=models[:_MAX_CHOICES],
+        reasons=REASONS,
+        kinds=_KINDS,
+        periods=PERIODS,
+        type_of=type_of,
+    )
+
+
+def _is_of_kinds(kinds: tuple[Kind, ...], type_of: Any, record: Logged) -> bool:
+    """The store compares text, where 1 is not 1.0. The counts that link here compare values."""
+    if "overridden" in kinds and record["override"]["value"] == record["value"]:
+        return False
+    return not any(
+        type_of(record["decision"]).is_same(record["label"], record[_WRONG_SIDES[kind]])
+        for kind in kinds
+        if kind in _WRONG_SIDES
+    )
+
+
+def _seconds(time: datetime | str) -> float | None:
+    if not isinstance(time, datetime):
+        return None
+    return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
+
+
+def _as_typed(filters: Filters) -> dict[str, Any]:
+    """For the form, and for links to the other pages of this search."""
+    typed = filters.model_dump(exclude={"before"})
+    for name in ("since", "until"):
+        if isinstance(time := typed[name], datetime):
+            in_utc = time - (time.utcoffset() or timedelta())
+            typed[name] = in_utc.replace(tzinfo=None).isoformat()
+    return typed | {"only": [kind for kind in filters.only if kind]}
