@@ -13,6 +13,7 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
+from tests.support.decisions import records
 from tests.support.processes import eitherway, eventually, interrupted
 from tests.support.server import Hangs, answer, error
 
@@ -41,6 +42,7 @@ def cut_short(server, output, how="kill"):
     command = [*COMMAND, "-o", output, "--concurrency", "2"]
     if how == "interrupt":
         assert "--resume" in interrupted(command, lambda: len(server.requests) == 41)
+        assert {record["reason"] for record in records()} == {"unsure"}  # No false timeouts.
     else:
         with subprocess.Popen(command) as process:
             eventually(lambda: len(server.requests) == 41)
@@ -64,6 +66,35 @@ def test_resume_asks_again_only_what_was_in_flight(server, output, how):
     again = run("-o", output, "--resume")
     assert (again.returncode, len(server.requests)) == (0, 52)
     assert "is finished" in again.stderr
+
+
+def test_only_the_same_run_counts_as_finished_and_it_ends_as_it_did(server):
+    Path("other.csv").write_text("text\nother\n")
+    Path("in.csv").write_text("text\nhelp\n")
+    server.replies(error(400))
+    options = ["-o", "out.csv", "--resume", "--fail-on-fallback"]
+    first = run(*options)
+    asked = len(server.requests)
+    again = run(*options)
+    assert (first.returncode, again.returncode, len(server.requests)) == (1, 1, asked)
+    server.replies(answer("billing"))
+    assert run(*options, name="other.csv").returncode == 0
+    assert rows_of("out.csv")[0]["text"] == "other"
+
+
+def test_resuming_with_another_model_is_pointed_out(server):
+    cut_short(server, "out.csv")
+    done = run("-o", "out.csv", "--resume", "--model", "openai:new")
+    assert (done.returncode, "so far are from openai:test" in done.stderr) == (0, True)
+
+
+def test_paused_rows_are_no_success(server):
+    Path("in.csv").write_text("text\nrefund\nhelp\n")
+    run()
+    eitherway("pause", "route")
+    done = run("--fail-on-fallback")
+    assert (done.returncode, "1 did not ask the model" in done.stdout) == (1, True)
+    assert "is paused" in eitherway("trial", "app.py:route").stderr
 
 
 def test_no_rerun_destroys_a_partial_result(server):
@@ -134,6 +165,8 @@ def test_parquet_keeps_its_types_both_ways():
     assert "in.parquet, line 3: amount" in done.stderr
     first, second = rows_of("out.parquet")
     assert (first["value"], first["count"], second["value"], second["count"]) == (True, 1, False, 2)
+    types = pyarrow.parquet.read_schema("out.parquet")
+    assert (types.field("score").type, types.field("llm_value").type) == ("double", "bool")
     assert (first["seen"], first["price"], first["parts"]) == (at, Decimal("1.50"), [1])
     assert run("-o", "out.csv", *keep, name="in.parquet", decision="app.py:approve").returncode == 1
     assert rows_of("out.csv")[0]["price"] == "1.50"

@@ -31,7 +31,7 @@ def test_the_last_label_wins_and_the_other_rows_are_reported(store):
     assert (report["labelled"], report["blank"], report["status"]) == (1, 1, 1)
     assert [row["line"] for row in report["unmatched"]] == [5, 6]
     assert [row["line"] for row in report["invalid"]] == [3, 8]
-    assert "line 3: billling is not an answer of the decision. Did you mean" in report["said"]
+    assert "line 3: 'billling' is not an answer of the decision. Did you mean" in report["said"]
     assert labels() == ["billing", None, None, None]
     assert label(f"id,human\n{a},technical", "--column", "human")["status"] == 0
     assert labels()[0] == "technical"
@@ -45,6 +45,9 @@ def test_a_tag_finds_every_call_that_has_it(store):
     assert (report["labelled"], [row["line"] for row in report["unmatched"]]) == (4, [5])
     label('{"ticket": 420, "label": "technical"}', "--by", "ticket", name="labels.jsonl")
     assert labels()[3] == "technical"
+    exported = json.dumps(records()[3] | {"label": "other"})
+    label(exported, "--by", "ticket", name="export.jsonl")
+    assert labels()[3] == "other"
 
 
 class Ticket(BaseModel):
@@ -62,6 +65,7 @@ class Ticket(BaseModel):
         (Literal[1, 2], 2, "2", "3"),
         (Literal["1", "-2"], "-2", "'-2", "3"),
         (int | None, None, "null", "none at all"),
+        (Ticket, Ticket(queue="a"), '{"queue": "a", "note": 1}', '{"queue": "a", "urgnt": true}'),
         (set[str], {"x", "y", "z"}, '["z", "x", "y"]', "x"),
         (Ticket, Ticket(queue="a"), '{"queue": "a"}', '{"queue": "c"}'),
     ],
@@ -131,3 +135,11 @@ def test_replay_trusts_a_label_over_an_override():
     route.label(outcome.id, "help")
     ew.flush()
     assert json.loads(eitherway("replay", "app.py:route", "--json").stdout)["score"] == 1
+
+
+def test_null_is_none_even_where_text_is_an_answer():
+    decide = deciding(str | None, name="route")
+    label(f"id,label\n{decide().id},null")
+    assert [(record["label"], bool(record["labelled_at"])) for record in records()] == [
+        (None, True)
+    ]

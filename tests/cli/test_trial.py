@@ -59,6 +59,11 @@ def everything_stored(home):
         return list(connection.iterdump())
 
 
+def test_an_estimate_has_no_score_to_fail_under():
+    done = eitherway("trial", "tried.py:route", "--estimate", "--fail-under", "0.9")
+    assert (done.returncode, "--estimate" in done.stderr) == (2, True)
+
+
 def test_it_says_what_got_better_and_worse_and_leaves_no_trace(server, home):
     stored = everything_stored(home)
     server.replies(says(a="sales", b="sales"))

@@ -139,3 +139,12 @@ def test_calls_that_were_never_billed_do_not_lower_the_cost_avoided(store, serve
         "unpriced_models": [],
         "avoided": 22,
     }
+
+
+def test_cache_hits_prove_no_side_better(server):
+    route = router(cache=60)
+    server.replies(answer("technical"))
+    for _ in range(20):
+        route.label(route("help").id, "technical")
+    same = figures()["accuracy_details"]["same_calls"]
+    assert (same["calls"], same["better"]) == (1, None)

@@ -13,12 +13,13 @@ from eitherway._cli import options, terminal
 from eitherway._cli.batch import cells, journal, results, target
 from eitherway._cli.batch.backfill import Backfill, count_rows
 from eitherway._cli.batch.reading import BadRow, Column, ParquetRows, Rows, open_rows
+from eitherway._cli.batch.receipt import Ending, Receipt
 from eitherway._cli.batch.summary import Summary
 from eitherway._cli.terminal import AsJson, print_error
 from eitherway._core import runtime
 from eitherway._core.batch import map_in_order
 from eitherway._core.control import flush
-from eitherway._core.decision import arguments_of, definition_of, for_batch
+from eitherway._core.decision import arguments_of, definition_of, for_batch, model_name_of
 
 _FILE_PANEL = "How the file is written"
 
@@ -44,7 +45,8 @@ def run(
         bool, typer.Option("--resume", help="Go on with an interrupted run to the same --output.")
     ] = False,
     fail_on_fallback: Annotated[
-        bool, typer.Option("--fail-on-fallback", help="Exit with 1 if any row fell back.")
+        bool,
+        typer.Option("--fail-on-fallback", help="Exit with 1 if any row fell back or was paused."),
     ] = False,
     mode: options.OtherMode = None,
     model: options.OtherModel = None,
@@ -68,10 +70,18 @@ def run(
         raise Problem("--resume needs the --output of the run to go on with.")
     if output:
         results.check_output(output, file)
-    if output and resume and journal.is_finished(output, file):
-        print_error(f"{output} is finished, so nothing was asked. Drop --resume to make it again.")
-        return terminal.print_json({"output": str(output), "calls": 0}) if as_json else None
     kept = list(dict.fromkeys(keep or ()))
+    receipt = output and Receipt(file, output, (decision, mode, model, kept))
+    if (
+        output
+        and resume
+        and not journal.is_interrupted(output)
+        and (ending := receipt and receipt.read())
+    ):
+        print_error(f"{output} is finished, so nothing was asked. Drop --resume to make it again.")
+        if as_json:
+            terminal.print_json({"output": str(output), "calls": 0})
+        raise _exit(ending, fail_on_fallback)
     with TemporaryFile("w+") if as_json and not output else contextlib.nullcontext() as spool:
         # Whatever the user's own code prints must stay out of the result.
         with contextlib.redirect_stdout(sys.stderr), contextlib.ExitStack() as stack:
@@ -87,15 +97,25 @@ def run(
                 answered = stack.enter_context(journal.opened(output, name, resume=resume))
             backfill = Backfill(patient, arguments, bind, kept, answered)
             summary = Summary(name, output, spool, resumed=backfill.count_answered(file, rows))
+            setup = f"{model_name_of(chosen) or 'no model'}, in {mode or 'its own'} mode"
+            if others := answered and answered.add_setup(setup):
+                print_error(f"Note: the answers so far are from {' and '.join(others)}.")
             threads = concurrency or target.default_concurrency(chosen)
             _decide_all(backfill, file, rows, total, threads, summary)
         if as_json:
             summary.print_json()
         else:
             summary.show()
-    if has_failed := fail_on_fallback and summary.fell_back:
-        print_error(f"Failed: {summary.fell_back:,} of the rows fell back.")
-    raise typer.Exit(1 if summary.bad_rows or has_failed else 0)
+    ending = Ending(len(summary.bad_rows), summary.fell_back + summary.paused)
+    if receipt:
+        receipt.write(ending)
+    raise _exit(ending, fail_on_fallback)
+
+
+def _exit(ending: Ending, fail_on_fallback: bool) -> typer.Exit:
+    if has_failed := fail_on_fallback and ending.unanswered:
+        print_error(f"Failed: {ending.unanswered:,} of the rows fell back or were paused.")
+    return typer.Exit(1 if ending.bad_rows or has_failed else 0)
 
 
 def _decide_all(

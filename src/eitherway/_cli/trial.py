@@ -37,7 +37,7 @@ _JUDGES = {
     "override": "an override",
     "verdict": "a verdict",
     "model": "the model's logged answer",
-    "served": "only the old answer",
+    "served": "the old answer, as no better is known",
     "nothing": "nothing",
 }
 
@@ -48,7 +48,7 @@ def trial(
     decision: options.Target,
     file: Annotated[
         Path | None,
-        typer.Argument(metavar="[CASES]", help="From `eitherway export`, in place of the log."),
+        typer.Argument(metavar="CASES", help="From `eitherway export`, in place of the log."),
     ] = None,
     model: options.OtherModel = None,
     sample: Annotated[
@@ -70,6 +70,8 @@ def trial(
 ) -> None:
     """Run logged inputs through the decision as it is now, model included. Nothing is logged."""
     minimum = None if fail_under is None else options.share("--fail-under", fail_under, ends=True)
+    if estimate and minimum is not None:
+        raise Problem("--estimate gets no answers for --fail-under to judge. Drop one of them.")
     start = options.moment(since) if since else None
     # For the whole process, since the module or the rule may call other decisions.
     settings.update(trial="estimate" if estimate else "ask")
@@ -79,6 +81,10 @@ def trial(
         prices, stored = _stored_settings(name)
         if (in_force := mode_of(chosen, stored)) in ("rule", "shadow"):
             print_error(f"Note: in {in_force} mode no answer is the model's. Try --mode auto.")
+        if stored.pauses:
+            print_error(f"Note: {name} is paused for some or all calls, which ask no model.")
+        import aiohttp  # noqa: F401  Now, or it would count in the first calls' time.
+
         kinds: tuple[Kind, ...] = ("labelled",) if labelled else ()
         logged = stack.enter_context(open_cases(name, file, encoding, start, *kinds))
         cases = _chosen(logged, labelled, sample)
@@ -97,8 +103,7 @@ def trial(
         raise Problem(f"There is no {what} of {name!r} to try. {fix}")
     report = {"decision": name, **report}
     (terminal.print_json if as_json else _show_estimate if estimate else _show)(report)
-    if not estimate:
-        require_score(report["score"], minimum)
+    require_score(report.get("score"), minimum)
     raise typer.Exit(1 if report["failed"] and minimum is None else 0)
 
 

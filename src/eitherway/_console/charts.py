@@ -38,19 +38,20 @@ def volume(found: Volume) -> Chart:
     ]
     if other := calls["other"]:  # Sources that a newer release logged.
         series.append({"name": "Other", "colour": "quiet", "values": [other[s] for s in starts]})
-    if starts.step >= HOUR:
-        step, pattern = ("day", "%d %b") if starts.step == DAY else ("hour", "%d %b %H:00")
-    else:
-        number, unit = (
-            (starts.step // 60, "minute") if starts.step >= 60 else (starts.step, "second")
-        )
-        step = f"{number} {unit}s" if number > 1 else unit
-        pattern = "%H:%M" if unit == "minute" else "%H:%M:%S"
+    axis, pattern = _time_axis(starts)
     labels = [f"{datetime.fromtimestamp(start, UTC):{pattern}}" for start in starts]
-    first_day = (
-        "" if starts.step >= HOUR else f" from {datetime.fromtimestamp(starts[0], UTC):%d %b}"
-    )
-    return Chart(f"{step}{first_day}, UTC", labels, series, starts)
+    return Chart(axis, labels, series, starts)
+
+
+def _time_axis(starts: range) -> tuple[str, str]:
+    """The axis's title, and the format of its labels."""
+    if starts.step >= HOUR:
+        return ("day, UTC", "%d %b") if starts.step == DAY else ("hour, UTC", "%d %b %H:00")
+    minutes = starts.step // 60
+    number, unit = (minutes, "minute") if minutes else (starts.step, "second")
+    step = f"{number} {unit}s" if number > 1 else unit
+    first_day = datetime.fromtimestamp(starts[0], UTC)
+    return f"{step} from {first_day:%d %b}, UTC", "%H:%M" if minutes else "%H:%M:%S"
 
 
 def scores(by_score: Counter[float]) -> Chart | None:

@@ -1,5 +1,6 @@
 """Lets a batch's rows wait out a rate limit or a short outage, where a call would fall back."""
 
+import asyncio
 import math
 from time import monotonic
 from typing import Any
@@ -45,6 +46,7 @@ class Patience:
             try:
                 value = await answerer(run, waiter)
             except Exception as error:
+                self._drop_if_ended()
                 reason, retry_after = _fault_of(error)
                 lone_failures += reason == "unavailable" and self._answers > answers_before
                 if lone_failures >= _MAX_LONE_FAILURES or not self._may_wait(reason, retry_after):
@@ -52,8 +54,7 @@ class Patience:
                 answers_before = self._answers
                 resume_at = monotonic() + retry_after + pause * generator.uniform(0.5, 1)
                 await waiter.wait(self.ended, resume_at)
-                if self.ended.is_set:
-                    raise
+                self._drop_if_ended()
             else:
                 self._answers += 1
                 self._failing_since = None
@@ -62,6 +63,11 @@ class Patience:
                 raise Stopped
             pause = min(2 * pause, _MAX_PAUSE_SECONDS)
             run.renew_deadline()
+
+    def _drop_if_ended(self) -> None:
+        """A row that was abandoned, as by Ctrl-C, must not be logged as the model's failure."""
+        if self.ended.is_set:
+            raise asyncio.CancelledError
 
     def _may_wait(self, reason: str, retry_after: float) -> bool:
         if reason not in self._limits:

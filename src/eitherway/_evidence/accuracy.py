@@ -32,12 +32,13 @@ class Accuracy:
     paired: Counter[tuple[bool, bool]] = field(default_factory=Counter)
     """The calls that both sides answered, by whether the rule was right and the model was."""
 
-    def add(self, label: Any, answers: dict[Side, Any], calls: int) -> None:
+    def add(self, label: Any, answers: dict[Side, Any], calls: int, is_cached: bool) -> None:
         self.labelled += calls
         for side, answer in answers.items():
             self.answered[side] += calls
             self.right[side] += calls if answer == label else 0
-        if "rule" in answers and "model" in answers:
+        # A reply that is reused twenty times is not twenty trials of the model.
+        if "rule" in answers and "model" in answers and not is_cached:
             self.paired[answers["rule"] == label, answers["model"] == label] += calls
 
     def share(self, side: Side) -> float | None:
@@ -113,15 +114,16 @@ def report(sql: Sql, decision: str, since: float, compared: int) -> Report:
     allows_none = "null" in kind.types
     for group in labels.labelled_calls(sql, decision, since):
         label, calls = kind.from_text(group.label), group.calls
+        is_cached = group.llm_result == "cached"
         answers = _answers(group, kind, allows_none)
         ruling = found.rulings[group.rule, group.trust, group.basis]
         for accuracy in (found.overall, found.rules[group.rule], ruling):
-            accuracy.add(label, answers, calls)
+            accuracy.add(label, answers, calls, is_cached)
         if isinstance(label, dict):
             by_side = {side: dict(_fields(answer)) for side, answer in answers.items()}
             for path, value in _fields(label):
                 theirs = {side: fields.get(path, _ABSENT) for side, fields in by_side.items()}
-                found.field_named(path).accuracy.add(value, theirs, calls)
+                found.field_named(path).accuracy.add(value, theirs, calls, is_cached)
         elif answers.get("served", label) != label:
             found.wrong[encode(label).decode(), encode(answers["served"]).decode()] += calls
     if compared and "object" in kind.types:
@@ -137,7 +139,7 @@ def _answers(group: labels.LabelledCalls, kind: LoggedType, allows_none: bool) -
         answers["served"] = kind.from_text(served)
     if group.rule_value is not None:
         answers["rule"] = kind.from_text(group.rule_value)
-    if group.model_answered and (group.llm_value is not None or allows_none):
+    if group.llm_result in ("answered", "cached") and (group.llm_value is not None or allows_none):
         answers["model"] = kind.from_text(group.llm_value)
     return answers
 

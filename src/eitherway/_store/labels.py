@@ -23,7 +23,7 @@ class LabelledCalls(NamedTuple):
     basis: str | None
     source: str
     rule_value: str | None
-    model_answered: bool
+    llm_result: str | None
     llm_value: str | None
     label: str
     calls: int
@@ -47,7 +47,7 @@ def logged(sql: Sql, decision: str, ids: Sequence[str]) -> set[str]:
 def labelled_calls(sql: Sql, decision: str, since: float) -> list[LabelledCalls]:
     found = sql.read(
         "SELECT r.rule, r.trust, r.basis, r.source, r.rule_value, "
-        "  r.llm_result IN ('answered', 'cached'), r.llm_value, l.value, count(*) "
+        "  r.llm_result, r.llm_value, l.value, count(*) "
         "FROM eitherway_labels l "
         "CROSS JOIN eitherway_records r "  # SQLite takes this as: start from the smaller table.
         "WHERE l.decision = ? AND l.record_id >= ? AND r.id = l.record_id "

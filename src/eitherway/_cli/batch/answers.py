@@ -3,6 +3,7 @@
 import contextlib
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any
 
@@ -24,9 +25,10 @@ class AnswerReader:
     """Each method gives the answer as JSON to store, or raises `Problem`."""
 
     def __init__(self, kind: LoggedType, numbers: NumberColumn) -> None:
-        from jsonschema import Draft202012Validator, FormatChecker
+        from jsonschema import Draft202012Validator, FormatChecker, validators
 
-        self._validator = Draft202012Validator(kind.schema, format_checker=FormatChecker())
+        validator = validators.extend(Draft202012Validator, {"properties": _check_fields})  # type: ignore[no-untyped-call]
+        self._validator = validator(kind.schema, format_checker=FormatChecker())
         self._types, self._choices, self._numbers = kind.types, kind.choices, numbers
         # A file of choices repeats a few values many times.
         self._fault = lru_cache(4096)(self._find_fault)
@@ -47,6 +49,8 @@ class AnswerReader:
         raise Problem(faults[0 if "string" in self._types else -1])
 
     def _readings(self, text: str) -> Iterator[Any]:
+        if text == "null" and "null" in self._types:
+            yield None
         # `run` puts a quote before text that a spreadsheet would take for a formula.
         yield (text := re.sub(r"^'(?=[-+=@])", "", text))
         if self._types & {"number", "integer"} and (numbers := self._numbers.readings(text)):
@@ -71,8 +75,20 @@ class AnswerReader:
             return None
         if error is None:
             return None
-        refusal = f"{brief(value, 60)} is not an answer of the decision."
+        shown = brief(repr(value) if isinstance(value, str) else value, 60)
+        refusal = f"{shown} is not an answer of the decision."
         if self._choices:
             hint = suggest(value, [*map(as_text, self._choices)])
             return f"{refusal} {brief(hint, _MAX_CHOICES_SHOWN)}"
         return f"{refusal} {'.'.join(map(str, error.absolute_path))} {brief(error.message)}."
+
+
+def _check_fields(validator: Any, fields: dict[str, Any], value: Any, schema: Any) -> Iterator[Any]:
+    """JSON Schema's `properties`, but a misspelt field does not silently take its default."""
+    from jsonschema import Draft202012Validator, ValidationError
+
+    yield from Draft202012Validator.VALIDATORS["properties"](validator, fields, value, schema)
+    if isinstance(value, dict) and not schema.get("additionalProperties"):
+        for name in value.keys() - fields.keys():
+            if near := get_close_matches(name, fields.keys() - value.keys(), n=1):
+                yield ValidationError(f"It has {name!r}, where it may mean {near[0]!r}")

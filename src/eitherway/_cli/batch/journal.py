@@ -24,6 +24,7 @@ PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
 BEGIN EXCLUSIVE;
 CREATE TABLE IF NOT EXISTS outcomes (line INTEGER PRIMARY KEY, decision, digest, outcome);
+CREATE TABLE IF NOT EXISTS setups (setup PRIMARY KEY);
 COMMIT;
 """
 
@@ -56,8 +57,14 @@ class Journal:
         """0 if it is empty."""
         return int(self._run("SELECT max(line) FROM outcomes")[0][0] or 0)
 
+    def add_setup(self, setup: str) -> list[str]:
+        """Keep how this run answers, and return the other ways that earlier ones did."""
+        self._run("INSERT OR IGNORE INTO setups VALUES (?)", setup)
+        return [other for (other,) in self._run("SELECT setup FROM setups") if other != setup]
+
     def clear(self) -> None:
         self._run("DELETE FROM outcomes")
+        self._run("DELETE FROM setups")
 
     def close(self) -> None:
         with self._lock:
@@ -69,11 +76,8 @@ class Journal:
             return [] if self._is_closed else self._connection.execute(sql, parameters).fetchall()
 
 
-def is_finished(output: Path, source: Path) -> bool:
-    """Whether a run has written the output since the input last changed, and none is unfinished."""
-    if partial_of(output).exists() or _file_of(output).exists() or not output.exists():
-        return False
-    return source.is_file() and source.stat().st_mtime < output.stat().st_mtime
+def is_interrupted(output: Path) -> bool:
+    return partial_of(output).exists() or _file_of(output).exists()
 
 
 @contextlib.contextmanager

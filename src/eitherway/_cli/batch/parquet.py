@@ -65,14 +65,16 @@ def _opened(file: Path) -> Iterator[Any]:
 
 @contextlib.contextmanager
 def writing(
-    file: Path, columns: Sequence[str], types: Mapping[str, Any]
+    file: Path, columns: Sequence[str], types: Mapping[str, Any], alike: Iterable[str]
 ) -> Iterator[Callable[[Sequence[Any]], None]]:
     """Yields a function that takes a row. The file is written at the end, even after an error.
 
     Args:
         types: The Arrow types that are known. The other columns get theirs from their values.
+        alike: Columns that get one type, even if some are empty.
     """
-    seen: defaultdict[str, set[type]] = defaultdict(set)
+    shared: set[type] = set()
+    seen = defaultdict(set, dict.fromkeys(alike, shared))
 
     def add(row: Sequence[Any]) -> None:
         row = [v if name in types else snapshot(v) for name, v in zip(columns, row, strict=True)]
@@ -103,7 +105,7 @@ def _write(target: Any, types: Mapping[str, Any], rows: Iterator[list[Any]]) -> 
         if kind == "string":
             values = (value if value is None else sanitize(as_text(value)) for value in values)
         elif kind == "float64":
-            values = (value if value is None else float(value) for value in values)
+            values = (float(value) if isinstance(value, int | float) else None for value in values)
         return pyarrow.array(list(values), kind)
 
     schema, group, size = pyarrow.schema(types.items()), [], 0

@@ -101,16 +101,16 @@ class JsonRows:
             if isinstance(row, BadRow):
                 yield row
             elif not (self._unwraps and _is_record(row.values)):
-                yield Row(row.line, _picked(row.values, self._columns))
+                fields = _tags(row.values) | row.values if _is_record(row.values) else row.values
+                yield Row(row.line, _picked(fields, self._columns))
             elif str(row.values.get("decision")) not in self._left_out:
                 yield Row(row.line, self._of_record(row.values))
 
     def _of_record(self, record: dict[str, Any]) -> dict[str, Any]:
         """Its input. A required column may also be one of its own fields, or a tag."""
         required = [column for column in self._columns if column.required]
-        tags = record["tags"] if isinstance(record.get("tags"), dict) else {}
         inputs = _picked(record["input"], self._columns)
-        return _picked(tags, required) | _picked(record, required) | inputs
+        return _picked(_tags(record), required) | _picked(record, required) | inputs
 
 
 class CsvRows:
@@ -136,6 +136,10 @@ class CsvRows:
 def _is_record(data: dict[str, Any]) -> bool:
     """Whether it is from `export`, or a result of `run`."""
     return isinstance(data.get("input"), dict) and "rule_value" in data and "id" in data
+
+
+def _tags(record: dict[str, Any]) -> dict[str, Any]:
+    return record["tags"] if isinstance(record.get("tags"), dict) else {}
 
 
 def _picked(data: dict[str, Any], columns: Sequence[Column]) -> dict[str, Any]:

@@ -18,7 +18,8 @@ _OUTCOME_FIELDS = (
     "elapsed", "id", "model", "confidence", "cost",
 )  # fmt: skip
 _TAKEN = frozenset({"line", *_OUTCOME_FIELDS})
-_FLOAT_FIELDS = ("elapsed", "confidence", "cost")
+_FLOAT_FIELDS = ("score", "elapsed", "confidence", "cost")
+_ANSWER_FIELDS = ("value", "rule_value", "llm_value")
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _JSON_SUFFIXES = (".jsonl", ".ndjson")
 # Spreadsheets also take the full-width forms.
@@ -103,7 +104,7 @@ def partial_of(output: Path) -> Path:
 def writing(file: Path, layout: Layout) -> Iterator[Callable[[Result], object]]:
     """Yields a function that writes a result."""
     if file.suffix.lower() == parquet.SUFFIX:
-        with parquet.writing(file, layout.header, layout.types) as add:
+        with parquet.writing(file, layout.header, layout.types, _ANSWER_FIELDS) as add:
             yield lambda result: add(layout.row(result))
         return
     delimiter = _DELIMITERS.get(file.suffix.lower())

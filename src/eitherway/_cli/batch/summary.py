@@ -60,6 +60,10 @@ class Summary:
             self.first_results.append(row)
 
     @property
+    def paused(self) -> int:
+        return self.counts["rule", "paused"]
+
+    @property
     def known_cost(self) -> float | None:
         return self.cost if self.cost or not self.unpriced else None
 
@@ -97,6 +101,8 @@ class Summary:
         title = f"{self.decision}: {counted(self.counts.total(), 'row')} in {took}"
         if self.fell_back:
             title += f", of which {self.fell_back:,} fell back"
+        if self.paused:
+            title += f". Under a pause, {self.paused:,} did not ask the model"
         terminal.console().print(terminal.who_answered(title, listed(self.counts)))
         for reason, detail in self.first_details.items():
             terminal.say(f"First {reason}, {brief(detail, 240)}")
