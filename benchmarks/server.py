@@ -112,7 +112,10 @@ def running(*options: str) -> Iterator[str]:
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout
-            yield process.stdout.readline().strip()
+            # An empty base URL would stand for the vendor's own.
+            if not (url := process.stdout.readline().strip()).startswith("http://127.0.0.1:"):
+                raise RuntimeError("The model server did not start. Run from the project's root.")
+            yield url
         finally:
             process.kill()
 

@@ -6,7 +6,7 @@ from hypothesis import settings as hypothesis_settings
 
 import eitherway as ew
 from eitherway._base import secrets, settings
-from eitherway._core import definition, runtime
+from eitherway._core import definition, planner, runtime
 from tests.support.postgres import Postgres, programs
 from tests.support.server import ModelServer
 
@@ -30,6 +30,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("PYDANTIC_AI_NO_VERSION_CHECK", "1")
     monkeypatch.setenv("EITHERWAY_HOME", str(tmp_path / "home"))
     definition._owners.clear()
+    planner.learning.clear()
     secrets._known.clear()
     with settings.overridden():
         yield tmp_path / "home"

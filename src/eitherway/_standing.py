@@ -14,7 +14,7 @@ from eitherway._base.labels import Reason, Trust
 RISK = 0.05
 """The chance that a rule at or over the limit ever passes the test."""
 
-USUAL_AUDIT = 0.05
+USUAL_AUDIT, USUAL_LIMIT = 0.05, 0.05
 
 # The test averages the likelihood ratios of these shares of the limit against the limit itself.
 # That is a supermartingale for any rule at or over the limit, so by Ville's inequality it reaches

@@ -10,13 +10,14 @@ from pathlib import Path
 import pytest
 
 import eitherway as ew
-from eitherway._evidence.learning import examples
+from eitherway._evidence.learning import offline
 from eitherway._store import feedback
+from eitherway._store.teaching import Answer
 from eitherway.testing import force_answer
 from tests.support.decisions import on_store, records
 from tests.support.processes import eitherway, run_quietly
 
-pytest.importorskip("sklearn")
+pytest.importorskip("onnxruntime")
 
 ENCODER = "Xenova/all-MiniLM-L6-v2"
 
@@ -60,7 +61,11 @@ def learn(file, *options, encoder="none"):
 def test_a_learned_rule_skips_the_model_and_is_audited(store, tmp_path):
     log_answers(400)
     report = json.loads(learn(file := tmp_path / "queue.learned").stdout)
-    assert (report["choices"], report["held_out"], report["sure_differed"]) == (3, 80, 0)
+    assert (report["choices"], report["held_out"], report["sure_differed"]) == (
+        3,
+        report["fitted_on"],
+        0,
+    )
     guess = ew.learned(file, choices=Queue)
 
     @ew.decision(prompt="Route it.", max_disagreement=0.05, audit=1)
@@ -91,14 +96,14 @@ def test_the_encoder_knows_other_words_from_a_folder_and_after_a_fork(tmp_path):
     assert learn(file, encoder="minilm").returncode == 0
     code = f"""
     guess = ew.learned({str(file)!r})
-    print(guess("postman").value, "sklearn" in sys.modules, flush=True)
+    print(guess("postman").value, flush=True)
     guess("word " * 5000)
     if not os.fork():
         print(guess("money " * 5000).value, flush=True)
         os._exit(0)
     os.wait()
     """
-    assert run_quietly(tmp_path, code) == "delivery False\nbilling\n"
+    assert run_quietly(tmp_path, code) == "delivery\nbilling\n"
     tokenizer = tmp_path / "minilm/tokenizer.json"
     changed = tokenizer.read_text().replace('"this":', '"thisss":')
     tokenizer.unlink()
@@ -107,22 +112,38 @@ def test_the_encoder_knows_other_words_from_a_folder_and_after_a_fork(tmp_path):
         ew.learned(file)
 
 
-def test_verdicts_and_overrides_correct_the_model(tmp_path):
-    for record_id, topic in log_answers(400).items():
+def test_corrections_are_learned_only_with_labels(tmp_path):
+    file, topics = tmp_path / "queue.learned", log_answers(400)
+    before = json.loads(learn(file).stdout)
+    assert "has no labels" in learn(file, "--from", "labels").stderr
+    for record_id, topic in topics.items():
         if topic == "courier":
             on_store(lambda sql, one=record_id: feedback.set_verdict(sql, one, "rule"))
         elif topic == "crash":
             queue.override(record_id, Queue.DELIVERY)
-    file = tmp_path / "queue.learned"
-    assert json.loads(learn(file).stdout)["corrected"] > 40
-    guesses = map(ew.learned(file), ("courier", "crash", "parcel"))
-    assert [ruling.value for ruling in guesses] == ["billing", "delivery", "delivery"]
+        else:
+            queue.label(record_id, Queue.BILLING if topic == "parcel" else Queue.TECHNICAL)
+    after = json.loads(learn(file, "--seed", 7).stdout)
+    assert (after["corrected"] > 40, after | {"corrected": 0}) == (True, before)
+    assert json.loads(learn(file, "--from", "labels").stdout)["sure"] > 200
+    guesses = map(ew.learned(file), ("courier", "crash", "parcel", "invoice"))
+    assert [ruling.value for ruling in guesses] == ["billing", "delivery", "billing", "technical"]
+
+
+def test_a_stray_call_to_another_model_is_left_out(tmp_path, server):
+    log_answers(150)
+    queue("hello")
+    ew.flush()
+    report = json.loads(learn(file := tmp_path / "queue.learned").stdout)
+    assert (report["model"], report["answers"], report["outdated"]) == ("testing", 150, 1)
+    assert "too few answers: 1 distinct" in learn(file, "--model", "openai:test").stderr
+    assert "Did you mean 'testing'" in learn(file, "--model", "testin").stderr
 
 
 def test_noise_is_never_sure_however_often_it_is_repeated(tmp_path):
     log_answers(300, lambda _, chance: chance.choice(list(Queue)[:2]), repeats=8)
     report = json.loads(learn(file := tmp_path / "queue.learned").stdout)
-    assert (report["threshold"], report["fitted_on"] + report["held_out"]) == (None, 300)
+    assert (report["threshold"], report["held_out"]) == (None, 300)
     assert not ew.learned(file)("refund").sure
 
 
@@ -135,17 +156,18 @@ def test_only_a_fair_sample_of_what_gets_past_the_sure_rules_is_held_out():
     }
     chance = random.Random(0)
     logged = [
-        dict(zip(("mode", "rule", "trust", "compare_chance"), labels, strict=True))
-        | {"id": f"{chance.getrandbits(128):032x}", "input": {"text": f"{kind} {number}"}}
-        | {"llm_value": kind, "rule_value": None, "basis": "a-b"}
-        for kind, (count, *labels) in kinds.items()
+        Answer(
+            *(f"{chance.getrandbits(128):032x}", kind, "answered", asked),
+            *(json.dumps({"text": f"{kind} {number}"}), None, rule, trust, "", mode, "a-b", ""),
+        )
+        for kind, (count, mode, rule, trust, asked) in kinds.items()
         for number in range(count)
     ]
-    texts = examples.examples_of(logged, "text", replaces_the_rule=False)
-    fair = Counter(one.answer for one in texts if one.is_unbiased)
+    texts = offline.lesson(logged, (), "model", None, None).examples
+    fair = Counter(one.answers[0] for one in texts if one.chance)
     assert fair == {"audited": 200, "asked": pytest.approx(200, abs=40), "in shadow": 300}
-    texts = examples.examples_of(logged[-300:], "text", replaces_the_rule=True)
-    assert all(one.is_unbiased for one in texts)
+    texts = offline.lesson(logged[-300:], (), "model", None, None).examples
+    assert all(one.chance for one in texts)
 
 
 def test_what_cannot_be_learned(tmp_path):
@@ -171,7 +193,7 @@ def test_a_file_that_is_not_ours_or_is_newer_is_refused(tmp_path):
     (tmp_path / "pickle").write_bytes(pickle.dumps(Path.cwd))
     shutil.copy(whole, tmp_path / "copy")
     with zipfile.ZipFile(tmp_path / "newer", "w") as archive:
-        archive.writestr("eitherway.json", '{"format": 2}')
+        archive.writestr("eitherway.json", '{"format": 3}')
     for name, fix in {"cut": "learn`", "pickle": "learn`", "newer": "Upgrade eitherway"}.items():
         with pytest.raises(ValueError, match=fix):
             ew.learned(tmp_path / name)

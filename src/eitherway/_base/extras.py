@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 _MODULES = {
     "console": ("fastapi", "jinja2", "plotly", "python_multipart", "uvicorn"),
-    "learn": ("huggingface_hub", "numpy", "onnxruntime", "scipy", "sklearn", "tokenizers"),
+    "learn": ("huggingface_hub", "numpy", "onnxruntime", "tokenizers"),
     "local": ("huggingface_hub", "mistralrs"),
     "parquet": ("pyarrow",),
 }

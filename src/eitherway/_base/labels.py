@@ -7,6 +7,7 @@ from typing import Literal, get_args
 Mode = Literal["auto", "rule", "llm", "hybrid", "shadow"]
 Source = Literal["rule", "llm"]
 Trust = Literal["final", "sure", "unsure"]
+Teacher = Literal["model", "labels"]
 
 Fault = Literal[
     "timeout",
@@ -20,15 +21,16 @@ Fault = Literal[
     "over_budget",
 ]
 Reason = Literal[
-    "final", "mode", "sure", "earned", "no_model", "paused", "unsure", "demoted", "cached", Fault
-]
+    "final", "mode", "sure", "earned", "learned", "no_model", "paused", "unsure", "demoted",
+    "cached", Fault,
+]  # fmt: skip
 ModeSetBy = Literal["settings", "using", "inside_rollout", "outside_rollout"]
 
 MODES: tuple[Mode, ...] = get_args(Mode)
 REASONS: tuple[Reason, ...] = get_args(Reason)
 FAULTS: tuple[Fault, ...] = get_args(Fault)
-SKIPS: tuple[Reason, ...] = ("sure", "earned")
-"""The reasons of calls that a rule kept from the model, which are the ones that are audited."""
+SKIPS: tuple[Reason, ...] = ("sure", "earned", "learned")
+"""The reasons of calls that were kept from the model, which are the ones that are audited."""
 
 
 def suggest(given: object, choices: Collection[str]) -> str:

@@ -15,6 +15,7 @@ from eitherway._base.notices import warn
 Location = Path | str
 """Where a store is: a SQLite file, or the URL of a database server."""
 
+DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 _DEFAULT_FILE = "eitherway.db"
 _OFF = frozenset({"0", "off", "false", "no"})
 # Each with its default, its greatest value, and how to write it.
@@ -50,6 +51,7 @@ class Settings:
     home: Path
     store: Location | None
     thinking: bool
+    encoder: str
     retention_days: float
     """Infinity keeps records for ever."""
     override_limit: float
@@ -65,7 +67,10 @@ class Settings:
 
 
 _variables = Variables(
-    *(f"EITHERWAY_{name}" for name in ("MODEL", "MODE", "HOME", "STORE", "THINKING", *_NUMBERS))
+    *(
+        f"EITHERWAY_{name}"
+        for name in ("MODEL", "MODE", "HOME", "STORE", "THINKING", "ENCODER", *_NUMBERS)
+    )
 )
 _configured: dict[str, Any] = {}
 _cached: tuple[object, object, Settings] | None = None
@@ -138,6 +143,7 @@ def _read() -> Settings:
         home=home,
         store=_locate(setting("store"), home),
         thinking=str(setting("thinking")).lower() not in _OFF,
+        encoder=setting("encoder") or DEFAULT_ENCODER,
         retention_days=number("retention_days"),
         override_limit=number("override_limit"),
         offline=bool(_configured.get("offline")),

@@ -12,6 +12,7 @@ WHY: dict[Reason, str] = {
     "mode": "the mode says so",
     "sure": "the rule was sure",
     "earned": "the rule's record lets it skip the model",
+    "learned": "the rule was unsure, and the learner was sure",
     "no_model": "no model is configured",
     "paused": "someone paused its calls to the model",
     "unsure": "the rule was unsure",

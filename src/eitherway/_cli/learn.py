@@ -1,21 +1,28 @@
 """`learn`."""
 
 from collections.abc import Iterator
+from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from eitherway._base import settings
 from eitherway._base.extras import missing
+from eitherway._base.labels import Teacher
 from eitherway._base.problem import Problem
 from eitherway._base.wording import counted, percent, share
 from eitherway._cli import options, store, terminal
 from eitherway._cli.options import MaxDisagreement, OneName, Since, moment
 from eitherway._cli.terminal import AsJson
-from eitherway._evidence.learning import examples
+from eitherway._evidence.known import correction
+from eitherway._evidence.learning import offline
+from eitherway._evidence.thresholds import curve_of, lowest_safe
 from eitherway._standing import USUAL_AUDIT
-
-_MAX_ANSWERS = 50_000
+from eitherway._store import teaching
+from eitherway._store.connection import Connection
+from eitherway._store.queries import Logged
 
 
 def learn(
@@ -25,78 +32,120 @@ def learn(
     argument: Annotated[
         str | None, typer.Option(help="The text to learn from, if there are several.")
     ] = None,
+    teacher: Annotated[
+        Teacher, typer.Option("--from", help="Learn the model's answers, or labels.")
+    ] = "model",
+    model: Annotated[
+        str | None, typer.Option(help="Whose answers.", show_default="the usual one of late")
+    ] = None,
     encoder: Annotated[
-        str, typer.Option(help="A Hugging Face id or a folder, with ONNX weights; or none.")
-    ] = "Xenova/all-MiniLM-L6-v2",
-    seed: Annotated[int, typer.Option(help="Chooses the texts that are held out.")] = 0,
+        str | None,
+        typer.Option(
+            help="A Hugging Face id or a folder, with ONNX weights; or none.",
+            show_default=f"EITHERWAY_ENCODER, or {settings.DEFAULT_ENCODER}",
+        ),
+    ] = None,
+    seed: Annotated[int, typer.Option(help="Has no effect: no split is drawn.")] = 0,
     since: Since = None,
     as_json: AsJson = False,
 ) -> None:
-    """Fit a classifier to the model's logged answers, and find where it may skip the model."""
+    """Fit a classifier to logged answers, and find where it may skip the model."""
     limit = options.share("--max-disagreement", max_disagreement)
-    start = moment(since) if since else None
+    start = moment(since) if since else 0
+    if model and teacher == "labels":
+        raise Problem("--model chooses whose answers to learn, and labels are no model's. Drop it.")
     if fix := missing("learn", "`eitherway learn`"):
         raise Problem(fix)
     from eitherway._evidence.learning import fitting, saved
-    from eitherway._evidence.learning.encoder import Encoder
+    from eitherway._evidence.learning.encoder import load as load_encoder
 
     if not output.parent.is_dir():
         raise Problem(f"There is no folder {output.parent}. Make it, or choose another --output.")
     if output.exists() and not saved.is_learned_file(output):
         raise Problem(f"{output} exists, and is not a learned file. Choose another --output.")
     store.require_records(decision)
-    with store.records(
-        decision=decision, since=start, kinds=("model_answered",), newest=_MAX_ANSWERS
-    ) as found:
-        answers = list(found)
-    if not answers:
-        raise Problem(f"The log has no model answers for {decision!r}. Shadow mode gathers them.")
-    records = examples.current(answers)
-    argument = examples.text_argument(records, argument)
-    replaces_the_rule = not any(map(examples.reaches_a_classifier, records))
-    texts = examples.examples_of(records, argument, replaces_the_rule)
-    training, held_out = fitting.split(texts, limit, seed)
-    embedder = None if encoder == "none" else Encoder(encoder, beside=output.parent, threads=0)
+    logged, corrections = _answers(decision, teacher, start), _corrections(decision, start)
+    taught = corrections if teacher == "labels" else ()
+    texts, answers, replaces_the_rule = offline.lesson(logged, taught, teacher, model, argument)
+    offline.check_enough(decision, texts, limit)
+    embedder = load_encoder(encoder or settings.current().encoder, beside=output.parent, threads=0)
     with terminal.progress_bar() as bar:
-        fit = fitting.fit(training, held_out, limit, embedder, bar.track)
+        fit = fitting.fit(texts, (), embedder, bar.track)
 
-    threshold, sure, differed = fit.safe or (None, 0, 0)
+    curve = curve_of((guess.score, guess.agrees) for guess in fit.held_out)
+    # A score of 0 says that the classifier has no idea, however often that happened to be right.
+    safe = lowest_safe([point for point in curve if point.threshold > 0], limit)
+    threshold, sure, differed = safe or (None, 0, 0)
     report = {
         "decision": decision,
-        "model": records[0]["models"] or records[0]["model"],
+        "from": teacher,
+        "model": answers[0].model or None if teacher == "model" else None,
         "max_disagreement": limit,
-        "answers": len(records),
-        "outdated": len(answers) - len(records),
-        "corrected": sum(text.is_corrected for text in texts),
+        "answers": len(answers),
+        "outdated": len(logged) - len(answers),
+        "corrected": sum(map(_corrects_the_model, corrections)),
         "replaces_the_rule": replaces_the_rule,
         "choices": len(fit.classifier.choices),
-        "fitted_on": fit.fitted_on,
-        "held_out": fit.curve[-1].compared,
-        "held_out_differed": fit.curve[-1].differed,
+        "fitted_on": len(texts),
+        "held_out": curve[-1].compared,
+        "held_out_differed": curve[-1].differed,
         "threshold": threshold,
         "sure": sure,
         "sure_differed": differed,
     }
-    saved.save(output, fit.classifier, threshold, report)
+    saved.write(output, saved.to_bytes(fit.classifier, threshold, report))
     if as_json:
-        curve = [point._asdict() for point in fit.curve]
-        return terminal.print_json(report | {"output": str(output), "curve": curve})
+        points = [point._asdict() for point in curve]
+        return terminal.print_json(report | {"output": str(output), "curve": points})
     for line in _describe(report, output):
         terminal.say(line)
     return None
 
 
+def _answers(decision: str, teacher: Teacher, since: float) -> list[teaching.Answer]:
+    with closing(Connection(store.location())) as connection:
+        found = [
+            *islice(teaching.answers(connection, decision, teacher, since), offline.MAX_ANSWERS)
+        ]
+    if not found and teacher == "labels":
+        raise Problem(f"The log has no labels for {decision!r}. `eitherway label` stores them.")
+    if not found:
+        raise Problem(f"The log has no model answers for {decision!r}. Shadow mode gathers them.")
+    return found
+
+
+def _corrections(decision: str, since: float) -> list[Logged]:
+    """The calls that a person has overridden, or judged in the console."""
+    found: dict[str, Logged] = {}
+    for kind in ({"kinds": ("overridden",)}, {"verdict": "rule"}, {"verdict": "model"}):
+        with store.records(
+            decision=decision, since=since, newest=offline.MAX_ANSWERS, **kind
+        ) as some:
+            found.update((record["id"], record) for record in some)
+    return list(found.values())
+
+
+def _corrects_the_model(record: Logged) -> bool:
+    known = correction(record)
+    return bool(known and record["llm_result"] and known.value != record["llm_value"])
+
+
 def _describe(report: dict[str, Any], output: Path) -> Iterator[str]:
-    held_out, sure = report["held_out"], report["sure"]
-    limit, model = percent(report["max_disagreement"]), report["model"] or "the model"
+    held_out, sure, limit = report["held_out"], report["sure"], percent(report["max_disagreement"])
+    by_model = report["from"] == "model"
+    teacher = "the model" if by_model else "the labels"
+    answers = f"answers of {report['model'] or teacher}" if by_model else "labels"
     yield (
         f"Fitted {report['choices']} choices on {report['fitted_on']:,} distinct texts, from "
-        f"{report['answers']:,} answers of {model}. People had corrected {report['corrected']:,}."
+        f"{report['answers']:,} {answers}."
     )
     if outdated := report["outdated"]:
         yield f"Left out: {counted(outdated, 'answer')} to an earlier prompt, or of another model."
+    if by_model and report["corrected"]:
+        corrections = counted(report["corrected"], "correction")
+        yield f"Left out: {corrections} by people. --from labels learns those, beside labels."
     differed = share(report["held_out_differed"] / held_out)
-    yield f"Of {held_out:,} texts held out, the classifier differs from the model on {differed}."
+    yield f"Of {held_out:,} texts, each held out in turn, it differs from {teacher} on {differed}."
     if sure:
         yield (
             f"It is sure of {share(sure / held_out)} of them, or skips "
@@ -105,7 +154,7 @@ def _describe(report: dict[str, Any], output: Path) -> Iterator[str]:
         )
         texts = "that your rule was unsure of. Keep any sure rules in front of it"
         yield (
-            f"With 95% confidence, at most {limit} of its sure answers differ from the model's, on "
+            f"With 95% confidence, at most {limit} of its sure answers differ from {teacher}, on "
             f"texts like those {'logged' if report['replaces_the_rule'] else texts}."
         )
     else:

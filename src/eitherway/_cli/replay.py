@@ -49,7 +49,9 @@ def replay(
         with open_cases(definition.name, file, encoding, start) as records:
             settings.update(store="off")
             for where, record in records:
-                _replay_one(found, rerun, where, record)
+                # A learned call has the learner's answer in the log, and not the rule's.
+                if isinstance(record, BadRow) or record.get("reason") != "learned":
+                    _replay_one(found, rerun, where, record)
     if not found.records:
         raise Problem(
             f"There is no record of {definition.name!r} to replay. Try an earlier --since."

@@ -9,7 +9,7 @@ from eitherway._base.wording import counted, dollars, duration, failures, share
 from eitherway._cli import store, terminal
 from eitherway._cli.options import Name, Since, moment
 from eitherway._cli.terminal import AsJson
-from eitherway._evidence import accuracy, standings
+from eitherway._evidence import accuracy, learner_report, standings
 from eitherway._evidence.alarms import alarms
 from eitherway._evidence.bill import bill, by_model
 from eitherway._evidence.contradictions import contradictions
@@ -68,6 +68,8 @@ def _figures(
 ) -> dict[str, Any]:
     current, changes = standings.report(sql, summary.name)
     labels = accuracy.report(sql, summary.name, since, summary.compared)
+    cost = bill(summary, prices)
+    learner = learner_report.report(sql, summary, since, cost, labels)
     return {
         "decision": summary.name,
         **summary.as_json(),
@@ -78,7 +80,7 @@ def _figures(
         "input_tokens": summary.spent("input_tokens"),
         "output_tokens": summary.spent("output_tokens"),
         "calls_with_unknown_tokens": summary.spent("unmetered"),
-        "cost": asdict(bill(summary, prices)),
+        "cost": asdict(cost),
         "models": [*map(asdict, by_model(summary, prices))],
         "budget": balance and _budget(balance),
         **_accuracy(labels.overall),
@@ -97,6 +99,7 @@ def _figures(
             for name, rule in sorted(summary.rules.items())
         ],
         "contradictions": contradictions(sql, summary.name, current, labels),
+        "learner": learner and asdict(learner),
         "standings": [*map(asdict, current)],
         "standing_changes": [*map(asdict, changes)],
     }
@@ -151,6 +154,15 @@ def _show(figures: dict[str, Any]) -> None:
         )
     if budget := figures["budget"]:
         lines["Budget"] = budget["summary"]
+    if learner := figures["learner"]:
+        lines["Learner"] = learner["outlook"]
+        if learner["checked"]:
+            checks = "audit" if learner["teacher"] == "model" else "label"
+            low, high = map(share, learner["interval"])
+            lines["Checked"] = (
+                f"the learner differs from {learner['differed']:,} of "
+                f"{counted(learner['checked'], checks)}, so {low} to {high} of the time"
+            )
     for name, line in lines.items():
         terminal.console().print(f" {name:<11}{terminal.escape_control(line)}")
     if len(figures["models"]) > 1:

@@ -23,6 +23,7 @@ from eitherway._cli.batch.trying import CostEstimate, serve_again, served_before
 from eitherway._cli.replay import require_score
 from eitherway._cli.terminal import AsJson, brief, print_error
 from eitherway._core.batch import map_in_order
+from eitherway._core.control import flush
 from eitherway._core.decision import definition_of, for_batch, mode_of, models_of
 from eitherway._evidence.known import is_labelled
 from eitherway._evidence.statistics import SIGNIFICANCE
@@ -84,6 +85,9 @@ def trial(
         if stored.pauses:
             print_error(f"Note: {name} is paused for some or all calls, which ask no model.")
         import aiohttp  # noqa: F401  Now, or it would count in the first calls' time.
+
+        if definition_of(chosen).options.learn:
+            flush()  # It loads the learner's stored fit.
 
         kinds: tuple[Kind, ...] = ("labelled",) if labelled else ()
         logged = stack.enter_context(open_cases(name, file, encoding, start, *kinds))

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from eitherway._evidence.summary import path_of
@@ -25,6 +25,7 @@ class Chart:
     """Each has a `name`, `values`, and a `colour` that names a variable in the stylesheet."""
     starts: range | None = None
     """The time of each label, in a chart over time."""
+    is_percent: bool = False
 
 
 def volume(found: Volume) -> Chart:
@@ -41,6 +42,16 @@ def volume(found: Volume) -> Chart:
     axis, pattern = _time_axis(starts)
     labels = [f"{datetime.fromtimestamp(start, UTC):{pattern}}" for start in starts]
     return Chart(axis, labels, series, starts)
+
+
+def learned_share(found: Volume) -> Chart:
+    calls, learned = Counter[int](), Counter[int]()
+    for start, measure, amount in found.calls:
+        calls[start] += amount
+        learned[start] += amount if measure == "rule:learned" else 0
+    shares = [round(100 * learned[start] / max(1, calls[start])) for start in found.starts]
+    series: Series = {"name": "Learned", "colour": "rule", "values": shares}
+    return replace(volume(found), series=[series], is_percent=True)
 
 
 def _time_axis(starts: range) -> tuple[str, str]:

@@ -13,7 +13,7 @@ from eitherway._console.guard import redirect_to
 from eitherway._console.periods import PERIODS, PeriodName
 from eitherway._console.records import Name, find
 from eitherway._console.templating import link
-from eitherway._evidence import accuracy, rollouts, standings
+from eitherway._evidence import accuracy, learner_report, rollouts, standings
 from eitherway._evidence.alarms import alarms
 from eitherway._evidence.bill import bill, by_model
 from eitherway._evidence.contradictions import contradictions
@@ -115,7 +115,13 @@ def resume(
 def _details(sql: Sql, summary: Summary, since: int, stored: controls.Controls) -> dict[str, Any]:
     current, changes = standings.report(sql, summary.name)
     labels = accuracy.report(sql, summary.name, since, summary.compared)
+    learner = learner_report.report(
+        sql, summary, since, bill(summary, feedback.prices(sql)), labels
+    )
+    over_time = volume.read(sql, summary.name, since, summary.calls) if learner else None
     return {
+        "learner": learner,
+        "learned_share": over_time and charts.learned_share(over_time),
         "standings": current,
         "standing_changes": changes,
         "labels": labels,

@@ -16,9 +16,11 @@ from eitherway._models.exchange import Failure, Stopped
 
 async def ask_and_compare(run: Run, waiter: Waiter) -> ModelResult:
     """Any error becomes a result. Only cancellation and interrupts are raised."""
-    standings = run.plan.standings if run.has_answer and run.plan.is_evidence else None
+    standings = run.plan.standings if run.has_answer and run.is_evidence else None
     agrees = None
     turn = standings.reserve(run.rule, run.started + run.plan.deadline) if standings else None
+    if learner := run.plan.learner:
+        learner.in_flight.add(run.created_at)
     try:
         value = await run.plan.answerer(run, waiter)
     except Exception as error:
@@ -36,6 +38,8 @@ async def ask_and_compare(run: Run, waiter: Waiter) -> ModelResult:
     finally:
         if standings and turn:
             standings.settle(turn, agrees)
+        if learner:
+            learner.in_flight.discard(run.created_at)
 
 
 def _compare(run: Run, llm_value: Any) -> Divergence | None:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from eitherway._base import settings
 from eitherway._base.labels import Mode, checked_mode
-from eitherway._core import runtime
+from eitherway._core import planner, runtime
 from eitherway._models.model import Models, checked_models
 
 _UNCHANGED: Any = ...
@@ -52,12 +52,14 @@ def configure(
 
 
 def flush(timeout: float | None = None) -> bool:
-    """Wait for background comparisons and the log, up to `timeout` seconds.
+    """Wait for background comparisons, the log and any fit that is due, up to `timeout` seconds.
 
     Returns:
         Whether everything is stored. It gives up on a store that is broken, or locked or away
         for ten seconds; the records stay in memory, and the writer keeps trying.
     """
+    for learning in list(planner.learning):  # Planning starts a learner that has had no call yet.
+        learning.plan(None)
     return runtime.active.flush(timeout)
 
 

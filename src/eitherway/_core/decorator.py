@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Coroutine, Iterable
 from typing import Any, ParamSpec, TypeVar, overload
 
-from eitherway._base.labels import Mode, checked_mode, suggest
+from eitherway._base.labels import Mode, Teacher, checked_mode, suggest
 from eitherway._core.budget import Budget
 from eitherway._core.decision import AsyncDecision, Decision
 from eitherway._core.definition import (
@@ -21,7 +21,7 @@ from eitherway._core.definition import (
 )
 from eitherway._core.ruling import Ruling
 from eitherway._models.model import Models, checked_models
-from eitherway._standing import USUAL_AUDIT
+from eitherway._standing import USUAL_AUDIT, USUAL_LIMIT
 from eitherway._store.record import Redact
 
 P = ParamSpec("P")
@@ -101,6 +101,7 @@ def decision(
     thinking: int | None = None,
     audit: float | None = None,
     max_disagreement: float | None = None,
+    learn: Teacher | None = None,
     exclude: Iterable[str] = (),
     redact: Redact | None = None,
     name: str | None = None,
@@ -135,11 +136,16 @@ def decision(
         max_disagreement: The share of a rule's answers that may differ from the model's. In `auto`
             mode, an unsure rule skips the model once it has shown that at 95% confidence, and any
             rule that audits find past it goes back to the model.
+        learn: `model` or `labels`. Where the rule is unsure, a classifier learns that teacher's
+            answers from the text arguments, and answers in the model's place while it stays within
+            `max_disagreement` of the teacher: by default 0.05. For a choice among a few values.
         exclude: Arguments that are neither sent nor logged. `self` never is.
         redact: `(record) -> record`, over a record's JSON before it is stored.
         name: The name in the log. By default, the function's.
         version: Goes into the log. A new one starts the rules' evidence afresh.
     """
+    if learn and max_disagreement is None:
+        max_disagreement = USUAL_LIMIT
     if audit is None:
         audit = 0.0 if max_disagreement is None else USUAL_AUDIT
     return Decorator(
@@ -159,6 +165,7 @@ def decision(
             thinking=thinking,
             audit=audit,
             max_disagreement=max_disagreement,
+            learn=learn,
             exclude=(exclude,) if isinstance(exclude, str) else tuple(exclude),
             redact=redact,
             name=name,

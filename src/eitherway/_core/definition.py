@@ -6,16 +6,17 @@ import threading
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass
 from types import FunctionType
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import PydanticUndefinedAnnotation, PydanticUserError
 from pydantic.json_schema import GenerateJsonSchema
 
-from eitherway._base.labels import Mode
+from eitherway._base.labels import Mode, Teacher, suggest
 from eitherway._base.notices import warn
 from eitherway._core.basis import fingerprint
 from eitherway._core.budget import Budget
 from eitherway._core.call import Call
+from eitherway._core.learning.checking import check_learnable
 from eitherway._core.outcome import Divergence
 from eitherway._core.signature import Parameters, value_type, without_none
 from eitherway._models.answer_type import AnswerType
@@ -56,6 +57,7 @@ class Options:
     thinking: int | None
     audit: float
     max_disagreement: float | None
+    learn: Teacher | None
     exclude: Collection[str]
     redact: Redact | None
     name: str | None
@@ -85,12 +87,14 @@ class Options:
             raise TypeError(
                 f"budget must be an ew.Budget, such as Budget(usd=50), not {self.budget!r}."
             )
+        if self.learn is not None and self.learn not in (teachers := get_args(Teacher)):
+            raise ValueError(f"learn cannot be {self.learn!r}. {suggest(self.learn, teachers)}")
         _check_share("audit", self.audit, inclusive=True)
         if self.max_disagreement is not None:
             _check_share("max_disagreement", self.max_disagreement, inclusive=False)
         if self.compare is None and (self.audit or self.max_disagreement):
             raise TypeError(
-                "audit= and max_disagreement= rest on comparing the two answers, and compare is "
+                "audit=, max_disagreement= and learn= rest on comparing answers, and compare is "
                 "None. Give a compare, or drop them."
             )
         for option, arguments in _HOOK_ARGUMENTS.items():
@@ -158,6 +162,8 @@ def define(rule: Callable[..., Any], options: Options, scope: Mapping[str, Any])
             basis=_basis(rule, options, _schema_of(answer, GenerateJsonSchema)),
             value_schema=_schema_of(value, _LabelSchema),
         )
+        if options.learn:
+            check_learnable(rule, definition.parameters.hidden, definition.value_schema)
         _claim_name(definition.name, function)
     except (TypeError, ValueError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError

@@ -1,4 +1,4 @@
-"""One call, start to end: plan, rule, route, ask, outcome, sinks."""
+"""One call, start to end: plan, rule, learner, route, ask, outcome, sinks."""
 
 from time import monotonic
 from typing import Any
@@ -9,9 +9,10 @@ from eitherway._base.waiting import Waiter
 from eitherway._core.answerers import start_early
 from eitherway._core.comparing import ask_and_compare
 from eitherway._core.deferring import compare_later, has_room_to_compare
+from eitherway._core.learning.guessing import take_guess
 from eitherway._core.outcome import Outcome
 from eitherway._core.planner import Planner
-from eitherway._core.policy import Route
+from eitherway._core.policy import Route, learned_route
 from eitherway._core.run import Run
 
 
@@ -39,7 +40,10 @@ async def decide(
         run.cancel()
         raise
 
-    route = plan.policy(run.trust, run.has_answer, run.standing, generator.random())
+    if plan.learner and await take_guess(run, waiter):
+        route = learned_route(plan.learner_audit, generator.random())
+    else:
+        route = plan.policy(run.trust, run.has_answer, run.standing, generator.random())
     if route.ask == "in_background" and not has_room_to_compare(run, route):
         route = Route("never", route.reason, chance=0.0)
     if route.ask == "now":

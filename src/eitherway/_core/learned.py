@@ -1,14 +1,15 @@
 """`learned`: a classifier that `eitherway learn` saved, for a rule to use."""
 
+import json
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from eitherway._base.extras import missing
-from eitherway._base.jsonable import encode
 from eitherway._base.problem import Problem
 from eitherway._core.ruling import Ruling, sure, unsure
 from eitherway._evidence.learning.examples import RULE_PREFIX
@@ -31,20 +32,22 @@ def learned(file: str | os.PathLike[str], *, choices: Any = Any) -> Callable[[st
     """
     if fix := missing("learn", "ew.learned"):
         raise ImportError(fix)
-    from eitherway._evidence.learning.saved import load
+    from eitherway._evidence.learning import encoder, saved
 
     try:
-        classifier, threshold, checksum = load(Path(file))
+        classifier, threshold, checksum = saved.load(
+            Path(file), str(file), partial(encoder.load, beside=Path(file).parent, threads=1)
+        )
     except Problem as problem:
         raise ValueError(str(problem)) from None
     adapter, name = TypeAdapter(choices), f"{RULE_PREFIX}{checksum:08x}"
 
-    def typed(choice: object) -> Any:
+    def typed(choice: str) -> Any:
         try:
-            return adapter.validate_json(encode(choice))
+            return adapter.validate_json(choice)
         except ValidationError:
-            message = f"{file} answers {choice!r}, which is not one of the choices. Learn it again."
-            raise ValueError(message) from None
+            message = f"{file} answers {json.loads(choice)!r}, which is not one of the choices."
+            raise ValueError(f"{message} Learn it again.") from None
 
     values = [*map(typed, classifier.choices)]
 

@@ -21,6 +21,7 @@ from eitherway._store.state import StoredState
 from eitherway._store.writer import LogWriter
 
 if TYPE_CHECKING:
+    from eitherway._core.learning.learner import Learner
     from eitherway._core.run import Run
 
 Answerer = Callable[["Run", Waiter], Awaitable[Any]]
@@ -57,6 +58,9 @@ class Plan:
     """None unless the decision's rules can earn and lose the right to skip the model."""
     is_evidence: bool
     """Whether comparisons count towards the standings. In a trial they do not."""
+    learner: "Learner | None"
+    learner_audit: float
+    """The share of the learner's answers that the model checks."""
     is_paused: Callable[[Tags], bool]
     """Whether a call has been paused since, which keeps its queued requests from being sent."""
     is_stopped: Callable[[Tags], bool]

@@ -1,13 +1,14 @@
 """Builds a decision's plan, and builds it again when anything that went into it has changed."""
 
 import operator
+import weakref
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from eitherway._base import settings
 from eitherway._base.labels import Mode, ModeSetBy
-from eitherway._base.notices import report_error
+from eitherway._base.notices import report_error, warn
 from eitherway._base.settings import Settings
 from eitherway._base.waiting import Waiter
 from eitherway._core import answerers, fakes, runtime
@@ -17,9 +18,10 @@ from eitherway._core.definition import Definition
 from eitherway._core.outages import Patience
 from eitherway._core.plan import Answerer, Plan, Policy, Sink
 from eitherway._core.policy import choose_route
+from eitherway._core.run import Run
 from eitherway._models.client import Client
 from eitherway._models.model import ModelLike, as_list, model_names
-from eitherway._store import controls
+from eitherway._store import controls, learners
 from eitherway._store.budgets import Cap
 from eitherway._store.controls import Controls, Tags
 from eitherway._store.counts import DAY
@@ -28,8 +30,14 @@ from eitherway._store.record import stored_name
 from eitherway._store.standings import Scope
 from eitherway._store.writer import LogWriter
 
+if TYPE_CHECKING:
+    from eitherway._core.learning.learner import Learner
+
 # The share of its deadline that a process's first call may spend waiting for stored state.
 _LOAD_SHARE = 0.25
+
+learning: "weakref.WeakSet[Planner]" = weakref.WeakSet()
+"""The planners of the decisions that have `learn=`, so that `flush` can load their fits."""
 
 
 class Overrides(NamedTuple):
@@ -60,6 +68,8 @@ class Planner:
         self.definition = definition
         self.overrides = overrides
         self._cached: tuple[object, _Plans] | None = None
+        if definition.options.learn:
+            learning.add(self)
 
     def plan(self, tags: Tags) -> Plan:
         now, active, switches = settings.current(), runtime.active, fakes.switches
@@ -149,6 +159,12 @@ class Planner:
 
         log = None if now.trial else store.writer
         sinks: list[Sink] = [_log_sink(log)] if log else []
+        learner = None
+        if options.learn and forced != "rule" and not now.offline:
+            logged_name = name if fake or not options.llm else None  # A hook's may be any.
+            learner = _learner(definition, store, now, name, logged_name)
+            sinks.append(_learner_sink(learner, is_quiet=bool(fake or forbidden)))
+        can_audit = options.learn == "model" and has_model and not is_paused
         will_ask = has_model and mode in ("llm", "hybrid") and not (is_paused or options.cache)
 
         def is_stopped(tags: Tags) -> bool:
@@ -173,6 +189,8 @@ class Planner:
             parallel=options.parallel and will_ask and not (fake or forbidden),
             standings=standings,
             is_evidence=not now.trial,
+            learner=learner,
+            learner_audit=audit if can_audit else 0.0,
             is_paused=lambda tags: self._controls(store).is_paused(tags),
             is_stopped=is_stopped,
             log=log,
@@ -221,6 +239,39 @@ def _allowance(
         return None
     cap = Cap(name, budget.name or name, budget.per, budget.usd, budget.calls)
     return Allowance(cap, store.ledger, store.state, active.estimates[name])
+
+
+def _learner(
+    definition: Definition,
+    store: runtime.Store,
+    now: Settings,
+    model: str | None,
+    logged_model: str | None,
+) -> "Learner | None":
+    teacher, limit = definition.options.learn, definition.options.max_disagreement
+    if not (store.learners and teacher and limit):
+        return None
+    question = definition.basis.partition("-")[0]
+    encoder = now.encoder
+    scope = learners.Scope(
+        definition.name, teacher, question, stored_name(model or ""), limit, encoder
+    )
+    only = stored_name(logged_model) if logged_model and teacher == "model" else None
+    return store.learners.get(scope, definition.value_schema, only)
+
+
+def _learner_sink(learner: "Learner | None", *, is_quiet: bool) -> Sink:
+    def note_call(run: Run, outcome: object) -> None:
+        if learner:
+            learner.note_call(run.plan.deadline)
+        elif not is_quiet:
+            name = run.plan.definition.name
+            warn(
+                (name, "learn"),
+                f"{name!r} cannot learn, since it learns from the log, which is off.",
+            )
+
+    return note_call
 
 
 def _log_sink(writer: LogWriter) -> Sink:

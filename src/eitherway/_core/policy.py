@@ -53,3 +53,8 @@ def choose_route(
     if not has_model:
         return _route("never", "no_model", 0.0)
     return _route("now", name_of(trust, skips) if mode == "auto" else "mode", 1.0)
+
+
+def learned_route(audit: float, draw: float) -> Route:
+    """For a call that the learner has answered."""
+    return _route("in_background" if draw < audit else "never", "learned", audit)

@@ -22,7 +22,7 @@ from eitherway._core.ruling import Ruling, unsure
 from eitherway._models.client import PendingReply
 from eitherway._models.exchange import CallContext, Request
 from eitherway._standing import Standing
-from eitherway._store.record import Record, stored_name
+from eitherway._store.record import Record, stored_name, to_json, to_row
 from eitherway._store.standings import Rule
 
 # Waiting stops this much early, so that the fallback is in the caller's hands by the deadline.
@@ -45,6 +45,8 @@ class Run:
     trust: Trust
     has_answer: bool
     standing: Standing | None
+    is_evidence: bool
+    """Whether a comparison counts towards the rule's standing."""
     rule_value: Any
     """A snapshot, since `accept` or the caller may change the value before it is logged."""
 
@@ -76,7 +78,7 @@ class Run:
         self.tags, self._args, self._kwargs = tags, args, kwargs
         self.input = plan.definition.parameters.visible(args, kwargs)
         self.early_request = self.result = self.caller_loop = self._context = self._arguments = None
-        self.cache = plan.cache and CacheUse(plan.cache)
+        self.cache, self.is_evidence = plan.cache and CacheUse(plan.cache), plan.is_evidence
 
     def set_ruling(self, returned: object) -> None:
         plan = self.plan
@@ -105,6 +107,18 @@ class Run:
         if self._context is None:
             self._context = self._new_context(self.started, in_background=False)
         return self._context
+
+    @property
+    def created_at(self) -> float:
+        return self._created_ns / 1e9
+
+    def input_as_logged(self) -> object:
+        """What `redact` leaves of the arguments."""
+        if not self.plan.definition.options.redact:
+            return self.input
+        draft = copy.copy(self)
+        draft.finish(Route("never", "unsure", 0.0))
+        return to_json(to_row(draft.record).values)["input"]
 
     def detach(self) -> None:
         """Copy what the caller may go on to change. Excluded arguments stay shared."""

@@ -7,7 +7,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from time import monotonic
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from eitherway._base.loops import Loops
 from eitherway._base.notices import forget_warnings
@@ -19,6 +19,7 @@ from eitherway._core.background import Background, Task
 from eitherway._core.budget import Estimate
 from eitherway._core.exits import EXIT_SECONDS, cover_abrupt_exits, restore_sigterm
 from eitherway._core.flights import Flights
+from eitherway._core.learning.learners import FITTING, GUESSING, Learners
 from eitherway._models import network
 from eitherway._store import drivers, sqlite
 from eitherway._store.connection import LOCK_TIMEOUT_SECONDS
@@ -26,6 +27,9 @@ from eitherway._store.ledger import Ledger
 from eitherway._store.reply_cache import ReplyCache
 from eitherway._store.state import StoredState
 from eitherway._store.writer import LogWriter
+
+if TYPE_CHECKING:
+    from eitherway._core.learning.learner import Learner
 
 _LEDGER_EXIT_SECONDS = 1.0
 
@@ -36,6 +40,8 @@ class Store(NamedTuple):
     """None with the log off."""
     replies: ReplyCache
     ledger: Ledger
+    learners: Learners | None
+    """None with the log off."""
 
 
 class Runtime:
@@ -68,7 +74,9 @@ class Runtime:
             writer = LogWriter(location, state) if location else None
             if writer and self._closed:
                 writer.close()
-            self._stores.setdefault(location, Store(state, writer, replies, Ledger(location)))
+            learners = Learners(location) if location else None
+            new = Store(state, writer, replies, Ledger(location), learners)
+            self._stores.setdefault(location, new)
         store = self._stores[location]
         store.state.start()
         return store
@@ -83,9 +91,11 @@ class Runtime:
     def flush(self, timeout: float | None = None) -> bool:
         until = math.inf if timeout is None else monotonic() + timeout
         compared = self._wait_for_background(until)
+        settled = [(learner, learner.settled_at()) for learner in self._learners()]
         written = [writer.flush(until, LOCK_TIMEOUT_SECONDS) for writer in self._writers()]
         charged = self._flush_ledgers(min(until, monotonic() + LOCK_TIMEOUT_SECONDS))
-        return compared and all(written) and charged
+        fitted = all(written) and all(one.flush(at, until) for one, at in settled)
+        return compared and charged and fitted
 
     def drain(self, seconds: float) -> None:
         """Before an exit: give background work some seconds, cancel the rest, and write the log."""
@@ -99,6 +109,8 @@ class Runtime:
 
     def close(self) -> None:
         """Drain, and stop every thread."""
+        for learner in self._learners():  # First, so that a fit has the drain's time to stop in.
+            learner.close()
         self.drain(EXIT_SECONDS)
         self._closed = True
         parts = [
@@ -111,7 +123,7 @@ class Runtime:
             part.close()
         self.background.release_threads()
         self.loops.close()
-        join(*(part.thread for part in parts))
+        join(*(part.thread for part in (*parts, *self._learners())))
 
     def _wait_for_background(self, until: float) -> bool:
         self.blocked_loops.append(loop := async_waiter().loop())
@@ -122,6 +134,10 @@ class Runtime:
 
     def _writers(self) -> list[LogWriter]:
         return [store.writer for store in list(self._stores.values()) if store.writer]
+
+    def _learners(self) -> list["Learner"]:
+        stores = list(self._stores.values())
+        return [one for store in stores if store.learners for one in store.learners.all()]
 
     def _flush_ledgers(self, until: float) -> bool:
         flushed = [store.ledger.flush(until) for store in list(self._stores.values())]
@@ -161,7 +177,7 @@ def _close() -> None:
 
 
 # `fork` waits for these locks, which guard work that a child could not finish.
-_FORK_LOCKS = (sqlite.IN_USE, drivers.IMPORT_LOCK, network.IMPORT_LOCK)
+_FORK_LOCKS = (FITTING, GUESSING, sqlite.IN_USE, drivers.IMPORT_LOCK, network.IMPORT_LOCK)
 
 
 def _before_fork() -> None:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from eitherway._base.labels import SKIPS
 from eitherway._evidence.cost import cost_of
 from eitherway._evidence.summary import Summary
 from eitherway._store import counts, feedback
@@ -55,7 +54,7 @@ def bill(summary: Summary, own_prices: dict[str, feedback.Price]) -> Bill:
                 total += cost
                 priced_calls += spending.consulted - spending.unmetered - spending.unbilled
     consulted = summary.spent("consulted") - summary.spent("unbilled")
-    skipped = sum(summary.reasons[reason] for reason in (*SKIPS, "cached")) - summary.audited
+    skipped = summary.avoided_calls
     avoided = skipped * total / priced_calls if priced_calls else None
     return Bill(
         known=total if priced_calls or not consulted else None,

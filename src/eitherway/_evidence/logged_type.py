@@ -5,6 +5,7 @@ import json
 from functools import lru_cache
 from typing import Any, Self
 
+from eitherway._base.jsonable import encode
 from eitherway._store import deployments
 from eitherway._store.record import from_text
 from eitherway._store.sql import Sql
@@ -44,6 +45,22 @@ class LoggedType:
     def choices(self) -> list[Any]:
         members = self._members(self.schema)
         return [choice for member in members for choice in member.get("enum", ())]
+
+    @property
+    def closed_choices(self) -> list[str] | None:
+        """Each answer but None, as JSON. Empty for any text, and None if it is no choice at all."""
+        found: list[Any] = []
+        is_any_text = False
+        for member in self._members(self.schema):
+            if "enum" in member or "const" in member:
+                found += member.get("enum") or [member["const"]]
+            elif member.get("type") == "boolean":
+                found += [False, True]
+            elif member.get("type") == "string" and "format" not in member:
+                is_any_text = True
+            elif member.get("type") != "null":
+                return None
+        return [] if is_any_text else [encode(one).decode() for one in found if one is not None]
 
     def is_same(self, one: Any, other: Any) -> bool:
         return bool(self.normalised(one) == self.normalised(other))

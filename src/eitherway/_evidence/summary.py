@@ -96,6 +96,11 @@ class Summary(Traffic):
     def rule(self, name: str) -> Traffic:
         return self.rules.get(name) or self.rules.setdefault(name, Traffic(name))
 
+    @property
+    def avoided_calls(self) -> int:
+        """Calls that were skipped or cached, less those that were audited."""
+        return sum(self.reasons[reason] for reason in (*SKIPS, "cached")) - self.audited
+
     def latency_at(self, share: float) -> float | None:
         return percentile(self.times, share)
 

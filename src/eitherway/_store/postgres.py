@@ -94,6 +94,7 @@ class Postgres:
     ddl: Mapping[str, str] = {
         "serial": "SERIAL",
         "float": "DOUBLE PRECISION",
+        "bytes": "BYTEA",
         "without_rowid": "",
         "created_at_in_whole_seconds": "CAST(floor(created_at) AS BIGINT)",
         "created_at_as_timestamp": "to_timestamp(created_at)",

@@ -140,6 +140,10 @@ def first_id(seconds: float) -> str:
     return f"{max(0, min(int(seconds * 1e9), 2**63)):016x}"
 
 
+def time_of(record_id: str) -> float:
+    return int(record_id[:16], 16) / 1e9
+
+
 def timestamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
 

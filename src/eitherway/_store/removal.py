@@ -4,14 +4,16 @@ Only the log's own tables are named here: an app's data in the same database is 
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from operator import itemgetter
 
-from eitherway._store import counts, tags
-from eitherway._store.record import Row, first_id, from_text
+from eitherway._store import counts, learners, tags
+from eitherway._store.record import COLUMNS, Row, first_id, from_text
 from eitherway._store.sql import Sql, placeholders
 
 BATCH = 500
 
 _ATTACHED = ("eitherway_overrides", "eitherway_labels", "eitherway_verdicts", "eitherway_replies")
+_DECISION_AND_TIME = itemgetter(COLUMNS.index("decision"), COLUMNS.index("created_at"))
 
 
 def count_before(sql: Sql, cutoff: float) -> int:
@@ -59,3 +61,4 @@ def remove(sql: Sql, ids: Sequence[str]) -> None:
         for table in _ATTACHED:
             sql.run(f"DELETE FROM {table} WHERE record_id {among}", *ids)
         counts.add(sql, counts.by_hour(map(Row, rows)), sign=-1)
+        learners.delete_fits(sql, dict(map(_DECISION_AND_TIME, rows)))

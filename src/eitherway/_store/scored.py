@@ -32,10 +32,11 @@ class ScoredCall(NamedTuple):
 
 
 def scored_calls(sql: Sql, decision: str, since: float) -> list[ScoredCall]:
-    """The newest `MAX_CALLS`, oldest first. Calls that are never compared are left out."""
+    """The newest `MAX_CALLS`, oldest first. Final and learned answers are left out."""
     found = sql.read(
         f"SELECT {', '.join(ScoredCall._fields)} FROM eitherway_records "
         "WHERE decision = ? AND id >= ? AND score IS NOT NULL AND trust <> 'final' "
+        "AND reason <> 'learned' "
         f"AND (rule_value IS NOT NULL OR agrees IS NOT NULL) ORDER BY id DESC LIMIT {MAX_CALLS}",
         decision,
         first_id(since),

@@ -45,6 +45,7 @@ class SQLite:
     ddl: Mapping[str, str] = {
         "serial": "INTEGER",
         "float": "DOUBLE",
+        "bytes": "BLOB",
         "without_rowid": "WITHOUT ROWID",
         "created_at_in_whole_seconds": "CAST(created_at AS INTEGER)",
         "created_at_as_timestamp": "strftime('%Y-%m-%dT%H:%M:%fZ', created_at, 'unixepoch')",

@@ -4,11 +4,12 @@ function draw() {
   const style = getComputedStyle(document.documentElement);
   const colour = (name) => style.getPropertyValue(`--${name}`);
   for (const element of document.querySelectorAll("[data-chart]")) {
-    const { labels, series } = JSON.parse(element.dataset.chart);
+    const { labels, series, percent } = JSON.parse(element.dataset.chart);
     const bars = series.map(({ name, values, colour: key }) => (
       { type: "bar", name, x: labels, y: values, marker: { color: colour(key) } }
     ));
     const tallest = Math.max(...labels.map((_, i) => series.reduce((sum, s) => sum + s.values[i], 0)));
+    const scale = percent ? { range: [0, 100], dtick: 25, ticksuffix: "%" } : { dtick: tallest < 5 ? 1 : undefined };
     const axis = { fixedrange: true, automargin: true, zeroline: false, ticklabelstandoff: 4 };
     Plotly.react(element, bars, {
       barmode: "stack",
@@ -21,7 +22,7 @@ function draw() {
       showlegend: series.length > 1,
       legend: { orientation: "h", traceorder: "normal", x: 1, xanchor: "right", y: 1, yanchor: "bottom" },
       xaxis: { ...axis, type: "category", tickangle: 0, nticks: Math.floor(element.clientWidth / (35 + 7 * labels[0].length)) },
-      yaxis: { ...axis, gridcolor: colour("line"), nticks: 5, dtick: tallest < 5 ? 1 : undefined },
+      yaxis: { ...axis, gridcolor: colour("line"), nticks: 5, ...scale },
     }, { displayModeBar: false, responsive: true });
   }
 }

@@ -1,1 +1,4 @@
-"""A classifier fitted to the model's logged answers. Only `examples` works without the extra."""
+"""The learner: a classifier fitted to logged answers.
+
+Only `examples`, `offline` and `progress` may be imported without the extra `learn`.
+"""

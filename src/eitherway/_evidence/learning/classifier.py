@@ -1,57 +1,52 @@
-"""Averages logistic regressions on TF-IDF, on an embedding, and on an RBF kernel of it."""
+"""Guesses a text's answer from its likeness to the examples, in meaning and in spelling."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
+from eitherway._evidence.learning import ngrams
 from eitherway._evidence.learning.encoder import Encoder
-from eitherway._evidence.learning.examples import Choice
-from eitherway._evidence.learning.tfidf import Tfidf, Vector
+from eitherway._evidence.learning.examples import MAX_CHARACTERS
+from eitherway._evidence.learning.ngrams import Array
 
-_GAMMA = 4.0
-
-
-class EmbeddingModel(NamedTuple):
-    """The two regressions on embeddings. Weights are laid out like `Classifier.ngram_weights`."""
-
-    encoder: Encoder
-    linear_weights: Vector
-    centroids: Vector  # Of k-means clusters of the training texts.
-    kernel_weights: Vector
+_GAMMA = 2.0
 
 
 @dataclass(frozen=True)
 class Classifier:
-    choices: Sequence[Choice]
-    tfidf: Tfidf
-    ngram_weights: Vector
-    """A row for each n-gram and a last row for the bias; a column for each choice."""
-    embedding: EmbeddingModel | None
+    """Weights have a column for each choice, and a last one for any other answer, or none."""
+
+    choices: Sequence[str]
+    """As JSON."""
+    encoder: Encoder | None
+    digests: Array
+    """Of the examples' texts, so that the next fit need not encode them again."""
+    vectors: Array
+    vector_weights: Array
+    """A row for each example, as in `vectors`. Without an encoder there are no rows."""
+    idf: Array
+    ngram_weights: Array
 
     def guess(self, text: str) -> tuple[int, float]:
-        """Return the likeliest choice's index, and its lead over the runner-up, from 0 to 1."""
-        indices, weights = self.tfidf.transform(text)
-        probabilities = [_probabilities(weights, self.ngram_weights[[*indices, -1]])]
-        if self.embedding:
-            encoder, linear_weights, centroids, kernel_weights = self.embedding
-            vector = encoder.encode(text)
-            probabilities += [
-                _probabilities(vector, linear_weights),
-                _probabilities(rbf_kernel(vector, centroids), kernel_weights),
-            ]
-        mean = np.mean(probabilities, axis=0)
-        second, first = np.argsort(mean)[-2:]
-        return int(first), float(mean[first] - mean[second])
+        """Return the likeliest choice's index, and its score."""
+        frequencies = ngrams.term_frequencies(text[:MAX_CHARACTERS], len(self.idf))
+        # `einsum` stays on this thread, where `@` would wake one for each core.
+        totals = np.einsum("i,ij", ngrams.weigh(frequencies, self.idf), self.ngram_weights)
+        if self.encoder:
+            cosines = np.einsum("ij,j", self.vectors, self.encoder.encode(text))
+            totals += np.einsum("i,ij", rbf_kernel(cosines), self.vector_weights)
+        (index,), (score,) = best_choices(totals[None])
+        return int(index), float(score)
 
 
-def rbf_kernel(vectors: Vector, centroids: Vector) -> Vector:
-    """The Gaussian kernel, from dot products alone, since all the vectors have unit length."""
-    return np.asarray(np.exp(_GAMMA * (vectors @ centroids.T - 1)))
+def rbf_kernel(cosines: Array) -> Array:
+    """The Gaussian kernel of vectors that have unit length."""
+    return np.asarray(np.exp(_GAMMA * (cosines - 1)))
 
 
-def _probabilities(features: Vector, weights: Vector) -> Vector:
-    logits = features @ weights[:-1] + weights[-1]
-    exps = np.exp(logits - logits.max())
-    return np.asarray(exps / exps.sum())
+def best_choices(totals: Array) -> tuple[Array, Array]:
+    """Each row's best choice, and its score: its lead over the runner-up, from 0 to 1."""
+    best = totals[:, :-1].argmax(axis=1)
+    runner_up = np.partition(totals, -2, axis=1)[:, -2]
+    return best, np.clip(totals[np.arange(len(totals)), best] - runner_up, 0, 1)

@@ -8,28 +8,31 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from huggingface_hub import get_session, hf_hub_download, try_to_load_from_cache
+from tokenizers import Tokenizer
 
 from eitherway._base.jsonable import sanitize
 from eitherway._base.problem import Problem
-from eitherway._evidence.learning.tfidf import Vector
+from eitherway._evidence.learning.examples import MAX_CHARACTERS
+from eitherway._evidence.learning.ngrams import Array
+
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # It is read on import.
+import onnxruntime
 
 _FILES = ("tokenizer.json", "onnx/model.onnx")
-_MAX_TOKENS, _MAX_CHARACTERS = 128, 2000
-_BATCH_SIZE = 32
+_MAX_TOKENS = 128
+_BATCH_SIZE = 8
 
 
 class Encoder:
-    def __init__(self, name: str, *, beside: Path, threads: int) -> None:
-        """Load `name`: a folder, which may be relative to `beside`, or a Hugging Face id.
+    def __init__(self, name: str, files: Sequence[str], *, threads: int) -> None:
+        """Load the files that `find` or `download` gave.
 
         Args:
             threads: 0 uses every core. 1 uses no thread pool, and so survives a `fork`.
         """
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
-
         self.name = name
-        tokenizer, model = _find_files(name, beside)
+        tokenizer, model = files
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         try:
@@ -39,23 +42,23 @@ class Encoder:
             raise Problem(f"The encoder {name} is damaged: {error}. Fetch it again.") from None
         self._inputs = [node.name for node in self._session.get_inputs()]
 
-    def encode(self, text: str) -> Vector:
+    def encode(self, text: str) -> Array:
         (vector,) = self._encode_batch([self._tokens(text)])
         return np.asarray(vector)
 
-    def encode_many(self, texts: Sequence[str]) -> Iterator[tuple[int, Vector]]:
+    def encode_many(self, texts: Sequence[str]) -> Iterator[tuple[int, Array]]:
         """Yield each text's index and vector. Texts are batched by length to limit padding."""
-        tokens = [self._tokens(text) for text in texts]
-        order = sorted(range(len(texts)), key=lambda i: len(tokens[i]))
+        order = sorted(range(len(texts)), key=lambda i: len(texts[i]))
         for start in range(0, len(order), _BATCH_SIZE):
             batch = order[start : start + _BATCH_SIZE]
-            yield from zip(batch, self._encode_batch([tokens[i] for i in batch]), strict=True)
+            vectors = self._encode_batch([self._tokens(texts[i]) for i in batch])
+            yield from zip(batch, vectors, strict=True)
 
     def _tokens(self, text: str) -> list[int]:
-        *tokens, end = self._tokenize(sanitize(text[:_MAX_CHARACTERS])).ids
+        *tokens, end = self._tokenize(sanitize(text[:MAX_CHARACTERS])).ids
         return [*tokens[: _MAX_TOKENS - 1], end]
 
-    def _encode_batch(self, batch: list[list[int]]) -> Vector:
+    def _encode_batch(self, batch: list[list[int]]) -> Array:
         ids, mask, type_ids = np.zeros((3, len(batch), max(map(len, batch))), dtype=np.int64)
         for row, tokens in enumerate(batch):
             ids[row, : len(tokens)], mask[row, : len(tokens)] = tokens, 1
@@ -66,8 +69,6 @@ class Encoder:
 
 
 def _load_tokenizer(file: str) -> Callable[[str], Any]:
-    from tokenizers import Tokenizer
-
     tokenizer = Tokenizer.from_file(file)
     if hasattr(tokenizer, "compile"):  # New in 1.0, which transformers does not allow yet.
         return partial(tokenizer.compile().encode, padding=None)
@@ -75,21 +76,37 @@ def _load_tokenizer(file: str) -> Callable[[str], Any]:
     return partial(tokenizer.encode)
 
 
-def _find_files(name: str, beside: Path) -> list[str]:
+def load(name: str, *, beside: Path, threads: int) -> Encoder | None:
+    """`name` is a folder, which may be relative to `beside`, a Hugging Face id, or `none`."""
+    if name == "none":
+        return None
+    return Encoder(name, find(name, beside) or download(name), threads=threads)
+
+
+def find(name: str, beside: Path) -> list[str] | None:
+    """The encoder's files, if they are on this machine. It uses no network."""
     for folder in (beside / name, Path(name)):
         if all((folder / file).is_file() for file in _FILES):
             return [str(folder / file) for file in _FILES]
+    with contextlib.suppress(ValueError):  # The name is no Hugging Face id.
+        cached = [try_to_load_from_cache(name, file) for file in _FILES]
+        if all(isinstance(path, str) for path in cached):
+            return [*map(str, cached)]
+    return None
 
-    from huggingface_hub import hf_hub_download
 
-    # Try the cache first, so that a downloaded encoder needs no network.
-    with contextlib.suppress(Exception):
-        return [hf_hub_download(name, file, local_files_only=True) for file in _FILES]
+def prepare(name: str) -> None:
+    """Import what a download would, which under gevent only the main thread can."""
+    if name != "none" and not find(name, Path()):
+        get_session()
+
+
+def download(name: str) -> list[str]:
     try:
         return [hf_hub_download(name, file) for file in _FILES]
     except Exception as error:
         raise Problem(
             f"The encoder {name} is not a folder with {' and '.join(_FILES)}, and could not be "
             f"downloaded from Hugging Face ({type(error).__name__}). Connect to the network once, "
-            "or learn with --encoder FOLDER or --encoder none."
+            "or set EITHERWAY_ENCODER (or --encoder) to a folder, or to none."
         ) from None

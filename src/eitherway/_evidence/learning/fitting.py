@@ -1,135 +1,123 @@
-"""Trains a classifier on some of the examples, and calibrates its threshold on the rest."""
+"""Fits the classifier, and scores each example as if it had been held out."""
 
-import random
-import warnings
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_matrix
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import normalize
-from threadpoolctl import threadpool_limits
 
 from eitherway._base.problem import Problem
-from eitherway._evidence.learning.classifier import Classifier, EmbeddingModel, rbf_kernel
+from eitherway._evidence.learning import ngrams, ridge
+from eitherway._evidence.learning.classifier import Classifier, best_choices, rbf_kernel
 from eitherway._evidence.learning.encoder import Encoder
-from eitherway._evidence.learning.examples import Example
-from eitherway._evidence.learning.tfidf import Tfidf, Vector
-from eitherway._evidence.thresholds import Point, curve_of, lowest_safe, min_sample_size
+from eitherway._evidence.learning.examples import MAX_CHOICES, Example, Guess
+from eitherway._evidence.learning.ngrams import Array
+from eitherway._evidence.learning.ridge import Track
 
-T = TypeVar("T")
-
-_HELD_OUT_SHARE = 0.2
-_MAX_CHOICES, _MIN_TEXTS_PER_CHOICE = 500, 3
-_MAX_WEIGHTS, _MAX_NGRAMS = 1_500_000, 100_000
-_MAX_CENTROIDS, _TEXTS_PER_CENTROID, _RIDGE = 1500, 5, 1e-3
-_C = 20.0  # The inverse of the regularisation strength.
+# With an encoder and without one: the n-grams' share of the kernel, and their hash buckets.
+_NGRAMS = {True: (0.15, 2048), False: (1.0, 4096)}
+# An outdated example counts for a tenth, so that a few fresh ones overrule it.
+_PENALTY, _OUTDATED_PENALTY = 0.2, 2.0
 
 
-class Track(Protocol):
-    def __call__(self, steps: Iterable[T], /, *, total: int, description: str) -> Iterable[T]:
-        """Shows progress."""
-
-
-@dataclass(frozen=True)
-class Fit:
+class Fit(NamedTuple):
     classifier: Classifier
-    fitted_on: int
-    curve: list[Point]
-    """Over the held-out texts, and against the model's uncorrected answers, like an audit."""
-    safe: Point | None
-
-
-def split(
-    examples: Sequence[Example], limit: float, seed: int
-) -> tuple[list[Example], list[Example]]:
-    """Split the examples into a training set and a held-out set, without looking at labels."""
-    shuffled = random.Random(seed).sample(examples, len(examples))
-    needed = min_sample_size(limit)
-    wanted = max(needed, int(len(examples) * _HELD_OUT_SHARE))
-    held_out = [example for example in shuffled if example.is_unbiased][:wanted]
-    if len(held_out) < needed or len(examples) < 2 * needed:
-        raise Problem(
-            f"There are too few answers: {len(examples):,} distinct texts, of which "
-            f"{sum(example.is_unbiased for example in examples):,} are an unbiased sample of those "
-            f"left to the model. This limit needs at least {2 * needed:,} and {needed:,}, and "
-            "usually ten times that. Shadow mode asks the model on every call."
-        )
-    taken = set(held_out)
-    training = [e for e in shuffled if e not in taken and e.label is not None]
-    choices = len({example.label for example in training})
-    if choices < 2:
-        raise Problem("The answers are all the same, so write a rule that returns that answer.")
-    if choices > min(_MAX_CHOICES, len(training) / _MIN_TEXTS_PER_CHOICE):
-        raise Problem(
-            f"{len(training):,} training texts have {choices:,} different answers. Learning needs "
-            f"a choice among up to {_MAX_CHOICES}, with several texts for each."
-        )
-    return training, held_out
+    held_out: list[Guess]
+    """For each example that is evidence, the guess of a classifier fitted to all the others."""
+    prequential: list[Guess]
+    """The same, of a classifier fitted to the examples before it."""
 
 
 def fit(
-    training: Sequence[Example],
-    held_out: Sequence[Example],
-    limit: float,
+    examples: Sequence[Example],
+    declared: Sequence[str],
     encoder: Encoder | None,
     track: Track,
+    previous: Classifier | None = None,
 ) -> Fit:
-    classifier = _train(training, encoder, track)
-    sample = []
-    for example in track(held_out, total=len(held_out), description="Calibrating"):
-        index, score = classifier.guess(example.text)
-        sample.append((score, classifier.choices[index] == example.answer))
-    curve = curve_of(sample)
-    return Fit(classifier, len(training), curve, lowest_safe(curve, limit))
+    """Raises `Problem` if no answer recurs.
 
-
-def _train(examples: Sequence[Example], encoder: Encoder | None, track: Track) -> Classifier:
+    Args:
+        examples: Oldest first.
+        declared: The choices that the decision's type lists, as JSON. Empty for a `str`.
+        previous: An earlier fit with this encoder, whose vectors are reused.
+    """
+    choices = list(declared) or _recurring_answers(examples)
+    examples = [*map(_example_from_name, choices), *examples]
     texts = [example.text for example in examples]
-    choices: list[Any] = sorted({example.label for example in examples}, key=repr)
-    labels = [choices.index(example.label) for example in examples]
-    tfidf = Tfidf.fit(texts, min(_MAX_NGRAMS, _MAX_WEIGHTS // len(choices)))
-    if not tfidf.vocabulary:
-        raise Problem("The logged texts have nothing in common to learn from. Are they empty?")
-    vectors = {}
-    if encoder:
-        vectors = dict(track(encoder.encode_many(texts), total=len(texts), description="Encoding"))
-    # The matrices are so small that more BLAS threads only slow them down.
-    with threadpool_limits(1), warnings.catch_warnings():
-        # The result is calibrated afterwards, so the promise holds even without convergence.
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        rows = [*map(tfidf.transform, track(texts, total=len(texts), description="Fitting"))]
-        ngram_weights = _fit_regression(_sparse(rows, len(tfidf.vocabulary)), labels)
-        in_order = np.array([vectors[index] for index in sorted(vectors)])
-        embedding = _fit_embedding(encoder, in_order, labels) if encoder else None
-    return Classifier(choices, tfidf, ngram_weights.astype(np.float16), embedding)
+    digests = np.array([*map(_digest, texts)], np.uint64)
+    share, width = _NGRAMS[encoder is not None]
+    counted = track(texts, total=len(texts), description="Reading")
+    idf, tfidf = ngrams.fit_transform(counted, len(texts), width)
+    vectors = _vectors(texts, digests, encoder, previous, track)
+
+    def kernel(start: int, end: int) -> Array:
+        rows = share * (tfidf[start:end] @ tfidf[:end].T)
+        if encoder:
+            rows += (1 - share) * rbf_kernel(vectors[start:end] @ vectors[:end].T)
+        return np.asarray(rows)
+
+    penalties = np.array([_PENALTY if e.is_current else _OUTDATED_PENALTY for e in examples], "f4")
+    weights, *predictions = ridge.solve(kernel, _targets(examples, choices), penalties, track)
+    vector_weights, ngram_weights = (
+        (1 - share) * weights[: len(vectors)],
+        share * (tfidf.T @ weights),
+    )
+    classifier = Classifier(choices, encoder, digests, vectors, vector_weights, idf, ngram_weights)
+    return Fit(classifier, *(_guesses(examples, choices, totals) for totals in predictions))
 
 
-def _fit_embedding(encoder: Encoder, vectors: Vector, labels: Sequence[int]) -> EmbeddingModel:
-    count = min(_MAX_CENTROIDS, len(vectors) // _TEXTS_PER_CENTROID)
-    clusters = KMeans(max(1, count), init="random", n_init=1, max_iter=5, random_state=0)
-    centroids = normalize(clusters.fit(vectors).cluster_centers_)
-    # Nyström's method: a linear fit on whitened features approximates a kernel regression.
-    eigenvalues, eigenvectors = np.linalg.eigh(rbf_kernel(centroids, centroids))
-    whitening = eigenvectors / np.sqrt(eigenvalues + _RIDGE)
-    whitened = _fit_regression(rbf_kernel(vectors, centroids) @ whitening, labels)
-    kernel_weights = np.vstack([whitening @ whitened[:-1], whitened[-1]])
-    return EmbeddingModel(encoder, _fit_regression(vectors, labels), centroids, kernel_weights)
+def _guesses(examples: Sequence[Example], choices: Sequence[str], totals: Array) -> list[Guess]:
+    return [
+        Guess(example, float(score), choices[index] == example.answers[0])
+        for example, index, score in zip(examples, *best_choices(totals), strict=True)
+        if example.chance
+    ]
 
 
-def _sparse(rows: Sequence[tuple[Vector, Vector]], width: int) -> Any:
-    indices, weights = map(np.concatenate, zip(*rows, strict=True))
-    starts = np.cumsum([0, *(len(row[0]) for row in rows)])
-    return csr_matrix((weights.astype(np.float32), indices, starts), shape=(len(rows), width))
+def _recurring_answers(examples: Sequence[Example]) -> list[str]:
+    counts = Counter(filter(None, (example.answers[0] for example in examples)))
+    if not (found := [answer for answer, n in counts.most_common(MAX_CHOICES) if n > 1]):
+        raise Problem(
+            f"No two of {len(examples):,} texts have the same answer. Learning is for a choice "
+            "among a few values: annotate the rule with a Literal or an enum."
+        )
+    return sorted(found)
 
 
-def _fit_regression(features: Any, labels: Sequence[int]) -> Vector:
-    fitted = LogisticRegression(C=_C, max_iter=200).fit(features, labels)
-    weights = np.vstack([fitted.coef_.T, fitted.intercept_])
-    if weights.shape[1] == 1:  # For two classes, scikit-learn gives only the second's weights.
-        weights = np.hstack([np.zeros_like(weights), weights])
-    return weights
+def _example_from_name(choice: str) -> Example:
+    """A choice such as `card_arrival` says what it is for before any call has had it."""
+    return Example("", str(json.loads(choice)).replace("_", " "), [choice], 0.0, is_current=True)
+
+
+def _targets(examples: Sequence[Example], choices: Sequence[str]) -> Array:
+    """A text whose repeats had different answers is split among them, which lowers its score."""
+    columns: dict[str | None, int] = {choice: index for index, choice in enumerate(choices)}
+    targets = np.zeros((len(examples), len(choices) + 1), np.float32)
+    for row, example in zip(targets, examples, strict=True):
+        for answer in example.answers:
+            row[columns.get(answer, -1)] += 1 / len(example.answers)
+    return targets
+
+
+def _vectors(
+    texts: Sequence[str],
+    digests: Array,
+    encoder: Encoder | None,
+    previous: Classifier | None,
+    track: Track,
+) -> Array:
+    if not encoder:
+        return np.zeros((0, 0), np.float32)
+    known = dict(zip(previous.digests, previous.vectors, strict=True)) if previous else {}
+    new = [index for index, digest in enumerate(digests) if digest not in known]
+    encoded = encoder.encode_many([texts[index] for index in new])
+    for position, vector in track(encoded, total=len(new), description="Encoding"):
+        known[digests[new[position]]] = vector.astype(np.float16)  # As it will be saved.
+    return np.array([known[digest] for digest in digests], np.float32)
+
+
+def _digest(text: str) -> int:
+    return int.from_bytes(hashlib.sha256(text.encode(errors="replace")).digest()[:8])

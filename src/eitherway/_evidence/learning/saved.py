@@ -1,23 +1,27 @@
-"""The learned file: a zip of NumPy arrays, with JSON metadata. Loading it runs no code."""
+"""A saved classifier: a zip of NumPy arrays, with JSON metadata. Loading it runs no code.
+
+The same bytes are a learned file, and a learner's fit in the store.
+"""
 
 import io
 import json
 import os
 import zipfile
 import zlib
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
 from eitherway._base.problem import Problem
-from eitherway._evidence.learning.classifier import Classifier, EmbeddingModel
+from eitherway._evidence.learning.classifier import Classifier
 from eitherway._evidence.learning.encoder import Encoder
-from eitherway._evidence.learning.tfidf import Tfidf
+from eitherway._evidence.learning.format_1 import Format1Classifier
 
-_FORMAT = 1
+FORMAT = 2
 _METADATA = "eitherway.json"
-_EMBEDDING_KEYS = ("by_vector", "landmarks", "by_nearness")  # `EmbeddingModel`'s arrays, on disk.
+_ARRAYS = ("digests", "vectors", "vector_weights", "idf", "ngram_weights")
 _MAX_BYTES = 64 * 2**20
 # This text's vector is saved, to detect an encoder that has changed but kept its name.
 _PROBE = "Is this the encoder that the classifier was fitted with?"
@@ -25,7 +29,7 @@ _MIN_COSINE = 0.999
 
 
 class Saved(NamedTuple):
-    classifier: Classifier
+    classifier: Classifier | Format1Classifier
     threshold: float | None  # The lowest score at which the classifier is sure. None for never.
     checksum: int
 
@@ -38,70 +42,83 @@ def is_learned_file(file: Path) -> bool:
         return False
 
 
-def save(
-    file: Path, classifier: Classifier, threshold: float | None, report: dict[str, Any]
-) -> None:
-    """Write the file atomically. `report` is for people who open it, and is never read back."""
-    embedding = classifier.embedding
+def to_bytes(classifier: Classifier, threshold: float | None, report: dict[str, Any]) -> bytes:
+    """`report` is for people who open the file, and is never read back."""
     metadata = {
-        "format": _FORMAT,
+        "format": FORMAT,
         "report": report,
         "threshold": threshold,
         "choices": classifier.choices,
-        "encoder": embedding and embedding.encoder.name,
-        "grams": list(classifier.tfidf.vocabulary),
+        "encoder": classifier.encoder and classifier.encoder.name,
     }
-    arrays = {"rarity": classifier.tfidf.idf, "by_grams": classifier.ngram_weights}
-    if embedding:
-        arrays.update(zip(_EMBEDDING_KEYS, embedding[1:], strict=True))
-        arrays["probe"] = embedding.encoder.encode(_PROBE)
+    arrays = {name: getattr(classifier, name) for name in _ARRAYS}
+    arrays["vectors"] = classifier.vectors.astype(np.float16)
+    if classifier.encoder:
+        arrays["probe"] = classifier.encoder.encode(_PROBE)
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        archive.writestr(_METADATA, json.dumps(metadata))
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w") as member:
+                np.save(member, array, allow_pickle=False)
+    return data.getvalue()
+
+
+def write(file: Path, data: bytes) -> None:
+    """Atomically, so that a running app never loads half a file."""
     partial = file.with_name(f".{file.name}.{os.getpid()}")
     try:
-        with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as archive:
-            archive.writestr(_METADATA, json.dumps(metadata))
-            for name, array in arrays.items():
-                with archive.open(f"{name}.npy", "w") as member:
-                    np.save(member, array, allow_pickle=False)
+        partial.write_bytes(data)
         partial.replace(file)
     finally:
         partial.unlink(missing_ok=True)
 
 
-def load(file: Path) -> Saved:
+def load(
+    source: Path | IO[bytes], name: str, encoder_named: Callable[[str], Encoder | None]
+) -> Saved:
+    """Raises `Problem`, which calls the source by `name`."""
     try:
-        metadata, arrays, checksum = _read(file)
-        choices, tfidf = metadata["choices"], Tfidf(metadata["grams"], arrays["rarity"])
-        if arrays["by_grams"].shape != (len(tfidf.vocabulary) + 1, len(choices)):
-            raise ValueError("its parts do not fit together")
-        embedding = _load_embedding(file, name, arrays) if (name := metadata["encoder"]) else None
-        classifier = Classifier(choices, tfidf, arrays["by_grams"], embedding)
-        return Saved(classifier, metadata["threshold"], checksum)
+        metadata, arrays, checksum = _read(source, name)
+        encoder = encoder_named(metadata["encoder"]) if metadata["encoder"] else None
+        if encoder and not _is_same_encoder(encoder, arrays["probe"]):
+            raise Problem(
+                f"The encoder {encoder.name} has changed since {name} was made. Learn it again."
+            )
+        kind = Format1Classifier if metadata["format"] == 1 else _classifier
+        return Saved(kind(metadata, arrays, encoder), metadata["threshold"], checksum)
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
         raise Problem(
-            f"{file} is damaged or not a learned file. Copy it in binary mode, or make it again "
+            f"{name} is damaged or not a learned file. Copy it in binary mode, or make it again "
             "with `eitherway learn`."
         ) from None
 
 
-def _read(file: Path) -> tuple[Any, dict[str, Any], int]:
-    with zipfile.ZipFile(file) as archive:
+def _read(source: Path | IO[bytes], name: str) -> tuple[Any, dict[str, Any], int]:
+    with zipfile.ZipFile(source) as archive:
         members = archive.infolist()
         if sum(member.file_size for member in members) > _MAX_BYTES:
-            raise Problem(f"{file} is not a learned file: it holds over {_MAX_BYTES >> 20} MB.")
+            raise Problem(f"{name} is not a learned file: it holds over {_MAX_BYTES >> 20} MB.")
         metadata = json.loads(archive.read(_METADATA))
-        if metadata["format"] > _FORMAT:
-            raise Problem(f"A newer eitherway wrote {file}. Upgrade eitherway.")
+        if metadata["format"] > FORMAT:
+            raise Problem(f"A newer eitherway wrote {name}. Upgrade eitherway.")
         arrays = {
-            name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
-            for name in archive.namelist()
-            if name != _METADATA
+            part.removesuffix(".npy"): np.load(io.BytesIO(archive.read(part)), allow_pickle=False)
+            for part in archive.namelist()
+            if part != _METADATA
         }
     return metadata, arrays, zlib.crc32(repr([member.CRC for member in members]).encode())
 
 
-def _load_embedding(file: Path, name: str, arrays: dict[str, Any]) -> EmbeddingModel:
-    encoder = Encoder(name, beside=file.parent, threads=1)
-    probe, saved_probe = encoder.encode(_PROBE), arrays["probe"]
-    if probe.shape != saved_probe.shape or probe @ saved_probe < _MIN_COSINE:
-        raise Problem(f"The encoder {name} has changed since {file} was made. Learn it again.")
-    return EmbeddingModel(encoder, *(arrays[key] for key in _EMBEDDING_KEYS))
+def _classifier(metadata: Any, arrays: dict[str, Any], encoder: Encoder | None) -> Classifier:
+    arrays["vectors"] = arrays["vectors"].astype(np.float32)
+    found = Classifier(metadata["choices"], encoder, *(arrays[name] for name in _ARRAYS))
+    columns = len(found.choices) + 1
+    shapes = found.vector_weights.shape, found.ngram_weights.shape
+    if shapes != ((len(found.vectors), columns), (len(found.idf), columns)):
+        raise ValueError("its parts do not fit together")
+    return found
+
+
+def _is_same_encoder(encoder: Encoder, saved_probe: Any) -> bool:
+    probe = encoder.encode(_PROBE)
+    return bool(probe.shape == saved_probe.shape and probe @ saved_probe >= _MIN_COSINE)

@@ -1,0 +1,213 @@
+"""One learner in one process: a thread keeps its fit in step with the store, and refits it."""
+
+import contextlib
+import io
+import json
+import time
+from time import monotonic
+from typing import NamedTuple
+
+from eitherway._base import settings
+from eitherway._base.notices import report_error, warn
+from eitherway._base.problem import Problem
+from eitherway._base.threads import Signal, Wakeup, new_lock, start_thread
+from eitherway._core.learning.learners import FITTING, GUESSING, Learners
+from eitherway._core.learning.training import Trainer
+from eitherway._evidence.learning import saved
+from eitherway._evidence.learning.classifier import Classifier
+from eitherway._evidence.logged_type import LoggedType
+from eitherway._store import learners
+from eitherway._store.connection import SERVER_TIMEOUT_SECONDS, Connection
+from eitherway._store.errors import StoreError
+from eitherway._store.learners import Scope, State
+from eitherway._store.standings_cache import FirstLoad
+
+_ROUND_SECONDS, _RETRY_SECONDS = 1.0, 60.0
+_LEASE_POLL_SECONDS = 0.2
+_MAX_LOAD_WAIT_SECONDS = 2.0
+_ACTIVE_SECONDS = 60.0  # After its last call, a process goes on checking for this long.
+_LOGGING_SECONDS = 1.0  # For a finished call's record to reach the store.
+
+
+class _Loaded(NamedTuple):
+    classifier: Classifier
+    fitted_at: float | None
+    threshold: float | None
+
+
+class Learner:
+    def __init__(self, owner: Learners, scope: Scope, schema: str, model: str | None) -> None:
+        """Nothing runs until `start`.
+
+        Args:
+            schema: The JSON schema of the decision's answer.
+            model: The name under which the teacher's answers are logged. None takes any.
+        """
+        self.loaded = FirstLoad(0.0)
+        """Set once it is known whether a stored fit can answer at once."""
+        self.thread: Signal | None = None
+        self.in_flight: set[float] = set()
+        """When each call that now waits for the model began, on the wall clock."""
+        self._owner, self._scope = owner, scope
+        self._connection = Connection(owner.location, SERVER_TIMEOUT_SECONDS)
+        declared = LoggedType(json.loads(schema)).closed_choices or []
+        self._trainer = Trainer(self._connection, scope, declared, model, self._is_leaving)
+        self._fit: _Loaded | None = None
+        self._started_at, self._retry_at = time.time(), 0.0
+        self._max_deadline = self._active_until = self._flushed_until = 0.0
+        self._running = self._closed = False
+        self._flushed: Signal | None = None
+        self._lock, self._wakeup = new_lock(), Wakeup()
+
+    @property
+    def is_skipping(self) -> bool:
+        return (fit := self._fit) is not None and fit.threshold is not None
+
+    def sure_guess(self, text: str) -> tuple[str, float] | None:
+        """The answer as JSON, and its score. It takes milliseconds, so keep it off apps' loops."""
+        if not (text and (fit := self._fit)) or fit.threshold is None:
+            return None
+        with GUESSING:
+            index, score = fit.classifier.guess(text)
+        return (fit.classifier.choices[index], score) if score >= fit.threshold else None
+
+    def note_call(self, deadline: float) -> None:
+        self._max_deadline = max(deadline, self._max_deadline)
+        self._active_until = monotonic() + deadline + _ACTIVE_SECONDS
+
+    def start(self) -> None:
+        with self._lock:
+            if not (self._running or self._closed):
+                self.loaded = FirstLoad(monotonic() + _MAX_LOAD_WAIT_SECONDS)
+                self.thread = start_thread("learning", self._run)
+                self._running = self.thread is not None
+            if not self._running:
+                self.loaded.set()
+
+    def settled_at(self) -> float:
+        """The time before which all of this process's calls have their answers."""
+        return min(self.in_flight.copy(), default=time.time())
+
+    def flush(self, settled_at: float, until: float) -> bool:
+        """Wait until the stored fit is loaded and no other is due. Write the log first."""
+        with self._lock:
+            if not self._running:
+                return True
+            flushed = self._flushed = self._flushed or Signal()
+            self._flushed_until = settled_at
+        self._wakeup.wake()
+        return flushed.wait(until)
+
+    def close(self) -> None:
+        self._closed = True
+        self._wakeup.wake()
+
+    def _is_active(self) -> bool:
+        return monotonic() < self._active_until
+
+    def _is_leaving(self) -> bool:
+        return self._closed or settings.current().store != self._owner.location
+
+    def _run(self) -> None:
+        while True:
+            with self._lock:
+                flushed, self._flushed = self._flushed, None
+                is_running = self._running = not self._is_leaving()
+            is_needed = flushed or self._is_active() or self._fit or not self.loaded.is_set
+            if is_running and is_needed:
+                self._guarded_round(is_flush=flushed is not None)
+            for signal in filter(None, (self.loaded, flushed)):
+                signal.set()
+            if not is_running:
+                self._fit = None
+                return self._connection.close()
+            self._wakeup.sleep(_ROUND_SECONDS)
+
+    def _guarded_round(self, *, is_flush: bool) -> None:
+        """With the store away, the last fit stays in force. The log's writer reports that fault."""
+        name = f"The learner of {self._scope.decision!r}"
+        try:
+            with contextlib.suppress(StoreError):
+                self._round(is_flush=is_flush)
+        except Problem as problem:
+            warn((name, "problem"), f"{name} cannot learn. {problem}", again_after=3600)
+            self._back_off(str(problem))
+        except Exception as error:
+            report_error(name, error)
+            self._back_off(f"It raised {type(error).__name__}. The app's log has the traceback.")
+
+    def _back_off(self, problem: str) -> None:
+        self._retry_at = monotonic() + _RETRY_SECONDS
+        if not settings.current().trial:
+            with contextlib.suppress(StoreError):
+                self._connection.run(lambda sql: learners.set_problem(sql, self._scope, problem))
+
+    def _round(self, *, is_flush: bool) -> None:
+        state, trainer = self._synced(), self._trainer
+        self.loaded.set()
+        if not state or settings.current().trial:
+            return
+        if not (is_flush or (self._is_active() and trainer.is_rested)):
+            return
+        if trainer.stop_if_drifted(state):
+            state = self._synced()
+        # Later answers are no evidence yet: a model that is slow to disagree has given only its
+        # agreements.
+        settled_at = time.time() - self._max_deadline - _LOGGING_SECONDS
+        if is_flush:
+            settled_at = max(settled_at, self._flushed_until)
+        while state and monotonic() >= self._retry_at and trainer.is_due(state, settled_at):
+            if self._is_leaving() or not (is_flush or trainer.may_refit(state)):
+                return
+            if state.leased_until > time.time():  # A flush waits for the other process's fit.
+                self._wakeup.sleep(_LEASE_POLL_SECONDS)
+            else:
+                encoder = self._owner.encoder(self._scope.encoder, may_download=True)
+                previous = self._fit.classifier if self._fit else None
+                if trainer.refit(state, settled_at, encoder, previous):
+                    self._synced()
+                    return
+            state = self._synced()
+
+    def _synced(self) -> State | None:
+        """Read the stored state, and take up its fit. Only real calls start a new state."""
+        may_create = self._is_active() and not settings.current().trial
+        state, run = None, self._connection.run
+        if may_create or self._connection.store_exists():
+            state = run(lambda sql: learners.read(sql, self._scope))
+        if may_create and not state:
+            state = run(lambda sql: learners.create(sql, self._scope, self._started_at))
+        while not self._take_up(state):
+            state = run(lambda sql: learners.read(sql, self._scope))
+        return state
+
+    def _take_up(self, state: State | None) -> bool:
+        """Serve what the store has. Returns False if its fit was replaced or deleted meanwhile."""
+        if not (state and state.fitted.fitted_at):
+            self._fit = None
+        elif self._fit and self._fit.fitted_at == state.fitted.fitted_at:
+            self._fit = self._fit._replace(threshold=state.fitted.threshold)
+        elif monotonic() >= self._retry_at:
+            loaded = None
+            try:
+                loaded = self._load(state)
+            finally:  # The old fit serves until now, but must not outlive a failure.
+                self._fit = loaded
+            return loaded is not None
+        return True
+
+    def _load(self, state: State) -> _Loaded | None:
+        name = self._scope.encoder
+        if not self._owner.encoder(name, may_download=False) and name != "none":
+            self.loaded.set()  # No call waits for a download.
+        encoder = self._owner.encoder(name, may_download=True)
+        if (data := self._connection.run(lambda sql: learners.read_fit(sql, state))) is None:
+            return None
+        try:
+            with FITTING:
+                classifier = saved.load(io.BytesIO(data), "its fit", lambda _: encoder).classifier
+        except Problem:  # It is damaged, or the encoder has changed. The log can give another.
+            self._connection.run(lambda sql: learners.delete_fit(sql, state))
+            return None
+        assert isinstance(classifier, Classifier)
+        return _Loaded(classifier, state.fitted.fitted_at, state.fitted.threshold)

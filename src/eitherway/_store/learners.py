@@ -1,0 +1,162 @@
+"""Learners in the store: each one's state, its fit, and the lease of the process that refits it.
+
+`generation` goes up whenever a lease is taken or a fit is withdrawn. A fit is saved only under the
+generation that it began with, so one that read a record which has since been forgotten never is.
+"""
+
+import hashlib
+import time
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from eitherway._base.labels import Teacher
+from eitherway._store.sql import Sql
+
+_LEASE_SECONDS = 30.0
+
+
+class Scope(NamedTuple):
+    """What a learner belongs to. If any of it changes, another learner starts."""
+
+    decision: str
+    teacher: Teacher
+    question: str
+    """The fingerprint of the prompt, the hooks, the answer's type and `version`."""
+    model: str
+    max_disagreement: float
+    encoder: str
+    format: int = 2
+    """Of the saved fit, so that the two releases of a rolling deploy each keep their own."""
+
+    @property
+    def id(self) -> str:
+        return hashlib.sha256(ascii(tuple(self)).encode()).hexdigest()[:32]
+
+
+class Fitted(NamedTuple):
+    """The default is the lack of a fit."""
+
+    fitted_at: float | None = None
+    fit_seconds: float = 0
+    oldest_at: float | None = None
+    """No record from before this time is in the fit, or in one that is being made."""
+    seen_until: float = 0
+    examples: int = 0
+    evidence: int = 0
+    """The examples that the threshold rests on."""
+    threshold: float | None = None
+    expected_share: float = 0
+    problem: str | None = None
+    """Why it cannot learn, in words."""
+
+
+class State(NamedTuple):
+    id: str
+    teacher: Teacher
+    question: str
+    model: str
+    max_disagreement: float
+    since: float
+    """Earlier calls are outdated: they teach a little, and prove nothing."""
+    generation: int
+    leased_until: float
+    drifted_at: float | None
+    fitted: Fitted
+
+
+_SELECT = f"SELECT {', '.join(State._fields[:-1] + Fitted._fields)} FROM eitherway_learners"
+_SET_FITTED = ", ".join(f"{column} = ?" for column in Fitted._fields)
+_END_LEASE = "generation = generation + 1, leased_until = 0"
+
+
+def read(sql: Sql, scope: Scope) -> State | None:
+    return next(iter(_states(sql, "id = ?", scope.id)), None)
+
+
+def of_decision(sql: Sql, decision: str) -> list[State]:
+    """The last to have been started or fitted comes first."""
+    return _states(sql, "decision = ? ORDER BY coalesce(fitted_at, started_at) DESC", decision)
+
+
+def create(sql: Sql, scope: Scope, started_at: float) -> State | None:
+    """A decision's first learner may use the whole log. After a change, only fresh calls count."""
+    since = 0.0
+    for other in of_decision(sql, scope.decision):
+        if (other.question, other.model) == (scope.question, scope.model):
+            since = other.since
+            break
+        if other.generation:
+            since = started_at
+    columns = ("id", *Scope._fields[:5], "since", "started_at")
+    row = (scope.id, *scope[:5], since, started_at)
+    sql.insert("eitherway_learners", columns, [row], "DO NOTHING")
+    return read(sql, scope)
+
+
+def read_fit(sql: Sql, state: State) -> bytes | None:
+    """None if the fit has been replaced or withdrawn since `state` was read."""
+    found = sql.read(
+        "SELECT data FROM eitherway_learners LEFT JOIN eitherway_fits ON learner = id "
+        "WHERE id = ? AND fitted_at = ?",
+        state.id,
+        state.fitted.fitted_at,
+    )
+    return bytes(found[0][0] or b"") if found else None
+
+
+def take_lease(sql: Sql, state: State, reads_from: float) -> State | None:
+    """The state under the new lease. None if another process came first."""
+    now, oldest_at = time.time(), min(reads_from, state.fitted.oldest_at or reads_from)
+    changes = "generation = generation + 1, leased_until = ?, oldest_at = ?"
+    if state.leased_until < now and _update(sql, state, changes, now + _LEASE_SECONDS, oldest_at):
+        return state._replace(generation=state.generation + 1)
+    return None
+
+
+def renew_lease(sql: Sql, leased: State) -> bool:
+    return _update(sql, leased, "leased_until = ?", time.time() + _LEASE_SECONDS)
+
+
+def end_lease(sql: Sql, leased: State) -> None:
+    _update(sql, leased, _END_LEASE)
+
+
+def save_fit(sql: Sql, leased: State, fitted: Fitted, data: bytes) -> bool:
+    with sql.transaction():
+        if saved := _update(sql, leased, f"{_END_LEASE}, {_SET_FITTED}", *fitted):
+            sql.upsert("eitherway_fits", ("learner", "data"), [(leased.id, data)])
+    return saved
+
+
+def set_problem(sql: Sql, scope: Scope, problem: str) -> None:
+    sql.run("UPDATE eitherway_learners SET problem = ? WHERE id = ?", problem, scope.id)
+
+
+def restart_evidence(sql: Sql, state: State, since: float) -> bool:
+    """Stop the skipping after a drift. The fit stays, since its vectors are still good."""
+    changes = "since = ?, drifted_at = ?, threshold = NULL, expected_share = 0, evidence = 0"
+    return _update(sql, state, f"{_END_LEASE}, {changes}", since, time.time())
+
+
+def delete_fits(sql: Sql, newest_removed: Mapping[str, float]) -> None:
+    """Delete the fits that may hold a removed record, given the newest one's time by decision."""
+    for decision, created_at in sorted(newest_removed.items()):
+        for state in _states(sql, "decision = ? AND oldest_at <= ?", decision, created_at):
+            delete_fit(sql, state)
+
+
+def delete_fit(sql: Sql, state: State) -> None:
+    changes = f"{_END_LEASE}, {_SET_FITTED}"
+    sql.run(f"UPDATE eitherway_learners SET {changes} WHERE id = ?", *Fitted(), state.id)
+    sql.run("DELETE FROM eitherway_fits WHERE learner = ?", state.id)
+
+
+def _states(sql: Sql, condition: str, *parameters: object) -> list[State]:
+    rows, split = sql.read(f"{_SELECT} WHERE {condition}", *parameters), len(State._fields) - 1
+    return [State._make([*row[:split], Fitted._make(row[split:])]) for row in rows]
+
+
+def _update(sql: Sql, state: State, changes: str, *values: object) -> bool:
+    """Whether the state was still the current one, and so was changed."""
+    query = f"UPDATE eitherway_learners SET {changes} WHERE id = ? AND generation = ?"
+    return bool(sql.run(query, *values, state.id, state.generation))
