@@ -117,14 +117,16 @@ def local() -> None:
 
 
 def learn() -> None:
-    @ew.decision(prompt="Is it a refund?")
+    @ew.decision(prompt="Is it a refund?", learn="model", max_disagreement=0.3)
     def is_refund(text: str) -> bool:
         return False
 
-    for number in range(40):
+    for number in range(60):
         with ew.testing.force_answer(number % 2 == 0):
             is_refund(f"{('a refund of', 'the screen of')[number % 2]} item {number}")
-    ew.flush()
+    with ew.testing.force_answer(True):
+        ew.flush()
+        assert is_refund("a refund of item 2").reason == "learned"
     command("learn", "is_refund", "--max-disagreement", "0.3", "-o", "refund.learned")
     assert ew.learned("refund.learned")("a refund, please").value
 

@@ -17,7 +17,6 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Sequence
-from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +26,7 @@ from eitherway._base.rng import generator
 from examples import triage
 
 SEEDS = range(5)
-LIMIT, AUDIT, OVERALL_AGREEMENT = 0.05, 0.05, 0.976
+LIMIT, AUDIT, FEW = 0.05, 0.05, 2400
 PROMPT = "Name the intent of this message to a bank's support team."
 
 Message = dict[str, str]
@@ -43,36 +42,31 @@ def no_rule(text: str) -> triage.Intent | None:
     return None
 
 
-def learn_and_judge(train: Sequence[Message], test: Sequence[Message], folder: Path) -> None:
-    for message in train:
+def learn_from(messages: Sequence[Message], folder: Path) -> tuple[Any, str]:
+    """Log the messages' answers in a store of their own, and learn a file from them."""
+    store = Path(tempfile.mkdtemp(dir=folder))
+    os.environ["EITHERWAY_STORE"] = f"sqlite:///{store}/log.db"
+    for message in messages:
         no_rule(message["text"])
     ew.flush()
-    for seed in SEEDS:
-        file, started = folder / f"{seed}.learned", time.perf_counter()
-        report = command(
-            "learn", "no_rule", "--max-disagreement", LIMIT, "--seed", seed, "-o", file
-        )
-        learned_at, guess = time.perf_counter(), ew.learned(file)
+    file, started = store / "intent.learned", time.perf_counter()
+    command("learn", "no_rule", "--max-disagreement", LIMIT, "-o", file)
+    took = f"learned in {time.perf_counter() - started:.0f} s, {file.stat().st_size / 1e6:.1f} MB"
+    return ew.learned(file), took
+
+
+def learn_and_judge(train: Sequence[Message], test: Sequence[Message], folder: Path) -> None:
+    few = [random.Random(seed).sample(train, FEW) for seed in range(10)]
+    for messages in (train, *few):
+        guess, took = learn_from(messages, folder)
         guesses = [(guess(message["text"]), message) for message in test]
-        each = (time.perf_counter() - learned_at) / len(test)
         sure = [ruling.value != message["llm"] for ruling, message in guesses if ruling.sure]
         right = sum((r.value if r.sure else m["llm"]) == m["human"] for r, m in guesses)
-
-        guesses.sort(key=lambda pair: -(pair[0].score or 0))
-        wrong = [*accumulate(ruling.value != message["llm"] for ruling, message in guesses)]
-        most = sum(so_far <= (1 - OVERALL_AGREEMENT) * len(test) for so_far in wrong)
-        allowed = (1 - OVERALL_AGREEMENT) * report["held_out"]
-        blind = min(point["threshold"] for point in report["curve"] if point["differed"] <= allowed)
-        above = sum((ruling.score or 0) >= blind for ruling, _ in guesses)
         print(
-            f"seed {seed}: learned in {learned_at - started:.0f} s, "
-            f"{file.stat().st_size / 1e6:.1f} MB, {each * 1000:.1f} ms a guess\n"
-            f"  {LIMIT:.0%} promise: skips {skipped(len(sure), len(test))}; {sum(sure)} of "
-            f"{len(sure)} differ ({sum(sure) / len(sure):.2%}); {right / len(test):.1%} of all "
-            "answers match the human label\n"
-            f"  {OVERALL_AGREEMENT:.1%} agreement, cut on test: skips {skipped(most, len(test))}\n"
-            f"  the same, cut on the held-out texts: skips {skipped(above, len(test))}, at "
-            f"{1 - wrong[above - 1] / len(test):.2%} agreement"
+            f"{len(messages):,} answers, {took}: skips {skipped(len(sure), len(test))}; "
+            f"{sum(sure) / max(1, len(sure)):.2%} of those differ; {right / len(test):.1%} of all "
+            "answers match the human label",
+            flush=True,
         )
 
 
@@ -116,7 +110,7 @@ def main() -> None:
         tempfile.TemporaryDirectory() as folder,
         server.running("--replay", sys.argv[1], "--at-once") as url,
     ):
-        os.environ.update(EITHERWAY_STORE=f"sqlite:///{folder}/log.db", EITHERWAY_MODE="")
+        os.environ["EITHERWAY_MODE"] = ""
         ew.configure(model=ew.Model("openai:deepseek", base_url=url, api_key="none"))
         learn_and_judge(train, test, Path(folder))
         answers = [(keywords(message["text"]), message["llm"]) for message in messages]
