@@ -192,7 +192,8 @@ def report(name: str, runs: Sequence[Sequence[Call]], encoding_seconds: float) -
         f"  right {right}; the model alone {fmean(m['llm'] == m['human'] for m in messages):.1%}\n"
         f"  median seconds {each(lambda calls: median(map(seconds, calls)), '.3f')}; the model "
         f"alone {median(int(m['latency_ms']) for m in messages) / 1000:.3f}\n"
-        f"  dollars {dollars}; the model alone {sum(float(m['cost_usd']) for m in messages):.4f}"
+        f"  dollars {dollars}; the model alone {sum(float(m['cost_usd']) for m in messages):.4f}",
+        flush=True,
     )
     if name in ("new-topics", "changed-mind"):
         lengths, wrong = zip(*(reaction(name, calls) for calls in runs), strict=True)

@@ -30,7 +30,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("PYDANTIC_AI_NO_VERSION_CHECK", "1")
     monkeypatch.setenv("EITHERWAY_HOME", str(tmp_path / "home"))
     definition._owners.clear()
-    planner.learning.clear()
+    planner.learning_planners.clear()
     secrets._known.clear()
     with settings.overridden():
         yield tmp_path / "home"

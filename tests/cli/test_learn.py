@@ -149,8 +149,9 @@ def test_noise_is_never_sure_however_often_it_is_repeated(tmp_path):
 
 def test_only_a_fair_sample_of_what_gets_past_the_sure_rules_is_held_out():
     kinds = {
-        "audited": (200, "auto", "learned-1", "sure", 0.1),
         "asked": (2000, "auto", "learned-1", "unsure", 1),
+        "audited": (200, "auto", "learned-1", "sure", 0.1),
+        "before audits": (100, "auto", "learned-1", "unsure", 1),
         "in shadow": (300, "shadow", "learned-1", "unsure", 1),
         "a keyword's": (300, "shadow", "refund", "sure", 1),
     }
@@ -163,10 +164,11 @@ def test_only_a_fair_sample_of_what_gets_past_the_sure_rules_is_held_out():
         for kind, (count, mode, rule, trust, asked) in kinds.items()
         for number in range(count)
     ]
-    texts = offline.lesson(logged, (), "model", None, None).examples
+    texts = offline.training_set(logged, (), "model", None, None).examples
     fair = Counter(one.answers[0] for one in texts if one.chance)
-    assert fair == {"audited": 200, "asked": pytest.approx(200, abs=40), "in shadow": 300}
-    texts = offline.lesson(logged[-300:], (), "model", None, None).examples
+    assert fair.pop("asked") == pytest.approx(200, abs=40)
+    assert fair == {"audited": 200, "before audits": 100, "in shadow": 300}
+    texts = offline.training_set(logged[-300:], (), "model", None, None).examples
     assert all(one.chance for one in texts)
 
 

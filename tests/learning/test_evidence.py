@@ -1,5 +1,6 @@
 """What may and may not make a learner skip."""
 
+import asyncio
 import json
 import random
 import threading
@@ -8,9 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import eitherway as ew
-from tests.support.decisions import router
+from eitherway._core import runtime
+from eitherway._store import learners
+from tests.support.decisions import Queue, on_store, router
 from tests.support.processes import eitherway, eventually
-from tests.support.server import Held, answer, error
+from tests.support.server import Hangs, Held, answer, error
 from tests.support.tickets import (
     TOPICS,
     feed,
@@ -61,10 +64,36 @@ def test_a_stray_call_to_another_model_changes_nothing(server):
     assert learned_share(route) > 0.5
 
 
+def test_a_hook_s_models_are_kept_apart(server):
+    async def llm(call):
+        return await call.ask(json.dumps(dict(call.args)), Queue)
+
+    server.replies(lambda r: answer("other") if r.body["model"] == "new" else knowing(r))
+    route = router(learn="model", llm=llm)
+    feed(other := route.using(model="openai:new"), 1)
+    feed(route, 150)
+    assert learned_share(other) == 0
+    feed(other, 100, seed=1)
+    assert learned_share(route) > 0.5
+
+
+def test_calls_that_their_callers_cancel_count_as_timeouts(server):
+    server.replies(lambda r: Hangs() if is_odd(text_in(r)) else knowing(r))
+    route, texts = router(learn="model", deadline=60), tickets(240)
+
+    async def impatient():
+        calls = [asyncio.ensure_future(route.acall(text)) for text in texts]
+        await asyncio.wait([c for c, t in zip(calls, texts, strict=True) if not is_odd(t)])
+
+    asyncio.run(impatient())
+    assert (learner()["examples"] > 200, learner()["skips"]) == (True, False)
+
+
 def test_turning_it_on_uses_the_log_so_far(server):
     server.replies(knowing)
     feed(router(mode="shadow"), 150)
-    feed(route := router(learn="model"), 1)
+    route = router(learn="model")
+    assert ew.flush()
     assert learned_share(route) > 0.5
 
 
@@ -96,6 +125,9 @@ def test_disagreements_that_are_still_on_their_way_are_waited_for(server):
             quick = [call for call, text in zip(calls, texts, strict=True) if not is_odd(text)]
             eventually(lambda: all(call.done() for call in quick))
             assert not learner()["skips"]
+            eventually(lambda: on_store(lambda sql: learners.of_decision(sql, "route"))[0].held_by)
+            with runtime.temporary():  # Another process.
+                assert not learner()["skips"]
         finally:
             gate.set()
     assert (learner()["examples"] > 200, learner()["skips"]) == (True, False)

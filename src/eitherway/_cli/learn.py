@@ -66,7 +66,9 @@ def learn(
     store.require_records(decision)
     logged, corrections = _answers(decision, teacher, start), _corrections(decision, start)
     taught = corrections if teacher == "labels" else ()
-    texts, answers, replaces_the_rule = offline.lesson(logged, taught, teacher, model, argument)
+    texts, answers, replaces_the_rule = offline.training_set(
+        logged, taught, teacher, model, argument
+    )
     offline.check_enough(decision, texts, limit)
     embedder = load_encoder(encoder or settings.current().encoder, beside=output.parent, threads=0)
     with terminal.progress_bar() as bar:

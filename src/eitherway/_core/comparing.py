@@ -9,6 +9,7 @@ from eitherway._base.waiting import DeadlineExceeded, Waiter
 from eitherway._core.answerers import first_cause
 from eitherway._core.model_result import ModelResult
 from eitherway._core.outcome import Divergence
+from eitherway._core.policy import Route
 from eitherway._core.prompting import Reject, Unavailable
 from eitherway._core.run import Run
 from eitherway._models.exchange import Failure, Stopped
@@ -25,6 +26,10 @@ async def ask_and_compare(run: Run, waiter: Waiter) -> ModelResult:
         value = await run.plan.answerer(run, waiter)
     except Exception as error:
         return _failed(run, error)
+    except BaseException as error:
+        if learner and not isinstance(error, KeyboardInterrupt | SystemExit):
+            _log_as_timeout(run)
+        raise
     else:
         is_cached = run.cache is not None and run.cache.has_reused
         result = run.model_result("cached" if is_cached else "answered")
@@ -40,6 +45,15 @@ async def ask_and_compare(run: Run, waiter: Waiter) -> ModelResult:
             standings.settle(turn, agrees)
         if learner:
             learner.in_flight.discard(run.created_at)
+
+
+def _log_as_timeout(run: Run) -> None:
+    """A caller that gives up on slow answers must not hide them from the learner."""
+    if run.plan.log and not run.context.in_background:
+        run.result = run.model_result("timeout")
+        run.result.detail = "The caller cancelled the call before the model answered."
+        run.finish(Route("now", "timeout", 1.0))
+        run.plan.log.add(run.record)
 
 
 def _compare(run: Run, llm_value: Any) -> Divergence | None:

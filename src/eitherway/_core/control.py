@@ -7,7 +7,8 @@ from typing import Any, Literal
 
 from eitherway._base import settings
 from eitherway._base.labels import Mode, checked_mode
-from eitherway._core import planner, runtime
+from eitherway._core import runtime
+from eitherway._core.planner import learning_planners
 from eitherway._models.model import Models, checked_models
 
 _UNCHANGED: Any = ...
@@ -58,8 +59,8 @@ def flush(timeout: float | None = None) -> bool:
         Whether everything is stored. It gives up on a store that is broken, or locked or away
         for ten seconds; the records stay in memory, and the writer keeps trying.
     """
-    for learning in list(planner.learning):  # Planning starts a learner that has had no call yet.
-        learning.plan(None)
+    for planner in list(learning_planners):  # Planning starts a learner that has had no call yet.
+        planner.plan(None)
     return runtime.active.flush(timeout)
 
 

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 # The share of its deadline that a process's first call may spend waiting for stored state.
 _LOAD_SHARE = 0.25
 
-learning: "weakref.WeakSet[Planner]" = weakref.WeakSet()
+learning_planners: "weakref.WeakSet[Planner]" = weakref.WeakSet()
 """The planners of the decisions that have `learn=`, so that `flush` can load their fits."""
 
 
@@ -69,7 +69,7 @@ class Planner:
         self.overrides = overrides
         self._cached: tuple[object, _Plans] | None = None
         if definition.options.learn:
-            learning.add(self)
+            learning_planners.add(self)
 
     def plan(self, tags: Tags) -> Plan:
         now, active, switches = settings.current(), runtime.active, fakes.switches
@@ -257,7 +257,7 @@ def _learner(
         definition.name, teacher, question, stored_name(model or ""), limit, encoder
     )
     only = stored_name(logged_model) if logged_model and teacher == "model" else None
-    return store.learners.get(scope, definition.value_schema, only)
+    return store.learners.get(scope, definition, only)
 
 
 def _learner_sink(learner: "Learner | None", *, is_quiet: bool) -> Sink:

@@ -99,7 +99,7 @@ def _outlook(state: State) -> str:
         )
     if not fitted.fitted_at:
         wanted = "labels" if state.teacher == "labels" else "answers of the model"
-        return f"It is gathering {wanted} for a fit."
+        return f"It is gathering {wanted} for a fit. A script must end with ew.flush()."
     if state.drifted_at and not fitted.evidence:
         return f"Checks found it past {limit}, so it has stopped until it has fresh evidence."
     return (

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from eitherway._base.labels import Teacher
 from eitherway._store.sql import Sql
 
-_LEASE_SECONDS = 30.0
+_LEASE_SECONDS, _HOLD_SECONDS = 30.0, 3.0
 
 
 class Scope(NamedTuple):
@@ -25,8 +25,6 @@ class Scope(NamedTuple):
     model: str
     max_disagreement: float
     encoder: str
-    format: int = 2
-    """Of the saved fit, so that the two releases of a rolling deploy each keep their own."""
 
     @property
     def id(self) -> str:
@@ -60,6 +58,10 @@ class State(NamedTuple):
     """Earlier calls are outdated: they teach a little, and prove nothing."""
     generation: int
     leased_until: float
+    held_by: str | None
+    held_from: float
+    held_until: float
+    """A process whose calls from `held_from` on may still be waiting for the model."""
     drifted_at: float | None
     fitted: Fitted
 
@@ -128,6 +130,12 @@ def save_fit(sql: Sql, leased: State, fitted: Fitted, data: bytes) -> bool:
     return saved
 
 
+def hold_evidence(sql: Sql, scope: Scope, process: str, waiting_since: float) -> None:
+    """Tell other processes of a slow call, for a few seconds."""
+    query = "UPDATE eitherway_learners SET held_by = ?, held_from = ?, held_until = ? WHERE id = ?"
+    sql.run(query, process, waiting_since, time.time() + _HOLD_SECONDS, scope.id)
+
+
 def set_problem(sql: Sql, scope: Scope, problem: str) -> None:
     sql.run("UPDATE eitherway_learners SET problem = ? WHERE id = ?", problem, scope.id)
 
@@ -149,6 +157,13 @@ def delete_fit(sql: Sql, state: State) -> None:
     changes = f"{_END_LEASE}, {_SET_FITTED}"
     sql.run(f"UPDATE eitherway_learners SET {changes} WHERE id = ?", *Fitted(), state.id)
     sql.run("DELETE FROM eitherway_fits WHERE learner = ?", state.id)
+
+
+def delete_damaged_fit(sql: Sql, state: State) -> None:
+    """Unless another process has begun to replace it."""
+    with sql.transaction():
+        if _update(sql, state, _END_LEASE):
+            delete_fit(sql, state)
 
 
 def _states(sql: Sql, condition: str, *parameters: object) -> list[State]:

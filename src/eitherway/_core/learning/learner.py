@@ -3,14 +3,17 @@
 import contextlib
 import io
 import json
+import math
 import time
+import uuid
 from time import monotonic
 from typing import NamedTuple
 
 from eitherway._base import settings
-from eitherway._base.notices import report_error, warn
+from eitherway._base.notices import log, report_error, warn
 from eitherway._base.problem import Problem
 from eitherway._base.threads import Signal, Wakeup, new_lock, start_thread
+from eitherway._core.definition import Definition
 from eitherway._core.learning.learners import FITTING, GUESSING, Learners
 from eitherway._core.learning.training import Trainer
 from eitherway._evidence.learning import saved
@@ -26,6 +29,7 @@ _ROUND_SECONDS, _RETRY_SECONDS = 1.0, 60.0
 _LEASE_POLL_SECONDS = 0.2
 _MAX_LOAD_WAIT_SECONDS = 2.0
 _ACTIVE_SECONDS = 60.0  # After its last call, a process goes on checking for this long.
+_SLOW_SECONDS = 1.0  # Other processes are told of a call that has waited this long.
 _LOGGING_SECONDS = 1.0  # For a finished call's record to reach the store.
 
 
@@ -36,12 +40,14 @@ class _Loaded(NamedTuple):
 
 
 class Learner:
-    def __init__(self, owner: Learners, scope: Scope, schema: str, model: str | None) -> None:
+    def __init__(
+        self, owner: Learners, scope: Scope, definition: Definition, model: str | None
+    ) -> None:
         """Nothing runs until `start`.
 
         Args:
-            schema: The JSON schema of the decision's answer.
-            model: The name under which the teacher's answers are logged. None takes any.
+            model: The name under which the teacher's answers are logged. None takes any that is
+                no other learner's.
         """
         self.loaded = FirstLoad(0.0)
         """Set once it is known whether a stored fit can answer at once."""
@@ -50,11 +56,12 @@ class Learner:
         """When each call that now waits for the model began, on the wall clock."""
         self._owner, self._scope = owner, scope
         self._connection = Connection(owner.location, SERVER_TIMEOUT_SECONDS)
-        declared = LoggedType(json.loads(schema)).closed_choices or []
-        self._trainer = Trainer(self._connection, scope, declared, model, self._is_leaving)
+        declared = LoggedType(json.loads(definition.value_schema)).closed_choices or []
+        self._trainer = Trainer(self._connection, scope, declared, model, self._should_stop)
         self._fit: _Loaded | None = None
         self._started_at, self._retry_at = time.time(), 0.0
-        self._max_deadline = self._active_until = self._flushed_until = 0.0
+        self._id, self._max_deadline = uuid.uuid4().hex, definition.options.deadline
+        self._active_until = self._flushed_until = 0.0
         self._running = self._closed = False
         self._flushed: Signal | None = None
         self._lock, self._wakeup = new_lock(), Wakeup()
@@ -73,7 +80,12 @@ class Learner:
 
     def note_call(self, deadline: float) -> None:
         self._max_deadline = max(deadline, self._max_deadline)
-        self._active_until = monotonic() + deadline + _ACTIVE_SECONDS
+        was_idle, self._active_until = (
+            not self._is_active(),
+            monotonic() + deadline + _ACTIVE_SECONDS,
+        )
+        if was_idle:
+            self._wakeup.wake()
 
     def start(self) -> None:
         with self._lock:
@@ -105,14 +117,14 @@ class Learner:
     def _is_active(self) -> bool:
         return monotonic() < self._active_until
 
-    def _is_leaving(self) -> bool:
+    def _should_stop(self) -> bool:
         return self._closed or settings.current().store != self._owner.location
 
     def _run(self) -> None:
         while True:
             with self._lock:
                 flushed, self._flushed = self._flushed, None
-                is_running = self._running = not self._is_leaving()
+                is_running = self._running = not self._should_stop()
             is_needed = flushed or self._is_active() or self._fit or not self.loaded.is_set
             if is_running and is_needed:
                 self._guarded_round(is_flush=flushed is not None)
@@ -143,21 +155,21 @@ class Learner:
                 self._connection.run(lambda sql: learners.set_problem(sql, self._scope, problem))
 
     def _round(self, *, is_flush: bool) -> None:
-        state, trainer = self._synced(), self._trainer
+        state, trainer = self._synced(is_flush=is_flush), self._trainer
         self.loaded.set()
         if not state or settings.current().trial:
             return
+        if (oldest := self.settled_at()) < time.time() - _SLOW_SECONDS:
+            self._connection.run(
+                lambda sql: learners.hold_evidence(sql, self._scope, self._id, oldest)
+            )
         if not (is_flush or (self._is_active() and trainer.is_rested)):
             return
         if trainer.stop_if_drifted(state):
             state = self._synced()
-        # Later answers are no evidence yet: a model that is slow to disagree has given only its
-        # agreements.
-        settled_at = time.time() - self._max_deadline - _LOGGING_SECONDS
-        if is_flush:
-            settled_at = max(settled_at, self._flushed_until)
+        settled_at = self._evidence_until(state, is_flush=is_flush) if state else 0.0
         while state and monotonic() >= self._retry_at and trainer.is_due(state, settled_at):
-            if self._is_leaving() or not (is_flush or trainer.may_refit(state)):
+            if self._should_stop() or not (is_flush or trainer.may_refit(state)):
                 return
             if state.leased_until > time.time():  # A flush waits for the other process's fit.
                 self._wakeup.sleep(_LEASE_POLL_SECONDS)
@@ -169,19 +181,30 @@ class Learner:
                     return
             state = self._synced()
 
-    def _synced(self) -> State | None:
-        """Read the stored state, and take up its fit. Only real calls start a new state."""
-        may_create = self._is_active() and not settings.current().trial
-        state, run = None, self._connection.run
-        if may_create or self._connection.store_exists():
+    def _evidence_until(self, state: State, *, is_flush: bool) -> float:
+        """Later answers prove nothing yet: a model that is slow to disagree has only agreed."""
+        past_deadline = time.time() - self._max_deadline - _LOGGING_SECONDS
+        if not is_flush:
+            return past_deadline
+        is_held = state.held_by != self._id and state.held_until > time.time()
+        return max(
+            past_deadline, min(self._flushed_until, state.held_from if is_held else math.inf)
+        )
+
+    def _synced(self, *, is_flush: bool = False) -> State | None:
+        """Read the stored state and load its fit. A state is started only for logged calls."""
+        is_active, run = self._is_active(), self._connection.run
+        state = None
+        if is_active or self._connection.store_exists():
             state = run(lambda sql: learners.read(sql, self._scope))
-        if may_create and not state:
-            state = run(lambda sql: learners.create(sql, self._scope, self._started_at))
-        while not self._take_up(state):
+            is_wanted = not state and (is_active or (is_flush and self._trainer.has_answers()))
+            if is_wanted and not settings.current().trial:
+                state = run(lambda sql: learners.create(sql, self._scope, self._started_at))
+        while not self._serve(state):
             state = run(lambda sql: learners.read(sql, self._scope))
         return state
 
-    def _take_up(self, state: State | None) -> bool:
+    def _serve(self, state: State | None) -> bool:
         """Serve what the store has. Returns False if its fit was replaced or deleted meanwhile."""
         if not (state and state.fitted.fitted_at):
             self._fit = None
@@ -206,8 +229,11 @@ class Learner:
         try:
             with FITTING:
                 classifier = saved.load(io.BytesIO(data), "its fit", lambda _: encoder).classifier
-        except Problem:  # It is damaged, or the encoder has changed. The log can give another.
-            self._connection.run(lambda sql: learners.delete_fit(sql, state))
+        except Problem:
+            if settings.current().trial:
+                raise
+            log(f"Refitting {self._scope.decision!r}: its fit is damaged, or its encoder changed.")
+            self._connection.run(lambda sql: learners.delete_damaged_fit(sql, state))
             return None
         assert isinstance(classifier, Classifier)
         return _Loaded(classifier, state.fitted.fitted_at, state.fitted.threshold)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from eitherway._base.settings import Location
 from eitherway._base.threads import new_lock
+from eitherway._core.definition import Definition
 from eitherway._store.learners import Scope
 
 if TYPE_CHECKING:
@@ -22,12 +23,12 @@ class Learners:
         self._by_scope: dict[Scope, Learner] = {}
         self._encoders: dict[str, Encoder] = {}
 
-    def get(self, scope: Scope, schema: str, model: str | None) -> "Learner":
+    def get(self, scope: Scope, definition: Definition, model: str | None) -> "Learner":
         """The scope's learner, started. The other arguments are as for `Learner`."""
         from eitherway._core.learning.learner import Learner
 
         if scope not in self._by_scope:
-            self._by_scope.setdefault(scope, Learner(self, scope, schema, model))
+            self._by_scope.setdefault(scope, Learner(self, scope, definition, model))
         self._by_scope[scope].start()
         return self._by_scope[scope]
 

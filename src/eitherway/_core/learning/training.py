@@ -53,10 +53,11 @@ class Trainer:
         scope: Scope,
         declared: Sequence[str],
         model: str | None,
-        is_leaving: Callable[[], bool],
+        should_stop: Callable[[], bool],
     ) -> None:
         self._connection, self._scope, self._declared = connection, scope, declared
-        self._model, self._is_leaving = model, is_leaving
+        self._model, self._should_stop = model, should_stop
+        self._other_models: set[str] = set()
         self._rest_until = self._renew_at = 0.0
 
     @property
@@ -87,21 +88,15 @@ class Trainer:
                 return True
         return False
 
+    def has_answers(self) -> bool:
+        return self._count_new(0, 0, time.time()) >= _MIN_NEW_ANSWERS
+
     def is_due(self, state: State, settled_at: float) -> bool:
-        fitted, scope = state.fitted, self._scope
+        fitted = state.fitted
         if fitted.fitted_at and (fitted.oldest_at or 0) < _retained_since(_MAX_AGE_KEPT):
             return True
-
-        def count_new(sql: Sql) -> int:
-            since = max(state.since, _retained_since(_MAX_AGE_READ))
-            if scope.teacher == "labels":
-                return teaching.count_labelled(sql, scope.decision, since, fitted.seen_until)
-            period = max(since, fitted.seen_until), settled_at
-            return teaching.count_answered(
-                sql, scope.decision, scope.question, self._model, *period
-            )
-
-        return self._check(count_new) >= max(_MIN_NEW_ANSWERS, fitted.evidence * _GROWTH)
+        new = self._count_new(state.since, fitted.seen_until, settled_at)
+        return new >= max(_MIN_NEW_ANSWERS, fitted.evidence * _GROWTH)
 
     def may_refit(self, state: State) -> bool:
         """Whether no process is fitting, and the rest after the last fit is over."""
@@ -157,6 +152,9 @@ class Trainer:
                     FITTING.acquire()
                 yield step
 
+        if scope.teacher == "model":
+            states = self._connection.run(lambda sql: learners.of_decision(sql, scope.decision))
+            self._other_models = {state.model for state in states} - {scope.model, ""}
         answers = teaching.answers(self._connection, scope.decision, scope.teacher, since)
         found = examples.collect(islice(answers, _MAX_ANSWERS), example_of, MAX_EXAMPLES)
         with FITTING:
@@ -179,10 +177,25 @@ class Trainer:
         return fitted, data
 
     def _is_in_scope(self, answer: Answer) -> bool:
-        return answer.question == self._scope.question and self._model in (None, answer.model)
+        is_ours = (
+            answer.model == self._model if self._model else answer.model not in self._other_models
+        )
+        return is_ours and answer.question == self._scope.question
+
+    def _count_new(self, since: float, seen_until: float, settled_at: float) -> int:
+        decision, question = self._scope.decision, self._scope.question
+        since = max(since, _retained_since(_MAX_AGE_READ))
+        if self._scope.teacher == "labels":
+            return self._check(
+                lambda sql: teaching.count_labelled(sql, decision, since, seen_until)
+            )
+        period = max(since, seen_until), settled_at
+        return self._check(
+            lambda sql: teaching.count_answered(sql, decision, question, self._model, *period)
+        )
 
     def _keep_lease(self, leased: State) -> None:
-        if self._is_leaving():
+        if self._should_stop():
             raise _Interrupted
         if monotonic() >= self._renew_at:
             self._renew_at = monotonic() + _RENEW_LEASE_SECONDS

@@ -26,7 +26,7 @@ _MIN_TEXTS_PER_CHOICE = 3
 _RECENT_ANSWERS = 200
 
 
-class Lesson(NamedTuple):
+class TrainingSet(NamedTuple):
     examples: list[Example]
     answers: list[Answer]
     """Those of the chosen model to the newest prompt, or all the labels."""
@@ -34,27 +34,20 @@ class Lesson(NamedTuple):
     """Whether the user's rule was always sure, so that the promise is for all texts."""
 
 
-def lesson(
+def training_set(
     newest_first: Sequence[Answer],
     corrections: Iterable[Logged],
     teacher: Teacher,
     model: str | None,
     argument: str | None,
-) -> Lesson:
+) -> TrainingSet:
     answers = _current(newest_first, model) if teacher == "model" else list(newest_first)
     argument = _text_argument(answers, argument)
     replaces_the_rule = not any(map(_reaches_a_classifier, answers))
-    eligible = {a.id for a in answers if replaces_the_rule or _reaches_a_classifier(a)}
-    min_chances: dict[tuple[str | None, str], float] = {}
-    for answer in answers:
-        if answer.id in eligible:
-            group = answer.basis, answer.mode
-            min_chances[group] = min(answer.chance, min_chances.get(group, 1.0))
+    unbiased = _unbiased(a for a in answers[::-1] if replaces_the_rule or _reaches_a_classifier(a))
 
     def example_of(answer: Answer) -> Example:
-        is_unbiased = answer.id in eligible and in_subsample(
-            answer.id, answer.chance, min_chances[answer.basis, answer.mode]
-        )
+        is_unbiased = answer.id in unbiased
         text = _text(from_text(answer.input), argument)
         return Example(answer.id, text, [answer.value], float(is_unbiased), is_current=True)
 
@@ -67,7 +60,7 @@ def lesson(
         if known and is_new and not (known.ruled_out or is_labelled(record)):
             texts.add(text)
             found.append(Example(record["id"], text, [encode(known.value).decode()], 0.0, True))
-    return Lesson(found, answers, replaces_the_rule)
+    return TrainingSet(found, answers, replaces_the_rule)
 
 
 def check_enough(decision: str, examples: Sequence[Example], limit: float) -> None:
@@ -103,6 +96,18 @@ def _current(newest_first: Sequence[Answer], model: str | None) -> list[Answer]:
     found = [answer for answer in newest_first if answer.question == newest_first[0].question]
     ((usual, _),) = Counter(answer.model for answer in found[:_RECENT_ANSWERS]).most_common(1)
     return [answer for answer in found if answer.model == usual]
+
+
+def _unbiased(oldest_first: Iterable[Answer]) -> set[str]:
+    """Once audits have begun, the calls that were asked are thinned to the audits' chance."""
+    min_chances: dict[tuple[str | None, str], float] = {}
+    ids = set()
+    for answer in oldest_first:
+        group = answer.basis, answer.mode
+        min_chances[group] = min(answer.chance, min_chances.get(group, 1.0))
+        if in_subsample(answer.id, answer.chance, min_chances[group]):
+            ids.add(answer.id)
+    return ids
 
 
 def _text_argument(answers: Sequence[Answer], wanted: str | None) -> str:

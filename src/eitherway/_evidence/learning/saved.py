@@ -19,7 +19,7 @@ from eitherway._evidence.learning.classifier import Classifier
 from eitherway._evidence.learning.encoder import Encoder
 from eitherway._evidence.learning.format_1 import Format1Classifier
 
-FORMAT = 2
+_FORMAT = 2
 _METADATA = "eitherway.json"
 _ARRAYS = ("digests", "vectors", "vector_weights", "idf", "ngram_weights")
 _MAX_BYTES = 64 * 2**20
@@ -45,7 +45,7 @@ def is_learned_file(file: Path) -> bool:
 def to_bytes(classifier: Classifier, threshold: float | None, report: dict[str, Any]) -> bytes:
     """`report` is for people who open the file, and is never read back."""
     metadata = {
-        "format": FORMAT,
+        "format": _FORMAT,
         "report": report,
         "threshold": threshold,
         "choices": classifier.choices,
@@ -99,7 +99,7 @@ def _read(source: Path | IO[bytes], name: str) -> tuple[Any, dict[str, Any], int
         if sum(member.file_size for member in members) > _MAX_BYTES:
             raise Problem(f"{name} is not a learned file: it holds over {_MAX_BYTES >> 20} MB.")
         metadata = json.loads(archive.read(_METADATA))
-        if metadata["format"] > FORMAT:
+        if metadata["format"] > _FORMAT:
             raise Problem(f"A newer eitherway wrote {name}. Upgrade eitherway.")
         arrays = {
             part.removesuffix(".npy"): np.load(io.BytesIO(archive.read(part)), allow_pickle=False)
