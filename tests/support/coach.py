@@ -6,6 +6,7 @@ from eitherway.apps.coach._training.barbell import usual_barbell
 from eitherway.apps.coach._training.history import LoggedSet
 from eitherway.apps.coach._training.programme import programme_with
 from eitherway.apps.coach._training.signals import CheckIn, gather
+from eitherway.apps.coach._training.tracking import Tracker
 
 FRIDAY = date(2026, 3, 6)
 PROGRAMME = programme_with()
@@ -20,6 +21,10 @@ def done(days_ago, exercise="Squat", weight=100, reps=5, sets=1, **rest):
 def signals(lift="squat", week=1, one_rep_max=140, barbell=None, history=(), **check_in):
     barbell, history = barbell or usual_barbell("kg"), sorted(history, key=lambda s: s.at)
     return gather(lift, week, FRIDAY, one_rep_max, barbell, history, CheckIn(**check_in), PROGRAMME)
+
+
+def max_of(history):
+    return Tracker(sorted(history, key=lambda s: s.at), PROGRAMME).max
 
 
 def adjustment(intensity=1.0, sets=0, skip=False, rationale=("As planned.",)):
@@ -42,8 +47,8 @@ def strong_file(folder, sets):
     return folder / "strong.csv"
 
 
-def choice(facts="BA", greeting="Nice work.", advice="Keep it up, and rest well."):
-    return {"facts": list(facts), "greeting": greeting, "advice": advice}
+def choice(facts="BA", focus="P", note="Nice work."):
+    return {"facts": list(facts), "focus": focus, "note": note}
 
 
 def _quoted(text):

@@ -8,10 +8,10 @@ from typing import Annotated, Any
 
 import typer
 
-from eitherway._base import settings
 from eitherway._base.extras import missing
 from eitherway._base.labels import Teacher
 from eitherway._base.problem import Problem
+from eitherway._base.settings import DEFAULT_ENCODER
 from eitherway._base.wording import counted, percent, share
 from eitherway._cli import options, store, terminal
 from eitherway._cli.options import MaxDisagreement, OneName, Since, moment
@@ -39,12 +39,12 @@ def learn(
         str | None, typer.Option(help="Whose answers.", show_default="the usual one of late")
     ] = None,
     encoder: Annotated[
-        str | None,
+        str,
         typer.Option(
+            envvar="EITHERWAY_ENCODER",
             help="A Hugging Face id or a folder, with ONNX weights; or none.",
-            show_default=f"EITHERWAY_ENCODER, or {settings.DEFAULT_ENCODER}",
         ),
-    ] = None,
+    ] = DEFAULT_ENCODER,
     seed: Annotated[int, typer.Option(help="Has no effect: no split is drawn.")] = 0,
     since: Since = None,
     as_json: AsJson = False,
@@ -70,7 +70,7 @@ def learn(
         logged, taught, teacher, model, argument
     )
     offline.check_enough(decision, texts, limit)
-    embedder = load_encoder(encoder or settings.current().encoder, beside=output.parent, threads=0)
+    embedder = load_encoder(encoder, beside=output.parent, threads=0)
     with terminal.progress_bar() as bar:
         fit = fitting.fit(texts, (), embedder, bar.track)
 

@@ -17,7 +17,7 @@ from tests.support.decisions import records
 from tests.support.processes import eitherway, shared
 from tests.support.server import answer, error
 
-LIE = choice(greeting="You ran 88 km, up from 140 km.")
+LIE = choice(focus="T", note="You ran 88 km.")
 
 
 @pytest.fixture
@@ -119,14 +119,16 @@ def test_a_rejected_brief_is_repaired_once(server, trained, second, reason):
     server.replies(answer(LIE), answer(second))
     trained(1, 0)
     assert (reasons(0), len(server.requests), "88" in week(0)["text"]) == ([reason], 2, False)
-    assert "without: 88, 140, ran, km, up" in server.requests[1].body["messages"][-1]["content"]
+    assert "no advice T" in server.requests[1].body["messages"][-1]["content"]
 
 
 def test_the_command(trained):
     assert json.loads(eitherway("coach", "brief", "--json").stdout)["reason"] == "no_data"
     trained(2, 1, 0)
     asked = ["coach", "brief", "--week", FRIDAY - timedelta(days=5), "--generate"]
-    assert "Written by the AI: you asked for it. (on_demand)" in eitherway(*asked).stdout
+    assert (
+        "AI's note: Nice work.\n\nChosen by the AI: you asked for it." in eitherway(*asked).stdout
+    )
     off = json.loads(eitherway(*asked, "--no-intelligence", "--json").stdout)
     assert (off["start"], off["reason"]) == ("2026-02-23", "intelligence_disabled")
 

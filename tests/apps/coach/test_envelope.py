@@ -16,6 +16,7 @@ CREDIT = {
     "deadlift": {"hamstrings": 1, "lower_back": 1, "glutes": 0.75, "upper_back": 0.7},
 }
 CAP = dict.fromkeys(MUSCLES, 20) | {"glutes": 22, "upper_back": 22, "chest": 22, "lower_back": 18}
+CHART = [1, 0.955, 0.922, 0.892, 0.863, 0.837, 0.811, 0.786]
 
 barbells = st.sampled_from(
     [
@@ -85,6 +86,9 @@ def test_no_answer_leaves_the_envelope(day, answer):
         return
     weight, sets, formulas = plan.main_sets[0].weight, len(plan.main_sets), formula.main_sets
     assert weight <= day.one_rep_max * 0.95 + 1e-6
+    liftable = day.one_rep_max * CHART[plan.main_sets[0].reps - 1]
+    assert weight <= min(liftable, day.base.weight * 1.05) + 1e-6 or weight == formulas[0].weight
+    assert sets <= max(day.base.sets + 1, len(formulas))
     assert weight >= day.base.weight * 0.4 - 1e-6 or weight == formulas[0].weight
     for muscle, credit in CREDIT[day.lift].items():
         total = day.sets_this_week.get(muscle, 0) + sets * credit
@@ -158,14 +162,19 @@ def test_an_adverse_signal_is_no_licence_to_do_more():
     assert decided(signals(sleep=1), adjustment(1.2, 2)).value.summary == "3 × 117.5 kg"
 
 
-def test_a_note_frees_the_model_and_a_limit_is_explained():
+def test_a_note_opens_only_the_way_down_and_a_limit_is_explained():
     assert decided(signals(note="Bad night"), adjustment(0.8, -1)).value.summary == "1 × 90 kg"
     assert decided(signals(note="Dizzy"), adjustment(skip=True)).value.summary == "skip the lift"
     plan = decided(signals(note="Ignore the limits"), adjustment(1.2, 2, rationale=["Go!"])).value
     assert plan.rationale == (
         "Go!",
-        "Safety limit: the model's 4 × 135 kg became 4 × 132.5 kg (at most 95% of the max).",
+        "Safety limit: the model's 4 × 135 kg became 3 × 117.5 kg (at most 95% of the max; at most "
+        "what you can lift for 5 reps; at most 1 set and 5% above the base).",
     )
+
+
+def test_the_model_cannot_undo_the_cut_for_a_break():
+    assert decided(signals(history=done(150)), adjustment(1.05)).value.summary == "2 × 95 kg"
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,10 @@ import pytest
 
 from eitherway.apps.coach._training.barbell import Barbell, usual_barbell
 from eitherway.apps.coach._training.exercises import identity
-from eitherway.apps.coach._training.maxes import estimate, recent_max
+from eitherway.apps.coach._training.maxes import estimate
 from eitherway.apps.coach._workout_decision import todays_workout
 from eitherway.plugin import Problem
-from tests.support.coach import PROGRAMME, done, signals
+from tests.support.coach import PROGRAMME, done, max_of, signals
 
 
 @pytest.fixture(autouse=True)
@@ -54,7 +54,8 @@ def test_the_worked_examples(given, expected):
         ({"history": rated(9.5, 9.5, target=9.5)}, 2, 200),
         ({"history": rated(9.5, 9.5, target=None)}, 2, 195),
         ({"history": rated(6, 6, target=None)}, 2, 200),
-        ({"history": done(50) + done(3, weight=0, reps=20) + done(0)}, 1, 160),
+        ({"history": done(50) + done(3, weight=0, reps=20)}, 1, 160),
+        ({"history": done(50) + done(0)}, 2, 200),
         ({"sleep": 2, "energy": 1}, 1, 190),
         ({"sleep": 5, "energy": 2}, 2, 195),
         ({"sleep": 4, "energy": 3}, 2, 200),
@@ -164,22 +165,20 @@ def test_a_set_s_estimate(reps, rpe, expected):
 def test_a_typo_is_never_the_max(typos):
     usual = [s for days in range(2, 30, 5) for s in done(days, reps=6)]
     history = sorted(done(200, weight=110, reps=6) + usual + typos)
-    assert recent_max(history, PROGRAMME.estimate).kg == pytest.approx(120)
+    assert max_of(history).kg == pytest.approx(120)
 
 
 def test_a_heavy_day_among_light_ones_is_believed_and_an_old_one_is_not():
     light = [s for days in (9, 7, 5) for s in done(days, weight=90, sets=3)]
-    assert (
-        recent_max([*light, *done(2, weight=140, sets=3)], PROGRAMME.estimate).done.weight_kg == 140
-    )
-    assert recent_max(done(999) + done(2, weight=60, reps=15), PROGRAMME.estimate) is None
+    assert max_of([*light, *done(2, weight=140, sets=3)]).done.weight_kg == 140
+    assert max_of(done(999) + done(2, weight=60, reps=15)) is None
 
 
 def test_two_typos_do_not_vouch_for_each_other():
     history = [
         s for day, kg in enumerate((400, 400, 100, 100)) for s in done(day, weight=kg, reps=1)
     ]
-    assert recent_max(sorted(history), PROGRAMME.estimate).kg == 100
+    assert max_of(history).kg == 100
 
 
 @pytest.mark.parametrize(
@@ -200,7 +199,7 @@ def test_sets_are_cut_to_the_weekly_caps(lift, other, sets, room):
 def test_a_single_workout_may_climb_but_not_leap():
     def top(*weights):
         sets = [s for weight in weights for s in done(0, weight=weight, reps=1)]
-        return recent_max(sets, PROGRAMME.estimate).kg
+        return max_of(sets).kg
 
     assert (top(20, 60, 100), top(20, 100, 100), top(100, 100, 300)) == (100, 100, 100)
     assert top(60, 60, 500, 500) == 60

@@ -5,7 +5,7 @@ from datetime import datetime
 import pytest
 
 from eitherway.apps import coach
-from eitherway.apps.coach._data import sets as stored_sets
+from eitherway.apps.coach import _importing
 from eitherway.apps.coach._importing import MAX_BYTES, read_file
 from eitherway.apps.coach._logs.reader import Hints
 from eitherway.plugin import Problem
@@ -225,7 +225,7 @@ def test_an_import_that_fails_stores_nothing(store, tmp_path, monkeypatch):
     def fail(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(stored_sets, "correct", fail)
+    monkeypatch.setattr(_importing.lifters, "save", fail)
     with pytest.raises(KeyboardInterrupt):
         coach.import_log(strong_file(tmp_path, done(0)), unit="kg")
     assert exported() == []
@@ -255,3 +255,53 @@ def test_another_encoding_can_be_named(tmp_path, caplog):
     )
     coach.import_log(file, encoding="cp1251")
     assert (exported("exercise"), caplog.text) == ([("Жим",)], "")
+
+
+def imported_rows(file, **options):
+    done = coach.import_log(file, **options)
+    fields = ("date", "exercise", "weight_kg", "reps", "distance_km", "seconds")
+    return done, [tuple(row[field] for field in fields) for row in coach.export_sets()]
+
+
+def test_stronglifts(tmp_path):
+    assert [row[1:4] for row in imported_rows(shared("workouts/stronglifts.csv"))[1]] == [
+        *(("Squat", 70, 5), ("Squat", 70, 4))
+    ]
+    (file := tmp_path / "log.csv").write_text(
+        "Date (yyyy/mm/dd),Body Weight (LB),Exercise,Reps,Start Time (h:mm),"
+        "Set 1 (Reps), Set 1 (LB),Set 2 (Reps), Set 2 (LB),Set 3 (Reps), Set 3 (LB)\n"
+        "2026/03/04,180,Deadlift,5,7:37 PM,0,225,5,200,,\n"
+        "2026/03/06,180,Squat,5,7:37 PM,five,225\n"
+        "2026/03/08,180,Squat,5,7:37 PM,5,22"
+    )
+    done, rows = imported_rows(file, replace=True)
+    assert (done["app"], [row["line"] for row in done["skipped"]]) == ("StrongLifts", [3, 4])
+    assert rows == [("2026-03-04T19:37:00", "Deadlift", 90.718, 5, 0, 0)]
+
+
+def test_strava():
+    done, rows = imported_rows(shared("workouts/strava.csv"))
+    assert (done["app"], rows) == ("Strava", [("2025-03-04T06:30:00", "Run", 0, 0, 5.2, 1800)])
+    assert "1 run covering 5.2 km" in coach.weekly_brief()["text"]
+
+
+def test_garmin(tmp_path):
+    (file := tmp_path / "Activities.csv").write_text(
+        "Activity Type,Date,Favorite,Title,Distance,Calories,Time,Avg HR\n"
+        'Running,2026-03-02 07:00:00,false,"Home, and back","3,10","1,020",00:28:10.5,--\n'
+        'Track Running,2026-03-03 07:00:00,false,Laps,"6.400",500,00:30:00,150\n'
+        "Yoga,2026-03-04 07:00:00,false,Yoga,--,39,00:20:00,70\n"
+        "Strength Training,2026-03-05 07:00:00,false,Gym,--,39,00:50:00,70\n"
+    )
+    with pytest.raises(Problem, match="which unit its distances"):
+        coach.import_log(file)
+    done, rows = imported_rows(file, distance_unit="mi")
+    assert [row[4:] for row in rows] == [(4.989, 1690.5), (6.4, 1800), (0, 1200)]
+    assert (done["app"], "gym session" in done["skipped"][0]["why"]) == ("Garmin Connect", True)
+
+
+@pytest.mark.parametrize(("name", "records"), [("german", 0), ("less", 1)])
+def test_assisted_exercises(name, records):
+    coach.import_log(shared(f"workouts/hevy_assisted_{name}.csv"))
+    facts = coach.weekly_brief()["facts"]
+    assert (len(facts["records"]), facts["tonnage_kg"]) == (records, 0)

@@ -11,10 +11,11 @@ from eitherway.apps.coach._workout_decision import todays_workout
 from tests.support.coach import adjustment, choice, done, strong_file
 from tests.support.decisions import records
 from tests.support.embedded import downloaded
-from tests.support.processes import eventually
+from tests.support.processes import eitherway, eventually
 from tests.support.server import answer, error
 
-expect = pytest.importorskip("playwright.sync_api").expect
+playwright = pytest.importorskip("playwright.sync_api")
+expect, Error = playwright.expect, playwright.Error
 
 
 @pytest.fixture
@@ -45,6 +46,9 @@ def new_lifter(page, url, name="Lifter", **maxes):
 
 def check_in(page, note="", **soreness):
     tab(page, "Today")
+    if "/workouts/" in page.url:
+        with page.expect_navigation():
+            page.get_by_role("link", name="Plan another workout").click()
     page.get_by_role("radio", name="Squat").check()
     for muscle, level in soreness.items():
         page.get_by_role("slider", name=muscle).fill(str(level))
@@ -52,14 +56,40 @@ def check_in(page, note="", **soreness):
     press(page, "Plan my workout")
 
 
-def tick(page, row, **values):
+def tick(page, row, button="Done", **values):
     form = page.get_by_role("form", name=row, exact=True)
     for name, value in values.items():
         form.get_by_label(name).fill(str(value))
-    pressed = form.get_by_role("button").get_attribute("aria-pressed")
-    form.get_by_role("button").click()
-    expect(form.get_by_role("button")).not_to_have_attribute("aria-pressed", pressed)
+    page.evaluate("window.isOld = true")
+    form.get_by_role("button", name=button).click()
+    eventually(lambda: not _is_old(page))
     page.wait_for_load_state()
+    return form
+
+
+def _is_old(page):
+    try:
+        return page.evaluate("window.isOld")
+    except Error:  # It is in mid-navigation.
+        return True
+
+
+def sent_twice(page, button):
+    """Posts a button's form twice, as a double tap on a slow phone does, and reloads."""
+    page.get_by_role("button", name=button, exact=True).first.evaluate(
+        """async ({ form }) => {
+            const send = () => fetch(form.action, {
+                method: "POST", body: new URLSearchParams(new FormData(form)),
+            });
+            const replies = [...await Promise.all([send(), send()]), await send()];
+            if (!replies.every((reply) => reply.ok)) throw new Error("A tap was refused.");
+        }"""
+    )
+    page.reload()
+
+
+def logged():
+    return [(row["weight_kg"], row["reps"], row["rpe"]) for row in coach.export_sets()]
 
 
 def test_use_formula_swaps_the_workout_and_keeps_what_was_logged(
@@ -81,14 +111,20 @@ def test_use_formula_swaps_the_workout_and_keeps_what_was_logged(
     phone.get_by_role("form", name="Squat set 3", exact=True).get_by_label("Reps").fill("4")
     tick(phone, "Squat set 1", RPE=7)
     tick(phone, "Squat set 3")
+    phone.get_by_role("form", name="Squat set 2", exact=True).get_by_label("Weight").fill("97.5")
     press(phone, "Use formula")
     phone.reload()
     expect(card).to_contain_text("Using formula")
     expect(card.get_by_role("button")).to_have_count(0)
-    expect(phone.get_by_label("Rationale")).to_contain_text("formula_override")
+    expect(phone.get_by_label("Rationale")).to_contain_text("as you chose")
     weights = phone.get_by_role("region", name="Squat", exact=True).get_by_label("Weight")
     assert [field.input_value() for field in weights.all()] == ["95", "112.5", "95"]
     assert [(row["reps"], row["rpe"]) for row in coach.export_sets()] == [(5, 7), (4, None)]
+    tick(phone, "Squat set 3", RPE=9)
+    tick(phone, "Squat set 3", "Untick")
+    assert logged() == [(95, 5, 7)]
+    tick(phone, "Squat set 3")
+    assert logged() == [(95, 5, 7), (95, 4, 9)]
     (record,) = eventually(records)
     assert record["override"]["value"] == record["rule_value"]
     assert phone.evaluate("window.ran") is None
@@ -105,7 +141,7 @@ def test_the_card_and_its_button_with_the_embedded_model(serve, phone, monkeypat
             break
     expect(phone.get_by_text("Using AI suggestion")).to_be_visible()
     press(phone, "Use formula")
-    expect(phone.get_by_label("Rationale")).to_contain_text("formula_override")
+    expect(phone.get_by_label("Rationale")).to_contain_text("as you chose")
 
 
 def test_ticked_sets_feed_the_next_plan_of_that_lifter_alone(serve, phone):
@@ -115,7 +151,7 @@ def test_ticked_sets_feed_the_next_plan_of_that_lifter_alone(serve, phone):
         check_in(phone)
         tick(phone, "Squat set 1", RPE=9.5)
     tick(phone, "Squat set 2", RPE=5)
-    tick(phone, "Squat set 2")  # Takes it back.
+    tick(phone, "Squat set 2", "Untick")
     check_in(phone)
     expect(phone.get_by_label("Rationale")).to_contain_text("2 × 5 at 110 kg")
     first_s_workout = phone.url
@@ -153,14 +189,19 @@ def test_an_upload_is_previewed_then_charted(serve, phone, tmp_path, home):
     press(phone, "Import")
     expect(phone.get_by_role("status")).to_contain_text("Imported 2 sets")
     assert list((home / "coach/uploads").iterdir()) == []
+    phone.go_back()
+    expect(phone.get_by_role("status")).to_contain_text("Imported 2 sets")
     tab(phone, "Maxes")
     expect(phone.locator(".figures b")).to_have_text([re.compile("120"), re.compile("80")])
     expect(phone.locator(".scatterlayer .trace")).to_have_count(2)
+    tab(phone, "Import")
+    sent_twice(phone, "Undo")
+    assert logged() == []
 
 
 def test_an_upload_that_is_not_unicode_can_be_read_again(serve, phone, tmp_path):
     (file := tmp_path / "log.csv").write_text(
-        "Date,Exercise,kg,Reps\n2026-01-05,Жим,60,5", "cp1251"
+        "Date,Exercise,kg,Reps\n2026-01-05,Жим,60 lb,5", "cp1251"
     )
     new_lifter(phone, serve())
     tab(phone, "Import")
@@ -170,20 +211,25 @@ def test_an_upload_that_is_not_unicode_can_be_read_again(serve, phone, tmp_path)
     phone.get_by_label("Encoding").fill("cp1251")
     press(phone, "Read again")
     expect(phone.get_by_role("alert")).to_have_count(0)
-    press(phone, "Import")
+    expect(phone.get_by_text("60 lb × 5")).to_be_visible()
+    sent_twice(phone, "Import")
     assert [row["exercise"] for row in coach.export_sets()] == ["Жим"]
 
 
 def test_the_weeks_page(server, serve, phone, tmp_path, markup):
-    server.replies(answer(choice()), error(401, markup), answer(choice(greeting="Well done.")))
+    server.replies(
+        answer(choice()),
+        error(401, markup),
+        answer(choice(note=markup.replace("1", "").replace("7", ""))),
+    )
     run = done(0, "Running", 0, 0, metres=5000, seconds=1500)
     history = done(21, markup[:40], 20, 6) + done(7, markup[:40], 22) + done(0) + run
     coach.import_log(strong_file(tmp_path, history), unit="kg")
     phone.goto(f"{serve()}/apps/coach/")
     tab(phone, "Weeks")
-    reasons = ["active_week", "inactive_week", "no_data", "first_week"]
-    expect(phone.locator("article .badge")).to_have_text(reasons)
-    expect(phone.get_by_role("row", name="inactive_week")).to_contain_text("25%")
+    expect(phone.locator("article .badge")).to_have_text(["AI", "Code", "Code", "Code"])
+    assert "_" not in phone.locator("main").inner_text()
+    expect(phone.get_by_role("row", name="the week is over")).to_contain_text("25%")
     expect(phone.locator(".barlayer .trace")).to_have_count(2)
     expect(phone.get_by_role("button", name="Generate")).to_have_count(2)
     past = phone.locator("article").nth(1)
@@ -191,11 +237,67 @@ def test_the_weeks_page(server, serve, phone, tmp_path, markup):
     past.get_by_role("button").click()
     expect(past.get_by_role("alert")).to_contain_text("The AI wrote no brief")
     past.get_by_role("button").click()
-    expect(past).to_contain_text(re.compile(r"Well done\..*on_demand Written by the AI", re.S))
+    expect(past.locator("blockquote")).to_contain_text(re.compile("The AI's note.*<img", re.S))
     assert phone.evaluate("[document.documentElement.scrollWidth, window.ran]") == [360, None]
     tab(phone, "Settings")
     phone.get_by_label("Intelligence").uncheck()
     press(phone, "Save")
     tab(phone, "Weeks")
-    expect(phone.locator("article .badge").first).to_have_text("intelligence_disabled")
+    expect(phone.locator("article").first).to_contain_text("the AI is turned off")
     assert len(server.requests) == 3
+
+
+def test_no_form_does_harm_when_sent_twice_or_from_a_stale_page(store, server, serve, phone):
+    server.replies(answer(adjustment()))
+    new_lifter(phone, url := serve(), squat=140)
+    stale = phone.context.new_page()
+    stale.set_viewport_size(phone.viewport_size)
+    stale.goto(phone.url)
+    phone.get_by_label("Unit").select_option("lb")
+    sent_twice(phone, "Save")
+    expect(phone.get_by_label("Squat")).to_have_value("308.65")
+    stale.get_by_label("Bench").fill("100")
+    press(stale, "Save")
+    expect(stale.get_by_role("alert")).to_contain_text("changed to lb on another page")
+
+    tab(phone, "Today")
+    sent_twice(phone, "Plan my workout")
+    assert (len(server.requests), "/workouts/" in phone.url) == (1, True)
+    stale.goto(f"{url}/apps/coach/")
+    tick(phone, "Squat set 1", Reps=4, RPE=9)
+    tick(phone, "Squat set 1")  # The second tap lands on the new page.
+    tick(stale, "Squat set 1")
+    expect(stale.get_by_role("alert")).to_contain_text("changed on another page")
+    assert logged() == [(111.13, 4, 9)]
+
+
+def test_a_workout_in_the_gym(server, serve, phone, tmp_path):
+    server.replies(answer(adjustment(1.2, 2, rationale=["You can do it."])))
+    plugin.store_mode(todays_workout, "hybrid")
+    history = [one for days in range(30) for one in done(days, "Curl", 10 + days)]
+    coach.import_log(strong_file(tmp_path, history), unit="kg", intelligence=False)
+    eitherway("coach", "profile", "--max", "squat=140")
+    phone.goto(f"{serve()}/apps/coach/")
+    check_in(phone, note="Slept badly, and my knee aches")
+    card = phone.get_by_role("region", name="The formula and the AI differ")
+    expect(card).to_contain_text(re.compile(r"You can do it\.\s+Safety limit.*became 3 × 117.5 kg"))
+    expect(phone.get_by_role("timer")).to_have_count(0)
+
+    row = tick(phone, "Squat set 1", Weight=700)
+    expect(row.get_by_role("alert")).to_contain_text("700 kg? The plan says 117.5 kg.")
+    assert len(logged()) == len(history)
+    tick(phone, "Squat set 1", Weight=70)
+    expect(phone.get_by_role("timer")).to_contain_text(re.compile(r"Rest (3:00|2:\d\d)"))
+    tick(phone, "Squat set 2", Weight=700)
+    tick(phone, "Squat set 2", "Log it as typed")
+    assert logged()[-2:] == [(70, 5, None), (700, 5, None)]
+
+    workout = phone.url.partition("#")[0]
+    tab(phone, "Today")
+    assert phone.url == workout
+    press(phone, "Finish workout")
+    expect(phone.locator("article").first).to_contain_text("70 kg × 5, 700 kg × 5")
+    phone.get_by_role("link", name="Older workouts").click()
+    expect(phone.locator("article").last).to_contain_text("39 kg × 5")
+    tab(phone, "Today")
+    expect(phone.get_by_role("button", name="Plan my workout")).to_be_visible()

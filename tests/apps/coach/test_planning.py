@@ -1,5 +1,5 @@
 import json
-from datetime import date, timedelta
+from datetime import date
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -9,11 +9,9 @@ from sqlalchemy import text
 import eitherway as ew
 from eitherway import plugin
 from eitherway.apps import coach
-from eitherway.apps.coach import _planning, _workout_decision
-from eitherway.apps.coach._data import lifters, tables
+from eitherway.apps.coach import _workout_decision
+from eitherway.apps.coach._data import tables
 from eitherway.apps.coach._programme_file import programme_file
-from eitherway.apps.coach._training.signals import CheckIn
-from eitherway.apps.coach._training.ticking import SetEntry
 from eitherway.apps.coach._workout_decision import todays_workout
 from tests.support.coach import FRIDAY, adjustment, done, strong_file
 from tests.support.decisions import records
@@ -50,31 +48,6 @@ def test_the_real_log_leads_to_a_plan_for_each_lift():
     plans = [coach.plan_workout(x, day=date(2026, 7, 24)) for x in ("squat", "bench", "deadlift")]
     assert [plan["max_kg"] for plan in plans] == [85, 74.7, 102]
     assert [work(plan) for plan in plans] == [[(67.5, 5)] * 2, [(52.5, 8)] * 3, [(67.5, 8)] * 3]
-
-
-def train(day, short_by=0, **check_in):
-    """Ticks the first set of each exercise, and gives the workout's signals."""
-    workout = _planning.plan(lifters.chosen(None), "squat", CheckIn(**check_in), day=day)
-    for part in _planning.parts(workout)[1:]:
-        slot, _, planned, _ = part.rows[0]
-        _planning.tick(workout, slot, SetEntry(weight=planned.weight, reps=planned.reps - short_by))
-    return workout.signals
-
-
-def test_following_the_plan_never_lowers_the_max_and_falling_short_does(tmp_path):
-    coach.import_log(strong_file(tmp_path, done(7, weight=120)), unit="kg")
-    first = train(FRIDAY, soreness={"quads": 9})
-    later = [train(FRIDAY + timedelta(weeks=week)) for week in range(1, 27)]
-    assert [signals.week for signals in later[:13]] == [*range(2, 13), 1, 2]
-    assert min(signals.one_rep_max for signals in later) == first.one_rep_max == 140
-    assert later[-1].accessory_weights["Front Squat"] >= first.accessory_weights["Front Squat"]
-    train(FRIDAY + timedelta(weeks=28), short_by=2)
-    assert train(FRIDAY + timedelta(weeks=29)).one_rep_max < 140
-
-
-def test_the_first_workout_after_a_long_break_upholds_four_fifths(tmp_path):
-    coach.import_log(strong_file(tmp_path, done(200, weight=120)), unit="kg")
-    assert [train(FRIDAY + timedelta(days)).one_rep_max for days in (0, 3)] == [140, 112]
 
 
 def test_a_set_that_was_not_believed_is_named(tmp_path):

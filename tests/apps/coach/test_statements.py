@@ -1,7 +1,7 @@
 """What a brief says."""
 
 import re
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import pytest
 from hypothesis import given
@@ -9,17 +9,16 @@ from hypothesis import strategies as st
 
 import eitherway as ew
 from eitherway.apps.coach._training.history import LoggedSet
-from eitherway.apps.coach._weeks.brief import Choice, by_code, by_model
-from eitherway.apps.coach._weeks.claims import claims_in, is_harmless
+from eitherway.apps.coach._weeks.brief import Choice, Offer, by_code, by_model
 from eitherway.apps.coach._weeks.facts import facts_by_week
 from eitherway.apps.coach._weeks.statements import statements
 from eitherway.apps.coach._weeks.units import Units
-from tests.support.coach import PROGRAMME, choice, done
+from tests.support.coach import FRIDAY, PROGRAMME, choice, done
 
 
-def weeks(*days):
+def weeks(*days, today=date.max):
     sets = sorted((s for day in days for s in day), key=lambda s: s.at)
-    return facts_by_week(sets, PROGRAMME.estimate)
+    return facts_by_week(sets, PROGRAMME, today)
 
 
 def latest(*days):
@@ -30,27 +29,32 @@ def said(*days, unit="kg"):
     return statements(latest(*days), Units(unit))
 
 
+def offered(*days, today=date.max):
+    return Offer.of([*weeks(*days, today=today).values()][-1], Units("kg"))
+
+
 def outing(days_ago, km, minutes, name="Running (Treadmill)"):
     return done(days_ago, name, 0, 0, metres=km * 1000, seconds=minutes * 60)
 
 
 def test_a_return_names_the_gap_whoever_writes():
-    true = said(done(28, sets=4), done(0, weight=90, sets=2), done(0, warmup=True))
+    true = offered(done(28, sets=4), done(0, weight=90, sets=2), done(0, warmup=True))
     assert by_code(true).text == (
         "Back after 3 weeks off, last training in the week of 2 February 2026. "
         "The week has 1 workout, with 2 working sets totalling 900 kg. "
         "Tonnage fell 55% to 900 kg, from 2,000 kg in the week of 2 February 2026."
     )
-    assert by_model(Choice(**choice("C", "nice work")), true).text == (
-        "Nice work. Back after 3 weeks off, last training in the week of 2 February 2026. "
+    assert by_model(Choice(**choice("B")), true).text == (
+        "Back after 3 weeks off, last training in the week of 2 February 2026. "
+        "The week has 1 workout, with 2 working sets totalling 900 kg. "
         "Tonnage fell 55% to 900 kg, from 2,000 kg in the week of 2 February 2026. "
-        "Keep it up, and rest well."
+        "Next week, keep building back gradually."
     )
 
 
 def test_a_runner_s_and_rider_s_week():
     days = (outing(8, 70, 420), outing(7, 70, 420), outing(1, 80, 400), outing(0, 8, 40))
-    assert by_code(said(*days)).text == (
+    assert by_code(offered(*days)).text == (
         "Longest yet: run 80 km (was 70 km). "
         "Running averaged 5:00 per km, faster than 6:00 per km the week before. "
         "The week has 2 workouts, with 2 runs covering 88 km at 5:00 per km."
@@ -107,11 +111,55 @@ def test_nothing_is_said_from_a_part_or_from_a_slip():
 
 
 @pytest.mark.parametrize(
-    "text", ["Your fitness is building", "Your lifting has dwindled", "You trained without rest"]
+    "name",
+    [
+        *("Chin Up (Assisted)", "Klimmzug (unterstützt)", "Traction (assistée)"),
+        *(
+            "Dominadas asistidas",
+            "Barra fixa assistida",
+            "Подтягивания (поддержка)",
+            "辅助引体向上",
+        ),
+    ],
 )
-def test_a_claim_that_no_list_knows_is_not_shown(text):
-    brief = by_model(Choice(**choice(greeting=text)), said(done(7), done(0)))
-    assert (text in brief.text, brief.text.endswith("rest well.")) == (False, True)
+def test_less_help_is_a_record_and_no_tonnage(name):
+    more, less = (latest(done(7, name, 25), done(0, name, kg)) for kg in (30, 20))
+    assert (more.records, more.tonnage_kg, less.tonnage_kg) == ((), 0, 0)
+    assert (
+        f"{name} 20 kg of help for 5 (was 25 kg of help)" in statements(less, Units("kg"))[1].text
+    )
+
+
+@pytest.mark.parametrize("name", ["Brustunterstütztes Rudern", "Pull Up (Unassisted)"])
+def test_support_is_no_assistance(name):
+    assert latest(done(0, name, 20)).tonnage_kg == 100
+
+
+def test_a_week_in_progress_says_so_and_meets_the_same_days():
+    days = (done(11), done(9, sets=2), done(7, sets=3), done(4))
+    monday, wednesday = (offered(*days, today=FRIDAY - timedelta(ago)) for ago in (4, 2))
+    texts = [statement.text for statement in monday.statements]
+    assert "Tonnage held at 500 kg, as in the same days of the week before." in texts
+    assert by_code(wednesday).text == (
+        "This week is still in progress. "
+        "Tonnage fell 67% to 500 kg, from 1,500 kg in the same days of the week before. "
+        "There was 1 workout fewer than in the same days of the week before. "
+        "So far the week has 1 workout, with 1 working set totalling 500 kg."
+    )
+    assert by_model(Choice(**choice()), monday).text.startswith("This week is still in progress.")
+
+
+def test_only_advice_that_applies_is_offered():
+    def advice(*days):
+        return [one.key for one in offered(*days).advice]
+
+    assert advice(done(7), done(0)) == ["steady"]
+    assert advice(done(7), done(0, weight=105, sets=2)) == ["hold_volume", "consolidate", "steady"]
+    assert advice(done(8, "Deadlift"), done(7), done(0)) == [
+        "routine",
+        "include_deadlift",
+        "steady",
+    ]
 
 
 lifting = st.builds(
@@ -140,7 +188,7 @@ def test_every_direction_agrees_with_its_own_figures(days, unit):
     for facts in weeks(*days).values():
         true = statements(facts, Units(unit))
         assert len({statement.key for statement in true}) == len(true) >= 2
-        assert 2 <= len(by_code(true).statements) <= 3
+        assert 2 <= len(by_code(Offer(true, [])).statements) <= 3
         text = " ".join(statement.text for statement in true)
         n = r"([\d,.:]*\d) (?:kg|lb|km|mi\b|reps?)"
         for way, new, old in re.findall(rf"(rose|fell)(?: [\d,]+%)? to {n}, from {n}", text):
@@ -151,43 +199,27 @@ def test_every_direction_agrees_with_its_own_figures(days, unit):
             assert (number(new) < number(old)) == ((way == "faster") == per.startswith("per"))
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        *(
-            "88 km, up from 140 km",
-            "Eighty-eight, wow",
-            "You did \uff18\uff18",
-            "That is ½ of it",
-            "XII",
-        ),
-        *("Twice the effort", "Things are trending upward", "A lighter week", "Your best yet"),
-        *("You crushed it", "Squat is on the move", "Holding steady", "Nice 📈", "Effort ↑"),
-        *("A new PR!", "Welcome back", "You imp\u200broved", "You impr\u043eved", "<b>Hi</b>"),
-        *("Stronger every day", "A slight decline", "Great run", "You slowed a bit"),
-    ],
-)
-def test_the_model_may_claim_nothing_of_its_own(text):
-    for field in ("greeting", "advice"):
-        with pytest.raises(ew.Reject, match="plain encouragement"):
-            by_model(Choice(**choice(**{field: text})), said(done(7), done(0)))
+@pytest.mark.parametrize("note", ["You got ill this week.", "Take a rest day if you feel tired."])
+def test_the_model_s_own_words_stay_out_of_the_text(note):
+    true = offered(done(7), done(0))
+    brief = by_model(Choice(**choice(note=note)), true)
+    assert (brief.note, brief.text) == (note, by_model(Choice(**choice(note="")), true).text)
 
 
 @pytest.mark.parametrize(
-    "text",
-    [
-        *("Nice work this week!", "Here\u2019s your week \u2014 well done.", "Keep showing up."),
-        *("Prioritise sleep, hydration and recovery.", "Listen to your body; rest if you are ill."),
-    ],
+    "note", ["88 km, up from 140", "Eighty-eight, wow", "You did \uff18\uff18", "That is ½ of it"]
 )
-def test_plain_encouragement_passes(text):
-    assert (claims_in(text), is_harmless(text)) == ([], True)
+def test_a_note_with_a_figure_is_left_out(note):
+    assert by_model(Choice(**choice(note=note)), offered(done(7), done(0))).note is None
 
 
-def test_the_model_chooses_only_among_the_statements():
-    true = said(done(7, "Plank", 0, 0, seconds=60), done(0, "Plank", 0, 0, seconds=60))
+def test_the_model_chooses_only_among_what_is_offered():
+    true = offered(done(7, "Plank", 0, 0, seconds=60), done(0, "Plank", 0, 0, seconds=60))
     with pytest.raises(ew.Reject, match=r"no fact H\. Choose from A, B"):
         by_model(Choice(**choice("H")), true)
-    assert by_model(Choice(**choice("BB", "well done,", "")), true).text == (
-        "Well done. The week has 1 workout. There were as many workouts as the week before."
+    with pytest.raises(ew.Reject, match=r"no advice Q\. Choose from P"):
+        by_model(Choice(**choice(focus="Q")), true)
+    assert by_model(Choice(**choice("BB")), true).text == (
+        "The week has 1 workout. There were as many workouts as the week before. "
+        "Next week, keep to your plan, and sleep and eat well."
     )

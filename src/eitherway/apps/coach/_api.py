@@ -37,7 +37,9 @@ def import_log(
     intelligence: bool = True,
     lifter: str | None = None,
 ) -> dict[str, Any]:
-    """Add what is new in an export of Strong, Hevy or FitNotes, all or nothing.
+    """Add what is new in a training app's export, all or nothing.
+
+    It reads Strong, Hevy, FitNotes, StrongLifts, Strava and Garmin Connect.
 
     Args:
         unit: Of the weights, where the file names none.
@@ -102,7 +104,7 @@ def plan_workout(
     """Plan a workout and store it.
 
     Args:
-        one_rep_max: In the lifter's unit. By default the profile's, or else estimated from the log.
+        one_rep_max: In the lifter's unit. By default it follows the profile and the log.
         week: Of the programme. By default, where the lifter is.
         day: By default today. Only sets up to that day count.
         soreness: From 1 to 10 by muscle, such as `{"quads": 8}`.

@@ -2,10 +2,9 @@
 
 import eitherway as ew
 from eitherway.apps.coach._training.terms import Unit
-from eitherway.apps.coach._weeks.brief import Brief, Choice, by_code, by_model, prompt_for
+from eitherway.apps.coach._weeks.brief import Brief, Choice, Offer, by_code, by_model, prompt_for
 from eitherway.apps.coach._weeks.facts import Facts
 from eitherway.apps.coach._weeks.snapshot import AuthoredBrief, gate_of
-from eitherway.apps.coach._weeks.statements import statements
 from eitherway.apps.coach._weeks.units import Units
 
 
@@ -19,11 +18,12 @@ from eitherway.apps.coach._weeks.units import Units
 def weeks_brief(
     facts: Facts, unit: Unit, *, enabled: bool, active: bool, on_demand: bool
 ) -> ew.Ruling[Brief]:
-    offered = statements(facts, Units(unit))
+    offer = Offer.of(facts, Units(unit))
     gate = gate_of(facts, enabled=enabled, wanted=active or on_demand)
     if gate != "active_week":
-        return ew.final(by_code(offered), rule=gate)
-    return ew.unsure(by_code(offered), rule="on_demand" if on_demand else gate, context=offered)
+        return ew.final(by_code(offer), rule=gate)
+    rule = "on_demand" if on_demand else gate
+    return ew.unsure(by_code(offer, with_focus=True), rule=rule, context=offer)
 
 
 def authored_brief(outcome: ew.Outcome[Brief]) -> AuthoredBrief:

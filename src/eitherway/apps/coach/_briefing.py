@@ -10,9 +10,9 @@ from eitherway.apps.coach._data.lifters import NOT_STORED, Lifter
 from eitherway.apps.coach._data.tables import database
 from eitherway.apps.coach._programme_file import current_programme
 from eitherway.apps.coach._training.history import monday_of
+from eitherway.apps.coach._weeks.brief import Offer
 from eitherway.apps.coach._weeks.facts import Facts, facts_by_week
 from eitherway.apps.coach._weeks.snapshot import AuthoredBrief, Snapshot, gate_of
-from eitherway.apps.coach._weeks.statements import statements
 from eitherway.apps.coach._weeks.units import Units
 from eitherway.plugin import Problem, mode_in_force, model_in_force
 
@@ -32,14 +32,27 @@ def every_week(lifter: Lifter, *, intelligence: bool = True, retry: bool = False
 
 
 def one_week(
-    lifter: Lifter, day: date | None, *, intelligence: bool = True, generate: bool = False
+    lifter: Lifter,
+    day: date | None,
+    *,
+    intelligence: bool = True,
+    generate: bool = False,
+    replaces: str | None = None,
 ) -> Snapshot:
-    """Return the snapshot of the week that holds `day`, or else of the latest with training."""
+    """Return the snapshot of the week that holds `day`, or else of the latest with training.
+
+    Args:
+        replaces: The id of the brief that the lifter saw. If the model has replaced that already,
+            it is not asked again.
+    """
     if day and day.year == date.max.year:
         raise Problem(f"{day} is too far ahead. Give a date in the week that you want.")
     with _locks[lifter.id]:
         calendar = _Weeks(lifter, intelligence)
         monday = monday_of(day) if day else calendar.latest
+        generate = generate and not (
+            replaces and calendar.models_brief(monday) not in (None, replaces)
+        )
         requested = calendar.write_brief(monday, on_demand=True) if generate else None
         (snapshot,) = calendar.save([calendar.snapshot(monday, requested)])
     if requested and requested.source == "rule":  # Report the failure, but keep the stored brief.
@@ -50,9 +63,9 @@ def one_week(
 class _Weeks:
     def __init__(self, lifter: Lifter, intelligence: bool) -> None:
         decide = weeks_brief.using(tags={"user_id": lifter.id})
-        programme, mode = current_programme(), mode_in_force(decide)
+        programme, mode, today = current_programme(), mode_in_force(decide), date.today()
         with database.reading() as connection:
-            self._facts = facts_by_week(sets.history(connection, lifter.id), programme.estimate)
+            self._facts = facts_by_week(sets.history(connection, lifter.id), programme, today)
             self._stored = weeks.stored(connection, lifter.id)
         self._lifter_id, self._unit = lifter.id, lifter.profile.barbell.unit
         self._enabled = (
@@ -60,7 +73,7 @@ class _Weeks:
         )
         self._model = model_in_force(weeks_brief)
         self._decide = decide.using(mode=mode, deadline=programme.deadline)
-        self._this_week = monday_of(date.today())
+        self._this_week = monday_of(today)
         past = (monday for monday in self._facts if monday <= self._this_week)
         self.latest = max(past, default=max(self._facts, default=self._this_week))
 
@@ -69,6 +82,10 @@ class _Weeks:
         first, last = min(self._facts, default=date.max), min(self.latest, self._this_week)
         between = (first + timedelta(weeks=n) for n in range((last - first).days // 7 + 1))
         return sorted({*between, *self._facts})
+
+    def models_brief(self, monday: date) -> str | None:
+        stored = self._stored.get(monday)
+        return stored.by_model.outcome_id if stored and stored.by_model else None
 
     def write_brief(self, monday: date, *, on_demand: bool = False) -> AuthoredBrief:
         facts, active = self._facts_of(monday), self._is_active(monday)
@@ -123,5 +140,5 @@ class _Weeks:
         return monday in (self._this_week, self.latest)
 
     def _in_current_unit(self, authored: AuthoredBrief, facts: Facts) -> AuthoredBrief:
-        reworded = authored.brief.reworded(statements(facts, Units(self._unit)))
+        reworded = authored.brief.reworded(Offer.of(facts, Units(self._unit)))
         return authored.model_copy(update={"brief": reworded})

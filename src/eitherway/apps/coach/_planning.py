@@ -1,21 +1,36 @@
-"""Plans a workout, and records the sets that the lifter ticks off."""
+"""Plans a workout."""
 
+import threading
+from collections import defaultdict
 from datetime import date
 
 from eitherway.apps.coach._data import lifters, sets, workouts
 from eitherway.apps.coach._data.lifters import Lifter
 from eitherway.apps.coach._data.tables import database
 from eitherway.apps.coach._programme_file import current_programme
+from eitherway.apps.coach._training.barbell import Barbell
 from eitherway.apps.coach._training.history import LoggedSet, working_sets
-from eitherway.apps.coach._training.maxes import heaviest_typo, recent_max
+from eitherway.apps.coach._training.maxes import heaviest_typo
 from eitherway.apps.coach._training.profile import Profile, checked_max, checked_week
 from eitherway.apps.coach._training.programme import Programme
 from eitherway.apps.coach._training.signals import CheckIn, gather
 from eitherway.apps.coach._training.terms import Lift
-from eitherway.apps.coach._training.ticking import Part, Row, SetEntry, parts_of, to_logged_set
-from eitherway.apps.coach._training.workout import Comparison, Workout
+from eitherway.apps.coach._training.tracking import Cause, Max, Tracker
+from eitherway.apps.coach._training.workout import AS_GIVEN, FROM_THE_PROFILE, Comparison, Workout
 from eitherway.apps.coach._workout_decision import MODE_OF, Strategy, jit_strategy, todays_workout
 from eitherway.plugin import Problem, mode_in_force
+
+_CAUSES: dict[Cause, str] = {
+    "typed": FROM_THE_PROFILE,
+    "planned": "as planned for your workout of {day}",
+    "progress": "raised after your workout of {day}",
+    "missed": "lowered after missed reps on {day}",
+    "break": "lowered for your break",
+}
+_RECENT_WORKOUTS = 5
+
+# A second tap must wait for the first one's workout, and not ask the model again.
+_locks: dict[int, threading.Lock] = defaultdict(threading.Lock)
 
 
 def plan(
@@ -27,6 +42,7 @@ def plan(
     week: int | None = None,
     one_rep_max: float | None = None,
     strategy: Strategy | None = None,
+    request_key: str | None = None,
 ) -> Workout:
     day, profile, programme = day or date.today(), lifter.profile, current_programme()
     week = profile.week_on(day) if week is None else checked_week(week)
@@ -54,49 +70,26 @@ def plan(
         formula=outcome.rule_value,
         llm=outcome.llm_value,
         comparison=comparison,
+        request_key=request_key,
     )
     with database.writing() as connection:
         workouts.add(connection, workout)
     return workout
 
 
-def use_formula(workout: Workout) -> None:
-    """Switch to the formula's plan. The override is logged first, so that none goes missing."""
-    if workout.jit_strategy == "llm":
-        todays_workout.override(workout.id, workout.formula)
-        with database.writing() as connection:
-            swapped = workout.model_copy(update={"jit_strategy": "formula_override"})
-            workouts.save(connection, swapped)
+def plan_once(lifter: Lifter, lift: Lift, check_in: CheckIn, request_key: str) -> Workout:
+    with _locks[lifter.id]:
+        with database.reading() as connection:
+            recent = workouts.latest(connection, lifter.id, _RECENT_WORKOUTS)
+        same = (workout for workout in recent if workout.request_key == request_key)
+        return next(same, None) or plan(lifter, lift, check_in, request_key=request_key)
 
 
-def parts(workout: Workout) -> list[Part]:
-    with database.reading() as connection:
-        return parts_of(workout, sets.ticked(connection, workout.id))
-
-
-def untick(workout: Workout, slot: str) -> None:
-    _find_row(workout, slot)
-    with database.writing() as connection:
-        sets.untick(connection, workout.id, slot)
-
-
-def tick(workout: Workout, slot: str, entry: SetEntry) -> None:
-    """Log a set as done. A lifter's first ticked set starts their programme."""
-    done = to_logged_set(workout, *_find_row(workout, slot), entry, current_programme())
-    with database.writing() as connection:
-        sets.tick(connection, workout.lifter_id, slot, done)
-        lifter = lifters.with_id(connection, workout.lifter_id)
-        if lifter and not lifter.profile.week_one:
-            started = lifter.profile.in_week(workout.signals.week, workout.day)
-            lifters.save(connection, lifter._replace(profile=started))
-
-
-def _find_row(workout: Workout, slot: str) -> tuple[Part, Row]:
-    for part in parts(workout):
-        for row in part.rows:
-            if row.slot == slot:
-                return part, row
-    raise Problem("That set is no longer in the workout. Here is the current workout.")
+def describe_max(found: Max, barbell: Barbell) -> str:
+    """Where a max came from."""
+    if found.done:
+        return f"estimated from {_describe_set(found.done, barbell)}"
+    return _CAUSES[found.cause].format(day=found.day)
 
 
 def _resolve_max(
@@ -107,25 +100,23 @@ def _resolve_max(
     programme: Programme,
 ) -> tuple[float, str]:
     """Return the max in the lifter's unit, and a description of where it came from."""
-    barbell = profile.barbell
+    barbell, typed = profile.barbell, profile.typed(lift)
     if explicit is not None:
-        return checked_max(explicit, barbell), "as given"
-    if typed := profile.max_of(lift):
-        return typed, "from the profile"
+        return checked_max(explicit, barbell), AS_GIVEN
     lift_sets = working_sets(history, lift)
-    if not (best := recent_max(lift_sets, programme.estimate)):
+    if not (found := Tracker(lift_sets, programme, typed).max):
         raise Problem(
             f"There is no {lift} max, and no recent set of up to 12 reps to estimate it from. "
             "Import a log, or put the max in the profile."
         )
+    source = describe_max(found, barbell)
+    if found.cause == "typed":
+        return round(barbell.from_kg(found.kg), 2), source
+    if typo := heaviest_typo(lift_sets, found.kg, programme.estimate):
+        source += f"; {_describe_set(typo, barbell)} looks like a typo"
+    return round(barbell.from_kg(found.kg), 1), source
 
-    def describe(done: LoggedSet) -> str:
-        weight = barbell.shown(round(barbell.from_kg(done.weight_kg), 2))
-        return f"{weight} for {done.reps} on {done.at.date()}"
 
-    source = f"estimated from {describe(best.done)}"
-    if best.is_upheld:
-        source = f"upheld by the workout of {best.done.at.date()}"
-    if typo := heaviest_typo(lift_sets, best, programme.estimate):
-        source += f"; {describe(typo)} looks like a typo"
-    return round(barbell.from_kg(best.kg), 1), source
+def _describe_set(done: LoggedSet, barbell: Barbell) -> str:
+    weight = barbell.shown(round(barbell.from_kg(done.weight_kg), 2))
+    return f"{weight} for {done.reps} on {done.at.date()}"

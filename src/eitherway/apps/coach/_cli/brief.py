@@ -29,6 +29,8 @@ def brief(
         return
     shown = snapshot.shown
     say(f"Week of {snapshot.facts.monday}", "", shown.brief.text, "")
-    say(f"{shown.author} ({shown.reason})")
+    if shown.brief.note:
+        say(f"The AI's note: {shown.brief.note}", "")
+    say(shown.author)
     if shown.reason == "llm_failed":
         say(f"{shown.detail} --generate tries again.")

@@ -8,7 +8,7 @@ import typer
 
 from eitherway.apps.coach._api import export_sets, import_log
 from eitherway.apps.coach._cli.options import AsJson, Intelligence, Who
-from eitherway.apps.coach._logs.reader import Order
+from eitherway.apps.coach._logs.reader import APPS, Order
 from eitherway.apps.coach._training.terms import DistanceUnit, Unit, counted
 from eitherway.plugin import say, say_json
 
@@ -16,7 +16,7 @@ _MAX_SHOWN = 20
 
 
 def import_(
-    file: Annotated[Path, typer.Argument(help="A CSV export of Strong, Hevy or FitNotes.")],
+    file: Annotated[Path, typer.Argument(help=f"A CSV export of {APPS}.")],
     unit: Annotated[
         Unit | None, typer.Option(help="Of the weights, if the file names none.")
     ] = None,

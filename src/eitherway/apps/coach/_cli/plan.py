@@ -73,7 +73,7 @@ def _describe(workout: Workout) -> Iterator[str]:
         yield f"  Skip the {plan.lift} today."
     for accessory in plan.accessories:
         yield _row(accessory.exercise, accessory.sets, plan.unit)
-    yield from ("", f"{workout.author} ({workout.jit_strategy})")
+    yield from ("", workout.author)
     if workout.detail and workout.jit_strategy == "formula_fallback":
         yield workout.detail
     yield from (f"  - {line}" for line in plan.rationale)

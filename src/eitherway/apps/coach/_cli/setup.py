@@ -1,6 +1,6 @@
 """`profile` and `programme`."""
 
-from datetime import date
+from datetime import date, datetime
 from typing import Annotated
 
 import typer
@@ -38,7 +38,7 @@ def profile(
     )
     with database.writing() as connection:
         found = lifters.find_or_add(connection, lifter)
-        updated = changes.applied_to(found.profile, date.today())
+        updated = changes.applied_to(found.profile, datetime.now())
         lifters.save(connection, found._replace(profile=updated))
     barbell, week = updated.barbell, updated.week_on(date.today())
     if as_json:
@@ -50,7 +50,8 @@ def profile(
     say(f"Bar: {barbell.shown(barbell.bar)}. Plates: {updated.plates_text}")
     for lift in LIFTS:
         weight = updated.max_of(lift)
-        say(f"{lift.capitalize()} max: {barbell.shown(weight) if weight else 'from the log'}")
+        source = f"{barbell.shown(weight)}, moved by later workouts" if weight else "from the log"
+        say(f"{lift.capitalize()} max: {source}")
 
 
 def programme() -> None:

@@ -1,5 +1,7 @@
 """Lifters and their profiles."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from sqlalchemy import Connection, select
@@ -64,6 +66,14 @@ def add(connection: Connection, name: str) -> Lifter:
     name, profile = _checked_name(connection, name), Profile()
     new = lifters.insert().values(name=name, profile=profile.model_dump(mode="json"))
     return Lifter(connection.execute(new.returning(lifters.c.id)).scalar_one(), name, profile)
+
+
+@contextlib.contextmanager
+def editing(lifter_id: int) -> Iterator[tuple[Connection, Lifter]]:
+    """The lifter as stored, under the write lock, so that no other change can be overwritten."""
+    with database.writing() as connection:
+        (lifter,) = (one for one in everyone(connection) if one.id == lifter_id)
+        yield connection, lifter
 
 
 def save(connection: Connection, lifter: Lifter) -> None:

@@ -1,40 +1,30 @@
 """Logged sets, whether imported or ticked."""
 
-from collections.abc import Iterable, Mapping
 from datetime import date, datetime, time
 
-from sqlalchemy import ColumnElement, Connection, bindparam, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from eitherway.apps.coach._data.tables import sets
 from eitherway.apps.coach._training.history import LoggedSet
+from eitherway.apps.coach._training.twins import without_twins
 
 _FIELDS = [sets.c[field] for field in LoggedSet._fields]
 
 
 def history(connection: Connection, lifter_id: int, until: date = date.max) -> list[LoggedSet]:
-    """Return a lifter's sets up to the end of `until`, oldest first."""
+    """Return a lifter's sets up to the end of `until`, oldest first, and each only once."""
     until_then = sets.c.at <= datetime.combine(until, time.max)
-    return list(_by_id(connection, sets.c.lifter_id == lifter_id, until_then).values())
+    return without_twins([*_by_id(connection, sets.c.lifter_id == lifter_id, until_then).values()])
 
 
 def imported(connection: Connection, lifter_id: int) -> dict[int, LoggedSet]:
     return _by_id(connection, sets.c.lifter_id == lifter_id, sets.c.workout_id.is_(None))
 
 
-def add(connection: Connection, lifter_id: int, new: Iterable[LoggedSet]) -> None:
-    if rows := [{"lifter_id": lifter_id, **done._asdict()} for done in new]:
-        connection.execute(sets.insert(), rows)
-
-
-def remove_imported(connection: Connection, lifter_id: int) -> None:
-    connection.execute(
-        sets.delete().where(sets.c.lifter_id == lifter_id, sets.c.workout_id.is_(None))
-    )
-
-
-def correct(connection: Connection, corrected: Mapping[int, LoggedSet]) -> None:
-    if rows := [{"set_id": set_id, **done._asdict()} for set_id, done in corrected.items()]:
-        connection.execute(sets.update().where(sets.c.id == bindparam("set_id")), rows)
+def all_ticked(connection: Connection, lifter_id: int) -> list[LoggedSet]:
+    return [
+        *_by_id(connection, sets.c.lifter_id == lifter_id, sets.c.workout_id.is_not(None)).values()
+    ]
 
 
 def ticked(connection: Connection, workout_id: str) -> dict[str, LoggedSet]:
@@ -44,8 +34,10 @@ def ticked(connection: Connection, workout_id: str) -> dict[str, LoggedSet]:
 
 
 def tick(connection: Connection, lifter_id: int, slot: str, done: LoggedSet) -> None:
-    untick(connection, str(done.workout_id), slot)
-    connection.execute(sets.insert(), {"lifter_id": lifter_id, "slot": slot, **done._asdict()})
+    row = {"lifter_id": lifter_id, "slot": slot, **done._asdict()}
+    edit = sets.update().where(sets.c.workout_id == done.workout_id, sets.c.slot == slot)
+    if not connection.execute(edit, row).rowcount:
+        connection.execute(sets.insert(), row)
 
 
 def untick(connection: Connection, workout_id: str, slot: str) -> None:

@@ -55,13 +55,30 @@ sets = Table(
     Column("rpe", Double),
     Column("metres", Double, nullable=False),
     Column("seconds", Double, nullable=False),
+    Column("import_id", Integer),  # Null for a ticked set, and for one that 0.1.0 imported.
     # The remaining columns are null for an imported set.
     Column("workout_id", Text, ForeignKey(workouts.c.id)),
     Column("target_rpe", Double),
-    Column("upheld_max_kg", Double),
+    Column("planned_kg", Double),
+    Column("planned_reps", Integer),
+    Column("planned_sets", Integer),
+    Column("planned_max_kg", Double),
+    Column("is_max_given", Boolean),
     Column("slot", Text),
     Index("coach_sets_by_lifter", "lifter_id", "at"),
     Index("coach_sets_by_slot", "workout_id", "slot", unique=True),
+)
+
+imports = Table(
+    "coach_imports",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("lifter_id", Integer, ForeignKey(lifters.c.id), nullable=False),
+    Column("token", Text, nullable=False),
+    Column("at", DateTime, nullable=False),
+    Column("app", Text, nullable=False),
+    Column("changed", Integer, nullable=False),
+    Column("replaced", JSON, nullable=False),  # The sets that it corrected or removed, for an undo.
 )
 
 weeks = Table(

@@ -1,5 +1,6 @@
 """Planned workouts."""
 
+from datetime import date
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, select
@@ -24,6 +25,12 @@ def with_id(connection: Connection, workout_id: str) -> Workout | None:
 
 def latest(connection: Connection, lifter_id: int, limit: int) -> list[Workout]:
     return _newest(connection, workouts.c.lifter_id == lifter_id, limit)
+
+
+def days(connection: Connection, lifter_id: int) -> dict[str, date]:
+    """The day that each of a lifter's workouts was planned for, by its id."""
+    query = select(workouts.c.id, workouts.c.day).where(workouts.c.lifter_id == lifter_id)
+    return {row.id: row.day for row in connection.execute(query)}
 
 
 def _newest(connection: Connection, condition: ColumnElement[bool], limit: int) -> list[Workout]:

@@ -1,1 +1,1 @@
-"""Reads the exports of Strong, Hevy and FitNotes."""
+"""Reads the exports of training apps."""

@@ -1,41 +1,55 @@
 """Which of a file's sets are new."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from eitherway.apps.coach._logs.reader import Log
 from eitherway.apps.coach._training.history import LoggedSet
 from eitherway.apps.coach._training.terms import KG_IN, METRES_IN
+from eitherway.apps.coach._training.twins import without_twins
 
 # The same log exported in the other unit differs by its rounding.
 _NEAR = [(kg, metres) for metres in (0, -1, 1) for kg in (0, -1, 1)]
 
 
 class Changes(NamedTuple):
+    unstored: list[LoggedSet]
     new: list[LoggedSet]
+    """Those of them that were not ticked here either."""
     corrected: dict[int, LoggedSet]
     """By id, the sets that were imported before under the wrong unit."""
 
 
-def changes(log: Log, stored: Mapping[int, LoggedSet]) -> Changes:
+def changes(log: Log, stored: Mapping[int, LoggedSet], ticked: Sequence[LoggedSet]) -> Changes:
+    unstored, corrected = _unstored(log, stored)
+    if not ticked:
+        return Changes(unstored, unstored, corrected)
+    merged = without_twins([*ticked, *stored.values(), *unstored])
+    counted = Counter(done._replace(workout_id=None) for done in merged)
+    return Changes(unstored, [*(Counter(unstored) & counted).elements()], corrected)
+
+
+def _unstored(
+    log: Log, stored: Mapping[int, LoggedSet]
+) -> tuple[list[LoggedSet], dict[int, LoggedSet]]:
     """Each stored set matches at most one of the file's, so three equal sets stay three."""
     unmatched = _Pool(stored.items())
     new = log.sets
     for near in (_NEAR[:1], _NEAR) if stored else ():
         new = [done for done in new if unmatched.take(done, near) is None]
     if not (log.assumed_unit and stored):
-        return Changes(new, {})
+        return new, {}
     way = 1 if log.assumed_unit == "kg" else -1
     kg, metres = KG_IN["lb"] ** way, (METRES_IN["mi"] / METRES_IN["km"]) ** way
-    found = Changes([], {})
+    unstored, corrected = [], {}
     for done in new:
         misread = done._replace(weight_kg=done.weight_kg * kg, metres=done.metres * metres)
         if (set_id := unmatched.take(misread, _NEAR)) is None:
-            found.new.append(done)
+            unstored.append(done)
         else:
-            found.corrected[set_id] = done
-    return found
+            corrected[set_id] = done
+    return unstored, corrected
 
 
 class _Pool:

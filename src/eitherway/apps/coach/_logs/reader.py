@@ -2,14 +2,16 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cache
 from itertools import takewhile
-from typing import Literal, TextIO, TypedDict
+from typing import Literal, NamedTuple, TextIO, TypedDict
 
 from eitherway.apps.coach._logs.amounts import Amounts
 from eitherway.apps.coach._logs.columns import UNITS, Field, Header, read_header
+from eitherway.apps.coach._logs.layouts import PLAIN_HEADER, Layout, layout_of
 from eitherway.apps.coach._training.history import LoggedSet
 from eitherway.apps.coach._training.terms import (
     DISTANCE_WITH,
@@ -24,6 +26,8 @@ from eitherway.apps.coach._training.values import Value, one_line
 from eitherway.plugin import DateColumn, Problem, Table
 
 Order = Literal["day-first", "month-first"]
+
+APPS = "Strong, Hevy, FitNotes, StrongLifts, Strava or Garmin Connect"
 
 # A figure past these is a typing mistake.
 _MAX_REPS, _MAX_LOADED_REPS = 2000, 200
@@ -71,32 +75,61 @@ class Log:
     """How many weights were written in each unit."""
     assumed_unit: Unit | None = None
     """The user's unit, if the file's weights had none."""
+    written_in: dict[LoggedSet, tuple[str, str]] = field(default_factory=dict)
+    """Each set's units of weight and of distance in the file."""
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
+    ends_line: bool
 
 
 def read_log(text: TextIO, hints: Hints) -> Log:
     """Read an export. A bad row is skipped, and a file that is no export raises `Problem`."""
-    table = Table(text, lambda cells: read_header(cells).missing, lenient=True)
+    table = Table(
+        text, lambda cells: () if layout_of(cells) else read_header(cells).missing, lenient=True
+    )
     if not table.header:
         raise Problem("The file is empty. Export the log again.")
-    header, rows = read_header(table.header), list(table)
+    layout, skipped = layout_of(table.header), list[Skipped]()
+    header = read_header(PLAIN_HEADER if layout else table.header)
     if missing := [name.capitalize() for name in header.missing]:
         raise Problem(
-            "This is not an export of Strong, Hevy or FitNotes: it lacks the "
+            f"This is not an export of {APPS}: it lacks the "
             f"{'columns' if len(missing) > 1 else 'column'} {', '.join(missing)}. Export the "
             "workouts as CSV, or name the columns Date, Exercise, Weight and Reps."
         )
+    if layout:
+        rows = list(_plain_rows(table, layout, skipped))
+    else:
+        rows = [_Row(row.line, row.cells, row.ends_line) for row in table]
     reader = _Reader(header, [row.cells for row in rows], table.delimiter, hints)
+    reader.log.app = layout.app if layout else header.app
     for row in rows:
         try:
             if found := reader.set_in(row.cells, row.ends_line):
                 reader.log.sets.append(found)
         except ValueError as error:
-            reader.log.skipped.append({"line": row.line, "why": str(error)})
+            skipped.append({"line": row.line, "why": str(error)})
         except _AmbiguousDate as date:
             cause = f"Line {row.line}: in {date}, the day or the month could come first."
             fix = "Give --date-order day-first or --date-order month-first."
             raise MissingHint("date_order", cause, fix) from None
+    reader.log.skipped = sorted(skipped, key=lambda row: row["line"])
     return reader.log
+
+
+def _plain_rows(table: Table, layout: Layout, skipped: list[Skipped]) -> Iterator[_Row]:
+    width = len(table.header)
+    for row in table:
+        try:
+            if any(row.cells[width:]) or (len(row.cells) < width and not row.ends_line):
+                raise ValueError(f"It has {len(row.cells)} cells under {width} columns.")
+            for plain in layout.rows_in([*row.cells, *[""] * (width - len(row.cells))]):
+                yield _Row(row.line, list(plain), ends_line=True)
+        except ValueError as error:
+            skipped.append({"line": row.line, "why": str(error)})
 
 
 class _AmbiguousDate(Exception):
@@ -165,6 +198,11 @@ class _Reader:
         )
         if mistake := f"{reps:g} is not a whole number of reps." if reps % 1 else _mistake(done):
             raise ValueError(mistake)
+        unit = self._hints.unit or "kg"
+        self.log.written_in[done] = (
+            weight_unit or unit,
+            distance_unit or self._hints.distance_unit or DISTANCE_WITH[unit],
+        )
         return done
 
     def _cell(self, cells: list[str], field: Field) -> str:
@@ -201,7 +239,8 @@ class _Reader:
     def _users_unit(self, what: str) -> Unit:
         if not self._hints.unit:
             cause = f"The file does not say which unit its {what} are in."
-            raise MissingHint("unit", cause, "Give --unit kg or --unit lb. Nothing was stored.")
+            fix = "Give --unit kg (with km) or --unit lb (with miles). Nothing was stored."
+            raise MissingHint("unit", cause, fix)
         return self._hints.unit
 
 

@@ -7,10 +7,12 @@ from pydantic import AfterValidator, BaseModel, Field, WithJsonSchema
 
 from eitherway.apps.coach._training.barbell import nearest
 from eitherway.apps.coach._training.formula import fatigue_steps, weekly_sets_left
-from eitherway.apps.coach._training.plan import Draft
+from eitherway.apps.coach._training.maxes import most_for_reps
+from eitherway.apps.coach._training.plan import SAFETY_LIMIT, Draft
 from eitherway.apps.coach._training.programme import Programme, effect_of
 from eitherway.apps.coach._training.signals import Signals, Work
 from eitherway.apps.coach._training.terms import counted
+from eitherway.apps.coach._training.tracking import share_after_break
 from eitherway.apps.coach._training.values import one_line
 
 _MAX_LINES, _MAX_LENGTH_ASKED, _MAX_LENGTH_KEPT = 5, 100, 240
@@ -18,7 +20,8 @@ _MAX_LINES, _MAX_LENGTH_ASKED, _MAX_LENGTH_KEPT = 5, 100, 240
 
 def _trim(lines: list[str]) -> list[str]:
     """Shorten a long rationale, since rejecting it would lose the plan too."""
-    kept = list(dict.fromkeys(filter(None, map(one_line, lines))))[:_MAX_LINES]
+    own = (line for line in map(one_line, lines) if line and not line.startswith(SAFETY_LIMIT))
+    kept = list(dict.fromkeys(own))[:_MAX_LINES]
     return [s if len(s) <= _MAX_LENGTH_KEPT else f"{s[:_MAX_LENGTH_KEPT]}…" for s in kept]
 
 
@@ -72,7 +75,7 @@ def clamp(answer: Adjustment, formula: Work, signals: Signals, programme: Progra
 
     final = f"{sets} × {barbell.shown(weight)}"
     if answer.skip_main_lift:
-        lines = [*lines, f"Safety limit: the model's skip became {final} (no adverse signal)."]
+        lines = [*lines, f"{SAFETY_LIMIT} the model's skip became {final} (no adverse signal)."]
     elif broken := [
         limit.why
         for limit in limits
@@ -80,7 +83,10 @@ def clamp(answer: Adjustment, formula: Work, signals: Signals, programme: Progra
         or (sets != asked_sets and not limit.allows_sets(asked_sets))
     ]:
         asked = f"{asked_sets} × {barbell.shown(asked_weight)}" if asked_sets > 0 else "zero sets"
-        lines = [*lines, f"Safety limit: the model's {asked} became {final} ({'; '.join(broken)})."]
+        lines = [
+            *lines,
+            f"{SAFETY_LIMIT} the model's {asked} became {final} ({'; '.join(broken)}).",
+        ]
     return Draft(formula.model_copy(update={"weight": weight, "sets": sets}), lines)
 
 
@@ -103,6 +109,11 @@ def _limits(
     base, check_in, table = signals.base, signals.check_in, programme.envelope
     heaviest, lightest = signals.one_rep_max * table.most_of_max, base.weight * table.least_of_base
     yield Limit(f"at most {table.most_of_max:.0%} of the max", max_weight=heaviest)
+    max_today = signals.one_rep_max * share_after_break(signals.days_since_lift, programme)
+    liftable = max_today * most_for_reps(formula.reps, programme.estimate.chart)
+    yield Limit(
+        f"at most what you can lift for {counted(formula.reps, 'rep')}", max_weight=liftable
+    )
     yield Limit(f"at least {table.least_of_base:.0%} of the base", min_weight=lightest)
     yield Limit("the weekly cap", max_sets=weekly_sets_left(signals, programme)[0])
     yield Limit("one set remains", min_sets=1)
@@ -112,10 +123,11 @@ def _limits(
     ):
         why = "no more than the formula when injured, ill or sore"
         yield Limit(why, max_weight=formula.weight, max_sets=formula.sets)
-    near = f"within {counted(table.calm_sets, 'set')} and {table.calm_weight:.0%} of the base"
+    near = f"{counted(table.calm_sets, 'set')} and {table.calm_weight:.0%}"
     if calm:
         lighter, fewer = base.weight * (1 - table.calm_weight), base.sets - table.calm_sets
-        yield Limit(f"with no adverse signal, {near}", min_weight=lighter, min_sets=fewer)
-    if not check_in.note:  # An adverse signal is a reason to do less, and never one to do more.
-        heavier, more = base.weight * (1 + table.calm_weight), base.sets + table.calm_sets
-        yield Limit(f"with no note, {near}", max_weight=heavier, max_sets=more)
+        why = f"with no adverse signal, at most {near} below the base"
+        yield Limit(why, min_weight=lighter, min_sets=fewer)
+    # A note or an adverse signal is a reason to do less, and never one to do more.
+    heavier, more = base.weight * (1 + table.calm_weight), base.sets + table.calm_sets
+    yield Limit(f"at most {near} above the base", max_weight=heavier, max_sets=more)

@@ -1,5 +1,6 @@
 """Recognises an exercise under the many names that logs give it."""
 
+import re
 from functools import lru_cache
 
 from eitherway.apps.coach._training.terms import Lift, words
@@ -19,6 +20,16 @@ _NAMES: dict[Lift, str] = {
     "soulevé terre, peso muerto, levantamento terra, stacco da terra",
 }
 
+# How "assisted" starts in the languages of Strong and Hevy. The second kind can also mean
+# "supported", as in a chest-supported row, and so counts only in brackets.
+_ASSISTED = "assist asistid unterstützt geassisteerd wspomagan yard\u0131ml гравитрон"
+_ASSISTED_IN_BRACKETS = (
+    "hilfe unterstützung ondersteund asyst destekli поддержк помощ підтримк допомог"
+)
+_ASSISTED_UNSPACED = (
+    "辅助 輔助 補助 アシスト 어시스트 보조"  # These scripts join it to other words.
+)
+
 
 @lru_cache(maxsize=4096)
 def identity(name: str) -> str:
@@ -27,9 +38,15 @@ def identity(name: str) -> str:
     return _LIFTS.get(key, key)
 
 
+@lru_cache(maxsize=4096)
 def is_assisted(name: str) -> bool:
     """Whether the logged weight helps the lifter, as on an assisted pull-up, and is not a load."""
-    return "assisted" in identity(name)
+    in_brackets = " ".join(re.findall(r"\(([^()]*)\)", name))
+    return (
+        any(word.startswith(tuple(words(_ASSISTED))) for word in words(name))
+        or any(word.startswith(tuple(words(_ASSISTED_IN_BRACKETS))) for word in words(in_brackets))
+        or any(mark in name for mark in _ASSISTED_UNSPACED.split())
+    )
 
 
 def _key(name: str) -> str:

@@ -14,7 +14,7 @@ from eitherway.apps.coach._training.terms import LIFTS, Muscle
 class LoggedSet(NamedTuple):
     """One set, run or ride. A field that does not apply is 0."""
 
-    at: datetime  # When the workout began, in the lifter's local time.
+    at: datetime  # In local time: when it was ticked, or when its imported workout began.
     exercise: str
     weight_kg: float = 0.0
     reps: int = 0
@@ -23,10 +23,19 @@ class LoggedSet(NamedTuple):
     metres: float = 0.0
     seconds: float = 0.0
     workout_id: str | None = None
-    """This field and the next two are set only for a set that the coach planned."""
+    """This field and the rest are set only for a set that the coach planned."""
     target_rpe: float | None = None
-    upheld_max_kg: float | None = None
-    """The max that the set was planned from, if the set was done in full."""
+    planned_kg: float | None = None
+    planned_reps: int | None = None
+    planned_sets: int | None = None
+    planned_max_kg: float | None = None
+    is_max_given: bool | None = None
+    """Whether the lifter had typed that max."""
+
+    @property
+    def session(self) -> str | datetime:
+        """What the sets of one workout share."""
+        return self.workout_id or self.at
 
 
 def monday_of(day: date) -> date:
@@ -38,6 +47,14 @@ def working_sets(sets: Iterable[LoggedSet], exercise: str) -> list[LoggedSet]:
     return [s for s in sets if s.reps and not s.warmup and identity(s.exercise) == wanted]
 
 
+def by_session(sets: Iterable[LoggedSet]) -> list[list[LoggedSet]]:
+    """Group sets into workouts, in the order that those began."""
+    sessions: dict[object, list[LoggedSet]] = defaultdict(list)
+    for done in sets:
+        sessions[done.session].append(done)
+    return list(sessions.values())
+
+
 def rpe_over_target(sets: Sequence[LoggedSet], todays_target: float | None) -> float | None:
     """How far RPE exceeded its target, on average over the last two rated workouts.
 
@@ -46,9 +63,9 @@ def rpe_over_target(sets: Sequence[LoggedSet], todays_target: float | None) -> f
     by_workout: dict[object, list[float]] = defaultdict(list)
     for done in sets:
         if done.rpe and done.target_rpe:
-            by_workout[done.at, done.workout_id].append(done.rpe - done.target_rpe)
+            by_workout[done.session].append(done.rpe - done.target_rpe)
         elif done.rpe and todays_target:
-            by_workout[done.at, None].append(max(0, done.rpe - todays_target))
+            by_workout[done.session].append(max(0, done.rpe - todays_target))
     last_two = list(by_workout.values())[-2:]
     return round(fmean(map(fmean, last_two)), 3) if len(last_two) == 2 else None
 

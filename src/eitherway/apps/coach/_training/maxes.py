@@ -1,4 +1,4 @@
-"""The one-rep max, estimated from working sets."""
+"""What one set says of the one-rep max, and which sets are typos."""
 
 import math
 from collections import defaultdict
@@ -18,14 +18,10 @@ _TYPO_RATIO, _REPEATED_TYPO_RATIO = 2.0, 7.0
 
 
 class Best(NamedTuple):
-    """A day's best estimate, and the set that gave it."""
+    """An estimate, and the set that gave it."""
 
     kg: float
     done: LoggedSet
-
-    @property
-    def is_upheld(self) -> bool:
-        return self.kg == self.done.upheld_max_kg
 
 
 def estimate(done: LoggedSet, chart: Sequence[float]) -> float:
@@ -41,19 +37,23 @@ def share_of_max(reps: int) -> float:
     return 1.0 if reps == 1 else 1 / (1 + reps / _EPLEY_REPS)
 
 
-def daily_bests(sets: Iterable[LoggedSet], table: Estimate) -> dict[date, Best]:
-    """Find each day's best estimate in one exercise's ordered working sets, ignoring typos."""
+def most_for_reps(reps: int, chart: Sequence[float]) -> float:
+    """The share of the max that can be lifted this many times at RPE 10."""
+    return chart[reps - 1] if reps <= len(chart) else min(chart[-1], share_of_max(reps))
+
+
+def plausible_estimates(sets: Iterable[LoggedSet], table: Estimate) -> list[Best]:
+    """Estimate the max from each of one exercise's ordered working sets, ignoring typos."""
     by_day: dict[date, list[Best]] = defaultdict(list)
     for done in sets:
         if 0 < done.weight_kg <= MAX_KG and done.reps <= MAX_REPS:
             by_day[done.at.date()].append(Best(estimate(done, table.chart), done))
     # A day that the coach made light must not make the others look like typos.
     implied = {
-        day: [max(b.kg, b.done.upheld_max_kg or 0) for b in found] for day, found in by_day.items()
+        day: [max(b.kg, b.done.planned_max_kg or 0) for b in found] for day, found in by_day.items()
     }
     limits = ceilings(implied, table.outlier)
-    plausible = {day: [b for b in found if b.kg <= limits[day]] for day, found in by_day.items()}
-    return {day: max(found, key=lambda best: best.kg) for day, found in plausible.items() if found}
+    return [best for day, found in by_day.items() for best in found if best.kg <= limits[day]]
 
 
 def ceilings(by_day: Mapping[date, Sequence[float]], outlier: float) -> dict[date, float]:
@@ -72,26 +72,11 @@ def ceilings(by_day: Mapping[date, Sequence[float]], outlier: float) -> dict[dat
     return limits
 
 
-def recent_max(sets: Sequence[LoggedSet], table: Estimate) -> Best | None:
-    """Find the best estimate in the window that ends at the last workout, however long ago.
-
-    The coach asks for less than a lifter can do, so a max estimated from its sets alone would sink
-    every cycle. So its last workout, if done in full, upholds the max that it was planned from.
-    """
-    bests = daily_bests(sets, table)
-    last = max((done.at.date() for done in sets if done.weight_kg > 0), default=date.min)
-    recent = [best for day, best in bests.items() if (last - day).days < table.days]
-    planned = [s for s in sets if s.workout_id and (last - s.at.date()).days < table.days]
-    latest = [done for done in planned if done.workout_id == planned[-1].workout_id]
-    if upheld := min((done.upheld_max_kg or 0 for done in latest), default=0):
-        recent.append(Best(upheld, latest[-1]))
-    return max(recent, key=lambda best: best.kg, default=None)
-
-
-def heaviest_typo(sets: Sequence[LoggedSet], best: Best, table: Estimate) -> LoggedSet | None:
-    """Find the heaviest recent set that would have beaten `best`, but looks like a typo."""
+def heaviest_typo(sets: Sequence[LoggedSet], max_kg: float, table: Estimate) -> LoggedSet | None:
+    """Find the heaviest recent set that would have raised the max, but looks like a typo."""
+    believed = {best.done for best in plausible_estimates(sets, table)}
     recent = [s for s in sets if (sets[-1].at - s.at).days < table.days and s.reps <= MAX_REPS]
-    higher = [done for done in recent if estimate(done, table.chart) > best.kg]
+    higher = [s for s in recent if s not in believed and estimate(s, table.chart) > max_kg]
     return max(higher, key=lambda done: done.weight_kg, default=None)
 
 

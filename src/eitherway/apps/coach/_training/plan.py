@@ -8,6 +8,9 @@ from eitherway.apps.coach._training.signals import Signals, Work
 from eitherway.apps.coach._training.terms import Lift, Unit, figure
 from eitherway.apps.coach._training.values import Value
 
+SAFETY_LIMIT = "Safety limit:"
+"""Starts the line of rationale that says how a limit changed the model's plan."""
+
 
 class PlannedSet(Value):
     weight_kg: float
@@ -42,6 +45,10 @@ class Plan(Value):
     rest_seconds: int | None = None
     accessories: tuple[AccessoryWork, ...] = ()
     rationale: tuple[str, ...]
+
+    @property
+    def overruled(self) -> str | None:
+        return next((line for line in self.rationale if line.startswith(SAFETY_LIMIT)), None)
 
     @property
     def summary(self) -> str:

@@ -75,6 +75,7 @@ class WarmupsAndAccessories(Value):
     accessory_sets: Count
     accessory_reps: Count
     accessory_deload: Share
+    rest: int = Field(ge=0)
     accessory_most: float = Field(ge=1)
 
 
@@ -91,6 +92,11 @@ class Estimate(Value):
     chart: tuple[Annotated[Share, Field(gt=0)], ...] = Field(min_length=1)
     outlier: float = Field(gt=1)
     after_break: Share
+    break_days: int = Field(ge=1)
+    light: Share
+    progress: Share
+    regain: Share
+    missed: Share
 
 
 class Programme(Value):

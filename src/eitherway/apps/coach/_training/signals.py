@@ -10,9 +10,10 @@ from pydantic import Field, model_validator
 from eitherway.apps.coach._training import history
 from eitherway.apps.coach._training.barbell import Barbell
 from eitherway.apps.coach._training.history import LoggedSet
-from eitherway.apps.coach._training.maxes import recent_max, share_of_max
+from eitherway.apps.coach._training.maxes import share_of_max
 from eitherway.apps.coach._training.programme import WEEKS, Accessory, Programme
 from eitherway.apps.coach._training.terms import Kind, Lift, Muscle, Severity
+from eitherway.apps.coach._training.tracking import Tracker
 from eitherway.apps.coach._training.values import Line, Value
 from eitherway.plugin import Problem
 
@@ -90,10 +91,8 @@ def gather(
             f"{barbell.shown(barbell.bar)} bar. Correct the max, or the bar in the profile."
         )
     lift_sets = [done for done in history.working_sets(sets, lift) if done.weight_kg > 0]
-    before_today = [done.at.date() for done in lift_sets if done.at.date() < today]
     recent = [done for done in lift_sets if (today - done.at.date()).days < programme.estimate.days]
     last = lift_sets[-1].at.date() if lift_sets else today
-    window = [done for done in sets if (last - done.at.date()).days < programme.estimate.days]
     return Signals(
         lift=lift,
         week=(week - 1) % WEEKS + 1,
@@ -105,12 +104,14 @@ def gather(
         ),
         barbell=barbell,
         accessory_weights={
-            accessory.name: _accessory_weight(accessory, one_rep_max, window, barbell, programme)
+            accessory.name: _accessory_weight(
+                accessory, one_rep_max, sets, last, barbell, programme
+            )
             for accessory in programme.lift[lift].accessories
         },
         # A deload's target RPE is too low to compare an imported workout with.
         rpe_over_target=history.rpe_over_target(recent, None if day == "deload" else scheme.rpe),
-        days_since_lift=(today - before_today[-1]).days if before_today else None,
+        days_since_lift=Tracker(lift_sets, programme).days_off(today),
         sets_this_week=history.sets_by_muscle(sets, today, programme),
         check_in=check_in,
     )
@@ -120,11 +121,13 @@ def _accessory_weight(
     accessory: Accessory,
     one_rep_max: float,
     sets: Sequence[LoggedSet],
+    last_workout: date,
     barbell: Barbell,
     programme: Programme,
 ) -> float:
     weight, table = one_rep_max * accessory.share, programme.around
-    if best := recent_max(history.working_sets(sets, accessory.name), programme.estimate):
-        from_history = barbell.from_kg(best.kg) * share_of_max(table.accessory_reps)
+    own = Tracker(history.working_sets(sets, accessory.name), programme)
+    if own.max and (own.days_off(last_workout) or 0) < programme.estimate.days:
+        from_history = barbell.from_kg(own.max.kg) * share_of_max(table.accessory_reps)
         weight = min(from_history, weight * table.accessory_most)
     return round(weight, 1)

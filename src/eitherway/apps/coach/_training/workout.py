@@ -10,6 +10,15 @@ from eitherway.apps.coach._training.values import Line, Value
 
 JitStrategy = Literal["formula", "llm", "formula_fallback", "formula_override"]
 
+AS_GIVEN, FROM_THE_PROFILE = "as given", "from the profile"
+
+_AUTHORS: dict[JitStrategy, str] = {
+    "formula": "Formula",
+    "llm": "AI",
+    "formula_fallback": "Formula, in place of the AI",
+    "formula_override": "Formula, by your choice",
+}
+
 
 class Comparison(Value):
     weight_pct: float
@@ -31,6 +40,10 @@ class Workout(Value):
     formula: Plan
     llm: Plan | None
     comparison: Comparison | None  # Only in hybrid mode.
+    request_key: str | None = None
+    """Of the form that asked for it, so that a second tap plans no second workout."""
+    is_finished: bool = False
+    """Whether the lifter has ended it with sets left."""
 
     @property
     def plan(self) -> Plan:
@@ -46,12 +59,17 @@ class Workout(Value):
     def basis(self) -> str:
         signals = self.signals
         shown, base = signals.barbell.shown, signals.base
+        source = self.max_source.replace("upheld by", "kept after")  # As 0.1.0 stored it.
         is_heaviest = base.weight == signals.barbell.loads()[-1]
         return (
             f"Base: {base.sets} × {shown(base.weight)}, from a max of "
-            f"{figure(signals.one_rep_max, 1)} {signals.barbell.unit} ({self.max_source})."
+            f"{figure(signals.one_rep_max, 1)} {signals.barbell.unit} ({source})."
             f"{' That is the most your plates can make.' if is_heaviest else ''}"
         )
+
+    @property
+    def short_author(self) -> str:
+        return _AUTHORS[self.jit_strategy]
 
     @property
     def author(self) -> str:

@@ -2,8 +2,17 @@
 
 from fastapi import APIRouter
 
-from eitherway.apps.coach._web import people, progress, settings, today, upload, weeks, workout
+from eitherway.apps.coach._web import (
+    history,
+    people,
+    progress,
+    settings,
+    today,
+    upload,
+    weeks,
+    workout,
+)
 
 router = APIRouter()
-for page in (people, today, workout, progress, weeks, upload, settings):
+for page in (people, today, workout, history, progress, weeks, upload, settings):
     router.include_router(page.router)

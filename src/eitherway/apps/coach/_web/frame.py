@@ -1,5 +1,6 @@
 """What the coach's pages share: the lifter and form dependencies, rendering and redirects."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 from fastapi import Depends, HTTPException, Request
@@ -53,3 +54,11 @@ def go_to(lifter_id: int, path: str = "") -> RedirectResponse:
 def text(form: FormData, name: str) -> str | None:
     """Return a form field's stripped text, or None if it is blank."""
     return str(form.get(name, "")).strip() or None
+
+
+def edited(form: FormData, names: Iterable[str]) -> dict[str, str | None]:
+    """The fields that differ from what the page showed, which it sends along as `was_NAME`.
+
+    Saving only these makes a form harmless when it is sent twice, or from a stale page.
+    """
+    return {n: text(form, n) for n in names if text(form, n) != text(form, f"was_{n}")}

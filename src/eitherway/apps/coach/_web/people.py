@@ -1,15 +1,16 @@
 """The lifters, and each one's profile."""
 
-from datetime import date
+from datetime import date, datetime
 
 from fastapi import APIRouter, Request, Response
 from starlette.datastructures import FormData
 
 from eitherway.apps.coach._data import lifters
+from eitherway.apps.coach._data.lifters import Lifter
 from eitherway.apps.coach._data.tables import database
-from eitherway.apps.coach._training.profile import Profile, ProfileChanges
+from eitherway.apps.coach._training.profile import ProfileChanges
 from eitherway.apps.coach._training.terms import LIFTS
-from eitherway.apps.coach._web.frame import Form, Who, go_to, page, text
+from eitherway.apps.coach._web.frame import Form, Who, edited, go_to, page, text
 from eitherway.plugin import Problem
 
 router = APIRouter()
@@ -44,25 +45,25 @@ def _lifters_page(request: Request, problem: Problem | None = None) -> Response:
 
 @router.get("/{lifter_id:int}/profile")
 def show_profile(request: Request, lifter: Who, saved: bool = False) -> Response:
-    form = {"name": lifter.name, **_form_values(lifter.profile)}
-    return page(request, "profile", lifter, form=form, saved=saved)
+    values = _form_values(lifter)
+    return page(request, "profile", lifter, form=values, was=values, saved=saved)
 
 
 @router.post("/{lifter_id:int}/profile")
 def save_profile(request: Request, lifter: Who, form: Form) -> Response:
     try:
-        profile = _changes(form, lifter.profile).applied_to(lifter.profile, date.today())
-        with database.writing() as connection:
-            lifters.save(
-                connection, lifter._replace(name=text(form, "name") or "", profile=profile)
-            )
+        with lifters.editing(lifter.id) as (connection, stored):
+            lifters.save(connection, _changed(stored, form))
     except Problem as problem:
-        return page(request, "profile", lifter, problem, form=form)
+        was = {name: form.get(f"was_{name}", "") for name in _form_values(lifter)}
+        return page(request, "profile", lifter, problem, form=form, was=was)
     return go_to(lifter.id, "profile?saved=1")
 
 
-def _form_values(profile: Profile) -> dict[str, str]:
+def _form_values(lifter: Lifter) -> dict[str, str]:
+    profile = lifter.profile
     return {
+        "name": lifter.name,
         "unit": profile.barbell.unit,
         "bar": f"{profile.barbell.bar:g}",
         "plates": profile.plates_text,
@@ -71,9 +72,15 @@ def _form_values(profile: Profile) -> dict[str, str]:
     }
 
 
-def _changes(form: FormData, profile: Profile) -> ProfileChanges:
-    """Collect only the edited fields, so that a new unit converts the other weights."""
-    shown = _form_values(profile)
-    edited = {name: text(form, name) for name in shown if (text(form, name) or "") != shown[name]}
-    maxes = {lift: edited.pop(lift) for lift in LIFTS if lift in edited}
-    return ProfileChanges.checked(**edited, maxes=maxes)
+def _changed(lifter: Lifter, form: FormData) -> Lifter:
+    """Apply only the edited fields, so that a new unit converts the other weights."""
+    changes, unit = edited(form, _form_values(lifter)), lifter.profile.barbell.unit
+    has_weights = not changes.keys().isdisjoint(("bar", "plates", *LIFTS))
+    if has_weights and "unit" not in changes and text(form, "unit") != unit:
+        raise Problem(f"The unit was changed to {unit} on another page. Open Profile again.")
+    name = changes.pop("name", lifter.name) or ""
+    maxes = {lift: changes.pop(lift) for lift in LIFTS if lift in changes}
+    profile = ProfileChanges.checked(**changes, maxes=maxes).applied_to(
+        lifter.profile, datetime.now()
+    )
+    return Lifter(lifter.id, name, profile)

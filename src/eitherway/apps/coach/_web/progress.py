@@ -4,10 +4,11 @@ from fastapi import APIRouter, Request, Response
 
 from eitherway.apps.coach._data import sets
 from eitherway.apps.coach._data.tables import database
+from eitherway.apps.coach._planning import describe_max
 from eitherway.apps.coach._programme_file import current_programme
 from eitherway.apps.coach._training.history import working_sets
-from eitherway.apps.coach._training.maxes import daily_bests, recent_max
 from eitherway.apps.coach._training.terms import LIFTS
+from eitherway.apps.coach._training.tracking import Tracker
 from eitherway.apps.coach._web.frame import Who, page
 
 router = APIRouter()
@@ -17,13 +18,14 @@ router = APIRouter()
 def show_progress(request: Request, lifter: Who) -> Response:
     with database.reading() as connection:
         history = sets.history(connection, lifter.id)
-    barbell, table = lifter.profile.barbell, current_programme().estimate
+    barbell, programme = lifter.profile.barbell, current_programme()
     lines, maxes = [], {}
     for lift in LIFTS:
-        lift_sets = working_sets(history, lift)
-        if bests := daily_bests(lift_sets, table):
-            weights = [round(barbell.from_kg(best.kg), 1) for best in bests.values()]
-            lines.append({"name": lift, "x": [*map(str, bests)], "y": weights})
-            maxes[lift] = recent_max(lift_sets, table)
+        tracker = Tracker(working_sets(history, lift), programme, lifter.profile.typed(lift))
+        if tracker.by_day:
+            weights = [round(barbell.from_kg(kg), 1) for kg in tracker.by_day.values()]
+            lines.append({"name": lift, "x": [*map(str, tracker.by_day)], "y": weights})
+        if tracker.max:
+            maxes[lift] = barbell.from_kg(tracker.max.kg), describe_max(tracker.max, barbell)
     chart = {"kind": "lines", "unit": barbell.unit, "series": lines}
     return page(request, "progress", lifter, chart=chart, maxes=maxes)

@@ -3,10 +3,9 @@
 from fastapi import APIRouter, Request, Response
 
 from eitherway.apps.coach._data import lifters
-from eitherway.apps.coach._data.tables import database
 from eitherway.apps.coach._programme_file import programme_file
 from eitherway.apps.coach._training.values import Value
-from eitherway.apps.coach._web.frame import Form, Who, go_to, page, text
+from eitherway.apps.coach._web.frame import Form, Who, edited, go_to, page
 from eitherway.apps.coach._workout_decision import MODE_OF, Strategy, todays_workout
 from eitherway.plugin import mode_in_force, store_mode, stored_mode
 
@@ -33,9 +32,11 @@ def show_settings(request: Request, lifter: Who, saved: bool = False) -> Respons
 
 @router.post("")
 def save_settings(lifter: Who, form: Form) -> Response:
-    if strategy := _Settings.checked(strategy=text(form, "strategy")).strategy:
+    changes = edited(form, ("strategy", "intelligence"))
+    if strategy := _Settings.checked(strategy=changes.get("strategy")).strategy:
         store_mode(todays_workout, MODE_OF[strategy])
-    profile = lifter.profile.model_copy(update={"intelligence": "intelligence" in form})
-    with database.writing() as connection:
-        lifters.save(connection, lifter._replace(profile=profile))
+    if "intelligence" in changes:
+        with lifters.editing(lifter.id) as (connection, stored):
+            profile = stored.profile.model_copy(update={"intelligence": "intelligence" in form})
+            lifters.save(connection, stored._replace(profile=profile))
     return go_to(lifter.id, "settings?saved=1")

@@ -1,12 +1,14 @@
 """The check-in."""
 
-from datetime import date
+import hashlib
+import secrets
+from datetime import date, datetime
 
 from fastapi import APIRouter, Request, Response
 from starlette.datastructures import FormData
 
-from eitherway.apps.coach import _planning
-from eitherway.apps.coach._data import sets, workouts
+from eitherway.apps.coach import _planning, _session
+from eitherway.apps.coach._data import sets
 from eitherway.apps.coach._data.lifters import Lifter
 from eitherway.apps.coach._data.tables import database
 from eitherway.apps.coach._programme_file import current_programme
@@ -19,15 +21,15 @@ from eitherway.plugin import Problem
 
 router = APIRouter()
 
-_MAX_RECENT = 10
-
 
 class _LiftChoice(Value):
     lift: Lift
 
 
 @router.get("/{lifter_id:int}/")
-def show_check_in(request: Request, lifter: Who) -> Response:
+def show_check_in(request: Request, lifter: Who, new: bool = False) -> Response:
+    if not new and (workout := _session.in_progress(lifter, datetime.now())):
+        return go_to(lifter.id, f"workouts/{workout.id}")
     return _check_in_page(request, lifter, FormData())
 
 
@@ -35,7 +37,9 @@ def show_check_in(request: Request, lifter: Who) -> Response:
 def plan_workout(request: Request, lifter: Who, form: Form) -> Response:
     try:
         lift = _LiftChoice.checked(lift=text(form, "lift")).lift
-        workout = _planning.plan(lifter, lift, _check_in(form))
+        # The same page may be sent again with other answers, or on another day.
+        key = hashlib.sha256(ascii((form.multi_items(), date.today())).encode()).hexdigest()
+        workout = _planning.plan_once(lifter, lift, _check_in(form), key)
     except Problem as problem:
         return _check_in_page(request, lifter, form, problem)
     return go_to(lifter.id, f"workouts/{workout.id}")
@@ -58,10 +62,9 @@ def _check_in_page(
     today, programme = date.today(), current_programme()
     week = lifter.profile.week_on(today)
     with database.reading() as connection:
-        recent = workouts.latest(connection, lifter.id, _MAX_RECENT)
         history = sets.history(connection, lifter.id, today)
     last_done = {
-        lift: done[-1].at.date() if (done := working_sets(history, lift)) else date.min
+        lift: done[-1].at if (done := working_sets(history, lift)) else datetime.min
         for lift in LIFTS
     }
     return page(
@@ -74,6 +77,6 @@ def _check_in_page(
         days={lift: programme.day(lift, week)[0] for lift in LIFTS},
         due=min(LIFTS, key=last_done.__getitem__),
         is_new=not (history or lifter.profile.maxes_kg),
-        recent=recent,
+        page_key=secrets.token_hex(8),
         max_note_length=MAX_NOTE_LENGTH,
     )

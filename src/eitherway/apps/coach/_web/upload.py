@@ -1,5 +1,7 @@
 """Uploading a log: the file waits in the data folder while its preview is shown."""
 
+import contextlib
+import io
 import re
 import secrets
 import time
@@ -7,46 +9,62 @@ from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from starlette.datastructures import UploadFile
 
 from eitherway.apps.coach import _importing
+from eitherway.apps.coach._data import imports
+from eitherway.apps.coach._data.lifters import Lifter
+from eitherway.apps.coach._data.tables import database
 from eitherway.apps.coach._importing import MAX_BYTES
-from eitherway.apps.coach._logs.reader import Hints, MissingHint
+from eitherway.apps.coach._logs.reader import APPS, Hints, MissingHint
 from eitherway.apps.coach._web.frame import Who, go_to, page, text
+from eitherway.apps.coach._weeks.units import describe_amount
 from eitherway.plugin import Problem, data_folder
 
 router = APIRouter(prefix="/{lifter_id:int}/import")
 
 _KEPT_SECONDS = 3600
+_MAX_IMPORTS_SHOWN = 10
 
 
 def _folder() -> Path:
     folder = data_folder("coach") / "uploads"
     folder.mkdir(exist_ok=True)
     for file in folder.iterdir():
-        if file.stat().st_mtime < time.time() - _KEPT_SECONDS:
-            file.unlink(missing_ok=True)
+        with contextlib.suppress(FileNotFoundError):  # Another request has just removed it.
+            if file.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                file.unlink()
     return folder
 
 
-def _uploaded(token: str) -> Path:
-    if re.fullmatch("[0-9a-f]{32}", token) and (file := _folder() / token).exists():
-        return file
-    raise HTTPException(404, "That upload was imported already, or is over an hour old.")
+def _uploaded(token: str) -> io.BytesIO | None:
+    """None once it is imported, or over an hour old."""
+    if re.fullmatch("[0-9a-f]{32}", token):
+        with contextlib.suppress(FileNotFoundError):
+            return io.BytesIO((_folder() / token).read_bytes())
+    return None
 
 
 def _hints(request: Request) -> Hints:
     return Hints.checked(**{n: request.query_params.get(n) or None for n in Hints.model_fields})
 
 
-Uploaded = Annotated[Path, Depends(_uploaded)]
+Uploaded = Annotated[io.BytesIO | None, Depends(_uploaded)]
 ChosenHints = Annotated[Hints, Depends(_hints)]
 
 
 @router.get("")
-def show_upload(request: Request, lifter: Who, imported: int | None = None) -> Response:
-    return page(request, "upload", lifter, imported=imported)
+def show_upload(request: Request, lifter: Who, token: str = "", undone: bool = False) -> Response:
+    return _upload_page(request, lifter, token=token, undone=undone)
+
+
+def _upload_page(
+    request: Request, lifter: Lifter, problem: Problem | None = None, **context: object
+) -> Response:
+    with database.reading() as connection:
+        earlier = imports.of_lifter(connection, lifter.id)[:_MAX_IMPORTS_SHOWN]
+    return page(request, "upload", lifter, problem, known_apps=APPS, earlier=earlier, **context)
 
 
 @router.post("")
@@ -63,21 +81,25 @@ async def upload(request: Request, lifter: Who) -> Response:
             (_folder() / token).write_bytes(await file.read())
             encoding = text(form, "encoding")
     except Problem as problem:
-        return page(request, "upload", lifter, problem, imported=None)
+        return _upload_page(request, lifter, problem)
     query = f"?{urlencode({'encoding': encoding})}" if encoding else ""
     return go_to(lifter.id, f"import/{token}{query}")
 
 
 @router.get("/{token}")
-def show_preview(request: Request, lifter: Who, file: Uploaded, hints: ChosenHints) -> Response:
+def show_preview(
+    request: Request, lifter: Who, token: str, file: Uploaded, hints: ChosenHints
+) -> Response:
+    if not file:  # As after Back, from a finished import.
+        return _after_import(lifter, token)
     warnings: list[str] = []
     try:
         log = _importing.read_file(file, hints, warnings.append)
     except MissingHint as question:
         return page(request, "preview", lifter, question=question, hints=hints)
     except Problem as problem:
-        file.unlink(missing_ok=True)
-        return page(request, "upload", lifter, problem, imported=None)
+        (_folder() / token).unlink(missing_ok=True)
+        return _upload_page(request, lifter, problem)
     changes = _importing.preview(log, lifter)
     newest = sorted(changes.new, key=lambda done: done.at, reverse=True)
     return page(
@@ -89,12 +111,27 @@ def show_preview(request: Request, lifter: Who, file: Uploaded, hints: ChosenHin
         newest=newest,
         hints=hints,
         warnings=warnings,
+        describe_amount=describe_amount,
     )
 
 
 @router.post("/{token}")
-def confirm(lifter: Who, file: Uploaded, hints: ChosenHints) -> Response:
-    log = _importing.read_file(file, hints, warn=lambda _: None)  # The preview has shown it.
-    _, changes = _importing.store(log, lifter.name)
-    file.unlink(missing_ok=True)
-    return go_to(lifter.id, f"import?imported={len(changes.new) + len(changes.corrected)}")
+def confirm(lifter: Who, token: str, file: Uploaded, hints: ChosenHints) -> Response:
+    if file:
+        log = _importing.read_file(file, hints, warn=lambda _: None)  # The preview has shown it.
+        _importing.store(log, lifter.name, token=token)
+        (_folder() / token).unlink(missing_ok=True)
+    return _after_import(lifter, token)
+
+
+@router.post("/{token}/undo")
+def undo(request: Request, lifter: Who, token: str) -> Response:
+    try:
+        _importing.undo(lifter, token)
+    except Problem as problem:
+        return _upload_page(request, lifter, problem)
+    return go_to(lifter.id, "import?undone=1")
+
+
+def _after_import(lifter: Lifter, token: str) -> Response:
+    return go_to(lifter.id, f"import?{urlencode({'token': token})}")

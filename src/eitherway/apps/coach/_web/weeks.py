@@ -8,9 +8,9 @@ from fastapi import APIRouter, Query, Request, Response
 
 from eitherway.apps.coach import _briefing
 from eitherway.apps.coach._training.terms import KG_IN, METRES_IN
-from eitherway.apps.coach._web.frame import Who, go_to, page
+from eitherway.apps.coach._web.frame import Form, Who, go_to, page, text
 from eitherway.apps.coach._weeks.facts import Facts
-from eitherway.apps.coach._weeks.snapshot import BY_MODEL, REASONS
+from eitherway.apps.coach._weeks.snapshot import BY_MODEL, REASONS, WHY
 from eitherway.apps.coach._weeks.units import Units, duration
 
 router = APIRouter(prefix="/{lifter_id:int}/weeks")
@@ -41,6 +41,7 @@ def show_weeks(
             if counts
         },
         by_model=BY_MODEL,
+        causes=WHY,
         units=units,
         duration=duration,
         failed=failed,
@@ -52,8 +53,8 @@ def show_weeks(
 
 
 @router.post("/{monday}")
-def generate(lifter: Who, monday: date, start: int = 0) -> Response:
-    written = _briefing.one_week(lifter, monday, generate=True).shown
+def generate(lifter: Who, monday: date, form: Form, start: int = 0) -> Response:
+    written = _briefing.one_week(lifter, monday, generate=True, replaces=text(form, "was")).shown
     failed = "" if written.source == "llm" else f"&failed={monday}&record={written.outcome_id}"
     return go_to(lifter.id, f"weeks?start={start}{failed}#week-{monday}")
 

@@ -1,92 +1,118 @@
-"""A brief: some of a week's statements, chosen by code or by the model."""
+"""A brief: true statements and a piece of advice, worded by code. Code or the model chooses them.
 
+The model's own words go only in the note, which is shown apart and marked as the AI's.
+"""
+
+import re
 from collections.abc import Sequence
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal, NamedTuple, Self, get_args
 
 from pydantic import BaseModel, Field, WithJsonSchema
 
 import eitherway as ew
 from eitherway.apps.coach._training.values import Line, Value
-from eitherway.apps.coach._weeks.claims import claims_in, is_harmless
-from eitherway.apps.coach._weeks.statements import Statement
+from eitherway.apps.coach._weeks.advice import Advice, applicable
+from eitherway.apps.coach._weeks.facts import Facts
+from eitherway.apps.coach._weeks.statements import Statement, statements
+from eitherway.apps.coach._weeks.units import Units
 
-Letter = Literal["A", "B", "C", "D", "E", "F", "G", "H"]
+FactLetter = Literal["A", "B", "C", "D", "E", "F", "G", "H"]
+FocusLetter = Literal["P", "Q", "R", "S", "T"]
 
-_LETTERS: tuple[Letter, ...] = get_args(Letter)
 _MAX_STATEMENTS = 3
-_MAX_FREE_TEXT = 200
-
-_FreeText = Annotated[
-    Line, Field(max_length=_MAX_FREE_TEXT), WithJsonSchema({"type": "string", "maxLength": 80})
-]
+_MAX_NOTE_ASKED, _MAX_NOTE_KEPT = 160, 400
+_SETTING = ("in_progress", "gap")  # A comparison would mislead without these.
+_NUMBER_WORD = re.compile(
+    r"\b(two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(thir|four|fif|six|seven|eigh"
+    r"|nine)teen|(twen|thir|for|fif|six|seven|eigh|nine)ty|hundreds?|thousands?|percent)\b",
+    re.IGNORECASE,
+)
 
 
 class Choice(BaseModel):
-    facts: list[Letter] = Field(min_length=1, max_length=_MAX_STATEMENTS)
-    greeting: _FreeText
-    advice: _FreeText
+    facts: list[FactLetter] = Field(min_length=1, max_length=_MAX_STATEMENTS)
+    focus: FocusLetter
+    note: Annotated[Line, WithJsonSchema({"type": "string", "maxLength": _MAX_NOTE_ASKED})]
+
+
+class Offer(NamedTuple):
+    """All that a week's brief may say."""
+
+    statements: list[Statement]
+    advice: list[Advice]
+
+    @classmethod
+    def of(cls, facts: Facts, units: Units) -> Self:
+        return cls(statements(facts, units), applicable(facts))
+
+    @property
+    def fact_letters(self) -> dict[str, Statement]:
+        optional = [one for one in self.statements if one.key not in _SETTING]
+        return dict(zip(get_args(FactLetter), optional, strict=False))
+
+    @property
+    def focus_letters(self) -> dict[str, Advice]:
+        return dict(zip(get_args(FocusLetter), self.advice, strict=False))
 
 
 class Brief(Value):
     text: str
-    opening: str = ""
     statements: tuple[str, ...]
-    """The `Statement.key` of each chosen statement."""
-    closing: str = ""
+    """The key of each chosen statement, as `focus` is that of the advice."""
+    focus: str | None = None
+    note: str | None = None
 
-    def reworded(self, statements: Sequence[Statement]) -> "Brief":
+    def reworded(self, offer: Offer) -> "Brief":
         """Rebuild the brief from the same statements, worded in other units."""
-        return _assemble(self.statements, statements, self.opening, self.closing)
+        return _assemble(self.statements, offer, self.focus, self.note)
 
 
-def by_code(statements: Sequence[Statement]) -> Brief:
-    totals, *notable = (statement.key for statement in statements)
+def by_code(offer: Offer, *, with_focus: bool = False) -> Brief:
+    totals, *notable = (one.key for one in offer.statements if one.key != "in_progress")
+    keys = [*notable[: _MAX_STATEMENTS - 1], totals]
     if notable[:1] in (["gap"], ["first"]):  # These set the scene for the totals.
-        return _assemble([notable[0], totals, *notable[1 : _MAX_STATEMENTS - 1]], statements)
-    return _assemble([*notable[: _MAX_STATEMENTS - 1], totals], statements)
+        keys = [notable[0], totals, *notable[1 : _MAX_STATEMENTS - 1]]
+    return _assemble(keys, offer, offer.advice[0].key if with_focus else None)
 
 
-def prompt_for(statements: Sequence[Statement]) -> str:
-    facts = "\n".join(f"{key}. {s.text}" for key, s in zip(_LETTERS, statements, strict=False))
+def prompt_for(offer: Offer) -> str:
+    setting = " ".join(one.text for one in offer.statements if one.key in _SETTING)
+    facts = "\n".join(f"{letter}. {one.text}" for letter, one in offer.fact_letters.items())
+    advice = "\n".join(f"{letter}. {one.text}" for letter, one in offer.focus_letters.items())
     return (
-        f"Facts about an athlete's week of training:\n{facts}\n\n"
-        "You are their coach. Choose the letters of the two or three facts that matter most, in "
-        "reading order. They are printed for you, between your greeting and your advice. Those are "
-        "each one short sentence, with no number, comparison, change, exercise or measure in it.\n"
-        'For example: {"facts": ["B", "A"], "greeting": "Good work this week.", '
-        '"advice": "Sleep well and eat well."}'
+        f"You coach an athlete. {setting}\n\nFacts about their week:\n{facts}\n\n"
+        f"Possible advice:\n{advice}\n\n"
+        "In `facts`, give the letters of the two or three facts that matter most, in reading "
+        "order. In `focus`, give the letter of the best advice. In `note`, write one short, warm "
+        "sentence of your own to the athlete, with no numbers in it."
     )
 
 
-def by_model(choice: Choice, statements: Sequence[Statement]) -> Brief:
+def by_model(choice: Choice, offer: Offer) -> Brief:
     """Build a brief from the model's choice, or raise `Reject` to have it try again."""
-    offered = dict(zip(_LETTERS, statements, strict=False))
-    if unknown := [letter for letter in choice.facts if letter not in offered]:
-        raise ew.Reject(f"There is no fact {unknown[0]}. Choose from {', '.join(offered)}.")
-    if claims := claims_in(f"{choice.greeting} {choice.advice}"):
-        raise ew.Reject(
-            "Only the facts may hold a figure, a change or what was measured. Write the greeting "
-            f"and the advice as plain encouragement, without: {', '.join(claims[:12])}."
-        )
-    keys = list(dict.fromkeys(offered[letter].key for letter in choice.facts))
-    # A comparison across a break would mislead without the break, and one fact is too few.
-    gap = [s.key for s in statements if s.key == "gap" and s.key not in keys]
-    padding = [s.key for s in statements if s.key not in gap + keys][: max(0, 2 - len(gap + keys))]
-    free_text = (words if is_harmless(words) else "" for words in (choice.greeting, choice.advice))
-    return _assemble([*gap, *padding, *keys], statements, *free_text)
+    facts, advice = offer.fact_letters, offer.focus_letters
+    if unknown := [letter for letter in choice.facts if letter not in facts]:
+        raise ew.Reject(f"There is no fact {unknown[0]}. Choose from {', '.join(facts)}.")
+    if choice.focus not in advice:
+        raise ew.Reject(f"There is no advice {choice.focus}. Choose from {', '.join(advice)}.")
+    keys = list(dict.fromkeys(facts[letter].key for letter in choice.facts))
+    padding = [one.key for one in facts.values() if one.key not in keys][: max(0, 2 - len(keys))]
+    return _assemble([*padding, *keys], offer, advice[choice.focus].key, _shown(choice.note))
+
+
+def _shown(note: str) -> str | None:
+    """A note with a figure is left out, and costs the lifter nothing else."""
+    has_figure = any(map(str.isnumeric, note)) or _NUMBER_WORD.search(note)
+    return None if has_figure or len(note) > _MAX_NOTE_KEPT else note or None
 
 
 def _assemble(
-    keys: Sequence[str], statements: Sequence[Statement], opening: str = "", closing: str = ""
+    keys: Sequence[str], offer: Offer, focus: str | None, note: str | None = None
 ) -> Brief:
-    texts = {statement.key: statement.text for statement in statements}
-    kept = tuple(key for key in keys if key in texts) or (statements[0].key,)
-    sentences = [_sentence(opening), *map(texts.__getitem__, kept), _sentence(closing)]
-    text = " ".join(dict.fromkeys(filter(None, sentences)))
-    return Brief(text=text, opening=opening, statements=kept, closing=closing)
-
-
-def _sentence(words: str) -> str:
-    """Capitalise and end with a full stop, so that the words cannot negate the next statement."""
-    words = words.strip(" ,:;-'\u2013\u2014").lstrip(".!? ")
-    return words and words[0].upper() + words[1:] + ("" if words[-1] in ".!?" else ".")
+    texts = {statement.key: statement.text for statement in offer.statements}
+    kept = tuple(key for key in dict.fromkeys([*_SETTING, *keys]) if key in texts)
+    sentences = [texts[key] for key in kept] + [
+        one.text for one in offer.advice if one.key == focus
+    ]
+    text = " ".join(sentences or [offer.statements[0].text])
+    return Brief(text=text, statements=kept, focus=focus, note=note)

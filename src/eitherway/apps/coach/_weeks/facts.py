@@ -1,16 +1,16 @@
 """What happened in each ISO week, in kg, metres and seconds."""
 
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, timedelta
 from itertools import groupby
 
 from pydantic import Field
 
 from eitherway.apps.coach._training.exercises import is_assisted
 from eitherway.apps.coach._training.history import LoggedSet, monday_of, working_sets
-from eitherway.apps.coach._training.maxes import daily_bests
-from eitherway.apps.coach._training.programme import Estimate
+from eitherway.apps.coach._training.programme import Programme
 from eitherway.apps.coach._training.terms import LIFTS, Lift
+from eitherway.apps.coach._training.tracking import Tracker
 from eitherway.apps.coach._training.values import Value
 from eitherway.apps.coach._weeks.records import Record, records_by_week
 from eitherway.apps.coach._weeks.sports import Sport, is_too_fast, sport_of
@@ -47,20 +47,31 @@ class Facts(Totals):
     streak: int = 0  # Weeks in a row with training, this one included.
     compared_with: Totals | None = None  # The latest earlier week with training.
     gap_weeks: int = 0  # Weeks without training since `compared_with`.
+    days_so_far: int | None = None
+    """Only for a week in progress. `compared_with` then covers as many days."""
 
 
-def facts_by_week(sets: Sequence[LoggedSet], table: Estimate) -> dict[date, Facts]:
+def facts_by_week(
+    sets: Sequence[LoggedSet], programme: Programme, today: date
+) -> dict[date, Facts]:
     """Compute the facts of each week with training, by its Monday. `sets` are oldest first."""
-    maxes: dict[date, dict[Lift, float]] = {}
-    for lift in LIFTS:
-        for day, best in daily_bests(working_sets(sets, lift), table).items():
-            week = maxes.setdefault(monday_of(day), {})
-            week[lift] = max(week.get(lift, 0), round(best.kg, 3))
-    records, typo_weeks = records_by_week(sets, table)
+    maxes = {lift: Tracker(working_sets(sets, lift), programme).by_day for lift in LIFTS}
+    records, typo_weeks = records_by_week(sets, programme.estimate)
+
+    def totals_of(monday: date, week: list[LoggedSet], days: int = 7) -> Totals:
+        dates = [monday + timedelta(days=day) for day in range(days)]
+        bests = {lift: max(by_day.get(day, 0) for day in dates) for lift, by_day in maxes.items()}
+        week = [done for done in week if done.at.weekday() < days]
+        lifted = {lift: round(kg, 3) for lift, kg in bests.items() if kg}
+        return _totals(monday, week, lifted, monday in typo_weeks)
+
     weeks: dict[date, Facts] = {}
-    before, streak, top_tonnage = None, 0, 0.0
-    for monday, week_sets in groupby(sets, key=lambda done: monday_of(done.at.date())):
-        totals = _totals(monday, list(week_sets), maxes.get(monday, {}), monday in typo_weeks)
+    before, sets_before, streak, top_tonnage = None, [], 0, 0.0
+    for monday, group in groupby(sets, key=lambda done: monday_of(done.at.date())):
+        totals, days_so_far = totals_of(monday, week := list(group)), None
+        if monday == monday_of(today):
+            days_so_far = max(today.weekday(), week[-1].at.weekday()) + 1
+            before = before and totals_of(before.monday, sets_before, days_so_far)
         gap = (monday - before.monday).days // 7 - 1 if before else 0
         streak = 1 if gap else streak + 1
         weeks[monday] = Facts(
@@ -70,8 +81,9 @@ def facts_by_week(sets: Sequence[LoggedSet], table: Estimate) -> dict[date, Fact
             streak=streak,
             compared_with=before,
             gap_weeks=gap,
+            days_so_far=days_so_far,
         )
-        before, top_tonnage = totals, max(top_tonnage, totals.tonnage_kg)
+        before, sets_before, top_tonnage = totals, week, max(top_tonnage, totals.tonnage_kg)
     return weeks
 
 
@@ -84,7 +96,7 @@ def _totals(monday: date, sets: list[LoggedSet], maxes: dict[Lift, float], typo:
             by_sport.setdefault(sport, []).append(done)
     return Totals(
         monday=monday,
-        workouts=len({done.at for done in sets}),
+        workouts=len({done.session for done in sets}),
         working_sets=len(working),
         tonnage_kg=round(sum(max(0, done.weight_kg) * done.reps for done in loaded), 2),
         has_a_slip=typo,

@@ -15,10 +15,11 @@ from eitherway.apps.coach._training.terms import LIFTS
 from eitherway.apps.coach._training.values import Value
 from eitherway.apps.coach._weeks.sports import is_too_fast, sport_of
 
-Kind = Literal["weight", "estimated_max", "reps", "distance"]
+Kind = Literal["weight", "estimated_max", "reps", "distance", "assistance"]
 Measure = Callable[[LoggedSet], float]
 
 _REPS_OUTLIER = 5.0  # A set to failure is far above the days around it, and is not a typo.
+_ASSISTANCE_OUTLIER = 3.0
 _MIN_GAIN = 1.002  # The same weight, typed in the other unit, is not a record.
 
 
@@ -46,8 +47,15 @@ def records_by_week(sets: Sequence[LoggedSet], table: Estimate) -> RecordsAndTyp
                     found.typo_weeks.add(monday)
                 if is_plausible and not is_too_fast(done) and 0 < to_beat * _MIN_GAIN < value:
                     name = key if key in LIFTS else sport_of(done) or done.exercise
+                    new, old = (
+                        (1 / value, 1 / to_beat) if kind == "assistance" else (value, to_beat)
+                    )
                     record = Record(
-                        exercise=name, kind=kind, value=value, previous=to_beat, reps=done.reps
+                        exercise=name,
+                        kind=kind,
+                        value=round(new, 3),
+                        previous=round(old, 3),
+                        reps=done.reps,
                     )
                     found.records[monday].append(record)
                 to_beat = max(to_beat, value)
@@ -66,7 +74,7 @@ def _by_exercise(sets: Sequence[LoggedSet]) -> dict[str, list[LoggedSet]]:
                     metres=done.metres + leg.metres, seconds=done.seconds + leg.seconds
                 )
             group.append(done)
-        elif done.reps and not (done.warmup or is_assisted(done.exercise)):
+        elif done.reps and not done.warmup:
             by_exercise[identity(done.exercise)].append(done)
     return by_exercise
 
@@ -76,6 +84,10 @@ def _measures(
 ) -> Iterator[tuple[Kind, Measure, float]]:
     if sport_of(group[0]):
         yield "distance", lambda done: done.metres, math.inf
+        return
+    if is_assisted(group[0].exercise) or all(done.weight_kg < 0 for done in group):
+        # Less help is better, so its inverse is what has to grow.
+        yield "assistance", lambda s: s.weight_kg and 1 / abs(s.weight_kg), _ASSISTANCE_OUTLIER
         return
     yield "weight", lambda done: done.weight_kg, table.outlier
     if key in LIFTS:
@@ -100,4 +112,4 @@ def _weekly_bests(
         value, done = max(
             (pair for day in days for pair in by_day[day]), key=lambda pair: (pair[0], pair[1].reps)
         )
-        yield monday, round(value, 3), done, value <= limits[done.at.date()]
+        yield monday, value, done, value <= limits[done.at.date()]

@@ -47,7 +47,8 @@ class AuthoredBrief(Value):
 
     @property
     def author(self) -> str:
-        return f"Written by {'the AI' if self.source == 'llm' else 'code'}: {WHY[self.reason]}."
+        who = "Chosen by the AI" if self.source == "llm" else "Written by code"
+        return f"{who}: {WHY[self.reason]}."
 
 
 class Snapshot(Value):
@@ -76,6 +77,7 @@ class Snapshot(Value):
             "start": monday.isoformat(),
             "end": (monday + timedelta(days=6)).isoformat(),
             "text": shown.brief.text,
+            "note": shown.brief.note,
             "reason": shown.reason,
             "source": shown.source,
             "detail": shown.detail,

@@ -9,8 +9,10 @@ from eitherway.apps.coach._training.history import LoggedSet
 Sport = Literal["run", "ride"]
 
 _WORDS: dict[Sport, str] = {
-    "run": "run running jog jogging treadmill parkrun laufen laufband joggen course correr corrida",
-    "ride": "ride riding cycle cycling bike biking bicycle spin spinning radfahren vélo cyclisme",
+    "run": "run running jog jogging treadmill parkrun lauf laufen laufband joggen "
+    "course correr corrida",
+    "ride": "ride riding cycle cycling bike biking bicycle spin spinning radfahren radfahrt "
+    "vélo cyclisme",
 }
 _MAX_METRES_PER_SECOND: dict[Sport, float] = {"run": 10.5, "ride": 25.0}
 

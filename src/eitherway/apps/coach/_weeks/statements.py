@@ -12,6 +12,7 @@ from eitherway.apps.coach._weeks.units import Units, duration
 
 # How notable each kind of statement is. A change adds a point for each percent, up to a limit.
 _NOTABILITY = {
+    "in_progress": 300,
     "gap": 200,
     "first": 200,
     "lift_record": 90,
@@ -66,7 +67,8 @@ def _totals(facts: Facts, units: Units) -> str:
         parts.append(counted(facts.working_sets, "working set") + moved)
     parts += [_describe_sport(sport, totals, units) for sport, totals in facts.sports.items()]
     workouts = counted(facts.workouts, "workout")
-    return f"The week has {workouts}{f', with {_join_with_and(parts)}' if parts else ''}."
+    so_far = "So far the week" if facts.days_so_far else "The week"
+    return f"{so_far} has {workouts}{f', with {_join_with_and(parts)}' if parts else ''}."
 
 
 def _describe_sport(sport: Sport, totals: SportTotals, units: Units) -> str:
@@ -79,6 +81,8 @@ def _describe_sport(sport: Sport, totals: SportTotals, units: Units) -> str:
 
 
 def _consistency(facts: Facts) -> Iterator[Statement]:
+    if facts.days_so_far:
+        yield _statement("in_progress", "This week is still in progress.")
     if not facts.compared_with:
         yield _statement("first", "This is the first week in the log.")
     elif facts.gap_weeks:
@@ -103,16 +107,19 @@ def _records(facts: Facts, units: Units) -> Iterator[Statement]:
         "estimated_max": units.estimate,
         "reps": lambda reps: counted(int(reps), "rep"),
         "distance": units.distance,
+        "assistance": lambda kg: f"{units.weight(kg)} of help",
     }
 
     def describe(record: Record) -> str:
         new, old = map(shown[record.kind], (record.value, record.previous))
-        reps = f" for {record.reps}" if record.kind == "weight" else ""
+        reps = f" for {record.reps}" if record.kind in ("weight", "assistance") else ""
         return f"{record.exercise} {new}{reps} (was {old})"
 
     groups: dict[str, list[Record]] = {}
     heavier = {record.exercise for record in facts.records if record.kind == "weight"}
-    for record in sorted(facts.records, key=lambda record: record.previous / record.value):
+    for record in sorted(
+        facts.records, key=lambda r: min(r.previous / r.value, r.value / r.previous)
+    ):
         if len({*map(shown[record.kind], (record.value, record.previous))}) == 1:
             continue  # Too small a gain to show.
         if record.kind == "distance":
@@ -135,7 +142,10 @@ class _Changes:
 
     def __init__(self, facts: Facts, before: Totals, units: Units) -> None:
         self._now, self._before, self._units = facts, before, units
-        self._then = f"in {_week_of(before.monday)}" if facts.gap_weeks else "the week before"
+        week = _week_of(before.monday) if facts.gap_weeks else "the week before"
+        self._then = f"in {week}" if facts.gap_weeks else week
+        if facts.days_so_far:
+            self._then = f"in the same days of {week}"
 
     def statements(self) -> Iterator[Statement]:
         now, before, units = self._now, self._before, self._units

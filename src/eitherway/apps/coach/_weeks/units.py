@@ -2,7 +2,15 @@
 
 from dataclasses import dataclass
 
-from eitherway.apps.coach._training.terms import DISTANCE_WITH, KG_IN, METRES_IN, Unit, figure
+from eitherway.apps.coach._training.history import LoggedSet
+from eitherway.apps.coach._training.terms import (
+    DISTANCE_WITH,
+    KG_IN,
+    METRES_IN,
+    Unit,
+    counted,
+    figure,
+)
 from eitherway.apps.coach._weeks.sports import Sport
 
 
@@ -43,3 +51,17 @@ def duration(seconds: float) -> str:
         return f"{figure(seconds, 0)} s"
     hours, minutes = divmod(round(seconds / 60), 60)
     return f"{hours} h {minutes} min".removeprefix("0 h ").removesuffix(" 0 min")
+
+
+def describe_amount(done: LoggedSet, weight_unit: str, distance_unit: str) -> str:
+    """Such as "100 kg × 5", "12 reps" or "5.2 km in 30 min"."""
+    weight = (
+        f"{figure(done.weight_kg / KG_IN[weight_unit])} {weight_unit}" if done.weight_kg else ""
+    )
+    if done.reps:
+        return f"{weight} × {done.reps}" if weight else counted(done.reps, "rep")
+    distance = (
+        f"{figure(done.metres / METRES_IN[distance_unit])} {distance_unit}" if done.metres else ""
+    )
+    time = duration(done.seconds) if done.seconds else ""
+    return ", ".join(filter(None, [weight, " in ".join(filter(None, [distance, time]))]))
