@@ -81,18 +81,19 @@ def _stronglifts(names: list[str]) -> Layout:
 
 
 def _strava(names: list[str]) -> Layout:
-    """Distance and times stand twice. The first distance is in the account's unit."""
-    first, *in_metres = (at for at, name in enumerate(names) if name == "distance")
+    """Distance and times stand twice. One distance is in the account's unit, and one in metres."""
+    distances = [at for at, name in enumerate(names) if name == "distance"]
     times = [*_starting("moving time", names), *_starting("elapsed time", names)]
 
     def rows_in(cells: Sequence[str]) -> Iterator[Plain]:
         when, kind = cells[names.index("activity date")], cells[names.index("activity type")]
-        metres = next((cells[at] for at in in_metres if cells[at]), "")
+        found = [cells[at] for at in distances if cells[at]]
         time = next((cells[at] for at in times if cells[at].strip("0.,")), "")
-        if metres:
+        if len(found) > 1:  # The one in metres has more whole digits, wherever its column is.
+            metres = max(reversed(found), key=lambda cell: len(re.split(r"[.,]\d\d?$", cell)[0]))
             yield _activity(when, kind, time)._replace(distance=metres, distance_unit="m")
         else:
-            yield _with_distance(_activity(when, kind, time), cells[first])
+            yield _with_distance(_activity(when, kind, time), "".join(found))
 
     return Layout("Strava", rows_in)
 

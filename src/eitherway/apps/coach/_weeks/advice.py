@@ -25,7 +25,9 @@ def _found(facts: Facts) -> Iterator[tuple[str, str]]:
     if facts.gap_weeks:
         yield "ease_in", "keep building back gradually."
     elif before := facts.compared_with:
-        if facts.tonnage_kg > before.tonnage_kg * _JUMP > 0 and not facts.has_a_slip:
+        # Only past every earlier week, since any week after a deload is a jump.
+        is_highest = facts.is_top_tonnage and not facts.has_a_slip
+        if is_highest and facts.tonnage_kg > before.tonnage_kg * _JUMP > 0:
             yield "hold_volume", "keep the volume where it is, and let your body catch up."
         for sport, totals in facts.sports.items():
             if sport in before.sports and totals.metres > before.sports[sport].metres * _JUMP > 0:
