@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from eitherway.apps import modgen
+from tests.support import mariadb
 
 
 @pytest.fixture
@@ -25,3 +26,11 @@ def resolved(source):
 def odd_names():
     """Reserved words, hostile names, composite and missing keys, a cycle and a self-reference."""
     return Path(__file__).with_name("odd_names.sql")
+
+
+@pytest.fixture(scope="session")
+def new_mariadb():
+    if not mariadb.program():
+        pytest.skip("MariaDB's server is not installed")
+    with mariadb.mariadb() as new_database:
+        yield new_database

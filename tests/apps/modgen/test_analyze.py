@@ -10,6 +10,7 @@ import pytest
 
 from eitherway.apps import modgen
 from eitherway.apps.modgen._analyze.sources import analyze
+from eitherway.apps.modgen._execute.convert import to_module
 from eitherway.plugin import Problem
 from tests.support.postgres import programs
 from tests.support.processes import eitherway, shared
@@ -270,15 +271,22 @@ def test_a_missing_sqlite_file_is_not_created(tmp_path):
     assert "typo.db" not in [file.name for file in tmp_path.iterdir()]
 
 
-def test_a_dropped_check_gets_a_note(resolved):
+def test_checks_and_indexes_are_carried_over_or_listed(source):
     dump = """
-    CREATE TABLE part (id int PRIMARY KEY, price numeric CHECK (price > 0));
-    CREATE TABLE job (id int PRIMARY KEY, kind text DEFAULT 'a check (yearly)');
-    CREATE TABLE shop (id int PRIMARY KEY);
-    ALTER TABLE shop ADD CONSTRAINT positive CHECK (id > 0);
+    CREATE TABLE part (id int PRIMARY KEY, price numeric CHECK (price > (0)::numeric), kind text,
+        CONSTRAINT known CHECK ((kind)::text = ANY ((ARRAY['a'::varchar, 'b'::varchar])::text[])),
+        CONSTRAINT shaped CHECK (kind ~ '^a'), CONSTRAINT sly CHECK (pg_sleep(9) IS NULL));
+    CREATE INDEX plain ON part USING btree (kind, price DESC);
+    CREATE UNIQUE INDEX partial ON part (kind) WHERE price > 1;
+    CREATE INDEX folded ON part (lower(kind));
     """
-    notes = [f"The check constraint of {table} is left out." for table in ("part", "shop")]
-    assert resolved(dump, "shop.sql")["notes"] == notes
+    module, notes = to_module(analyze(str(source(dump))))
+    [part] = module.entities
+    assert [check.condition for check in part.checks] == ['"price" > 0', "\"kind\" IN ('a', 'b')"]
+    assert ([index.fields for index in part.indexes], part.unique) == ([("kind", "price")], ())
+    assert [note.split(" of part")[0].split()[-1] for note in notes] == [
+        *("shaped", "sly", "partial", "folded")
+    ]
 
 
 def test_a_latin_1_dump_keeps_its_accents_and_says_how_it_was_read(tmp_path):

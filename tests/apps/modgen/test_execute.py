@@ -50,6 +50,33 @@ with TestClient(app) as client:
     assert done.stdout.split() == ["{a,b}", "2", "1.50", "1", "422", "422"], done.stderr
 
 
+def test_the_project_s_checks_filters_and_migrations(tmp_path, source):
+    dump = """
+    CREATE TABLE part (id serial PRIMARY KEY, "Price" numeric(6,2) NOT NULL CHECK ("Price" > 10),
+        kind text NOT NULL CHECK (kind IN ('nut', 'bolt') AND length(kind) BETWEEN 4 AND 9),
+        made timestamp, sold timestamp, "limit" int, CHECK (sold IS NULL OR NOT sold <= made));
+    CREATE INDEX by_kind ON part (kind);
+    """
+    modgen.build(source(dump), folder := tmp_path / "out", mode="code")
+    code = """
+from fastapi.testclient import TestClient
+from app.main import app
+with TestClient(app) as client:
+    rows = [{"price": 10}, {"made": "20260131"}, {"limit": 1}, {"price": 30}, {"price": 20}]
+    print(*(client.post("/part", json={"price": 11, "kind": "bolt"} | r).status_code for r in rows))
+    for query in "sort=-price", "price__gte=20&sort=price", "limit__eq=1", "limit__null=true&id=3":
+        print(*(row["id"] for row in client.get(f"/part?{query}").json()["items"]))
+    """
+    done = run([sys.executable, "-c", code], folder)
+    assert done.stdout.splitlines() == ["409 422 201 201 201", "2 3 1", "3 2", "1", "3"], (
+        done.stderr
+    )
+    for tool, says in (["alembic", "check"], "No new upgrade"), (["pytest", "-q"], "2 passed"):
+        done = run([sys.executable, "-m", *tool], folder, timeout=120, PYTEST_ADDOPTS="")
+        assert says in done.stdout, done.stdout + done.stderr
+    assert "It has no sign-in" in (folder / "README.md").read_text()
+
+
 def test_the_four_forms_and_the_same_bytes_each_time(tmp_path, odd_names):
     built = {}
     for mode in ("platform_elements", "code", "visual", "both"):

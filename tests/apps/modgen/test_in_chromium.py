@@ -1,6 +1,7 @@
 """A served module, and the Module page."""
 
 import contextlib
+import gzip
 import sqlite3
 import subprocess
 import zipfile
@@ -8,28 +9,12 @@ import zipfile
 import pytest
 
 from eitherway.apps import modgen
+from tests.apps.modgen.browsing import edit, pick, save
 from tests.support.decisions import summaries
 from tests.support.postgres import programs
 from tests.support.processes import eventually
 
 expect = pytest.importorskip("playwright.sync_api").expect
-
-
-def save(page, **typed):
-    for name, text in typed.items():
-        page.locator(f"form [name={name}]").fill(text)
-    with page.expect_navigation():
-        page.get_by_role("button", name="Save", exact=True).click()
-
-
-def pick(page, name, title):
-    page.locator(f"select[name={name}] + .select2 .select2-selection").click()
-    page.locator(".select2-results__option", has_text=title).click()
-
-
-def edit(page, row):
-    with page.expect_navigation():
-        page.get_by_role("row", name=row).locator("a[href*='/edit']").click()
 
 
 @pytest.mark.parametrize("database", ["its own", "an existing PostgreSQL"])
@@ -47,10 +32,9 @@ def test_a_served_module(request, page, serve, tmp_path, odd_names, markup, data
     save(page, groe="2.5")
     page.goto(f"{url}/class_/create")
     pick(page, "parent", "onerror")
-    pick(page, "friend__b", "onerror")
     save(page, from_="Second", metadata_='{"a": 1}')
     edit(page, "Second")
-    expect(page.locator("select[name=friend__b] option:checked")).to_have_count(1)
+    expect(page.locator("select[name=parent] + .select2")).to_contain_text(markup)
     save(page, from_="Renamed")
     expect(page.get_by_role("row", name="Renamed")).to_contain_text(markup)
 
@@ -113,10 +97,33 @@ def test_the_module_page(page, serve, odd_names, markup):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     eventually(summaries)
     assert [toggle(mode) for mode in ("visual", "code", "auto", "code")] == [0, 1, 0, 1]
+    expect(page.get_by_role("status")).to_contain_text("Recorded: you chose code")
+    expect(page.locator(".entities rect")).to_have_count(10)
+    expect(page.locator(".entities path")).to_have_count(8)
+    other_tab = page.context.new_page()
+    other_tab.goto(page.url)
+    with other_tab.expect_navigation():
+        other_tab.get_by_role("button", name="visual").click()
     with page.expect_download() as download:
         page.get_by_role("link", name="Download").click()
     with zipfile.ZipFile(download.value.path()) as archive:
         assert "odd_names-code/app/main.py" in archive.namelist()
+    page.goto(page.url.rpartition("/")[0] + "/forgotten/download?mode=code")
+    expect(page.get_by_role("alert")).to_contain_text("That schema has expired")
+
+
+@pytest.mark.parametrize("kind", ["sql.gz", "zip"])
+def test_a_compressed_upload(serve, page, tmp_path, kind):
+    file, text = tmp_path / f"beds.{kind}", b"CREATE TABLE bed (id int PRIMARY KEY);"
+    file.write_bytes(gzip.compress(text))
+    if kind == "zip":
+        with zipfile.ZipFile(file, "w") as archive:
+            archive.writestr("db/1_beds.up.sql", text)
+            archive.writestr("db/1_beds.down.sql", "DROP TABLE bed;")
+    page.goto(f"{serve()}/apps/modgen/")
+    page.get_by_label("Or a file").set_input_files(file)
+    page.get_by_role("button", name="Analyse").click()
+    expect(page.get_by_role("rowheader")).to_have_text("bed")
 
 
 def test_an_upload_that_is_not_unicode_gets_a_warning_and_a_choice(serve, page, tmp_path):

@@ -41,6 +41,7 @@ def test_a_clear_case_calls_no_model(server, resolved, text, describe, mode, rul
         rule,
         [],
     )
+    assert records()[0]["score"] is None
     assert (records()[0]["rule"], found["why"].startswith("It has ")) == (rule, True)
 
 

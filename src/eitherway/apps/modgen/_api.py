@@ -7,7 +7,7 @@ from typing import Any
 
 from eitherway.apps.modgen import _resolving
 from eitherway.apps.modgen._analyze.schema import Schema
-from eitherway.apps.modgen._analyze.sources import analyze
+from eitherway.apps.modgen._analyze.sources import Reading, analyze
 from eitherway.apps.modgen._execute import outputs
 from eitherway.apps.modgen._execute.convert import to_module
 from eitherway.apps.modgen._resolving import Mode, Resolution
@@ -19,16 +19,19 @@ def resolve(
     mode: Mode = "auto",
     describe: str = "",
     encoding: str | None = None,
+    dialect: str | None = None,
 ) -> dict[str, Any]:
     """Analyse a data model, and say which form its module takes and why.
 
     Args:
-        source: A SQL dump, a SQLite file, a YAML spec, or a database's URL, which is only read.
+        source: A SQL dump, a folder or zip of migrations, a SQLite file, DBML, a YAML spec, or a
+            database's URL, which is only read.
         mode: Any but `auto` is obeyed. `both` is `visual` and `code`.
         describe: What the module must do.
         encoding: Such as `cp1251`. By default UTF-8, UTF-16 or, with a warning, Windows-1252.
+        dialect: `postgres`, `mysql`, `sqlite` or `sqlserver`. By default it is detected.
     """
-    return report(*_resolved(source, mode, describe, encoding))
+    return report(*_resolved(source, mode, describe, Reading(encoding, dialect)))
 
 
 def build(
@@ -39,6 +42,7 @@ def build(
     describe: str = "",
     force: bool = False,
     encoding: str | None = None,
+    dialect: str | None = None,
 ) -> dict[str, Any]:
     """Write the module. Returns what `resolve` returns, and its `files`.
 
@@ -46,7 +50,7 @@ def build(
         force: Write into a folder that is not empty, over any file of the same name.
     """
     outputs.check_free(Path(folder), force=force)
-    schema, resolution = _resolved(source, mode, describe, encoding)
+    schema, resolution = _resolved(source, mode, describe, Reading(encoding, dialect))
     files = outputs.execute(schema, resolution.form)
     outputs.write(files, Path(folder))
     return report(schema, resolution) | {"files": list(files)}
@@ -78,8 +82,8 @@ def report(schema: Schema, resolution: Resolution) -> dict[str, Any]:
 
 
 def _resolved(
-    source: str | os.PathLike[str], mode: str, describe: str, encoding: str | None
+    source: str | os.PathLike[str], mode: str, describe: str, reading: Reading
 ) -> tuple[Schema, Resolution]:
     asked = _resolving.check_request(mode, describe)
-    schema = analyze(os.fspath(source), encoding)
+    schema = analyze(os.fspath(source), reading)
     return schema, _resolving.resolve(schema, asked, describe)

@@ -1,5 +1,6 @@
 """Maps each kind of field to a SQLAlchemy type, for generated code and for `serve`."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from eitherway.apps.modgen._module import Field
@@ -39,3 +40,8 @@ def type_call(field: Field) -> TypeCall:
         case "json":
             return TypeCall("JSON", (), (("none_as_null", True),))
     return TypeCall(_SIMPLE_TYPES[kind.kind])
+
+
+def prefix_lengths(indexed: Iterable[Field]) -> dict[str, int]:
+    """MySQL indexes a long column only by its start."""
+    return {f.column: 191 for f in indexed if type_call(f).name in ("Text", "LargeBinary")}

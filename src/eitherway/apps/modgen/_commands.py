@@ -9,15 +9,24 @@ from typing import Annotated, Any
 import typer
 
 from eitherway.apps.modgen import _api
+from eitherway.apps.modgen._analyze.schema import place
 from eitherway.apps.modgen._resolving import Mode
 from eitherway.plugin import Problem, say, say_json
 
 commands = typer.Typer(no_args_is_help=True, help="From a database schema to a working module.")
 
-Source = Annotated[str, typer.Argument(help="A SQL dump, a YAML spec or a database's URL.")]
+Source = Annotated[
+    str,
+    typer.Argument(
+        help="A SQL dump, a folder of migrations, DBML, a YAML spec or a database's URL."
+    ),
+]
 ModeOption = Annotated[Mode, typer.Option(help="both is visual and code. Only auto chooses.")]
 Describe = Annotated[str, typer.Option(help="What the module must do.")]
 Encoding = Annotated[str | None, typer.Option(help="The file's, such as cp1251.")]
+Dialect = Annotated[
+    str | None, typer.Option(help="postgres, mysql, sqlite or sqlserver. By default, detected.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone on stdout.")]
 
 _MAX_LISTED = 20
@@ -30,10 +39,11 @@ def resolve(
     mode: ModeOption = "auto",
     describe: Describe = "",
     encoding: Encoding = None,
+    dialect: Dialect = None,
     as_json: AsJson = False,
 ) -> None:
     """Analyse a data model, and say which form its module takes."""
-    found = _api.resolve(source, mode=mode, describe=describe, encoding=encoding)
+    found = _api.resolve(source, mode=mode, describe=describe, encoding=encoding, dialect=dialect)
     (say_json if as_json else _describe)(found)
 
 
@@ -45,10 +55,19 @@ def build(
     describe: Describe = "",
     force: Annotated[bool, typer.Option("--force", help="Even if the folder has files.")] = False,
     encoding: Encoding = None,
+    dialect: Dialect = None,
     as_json: AsJson = False,
 ) -> None:
     """Write the module."""
-    built = _api.build(source, folder, mode=mode, describe=describe, force=force, encoding=encoding)
+    built = _api.build(
+        source,
+        folder,
+        mode=mode,
+        describe=describe,
+        force=force,
+        encoding=encoding,
+        dialect=dialect,
+    )
     if as_json:
         say_json(built)
         return
@@ -96,7 +115,7 @@ def _describe(found: dict[str, Any]) -> None:
     say(f"{counts} ({others})." if others else f"{counts}.")
 
     def where(one: dict[str, Any]) -> str:
-        return f"line {one['line']}: " if one["line"] else ""
+        return f"{place(one['file'], one['line'])}: " if one["line"] else ""
 
     for title, lines in {
         "Relations guessed by name": [

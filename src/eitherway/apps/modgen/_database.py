@@ -1,7 +1,10 @@
 """Connects to a user's database, and keeps its password out of error messages."""
 
 import contextlib
+import inspect
+import ssl
 from collections.abc import Iterator
+from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
@@ -16,6 +19,7 @@ _DRIVERS = {
     "mariadb": "mysql+pymysql",
 }
 _CONNECT_TIMEOUT = 10
+_SSL_MODES = ("DISABLED", "PREFERRED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY")
 
 
 def parse_url(url: str) -> URL:
@@ -32,9 +36,42 @@ def parse_url(url: str) -> URL:
 
 
 def make_engine(address: URL) -> Engine:
-    is_file = address.get_backend_name() == "sqlite"
-    options = {} if is_file else {"connect_timeout": _CONNECT_TIMEOUT}
+    options: dict[str, Any] = {}
+    if address.get_backend_name() == "mysql":
+        address, options = _for_pymysql(address)
+    if address.get_backend_name() != "sqlite":
+        options["connect_timeout"] = _CONNECT_TIMEOUT
     return create_engine(address, connect_args=options, pool_pre_ping=True)
+
+
+def _for_pymysql(address: URL) -> tuple[URL, dict[str, Any]]:
+    """Hosts write a URL's options as the `mysql` client takes them, which PyMySQL does not."""
+    import pymysql
+
+    query = {
+        name.replace("-", "_"): values[-1] for name, values in address.normalized_query.items()
+    }
+    mode = query.pop("ssl_mode", None) or query.pop("sslmode", None) or query.pop("sslMode", None)
+    known = {*inspect.signature(pymysql.connect).parameters, "ssl_check_hostname"}
+    known |= {"ssl_capath", "ssl_cipher"}
+    if unknown := [name for name in query if name not in known - {"ssl"}]:
+        raise Problem(
+            f"A MySQL URL has no option {unknown[0]!r}. For TLS, write ssl-mode=REQUIRED."
+        )
+    if mode and (mode := mode.upper()) not in _SSL_MODES:
+        raise Problem(f"There is no ssl-mode {mode!r}. Use one of: {', '.join(_SSL_MODES)}.")
+    if mode in (None, "PREFERRED", "DISABLED"):
+        return address.set(query=query), {"ssl_disabled": True} if mode == "DISABLED" else {}
+    try:
+        context = ssl.create_default_context(cafile=query.pop("ssl_ca", None))
+        if certificate := query.pop("ssl_cert", None):
+            context.load_cert_chain(certificate, query.pop("ssl_key", None))
+    except OSError as error:
+        raise Problem(f"A certificate that the URL names cannot be read: {error}.") from None
+    context.check_hostname = mode == "VERIFY_IDENTITY"
+    context.verify_mode = ssl.CERT_NONE if mode == "REQUIRED" else ssl.CERT_REQUIRED
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # MySQL's own certificates would fail it.
+    return address.set(query=query), {"ssl": context}
 
 
 @contextlib.contextmanager

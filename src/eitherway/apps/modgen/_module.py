@@ -4,10 +4,13 @@ A `name` is a generated, safe identifier. A `table`, `column`, `label` or `descr
 source's own text, and only ever goes into a string.
 """
 
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 from pydantic import Field as Constraint
+
+from eitherway.apps.modgen import _conditions
 
 Kind = Literal[
     "integer", "decimal", "float", "boolean", "string", "text", "choice", "date", "time",
@@ -18,6 +21,14 @@ Filled = Literal["serial", "next", "now", "uuid", "computed"]
 Default = str | bool | int | float | None
 
 Name = Annotated[str, Constraint(pattern=r"^[a-z][a-z0-9_]*$", max_length=80)]
+
+FORMATS = (1, 2)
+"""Format 2 may have checks and indexes. A module with neither is written as format 1."""
+
+_SECRET = re.compile(
+    r"(?:^|_)(?:pass(?:word|wd|phrase|code)?|pwd|secret|token|salt|(?:api|private|access)_?key)"
+    r"(?:_(?:hash|digest|salt|key|encrypted))?_?$"
+)
 
 
 class _StrictModel(BaseModel):
@@ -52,6 +63,11 @@ class Field(_StrictModel):
         return not (self.nullable or self.filled or self.default is not None)
 
     @property
+    def is_secret(self) -> bool:
+        """No schema marks a credential, so this goes by its name."""
+        return self.type.kind in ("string", "text", "binary") and bool(_SECRET.search(self.name))
+
+    @property
     def is_editable(self) -> bool:
         return self.filled not in ("serial", "computed") and not self.touched
 
@@ -63,6 +79,27 @@ class Relation(_StrictModel):
     target: Name
     target_fields: tuple[Name, ...]
     on_delete: Literal["CASCADE", "SET NULL"] | None = None
+
+
+class Check(_StrictModel):
+    name: Name
+    condition: str
+    """Portable SQL over the fields' names."""
+
+    @model_validator(mode="after")
+    def _check_condition(self) -> Self:
+        if not _conditions.parse(self.condition):
+            raise ValueError(f"the condition of {self.name} is not one that can be served")
+        return self
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return _conditions.fields_in(self.condition)
+
+
+class Index(_StrictModel):
+    name: Name
+    fields: tuple[Name, ...] = Constraint(min_length=1)
 
 
 class Entity(_StrictModel):
@@ -79,6 +116,8 @@ class Entity(_StrictModel):
     unique: tuple[tuple[Name, ...], ...] = ()
     fields: tuple[Field, ...]
     relations: tuple[Relation, ...] = ()
+    checks: tuple[Check, ...] = ()
+    indexes: tuple[Index, ...] = ()
 
     def field(self, name: str) -> Field:
         return next(field for field in self.fields if field.name == name)
@@ -104,7 +143,7 @@ class Entity(_StrictModel):
 
 
 class Module(_StrictModel):
-    format: Literal[1]
+    format: Literal[1, 2]
     name: Name
     label: str
     description: str = ""
@@ -118,6 +157,8 @@ class Module(_StrictModel):
         fields = {entity.name: {field.name for field in entity.fields} for entity in self.entities}
         for entity in self.entities:
             wanted = [(entity.name, names) for names in (entity.key, *entity.unique)]
+            wanted += [(entity.name, one.fields) for one in entity.checks]
+            wanted += [(entity.name, one.fields) for one in entity.indexes]
             for relation in entity.relations:
                 wanted.append((entity.name, relation.fields))
                 wanted.append((relation.target, relation.target_fields))

@@ -40,6 +40,10 @@ def entity_name(name: str, used: set[str]) -> str:
     return _unique(_identifier(name, "entity"), used, _RESERVED_ENTITIES)
 
 
+def constraint_name(name: str, used: set[str]) -> str:
+    return _unique(_identifier(name, "rule"), used, ())
+
+
 def class_name(name: str) -> str:
     """Converts to CamelCase, keeping names distinct: `a_1` is `A_1`, and `a1` is `A1`."""
     return re.sub(r"(?:^|_)([a-z])", lambda match: match[1].upper(), name)

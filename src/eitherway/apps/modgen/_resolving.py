@@ -64,16 +64,15 @@ def hints_in(description: str) -> list[str]:
 def choose_form(
     entities: list[str], complex_features: list[str], unreadable: list[str], description: str
 ) -> ew.Ruling[Chosen]:
-    count = len(entities)
     if complex_features:
-        return ew.sure("code", rule="complex-features", score=count)
-    if count > MAX_SIMPLE_ENTITIES:
-        return ew.sure("code", rule="many-entities", score=count)
+        return ew.sure("code", rule="complex-features")
+    if len(entities) > MAX_SIMPLE_ENTITIES:
+        return ew.sure("code", rule="many-entities")
     if unreadable:
-        return ew.unsure("code", rule="unreadable-statements", score=count)
+        return ew.unsure("code", rule="unreadable-statements")
     if hints_in(description):
-        return ew.unsure("code", rule="hinted-behaviour", score=count)
-    return ew.sure("platform_elements", rule="small-and-plain", score=count)
+        return ew.unsure("code", rule="hinted-behaviour")
+    return ew.sure("platform_elements", rule="small-and-plain")
 
 
 def resolve(schema: Schema, mode: Mode, describe: str) -> Resolution:

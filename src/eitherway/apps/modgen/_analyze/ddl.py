@@ -3,8 +3,9 @@
 import copy
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 
-from eitherway.apps.modgen._analyze.alter_table import alter
+from eitherway.apps.modgen._analyze import alter_table, constraints, named_types
 from eitherway.apps.modgen._analyze.definitions import add_definition
 from eitherway.apps.modgen._analyze.routines import ROUTINE, Routine, add_features
 from eitherway.apps.modgen._analyze.schema import Dialect, Schema, Table, Unreadable
@@ -14,6 +15,7 @@ from eitherway.apps.modgen._analyze.syntax import (
     NAME,
     bracketed,
     full_name,
+    identifier,
     last_part,
     names_in,
     pattern,
@@ -21,19 +23,40 @@ from eitherway.apps.modgen._analyze.syntax import (
     split_list,
     unquoted,
 )
-from eitherway.apps.modgen._analyze.types import choice, type_of
+from eitherway.apps.modgen._analyze.types import SQL_SERVER_TYPES
 
 _TABLE = pattern(
     r"CREATE (?:OR REPLACE )?(?:(?:GLOBAL|LOCAL) )?(?:(TEMP|TEMPORARY) |(?:UNLOGGED|FOREIGN) )?"
-    rf"TABLE\b\s*(?:IF NOT EXISTS\b\s*)?({NAME})\s*(.*)"
+    rf"TABLE\b\s*(IF NOT EXISTS\b\s*)?({NAME})\s*(.*)"
 )
-_ALTER = pattern(rf"ALTER (?:FOREIGN )?TABLE\b\s*(?:IF EXISTS )?(?:ONLY )?({NAME})\s*(.*)")
-_DROP = pattern(r"DROP (?:TABLE|VIEW) (?:IF EXISTS )?(.*?)(?: CASCADE| RESTRICT)?")
-_UNIQUE = pattern(rf"CREATE UNIQUE INDEX\b.*?\bON\b\s*(?:ONLY )?({NAME})\s*(?:USING \w+\s*)?(\(.*)")
+_ALTER = pattern(
+    rf"ALTER (?:FOREIGN )?TABLE\b\s*(IF EXISTS )?(?:ONLY )?({NAME})\s*(?:WITH (?:NO)?CHECK )?(.*)"
+)
+_VERB = pattern(r"(ADD|DROP (?:COLUMN|CONSTRAINT))\b")
+_RENAME = pattern("RENAME TABLES? (.*)")
+_OLD_TO_NEW = pattern(rf"({NAME}) TO ({NAME})")
+_SP_RENAME = pattern(
+    r"EXEC(?:UTE)? (?:\w+\.)?sp_rename (?:@\w+\s*=\s*)?N?('.*?')\s*,\s*"
+    r"(?:@\w+\s*=\s*)?N?('.*?')(.*)"
+)
+_DROP = pattern(
+    r"DROP (TABLE|(?:MATERIALIZED )?VIEW|INDEX|TRIGGER|FUNCTION|PROC(?:EDURE)?|EVENT|RULE|POLICY) "
+    rf"(?:CONCURRENTLY )?(?:IF EXISTS )?(.*?)(?: ON ({NAME}))?(?: (CASCADE)| RESTRICT)?"
+)
+_INDEX = pattern(
+    r"CREATE (UNIQUE )?(?:(?:NON)?CLUSTERED )?(FULLTEXT |SPATIAL |COLUMNSTORE |(?:PRIMARY )?XML )?"
+    rf"INDEX\b\s*(?:CONCURRENTLY )?(?:IF NOT EXISTS )?({NAME})??\s*(?:USING \w+ )?\bON\b\s*"
+    rf"(?:ONLY )?({NAME})\s*(?:USING (\w+)\s*)?(\(.*)"
+)
+_RENAME_INDEX = pattern(rf"ALTER INDEX (?:IF EXISTS )?({NAME}) RENAME TO ({NAME})")
 _ENUM = pattern(rf"CREATE TYPE ({NAME}) AS ENUM\s*\((.*)\)")
+_ALTER_ENUM = pattern(rf"ALTER TYPE ({NAME}) (.*)")
 _DOMAIN = pattern(
-    rf"CREATE DOMAIN ({NAME}) (?:AS )?(.*?)(?: (?:NOT|DEFAULT|CHECK|CONSTRAINT|COLLATE)\b.*)?"
+    rf"CREATE (?:DOMAIN|TYPE(?= {NAME} FROM)) ({NAME}) (?:AS |FROM )?(.*?)"
+    r"( (?:NOT|NULL|DEFAULT|CHECK|CONSTRAINT|COLLATE)\b.*|)"
 )
+# SQL Server scripts guard a statement with IF, so that they can be run twice.
+_GUARDED = pattern(r"IF\b(?:'[^']*'|[^'])*?(?:\b((?:CREATE|ALTER) .*))?")
 _COMMENT = pattern(rf"COMMENT ON (TABLE|COLUMN) ({NAME}) IS ('.*')")
 _UNSUPPORTED = pattern(
     r"CREATE\b(?:[^(]*?\s)??((?:MATERIALIZED )?VIEW|VIRTUAL TABLE|POLICY)\s+"
@@ -42,33 +65,42 @@ _UNSUPPORTED = pattern(
 _IGNORED = pattern(
     r"(SET|SELECT|USE|BEGIN|START|COMMIT|END|ROLLBACK|PRAGMA|LOCK|UNLOCK|GRANT|REVOKE|DROP|ALTER|"
     r"COMMENT|UPDATE|DELETE|TRUNCATE|ANALYZE|VACUUM|REFRESH|FLUSH|RESET|COPY|SECURITY LABEL|"
-    r"CREATE (?:(?:FULLTEXT|SPATIAL) )?(INDEX|SEQUENCE|SCHEMA|EXTENSION|DATABASE|ROLE|USER|TYPE|"
+    r"DECLARE|PRINT|ELSE|EXEC(?:UTE)? (?:\S+\.)?\[?sp_(?!executesql)\w+|"
+    r"CREATE (SEQUENCE|SCHEMA|EXTENSION|DATABASE|ROLE|USER|LOGIN|TYPE|"
     r"COLLATION|STATISTICS|PUBLICATION|SERVER|TEXT SEARCH|CAST|OPERATOR|LANGUAGE))\b.*"
 )
-_CHECK_OR_TEXT = pattern(r"'[^']*'|\b(CHECK)\s*\(")
 _LIKE = pattern(rf"LIKE ({NAME}).*")
 _PARENT = pattern(rf"\b(PARTITION OF|INHERITS)\b\s*\(?\s*({NAME})")
 
 
 def read_statements(name: str, dialect: Dialect, statements: Iterable[Statement]) -> Schema:
-    reader = _Reader(Schema(name, dialect))
+    types = dict(SQL_SERVER_TYPES) if dialect == "sqlserver" else {}
+    reader = _Reader(Schema(name, dialect, types=types))
     for statement in statements:
         reader.read(statement)
-    add_features(reader.schema, reader.routines)
+    add_features(reader.schema, list(reader.routines.values()))
+    reader.schema.notes += reader.left_out.values()
     return reader.schema
 
 
 class _Reader:
     def __init__(self, schema: Schema) -> None:
         self.schema, self._dialect = schema, schema.dialect
-        self.routines: list[Routine] = []
+        self.routines: dict[tuple[str, str, str], Routine] = {}
+        """By kind, name and table, so that a later migration replaces one."""
+        self.left_out: dict[tuple[str, str], str] = {}
         self._handlers: dict[re.Pattern[str], Callable[..., None]] = {
             _TABLE: self._create,
             _ALTER: self._alter,
+            _RENAME: self._rename,
+            _SP_RENAME: self._sp_rename,
             _DROP: self._drop,
-            _UNIQUE: self._unique,
-            _ENUM: self._enum,
-            _DOMAIN: self._domain,
+            _INDEX: self._index,
+            _RENAME_INDEX: self._rename_index,
+            _ENUM: partial(named_types.create_enum, schema),
+            _ALTER_ENUM: partial(named_types.alter_enum, schema),
+            _DOMAIN: partial(named_types.create_domain, schema),
+            _GUARDED: self._guarded,
             _COMMENT: self._comment,
             ROUTINE: self._routine,
             _IGNORED: lambda *_: None,
@@ -92,18 +124,21 @@ class _Reader:
 
     def _report(self, why: str) -> None:
         start = " ".join(self._statement.text[:400].split())[:120]
-        self.schema.unreadable.append(Unreadable(self._statement.line, start, why))
+        line, file = self._statement.line, self._statement.file
+        self.schema.unreadable.append(Unreadable(line, start, why, file))
 
     def _table(self, name: str) -> Table:
         if table := self.schema.table(full_name(name, self._dialect)):
             return table
         raise ValueError(f"The table {last_part(name)[:60]!r} is not defined earlier.")
 
-    def _create(self, temporary: str | None, name: str, rest: str) -> None:
+    def _create(self, temporary: str | None, if_new: str | None, name: str, rest: str) -> None:
         namespace, table_name = qualified(name, self._dialect)
         if temporary or table_name.startswith("sqlite_"):
             return
         table = Table(table_name, namespace)
+        if if_new and table.full_name in self.schema.tables:
+            return
         inside, after = rest if _LIKE.match(rest) else "", rest
         if rest.startswith("("):
             inside, after = bracketed(rest)
@@ -125,29 +160,83 @@ class _Reader:
         if comment := re.search(r"(?i)\bCOMMENT\s*=?\s*('(?:[^']|'')*')", after):
             table.comment = unquoted(comment[1])
         self.schema.tables[table.full_name] = table
-        self._note_checks(name, inside)
 
-    def _alter(self, name: str, actions: str) -> None:
-        self._note_checks(name, actions)
-        for action in split_list(actions):
-            self._attempt(alter, self.schema, lambda: self._table(name), action)
+    def _alter(self, if_exists: str | None, name: str, actions: str) -> None:
+        table = self.schema.table(full_name(name, self._dialect))
+        verb = _VERB.match(actions) if self._dialect == "sqlserver" else None
+        for number, action in enumerate(split_list(actions) if table or not if_exists else []):
+            whole = f"{verb[0]} {action}" if verb and number else action  # It is written once.
+            self._attempt(alter_table.alter, self.schema, lambda: table or self._table(name), whole)
 
-    def _drop(self, names: str) -> None:
-        for name in filter(re.compile(NAME).fullmatch, split_list(names)):
-            self.schema.tables.pop(full_name(name, self._dialect), None)
+    def _guarded(self, inner: str | None) -> None:
+        if inner:
+            self.read(self._statement._replace(text=inner))
 
-    def _unique(self, name: str, rest: str) -> None:
+    def _rename(self, pairs: str) -> None:
+        for pair in split_list(pairs):
+            if not (match := _OLD_TO_NEW.fullmatch(pair)):
+                raise ValueError(f"{pair[:40]!r} is not understood.")
+            new = qualified(match[2], self._dialect)
+            alter_table.rename_table(self.schema, self._table(match[1]), *new)
+
+    def _sp_rename(self, old: str, new: str, kind: str) -> None:
+        *outer, last = re.findall(IDENTIFIER, old := unquoted(old))
+        if "COLUMN" in kind.upper():
+            table = self._table(".".join(outer) or last)
+            alter_table.rename_column(self.schema, table, unquoted(last), unquoted(new))
+        elif renamed := self.schema.table(full_name(old, self._dialect)):
+            alter_table.rename_table(self.schema, renamed, renamed.namespace, unquoted(new))
+        else:
+            self._rename_index(last, new)
+
+    def _drop(self, kind: str, names: str, on: str | None, cascade: str | None) -> None:
+        kind = kind.lower().split()[-1]
+        for name in (found[0] for one in split_list(names) if (found := re.match(NAME, one))):
+            self.left_out.pop((kind, full_name(name, self._dialect)), None)
+            if kind == "table":
+                self._drop_table(name, cascade=bool(cascade))
+            elif kind == "index":
+                for table in self._tables_named(on):
+                    table.drop(table.named.pop(last_part(name).lower(), None))
+            else:
+                self._drop_routines(kind, last_part(name), on and last_part(on))
+
+    def _drop_table(self, name: str, *, cascade: bool) -> None:
+        if table := self.schema.table(full_name(name, self._dialect)):
+            for other, reference in self.schema.references_to(table) if cascade else ():
+                other.drop(reference)
+            del self.schema.tables[table.full_name]
+            self._drop_routines("trigger", None, table.name)
+
+    def _drop_routines(self, kind: str, name: str | None, table: str | None) -> None:
+        for key in list(self.routines):
+            is_named = key[1] == (name or key[1]).casefold()
+            if key[0].startswith(kind) and is_named and key[2] == (table or key[2]).casefold():
+                del self.routines[key]
+
+    def _tables_named(self, name: str | None) -> list[Table]:
+        """That table if it exists, or with no name, all."""
+        if not name:
+            return list(self.schema.tables.values())
+        return list(filter(None, [self.schema.table(full_name(name, self._dialect))]))
+
+    def _index(
+        self, unique: str, kind: str, name: str | None, on: str, method: str | None, rest: str
+    ) -> None:
         inside, after = bracketed(rest)
-        table = self.schema.table(full_name(name, self._dialect))  # None for an index on a view.
-        if table and (columns := names_in(inside, self._dialect)) and "WHERE" not in after.upper():
-            table.unique.append(columns)
+        columns = names_in(inside, self._dialect)
+        name = name and identifier(re.findall(IDENTIFIER, name)[-1], self._dialect)
+        is_ordinary = not kind and (method or "btree").lower() in ("btree", "hash")
+        is_plain = is_ordinary and bool(columns) and not re.search(r"(?i)\bWHERE\b", after)
+        for table in self._tables_named(on):  # None for an index on a view.
+            if unique and is_plain:
+                constraints.add_unique(table, name, columns, self._dialect)
+            else:
+                constraints.add_index(table, name, columns, is_plain=is_plain)
 
-    def _enum(self, name: str, values: str) -> None:
-        _, type_name = qualified(name, self._dialect)
-        self.schema.types[last_part(name).lower()] = choice(values, type_name)
-
-    def _domain(self, name: str, base: str) -> None:
-        self.schema.types[last_part(name).lower()] = type_of(base, self.schema.types)
+    def _rename_index(self, old: str, new: str) -> None:
+        for table in self.schema.tables.values():
+            alter_table.rename_constraint(table, last_part(old), last_part(new))
 
     def _comment(self, kind: str, name: str, text: str) -> None:
         parts = re.findall(IDENTIFIER, name)
@@ -158,13 +247,10 @@ class _Reader:
             owner.comment = unquoted(text)
 
     def _routine(self, kind: str, name: str, rest: str) -> None:
-        self.routines.append(Routine(" ".join(kind.lower().split()), name, rest, self._statement))
-
-    def _note_checks(self, table: str, definitions: str) -> None:
-        if any(match[1] for match in _CHECK_OR_TEXT.finditer(definitions)):
-            self._leave_out("check constraint of", table)
+        kind = re.sub("^proc$", "procedure", " ".join(kind.lower().split()))
+        routine = Routine(kind, name, rest, self._statement)
+        self.routines[kind, last_part(name).casefold(), routine.table.casefold()] = routine
 
     def _leave_out(self, kind: str, name: str) -> None:
-        note = f"The {' '.join(kind.lower().split())} {full_name(name, self._dialect)} is left out."
-        if note not in self.schema.notes:
-            self.schema.notes.append(note)
+        kind, name = " ".join(kind.lower().split()), full_name(name, self._dialect)
+        self.left_out[kind.split()[-1], name] = f"The {kind} {name} is left out."

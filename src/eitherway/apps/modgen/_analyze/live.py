@@ -38,11 +38,12 @@ _POSTGRES = (
     f"""SELECT concat('ALTER TABLE ', inhparent::regclass, ' ATTACH PARTITION ', c.oid::regclass)
         {_TABLES.format(_PARENTS)}
         AND (c.relispartition OR c.relnatts = p.relnatts)""",
-    f"""SELECT concat('ALTER TABLE ', c.oid::regclass, ' ADD ', pg_get_constraintdef(k.oid))
+    f"""SELECT concat('ALTER TABLE ', c.oid::regclass, ' ADD CONSTRAINT ', quote_ident(conname),
+        ' ', pg_get_constraintdef(k.oid))
         {_TABLES.format("JOIN pg_constraint k ON conrelid = c.oid")}
-        AND contype IN ('p', 'f') AND conparentid = 0""",
+        AND contype IN ('p', 'f', 'c', 'x') AND conparentid = 0""",
     f"""SELECT pg_get_indexdef(indexrelid) {_TABLES.format("JOIN pg_index ON indrelid = c.oid")}
-        AND indisunique AND NOT indisprimary""",
+        AND NOT indisprimary AND NOT indisexclusion""",
     f"""SELECT pg_get_triggerdef(g.oid) {_TABLES.format("JOIN pg_trigger g ON tgrelid = c.oid")}
         AND NOT tgisinternal AND NOT c.relispartition""",
     f"""SELECT pg_get_functiondef(p.oid) FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace

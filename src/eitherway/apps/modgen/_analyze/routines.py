@@ -16,8 +16,9 @@ from eitherway.apps.modgen._analyze.syntax import (
 )
 
 ROUTINE = pattern(
-    r"CREATE (?:OR REPLACE )?(?:DEFINER\s*=\s*\S+ )?(?:(?:TEMP|TEMPORARY|CONSTRAINT|AGGREGATE) )?"
-    rf"(TRIGGER|FUNCTION|PROCEDURE|EVENT(?: TRIGGER)?|RULE|AGGREGATE)\b\s*"
+    r"CREATE (?:OR (?:REPLACE|ALTER) )?(?:DEFINER\s*=\s*\S+ )?"
+    r"(?:(?:TEMP|TEMPORARY|CONSTRAINT|AGGREGATE) )?"
+    rf"(TRIGGER|FUNCTION|PROC(?:EDURE)?|EVENT(?: TRIGGER)?|RULE|AGGREGATE)\b\s*"
     rf"(?:IF NOT EXISTS )?({NAME})(.*)"
 )
 _TRIGGER = pattern(rf"(.*?)\bON\b\s*({NAME})(.*)")
@@ -41,6 +42,12 @@ class Routine:
     rest: str
     statement: Statement
 
+    @property
+    def table(self) -> str:
+        """The table of a trigger or a rule, without its schema."""
+        found = _TRIGGER.match(self.rest) if self.kind in ("trigger", "rule") else None
+        return last_part(found[2]) if found else ""
+
 
 def add_features(schema: Schema, routines: list[Routine]) -> None:
     """Adds routines with logic to `schema.features`. A trigger and its function count as one."""
@@ -58,13 +65,13 @@ def add_features(schema: Schema, routines: list[Routine]) -> None:
         )
         if routine.kind != "trigger" and routine not in used and not is_trivial:
             _add(schema, routine, None)
-    schema.features.sort(key=lambda feature: feature.line or 0)
+    schema.features.sort(key=lambda feature: (feature.file or "", feature.line or 0))
 
 
 def _add(schema: Schema, routine: Routine, function: Routine | None) -> None:
     source = ";\n\n".join(part.statement.text for part in (function, routine) if part)
-    name = full_name(routine.name, schema.dialect)
-    schema.features.append(Feature(routine.kind, name, routine.statement.line, source))
+    name, at = full_name(routine.name, schema.dialect), routine.statement
+    schema.features.append(Feature(routine.kind, name, at.line, source, at.file))
 
 
 def _absorb_trigger(schema: Schema, trigger: Routine, function: Routine | None) -> bool:

@@ -3,9 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from sqlglot import exp
+
 from eitherway.apps.modgen._module import Default, Filled, Type
 
-Dialect = Literal["postgres", "mysql", "sqlite", "spec"]
+SqlDialect = Literal["postgres", "mysql", "sqlite", "sqlserver"]
+Dialect = Literal[SqlDialect, "spec", "dbml"]
 Role = Literal["entity", "join", "partition", "bookkeeping"]
 
 
@@ -32,6 +35,26 @@ class Reference:
 
 
 @dataclass
+class Index:
+    name: str
+    columns: list[str]
+    is_plain: bool = True
+    """Whether it is an ordinary index of those columns, over all rows."""
+
+
+@dataclass
+class Check:
+    name: str
+    condition: exp.Expr | None
+    """None if it could not be parsed."""
+    source: str
+
+
+Constraint = list[str] | Reference | Index | Check
+"""A list is the columns of a key or a unique constraint."""
+
+
+@dataclass
 class Table:
     name: str
     namespace: str | None = None
@@ -39,6 +62,10 @@ class Table:
     key: list[str] = field(default_factory=list)
     unique: list[list[str]] = field(default_factory=list)
     references: list[Reference] = field(default_factory=list)
+    indexes: list[Index] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
+    named: dict[str, Constraint] = field(default_factory=dict)
+    """Its constraints and indexes, by the lower-case name that a migration would drop."""
     role: Role = "entity"
     comment: str = ""
 
@@ -51,6 +78,13 @@ class Table:
         exact = [column for column in matches if column.name == name]
         return next(iter(exact or matches), None)
 
+    def drop(self, dropped: Constraint | None) -> None:
+        self.key = [] if self.key is dropped else self.key
+        self.unique = [one for one in self.unique if one is not dropped]
+        self.references = [one for one in self.references if one is not dropped]
+        self.indexes = [one for one in self.indexes if one is not dropped]
+        self.checks = [one for one in self.checks if one is not dropped]
+
 
 @dataclass(frozen=True)
 class Feature:
@@ -58,6 +92,7 @@ class Feature:
     name: str
     line: int | None
     source: str
+    file: str | None = None
 
 
 @dataclass(frozen=True)
@@ -65,6 +100,8 @@ class Unreadable:
     line: int | None
     statement: str
     why: str
+    file: str | None = None
+    """Which migration, if the source is a folder."""
 
 
 @dataclass
@@ -93,3 +130,16 @@ class Schema:
         wanted, tables = name.casefold(), self.tables.values()
         matches = [t for t in tables if wanted in (t.full_name.casefold(), t.name.casefold())]
         return matches[0] if len(matches) == 1 else None
+
+    def references_to(self, table: Table) -> list[tuple[Table, Reference]]:
+        return [
+            (other, reference)
+            for other in self.tables.values()
+            for reference in other.references
+            if self.table(reference.target, other) is table
+        ]
+
+
+def place(file: str | None, line: int | None) -> str:
+    """Such as `V2__plants.sql, line 3`. Empty for a live database."""
+    return ", ".join(filter(None, [file, f"line {line}" if line else None]))

@@ -10,27 +10,22 @@ from eitherway.apps.modgen._analyze.syntax import pattern
 MAX_STATEMENT_CHARS = 2**20
 _CHUNK_SIZE = 2**16
 
-_DIALECT_HINTS: dict[Dialect, re.Pattern[str]] = {
-    "postgres": pattern(
-        r"PostgreSQL database dump|^\\\w+|\$\w*\$|::\w|OWNER TO|ALTER TABLE ONLY|\bpg_catalog\b|"
-        r"\b(big)?serial\b|\btimestamptz\b|with time zone|\bjsonb\b|\bpublic\.|AS ENUM|plpgsql"
-    ),
-    "mysql": pattern(
-        r"(MySQL|MariaDB) dump|/\*M?!\d+|\bENGINE\s*=|\bAUTO_INCREMENT\b|\bDELIMITER\b|\bENUM\s*\('"
-    ),
-    "sqlite": pattern(
-        r"\bPRAGMA\b|\bAUTOINCREMENT\b|\bsqlite_\w+|WITHOUT ROWID|TABLE \[|\browid\b"
-    ),
-}
-_NOT_POSTGRES = pattern(r"\b(DATETIME|BLOB|NVARCHAR)\b|\bTRIGGER\b.*?\bBEGIN\b")
 _DATA = pattern(r"\s*(INSERT|REPLACE)\b")
 _COPY = pattern(r"COPY\b.*\bFROM stdin\b")
 _DELIMITER = pattern(r"\s*DELIMITER (\S{1,8})\s*")
 _HAS_BLOCKS = pattern(
-    r"\s*CREATE (?:(?:OR REPLACE|TEMP\w*|CONSTRAINT|DEFINER\s*=\s*\S+) )*"
-    r"(TRIGGER|PROCEDURE|FUNCTION|EVENT)\b"
+    r"\s*CREATE (?:(?:OR (?:REPLACE|ALTER)|TEMP\w*|CONSTRAINT|DEFINER\s*=\s*\S+) )*"
+    r"(TRIGGER|PROC(?:EDURE)?|FUNCTION|EVENT)\b"
 )
 _NEW_STATEMENT = pattern(r"CREATE (?:OR REPLACE )?(TABLE|TRIGGER|PROCEDURE|FUNCTION)\b")
+# Where a migration for dbmate, goose or sql-migrate begins its up or its down section.
+_DIRECTION = pattern(r"\s*--\s*(?:migrate:|\+goose |\+migrate )(up|down)\b")
+# SQL Server needs no semicolons, and ends a batch with GO.
+_GO = pattern(r"\s*GO(?: \d+)?\s*;?\s*(?:--.*)?")
+_NEW_IN_BATCH = pattern(
+    r"\s*(CREATE|ALTER (?:TABLE|DATABASE)|DROP (?:TABLE|INDEX|VIEW)|INSERT|EXEC(?:UTE)?|IF|USE|"
+    r"DECLARE|PRINT|COMMIT)\b|BEGIN\b|END\b|SET (?!NULL|DEFAULT)"
+)
 _BLOCK_WORD = pattern(r"(?<![.\w])(BEGIN|CASE|END(?: (?:IF|LOOP|WHILE|REPEAT|CASE))?)\b")
 _RULE = pattern(r"\s*CREATE (OR REPLACE )?RULE\b")
 
@@ -39,15 +34,7 @@ class Statement(NamedTuple):
     line: int | None
     text: str
     fault: str | None = None
-
-
-def dialect_of(sample: str) -> Dialect:
-    """Guesses the dialect from a dump's start, ignoring data rows, which may quote another."""
-    sample = re.sub(r"(?im)^(INSERT\b.*|.*\t.*\t.*)$", "", sample)
-    votes = {dialect: len(hints.findall(sample)) for dialect, hints in _DIALECT_HINTS.items()}
-    if any(votes.values()):
-        return max(votes, key=votes.__getitem__)
-    return "mysql" if "`" in sample else "sqlite" if _NOT_POSTGRES.search(sample) else "postgres"
+    file: str | None = None
 
 
 def statements(stream: TextIO, dialect: Dialect) -> Iterator[Statement]:
@@ -69,15 +56,26 @@ class _Splitter:
         self._set_delimiter(";")
         self._closer: re.Pattern[str] | None = None
         """Matches up to the end of the open quote or comment, if there is one."""
-        self._in_comment = self._in_rows = False
+        self._in_comment = self._in_rows = self._is_down = False
         self._reset()
 
     def feed(self, chunk: str, line: int, at_line_start: bool) -> Iterator[Statement]:
         if self._in_rows:
             self._in_rows = not (at_line_start and chunk.rstrip() == "\\.")
             return
+        if at_line_start and not self._closer and (section := _DIRECTION.match(chunk)):
+            yield from self._end()
+            self._is_down = section[1].lower() == "down"
+        if self._is_down:
+            return
         if at_line_start and not (self._line or self._closer) and self._is_client_command(chunk):
             return
+        may_end = self._dialect == "sqlserver" and at_line_start and not self._closer
+        if may_end and _GO.fullmatch(chunk):
+            yield from self._end()
+            return
+        if may_end and _NEW_IN_BATCH.match(chunk) and not self._in_block():
+            yield from self._end()
         if not (self._line or self._closer) and self._one_insert.fullmatch(chunk):
             return
         # A forgotten semicolon must not hide the next statement inside this one.
@@ -120,6 +118,7 @@ class _Splitter:
             "postgres": r"""(?<![\w$])(?:[Ee]'|\$(?:[^\W\d]\w*)?\$)|['"]""",
             "mysql": r"""['"`]""",
             "sqlite": r"""['"`\[]""",
+            "sqlserver": r"""['"\[]""",
         }[self._dialect]
         # MySQL runs what is inside /*! */, so drop only the markers. Version 999999 never runs.
         marks = r"|(?P<mark>/\*M?!(?!999999)\d*|\*/)" if is_mysql else ""
@@ -175,6 +174,8 @@ class _Splitter:
         if self._delimiter != ";" or self._length > MAX_STATEMENT_CHARS:
             return False
         code, has_blocks = "".join(self._code), _HAS_BLOCKS.match("".join(self._text))
+        if self._dialect == "sqlserver":  # A routine takes the rest of its batch.
+            return bool(has_blocks)
         if _RULE.match(code):
             return code.count("(") > code.count(")")
         words = [word.upper() for word in _BLOCK_WORD.findall(code)] if has_blocks else []

@@ -1,14 +1,40 @@
 """Just enough SQL syntax to cut a statement into pieces that sqlglot can parse."""
 
+import logging
 import re
+
+import sqlglot
+from sqlglot import exp
 
 from eitherway.apps.modgen._analyze.schema import Dialect
 
 IDENTIFIER = r"""(?:"(?:[^"]|"")*"|`(?:[^`]|``)*`|\[[^\]]*\]|'(?:[^']|'')*'|[\w$]+)"""
 NAME = rf"{IDENTIFIER}(?:\s*\.\s*{IDENTIFIER})*"
 
-_DEFAULT_NAMESPACES = ("public", "main")
+_DEFAULT_NAMESPACES = ("public", "main", "dbo")
 _TOKEN = re.compile(rf"{IDENTIFIER}|.", re.DOTALL)
+
+# We report what sqlglot cannot parse ourselves.
+logging.getLogger("sqlglot").addHandler(logging.NullHandler())
+
+
+def parse(text: str, dialect: Dialect) -> exp.Expr | None:
+    """Returns the syntax tree, or None if sqlglot does not understand all of the text."""
+    try:
+        tree = sqlglot.parse_one(text, read=sqlglot_name(dialect))
+    except (sqlglot.errors.SqlglotError, RecursionError):
+        return None
+    return None if tree.find(exp.Command) else tree
+
+
+def sqlglot_name(dialect: Dialect) -> str:
+    return "tsql" if dialect == "sqlserver" else dialect
+
+
+def name_of(node: exp.Expr, dialect: Dialect) -> str:
+    """Returns the name in a node, as `identifier` does for text."""
+    found = node.find(exp.Identifier)
+    return node.name.lower() if dialect == "postgres" and found and not found.quoted else node.name
 
 
 def pattern(source: str) -> re.Pattern[str]:

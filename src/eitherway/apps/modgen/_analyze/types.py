@@ -15,22 +15,29 @@ _KINDS: dict[str, Kind] = {
     r"(tiny|medium|long|ci|n)?text|clob|blob sub_type (text|1)": "text",
     r"n?(var)?char2?|(native |varying |national )?character|bpchar|name": "string",
     r"str(ing)?|email|url": "string",
-    r"datetime2?|timestamp(tz)?": "datetime",
+    r"(small)?datetime(2|offset)?|timestamp(tz)?": "datetime",
     r"date": "date",
     r"time(tz)?": "time",
     r"uuid|uniqueidentifier": "uuid",
     r"jsonb?": "json",
-    r"(tiny|medium|long)?blob|bytea|(var)?binary": "binary",
+    r"(tiny|medium|long)?blob|bytea|(var)?binary|image|rowversion": "binary",
 }
 _PATTERNS = {re.compile(rf"(?:{words})(?!\w)"): kind for words, kind in _KINDS.items()}
 _MAX_SIZE = 10_485_760
+SQL_SERVER_TYPES = {
+    "bit": Type(kind="boolean"),
+    "money": Type(kind="decimal", size=19, scale=4),
+    "smallmoney": Type(kind="decimal", size=10, scale=4),
+    "sysname": Type(kind="string", size=128),
+    "timestamp": Type(kind="binary", size=8),  # The old name of rowversion.
+}
 
 
 def type_of(sql: str, declared: Mapping[str, Type]) -> Type:
     """Parses a type. `declared` has the source's enums and domains. Unknown types become text."""
     sql = " ".join(sql.split()) if "'" not in sql else sql.strip()
     head, _, inside = sql.partition("(")
-    head, arguments = last_part(head).lower().strip(), inside.rpartition(")")[0]
+    head, arguments = last_part(head.strip()).lower(), inside.rpartition(")")[0]
     if re.search(r"\[\d*\]$| array$", sql, re.IGNORECASE):
         return Type(kind="text", named=sql)
     if head == "enum" and arguments:
@@ -41,6 +48,8 @@ def type_of(sql: str, declared: Mapping[str, Type]) -> Type:
     size = sizes[0] if sizes and 0 < sizes[0] <= _MAX_SIZE else None
     if (head, size) == ("tinyint", 1):
         return Type(kind="boolean")
+    if head.endswith("varchar") and arguments.strip().lower() == "max":
+        return Type(kind="text")
     match next((kind for pattern, kind in _PATTERNS.items() if pattern.match(head)), None):
         case None:
             return Type(kind="text", named=sql or None)
@@ -52,7 +61,9 @@ def type_of(sql: str, declared: Mapping[str, Type]) -> Type:
         case "string" | "binary" as kind:
             return Type(kind=kind, size=size)
         case "datetime":
-            return Type(kind="datetime", zoned=bool(re.search("tz|with time zone", sql.lower())))
+            return Type(
+                kind="datetime", zoned=bool(re.search("tz|offset|with time zone", sql.lower()))
+            )
         case kind:
             return Type(kind=kind)
 

@@ -11,15 +11,16 @@ from pathlib import Path
 
 import jinja2
 
-from eitherway.apps.modgen._analyze.schema import Schema
-from eitherway.apps.modgen._execute import python
+from eitherway.apps.modgen._analyze.schema import Schema, place
+from eitherway.apps.modgen._execute import python, samples
 from eitherway.apps.modgen._module import Entity, Module
 from eitherway.apps.modgen._names import class_name, one_line
 
 _FILES = (
     "pyproject.toml", "app/__init__.py", "app/main.py", "app/database.py", "app/crud.py",
     "app/models.py", "app/schemas.py", "app/routes/__init__.py", "tests/conftest.py",
-    "tests/samples.py", "tests/test_api.py",
+    "tests/samples.py", "tests/test_api.py", "alembic.ini", "app/migrations/env.py",
+    "app/migrations/script.py.mako", "app/migrations/versions/0001_baseline.py",
 )  # fmt: skip
 
 
@@ -84,6 +85,10 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals.update(python=python, dependencies=_dependencies)
-    environment.filters.update(literal=repr, klass=class_name, text=_escape, fenced=_fenced)
+    environment.globals.update(
+        python=python, samples=samples, place=place, dependencies=_dependencies
+    )
+    environment.filters.update(
+        literal=repr, tuple=tuple, klass=class_name, text=_escape, fenced=_fenced
+    )
     return environment

@@ -6,6 +6,7 @@ from typing import Literal
 
 from eitherway.apps.modgen import _names
 from eitherway.apps.modgen._analyze.schema import Column, Reference, Schema, Table
+from eitherway.apps.modgen._execute.carrying import with_constraints
 from eitherway.apps.modgen._module import Entity, Field, Module, Relation, Type
 
 _ADDED_KEY = "row_id"
@@ -31,12 +32,17 @@ def to_module(schema: Schema) -> tuple[Module, list[str]]:
         for draft in drafts.values():
             _match_types(draft, drafts)
     tables: set[str] = set()
+    entities = [_entity(draft, drafts, tables, notes) for draft in drafts.values()]
+    entities = [
+        with_constraints(entity, draft.table, tables, notes)
+        for entity, draft in zip(entities, drafts.values(), strict=True)
+    ]
     module = Module(
-        format=1,
+        format=2 if any(entity.checks or entity.indexes for entity in entities) else 1,
         name=_names.entity_name(schema.name or "module", set()).rstrip("_"),
         label=_names.label(schema.name or "module"),
         description=schema.description,
-        entities=tuple(_entity(draft, drafts, tables, notes) for draft in drafts.values()),
+        entities=tuple(entities),
     )
     return module, notes
 

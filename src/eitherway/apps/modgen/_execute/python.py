@@ -1,8 +1,9 @@
 """Builds Python fragments for the templates. Text from the source enters only through `repr`."""
 
-from typing import Any
+from sqlglot import exp, parse_one
 
-from eitherway.apps.modgen._column_types import type_call
+from eitherway.apps.modgen import _conditions
+from eitherway.apps.modgen._column_types import prefix_lengths, type_call
 from eitherway.apps.modgen._module import Entity, Field, Module, Relation
 from eitherway.apps.modgen._names import class_name
 
@@ -17,19 +18,6 @@ _PYTHON_TYPES = {
     "uuid": "UUID",
     "json": "Any",
     "binary": "bytes",
-}
-# Every key of a kind has the same value, so that the samples' foreign keys all match.
-_SAMPLES: dict[str, tuple[Any, Any]] = {
-    "integer": (1, 2),
-    "decimal": ("0", "0"),
-    "float": (1.5, 2.5),
-    "boolean": (True, False),
-    "date": ("2026-01-02", "2026-02-03"),
-    "time": ("03:04:05", "04:05:06"),
-    "datetime": ("2026-01-02T03:04:05", "2026-02-03T04:05:06"),
-    "uuid": ("00000000-0000-4000-8000-000000000001", "00000000-0000-4000-8000-000000000002"),
-    "json": ({"a": 1}, {"b": 2}),
-    "binary": ("YQ==", "Yg=="),
 }
 
 
@@ -50,26 +38,47 @@ def api_type(field: Field) -> str:
             return f"Annotated[str, Field(max_length={kind.size})]"
         case "choice":
             return f"Literal[{', '.join(map(repr, kind.choices))}]"
+        case "date" | "datetime":
+            return f"Annotated[{_PYTHON_TYPES[kind.kind]}, ISO_8601]"
     return _PYTHON_TYPES.get(kind.kind, "str")
+
+
+def filtered_fields(entity: Entity) -> list[Field]:
+    """Filtering or sorting by a secret would give it away."""
+    return [f for f in entity.fields if f.type.kind not in ("json", "binary") and not f.is_secret]
+
+
+def filters(field: Field) -> dict[str, str]:
+    """Returns the annotation of each query parameter that filters by the field."""
+    is_taken = field.name in ("limit", "offset", "q", "sort")
+    found = {f"{field.name}__eq" if is_taken else field.name: api_type(field)}
+    if field.type.kind in ("integer", "decimal", "float", "date", "time", "datetime"):
+        found |= {f"{field.name}__{end}": api_type(field) for end in ("gte", "lte")}
+    return found | ({f"{field.name}__null": "bool"} if field.nullable else {})
 
 
 def key_type(field: Field) -> str:
     return "HexBytes" if field.type.kind == "binary" else api_type(field)
 
 
-def column_arguments(field: Field, entity: Entity) -> str:
+def column_type(field: Field) -> str:
     name, arguments, options = type_call(field)
     args = [*map(repr, arguments), *(f"{key}={value!r}" for key, value in options)]
-    kind = "BIG_INTEGER" if name == "BigInteger" else f"sa.{name}({', '.join(args)})"
-    if field.type.kind == "text" and field.type.named:
-        kind = "AsText()"
+    return "BIG_INTEGER" if name == "BigInteger" else f"sa.{name}({', '.join(args)})"
+
+
+def baseline_column(field: Field, entity: Entity) -> str:
+    options = _key_options(field, entity) or [f"nullable={field.nullable}"]
+    options += [f"key={field.name!r}"] if field.column != field.name else []
+    return f"sa.Column({field.column!r}, {column_type(field)}, {', '.join(options)})"
+
+
+def column_arguments(field: Field, entity: Entity) -> str:
+    kind = "AsText()" if field.type.kind == "text" and field.type.named else column_type(field)
     parts = [kind]
     if field.column != field.name:
         parts = [repr(field.column), kind, f"key={field.name!r}"]
-    if field.name in entity.key:
-        parts.append("primary_key=True")
-        if field.filled != "serial" and field.type.kind == "integer":
-            parts.append("autoincrement=False")
+    parts += _key_options(field, entity)
     now = "sa.func.current_date()" if field.type.kind == "date" else "sa.func.now()"
     namespace = f", {entity.namespace!r}" if entity.namespace else ""
     parts += {
@@ -83,7 +92,21 @@ def column_arguments(field: Field, entity: Entity) -> str:
     return ", ".join(parts)
 
 
-def foreign_key(relation: Relation, module: Module) -> str:
+def constraints(entity: Entity, module: Module) -> list[str]:
+    found = [f"sa.UniqueConstraint({', '.join(map(repr, names))})" for names in entity.unique]
+    found += [_foreign_key(relation, module) for relation in entity.relations]
+    found += [
+        f"sa.CheckConstraint({_expression(parse_one(one.condition), entity)}, name={one.name!r})"
+        for one in entity.checks
+    ]
+    for index in entity.indexes:
+        lengths = prefix_lengths(map(entity.field, index.fields))
+        options = f", mysql_length={lengths!r}" if lengths else ""
+        found.append(f"sa.Index({index.name!r}, {', '.join(map(repr, index.fields))}{options})")
+    return found
+
+
+def _foreign_key(relation: Relation, module: Module) -> str:
     target = module.entity(relation.target)
     table = ".".join(filter(None, [target.namespace, target.table]))
     columns = [f"{table}.{name}" for name in relation.target_fields]
@@ -101,23 +124,45 @@ def relationship(relation: Relation, entity: Entity) -> str:
     return f"Mapped[{kind}] = relationship(foreign_keys='[{local}]'{side}, viewonly=True)"
 
 
-def sample_row(entity: Entity) -> dict[str, Any]:
-    """Returns a row that is valid once each entity that it depends on has a row."""
-    related = entity.related_names
-    fields = (field for field in entity.fields if field.is_editable)
-    return {f.name: None if f.nullable and f.name in related else _sample_of(f)[0] for f in fields}
+def _key_options(field: Field, entity: Entity) -> list[str]:
+    if field.name not in entity.key:
+        return []
+    is_given = field.filled != "serial" and field.type.kind == "integer"
+    return ["primary_key=True", *(["autoincrement=False"] if is_given else [])]
 
 
-def sample_update(entity: Entity) -> dict[str, Any]:
-    """Returns a new value for one field that reads back exactly as written, if there is one."""
-    for field in entity.plain_fields:
-        first, second = _sample_of(field)
-        can_change = field.is_editable and field.name not in entity.key
-        if can_change and first != second and not field.type.zoned:
-            return {field.name: second}
-    return {}
+def _expression(node: exp.Expr, entity: Entity) -> str:
+    """Writes a portable condition as a SQLAlchemy expression, which each database then quotes."""
 
+    def of(*parts: exp.Expr) -> str:
+        return ", ".join(_expression(part, entity) for part in parts)
 
-def _sample_of(field: Field) -> tuple[Any, Any]:
-    choices = field.type.choices
-    return (choices[0], choices[-1]) if choices else _SAMPLES.get(field.type.kind, ("a", "b"))
+    def operand(part: exp.Expr) -> str:
+        return of(part) if part.find(exp.Column) else f"sa.literal({of(part)})"
+
+    match node:
+        case exp.Column():
+            return f"sa.column({entity.field(node.name).column!r})"
+        case exp.Literal() if node.is_string:
+            return repr(node.name)
+        case exp.Literal():
+            return repr(float(node.name) if "." in node.name else int(node.name))
+        case exp.Boolean() | exp.Null():
+            return repr(node.to_py())
+        case exp.Paren():
+            return of(node.this)
+        case exp.Neg():
+            return f"(-{of(node.this)})"
+        case exp.Not():
+            return f"sa.not_({of(node.this)})"
+        case exp.And() | exp.Or():
+            return f"sa.{node.key}_({of(*node.flatten())})"
+        case exp.In():
+            return f"{operand(node.this)}.in_([{of(*node.expressions)}])"
+        case exp.Between():
+            return f"{operand(node.this)}.between({of(node.args['low'], node.args['high'])})"
+        case exp.Is():
+            return f"{operand(node.this)}.{'is_not' if node.args.get('negate') else 'is_'}(None)"
+    if name := _conditions.FUNCTIONS.get(type(node)):
+        return f"sa.func.{name}({of(node.this)})"
+    return f"({operand(node.this)} {_conditions.OPERATORS[type(node)]} {of(node.expression)})"

@@ -60,7 +60,11 @@ class _Screen:
 
 
 def _list(screen: _Screen, entity: Entity) -> tuple[list[str], Json]:
-    listable = [field for field in entity.fields if field.type.kind not in ("json", "binary")]
+    listable = [
+        field
+        for field in entity.fields
+        if field.type.kind not in ("json", "binary") and not field.is_secret
+    ]
     shown, add = (listable or entity.fields)[:_MAX_LIST_COLUMNS], screen.add
     key = {name: name for name in entity.key}
     title = [
@@ -118,7 +122,7 @@ def _input(screen: _Screen, field: Field) -> str:
         return screen.add(
             "DateTimeInput", **common, enableDate=kind != "time", enableTime=kind != "date"
         )
-    variant = "obscured" if "password" in field.name else _TEXT_VARIANT.get(kind, "shortText")
+    variant = "obscured" if field.is_secret else _TEXT_VARIANT.get(kind, "shortText")
     return screen.add("TextField", **common, variant=variant)
 
 

@@ -1,4 +1,4 @@
-"""Relations as a form shows them: one row to pick, or many through a join table."""
+"""Relations as the screens show them: one row to pick, or many through a join table."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from eitherway.apps.modgen._module import Relation
-from eitherway.apps.modgen._serve.rows import Row, Rows
+from eitherway.apps.modgen._serve.rows import Condition, Row, Rows
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,11 @@ class ToOne:
 
     def select(self, db: sa.Connection, key: str) -> Row:
         """Returns the foreign key for the row that the user picked. Raises `ValueError`."""
-        if other := self.target.with_key(db, key):
-            return self.foreign_key(other)
-        raise ValueError("That row has been deleted. Choose another.")
+        if not (other := self.target.with_key(db, key)):
+            raise ValueError("That row has been deleted. Choose another.")
+        if None in (found := self.foreign_key(other)).values():
+            raise ValueError("That row lacks the value by which it would be referred to.")
+        return found
 
 
 @dataclass(frozen=True)
@@ -36,19 +38,20 @@ class ToMany:
     near: ToOne
     far: ToOne
 
-    def get(self, db: sa.Connection, row: Row) -> list[Row]:
-        links = self.link.where(db, self.near.foreign_key(row))
-        return [other for link in links if (other := self.far.get(db, link))]
+    def linked_to(self, row: Row) -> Condition:
+        """Which of the far side's rows are linked to `row`."""
+        links = self.link.select(
+            self.far.relation.fields, self.link.equals(self.near.foreign_key(row))
+        )
+        return self.far.target.among(self.far.relation.target_fields, links)
 
-    def set(self, db: sa.Connection, row: Row, keys: list[str]) -> None:
-        """Links `row` to exactly these keys. Existing links keep their ids and dates."""
-        wanted = dict.fromkeys(keys)
-        for link in self.link.where(db, self.near.foreign_key(row)):
-            other = self.far.get(db, link)
-            if other and wanted.pop(self.far.target.key_of(other), False) is False:
-                self.link.delete(db, link)
-        for key in wanted:
-            self.link.insert(db, self.near.foreign_key(row) | self.far.select(db, key))
+    def add(self, db: sa.Connection, row: Row, key: str) -> None:
+        if not self.link.where(db, link := self.near.foreign_key(row) | self.far.select(db, key)):
+            self.link.insert(db, link)
+
+    def remove(self, db: sa.Connection, row: Row, key: str) -> None:
+        if other := self.far.target.with_key(db, key):
+            self.link.delete_where(db, self.near.foreign_key(row) | self.far.foreign_key(other))
 
 
 def to_many(name: str, tables: Mapping[str, Rows]) -> dict[str, ToMany]:
@@ -63,7 +66,7 @@ def to_many(name: str, tables: Mapping[str, Rows]) -> dict[str, ToMany]:
 
 
 def is_hidden(rows: Rows) -> bool:
-    """Whether this is a plain two-way join table, edited in the forms of its two entities."""
+    """Whether this is a plain two-way join table, edited from its two entities."""
     entity = rows.entity
     is_pair = entity.is_link and len(entity.relations) == 2
     return is_pair and not any(field.is_required for field in entity.plain_fields)

@@ -1,22 +1,27 @@
 """Reads and writes an entity's rows. Columns are untyped, so any existing data can be read."""
 
 import json
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
 
-from eitherway.apps.modgen._module import Entity
-from eitherway.apps.modgen._serve import values
+from eitherway.apps.modgen._module import Entity, Field
+from eitherway.apps.modgen._serve import search, values
 from eitherway.apps.modgen._serve.tables import namespace_of
 from eitherway.plugin import Problem
 
 Row = dict[str, Any]
 """Values by field name."""
 
+Condition = sa.ColumnElement[bool]
+
 _KEY_PREFIX = "row"  # starlette-admin's script would parse a key that is plain JSON.
 # The built-in column that identifies a row in an existing table with no key.
 _ROW_ID_COLUMN = {"sqlite": "rowid", "postgresql": "ctid"}
+_NAME_SUFFIXES = ("name", "title", "label", "subject", "email")
+_PERSON = ("(first|given|fore)_?name", "(last|family|sur)_?name")
 
 
 class Rows:
@@ -35,7 +40,11 @@ class Rows:
             names[name] = _ROW_ID_COLUMN[engine.dialect.name]
         self._columns: dict[str, sa.ColumnClause[Any]] = {n: sa.column(c) for n, c in names.items()}
         self._table = sa.table(entity.table, *self._columns.values(), schema=namespace)
+        self.title_fields = _title_fields(entity)
         self._labelled = [column.label(name) for name, column in self._columns.items()]
+
+    def column_of(self, field: str) -> str:
+        return self._columns[field].name
 
     def key_of(self, row: Row) -> str:
         """Encodes a row's key as text for a URL."""
@@ -43,23 +52,41 @@ class Rows:
         encoded = [{"hex": part.hex()} if isinstance(part, bytes) else part for part in parts]
         return _KEY_PREFIX + json.dumps(encoded, default=str)
 
-    def with_key(self, db: sa.Connection, key: str) -> Row | None:
+    def title_of(self, row: Row, *, is_unique: bool = False) -> str:
+        """With `is_unique`, it has the key too, which tells rows of one name apart."""
+        entity, texts = self.entity, [str(row[f.name]) for f in self.title_fields if row[f.name]]
+        others = (row[f.name] for f in entity.text_fields if not f.is_secret)
+        parts = (str(values.to_form(row[name], entity.field(name))) for name in entity.key)
+        is_hidden = entity.key_is_added or any(entity.field(name).is_secret for name in entity.key)
+        key, title = "" if is_hidden else ", ".join(parts), " ".join(texts)[:80]
+        if not (title and self.title_fields[0].name.endswith(_NAME_SUFFIXES)):
+            title = title or str(next(filter(None, others), ""))[:80]
+            return ": ".join(
+                filter(None, [f"{entity.label} {key}".strip(), title if title != key else ""])
+            )
+        return f"{title} ({key})" if is_unique and key not in ("", title) else title
+
+    def with_key(self, db: sa.Connection, key: str, *, lock: bool = False) -> Row | None:
         try:
             encoded = json.loads(key.removeprefix(_KEY_PREFIX))
             parts = [bytes.fromhex(p["hex"]) if isinstance(p, dict) else p for p in encoded]
             wanted = dict(zip(self.entity.key, parts, strict=True))
         except (ValueError, TypeError, KeyError):
             return None
-        return next(iter(self.where(db, wanted)), None)
+        if not all(isinstance(part, str | int | float | bytes | None) for part in parts):
+            return None
+        query = sa.select(*self._labelled).where(*self.equals(wanted)).limit(1)
+        found = db.execute(query.with_for_update() if lock else query).mappings().first()
+        return dict(found) if found else None
 
     def where(self, db: sa.Connection, wanted: Mapping[str, Any]) -> list[Row]:
-        query = sa.select(*self._labelled).where(*self._equals(wanted))
+        query = sa.select(*self._labelled).where(*self.equals(wanted))
         return [dict(row) for row in db.execute(query).mappings()]
 
     def page(
         self,
         db: sa.Connection,
-        text: str | None,
+        conditions: Iterable[Condition],
         sorts: Sequence[tuple[str, str]],
         skip: int,
         limit: int,
@@ -68,17 +95,18 @@ class Rows:
             (self._columns[name], direction) for name, direction in sorts if name in self._columns
         ]
         order = [c.desc() if direction == "desc" else c for c, direction in known]
-        query = sa.select(*self._labelled).where(*self._contains(text)).offset(skip)
+        query = sa.select(*self._labelled).where(*conditions).offset(skip)
         query = query.order_by(*order, *(self._columns[name] for name in self.entity.key))
         query = query.limit(limit if limit > 0 else None)
         return [dict(row) for row in db.execute(query).mappings()]
 
-    def count(self, db: sa.Connection, text: str | None) -> int:
-        query = sa.select(sa.func.count()).select_from(self._table).where(*self._contains(text))
+    def count(self, db: sa.Connection, conditions: Iterable[Condition]) -> int:
+        query = sa.select(sa.func.count()).select_from(self._table).where(*conditions)
         return int(db.scalar(query) or 0)
 
     def insert(self, db: sa.Connection, submitted: Row) -> Row:
-        row = {name: value for name, value in submitted.items() if value is not None}
+        """A field that is left out gets its default. None is stored as NULL."""
+        row = dict(submitted)
         for field in (field for field in self.entity.fields if field.name not in row):
             if field.filled == "next":
                 highest = db.scalar(sa.select(sa.func.max(self._columns[field.name])))
@@ -95,7 +123,7 @@ class Rows:
         if not changes:
             return row
         changes = changes | {f.name: values.default_for(f) for f in self.entity.fields if f.touched}
-        is_this_row = self._equals(self._key(row))
+        is_this_row = self.equals(self._key(row))
         statement = self._table.update().where(*is_this_row).values(self._bind(changes))
         if db.dialect.update_returning:
             return dict(db.execute(statement.returning(*self._labelled)).mappings().one())
@@ -103,12 +131,27 @@ class Rows:
         return self.where(db, self._key(row | changes))[0]
 
     def delete(self, db: sa.Connection, row: Row) -> None:
-        db.execute(self._table.delete().where(*self._equals(self._key(row))))
+        self.delete_where(db, self._key(row))
+
+    def delete_where(self, db: sa.Connection, wanted: Row) -> None:
+        db.execute(self._table.delete().where(*self.equals(wanted)))
+
+    def holds(self, pattern: str, fields: Iterable[Field] | None = None) -> Condition:
+        searched = self.entity.fields if fields is None else fields
+        shown = (f for f in searched if f.type.kind != "binary" and not f.is_secret)
+        return search.holds((self._columns[field.name] for field in shown), pattern)
+
+    def among(self, names: Sequence[str], chosen: sa.Select[Any]) -> Condition:
+        return sa.tuple_(*(self._columns[name] for name in names)).in_(chosen)
+
+    def select(self, names: Sequence[str], conditions: Iterable[Condition]) -> sa.Select[Any]:
+        columns = (self._columns[name] for name in names)
+        return sa.select(*columns).where(*conditions).correlate(None)
 
     def _key(self, row: Row) -> Row:
         return {name: row[name] for name in self.entity.key}
 
-    def _equals(self, wanted: Mapping[str, Any]) -> list[sa.ColumnElement[bool]]:
+    def equals(self, wanted: Mapping[str, Any]) -> list[sa.ColumnElement[bool]]:
         return [column == value for column, value in self._bind(wanted).items()]
 
     def _bind(self, row: Mapping[str, Any]) -> dict[Any, Any]:
@@ -117,9 +160,14 @@ class Rows:
             self._columns[n]: sa.bindparam(None, v, sa.types.NullType()) for n, v in row.items()
         }
 
-    def _contains(self, text: str | None) -> list[sa.ColumnElement[bool]]:
-        if not text:
-            return []
-        fields = [field for field in self.entity.fields if field.type.kind != "binary"]
-        texts = (sa.cast(self._columns[field.name], sa.String) for field in fields)
-        return [sa.or_(sa.false(), *(column.icontains(text, autoescape=True) for column in texts))]
+
+def _title_fields(entity: Entity) -> list[Field]:
+    """A first and a last name, or else the one text that best names a row."""
+    plain = entity.plain_fields
+    texts = [field for field in entity.text_fields if field in plain and not field.is_secret]
+    person = [f for part in _PERSON for f in texts if re.fullmatch(part, f.name)]
+    named = sorted(
+        texts,
+        key=lambda f: (f.name not in _NAME_SUFFIXES[:2], not f.name.endswith(_NAME_SUFFIXES)),
+    )
+    return person if len(person) == 2 else named[:1]

@@ -2,8 +2,9 @@
 
 import sqlalchemy as sa
 
-from eitherway.apps.modgen._column_types import type_call
-from eitherway.apps.modgen._module import Entity, Field, Module
+from eitherway.apps.modgen import _conditions
+from eitherway.apps.modgen._column_types import prefix_lengths, type_call
+from eitherway.apps.modgen._module import Check, Entity, Field, Module
 
 
 def namespace_of(entity: Entity, engine: sa.Engine) -> str | None:
@@ -18,6 +19,13 @@ def create_missing(module: Module, engine: sa.Engine) -> None:
             metadata,
             *(_column(field, entity) for field in entity.fields),
             *(sa.UniqueConstraint(*names) for names in entity.unique),
+            *(_check(check, entity, engine) for check in entity.checks),
+            *(
+                sa.Index(
+                    i.name, *i.fields, mysql_length=prefix_lengths(map(entity.field, i.fields))
+                )
+                for i in entity.indexes
+            ),
             schema=namespace_of(entity, engine),
         )
     for entity in module.entities:
@@ -30,6 +38,12 @@ def create_missing(module: Module, engine: sa.Engine) -> None:
         for namespace in sorted(wanted - set(sa.inspect(connection).get_schema_names())):
             connection.execute(sa.schema.CreateSchema(namespace))
         metadata.create_all(connection)
+
+
+def _check(check: Check, entity: Entity, engine: sa.Engine) -> sa.CheckConstraint:
+    dialect = engine.dialect.name
+    sql = _conditions.for_database(check.condition, dialect, lambda name: entity.field(name).column)
+    return sa.CheckConstraint(sa.literal_column(sql), name=check.name)
 
 
 def _column(field: Field, entity: Entity) -> sa.Column[object]:

@@ -1,5 +1,6 @@
 """Converts values between a form and a database, as text, which all three databases accept."""
 
+import hashlib
 import json
 import re
 import uuid
@@ -15,15 +16,16 @@ from eitherway.apps.modgen._module import Field
 _MAX_HEX_BYTES = 256
 _CHECKS: dict[str, Any] = {
     "float": Annotated[float, Constraint(allow_inf_nan=False)],
-    "date": date,
-    "time": time,
-    "datetime": datetime,
     "uuid": uuid.UUID,
 }
+_TIMES: dict[str, type[date | time]] = {"date": date, "time": time, "datetime": datetime}
+EXAMPLES = {"date": "2026-01-31", "time": "17:30", "datetime": "2026-01-31 17:30"}
 
 
 def to_form(value: Any, field: Field) -> str | bool | None:
     """Converts a database value to a form's value."""
+    if field.is_secret:
+        return None
     if field.type.kind == "boolean":
         return None if value is None else value not in (0, "0", "f", "false", "", b"\0")
     if isinstance(value, bytes | memoryview):
@@ -33,14 +35,11 @@ def to_form(value: Any, field: Field) -> str | bool | None:
     return None if value is None else str(value).replace("\r\n", "\n")
 
 
-def is_unchanged(submitted: str | bool | None, value: Any, field: Field) -> bool:
-    """Whether the user left the value alone, allowing for line breaks that a browser drops."""
-    before = to_form(value, field)
-    if isinstance(before, str) and before:
-        is_text_area = field.type.kind == "text"
-        stripped = before.removeprefix("\n") if is_text_area else re.sub("[\r\n]", "", before)
-        return submitted in (before, before.replace("\r", "\n"), stripped or None)
-    return (submitted or None) == (before or None)
+def fingerprint(value: str | bool | None, *, is_multiline: bool = False) -> str:
+    """Equal for a value that a form showed and for what a browser sends back untouched."""
+    text = re.sub("\r\n?", "\n", str(value or "")).replace("\0", "\ufffd")
+    text = text.lstrip("\n") if is_multiline else text.replace("\n", "")
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
 def to_database(submitted: str | bool, field: Field) -> str | bytes:
@@ -55,6 +54,8 @@ def to_database(submitted: str | bool, field: Field) -> str | bytes:
             raise ValueError("Write the bytes in hexadecimal.") from None
     if kind.kind == "choice" and submitted not in kind.choices:
         raise ValueError("Choose one from the list.")
+    if kind.kind in _TIMES:
+        return _iso(submitted.strip(), field)
     limit = 2**31 if kind.size == 4 else 2**63
     check = {
         "integer": Annotated[int, Constraint(ge=-limit, lt=limit)],
@@ -67,6 +68,17 @@ def to_database(submitted: str | bool, field: Field) -> str | bytes:
     except ValidationError as error:
         raise ValueError(f"{error.errors()[0]['msg']}.") from None
     return submitted if kind.kind == "json" else str(value)
+
+
+def _iso(text: str, field: Field) -> str:
+    kind = field.type.kind
+    try:
+        value = _TIMES[kind].fromisoformat(text)
+    except ValueError:
+        raise ValueError(f"Write it as {EXAMPLES[kind]}.") from None
+    if isinstance(value, datetime) and value.tzinfo and not field.type.zoned:
+        raise ValueError("This field keeps no time zone. Leave it out.")
+    return str(value)
 
 
 def default_for(field: Field) -> str | None:

@@ -1,63 +1,100 @@
-"""One entity's screens, as a view of starlette-admin."""
+"""One entity's list and forms, as a view of starlette-admin."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
+from urllib.parse import urlencode
 
 import sqlalchemy as sa
 import starlette_admin as admin
+from markupsafe import Markup
 from sqlalchemy.exc import DBAPIError
 from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
 from starlette_admin.exceptions import ActionFailed, FormValidationError
+from starlette_admin.flash import flash
 
-from eitherway.apps.modgen._module import Field
-from eitherway.apps.modgen._serve import values
+from eitherway.apps.modgen._serve import search
+from eitherway.apps.modgen._serve.inputs import Picker, input_for
 from eitherway.apps.modgen._serve.links import ToMany, ToOne, to_many
-from eitherway.apps.modgen._serve.rows import Row, Rows
+from eitherway.apps.modgen._serve.rows import Condition, Row, Rows
+from eitherway.apps.modgen._serve.saving import WHOLE_FORM, Refused, Saver, Seen
 
-_MAX_LIST_COLUMNS = 7
-_EXAMPLES = {"date": "2026-01-31", "time": "17:30", "datetime": "2026-01-31 17:30"}
-_TITLE_SUFFIXES = ("name", "title", "username", "label", "email", "subject")
+MAX_DELETED = 100
+_MAX_LIST_COLUMNS, _MAX_LIST_RELATIONS = 7, 3
 
 
 @dataclass
 class _Item:
     """A row, wrapped for starlette-admin."""
 
+    rows: Rows
     row: Row
-    row__key: str
-    title: str
+
+    @property
+    def row__key(self) -> str:
+        return self.rows.key_of(self.row)
 
     def __admin_repr__(self, _: Request) -> str:
-        return self.title
+        return self.rows.title_of(self.row)
+
+    def __admin_select2_repr__(self, _: Request) -> str:
+        return Markup("<span>{}</span>").format(self.rows.title_of(self.row, is_unique=True))
 
 
 class EntityView(admin.BaseModelView):
     pk_attr = "row__key"  # No field's name has two underscores together.
     page_size = 25
     exporters = importers = ()
+    create_template, edit_template = "module/create.html", "module/edit.html"
+    detail_template = "module/detail.html"
 
     def __init__(self, rows: Rows, tables: Mapping[str, Rows], engine: sa.Engine) -> None:
         entity = rows.entity
-        self._rows, self._engine = rows, engine
-        self._to_one = {r.name: ToOne(r, tables[r.target]) for r in entity.relations}
-        self._to_many = to_many(entity.name, tables)
+        self.rows, self.engine = rows, engine
+        self.to_many = to_many(entity.name, tables)
+        to_one = {r.name: ToOne(r, tables[r.target]) for r in entity.relations}
+        self._saver, self._listed = Saver(rows, to_one), [*to_one.values()][:_MAX_LIST_RELATIONS]
         self.key, self.display_name, self.menu_label = entity.name, entity.label, entity.label
-        plain = [_input(field) for field in entity.plain_fields]
-        single = [
-            self._link_field(admin.HasOne, name, one, one) for name, one in self._to_one.items()
+        added = entity.key if entity.key_is_added else ()
+        plain = [
+            input_for(f, is_hidden=f.is_secret or f.name in added) for f in entity.plain_fields
         ]
-        multiple = [
-            self._link_field(admin.HasMany, name, many, many.far)
-            for name, many in self._to_many.items()
-        ]
-        self.fields = [*plain, *single, *multiple]
-        unlisted = (*plain[_MAX_LIST_COLUMNS - min(3, len(single)) :], *single[3:], *multiple)
+        pickers = [self._picker(one) for one in to_one.values()]
+        self.fields = [*plain, *pickers]
+        listed = [field for field in plain if not field.exclude_from_list]
+        unlisted = (*listed[_MAX_LIST_COLUMNS - len(self._listed) :], *pickers[len(self._listed) :])
         self.exclude_fields_from_list = [field.name for field in unlisted]
-        self.sortable_fields = [f.name for f in entity.plain_fields if f.type.kind != "json"]
+        self.sortable_fields = [f.name for f in listed if entity.field(f.name).type.kind != "json"]
         super().__init__()
+
+    def matching(self, text: str | None) -> list[Condition]:
+        """Each word is in a column, or in the name of a row that the list shows beside it."""
+
+        def refers_to_a_match(one: ToOne, pattern: str) -> Condition:
+            named = one.target.holds(pattern, one.target.title_fields)
+            keys = one.target.select(one.relation.target_fields, [named])
+            return self.rows.among(one.relation.fields, keys)
+
+        return [
+            sa.or_(self.rows.holds(word), *(refers_to_a_match(one, word) for one in self._listed))
+            for word in search.patterns(text or "")
+        ]
+
+    def url(self, page: str, /, **query: Any) -> str:
+        return f"/module/{self.key}/{page}?{urlencode(query, doseq=True)}"
+
+    def link_counts(self, item: _Item) -> Iterator[tuple[str, ToMany, int]]:
+        with self.engine.connect() as db:
+            for name, many in self.to_many.items():
+                yield name, many, many.far.target.count(db, [many.linked_to(item.row)])
+
+    def seen(self, request: Request, item: _Item) -> Seen:
+        """For the edit form. After a refusal, it is still what the person first saw."""
+        with self.engine.connect() as db:
+            return self._saver.seen(db, item.row) | getattr(request.state, "seen", {})
 
     async def find_all(
         self,
@@ -68,141 +105,102 @@ class EntityView(admin.BaseModelView):
         sorts: Sequence[tuple[str, str]] | None = None,
         filters: Any = None,
     ) -> list[_Item]:
-        with self._engine.connect() as db:
-            rows = self._rows.page(db, q, sorts or (), skip, limit)
-            return [_item(self._rows, row) for row in rows]
+        if request.state.action == admin.RequestAction.RELATION_LOOKUP:
+            sorts = [(field.name, "asc") for field in self.rows.title_fields]
+        with self.engine.connect() as db:
+            rows = self.rows.page(db, self.matching(q), sorts or (), skip, limit)
+            return [_Item(self.rows, row) for row in rows]
 
     async def count(self, request: Request, q: str | None = None, filters: Any = None) -> int:
-        with self._engine.connect() as db:
-            return self._rows.count(db, q)
+        with self.engine.connect() as db:
+            return self.rows.count(db, self.matching(q))
 
     async def find_by_pk(self, request: Request, pk: Any) -> _Item | None:
         return next(iter(await self.find_by_pks(request, [pk])), None)
 
     async def find_by_pks(self, request: Request, pks: list[Any]) -> list[_Item]:
-        with self._engine.connect() as db:
-            return [_item(self._rows, row) for pk in pks if (row := self._rows.with_key(db, pk))]
+        with self.engine.connect() as db:
+            found = (self.rows.with_key(db, pk or "") for pk in pks)
+            return [_Item(self.rows, row) for row in found if row]
+
+    async def validate_fields(self, *_: Any, **__: Any) -> None:
+        """`Saver` does that, and only for what was changed."""
 
     async def create(self, request: Request, data: dict[str, Any]) -> _Item:
-        with self._transaction(self._form_error) as db:
-            return self._save_links(db, self._rows.insert(db, self._changes(db, data, None)), data)
+        submitted = await self._submitted(request, data)
+        with self._saving() as db:
+            return _Item(self.rows, self._saver.create(db, submitted))
 
     async def edit(self, request: Request, pk: Any, data: dict[str, Any]) -> _Item:
-        with self._transaction(self._form_error) as db:
-            if not (row := self._rows.with_key(db, pk)):
-                raise ValueError("The row has been deleted.")
-            updated = self._rows.update(db, row, self._changes(db, data, row))
-            return self._save_links(db, updated, data)
+        submitted = await self._submitted(request, data)
+        seen = request.state.seen = json.loads(str((await request.form()).get("row__seen", "{}")))
+        with self._saving() as db:
+            if not (row := self.rows.with_key(db, pk, lock=True)):
+                raise Refused({WHOLE_FORM: "The row has been deleted."})
+            return _Item(self.rows, self._saver.edit(db, row, submitted, seen))
 
     async def delete(self, request: Request, pks: list[Any]) -> int:
-        with self._transaction(ActionFailed) as db:
-            found = [row for pk in pks if (row := self._rows.with_key(db, pk))]
-            if not found:
-                raise ValueError("The row has been deleted already.")
-            for row in found:
-                for many in self._to_many.values():
-                    many.set(db, row, [])
-                self._rows.delete(db, row)
-            return len(found)
+        raise ActionFailed("A delete goes through its own page, which says what goes with it.")
+
+    @admin.action(name="delete", text="Delete", custom_response=True)
+    async def delete_action(self, request: Request, selection: Any) -> Response:
+        if len(keys := await selection.pks()) > MAX_DELETED:
+            flash(request, f"Select up to {MAX_DELETED} rows at a time.", "error")
+            return RedirectResponse(self.url("list"), 303)
+        return RedirectResponse(self.url("delete", pk=keys), 303)
+
+    @admin.link_row_action(
+        name="delete",
+        text="Delete",
+        icon_class="default_actions.delete",
+        action_btn_class="action.row_item_delete",
+    )
+    def row_action_3_delete(self, request: Request, pk: Any) -> str:
+        return self.url("delete", pk=pk)
 
     @contextlib.contextmanager
-    def _transaction(self, failure: Callable[[str], Exception]) -> Iterator[sa.Connection]:
+    def writing(self) -> Iterator[sa.Connection]:
+        with self.engine.begin() as db:
+            if db.dialect.name == "sqlite":  # Or what is read could change before the write.
+                db.exec_driver_sql("BEGIN IMMEDIATE")
+            yield db
+
+    @contextlib.contextmanager
+    def _saving(self) -> Iterator[sa.Connection]:
         try:
-            with self._engine.begin() as db:
+            with self.writing() as db:
                 yield db
         except DBAPIError as error:
-            cause = str(error.orig).splitlines()[0]
-            raise failure(f"The database rejected the change: {cause}") from None
-        except ValueError as error:
-            raise failure(str(error)) from None
+            raise FormValidationError(dict(self._saver.blame(error).items())) from None
+        except Refused as refused:
+            raise FormValidationError(dict(refused.errors.items())) from None
 
-    def _form_error(self, why: str) -> Exception:
-        """Puts the error under the first field, as starlette-admin has no form-level errors."""
-        first = next((field.name for field in self.fields if not field.exclude_from_edit), "")
-        return FormValidationError({first: why})
+    async def _submitted(self, request: Request, data: dict[str, Any]) -> dict[str, Any]:
+        """An input that was not sent was not changed. Only a cleared checkbox sends nothing."""
+        form = await request.form()
+        is_whole = "row__seen" in form
+        return {
+            name: value
+            for name, value in data.items()
+            if name in form or (is_whole and isinstance(value, bool))
+        }
 
-    def _changes(self, db: sa.Connection, data: dict[str, Any], row: Row | None) -> Row:
-        entity, changes = self._rows.entity, Row()
-        errors: dict[str | int, Any] = {}
-        for field in (field for field in entity.plain_fields if field.name in data):
-            value = data[field.name]
-            value = (value.replace("\r\n", "\n") or None) if isinstance(value, str) else value
-            if row is None or not values.is_unchanged(value, row[field.name], field):
-                try:
-                    changes[field.name] = _validate(value, field, is_new=row is None)
-                except ValueError as error:
-                    errors[field.name] = str(error)
-        for name, one in self._to_one.items():
-            key, before = data.get(name) or None, row and one.get(db, row)
-            if row is not None and key == (before and one.target.key_of(before)):
-                continue
-            if key:
-                changes |= one.select(db, key)
-            elif entity.requires(one.relation):
-                errors[name] = "Choose one."
-            else:  # Another relation may share a column with this one.
-                nullable = [n for n in one.relation.fields if entity.field(n).nullable]
-                changes = dict.fromkeys(nullable) | changes
-        if errors:
-            raise FormValidationError(errors)
-        return changes
+    def _picker(self, one: ToOne) -> Picker:
+        def related(_: Request, item: _Item) -> _Item | None:
+            with self.engine.connect() as db:
+                return _Item(one.target, row) if (row := one.get(db, item.row)) else None
 
-    def _save_links(self, db: sa.Connection, row: Row, data: dict[str, Any]) -> _Item:
-        for name, many in self._to_many.items():
-            many.set(db, row, data.get(name) or [])
-        return _item(self._rows, row)
+        def title_of(key: str) -> str:
+            with self.engine.connect() as db:
+                row = one.target.with_key(db, key)
+            return one.target.title_of(row, is_unique=True) if row else "A deleted row"
 
-    def _link_field(
-        self, kind: type[admin.RelationField], name: str, link: ToOne | ToMany, end: ToOne
-    ) -> admin.BaseField:
-        def related(_: Request, item: _Item) -> Any:
-            with self._engine.connect() as db:
-                found = link.get(db, item.row)
-            wrap = partial(_item, end.target)
-            return [*map(wrap, found)] if isinstance(found, list) else found and wrap(found)
-
-        required = link is end and self._rows.entity.requires(end.relation)
-        return kind(
-            name, end.relation.label, key=end.relation.target, getter=related, required=required
+        relation, required = one.relation, self.rows.entity.requires(one.relation)
+        return Picker(
+            relation.name,
+            relation.label,
+            key=relation.target,
+            getter=related,
+            required=required,
+            title_of=title_of,
         )
-
-
-def _validate(value: str | bool | None, field: Field, *, is_new: bool) -> str | bytes | None:
-    if value is not None:
-        return values.to_database(value, field)
-    if field.is_required if is_new else not field.nullable:
-        raise ValueError("This field is required.")
-    return None
-
-
-def _item(rows: Rows, row: Row) -> _Item:
-    entity = rows.entity
-    texts = sorted(entity.text_fields, key=lambda field: not field.name.endswith(_TITLE_SUFFIXES))
-    title = next(
-        (str(row[f.name])[:80] for f in texts if row[f.name] and "password" not in f.name), None
-    )
-    key = ", ".join(str(values.to_form(row[name], entity.field(name))) for name in entity.key)
-    return _Item(row, rows.key_of(row), title or f"{entity.label} {key}")
-
-
-def _input(field: Field) -> admin.BaseField:
-    kind = field.type.kind
-    common: dict[str, Any] = {
-        "name": field.name,
-        "label": field.label,
-        "help_text": field.description or None,
-        "default": field.default,
-        "getter": lambda _, item: values.to_form(item.row[field.name], field),
-        "exclude_from_create": not field.is_editable,
-        "exclude_from_edit": not field.is_editable,
-    }
-    if kind == "boolean":
-        return admin.BooleanField(**common)
-    common["required"] = field.is_required
-    if kind == "choice":
-        return admin.EnumField(**common, choices=list(field.type.choices))
-    if kind in ("text", "json"):
-        return admin.TextAreaField(**common, rows=3)
-    return admin.StringField(
-        **common, placeholder="automatic" if field.filled else _EXAMPLES.get(kind)
-    )

@@ -6,23 +6,27 @@ import threading
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
+from fastapi import APIRouter, Form, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import RedirectResponse
 from starlette.datastructures import UploadFile
 
 from eitherway.apps.modgen import _api, _resolving
-from eitherway.apps.modgen._analyze.schema import Schema
-from eitherway.apps.modgen._analyze.sources import analyze_stream
+from eitherway.apps.modgen._analyze.dialects import DIALECTS
+from eitherway.apps.modgen._analyze.schema import Schema, place
+from eitherway.apps.modgen._analyze.sources import Reading, analyze_stream
 from eitherway.apps.modgen._execute import outputs
+from eitherway.apps.modgen._execute.convert import to_module
 from eitherway.apps.modgen._names import snake
 from eitherway.apps.modgen._resolving import MODES, Chosen, Mode, Resolution, choose_form
+from eitherway.apps.modgen._web import diagram
 from eitherway.plugin import Problem, render
 
 router = APIRouter()
 
 _MAX_BYTES = 200 * 2**20
 _MAX_KEPT = 32
+_FIELDS = ("text", "describe", "mode", "encoding", "dialect")
 
 
 @dataclass
@@ -31,41 +35,29 @@ class _Analysis:
     describe: str
     warnings: list[str]
     mode: Mode = "auto"
+    """The latest in any tab. Each page has its own in its URL."""
     auto: Resolution | None = None
     """AUTO's answer, asked for once however often the mode is toggled."""
     preferred: Chosen | None = None
     """The person's latest choice between the two forms that AUTO chooses from."""
 
-    @property
-    def resolution(self) -> Resolution:
-        return (
-            self.auto
-            if self.auto and self.mode == "auto"
-            else _resolving.resolve(self.schema, self.mode, "")
-        )
+    def resolution(self, mode: Mode) -> Resolution:
+        if mode != "auto":
+            return _resolving.resolve(self.schema, mode, "")
+        self.auto = self.auto or _resolving.resolve(self.schema, mode, self.describe)
+        return self.auto
 
     def switch_to(self, mode: Mode) -> None:
-        if mode == "auto" and not self.auto:
-            self.auto = _resolving.resolve(self.schema, mode, self.describe)
-        if (outcome := self.auto and self.auto.outcome) and mode != "visual" and mode != "both":
-            chosen = outcome.value if mode == "auto" else mode
-            if chosen != (self.preferred or outcome.value):  # Switching back undoes it.
-                choose_form.override(outcome.id, chosen)
-                self.preferred = chosen
-        self.mode = mode
+        self.mode, form = mode, self.resolution(mode).form
+        if not (outcome := self.auto and self.auto.outcome) or form == "visual" or form == "both":
+            return
+        if form != (self.preferred or outcome.value):  # Switching back undoes it.
+            choose_form.override(outcome.id, form)
+            self.preferred = form
 
 
 _analyses: dict[str, _Analysis] = {}
 _analyses_lock = threading.Lock()
-
-
-def _work(key: str) -> _Analysis:
-    if work := _analyses.get(key):
-        return work
-    raise HTTPException(404, "The console no longer has that schema. Give it again.")
-
-
-Analysis = Annotated[_Analysis, Depends(_work)]
 
 
 @router.get("/")
@@ -80,7 +72,7 @@ async def analyse(request: Request) -> Response:
         too_large = f"The page takes up to {_MAX_BYTES >> 20} MB. Use `eitherway modgen build`."
         return _form(request, {}, too_large)
     async with request.form(max_files=1, max_part_size=10 * 2**20) as form:
-        typed = {name: str(form.get(name, "")) for name in ("text", "describe", "mode", "encoding")}
+        typed = {name: str(form.get(name, "")) for name in _FIELDS}
         file = form.get("file")
         try:
             key = await run_in_threadpool(
@@ -88,24 +80,41 @@ async def analyse(request: Request) -> Response:
             )
         except Problem as problem:
             return _form(request, typed, str(problem))
-    return RedirectResponse(f"/apps/modgen/{key}", 303)
+    return RedirectResponse(f"/apps/modgen/{key}?mode={typed['mode'] or 'auto'}", 303)
 
 
 @router.get("/{key}")
-def show(request: Request, key: str, work: Analysis) -> Response:
-    found = _api.report(work.schema, work.resolution)
-    return render(request, "modgen/module.html", key=key, work=work, found=found, modes=MODES)
+def show(request: Request, key: str, mode: Mode | None = None) -> Response:
+    if not (work := _analyses.get(key)):
+        return _expired(request)
+    mode = mode or work.mode
+    return render(
+        request,
+        "modgen/module.html",
+        key=key,
+        work=work,
+        mode=mode,
+        modes=MODES,
+        found=_api.report(work.schema, work.resolution(mode)),
+        drawn=diagram.lay_out(to_module(work.schema)[0]),
+        diagram=diagram,
+        place=place,
+    )
 
 
 @router.post("/{key}")
-def toggle(key: str, work: Analysis, mode: Annotated[Mode, Form()]) -> Response:
+def toggle(request: Request, key: str, mode: Annotated[Mode, Form()]) -> Response:
+    if not (work := _analyses.get(key)):
+        return _expired(request)
     work.switch_to(mode)
-    return RedirectResponse(f"/apps/modgen/{key}", 303)
+    return RedirectResponse(f"/apps/modgen/{key}?mode={mode}", 303)
 
 
 @router.get("/{key}/download")
-def download(work: Analysis) -> Response:
-    form = work.resolution.form
+def download(request: Request, key: str, mode: Mode | None = None) -> Response:
+    if not (work := _analyses.get(key)):
+        return _expired(request)
+    form = work.resolution(mode or work.mode).form
     name = f"{snake(work.schema.name)[:60] or 'module'}-{form}"
     archive = outputs.zipped(outputs.execute(work.schema, form), name)
     headers = {"Content-Disposition": f'attachment; filename="{name}.zip"'}
@@ -116,11 +125,11 @@ def _begin(typed: dict[str, str], file: UploadFile | None) -> str:
     mode = _resolving.check_request(typed["mode"] or "auto", typed["describe"])
     warnings: list[str] = []
     if file and file.filename:
-        encoding = typed["encoding"].strip() or None
-        schema = analyze_stream(file.filename, file.file, encoding, warnings.append)
+        reading = Reading(typed["encoding"].strip(), typed["dialect"], warnings.append)
+        schema = analyze_stream(file.filename, file.file, reading)
     else:
         pasted = io.BytesIO(typed["text"].encode(errors="replace"))
-        schema = analyze_stream("module", pasted, "utf-8")
+        schema = analyze_stream("module", pasted, Reading("utf-8", typed["dialect"]))
     work, key = _Analysis(schema, typed["describe"], warnings), secrets.token_hex(8)
     work.switch_to(mode)
     with _analyses_lock:
@@ -130,10 +139,27 @@ def _begin(typed: dict[str, str], file: UploadFile | None) -> str:
     return key
 
 
+def _expired(request: Request) -> Response:
+    page = _form(
+        request,
+        {},
+        f"That schema has expired: the console keeps its latest {_MAX_KEPT}, until it stops. "
+        "Give it again.",
+    )
+    page.status_code = 404
+    return page
+
+
 def _form(request: Request, typed: dict[str, Any], problem: str | None = None) -> Response:
     longest = _resolving.MAX_DESCRIPTION_CHARS
     page = render(
-        request, "modgen/start.html", typed=typed, problem=problem, modes=MODES, longest=longest
+        request,
+        "modgen/start.html",
+        typed=typed,
+        problem=problem,
+        modes=MODES,
+        dialects=DIALECTS,
+        longest=longest,
     )
     page.status_code = 400 if problem else 200
     return page
