@@ -24,8 +24,8 @@ def with_constraints(
             checks.append(Check(name=_names.constraint_name(check.name, used), condition=condition))
         else:
             notes.append(
-                f"The check constraint {check.name} of {table.full_name} is left out, as other "
-                f"databases would read it differently: {check.source[:200]}"
+                f"The check constraint {check.name} of {table.full_name} is left out, as it may "
+                f"not mean the same in another database: {check.source[:200]}"
             )
     for index in table.indexes:
         indexed = [field for field in map(field_of, index.columns) if field]

@@ -38,6 +38,12 @@ class ToMany:
     near: ToOne
     far: ToOne
 
+    @property
+    def label(self) -> str:
+        """A link between two rows of one table is named for its role."""
+        is_own = self.far.target is self.near.target
+        return self.far.relation.label if is_own else self.far.target.entity.label
+
     def linked_to(self, row: Row) -> Condition:
         """Which of the far side's rows are linked to `row`."""
         links = self.link.select(

@@ -77,4 +77,7 @@ def _curve(source: Box, target: Box) -> str:
     if source.x > target.x:
         return f"M{source.x} {start}C{source.x - 45} {start} {right + 45} {end} {right} {end}"
     left = source.x + WIDTH
+    if source.x < target.x:
+        start, end = start + 8, end + 8
+        return f"M{left} {start}C{left + 45} {start} {target.x - 45} {end} {target.x} {end}"
     return f"M{left} {start - 8}C{left + 40} {start - 16} {right + 40} {end + 16} {right} {end + 8}"

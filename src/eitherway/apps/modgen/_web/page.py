@@ -49,7 +49,8 @@ class _Analysis:
 
     def switch_to(self, mode: Mode) -> None:
         self.mode, form = mode, self.resolution(mode).form
-        if not (outcome := self.auto and self.auto.outcome) or form == "visual" or form == "both":
+        outcome = self.auto.outcome if self.auto else None
+        if outcome is None or form == "visual" or form == "both":
             return
         if form != (self.preferred or outcome.value):  # Switching back undoes it.
             choose_form.override(outcome.id, form)
