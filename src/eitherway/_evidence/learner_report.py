@@ -85,7 +85,9 @@ def _current(sql: Sql, decision: str) -> State | None:
     states = [
         s for s in learners.of_decision(sql, decision) if (s.question, s.max_disagreement) == code
     ]
-    return min(states, key=lambda state: state.model != now.model, default=None)
+    # With no model set, as under forced answers, it is the one that has learned most.
+    states.sort(key=lambda s: (bool(now.model) and s.model != now.model, -s.fitted.evidence))
+    return next(iter(states), None)
 
 
 def _outlook(state: State) -> str:
