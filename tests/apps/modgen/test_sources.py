@@ -96,6 +96,17 @@ def test_later_migrations_undo_earlier_ones(tmp_path):
     assert module.entity("team").key == ("id",)
 
 
+def test_a_namesake_is_neither_dropped_nor_replaced(resolved):
+    found = resolved(
+        "CREATE TABLE audit.a (id int); DROP TABLE IF EXISTS a; CREATE TABLE a (id int);"
+        + "".join(
+            f"CREATE OR REPLACE FUNCTION {signature} RETURNS int AS $$ SELECT 1 $$;"
+            for signature in ("f(n int)", "f(n text)", "audit.f(n int)", "f(n  int)")
+        )
+    )
+    assert (list(found["roles"]), len(found["complex_features"])) == (["audit.a", "a"], 3)
+
+
 def test_a_sql_server_script(source):
     script = """
 IF OBJECT_ID(N'a') IS NULL CREATE TABLE [dbo].[a] ([Id] [int] IDENTITY(1,1) PRIMARY KEY CLUSTERED)

@@ -86,8 +86,8 @@ def read_statements(name: str, dialect: Dialect, statements: Iterable[Statement]
 class _Reader:
     def __init__(self, schema: Schema) -> None:
         self.schema, self._dialect = schema, schema.dialect
-        self.routines: dict[tuple[str, str, str], Routine] = {}
-        """By kind, name and table, so that a later migration replaces one."""
+        self.routines: dict[tuple[str, str, str, str], Routine] = {}
+        """By kind, name, table and signature, so that a later migration replaces one."""
         self.left_out: dict[tuple[str, str], str] = {}
         self._handlers: dict[re.Pattern[str], Callable[..., None]] = {
             _TABLE: self._create,
@@ -202,7 +202,9 @@ class _Reader:
                 self._drop_routines(kind, last_part(name), on and last_part(on))
 
     def _drop_table(self, name: str, *, cascade: bool) -> None:
-        if table := self.schema.table(full_name(name, self._dialect)):
+        table = self.schema.table(wanted := full_name(name, self._dialect))
+        fold = str if self._dialect == "postgres" else str.casefold
+        if table and fold(table.full_name) == fold(wanted):  # Never a namesake in another schema.
             for other, reference in self.schema.references_to(table) if cascade else ():
                 other.drop(reference)
             del self.schema.tables[table.full_name]
@@ -249,7 +251,10 @@ class _Reader:
     def _routine(self, kind: str, name: str, rest: str) -> None:
         kind = re.sub("^proc$", "procedure", " ".join(kind.lower().split()))
         routine = Routine(kind, name, rest, self._statement)
-        self.routines[kind, last_part(name).casefold(), routine.table.casefold()] = routine
+        arguments = rest.partition(")")[0] if rest.lstrip().startswith("(") else ""
+        signature = "".join([full_name(name, self._dialect), *arguments.split()]).casefold()
+        key = kind, last_part(name).casefold(), routine.table.casefold(), signature
+        self.routines[key] = routine
 
     def _leave_out(self, kind: str, name: str) -> None:
         kind, name = " ".join(kind.lower().split()), full_name(name, self._dialect)
