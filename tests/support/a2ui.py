@@ -1,4 +1,4 @@
-"""Google's own A2UI renderer and example surfaces, installed from npm beside the test's Python."""
+"""Google's own A2UI renderer and examples, and the MCP Apps host, installed from npm."""
 
 import functools
 import json
@@ -8,14 +8,16 @@ import sys
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 PACKAGES = [
     "@a2ui/lit@0.11.0",
     "@a2ui/web_core@0.11.0",
     "@a2ui/markdown-it@0.1.2",
+    "a2ui-core-v1@npm:@a2ui/web_core@0.18.0",
+    "@modelcontextprotocol/ext-apps@2.2.0",
     "esbuild@0.28.2",
 ]
-HOST = Path(__file__).with_name("a2ui_host.js")
 
 
 @functools.cache
@@ -23,6 +25,12 @@ def _installed():
     if not shutil.which("npm"):
         pytest.skip("npm is not installed")
     folder = Path(sys.prefix) / "a2ui-renderer"
+    with FileLock(folder.with_suffix(".lock")):  # Several test processes may need it at once.
+        _install(folder)
+    return folder
+
+
+def _install(folder):
     stamp = folder / "installed.txt"
     if not (stamp.exists() and stamp.read_text() == str(PACKAGES)):
         folder.mkdir(exist_ok=True)
@@ -38,16 +46,17 @@ def _installed():
         if (done := subprocess.run(install, capture_output=True, text=True)).returncode:
             pytest.skip(f"The renderer could not be installed: {done.stderr}")
         stamp.write_text(str(PACKAGES))
-    return folder
 
 
 @functools.cache
-def renderer_script():
-    """It defines `window.receive(messages)`, and draws into the page's body."""
+def host_script(name):
+    """Bundles a script of this folder with the packages that it imports."""
+    source = Path(__file__).with_name(name).read_text()
     bundle = [_installed() / "node_modules/.bin/esbuild", "--bundle", "--log-level=error"]
-    return subprocess.check_output(bundle, input=HOST.read_text(), cwd=_installed(), text=True)
+    return subprocess.check_output(bundle, input=source, cwd=_installed(), text=True)
 
 
-def official_examples():
-    folder = _installed() / "node_modules/@a2ui/web_core/src/v0_9/schemas/catalogs/basic/examples"
+def official_examples(version="v0_9"):
+    package = "@a2ui/web_core" if version == "v0_9" else "a2ui-core-v1"
+    folder = _installed() / f"node_modules/{package}/src/{version}/schemas/catalogs/basic/examples"
     return {file.stem: json.loads(file.read_bytes())["messages"] for file in folder.glob("*.json")}

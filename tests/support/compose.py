@@ -21,22 +21,34 @@ def texts(result):
     return [one.get("text") or one.get("label") for one in drawn]
 
 
+def built(chunk, page="plain-page", **spec):
+    return {"page": page, "slots": {"main": [{"chunk": chunk, "spec": spec}]}}
+
+
+def specs(plan):
+    """Each chunk of a plan, with its fields' labels."""
+    placed = [one for slot in plan["slots"].values() for one in slot]
+    return {
+        one["chunk"]: [field["label"] for field in one.get("spec", {}).get("fields", ())]
+        for one in placed
+    }
+
+
 def labels(**worded):
     return [{"name": name, "text": text} for name, text in worded.items()]
 
 
-def assembly(page="stack-page", slot="main", chunk="comment-thread", title="Recipe", **worded):
-    binding = {"slot": slot, "chunk": chunk, "labels": labels(**worded)}
-    return answer({"page": page, "title": title, "bindings": [binding]})
+def assembly(chunk="comment-thread", *fields, title="Recipe"):
+    return answer({"title": title, "parts": [{"chunk": chunk, "fields": fields}]})
 
 
 def located(*slots):
     return answer({"slots": slots})
 
 
-def edit(action, slot="main", chunk="", instead_of="", **worded):
+def edit(action, slot="main", chunk="", instead_of="", fields=(), **worded):
     one = {"action": action, "slot": slot, "chunk": chunk, "instead_of": instead_of}
-    return answer({"edits": [one | {"labels": labels(**worded)}]})
+    return answer({"edits": [one | {"labels": labels(**worded), "fields": fields}]})
 
 
 def chunk(key="dice-tray", kind="block", root=None, **rest):

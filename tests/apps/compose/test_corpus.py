@@ -7,8 +7,9 @@ import pytest
 from eitherway.apps import compose
 from eitherway.apps.compose._corpus import library
 from eitherway.apps.compose._corpus.harvest import harvest
+from eitherway.apps.compose._specs.builders import BUILDERS
 from eitherway.plugin import Problem
-from tests.support.compose import chunk, folder_of, texts
+from tests.support.compose import built, chunk, folder_of, specs, texts
 from tests.support.processes import eitherway
 
 CARD = {"component": "Card", "child": {"component": "Divider"}}
@@ -20,7 +21,7 @@ def admit(folder, *entries, dry_run=False, strict=False):
 
 
 def own_ids():
-    return set(library.current_library().entries) - set(library.shipped_entries())
+    return set(library.current_library().entries) - set(library.shipped_entries()) - set(BUILDERS)
 
 
 def placed(*chunks):
@@ -137,7 +138,34 @@ def test_a_list_of_chunks_as_windows_saves_it(tmp_path, encoding):
     assert admit(tmp_path / "mine") == {"dice-tray": "", "score-pad": ""}
 
 
+def test_a_kept_screen_matches_next_time_and_in_another_process():
+    intent = "a volunteer form with name, phone, a shift dropdown and a notes box"
+    drafted = compose.generate(intent)
+    kept = compose.keep(intent, drafted["draft_plan"])
+    again = json.loads(eitherway("compose", "generate", intent.upper(), "--json").stdout)
+    assert (again["match"], again["plan"]) == (kept, drafted["draft_plan"])
+    assert compose.generate("volunteer form")["match"] == kept
+    for other in ("a form", "a volunteer form with name, age and allergies", "a contact form"):
+        assert compose.generate(other)["match"] != kept
+    assert compose.keep(intent, built("form", fields=["Name"])) == kept
+    assert (own_ids(), specs(compose.generate(intent)["plan"])) == ({kept}, {"form": ["Name"]})
+
+
+def test_a_kept_screen_wins_over_the_shipped_one_that_it_replaces():
+    assert "Kept as" in eitherway("compose", "generate", "login", "--no-match", "--keep").stderr
+    assert compose.generate("login")["match"].startswith("kept-login-")
+    with pytest.raises(Problem, match="no plan to keep"):
+        compose.keep("a pinball game", None)
+
+
+def test_a_user_s_chunk_may_have_a_built_chunk_s_id_and_stays_in_the_first_format(tmp_path):
+    assert admit(tmp_path / "mine", chunk("form"), game("form")) == {"form": "", "board-game": ""}
+    assert json.loads(library.harvest_file().read_text())["format"] == 1
+    assert texts(placed("form"))[-1] == "Roll"
+    assert "Age" in texts(compose.generate("Mine", plan=built("form", fields=["Age"])))
+
+
 def test_a_newer_harvest_is_refused():
-    library.harvest_file().write_text('{"format": 2}')
+    library.harvest_file().write_text('{"format": 3}')
     with pytest.raises(Problem, match="Upgrade eitherway"):
         compose.generate("sign in")

@@ -8,7 +8,7 @@ from eitherway.apps import compose
 from eitherway.apps.compose import _issues, _serving
 from eitherway.apps.compose._engines import registry
 from eitherway.plugin import Problem
-from tests.support.compose import UNUSUAL, assembly, component, edit, located, texts
+from tests.support.compose import UNUSUAL, assembly, component, edit, located, specs, texts
 from tests.support.decisions import records, router
 from tests.support.processes import eitherway
 from tests.support.server import Hangs, Says, answer, closed_port, error
@@ -56,13 +56,15 @@ def test_the_labels_of_a_weak_match(server, monkeypatch, engine, made, failed):
         result = compose.generate(UNUSUAL, engine=engine, **options)
         assert (len(result["candidates"]), result["candidates"][0]["id"]) == (30, "comment-thread")
         assert bool(result["messages"]) == (result["strategy"] == made) != bool(result["detail"])
+        assert bool(result["draft"]) != bool(result["messages"])
         return result["strategy"]
 
-    assert ask(assembly()) == made
     assert [ask(Says("No.")), ask(error(500)), ask(Hangs(), deadline=0.2)] == [failed] * 3
     assert reported() == [("auto", failed)] * 3
     monkeypatch.setenv("OPENAI_BASE_URL", closed_port())
     assert ask() == "fragment-candidates"
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    assert ask(assembly()) == made
     monkeypatch.delenv("EITHERWAY_MODEL")
     assert (ask(), len(reported())) == ("fragment-candidates", 3)
 
@@ -70,22 +72,36 @@ def test_the_labels_of_a_weak_match(server, monkeypatch, engine, made, failed):
 @pytest.mark.parametrize(
     ("wrong", "complaint"),
     [
-        (assembly(page="recipe-page"), "There is no page 'recipe-page'"),
-        (assembly(chunk="coment-thread"), "Did you mean comment-thread"),
-        (assembly(slot="aside"), "stack-page has no slot 'aside'"),
-        (assembly(page="card-page"), "comment-thread is a panel, and the slot main takes a block"),
-        (assembly(chunk="sign-in"), "sign-in is a composition"),
-        (assembly(slot="footer", chunk="notice"), "The slot main of stack-page needs a chunk"),
+        (assembly("coment-thread"), "Did you mean comment-thread"),
+        (assembly("sign-in"), "sign-in is a composition"),
     ],
 )
 def test_a_faulty_plan_goes_back_once(server, wrong, complaint):
-    server.replies(wrong, assembly(button="Add my *tip*", unknown="x"))
+    server.replies(wrong)
+    assert (compose.generate(UNUSUAL)["strategy"], len(server.requests)) == ("synthesis-failed", 2)
+    server.replies(wrong, assembly("detail", "Serves", "Serves", "Time"))
     result = compose.generate(UNUSUAL)
     assert complaint in last_message(server)
-    assert {"Recipe", r"Add my \*tip\*"} <= set(map(str, texts(result)))
+    assert specs(result["plan"]) == {"detail": ["Serves", "Time"]}
     assert compose.validate(result["messages"]) == []
-    server.replies(wrong)
-    assert (compose.generate(UNUSUAL)["strategy"], len(server.requests)) == ("synthesis-failed", 4)
+
+
+def test_the_prompt_is_short_and_mostly_constant_and_its_answer_is_cached(server):
+    server.replies(assembly("table", "Carrier"))
+    intents = ("a table of parcels", UNUSUAL, "a table of parcels")
+    results = [compose.generate(intent) for intent in intents]
+    first, second = (request.body["messages"][-1]["content"] for request in server.requests)
+    assert first.startswith(second[: len(second) // 2])
+    assert len(second) < 1000
+    assert (results[2]["plan"], records()[-1]["reason"]) == (results[0]["plan"], "cached")
+
+
+@pytest.mark.alone
+def test_the_embedded_model_plans_a_screen_inside_the_default_deadline(embedded_model):
+    ew.configure(model=embedded_model)
+    result = compose.generate("a table of parcels with carrier, weight and status")
+    assert (result["strategy"], result["detail"]) == ("composition-synthesized", None)
+    assert compose.validate(result["messages"]) == []
 
 
 def test_a_caller_s_plan_is_checked_the_same_way(server):
@@ -114,7 +130,7 @@ def test_a_caller_s_plan_is_checked_the_same_way(server):
             edit("rebind", chunk="code-entry", instead_of="sign-in-form"),
             ["code-entry", "social-sign-in"],
         ),
-        (edit("rebind", chunk="code-entry"), ["code-entry"]),
+        (edit("append", chunk="form", fields=["Team"]), ["sign-in-form", "social-sign-in", "form"]),
         (edit("reword", chunk="sign-in-form", button="Go"), ["sign-in-form", "social-sign-in"]),
         (
             edit("replace_page", "page", "aside-page"),
@@ -161,16 +177,46 @@ def test_the_model_is_offered_the_nearest_screen_s_parts_and_the_staples():
     def offered(intent):
         return {one["id"] for one in compose.generate(intent, engine="chunk-zettel")["candidates"]}
 
-    assert {"stack-page", "text-field", "submit-button"} <= offered("rsvp for a wedding")
+    assert {"stack-page", "form", "text-field", "submit-button"} <= offered("rsvp for a wedding")
     assert {"slot-picker", "aside-page"} <= offered("book a table")
 
 
-def test_scope_drift_is_served_and_reported(server):
-    state_id = compose.generate("login")["state_id"]
-    server.replies(located("main"), edit("remove", "footer"))
-    assert list(slots(compose.refine(state_id, "Tidy the form"))) == ["main"]
-    ((issue,), _) = _issues.read_all()
-    assert (issue["severity"], issue["title"]) == ("drift", "scope drift: Tidy the form")
+def test_an_edit_outside_the_located_slots_is_reported_and_not_applied(server):
+    first = compose.generate("checkout")
+    wanted = {"action": "append", "slot": "aside", "chunk": "promo-code"}
+    stray = {"action": "remove", "slot": "main", "chunk": "payment-form"}
+    server.replies(located("aside"), answer({"edits": [stray]}))
+    failed = compose.refine(first["state_id"], "Tidy it")
+    assert (failed["strategy"], failed["messages"]) == ("chunk-failed", [])
+    server.replies(located("aside"), answer({"edits": [wanted, stray]}))
+    result = compose.refine(first["state_id"], "add a promo code")
+    assert slots(result) == slots(first) | {"aside": [*slots(first)["aside"], "promo-code"]}
+    assert "main was not applied" in result["detail"]
+    assert reported() == [("auto", "scope drift")] * 2
+
+
+@pytest.mark.parametrize("action", ["rebind", "remove"])
+def test_an_edit_that_names_no_chunk_cannot_clear_a_slot_of_several(server, action):
+    state_id = compose.generate("checkout")["state_id"]
+    server.replies(located("main"), edit(action, chunk="promo-code" if action == "rebind" else ""))
+    result = compose.refine(state_id, "add a promo code")
+    assert (result["strategy"], "Name the one" in result["detail"]) == ("chunk-failed", True)
+
+
+def test_undo_goes_back_one_refinement_at_a_time(server):
+    first = compose.generate("login")
+    sent, pages = first["messages"], [compose.render_html(first["messages"])]
+    for change in (edit("remove", chunk="social-sign-in"), edit("append", chunk="notice")):
+        server.replies(located("main"), change)
+        sent += compose.refine(first["state_id"], "Change it")["messages"]
+        pages.append(compose.render_html(sent))
+    for page in pages[1::-1]:
+        undone = compose.undo(first["state_id"])
+        sent += undone["messages"]
+        assert compose.render_html(sent) == page
+    assert [turn["intent"] for turn in undone["turns"]] == ["login"]
+    with pytest.raises(Problem, match="nothing to undo"):
+        compose.undo(first["state_id"])
 
 
 def test_the_latest_64_states_are_kept():
@@ -227,7 +273,12 @@ def test_the_command(tmp_path):
     page = tmp_path / "page.html"
     made = json.loads(eitherway("compose", "generate", "login", "--html", page, "--json").stdout)
     assert (made["strategy"], "Forgot password?" in page.read_text()) == ("composition-match", True)
-    assert "comment-thread" in eitherway("compose", "generate", UNUSUAL, "--html", page).stdout
+    assert (
+        "not written" in eitherway("compose", "generate", "a pinball game", "--html", page).stderr
+    )
     assert "Forgot password?" in page.read_text()
+    drafted = eitherway("compose", "generate", "a login page with a captcha", "--html", page)
+    assert "Missing: Captcha" in drafted.stdout
+    assert "A draft, built from the words of the request" in page.read_text()
     refused = eitherway("compose", "generate", "login", "--engine", "zetel")
     assert (refused.returncode, "Use one of: " in refused.stderr) == (2, True)

@@ -8,8 +8,9 @@ import pytest
 from eitherway.apps import compose
 from eitherway.apps.compose import _issues
 from eitherway.apps.compose._corpus.library import shipped_entries
-from tests.support.a2ui import renderer_script
-from tests.support.compose import UNUSUAL, assembly, edit, located
+from eitherway.apps.compose._specs.builders import BUILDERS
+from tests.support.a2ui import host_script
+from tests.support.compose import UNUSUAL, assembly, built, edit, located
 from tests.support.server import Says
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -23,7 +24,7 @@ def official(page):
     """Gives messages to Google's renderer, which must not complain of any."""
     complaints = []
     page.on("console", lambda m: m.type in ("warning", "error") and complaints.append(m.text))
-    page.add_script_tag(content=renderer_script())
+    page.add_script_tag(content=host_script("a2ui_host.js"))
     yield lambda messages: page.evaluate("receive", messages)
     assert complaints == []
 
@@ -53,6 +54,34 @@ def test_every_composition_draws_in_both_renderers(page, official):
         assert ours.evaluate("document.documentElement.scrollWidth") == 360, entry.id
 
 
+def test_every_built_chunk_draws_in_both_renderers(page, official):
+    page.context.route("**/song.mp3", lambda route: route.fulfill(status=204))
+    song = {"label": "Song", "type": "audio", "value": "http://127.0.0.1:8/song.mp3"}
+    ours = page.context.new_page()
+    ours.set_viewport_size({"width": 360, "height": 740})
+    for chunk in BUILDERS:
+        fields = ["Queen", "Due date", "Status", song if chunk == "player" else "Notes"]
+        plan = built(chunk, title="Hives", fields=fields)
+        messages = compose.generate("Mine", plan=plan)["messages"]
+        official(messages)
+        ours.set_content(compose.render_html(messages))
+        if chunk == "dialog":
+            page.get_by_role("button", name="Hives").click()
+        for drawn in (page, ours):
+            expect(drawn.get_by_text("Due date").first).to_be_visible()
+        assert ours.evaluate("document.documentElement.scrollWidth") == 360, chunk
+
+
+def test_a_field_s_edit_in_google_s_renderer_keeps_what_was_typed(page, official):
+    first = compose.generate("Mine", plan=built("form", fields=["Age", "Name", "Phone"]))
+    official(first["messages"])
+    page.locator("input").nth(2).fill("555")
+    for intent in ("remove age", "rename phone to Mobile", "add a city field"):
+        official(compose.refine(first["state_id"], intent)["messages"])
+    page.get_by_role("button", name="Submit").click()
+    assert page.evaluate("actions[0].context") == {"name": "", "phone": "555", "city": ""}
+
+
 def test_a_refinement_in_google_s_renderer_keeps_what_was_typed(page, official, server):
     first = compose.generate("login")
     official(first["messages"])
@@ -67,24 +96,66 @@ def test_a_refinement_in_google_s_renderer_keeps_what_was_typed(page, official, 
     assert page.evaluate("actions[0].context.email") == "me@example.com"
 
 
-def test_the_playground(page, server, serve, markup):
-    def send(field, words, button):
-        page.get_by_label(field).fill(words)
+@pytest.fixture
+def press(page):
+    def press(button):
         with page.expect_navigation():
             page.get_by_role("button", name=button, exact=True).click()
 
+    return press
+
+
+@pytest.fixture
+def send(page, press):
+    def send(field, words, button):
+        page.get_by_label(field).fill(words)
+        press(button)
+
+    return send
+
+
+def test_the_playground_with_no_model(page, serve, send, press):
+    page.goto(f"{serve()}/apps/compose/")
+    preview = page.frame_locator("#preview")
+    expect(page.locator(".tile")).to_have_count(len(COMPOSITIONS) + len(BUILDERS))
+    press("Checkout")
+    expect(preview.get_by_role("heading", name="Checkout")).to_be_visible()
+    send("What is the UI for?", "a contact page", "Compose")
+    press("Not this: build it instead")
+    expect(preview.get_by_role("note")).to_contain_text("A draft")
+
+    intent = "a hive form with queen, frames and mood"
+    send("What is the UI for?", intent, "Compose")
+    send("Change something", "remove frames", "Refine")
+    send("Change something", "remove mood", "Refine")
+    page.go_back()
+    send("Change something", "add a site field", "Refine")
+    expect(preview.locator("label.field")).to_have_text(["Queen", "Mood", "Site"])
+    send("Change something", "make it cosier", "Refine")
+    expect(page.get_by_label("Change something")).to_have_value("make it cosier")
+    press("Undo")
+    expect(preview.locator("label.field")).to_have_text(["Queen", "Mood"])
+    press("Keep this screen")
+    press("Compose")
+    expect(page.locator(".badge")).to_have_text("composition-match")
+    expect(preview.locator("label.field")).to_have_text(["Queen", "Mood"])
+    page.get_by_role("link", name="Gallery").click()
+    expect(page.get_by_role("button", name=intent)).to_be_visible()
+
+
+def test_the_playground(page, server, serve, markup, send):
     server.replies(
-        assembly(title=markup, button=MARKDOWN),
-        *(located("footer"), edit("append", "footer", "pagination"), Says(markup)),
+        assembly("navigation", MARKDOWN, title=markup),
+        *(located("main"), edit("append", "main", "pagination"), Says(markup)),
     )
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     page.goto(f"{serve()}/apps/compose/")
-    label, preview = page.locator(".badge"), page.frame_locator("iframe")
+    label, preview = page.locator(".badge"), page.frame_locator("#preview")
     send("What is the UI for?", "a pricing page", "Compose")
     expect(label).to_have_text("composition-match")
     expect(preview.get_by_role("button", name="Choose plan")).to_have_count(3)
     send("What is the UI for?", f"{UNUSUAL} {markup}", "Compose")
-    expect(preview.get_by_role("heading", level=2)).to_have_text(markup)
+    expect(preview.get_by_role("heading", level=4)).to_have_text(markup)
     expect(preview.get_by_role("button")).to_have_text(MARKDOWN)
     send("Change something", markup, "Refine")
     expect(label).to_have_text("chunk-iterated")

@@ -4,10 +4,12 @@ import asyncio
 import json
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 from mcp import Client, StdioServerParameters
 
 from eitherway.apps.compose import _issues
+from tests.support.a2ui import host_script
 from tests.support.compose import UNUSUAL, assembly, edit, located
 
 
@@ -34,8 +36,12 @@ def test_an_agent_does_it_all_with_no_model():
             *("search_chunks", "get_chunk", "validate_ui", "report_issue"),
         }
         assert "composition-match" in ui_in(await call("generate_ui", intent="login"))[0]
-        (offer,) = (await call("compose_from_chunks", intent=UNUSUAL)).content
-        assert all(words in offer.text for words in ("fragment-candidates", "Slots: main"))
+        offer, draft = ui_in(await call("compose_from_chunks", intent=UNUSUAL, a2ui="1.0"))
+        assert all(words in offer for words in ("fragment-candidates", "Slots: main", "A draft"))
+        assert draft[0]["version"] == "v1.0"
+        table = (await call("get_chunk", id="table")).structured_content
+        assert table["spec"]["fields"][0] == {"label": "Name"}
+        assert "fields" in table["spec_schema"]["properties"]
         found = await call("search_chunks", query="comments", kind="panel")
         assert found.structured_content["results"][0]["id"] == "comment-thread"
         assert (
@@ -83,3 +89,29 @@ def test_the_server_s_model_composes_and_refines(server):
         ]
 
     converse(talk)
+
+
+def test_a_host_draws_a_draft_as_an_mcp_app(page, markup):
+    got = {}
+
+    async def talk(client, call):
+        got["tools"] = {tool.name: tool for tool in (await client.list_tools()).tools}
+        uri = got["tools"]["generate_ui"].meta["ui"]["resourceUri"]
+        (got["view"],) = (await client.read_resource(uri)).contents
+        got["result"] = await call(
+            "generate_ui", intent=f"a pet form with `{markup[:60]}` and a map"
+        )
+
+    with ThreadPoolExecutor() as pool:  # Playwright has this thread's event loop.
+        pool.submit(converse, talk).result()
+    writers = {name for name, tool in got["tools"].items() if not tool.annotations.read_only_hint}
+    assert writers == {"refine_composition", "report_issue"}
+    view = got["view"]
+    assert (str(view.uri)[:5], view.mime_type) == ("ui://", "text/html;profile=mcp-app")
+    page.add_script_tag(content=host_script("mcp_app_host.js"))
+    result = got["result"].model_dump(mode="json", by_alias=True, exclude_none=True)
+    page.evaluate("([html, result]) => show(html, result)", [view.text, result])
+    app = page.frame_locator("iframe")
+    assert app.get_by_role("note").inner_text().endswith("It lacks: Map.")
+    assert markup[:60] in app.locator("main").inner_text()
+    page.wait_for_function("document.querySelector('iframe').height > 200")

@@ -66,6 +66,22 @@ def test_a_regression_fails_the_eval(tmp_path):
         ("list of invoices", None),
         ("contract form", None),
         ("登录页面", None),
+        *((f"{what} registration form", None) for what in ("an event", "volunteer", "vehicle")),
+        *((intent, None) for intent in ("signup for a yoga class", "emergency contact form")),
+        ("user registration", "sign-up"),
+        ("a list of users with search and filters", None),
+        ("a table of trains with search", None),
+        ("a page confirming that the order was cancelled", None),
+        *((intent, None) for intent in ("order refund confirmation", "cancelled order thank you")),
+        ("a preferences screen with tabs and a modal", None),
+        ("a profile page with a video player", None),
+        ("weather alerts", None),
+        ('a login form with a "Team code" field', None),
+        *((intent, None) for intent in ("a BarChart", "a BarChart of museum visitors", "dark")),
+        ("a sales dashboard with a BarChart", "dashboard"),
+        ("a dark login page in Tailwind, with a TextField and a Button", "sign-in"),
+        ("Generate A2UI v0.9 JSON messages with surfaceId 'main' for a checkout", "checkout"),
+        ("Emit createSurface and updateComponents messages", None),
     ],
 )
 def test_what_matches(intent, match):
@@ -82,6 +98,15 @@ def test_a_screen_that_the_composition_lacks_is_no_match(form):
             intent = form.format(screen, lacking).replace("-", " ")
             (best,) = library.index.search(intent, {"composition": 1})
             assert best.score < 40, (intent, best.entry.id)
+
+
+@pytest.mark.parametrize("noise", ["{} in dark mode", "A2UI JSON for {}", "{}, using Tailwind CSS"])
+def test_style_and_protocol_words_move_no_score(noise):
+    def scores(intent):
+        return [(hit["id"], hit["score"]) for hit in compose.search(intent, kind="composition")]
+
+    for intent in ("a settings page", "a chat screen", "a recipe with comments"):
+        assert scores(noise.format(intent)) == scores(intent)
 
 
 def test_every_entry_is_found_by_its_id():

@@ -1,13 +1,15 @@
 import copy
+import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from eitherway.apps import compose
+from eitherway.apps.compose._corpus.library import shipped_entries
 from eitherway.plugin import Problem
 from tests.support.a2ui import official_examples
-from tests.support.compose import component, messages
+from tests.support.compose import built, component, messages
 
 TEXT = component("t", "Text", text="Hello")
 
@@ -92,6 +94,67 @@ def test_a_fault_is_named(given, error):
     assert error in " ".join(compose.validate(given))
     with pytest.raises(Problem, match="not valid"):
         compose.render_html(given)
+
+
+@pytest.mark.parametrize("a2ui", ["0.9.1", "1.0"])
+def test_every_shipped_screen_and_its_refinement_are_valid_in_a_later_version(a2ui):
+    for entry in (entry for entry in shipped_entries().values() if entry.plan):
+        sent = compose.generate(entry.id, a2ui=a2ui)
+        plan = built("figures", "stack-page", fields=["Cost"])
+        updates = compose.refine(sent["state_id"], "Swap", plan=plan)["messages"]
+        assert {message["version"] for message in sent["messages"] + updates} == {f"v{a2ui}"}
+        assert compose.validate(sent["messages"]) == []
+    assert re.search(r"<h3[^>]*>\$1,240</h3>", compose.render_html(sent["messages"] + updates))
+
+
+def test_the_official_examples_of_1_0_pass_but_for_unlabelled_inputs():
+    # The JavaScript library has since renamed `checks`, and the Python one has not.
+    examples = {
+        name: one for name, one in official_examples("v1_0").items() if "@checks" not in str(one)
+    }
+    faults = {name: errors for name, one in examples.items() if (errors := compose.validate(one))}
+    assert len(examples) - len(faults) >= 35
+    assert [e for errors in faults.values() for e in errors if "has no label" not in e] == []
+    assert "$199.99" in compose.render_html(examples["product-card"])
+
+
+def test_1_0_s_own_messages_and_faults():
+    create, data, update = compose.generate("login", a2ui="1.0")["messages"]
+    inline = {
+        "components": update["updateComponents"]["components"],
+        "dataModel": data["updateDataModel"]["value"],
+    }
+    whole = create | {"createSurface": create["createSurface"] | inline}
+    assert compose.render_html([whole]) == compose.render_html([create, data, update])
+
+    def call(url):
+        function = {
+            "@call": "openUrl",
+            "catalogId": create["createSurface"]["catalogId"],
+            "args": {"url": url},
+        }
+        return {
+            "version": "v1.0",
+            "callRendererFunction": {"functionCallId": "1", "callFunction": function},
+        }
+
+    old = compose.generate("login")["messages"]
+    unbound = update | {
+        "updateComponents": {
+            "surfaceId": "sign-in",
+            "components": [component("root", "Text", text={"@path": "/a"})],
+        }
+    }
+    assert compose.validate([whole, call("https://example.com")]) == []
+    for faulty, error in [
+        ([whole, call("javascript:x")], "not http(s)"),
+        ([create, *old[1:]], "created in v1.0"),
+        ([create, data, old[2] | {"version": "v1.0"}], "variant"),
+        ([create, unbound], "points at no data"),
+    ]:
+        assert error in " ".join(compose.validate(faulty))
+    with pytest.raises(Problem, match="no A2UI '2'"):
+        compose.generate("login", a2ui="2")
 
 
 def test_an_update_may_drop_a_child():

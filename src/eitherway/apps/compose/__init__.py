@@ -3,17 +3,19 @@
 Bad input raises `eitherway.plugin.Problem`. A model's failure shows in `strategy`, never raised.
 """
 
-from eitherway.apps.compose._api import generate, render_html, search, validate
+from eitherway.apps.compose._api import generate, keep, render_html, search, validate
 from eitherway.apps.compose._engines.synthesis import PRE_SEARCH_LIMIT
 from eitherway.apps.compose._search.scoring import STRONG_MATCH_THRESHOLD
-from eitherway.apps.compose._serving import refine
+from eitherway.apps.compose._serving import refine, undo
 
 __all__ = [
     "PRE_SEARCH_LIMIT",
     "STRONG_MATCH_THRESHOLD",
     "generate",
+    "keep",
     "refine",
     "render_html",
     "search",
+    "undo",
     "validate",
 ]

@@ -1,4 +1,4 @@
-"""Compose's public functions, apart from `refine`, which `_serving` has."""
+"""Compose's public functions, apart from `refine` and `undo`, which `_serving` has."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,6 +7,8 @@ from eitherway.apps.compose import _serving
 from eitherway.apps.compose._a2ui.html import as_html
 from eitherway.apps.compose._a2ui.surface import Invalid, Json
 from eitherway.apps.compose._a2ui.validation import surfaces_in
+from eitherway.apps.compose._a2ui.versions import DEFAULT
+from eitherway.apps.compose._corpus import keeping
 from eitherway.apps.compose._corpus.entries import KINDS, Kind
 from eitherway.apps.compose._corpus.library import current_library
 from eitherway.apps.compose._serving import Result
@@ -22,6 +24,8 @@ def generate(
     plan: Mapping[str, Any] | None = None,
     conversation_id: str | None = None,
     deadline: float | None = None,
+    a2ui: str = DEFAULT,
+    match: bool = True,
 ) -> Result:
     """Make a UI for the request, as A2UI messages. `strategy` says how it was made, or why not.
 
@@ -30,10 +34,29 @@ def generate(
         plan: Your own page and chunks, in place of a search and the model.
         conversation_id: Groups requests into `turns`, for your analytics. It affects no answer.
         deadline: Seconds to wait for the model: by default 30, and 120 for `free-form`.
+        a2ui: The version to write, in refinements too: `"0.9"`, `"0.9.1"` or `"1.0"`.
+        match: False builds the UI even if the corpus has one that matches.
     """
     return _serving.generate(
-        intent, engine, plan=plan, conversation_id=conversation_id, deadline=deadline
+        intent,
+        engine,
+        plan=plan,
+        conversation_id=conversation_id,
+        deadline=deadline,
+        a2ui=a2ui,
+        match=match,
     )
+
+
+def keep(intent: str, plan: Mapping[str, Any] | None) -> str:
+    """Add a result's `plan` or `draft_plan` to your corpus, so that the request matches next time.
+
+    Returns the new composition's id.
+    """
+    if plan is None:
+        raise Problem("There is no plan to keep. Give a result's plan, or its draft_plan.")
+    checked = _serving.parse_plan(plan, current_library())
+    return keeping.keep(_serving.checked_intent(intent), checked)
 
 
 def search(intent: str, *, kind: Kind | None = None, limit: int = 10) -> list[Json]:

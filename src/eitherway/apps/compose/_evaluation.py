@@ -52,7 +52,7 @@ def evaluate(cases: Sequence[Case], engine: str) -> dict[str, Any]:
     pairs = list(zip(cases, results, strict=True))
     right = [_is_right(case, result) for case, result in pairs if case.expected]
     wrong = [bool(result["match"]) for case, result in pairs if not case.expected]
-    uis = [json.dumps(result["messages"]) for result in results if result["messages"]]
+    uis = [json.dumps(ui) for result in results if (ui := result["messages"] or result["draft"])]
     is_valid = {ui: not _api.validate(json.loads(ui)) for ui in set(uis)}
     scores = Counter(
         min(90, int(r["score"] // _BIN * _BIN)) for r in results if r["score"] is not None
@@ -66,6 +66,7 @@ def evaluate(cases: Sequence[Case], engine: str) -> dict[str, Any]:
         "right_match_rate": _share(right),
         "wrong_match_rate": _share(wrong),
         "other_matches": sum(bool(c.expected and r["match"]) for c, r in pairs) - sum(right),
+        "drafts": sum(bool(result["draft"]) for result in results),
         "validity": _share([is_valid[ui] for ui in uis]),
         "latency_ms": {
             "median": round(median(seconds) * 1000, 2),

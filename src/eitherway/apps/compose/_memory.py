@@ -1,11 +1,13 @@
 """In-process caches of the UI states that can be refined, and of each conversation's turns."""
 
+import secrets
 import threading
 from collections import OrderedDict, deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Generic, TypedDict, TypeVar
 
 from eitherway.apps.compose._a2ui.surface import Json, Surface
+from eitherway.apps.compose._a2ui.versions import Version
 from eitherway.apps.compose._corpus.entries import Plan
 from eitherway.apps.compose._corpus.instances import InstanceKeys, instance_keys
 from eitherway.apps.compose._corpus.library import Library
@@ -34,13 +36,21 @@ class State:
     keys: InstanceKeys
     library: Library
     """A snapshot, because a later harvest may remove a chunk that the plan uses."""
+    version: Version
     turns: deque[Turn] = field(default_factory=new_turns)
+    earlier: deque[Plan] = field(default_factory=lambda: deque(maxlen=_MAX_TURNS))
+    """The plans that `undo` goes back to, the latest last."""
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     @property
     def surface(self) -> Surface:
         """Builds a new surface each time, so that callers may mutate its messages."""
-        return resolve(self.plan, self.library.entries, self.keys)
+        return replace(resolve(self.plan, self.library.entries, self.keys), version=self.version)
+
+    def copy(self) -> "State":
+        return replace(
+            self, turns=self.turns.copy(), earlier=self.earlier.copy(), lock=threading.Lock()
+        )
 
     def change_to(self, plan: Plan) -> list[Json]:
         """Switches to `plan` and returns the update messages."""
@@ -74,6 +84,12 @@ class LRUCache(Generic[T]):
 
 states = LRUCache[State](MAX_STATES)
 conversations = LRUCache[deque[Turn]](_MAX_CONVERSATIONS)
+
+
+def add_state(state: State) -> str:
+    state_id = secrets.token_hex(8)
+    states.setdefault(state_id, state)
+    return state_id
 
 
 def get_state(state_id: str) -> State:

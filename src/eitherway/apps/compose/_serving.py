@@ -4,19 +4,25 @@ import logging
 import math
 import secrets
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, TypedDict
 
 from pydantic import ValidationError
 
 import eitherway as ew
 from eitherway.apps.compose import _issues, _memory
+from eitherway.apps.compose._a2ui.html import as_html, draft_note
 from eitherway.apps.compose._a2ui.surface import Json
+from eitherway.apps.compose._a2ui.validation import surfaces_in
+from eitherway.apps.compose._a2ui.versions import DEFAULT, VERSIONS, Version
 from eitherway.apps.compose._corpus.entries import Plan, error_messages, one_line
 from eitherway.apps.compose._corpus.instances import instance_keys
 from eitherway.apps.compose._corpus.library import Library, current_library
+from eitherway.apps.compose._corpus.resolving import resolve
 from eitherway.apps.compose._engines import refinement
 from eitherway.apps.compose._engines.checks import validated_plan
 from eitherway.apps.compose._engines.chunk_zettel import run_plan
+from eitherway.apps.compose._engines.drafting import draft
 from eitherway.apps.compose._engines.registry import ENGINES, EngineResult, Job, Label, model_failed
 from eitherway.apps.compose._memory import State, Turn
 from eitherway.plugin import Problem
@@ -29,6 +35,11 @@ class Result(TypedDict):
     strategy: Label
     messages: list[Json]
     """Empty if no UI was made. For a refinement, only the updates."""
+    draft: list[Json]
+    """Where no UI was made, the messages of one that code built from the request's own words."""
+    draft_plan: Json | None
+    missing: list[str]
+    """The parts of the request that the draft lacks."""
     candidates: list[Json]
     match: str | None
     score: float | None
@@ -46,9 +57,12 @@ def generate(
     plan: Mapping[str, Any] | None = None,
     conversation_id: str | None = None,
     deadline: float | None = None,
+    a2ui: str = DEFAULT,
+    match: bool = True,
     evaluating: bool = False,
 ) -> Result:
-    job = _job(intent, current_library(), deadline, evaluating)
+    job = replace(_job(intent, current_library(), deadline, evaluating), may_match=match)
+    version = _checked_version(a2ui)
     if engine not in (None, *ENGINES):
         raise Problem(f"There is no engine {engine!r}. Use one of: {', '.join(ENGINES)}.")
     if plan is not None and engine not in (None, "chunk-zettel"):
@@ -56,7 +70,7 @@ def generate(
     if len(conversation_id or "") > _MAX_ID_CHARS:
         raise Problem(f"The conversation_id is over the limit of {_MAX_ID_CHARS} characters.")
     run = ENGINES[engine or "zettel"]
-    result = run(job) if plan is None else run_plan(job, _parse_plan(plan, job))
+    result = run(job) if plan is None else run_plan(job, parse_plan(plan, job.library))
     _report_issue(result, job, evaluating)
 
     turn = Turn(intent=job.intent, strategy=result.label)
@@ -65,14 +79,22 @@ def generate(
         turns = _memory.conversations.setdefault(conversation_id, turns)
     turns.append(turn)
     surface_id = result.match or f"ui-{secrets.token_hex(4)}"
-    surface, state_id = result.surface, None
+    surface, state_id = result.surface and replace(result.surface, version=version), None
     if result.plan:
-        state = State(surface_id, result.plan, instance_keys(result.plan), job.library)
-        surface, state_id = state.surface, secrets.token_hex(8)
-        _memory.states.setdefault(state_id, state).turns.append(turn)
-    return _to_result(
+        state = State(surface_id, result.plan, instance_keys(result.plan), job.library, version)
+        state.turns.append(turn)
+        surface, state_id = state.surface, _memory.add_state(state)
+    served = _to_result(
         result, surface.messages(surface_id) if surface else [], state_id, list(turns)
     )
+    if not surface:
+        drafted = draft(intent, job.library, may_match=match)
+        served["missing"] = drafted.missing
+        if drafted.plan:
+            surface = replace(resolve(drafted.plan, job.library.entries), version=version)
+            served["draft"] = surface.messages(surface_id)
+            served["draft_plan"] = drafted.plan.model_dump(mode="json")
+    return served
 
 
 def refine(
@@ -94,12 +116,25 @@ def refine(
             earlier = [turn["intent"] for turn in state.turns]
             result = refinement.refine(job, state.plan, earlier)
         else:
-            result = run_plan(job, _parse_plan(plan, job))
+            result = run_plan(job, parse_plan(plan, job.library))
         updates = []
         if result.plan:
+            state.earlier.append(state.plan)
             updates = state.change_to(result.plan)
             state.turns.append(Turn(intent=job.intent, strategy=result.label))
         _report_issue(result, job, evaluating=False)
+        return _to_result(result, updates, state_id, list(state.turns))
+
+
+def undo(state_id: str) -> Result:
+    """Take back the latest refinement of a UI. The result's `messages` hold only the updates."""
+    state = _memory.get_state(state_id)
+    with state.lock:
+        if not state.earlier:
+            raise Problem("There is nothing to undo: the UI is as it was before its refinements.")
+        result = run_plan(_job("undo", state.library, None, evaluating=False), state.earlier[-1])
+        updates = state.change_to(state.earlier.pop())
+        state.turns.pop()
         return _to_result(result, updates, state_id, list(state.turns))
 
 
@@ -113,6 +148,27 @@ def dump_state(state_id: str) -> Json:
     }
 
 
+def html_of(result: Result, title: str, *, whole_page: bool = True) -> str | None:
+    """Draws a result's whole UI, or else its draft. Only a free-form UI needs validating again."""
+    note = ""
+    if result["state_id"]:
+        surface = _memory.get_state(result["state_id"]).surface
+    elif result["draft_plan"]:
+        plan, note = Plan.model_validate(result["draft_plan"]), draft_note(result["missing"])
+        surface = resolve(plan, current_library().entries)
+    elif result["messages"]:
+        (surface,) = surfaces_in(result["messages"])
+    else:
+        return None
+    return as_html(surface, title, note=note, whole_page=whole_page)
+
+
+def describe(placed: Json) -> str:
+    """Names a plan's chunk with its fields: `form (Name, Phone)`."""
+    fields = [field["label"] for field in placed.get("spec", {}).get("fields", ())]
+    return f"{placed['chunk']} ({', '.join(fields)})" if fields else str(placed["chunk"])
+
+
 def checked_intent(intent: str) -> str:
     if len(intent) > MAX_INTENT_CHARS:
         raise Problem(
@@ -124,6 +180,13 @@ def checked_intent(intent: str) -> str:
     return one_line(intent)
 
 
+def _checked_version(a2ui: str) -> Version:
+    for version in VERSIONS:
+        if a2ui in (version, f"v{version}"):
+            return version
+    raise Problem(f"There is no A2UI {a2ui!r}. Use one of: {', '.join(map(repr, VERSIONS))}.")
+
+
 def _job(intent: str, library: Library, deadline: float | None, evaluating: bool) -> Job:
     if deadline is not None and not 0 < deadline < math.inf:
         raise Problem(f"The deadline must be a number of seconds above 0, not {deadline}.")
@@ -131,9 +194,9 @@ def _job(intent: str, library: Library, deadline: float | None, evaluating: bool
     return Job(checked_intent(intent), library, {"deadline": deadline, "tags": tags})
 
 
-def _parse_plan(plan: Mapping[str, Any], job: Job) -> Plan:
+def parse_plan(plan: Mapping[str, Any], library: Library) -> Plan:
     try:
-        return validated_plan(Plan.model_validate(plan), job.library)
+        return validated_plan(Plan.model_validate(plan), library)
     except ValidationError as error:
         shape = '{"page": ID, "labels": {NAME: TEXT}, "slots": {SLOT: [CHUNK, ...]}}'
         raise Problem(f"A plan must look like {shape}. {' '.join(error_messages(error))}") from None
@@ -145,11 +208,16 @@ def _to_result(
     result: EngineResult, messages: list[Json], state_id: str | None, turns: list[Turn]
 ) -> Result:
     detail = result.outcome.detail
-    if not (result.plan or result.surface or detail):
+    if result.drift:
+        detail = f"An edit to {', '.join(result.drift)} was not applied: it was not asked for."
+    elif not (result.plan or result.surface or detail):
         detail = "The decision's mode does not let the model answer."
     return Result(
         strategy=result.label,
         messages=messages,
+        draft=[],
+        draft_plan=None,
+        missing=[],
         candidates=[hit.to_json() for hit in result.candidates],
         match=result.match,
         score=result.outcome.score,
@@ -169,7 +237,7 @@ def _report_issue(result: EngineResult, job: Job, evaluating: bool) -> None:
         return
     trace = {"intent": job.intent, **_to_result(result, [], None, []), "reason": outcome.reason}
     what = result.label if has_failed else "scope drift"
-    drift_note = f"The refinement also changed {', '.join(result.drift)}, outside its scope."
+    drift_note = f"An edit to {', '.join(result.drift)} was outside its scope, and not applied."
     try:
         _issues.report(
             trace,

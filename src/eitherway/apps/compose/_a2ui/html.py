@@ -1,12 +1,13 @@
 """Renders a valid surface as one HTML file with no script. The template escapes every value."""
 
 import itertools
+from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from eitherway.apps.compose._a2ui import markdown
 from eitherway.apps.compose._a2ui.surface import Surface
-from eitherway.apps.compose._a2ui.tree import Tree
+from eitherway.apps.compose._a2ui.tree import Node, Tree
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -55,8 +56,28 @@ _ICONS = {
 }
 
 
-def as_html(surface: Surface, title: str) -> str:
-    return _template().render(root=Tree(surface).node(), title=title, serial=itertools.count(1))
+def as_html(surface: Surface, title: str, *, note: str = "", whole_page: bool = True) -> str:
+    """`note` is shown above the UI. Without `whole_page`, only the `main` element is returned."""
+    root = Tree(surface).node()
+    return _template().render(
+        root=root,
+        title=title,
+        note=note,
+        whole_page=whole_page,
+        serial=itertools.count(1),
+        has_only_a_dialog=_is_only_a_dialog(root),
+    )
+
+
+def draft_note(missing: Sequence[str]) -> str:
+    lacks = f" It lacks: {', '.join(missing)}." if missing else ""
+    return f"A draft, built from the words of the request, with sample data.{lacks}"
+
+
+def _is_only_a_dialog(node: Node) -> bool:
+    """Such a page is drawn with its dialog open, or it would show nothing but a button."""
+    children = [] if node.kind == "Modal" else [*itertools.islice(node.children(), 2)]
+    return _is_only_a_dialog(children[0]) if len(children) == 1 else node.kind == "Modal"
 
 
 def _glyph(name: Any) -> str:

@@ -18,13 +18,24 @@ def process(messages: list[Json], *, strict: bool) -> Any:
     schema_only = STRICT_VALIDATION.model_copy(update=dict.fromkeys(graph_options, True))
     config = STRICT_VALIDATION if strict else schema_only
     options = MessageProcessorOptions(validation_config=config)
-    processor = MessageProcessor([_catalog()], options=options)
+    processor = MessageProcessor([_catalog(messages[0]["version"] == "v1.0")], options=options)
     try:
         processor.process_messages(messages)
     except Exception as error:  # Malformed input also raises undocumented exception types.
         details = [f"{d.path}: {d.message}" for d in getattr(error, "details", None) or ()]
         raise Invalid(*map(_truncate, details or [str(error)])) from None
     return processor.model.get_surface(messages[0]["createSurface"]["surfaceId"])
+
+
+def check_remote_call(message: Json) -> None:
+    """Checks the schema of one of 1.0's function messages, which need no surface."""
+    from a2ui.core.schema.v1_0 import AgentToRendererMessageListWrapper
+    from pydantic import ValidationError
+
+    try:
+        AgentToRendererMessageListWrapper.model_validate({"messages": [message]})
+    except ValidationError:
+        raise Invalid(f"A function message is malformed: {_truncate(str(message))}") from None
 
 
 def evaluate_call(call: Json, surface: Any, scope: str) -> Any:
@@ -39,10 +50,10 @@ def evaluate_call(call: Json, surface: Any, scope: str) -> Any:
 
 
 @cache
-def _catalog() -> Any:
-    from a2ui.core.basic_catalog.v0_9 import BasicCatalog
+def _catalog(is_v1: bool) -> Any:
+    from a2ui.core.basic_catalog import v0_9, v1_0
 
-    return BasicCatalog()
+    return v1_0.BasicCatalog() if is_v1 else v0_9.BasicCatalog()
 
 
 def _truncate(error: str) -> str:

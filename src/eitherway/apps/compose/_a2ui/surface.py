@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from eitherway.apps.compose._a2ui.versions import DEFAULT, Version, catalog_of, component_in_v1
+
 Json = dict[str, Any]
 
-VERSION = "v0.9"
-CATALOG = "https://a2ui.org/specification/v0_9/catalogs/basic/catalog.json"
 ROOT = "root"
 
 CONTAINERS = frozenset({"Row", "Column", "List"})
@@ -24,25 +24,45 @@ class Invalid(Exception):
 class Surface:
     components: list[Json]
     data: Json
+    version: Version = DEFAULT
+    """The version that its messages are written in."""
 
     def messages(self, surface_id: str) -> list[Json]:
         """Returns the messages that draw the surface: data first, so no component lacks it."""
-        create = _message("createSurface", surface_id, catalogId=CATALOG, sendDataModel=True)
-        data = _message("updateDataModel", surface_id, path="/", value=self.data)
-        components = _message("updateComponents", surface_id, components=self.components)
-        return [create, data, components]
+        catalog = catalog_of(self.version)
+        return [
+            self._message("createSurface", surface_id, catalogId=catalog, sendDataModel=True),
+            self._message("updateDataModel", surface_id, path="/", value=self.data),
+            self._update(self.components, surface_id),
+        ]
 
     def updates_since(self, old: "Surface", surface_id: str) -> list[Json]:
         """Returns updates for only what changed, so that what the user has typed stays."""
         updates = [
-            _message("updateDataModel", surface_id, path=f"/{key}", value=value)
-            for key, value in self.data.items()
-            if old.data.get(key) != value
+            self._message("updateDataModel", surface_id, path=path, value=value)
+            for path, value in _changes(old.data, self.data, "")
         ]
         before = {component["id"]: component for component in old.components}
         if changed := [c for c in self.components if before.get(c["id"]) != c]:
-            updates.append(_message("updateComponents", surface_id, components=changed))
+            updates.append(self._update(changed, surface_id))
         return updates
+
+    def _update(self, components: list[Json], surface_id: str) -> Json:
+        if self.version == "1.0":
+            components = [*map(component_in_v1, components)]
+        return self._message("updateComponents", surface_id, components=components)
+
+    def _message(self, kind: str, surface_id: str, **body: Any) -> Json:
+        return {"version": f"v{self.version}", kind: {"surfaceId": surface_id, **body}}
+
+
+def _changes(old: Json, new: Json, parent: str) -> Iterator[tuple[str, Any]]:
+    for key, value in new.items():
+        path = f"{parent}/{key.replace('~', '~0').replace('/', '~1')}"
+        if isinstance(value, dict) and isinstance(old.get(key), dict):
+            yield from _changes(old[key], value, path)
+        elif old.get(key) != value:
+            yield path, value
 
 
 def child_ids(component: Json) -> Iterator[str]:
@@ -69,7 +89,3 @@ def objects_in(value: Any) -> list[Json]:
             case list() as items:
                 stack += reversed(items)
     return found
-
-
-def _message(kind: str, surface_id: str, **body: Any) -> Json:
-    return {"version": VERSION, kind: {"surfaceId": surface_id, **body}}

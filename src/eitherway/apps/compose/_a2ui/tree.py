@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from eitherway.apps.compose._a2ui import official
+from eitherway.apps.compose._a2ui import official, versions
 from eitherway.apps.compose._a2ui.surface import ROOT, Json, Surface, child_ids
 
 MISSING: Any = object()
@@ -39,7 +39,7 @@ class Node:
     def resolve(self, value: Any) -> Any:
         """Returns a literal, a binding's data or a call's result, or None if there is none."""
         if isinstance(value, dict) and "call" in value:
-            return official.evaluate_call(value, self.tree.official, self.scope)
+            return self.tree.evaluate(value, self.scope)
         if isinstance(value, dict) and "path" in value:
             found = self.tree.at(self.absolute(value["path"]))
             return None if found is MISSING else found
@@ -86,6 +86,10 @@ class Tree:
                 return MISSING
         return found
 
+    def evaluate(self, call: Json, scope: str) -> Any:
+        call = versions.value_in_v1(call) if self._surface.version == "1.0" else call
+        return official.evaluate_call(call, self._official, scope)
+
     @cached_property
-    def official(self) -> Any:
+    def _official(self) -> Any:
         return official.process(self._surface.messages("surface"), strict=False)

@@ -7,10 +7,15 @@ from typing import Any
 
 from eitherway.apps.compose._a2ui import official
 from eitherway.apps.compose._a2ui.lint import lint, literal_url_errors, url_errors
-from eitherway.apps.compose._a2ui.surface import ROOT, VERSION, Invalid, Json, Surface, child_ids
+from eitherway.apps.compose._a2ui.surface import ROOT, Invalid, Json, Surface, child_ids
+from eitherway.apps.compose._a2ui.versions import VERSIONS, Version, value_from_v1
 
 MAX_BYTES = 2**20
 MAX_COMPONENTS = 2000
+
+# The Python library writes "v1.0", and the newest JavaScript one "1.0".
+_VERSION_BY_TAG: dict[str, Version] = {f"v{name}": name for name in VERSIONS} | {"1.0": "1.0"}
+_REMOTE_CALLS = ("callRendererFunction", "agentFunctionResponse")
 
 
 def check(surface: Surface) -> None:
@@ -27,12 +32,16 @@ def surfaces_in(messages: Any) -> list[Surface]:
         if len(updates) > 1:  # A client also receives what a later update replaces.
             official.process(copy.deepcopy(group), strict=False)
         model = official.process(merged, strict=True)
-        surface = Surface(components, model.data_model.get("/") or {})
+        version = _VERSION_BY_TAG[group[0]["version"]]
+        components = value_from_v1(components) if version == "1.0" else components
+        surface = Surface(components, model.data_model.get("/") or {}, version)
         icon = (group[0]["createSurface"].get("theme") or {}).get("iconUrl")
         errors = lint(surface) or literal_url_errors(updates[:-1])
         if errors := errors + (url_errors(icon) if icon is not None else []):
             raise Invalid(*errors)
         surfaces.append(surface)
+    if not surfaces:
+        raise Invalid("Give a list of A2UI messages, beginning with createSurface.")
     return surfaces
 
 
@@ -54,16 +63,29 @@ def _by_surface(messages: list[Any]) -> list[list[Json]]:
     live: dict[str, list[Json]] = {}
     deleted = []
     for number, message in enumerate(messages, 1):
-        if not isinstance(message, dict) or message.get("version") != VERSION:
-            raise Invalid(f'Message {number} needs "version": "{VERSION}".')
+        tag = message.get("version") if isinstance(message, dict) else None
+        if not isinstance(tag, str) or tag not in _VERSION_BY_TAG:
+            raise Invalid(f'Message {number} needs "version": "v0.9", "v0.9.1" or "v1.0".')
+        message["version"] = f"v{_VERSION_BY_TAG[tag]}"
         kind = next((key for key in message if key != "version"), None)
+        if kind in _REMOTE_CALLS:
+            official.check_remote_call(message)
+            if errors := literal_url_errors(message.get("callRendererFunction")):
+                raise Invalid(*errors)
+            continue
         body: Any = message.get(kind)
         has_surface_id = isinstance(body, dict) and isinstance(body.get("surfaceId"), str)
         if len(message) != 2 or not has_surface_id:
             raise Invalid(f"Message {number} needs one operation, with a surfaceId.")
         if (body["surfaceId"] in live) == (kind == "createSurface"):
             raise Invalid(f"Message {number}: a surface is created once, before all else.")
-        if kind == "deleteSurface" and len(body) == 1:
+        first = live.get(body["surfaceId"], [message])[0]
+        if (first["version"] == "v1.0") != (message["version"] == "v1.0"):
+            raise Invalid(f"Message {number}: its surface was created in {first['version']}.")
+        if kind == "createSurface" and message["version"] == "v1.0" and "components" in body:
+            update = {"surfaceId": body["surfaceId"], "components": body.pop("components")}
+            live[body["surfaceId"]] = [message, {"version": "v1.0", "updateComponents": update}]
+        elif kind == "deleteSurface" and len(body) == 1:
             deleted.append(live.pop(body["surfaceId"]))
         else:
             live.setdefault(body["surfaceId"], []).append(message)
@@ -87,7 +109,8 @@ def _merge_updates(messages: list[Json]) -> tuple[list[Json], list[Json]]:
         update |= body
     dropped = attached - _reachable(by_id)
     components = [component for key, component in by_id.items() if key not in dropped]
-    merged = {"version": VERSION, "updateComponents": update | {"components": components}}
+    update["components"] = components
+    merged = {"version": messages[0]["version"], "updateComponents": update}
     return [*(m for m in messages if "updateComponents" not in m), merged], components
 
 

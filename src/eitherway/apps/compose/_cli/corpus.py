@@ -98,7 +98,7 @@ def _print_report(report: dict[str, Any]) -> None:
         f"Right match: {share('right_match_rate')} of {report['in_corpus']} requests for something "
         f"in the corpus ({report['other_matches']} matched something else)",
         f"Wrong match: {share('wrong_match_rate')} of {report['out_of_corpus']} other requests",
-        f"Valid: {share('validity')} of the UIs made",
+        f"Valid: {share('validity')} of the UIs made, {report['drafts']} drafts included",
         f"Time: {latency['median']} ms median, {latency['p95']} ms at the 95th percentile",
         "",
         *(f"{count:>5}  {label}" for label, count in report["labels"].items()),

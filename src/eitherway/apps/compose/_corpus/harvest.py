@@ -82,7 +82,9 @@ def _validate_folder(
     dependents = {
         k: (Finding(origin, k), e) for k, (origin, e) in others.items() if _dependencies(e)
     }
-    trusted = shipped | {key: e for key, (_, e) in others.items() if key not in dependents}
+    trusted = {**library.Library(shipped.values()).entries} | {
+        key: e for key, (_, e) in others.items() if key not in dependents
+    }
     valid = _valid_entries(pending | dependents, trusted)
     accepted = [entry for key, (_, entry) in pending.items() if key in valid and key not in shipped]
     return accepted, [finding for finding, _ in dependents.values() if finding.errors]

@@ -8,7 +8,8 @@ InstanceKeys = dict[tuple[str, int], str]
 """A key for each placement, by slot and index."""
 
 _MATCH_BY: tuple[Callable[[Placement], object], ...] = (
-    lambda p: (p.chunk, p.labels),
+    lambda p: (p.chunk, p.labels, p.spec),
+    lambda p: (p.chunk, p.labels, p.spec and p.spec.title),
     lambda p: p.chunk,
 )
 

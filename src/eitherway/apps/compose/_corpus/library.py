@@ -9,23 +9,26 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from eitherway.apps.compose._corpus.entries import Entry
+from eitherway.apps.compose._corpus.entries import Entry, Spec
 from eitherway.apps.compose._search.index import Index
+from eitherway.apps.compose._specs.builders import BUILDERS, built
 from eitherway.plugin import Problem, data_folder
 
 SHIPPED = Path(__file__).parents[1] / "corpus"
-_FORMAT = 1
+_FORMAT = 2
+"""Format 2 has specs and kept requests. A file with neither is written as format 1."""
 
 
 class Harvested(BaseModel):
-    format: int = _FORMAT
+    format: int = 1
     folders: dict[str, list[Entry]] = {}
     """The entries, by source folder."""
 
 
 class Library:
     def __init__(self, entries: Iterable[Entry]) -> None:
-        self.entries: Mapping[str, Entry] = {entry.id: entry for entry in entries}
+        builders = {name: built(name, Spec()) for name in BUILDERS}
+        self.entries: Mapping[str, Entry] = builders | {entry.id: entry for entry in entries}
 
     @cached_property
     def index(self) -> Index:
@@ -68,6 +71,9 @@ def read_harvested(file: Path) -> Harvested:
 
 
 def write_harvested(file: Path, harvested: Harvested) -> None:
+    entries = [entry for entries in harvested.folders.values() for entry in entries]
+    has_specs = any(p.spec for entry in entries if entry.plan for p in entry.plan.placements)
+    harvested.format = _FORMAT if has_specs or any(entry.request for entry in entries) else 1
     temporary = file.with_suffix(f".{os.getpid()}.tmp")
     temporary.write_text(harvested.model_dump_json(exclude_none=True), encoding="utf-8")
     temporary.replace(file)

@@ -9,9 +9,10 @@ from typing import Any
 from eitherway.apps.compose._a2ui import markdown
 from eitherway.apps.compose._a2ui.surface import ROOT, SINGLE_CHILD_KEYS, Invalid, Json, Surface
 from eitherway.apps.compose._a2ui.validation import MAX_COMPONENTS
-from eitherway.apps.compose._corpus.entries import Entry, Plan
+from eitherway.apps.compose._corpus.entries import Entry, Placement, Plan
 from eitherway.apps.compose._corpus.instances import InstanceKeys, instance_keys
 from eitherway.apps.compose._corpus.markers import text_property
+from eitherway.apps.compose._specs.builders import chunk_of
 
 _INTERPOLATED_ROOT = re.compile(r"(?<!\\)(\$\{\s*)/")
 
@@ -19,7 +20,7 @@ _INTERPOLATED_ROOT = re.compile(r"(?<!\\)(\$\{\s*)/")
 def resolve(plan: Plan, entries: Mapping[str, Entry], keys: InstanceKeys | None = None) -> Surface:
     """Builds the surface of a plan that has no errors. Raises `Invalid` for a malformed tree."""
     resolver = _Resolver(plan, entries, keys or instance_keys(plan))
-    top = resolver.add(plan.page, plan.page, plan.labels, ancestors=())
+    top = resolver.add(entries[plan.page], plan.page, plan.labels, ancestors=())
     components = [{**c, "id": ROOT} if c["id"] == top else c for c in resolver.components]
     return Surface(components, resolver.data)
 
@@ -39,12 +40,12 @@ class _Resolver:
         self._plan, self._entries, self._keys = plan, entries, keys
         self.components: list[Json] = []
         self.data: Json = {}
+        self._is_in_card = False
 
     def add(
-        self, name: str, key: str, labels: Mapping[str, str], ancestors: tuple[str, ...]
+        self, chunk: Entry, key: str, labels: Mapping[str, str], ancestors: tuple[str, ...]
     ) -> str | None:
-        """Adds an instance of the chunk `name`, and returns the id of its top component."""
-        chunk = self._entries[name]
+        """Adds an instance of the chunk, and returns the id of its top component."""
         if chunk.data:
             self.data[key] = copy.deepcopy(chunk.data)
         return self._node(chunk.root, _Instance(key, labels, (*ancestors, chunk.id)))
@@ -63,13 +64,17 @@ class _Resolver:
             chunk = self._entries.get(name)
             if chunk and chunk.kind in ("panel", "block") and name not in instance.ancestors:
                 key = f"{instance.key}_{instance.count}_{name}"
-                return self.add(name, key, {}, instance.ancestors)
+                return self.add(chunk, key, {}, instance.ancestors)
             text = f"[Missing fragment: {name}]"
             node = {"component": "Text", "variant": "caption", "text": text}
-        start = len(self.components)
+        if self._is_in_card and "$unless_nested" in node and isinstance(node.get("child"), dict):
+            node = node["child"] | {key: node[key] for key in ("weight",) if key in node}
+        start, was_in_card = len(self.components), self._is_in_card
+        self._is_in_card |= node.get("component") == "Card"
         self.components.append(component)
         fill = self._fill_slot if "$slot" in node else self._fill_component
         kept = fill(node, component, instance)
+        self._is_in_card = was_in_card
         if not kept:
             del self.components[start:]
         return component["id"] if kept else None
@@ -78,9 +83,14 @@ class _Resolver:
         slot, ancestors = str(node["$slot"]), instance.ancestors
         is_page = len(ancestors) == 1
         placements = enumerate(self._plan.slots.get(slot, ()) if is_page else ())
-        ids = (self.add(p.chunk, self._keys[slot, i], p.labels, ancestors) for i, p in placements)
+        ids = (self._place(p, self._keys[slot, i], ancestors) for i, p in placements)
         component.update(component="Column", children=[*filter(None, ids)])
         return bool(component["children"])
+
+    def _place(self, placed: Placement, key: str, ancestors: tuple[str, ...]) -> str | None:
+        chunk = chunk_of(placed, self._entries)
+        assert chunk, "The plan was checked."
+        return self.add(chunk, key, placed.labels, ancestors)
 
     def _fill_component(self, node: Json, component: Json, instance: _Instance) -> bool:
         """Copies the node's properties. Returns False if empty slots or labels leave it empty."""

@@ -1,7 +1,7 @@
 """`chunk-zettel`: one chunk if it matches, and otherwise chunks assembled by the model."""
 
 import eitherway as ew
-from eitherway.apps.compose._corpus.entries import Plan
+from eitherway.apps.compose._corpus.entries import BuiltEntry, Plan
 from eitherway.apps.compose._corpus.library import Library, current_library
 from eitherway.apps.compose._corpus.plans import single_chunk_plan
 from eitherway.apps.compose._engines.registry import EngineResult, Job, engine
@@ -11,8 +11,9 @@ from eitherway.apps.compose._search.scoring import STRONG_MATCH_THRESHOLD
 
 
 def closest_chunks(intent: str, library: Library) -> list[Hit]:
-    """Returns the best panels and blocks. Pages are left out, as an empty page answers nothing."""
-    return library.index.search(intent, {"panel": 3, "block": 3}, parts=False)
+    """Returns the best panels and blocks. An empty page or spec answers nothing."""
+    hits = library.index.search(intent, {"panel": 3, "block": 3}, parts=False)
+    return [hit for hit in hits if not isinstance(hit.entry, BuiltEntry)]
 
 
 @synthesizing_decision(name="compose.chunk-zettel")
@@ -36,7 +37,7 @@ def compose_chunks(
 
 @engine("chunk-zettel")
 def chunk_zettel(job: Job) -> EngineResult:
-    hits = closest_chunks(job.intent, job.library)
+    hits = closest_chunks(job.intent, job.library) if job.may_match else []
     outcome = compose_chunks.using(**job.options)(job.intent, None, job.library, hits)
     if outcome.source == "rule" and outcome.value:
         return EngineResult("chunk-match", outcome, hits, outcome.value, match=hits[0].entry.id)

@@ -1,29 +1,35 @@
 """Refines a plan in two passes: a locator finds the slots concerned, a modifier changes them."""
 
 from collections.abc import Sequence
+from typing import Annotated
 
-from pydantic import BaseModel, create_model
+from pydantic import BaseModel, Field, create_model
 
 import eitherway as ew
 from eitherway.apps.compose._corpus import edits
 from eitherway.apps.compose._corpus.edits import Action, Edit, changed_slots, placement_names
-from eitherway.apps.compose._corpus.entries import PAGE, Line, Plan
+from eitherway.apps.compose._corpus.entries import PAGE, FieldSpec, Line, Placement, Plan
 from eitherway.apps.compose._corpus.library import Library, current_library
 from eitherway.apps.compose._corpus.markers import labels_of
 from eitherway.apps.compose._engines import synthesis
 from eitherway.apps.compose._engines.checks import validated_plan
+from eitherway.apps.compose._engines.field_edits import edited_by_rule
 from eitherway.apps.compose._engines.registry import EngineResult, Job, Label, model_failed
-from eitherway.apps.compose._engines.synthesis import Labels, list_of, one_of
+from eitherway.apps.compose._engines.synthesis import FieldName, Labels, list_of, one_of
+from eitherway.apps.compose._specs.builders import BUILDERS, chunk_of
 
 _MAX_EDITS = 6
 
 _ACTIONS = f"""\
-Answer with the fewest edits that do it:
+Change a user interface as asked, with the fewest edits that do it:
 - append: add `chunk` to the end of `slot`.
 - rebind: put `chunk` in `slot`, in place of the chunk `instead_of`.
 - remove: take `chunk` out of `slot`.
 - reword: give `chunk` in `slot` new `labels`. The slot "{PAGE}" holds the page's own.
-- replace_page: move everything to the page `chunk`."""
+- replace_page: move everything to the page `chunk`.
+- add_field, remove_field: give one name in `fields`, for a `chunk` that has fields.
+- rename_field: give the old name and the new one in `fields`.
+These chunks are built from the `fields` that you give: {", ".join(BUILDERS)}."""
 
 
 class Located(BaseModel):
@@ -36,6 +42,7 @@ class Change(BaseModel):
     chunk: Line = ""
     instead_of: Line = ""
     labels: Labels = []
+    fields: Annotated[list[FieldName], Field(max_length=12)] = []
 
 
 class Modification(BaseModel):
@@ -44,7 +51,8 @@ class Modification(BaseModel):
 
 class Refinement(BaseModel):
     plan: Plan
-    located: list[str]
+    drift: list[str] = []
+    """The slots that the model also edited, though its locator did not name them."""
 
 
 async def _locate_and_modify(call: ew.Call) -> Refinement:
@@ -64,10 +72,13 @@ async def _locate_and_modify(call: ew.Call) -> Refinement:
         accept=check_slots,
     )
 
-    offered = [hit.entry for hit in synthesis.pre_search(intent, library)]
-    offered = [entry for entry in offered if entry.kind != "page" or PAGE in located]
+    offered = synthesis.ready_made(intent, library)
+    if PAGE in located:
+        offered += [
+            h.entry for h in synthesis.pre_search(intent, library) if h.entry.kind == "page"
+        ]
     current = dict.fromkeys(n for items in plan.slots.values() for n in placement_names(items))
-    chunks = list(dict.fromkeys([*(entry.id for entry in offered), *current, plan.page]))
+    chunks = list(dict.fromkeys([*(entry.id for entry in offered), *BUILDERS, *current, plan.page]))
     change = create_model(
         "Change",
         __base__=Change,
@@ -75,13 +86,13 @@ async def _locate_and_modify(call: ew.Call) -> Refinement:
         chunk=(one_of(chunks), ...),
         instead_of=(one_of(["", *current]), ""),
     )
-    refined = await call.ask(
-        f"{synthesis.describe_entries(offered)}\n\n{context}\n\n"
-        f"Change only: {', '.join(located)}. {_ACTIONS}",
+    refined: Refinement = await call.ask(
+        f"{_ACTIONS}\n\n{synthesis.describe_entries(offered)}\n\n{context}\n\n"
+        f"Change only: {', '.join(located)}.",
         create_model("Modification", __base__=Modification, edits=list_of(change, _MAX_EDITS)),
-        accept=lambda answer, _: _apply_edits(answer, plan, library),
+        accept=lambda answer, _: _apply_edits(answer, plan, located, library),
     )
-    return Refinement(plan=refined, located=located)
+    return refined
 
 
 @ew.decision(
@@ -94,7 +105,10 @@ async def _locate_and_modify(call: ew.Call) -> Refinement:
 def refine_plan(
     intent: str, plan: Plan, earlier: Sequence[str], library: Library | None = None
 ) -> ew.Ruling[Refinement | None]:
-    return ew.unsure(None, rule="refinement", context=library or current_library())
+    library = library or current_library()
+    if edited := edited_by_rule(intent, plan, library):
+        return ew.sure(Refinement(plan=edited), rule="one-field", context=library)
+    return ew.unsure(None, rule="refinement", context=library)
 
 
 def refine(job: Job, plan: Plan, earlier: Sequence[str]) -> EngineResult:
@@ -103,38 +117,51 @@ def refine(job: Job, plan: Plan, earlier: Sequence[str]) -> EngineResult:
     if not outcome.value:
         label: Label = "chunk-failed" if model_failed(outcome) else "fragment-candidates"
         return EngineResult(label, outcome, hits)
-    refined, located = outcome.value.plan, set(outcome.value.located)
-    is_new_page = refined.page != plan.page and PAGE in located  # Then every slot may move.
-    drift = () if is_new_page else tuple(sorted(changed_slots(plan, refined) - located))
+    refined, drift = outcome.value.plan, tuple(outcome.value.drift)
+    if refined == plan:
+        return EngineResult("chunk-failed", outcome, hits, drift=drift)
     return EngineResult("chunk-iterated", outcome, hits, refined, drift=drift)
 
 
 def _describe_state(plan: Plan, earlier: Sequence[str], intent: str, library: Library) -> str:
-    def describe(chunk: str, reworded: dict[str, str]) -> str:
-        labels = labels_of(library.entries[chunk.partition("#")[0]]) | reworded
-        pairs = ", ".join(f"{name}={text!r}" for name, text in labels.items())
-        return f"{chunk} ({pairs})" if pairs else chunk
+    def describe(name: str, placed: Placement) -> str:
+        chunk = chunk_of(placed, library.entries)
+        labels = (labels_of(chunk) if chunk else {}) | placed.labels
+        pairs = [f"{label}={text!r}" for label, text in labels.items()]
+        if placed.spec:
+            pairs.append(f"fields={[f.label for f in (*placed.spec.fields, *placed.spec.details)]}")
+        return f"{name} ({', '.join(pairs)})" if pairs else name
 
-    lines = [f"A user interface is on the page {describe(plan.page, plan.labels)}. Its slots hold:"]
+    page = describe(plan.page, Placement(chunk=plan.page, labels=plan.labels))
+    lines = [f"A user interface is on the page {page}. Its slots hold:"]
     for name, slot in library.entries[plan.page].slots.items():
         items = plan.slots.get(name, ())
-        current = "; ".join(map(describe, placement_names(items), (p.labels for p in items)))
+        current = "; ".join(map(describe, placement_names(items), items))
         lines.append(f"- {name} (takes a {' or a '.join(slot.accepts)}): {current or 'nothing'}")
     lines += ["Earlier requests:", *(f"- {turn}" for turn in earlier), f"New request: {intent}"]
     return "\n".join(lines)
 
 
-def _apply_edits(answer: Modification, before: Plan, library: Library) -> Plan:
-    plan = before
+def _apply_edits(
+    answer: Modification, before: Plan, located: Sequence[str], library: Library
+) -> Refinement:
+    """Applies the edits to the located slots, and only notes the others."""
+    plan, drift = before, set()
     for change in answer.edits:
+        slot = PAGE if change.action == "replace_page" else change.slot
+        is_new_slot = plan.page != before.page and slot not in before.slots
+        if slot not in located and not is_new_slot:
+            drift.add(slot)
+            continue
         targets_page = change.slot == PAGE and change.action != "replace_page"
         target = plan.page if targets_page else change.chunk.partition("#")[0]
         labels = synthesis.usable_labels(change.labels, library.entries.get(target))
+        fields = [FieldSpec(label=label) for label in dict.fromkeys(change.fields) if label]
         try:
-            edit = Edit(change.action, change.slot, change.chunk, change.instead_of, labels)
+            edit = Edit(change.action, change.slot, change.chunk, change.instead_of, labels, fields)
             plan = edits.apply_edit(plan, edit, library.entries)
         except ValueError as error:
             raise ew.Reject(str(error)) from None
-    if not changed_slots(before, plan):
+    if not (changed_slots(before, plan) or drift):
         raise ew.Reject("Those edits change nothing.")
-    return validated_plan(plan, library)
+    return Refinement(plan=validated_plan(plan, library), drift=sorted(drift))

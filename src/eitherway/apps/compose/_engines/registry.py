@@ -37,6 +37,7 @@ class Job:
     intent: str
     library: Library
     options: CallOptions
+    may_match: bool = True
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Has the model assemble a page from corpus chunks, when a zettel engine finds no match."""
+"""Has the model name the chunks of a page and their fields, when a zettel engine finds no match."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -8,21 +8,33 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field, WithJsonSchema, create_model
 
 import eitherway as ew
-from eitherway.apps.compose._corpus.entries import MAX_PER_SLOT, Entry, Kind, Line, Placement, Plan
+from eitherway.apps.compose._corpus.entries import (
+    BuiltEntry,
+    Entry,
+    Kind,
+    Line,
+    Placement,
+    Plan,
+    Spec,
+)
 from eitherway.apps.compose._corpus.library import Library
 from eitherway.apps.compose._corpus.markers import labels_of
+from eitherway.apps.compose._corpus.plans import stacked_plan
 from eitherway.apps.compose._engines.checks import validated_plan
 from eitherway.apps.compose._engines.registry import EngineResult, Job, Label, model_failed
 from eitherway.apps.compose._search.index import Hit
+from eitherway.apps.compose._specs.builders import BUILDERS, with_defaults
 
 DEADLINE = 30.0
+CACHE_SECONDS = 7 * 24 * 3600
 PRE_SEARCH_LIMIT = 30
 
 # Each kind has its own quota, so that blocks never crowd out pages.
 _QUOTAS: dict[Kind, int] = {"page": 5, "panel": 12}
 _QUOTAS["block"] = PRE_SEARCH_LIMIT - sum(_QUOTAS.values())
 _GENERAL_PURPOSE = (
-    "stack-page", "card-page", "aside-page", "dashboard-page", "sidebar-page", "text-field",
+    "stack-page", "card-page", "aside-page", "dashboard-page", "sidebar-page",
+    "form", "table", "list", "detail", "text-field",
     "submit-button", "text-section", "text-question", "date-field", "number-field",
     "checkbox-field", "choice-question", "person-fields", "action-pair", "notice", "search-box",
     "file-upload", "record-detail", "record-list", "data-table", "kpi-cards", "activity-feed",
@@ -30,6 +42,15 @@ _GENERAL_PURPOSE = (
     "faq-list", "result-list",
 )  # fmt: skip
 _MAX_LABELS = 6
+_MAX_PARTS, _MAX_FIELDS, _MAX_READY_MADE = 4, 12, 6
+_MIN_READY_MADE_SCORE = 5
+
+# All that is constant comes first, so that a server can reuse what it has read.
+_PROMPT = """\
+Design one screen for the request. Give its title and its parts, usually one. A part is a chunk, \
+and its fields are short names such as a designer would write on the screen. The chunks are:
+{builders}
+""".format(builders="\n".join(f"{name}: {one.what.lower()}, with its {one.fields_are}" for name, one in BUILDERS.items()))
 
 ShortText = Annotated[Line, WithJsonSchema({"type": "string", "maxLength": 80})]
 
@@ -42,16 +63,17 @@ class Wording(BaseModel):
 Labels = Annotated[list[Wording], Field(max_length=_MAX_LABELS)]
 
 
-class Binding(BaseModel):
-    slot: Line
+FieldName = Annotated[Line, WithJsonSchema({"type": "string", "minLength": 1, "maxLength": 40})]
+
+
+class Part(BaseModel):
     chunk: Line
-    labels: Labels = []
+    fields: Annotated[list[FieldName], Field(max_length=_MAX_FIELDS)] = []
 
 
 class Assembly(BaseModel):
-    page: Line
     title: ShortText = ""
-    bindings: list[Binding]
+    parts: list[Part]
 
 
 def pre_search(intent: str, library: Library) -> list[Hit]:
@@ -69,21 +91,25 @@ def pre_search(intent: str, library: Library) -> list[Hit]:
 async def synthesize(call: ew.Call) -> Plan:
     """Asks the model for a plan. An `llm` hook: the ruling's context must be the library."""
     library, intent = call.ruling.context, call.args["intent"]
-    offered = [hit.entry for hit in pre_search(intent, library)]
-    prompt = (
-        f"Assemble a user interface from ready-made parts.\n\n{describe_entries(offered)}\n\n"
-        "Pick one page and give it a title. Bind one to five chunks to its slots, each to a slot "
-        "that takes its kind, and fill every required slot. Reword a chunk's labels where the "
-        f"request needs other words, and leave the rest.\n\nRequest: {intent}"
+    ready = ready_made(intent, library)
+    lines = [f"{entry.id}: {entry.description}" for entry in ready]
+    offer = (
+        "\n".join(["These chunks are ready-made, and take no fields:", *lines, ""]) if ready else ""
     )
-    pages = [entry for entry in offered if entry.kind == "page"]
-    answer = _answer_type(
-        tuple(page.id for page in pages),
-        tuple(dict.fromkeys(slot for page in pages for slot in page.slots)),
-        tuple(entry.id for entry in offered if entry.kind != "page"),
+    answer = _answer_type((*BUILDERS, *(entry.id for entry in ready)))
+    plan: Plan = await call.ask(
+        f"{_PROMPT}\n{offer}Request: {intent}",
+        answer,
+        accept=lambda reply, _: _as_plan(reply, library),
     )
-    plan: Plan = await call.ask(prompt, answer, accept=lambda reply, _: _as_plan(reply, library))
     return plan
+
+
+def ready_made(intent: str, library: Library) -> list[Entry]:
+    """The few panels and blocks that the request mentions most."""
+    hits = library.index.search(intent, {"panel": _MAX_READY_MADE, "block": _MAX_READY_MADE})
+    found = (hit.entry for hit in hits if hit.score >= _MIN_READY_MADE_SCORE)
+    return [entry for entry in found if entry.id not in BUILDERS][:_MAX_READY_MADE]
 
 
 def same_structure(ours: Plan, theirs: Plan) -> bool:
@@ -96,6 +122,7 @@ synthesizing_decision = partial(
     llm=synthesize,
     compare=same_structure,
     deadline=DEADLINE,
+    cache=CACHE_SECONDS,
     exclude=["library", "hits"],
 )
 """`ew.decision` for a rule that searches, with the model assembling a plan if nothing matches."""
@@ -120,6 +147,8 @@ def describe_entries(entries: Iterable[Entry]) -> str:
                 for name, slot in entry.slots.items()
             )
             details = f"Slots: {', '.join(slots)}"
+        elif isinstance(entry, BuiltEntry):
+            details = ""
         else:
             labels = list(labels_of(entry))[:_MAX_LABELS]
             details = f"Labels: {', '.join(labels)}" if labels else ""
@@ -146,28 +175,26 @@ def list_of(item: Any, max_length: int) -> Any:
 
 
 def _as_plan(assembly: Assembly, library: Library) -> Plan:
-    slots: dict[str, tuple[Placement, ...]] = {}
-    for binding in assembly.bindings:
-        labels = usable_labels(binding.labels, library.entries.get(binding.chunk))
-        placed = Placement(chunk=binding.chunk, labels=labels)
-        existing = slots.get(binding.slot, ())
-        slots[binding.slot] = existing if placed in existing else (*existing, placed)
-    page = library.entries.get(assembly.page)
-    title = usable_labels([Wording(name="title", text=assembly.title)], page)
-    return validated_plan(Plan(page=assembly.page, labels=title, slots=slots), library)
+    """A small model repeats itself, so each part and each field counts once."""
+    placed = []
+    for part in assembly.parts:
+        spec = Spec.model_validate({"fields": [*dict.fromkeys(filter(None, part.fields))]})
+        is_built = part.chunk in BUILDERS
+        placed.append(
+            Placement(chunk=part.chunk, spec=with_defaults(part.chunk, spec) if is_built else None)
+        )
+    unique = [one for index, one in enumerate(placed) if one not in placed[:index]]
+    return validated_plan(stacked_plan(assembly.title, unique), library)
 
 
 @lru_cache(maxsize=64)
-def _answer_type(
-    pages: Sequence[str], slots: Sequence[str], chunks: Sequence[str]
-) -> type[Assembly]:
-    binding = create_model(
-        "Binding", __base__=Binding, slot=(one_of(slots), ...), chunk=(one_of(chunks), ...)
+def _answer_type(chunks: Sequence[str]) -> type[Assembly]:
+    part = create_model(
+        "Part",
+        __base__=Part,
+        chunk=(one_of(chunks), ...),
+        fields=(list[FieldName], Field(max_length=_MAX_FIELDS)),
     )
     return create_model(
-        "Assembly",
-        __base__=Assembly,
-        page=(one_of(pages), ...),
-        title=(ShortText, ...),
-        bindings=list_of(binding, MAX_PER_SLOT // 2),
+        "Assembly", __base__=Assembly, title=(ShortText, ...), parts=list_of(part, _MAX_PARTS)
     )

@@ -29,7 +29,7 @@ def compose_whole(
 
 @engine("zettel")
 def zettel(job: Job) -> EngineResult:
-    hits = closest_compositions(job.intent, job.library)
+    hits = closest_compositions(job.intent, job.library) if job.may_match else []
     outcome = compose_whole.using(**job.options)(job.intent, job.library, hits)
     if outcome.source == "rule" and outcome.value:
         match = hits[0].entry.id

@@ -5,13 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from eitherway.apps.compose._corpus.entries import Entry, Kind
+from eitherway.apps.compose._corpus.entries import BuiltEntry, Entry, Kind
+from eitherway.apps.compose._language.noise import without_noise
+from eitherway.apps.compose._language.outline import outline_of
+from eitherway.apps.compose._language.words import stems, tokens
+from eitherway.apps.compose._search.gaps import unknown_words
 from eitherway.apps.compose._search.names import Name, NameIndex, names_of
-from eitherway.apps.compose._search.profile import profile_of
+from eitherway.apps.compose._search.profile import Profile, profile_of
 from eitherway.apps.compose._search.request import Request, parse_request
 from eitherway.apps.compose._search.scoring import score
 from eitherway.apps.compose._search.spelling import Speller
-from eitherway.apps.compose._search.words import tokens
 
 _EXTRA_CANDIDATES = 10
 _MAX_PARENTS, _MIN_PARENT_SCORE = 2, 12
@@ -40,6 +43,20 @@ class Index:
             for word in tokens(name)
         )
         self._index_for = cache(lambda kind: _KindIndex(kind, entries))
+        self._kept = {_words(entry.request): entry for entry in entries.values() if entry.request}
+
+    def has(self, entry: Entry, label: str) -> bool:
+        """Whether an entry has a part that goes by these words."""
+        return not unknown_words(label, self._index_for(entry.kind).profiles[entry.id])
+
+    def has_layout(self, entry: Entry, layout: str) -> bool:
+        return layout in self._index_for(entry.kind).profiles[entry.id].layouts
+
+    def named(self, label: str) -> Entry | None:
+        """Returns the chunk, or else the composition, that these very words are a name of."""
+        words = stems(label)
+        found = (self._index_for(kind).named(words) for kind in ("panel", "block", "composition"))
+        return next(filter(None, found), None)
 
     def search(self, intent: str, limits: Mapping[Kind, int], *, parts: bool = True) -> list[Hit]:
         """Returns up to `limits[kind]` hits of each kind, best first.
@@ -47,15 +64,23 @@ class Index:
         Args:
             parts: Also credit a chunk for being part of one of the nearest compositions.
         """
-        request = parse_request([*map(self._speller.corrected, tokens(intent))], self._screens)
+        text = without_noise(intent)
+        words = [*map(self._speller.corrected, tokens(text))]
+        request = parse_request(words, self._screens, outline_of(text))
+        kept = self._kept.get(_words(intent)) if self._kept else None
         wants_parts = parts and set(limits) != {"composition"}
         credited = list(self._parts_of_nearest(request)) if wants_parts else []
-        hits = []
+        hits = (
+            [Hit(kept, 100, ["+100 kept for this request"])] if kept and kept.kind in limits else []
+        )
         for kind, limit in limits.items():
             found = self._index_for(kind).search(request, limit)
             found += [hit for hit in credited if hit.entry.kind == kind]
             best = {hit.entry.id: hit for hit in sorted(found, key=lambda hit: hit.score)}
-            hits += sorted(best.values(), key=lambda hit: -hit.score)[:limit]
+            others = (hit for hit in best.values() if hit.entry is not kept)
+            hits += sorted(others, key=lambda hit: -hit.score)[
+                : limit - (bool(kept) and kind == "composition")
+            ]
         return sorted(hits, key=lambda hit: -hit.score)
 
     def _parts_of_nearest(self, request: Request) -> Iterator[Hit]:
@@ -66,12 +91,19 @@ class Index:
                     yield Hit(self._entries[part], credit, [f"part of {parent.id}"])
 
 
+def _words(request: str) -> tuple[str, ...]:
+    return tuple(stems(request))
+
+
 class _KindIndex:
     """The index of the entries of one kind."""
 
     def __init__(self, kind: Kind, entries: Mapping[str, Entry]) -> None:
         self._entries = [entry for entry in entries.values() if entry.kind == kind]
         self._profiles = [profile_of(entry, entries) for entry in self._entries]
+        self.profiles: Mapping[str, Profile] = {
+            entry.id: profile for entry, profile in zip(self._entries, self._profiles, strict=True)
+        }
         self._by_word: dict[str, list[int]] = defaultdict(list)
         self._by_name: dict[Name, list[int]] = defaultdict(list)
         for index, profile in enumerate(self._profiles):
@@ -80,6 +112,13 @@ class _KindIndex:
             for name in set(profile.names):
                 self._by_name[name].append(index)
         self._names = NameIndex(self._by_name)
+
+    def named(self, words: Sequence[str]) -> Entry | None:
+        for name in self._names.candidates(words):
+            entry = self._entries[self._by_name[name][0]]
+            if len(name) == len(words) and not isinstance(entry, BuiltEntry):
+                return entry
+        return None
 
     def search(self, request: Request, limit: int) -> list[Hit]:
         counts = Counter[int]()

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from eitherway.apps.compose._corpus.entries import Entry
-from eitherway.apps.compose._search.words import STOP_WORDS, stems
+from eitherway.apps.compose._language.words import STOP_WORDS, stems
 
 Name = tuple[frozenset[str], ...]
 """The accepted stems for each word of a name."""

@@ -10,26 +10,23 @@ from dataclasses import dataclass, field
 from itertools import accumulate, takewhile
 from typing import Literal
 
-from eitherway.apps.compose._search.names import Name, NameIndex, find
-from eitherway.apps.compose._search.words import (
+from eitherway.apps.compose._language.sections import Outline
+from eitherway.apps.compose._language.words import (
     AMBIGUOUS_FILLER,
+    ENGLISH,
     FILLER,
     SCREEN_WORDS,
     STOP_WORDS,
     stem,
     stems,
 )
+from eitherway.apps.compose._search.names import Name, NameIndex, find
 
 Role = Literal["head", "part", "context", "purpose", "unwanted", "background"]
 
-_OPENERS: dict[Role, str] = {
-    "part": "with including include includes containing contains featuring plus + showing "
-    "displaying has have having also covering listing via by using : (",
-    "context": "for of on inside within at from about like",
-    "purpose": "where that which so to when who lets letting allowing after before if because",
-    "unwanted": "without no except minus",
+_ROLE_BY_OPENER: dict[str, Role] = {
+    word: role for role, words in ENGLISH["openers"].items() for word in words.split()
 }
-_ROLE_BY_OPENER = {word: role for role, words in _OPENERS.items() for word in words.split()}
 _SENTENCE_MARKERS = frozenset(
     stems("a an the my our your their his her its i we you they them us")
     + stems("is are was can should will want need")
@@ -86,6 +83,7 @@ class Request:
     words: list[str]
     spelling: dict[str, str]
     """The original word for each stem."""
+    outline: Outline
 
     @property
     def head(self) -> Clause:
@@ -102,7 +100,7 @@ class Request:
         return sum(bool(self.clauses[index].screens) for index in touched) < 2
 
 
-def parse_request(tokens: list[str], screens: NameIndex) -> Request:
+def parse_request(tokens: list[str], screens: NameIndex, outline: Outline) -> Request:
     """Parses a request's tokens into clauses."""
     clauses = [Clause("head")]
     for before, word, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
@@ -124,7 +122,7 @@ def parse_request(tokens: list[str], screens: NameIndex) -> Request:
     _promote_screen(clauses)
     words = [word for clause in clauses for word in clause.words]
     spelling = {stem(word): word for word in reversed(tokens) if word.isalnum()}
-    return Request(clauses, words, spelling)
+    return Request(clauses, words, spelling, outline)
 
 
 def _skip_preamble(clauses: list[Clause]) -> None:

@@ -6,7 +6,7 @@ A score depends only on the entry and the request, so it does not change as the 
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from eitherway.apps.compose._search.gaps import gaps
+from eitherway.apps.compose._search.gaps import gaps, unmet_parts
 from eitherway.apps.compose._search.names import find
 from eitherway.apps.compose._search.profile import Profile
 from eitherway.apps.compose._search.request import Request
@@ -57,9 +57,10 @@ def score(request: Request, profile: Profile) -> Score:
         points += _ALL_KNOWN_BONUS
         earned.append(f"+{_ALL_KNOWN_BONUS} all that it mentions is there")
     points = min(100, points)
-    if mismatches := dict.fromkeys(gaps(request, profile, named, indexes)):
+    unmet = as_typed(dict.fromkeys(gaps(request, profile, named, indexes)))
+    if unmet := unmet or ", ".join(dict.fromkeys(unmet_parts(request.outline, profile, named))):
         points *= _GAP_FACTOR
-        earned.append(f"×{_GAP_FACTOR} does not fit: {as_typed(mismatches)}")
+        earned.append(f"×{_GAP_FACTOR} does not fit: {unmet}")
     return Score(round(points, 1), earned)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from eitherway.apps.compose._search.words import FILLER, STOP_WORDS, WIDGETS, stem
+from eitherway.apps.compose._language.words import FILLER, STOP_WORDS, WIDGETS, stem
 
 _MIN_LENGTH, _MIN_LENGTH_FOR_ALL_TYPOS = 4, 7
 _VOWELS = "aeiou"

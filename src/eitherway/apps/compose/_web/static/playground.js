@@ -1,5 +1,5 @@
 // The preview may run no script of its own, so its frame is sized from here.
-const frame = document.querySelector("iframe");
+const frame = document.querySelector("#preview");
 const fit = () => {
   const main = frame.contentDocument.querySelector("main");
   if (main) new ResizeObserver(() => { frame.style.height = `${main.offsetHeight + 2}px`; }).observe(main);
@@ -22,7 +22,7 @@ document.querySelector("#copy")?.addEventListener("click", async ({ target: butt
 
 for (const form of document.querySelectorAll("form")) {
   form.addEventListener("submit", ({ submitter: button }) => {
-    button.disabled = true;
+    setTimeout(() => { button.disabled = true; });  // Later, or its own value would not be sent.
     addEventListener("pageshow", () => { button.disabled = false; });
   });
 }

@@ -1,0 +1,171 @@
+"""Builds a plan with no model, from the parts that a request spells out."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from eitherway.apps.compose._corpus.entries import (
+    MAX_PER_SLOT,
+    Entry,
+    FieldSpec,
+    Placement,
+    Plan,
+    Spec,
+)
+from eitherway.apps.compose._corpus.library import Library
+from eitherway.apps.compose._corpus.markers import labels_of
+from eitherway.apps.compose._corpus.plans import stacked_plan
+from eitherway.apps.compose._language.noise import without_noise
+from eitherway.apps.compose._language.outline import outline_of
+from eitherway.apps.compose._language.sections import FORM_HINTS, Outline, Part, Section
+from eitherway.apps.compose._language.words import UNDRAWABLE, stems
+from eitherway.apps.compose._search.scoring import STRONG_MATCH_THRESHOLD
+from eitherway.apps.compose._specs.from_outline import TYPED_IN, placements_of, shortened
+
+_MIN_OWN_LIST = 3
+"""With this many parts, a request has listed its own fields, and names no stock chunks."""
+
+
+@dataclass(frozen=True)
+class Draft:
+    plan: Plan | None
+    missing: list[str]
+    """The parts that were asked for and are not in the plan."""
+
+
+def draft(request: str, library: Library, *, may_match: bool = True) -> Draft:
+    """With `may_match`, a stock screen that lacks only a part or two is the starting point."""
+    outline = outline_of(without_noise(request))
+    drafter = _Drafter(outline, library)
+    plan = (drafter.from_stock() if may_match else None) or drafter.from_scratch()
+    return Draft(plan, list(dict.fromkeys(drafter.missing)))
+
+
+class _Drafter:
+    def __init__(self, outline: Outline, library: Library) -> None:
+        self._outline, self._entries, self._index = outline, library.entries, library.index
+        self._main = outline.sections[0]
+        self.missing = [outline.title] if _is_undrawable(outline.title) else []
+        for section in outline.sections:
+            for parts in (section.parts, section.details):
+                self.missing += [
+                    p.label for p in parts if not p.is_quoted and _is_undrawable(p.label)
+                ]
+                parts[:] = [part for part in parts if part.label not in self.missing]
+
+    def from_scratch(self) -> Plan | None:
+        outline, (main, *others) = self._outline, self._outline.sections
+        is_vague = not (main.layout or main.parts or others)
+        if not outline.title or (is_vague and (outline.is_remark or outline.title in self.missing)):
+            return None
+        is_only_a_title = others and not main.parts and main.layout in (None, "detail")
+        sections = others if is_only_a_title else outline.sections
+        placed = [one for section in sections for one in self._placements(section)]
+        return stacked_plan(shortened(outline.title), placed[:MAX_PER_SLOT])
+
+    def from_stock(self) -> Plan | None:
+        """Adds the parts that a stock screen lacks, unless it is too far from the request."""
+        hits = self._index.search(self._outline.head, {"composition": 1})
+        if not hits or hits[0].score < STRONG_MATCH_THRESHOLD:
+            return None
+        stock, main = hits[0].entry, self._main
+        assert stock.plan
+        lacking = [part for part in main.parts if not self._index.has(stock, part.label)]
+        has_own = any(not self._stock_chunks(part) for part in lacking)
+        if has_own and (len(main.parts) >= _MIN_OWN_LIST or any(p.is_quoted for p in lacking)):
+            return None
+        if any(section.parts for section in self._outline.sections[1:]):
+            return None
+        slots = self._without_unwanted(stock, stock.plan)
+        if slots is None:
+            return None
+        target = "main" if "main" in slots else [*slots][-1]
+        if any(s.layout == "tabs" and not s.parts for s in self._outline.sections):
+            slots[target] = [self._as_tabs(slots[target])]
+        added = list(self._additions(stock, lacking))
+        slots[target] += added
+        accepts = self._entries[stock.plan.page].slots[target].accepts
+        fits = all(one.spec or self._entries[one.chunk].kind in accepts for one in added)
+        if not fits:
+            everything = [one for placed in slots.values() for one in placed]
+            return stacked_plan(stock.plan.labels.get("title", ""), everything[:MAX_PER_SLOT])
+        kept = {name: tuple(placed[:MAX_PER_SLOT]) for name, placed in slots.items() if placed}
+        return stock.plan.model_copy(update={"slots": kept})
+
+    def _without_unwanted(self, stock: Entry, plan: Plan) -> dict[str, list[Placement]] | None:
+        """Returns None if what is unwanted is in several chunks, or leads a slot."""
+        slots = {name: list(placed) for name, placed in plan.slots.items() if placed}
+        for words in self._outline.unwanted:
+            if not self._index.has(stock, words):
+                continue
+            holders = [p for p in plan.placements if self._index.has(self._entries[p.chunk], words)]
+            if len(holders) != 1 or any(placed[0] == holders[0] for placed in slots.values()):
+                return None
+            slots = {name: [p for p in placed if p != holders[0]] for name, placed in slots.items()}
+        return slots
+
+    def _additions(self, stock: Entry, lacking: list[Part]) -> Iterator[Placement]:
+        own = [part for part in lacking if not self._stock_chunks(part)]
+        if own:
+            is_form = self._index.has_layout(stock, "form") or any(p.type in TYPED_IN for p in own)
+            section = Section("form" if is_form else "detail", parts=own)
+            yield from placements_of(section, self.missing, default_actions=False)
+        for part in lacking:
+            yield from self._stock_chunks(part)
+        for section in self._outline.sections:
+            is_new = section is not self._main or section.layout in ("steps", "board")
+            if is_new and section.layout != "tabs" and not self._has_section(stock, section):
+                yield from placements_of(section, self.missing)
+
+    def _has_section(self, stock: Entry, section: Section) -> bool:
+        if section.layout == "dialog":
+            return self._index.has_layout(stock, "dialog")
+        return self._index.has(stock, f"{section.title} {section.noun}")
+
+    def _as_tabs(self, placed: Sequence[Placement]) -> Placement:
+        def title(one: Placement) -> str:
+            labels = labels_of(self._entries[one.chunk]) | one.labels
+            return labels.get("title") or one.chunk.replace("-", " ").capitalize()
+
+        fields = tuple(FieldSpec(label=title(one), chunk=one.chunk) for one in placed)
+        return Placement(chunk="tabs", spec=Spec(fields=fields))
+
+    def _stock_chunks(self, part: Part) -> list[Placement]:
+        """The corpus's chunks for a part that is called just what they are: "order history"."""
+        entry = None if part.is_quoted or part.type == "button" else self._index.named(part.label)
+        if entry and entry.plan:
+            return list(entry.plan.slots.get("main", entry.plan.placements))
+        return [Placement(chunk=entry.id)] if entry else []
+
+    def _placements(self, section: Section) -> Iterator[Placement]:
+        layout = section.layout or self._inferred_layout(section)
+        own, stock = [], []
+        for part in section.parts:
+            words = stems(part.label)
+            # In a form or a long list, "comments" is a field. Alone, it is the comment thread.
+            is_whole = layout in ("list", "cards", "figures", "detail") and not part.is_per_item
+            is_whole &= len(words) > 1 or len(section.parts) < _MIN_OWN_LIST
+            if words[:1] == ["search"] and layout != "navigation":
+                stock.append(Placement(chunk="search-box"))
+            elif (is_whole or words == ["pagin"]) and (found := self._stock_chunks(part)):
+                stock += found
+            else:
+                own.append(part)
+        yield from placements_of(replace(section, layout=layout, parts=own), self.missing)
+        yield from stock
+
+    def _inferred_layout(self, section: Section) -> str:
+        types = [part.type for part in section.parts]
+        is_hinted = not FORM_HINTS.isdisjoint(self._outline.title.lower().split())
+        if is_hinted or any(kind in (*TYPED_IN, "slider") for kind in types):
+            return "form"
+        if not self._outline.has_items:
+            are_numbers = [part.value and not part.value[0].isalpha() for part in section.parts]
+            return "figures" if are_numbers and all(are_numbers) else "detail"
+        if "image" in types:
+            return "cards"
+        return "table" if len(types) >= _MIN_OWN_LIST and not any(types) else "list"
+
+
+def _is_undrawable(label: str) -> bool:
+    words = stems(label)
+    return not UNDRAWABLE.isdisjoint(words[-1:]) or not {"3d", "webgl"}.isdisjoint(words)

@@ -1,0 +1,35 @@
+"""Removes from a request what says how the UI looks or travels, so that only its content counts."""
+
+import re
+
+from eitherway.apps.compose._language.words import ENGLISH
+
+QUOTE = r"""(?:"[^"\n]+"|\u201c[^\u201d\n]+\u201d|`[^`\n]+`|(?<!\w)['\u2018][^\n]+?['\u2019](?!\w))"""
+
+_NOISE = ENGLISH["noise"]
+_LEAD = r"(?:(?:with|in|on|using|use|as|and) )?(?:(?:an?|the) )?"
+_ID = rf"(?:{QUOTE}|[\w-]+)"
+_PROTOCOL = rf"""['"`]?\b(?:{"|".join(_NOISE["protocol"])})\b['"`]?"""
+_PATTERNS = (
+    r"^\s*(?:\[[\w -]{1,20}\]|(?-i:[A-Z]{2,10})-\d+\b:?)",  # A ticket's number.
+    rf"\b{_LEAD}surface(?: with| whose)? ?(?:id|named|called)(?: must be| should be| of| is)?"
+    rf"[ :=]+{_ID}",
+    r"\b(?:bound|binds?|binding)\b(?: [\w-]+){0,4}? to [^,;)\n]*?(?=[,;)\n]|\.\s|\.?$| and )",
+    r"""(?<![\w/])['"`]?/[a-z_][\w/]*['"`]?""",  # A path in the data.
+    rf"(?:\b{_LEAD})?(?:valid )?{_PROTOCOL}(?: (?:{_NOISE['protocol_nouns']})\b)?"
+    rf"(?:(?<=surface) {QUOTE})?",
+    # In "a dark mode toggle" the style is the content.
+    rf"\b{_LEAD}(?:{'|'.join(_NOISE['style'])})\b(?>(?:[- ]?(?:{_NOISE['style_nouns']})\b)*)"
+    r"(?! (?:toggle|switch|picker|selector|setting|option))",
+)
+_NOISE_OR_QUOTE = re.compile(f"{'|'.join(_PATTERNS)}|(?P<quote>{QUOTE})", re.IGNORECASE)
+_COMPONENT_NAME = re.compile(
+    r"\b([A-Z][a-z]+)(Field|Chart|Picker|Player|Bar|Table|Grid|View)(s?)\b"
+)
+
+
+def without_noise(text: str) -> str:
+    """Also spells out a component's name, `BarChart` as "bar chart". Quotes stay whole."""
+    text = _NOISE_OR_QUOTE.sub(lambda found: found["quote"] or " ", text)
+    text = text.replace("DateTimeInput", "date input")
+    return _COMPONENT_NAME.sub(lambda found: f"{found[1]} {found[2]}{found[3]}".lower(), text)

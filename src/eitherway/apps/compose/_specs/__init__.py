@@ -1,0 +1,1 @@
+"""Chunks that take parameters: code builds each from a short spec."""

@@ -1,0 +1,66 @@
+"""The chunks that take a spec, by id."""
+
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from eitherway.apps.compose._corpus.entries import BuiltEntry, Entry, FieldSpec, Placement, Spec
+from eitherway.apps.compose._language.words import ENGLISH
+from eitherway.apps.compose._specs import controls, items
+
+
+class Builder(NamedTuple):
+    build: Callable[[Spec], items.Built]
+    what: str
+    fields_are: str
+    default_fields: str
+
+
+BUILDERS = {
+    "form": Builder(controls.form, "A form", "inputs", "Name, Email, Notes"),
+    "table": Builder(items.table, "A table", "columns", "Name, Date, Status"),
+    "list": Builder(items.listing, "A list", "item's fields", "Name, Date, Status"),
+    "cards": Builder(items.cards, "A grid of cards", "item's fields", "Photo, Name, Description"),
+    "figures": Builder(items.figures, "Key figures", "figures", "Today, This week, This month"),
+    "chart": Builder(items.chart, "A bar chart", "bars", "Jan, Feb, Mar, Apr, May, Jun"),
+    "detail": Builder(
+        items.detail, "One thing in detail", "facts", "Name, Reference, Date, Status"
+    ),
+    "board": Builder(items.board, "A board", "columns", "To do, In progress, Done"),
+    "tabs": Builder(controls.tabs, "Tabs", "tabs", "Overview, Details, History"),
+    "steps": Builder(controls.steps, "A wizard", "steps", "Details, Options, Review"),
+    "dialog": Builder(controls.dialog, "A dialog", "inputs", ""),
+    "player": Builder(controls.player, "An audio or video player", "facts", ""),
+    "navigation": Builder(controls.navigation, "A navigation bar", "links", "Home, About, Contact"),
+}
+
+
+def with_defaults(chunk: str, spec: Spec) -> Spec:
+    """Returns the spec, with the chunk's usual fields if it names none."""
+    labels = filter(None, BUILDERS[chunk].default_fields.split(", "))
+    return spec.model_copy(
+        update={"fields": spec.fields or tuple(FieldSpec(label=x) for x in labels)}
+    )
+
+
+@lru_cache(maxsize=128)
+def built(chunk: str, spec: Spec) -> BuiltEntry:
+    builder, spec = BUILDERS[chunk], with_defaults(chunk, spec)
+    root, data = builder.build(spec)
+    return BuiltEntry(
+        id=chunk,
+        kind="block",
+        description=f"{builder.what}, built from a spec whose fields are its {builder.fields_are}.",
+        names=(),
+        keywords=tuple(ENGLISH["layouts"][chunk].split()),
+        root=root,
+        data=data,
+        spec=spec,
+    )
+
+
+def chunk_of(placed: Placement, entries: Mapping[str, Entry]) -> Entry | None:
+    """A spec always means the builder, even where a user's own chunk has the same id."""
+    if placed.spec and placed.chunk in BUILDERS:
+        return built(placed.chunk, placed.spec)
+    return entries.get(placed.chunk)

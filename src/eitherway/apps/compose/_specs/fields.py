@@ -1,0 +1,92 @@
+"""Completes a spec's fields: each gets a type that suits its label, a key and sample data."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from eitherway.apps.compose._corpus.entries import FieldSpec, FieldType
+from eitherway.apps.compose._language.words import stems
+
+_TABLE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+_MEANINGS: dict[tuple[str, ...], dict[str, Any]] = {
+    tuple(stems(phrase)): meaning
+    for meaning in _TABLE["meanings"]
+    for phrase in meaning["words"].split(",")
+}
+_ACTIONS = frozenset(_TABLE["actions"]["words"].replace(",", " ").split())
+_NAMES = frozenset(stems("name title"))
+_SAMPLE_COUNT = 4
+
+
+@dataclass(frozen=True)
+class Field:
+    label: str
+    type: FieldType
+    key: str
+    options: Sequence[str]
+    samples: Sequence[str]
+    spec: FieldSpec
+
+    def sample(self, index: int) -> str:
+        return self.samples[index % len(self.samples)]
+
+
+def completed(specs: Sequence[FieldSpec], subject: str = "") -> list[Field]:
+    """`subject` is what the fields describe. The samples of a bare "name" are made from it."""
+    fields: list[Field] = []
+    for spec in specs:
+        key = base = spec.key or key_of(spec.label)
+        while any(field.key == key for field in fields):
+            key = f"{base}_{len(fields) + 1}" if key == base else f"{key}_"
+        samples = spec.options or _samples(spec.label, subject)
+        options = spec.options or (samples if _meaning(spec.label).get("samples") else samples[:3])
+        fields.append(
+            Field(spec.label, type_of(spec), key, [*dict.fromkeys(options)], samples, spec)
+        )
+    return fields
+
+
+def type_of(spec: FieldSpec) -> FieldType:
+    if spec.type:
+        return spec.type
+    if spec.range or spec.options:
+        return "slider" if spec.range else "choice"
+    found: FieldType = _meaning(spec.label).get("type", "text")
+    return found
+
+
+def is_action(label: str) -> bool:
+    """Whether a label reads as a command. "Pay" does, and "pay date" does not."""
+    first, *rest = label.lower().split()
+    return first in _ACTIONS and not (rest and _meaning(rest[-1]))
+
+
+def has_samples(label: str) -> bool:
+    return "samples" in _meaning(label)
+
+
+def key_of(label: str) -> str:
+    return "_".join(re.findall(r"[a-z0-9]+", label.lower()))[:40].lstrip("0123456789_") or "field"
+
+
+def _meaning(label: str) -> dict[str, Any]:
+    words = tuple(stems(label.partition("(")[0]))
+    tries = (words, words[-2:], words[:2], words[-1:], words[:1])
+    return next((_MEANINGS[key] for key in tries if key in _MEANINGS), {})
+
+
+def _samples(label: str, subject: str) -> Sequence[str]:
+    if samples := _meaning(label).get("samples"):
+        return list(samples)
+    # Letters alone, since A2UI 1.0 reads a heading that is bound to these as Markdown.
+    words = re.findall(r"[^\W_]+", label)
+    if words and _NAMES.issuperset(stems(words[-1])):
+        words = words[:-1] or re.findall(r"[^\W_]+", subject)[-1:] or words
+        if samples := _meaning(words[-1]).get("samples") if len(words) == 1 else None:
+            return list(samples)
+        words[-1] = re.sub(r"(?<=\w[^s])s$", "", re.sub(r"(?<=\w\w\w)ies$", "y", words[-1]))
+    name = " ".join(words) or "Item"
+    return [f"{name[0].upper()}{name[1:]} {n}" for n in range(1, _SAMPLE_COUNT + 1)]
