@@ -39,7 +39,8 @@ def labels(**worded):
 
 
 def assembly(chunk="comment-thread", *fields, title="Recipe"):
-    return answer({"title": title, "parts": [{"chunk": chunk, "fields": fields}]})
+    parts = [{"chunk": chunk, "fields": fields}] if fields else []
+    return answer({"title": title, "parts": parts, "ready_made": [] if fields else [chunk]})
 
 
 def located(*slots):

@@ -58,6 +58,10 @@ def test_a_draft_comes_beside_the_candidates_and_has_fitting_inputs():
             {"board": ["Backlog", "Doing", "Done"]},
         ),
         ("horse record, tabs for feed, farrier, vet", {"tabs": ["Feed", "Farrier", "Vet"]}),
+        (
+            "a club page with Events, Members and Rules tabs",
+            {"tabs": ["Events", "Members", "Rules"]},
+        ),
         ("a wizard: account, address, review", {"steps": ["Account", "Address", "Review"]}),
         ("a navigation bar with Home, Shop and About", {"navigation": ["Home", "Shop", "About"]}),
         ("a weather card showing city and wind speed", {"detail": ["City", "Wind speed"]}),

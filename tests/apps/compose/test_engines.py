@@ -72,8 +72,8 @@ def test_the_labels_of_a_weak_match(server, monkeypatch, engine, made, failed):
 @pytest.mark.parametrize(
     ("wrong", "complaint"),
     [
-        (assembly("coment-thread"), "Did you mean comment-thread"),
-        (assembly("sign-in"), "sign-in is a composition"),
+        (assembly("coment-thread"), "The screen is empty"),
+        (assembly("sign-in", "Name"), "There is no chunk 'sign-in'"),
     ],
 )
 def test_a_faulty_plan_goes_back_once(server, wrong, complaint):
@@ -86,13 +86,30 @@ def test_a_faulty_plan_goes_back_once(server, wrong, complaint):
     assert compose.validate(result["messages"]) == []
 
 
+def test_the_model_corrects_a_draft_and_what_it_keeps_keeps_its_type(server):
+    server.replies(assembly("form", "name", "Mood", "Age"))
+    result = compose.generate(
+        "a pet form with name, a mood dropdown (calm, wild) and a join button"
+    )
+    assert '"fields": ["Name", "Mood"]' in last_message(server)
+    assert result["plan"]["slots"]["main"][0]["spec"] == {
+        "title": "Recipe",
+        "fields": [
+            {"label": "Name"},
+            {"label": "Mood", "type": "choice", "options": ["calm", "wild"]},
+            {"label": "Age"},
+        ],
+        "actions": ["Join"],
+    }
+
+
 def test_the_prompt_is_short_and_mostly_constant_and_its_answer_is_cached(server):
     server.replies(assembly("table", "Carrier"))
     intents = ("a table of parcels", UNUSUAL, "a table of parcels")
     results = [compose.generate(intent) for intent in intents]
-    first, second = (request.body["messages"][-1]["content"] for request in server.requests)
+    first, second = (str(request.body["messages"]) for request in server.requests)
     assert first.startswith(second[: len(second) // 2])
-    assert len(second) < 1000
+    assert len(second) < 1800
     assert (results[2]["plan"], records()[-1]["reason"]) == (results[0]["plan"], "cached")
 
 

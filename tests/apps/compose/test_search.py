@@ -5,7 +5,7 @@ import pytest
 
 from eitherway.apps import compose
 from eitherway.apps.compose._corpus.library import Library, shipped_entries
-from eitherway.apps.compose._engines.synthesis import pre_search
+from eitherway.apps.compose._engines.candidates import pre_search
 from eitherway.plugin import Problem
 from tests.support.processes import eitherway, run_quietly
 

@@ -4,7 +4,7 @@ Bad input raises `eitherway.plugin.Problem`. A model's failure shows in `strateg
 """
 
 from eitherway.apps.compose._api import generate, keep, render_html, search, validate
-from eitherway.apps.compose._engines.synthesis import PRE_SEARCH_LIMIT
+from eitherway.apps.compose._engines.candidates import PRE_SEARCH_LIMIT
 from eitherway.apps.compose._search.scoring import STRONG_MATCH_THRESHOLD
 from eitherway.apps.compose._serving import refine, undo
 

@@ -16,7 +16,7 @@ from eitherway.apps.compose._corpus.markers import labels_of
 from eitherway.apps.compose._corpus.plans import stacked_plan
 from eitherway.apps.compose._language.noise import without_noise
 from eitherway.apps.compose._language.outline import outline_of
-from eitherway.apps.compose._language.sections import FORM_HINTS, Outline, Part, Section
+from eitherway.apps.compose._language.sections import Outline, Part, Section
 from eitherway.apps.compose._language.words import UNDRAWABLE, stems
 from eitherway.apps.compose._search.scoring import STRONG_MATCH_THRESHOLD
 from eitherway.apps.compose._specs.from_outline import TYPED_IN, placements_of, shortened
@@ -138,6 +138,8 @@ class _Drafter:
 
     def _placements(self, section: Section) -> Iterator[Placement]:
         layout = section.layout or self._inferred_layout(section)
+        if layout == "detail" and sum(part.type in TYPED_IN for part in section.parts) > 1:
+            layout = "form"  # "A card with an email field and a password field."
         own, stock = [], []
         for part in section.parts:
             words = stems(part.label)
@@ -155,9 +157,13 @@ class _Drafter:
 
     def _inferred_layout(self, section: Section) -> str:
         types = [part.type for part in section.parts]
-        is_hinted = not FORM_HINTS.isdisjoint(self._outline.title.lower().split())
-        if is_hinted or any(kind in (*TYPED_IN, "slider") for kind in types):
+        if self._outline.asks_for_input or any(kind in (*TYPED_IN, "slider") for kind in types):
             return "form"
+        stages = sum(
+            part.label.endswith(("ed", "ing")) and " " not in part.label for part in section.parts
+        )
+        if stages > 1 and stages * 2 >= len(types) >= _MIN_OWN_LIST:
+            return "board"
         if not self._outline.has_items:
             are_numbers = [part.value and not part.value[0].isalpha() for part in section.parts]
             return "figures" if are_numbers and all(are_numbers) else "detail"

@@ -12,10 +12,16 @@ from eitherway.apps.compose._corpus.entries import PAGE, FieldSpec, Line, Placem
 from eitherway.apps.compose._corpus.library import Library, current_library
 from eitherway.apps.compose._corpus.markers import labels_of
 from eitherway.apps.compose._engines import synthesis
+from eitherway.apps.compose._engines.answers import Names, ShortText, list_of, one_of
+from eitherway.apps.compose._engines.candidates import (
+    MAX_LABELS,
+    describe_entries,
+    pre_search,
+    ready_made,
+)
 from eitherway.apps.compose._engines.checks import validated_plan
 from eitherway.apps.compose._engines.field_edits import edited_by_rule
 from eitherway.apps.compose._engines.registry import EngineResult, Job, Label, model_failed
-from eitherway.apps.compose._engines.synthesis import FieldName, Labels, list_of, one_of
 from eitherway.apps.compose._specs.builders import BUILDERS, chunk_of
 
 _MAX_EDITS = 6
@@ -32,6 +38,11 @@ Change a user interface as asked, with the fewest edits that do it:
 These chunks are built from the `fields` that you give: {", ".join(BUILDERS)}."""
 
 
+class Wording(BaseModel):
+    name: ShortText
+    text: ShortText
+
+
 class Located(BaseModel):
     slots: list[Line]
 
@@ -41,8 +52,8 @@ class Change(BaseModel):
     slot: Line = PAGE
     chunk: Line = ""
     instead_of: Line = ""
-    labels: Labels = []
-    fields: Annotated[list[FieldName], Field(max_length=12)] = []
+    labels: Annotated[list[Wording], Field(max_length=MAX_LABELS)] = []
+    fields: Names = []
 
 
 class Modification(BaseModel):
@@ -72,11 +83,9 @@ async def _locate_and_modify(call: ew.Call) -> Refinement:
         accept=check_slots,
     )
 
-    offered = synthesis.ready_made(intent, library)
+    offered = ready_made(intent, library)
     if PAGE in located:
-        offered += [
-            h.entry for h in synthesis.pre_search(intent, library) if h.entry.kind == "page"
-        ]
+        offered += [h.entry for h in pre_search(intent, library) if h.entry.kind == "page"]
     current = dict.fromkeys(n for items in plan.slots.values() for n in placement_names(items))
     chunks = list(dict.fromkeys([*(entry.id for entry in offered), *BUILDERS, *current, plan.page]))
     change = create_model(
@@ -87,7 +96,7 @@ async def _locate_and_modify(call: ew.Call) -> Refinement:
         instead_of=(one_of(["", *current]), ""),
     )
     refined: Refinement = await call.ask(
-        f"{_ACTIONS}\n\n{synthesis.describe_entries(offered)}\n\n{context}\n\n"
+        f"{_ACTIONS}\n\n{describe_entries(offered)}\n\n{context}\n\n"
         f"Change only: {', '.join(located)}.",
         create_model("Modification", __base__=Modification, edits=list_of(change, _MAX_EDITS)),
         accept=lambda answer, _: _apply_edits(answer, plan, located, library),
@@ -113,7 +122,7 @@ def refine_plan(
 
 def refine(job: Job, plan: Plan, earlier: Sequence[str]) -> EngineResult:
     outcome = refine_plan.using(**job.options)(job.intent, plan, earlier, job.library)
-    hits = synthesis.pre_search(job.intent, job.library)
+    hits = pre_search(job.intent, job.library)
     if not outcome.value:
         label: Label = "chunk-failed" if model_failed(outcome) else "fragment-candidates"
         return EngineResult(label, outcome, hits)
@@ -155,7 +164,9 @@ def _apply_edits(
             continue
         targets_page = change.slot == PAGE and change.action != "replace_page"
         target = plan.page if targets_page else change.chunk.partition("#")[0]
-        labels = synthesis.usable_labels(change.labels, library.entries.get(target))
+        # A blank or unknown label need not fail the edit.
+        known = labels_of(library.entries[target]) if target in library.entries else {}
+        labels = {one.name: one.text for one in change.labels if one.text and one.name in known}
         fields = [FieldSpec(label=label) for label in dict.fromkeys(change.fields) if label]
         try:
             edit = Edit(change.action, change.slot, change.chunk, change.instead_of, labels, fields)

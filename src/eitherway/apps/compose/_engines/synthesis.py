@@ -1,115 +1,62 @@
-"""Has the model name the chunks of a page and their fields, when a zettel engine finds no match."""
+"""Has the model name the chunks of a page and their fields, when a zettel engine finds no match.
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from functools import lru_cache, partial
-from typing import Annotated, Any
+The model is shown code's own draft, as a short answer to correct.
+"""
 
-from pydantic import BaseModel, Field, WithJsonSchema, create_model
+import json
+from collections.abc import Collection
+from functools import partial
+from typing import Annotated
+
+from pydantic import BaseModel, Field, WithJsonSchema
 
 import eitherway as ew
-from eitherway.apps.compose._corpus.entries import (
-    BuiltEntry,
-    Entry,
-    Kind,
-    Line,
-    Placement,
-    Plan,
-    Spec,
-)
+from eitherway.apps.compose._corpus.entries import FieldSpec, Line, Placement, Plan, Spec
 from eitherway.apps.compose._corpus.library import Library
-from eitherway.apps.compose._corpus.markers import labels_of
 from eitherway.apps.compose._corpus.plans import stacked_plan
+from eitherway.apps.compose._engines.answers import Names, ShortText
+from eitherway.apps.compose._engines.candidates import pre_search, ready_made
 from eitherway.apps.compose._engines.checks import validated_plan
+from eitherway.apps.compose._engines.drafting import draft
 from eitherway.apps.compose._engines.registry import EngineResult, Job, Label, model_failed
-from eitherway.apps.compose._search.index import Hit
 from eitherway.apps.compose._specs.builders import BUILDERS, with_defaults
 
 DEADLINE = 30.0
-CACHE_SECONDS = 7 * 24 * 3600
-PRE_SEARCH_LIMIT = 30
+_CACHE_SECONDS = 7 * 24 * 3600
+_MAX_PARTS = 3
 
-# Each kind has its own quota, so that blocks never crowd out pages.
-_QUOTAS: dict[Kind, int] = {"page": 5, "panel": 12}
-_QUOTAS["block"] = PRE_SEARCH_LIMIT - sum(_QUOTAS.values())
-_GENERAL_PURPOSE = (
-    "stack-page", "card-page", "aside-page", "dashboard-page", "sidebar-page",
-    "form", "table", "list", "detail", "text-field",
-    "submit-button", "text-section", "text-question", "date-field", "number-field",
-    "checkbox-field", "choice-question", "person-fields", "action-pair", "notice", "search-box",
-    "file-upload", "record-detail", "record-list", "data-table", "kpi-cards", "activity-feed",
-    "feature-grid", "event-list", "comment-thread", "bar-chart", "contact-details", "task-list",
-    "faq-list", "result-list",
-)  # fmt: skip
-_MAX_LABELS = 6
-_MAX_PARTS, _MAX_FIELDS, _MAX_READY_MADE = 4, 12, 6
-_MIN_READY_MADE_SCORE = 5
-
-# All that is constant comes first, so that a server can reuse what it has read.
+# This and the answer's schema never change, so that a server can reuse what it has read.
 _PROMPT = """\
-Design one screen for the request. Give its title and its parts, usually one. A part is a chunk, \
-and its fields are short names such as a designer would write on the screen. The chunks are:
-{builders}
-""".format(builders="\n".join(f"{name}: {one.what.lower()}, with its {one.fields_are}" for name, one in BUILDERS.items()))
-
-ShortText = Annotated[Line, WithJsonSchema({"type": "string", "maxLength": 80})]
-
-
-class Wording(BaseModel):
-    name: ShortText
-    text: ShortText
-
-
-Labels = Annotated[list[Wording], Field(max_length=_MAX_LABELS)]
-
-
-FieldName = Annotated[Line, WithJsonSchema({"type": "string", "minLength": 1, "maxLength": 40})]
+Design one screen for the request: its title, its parts, and any ready-made parts that it needs. \
+A part is a chunk, with short names as its fields. The chunks, and what their fields are:
+""" + "\n".join(f"{name}: {builder.fields_are}" for name, builder in BUILDERS.items())
 
 
 class Part(BaseModel):
-    chunk: Line
-    fields: Annotated[list[FieldName], Field(max_length=_MAX_FIELDS)] = []
+    chunk: Annotated[Line, WithJsonSchema({"type": "string", "enum": [*BUILDERS]})]
+    fields: Names
 
 
 class Assembly(BaseModel):
-    title: ShortText = ""
-    parts: list[Part]
-
-
-def pre_search(intent: str, library: Library) -> list[Hit]:
-    """Returns the entries that the request mentions, topped up with general-purpose ones."""
-    hits = library.index.search(intent, _QUOTAS)
-    remaining = Counter(_QUOTAS) - Counter(hit.entry.kind for hit in hits)
-    found = {hit.entry.id for hit in hits}
-    for entry in (library.entries[name] for name in _GENERAL_PURPOSE if name not in found):
-        if remaining[entry.kind]:
-            remaining[entry.kind] -= 1
-            hits.append(Hit(entry, 0, ["useful anywhere"]))
-    return hits
+    title: ShortText
+    parts: Annotated[list[Part], Field(max_length=_MAX_PARTS)]
+    ready_made: Names = []
 
 
 async def synthesize(call: ew.Call) -> Plan:
     """Asks the model for a plan. An `llm` hook: the ruling's context must be the library."""
     library, intent = call.ruling.context, call.args["intent"]
-    ready = ready_made(intent, library)
-    lines = [f"{entry.id}: {entry.description}" for entry in ready]
-    offer = (
-        "\n".join(["These chunks are ready-made, and take no fields:", *lines, ""]) if ready else ""
-    )
-    answer = _answer_type((*BUILDERS, *(entry.id for entry in ready)))
+    guess = draft(intent, library, may_match=bool(call.ruling.score)).plan
+    offered = {entry.id: entry for entry in ready_made(intent, library)}
+    if guess:
+        offered |= {p.chunk: library.entries[p.chunk] for p in guess.placements if not p.spec}
+    lines = [_PROMPT, "", f"Ready-made: {', '.join(offered) or 'none'}", f"Request: {intent}"]
+    if guess:
+        lines.append(f"Improve on this first guess, or repeat it: {json.dumps(_shown(guess))}")
     plan: Plan = await call.ask(
-        f"{_PROMPT}\n{offer}Request: {intent}",
-        answer,
-        accept=lambda reply, _: _as_plan(reply, library),
+        "\n".join(lines), Assembly, accept=lambda reply, _: _as_plan(reply, guess, offered, library)
     )
     return plan
-
-
-def ready_made(intent: str, library: Library) -> list[Entry]:
-    """The few panels and blocks that the request mentions most."""
-    hits = library.index.search(intent, {"panel": _MAX_READY_MADE, "block": _MAX_READY_MADE})
-    found = (hit.entry for hit in hits if hit.score >= _MIN_READY_MADE_SCORE)
-    return [entry for entry in found if entry.id not in BUILDERS][:_MAX_READY_MADE]
 
 
 def same_structure(ours: Plan, theirs: Plan) -> bool:
@@ -122,7 +69,7 @@ synthesizing_decision = partial(
     llm=synthesize,
     compare=same_structure,
     deadline=DEADLINE,
-    cache=CACHE_SECONDS,
+    cache=_CACHE_SECONDS,
     exclude=["library", "hits"],
 )
 """`ew.decision` for a rule that searches, with the model assembling a plan if nothing matches."""
@@ -138,63 +85,43 @@ def synthesis_result(
     return EngineResult(failure if model_failed(outcome) else "fragment-candidates", outcome, hits)
 
 
-def describe_entries(entries: Iterable[Entry]) -> str:
-    lines: dict[str, list[str]] = {"page": [], "panel": [], "block": []}
-    for entry in entries:
-        if entry.kind == "page":
-            slots = (
-                f"{name} ({' or '.join(slot.accepts)}{', required' if slot.required else ''})"
-                for name, slot in entry.slots.items()
-            )
-            details = f"Slots: {', '.join(slots)}"
-        elif isinstance(entry, BuiltEntry):
-            details = ""
-        else:
-            labels = list(labels_of(entry))[:_MAX_LABELS]
-            details = f"Labels: {', '.join(labels)}" if labels else ""
-        lines[entry.kind].append(f"- {entry.id}: {entry.description} {details}".strip())
-    return "\n".join(
-        line for kind, items in lines.items() if items for line in (f"{kind.title()}s:", *items)
-    )
+def _shown(plan: Plan) -> dict[str, object]:
+    """A plan in the form of the model's answer."""
+    built = [(placed.chunk, placed.spec) for placed in plan.placements if placed.spec]
+    return {
+        "title": plan.labels.get("title") or (built[0][1].title if built else ""),
+        "parts": [{"chunk": c, "fields": [f.label for f in spec.fields]} for c, spec in built],
+        "ready_made": [placed.chunk for placed in plan.placements if not placed.spec],
+    }
 
 
-def usable_labels(labels: Iterable[Wording], chunk: Entry | None) -> dict[str, str]:
-    """Returns the model's labels without blank or unknown ones, which need not fail the plan."""
-    known = labels_of(chunk) if chunk else {}
-    return {label.name: label.text for label in labels if label.text and label.name in known}
-
-
-def one_of(names: Sequence[str]) -> Any:
-    """A string type with an `enum` in its schema only. The plan's check rejects other values."""
-    return Annotated[Line, WithJsonSchema({"type": "string", "enum": list(names)})]
-
-
-def list_of(item: Any, max_length: int) -> Any:
-    """A `create_model` field for a list of 1 to `max_length` items."""
-    return list[item], Field(min_length=1, max_length=max_length)
-
-
-def _as_plan(assembly: Assembly, library: Library) -> Plan:
-    """A small model repeats itself, so each part and each field counts once."""
-    placed = []
-    for part in assembly.parts:
-        spec = Spec.model_validate({"fields": [*dict.fromkeys(filter(None, part.fields))]})
-        is_built = part.chunk in BUILDERS
-        placed.append(
-            Placement(chunk=part.chunk, spec=with_defaults(part.chunk, spec) if is_built else None)
-        )
+def _as_plan(
+    answer: Assembly, guess: Plan | None, offered: Collection[str], library: Library
+) -> Plan:
+    """A small model repeats itself and invents names, so each known thing counts once."""
+    if guess and answer.model_dump() == _shown(guess):
+        return validated_plan(guess, library)
+    fields = [part.fields for part in answer.parts]
+    placed = [
+        _placement(p, guess)
+        for i, p in enumerate(answer.parts)
+        if not p.fields or p.fields not in fields[:i]
+    ]
+    placed += [Placement(chunk=name) for name in answer.ready_made if name in offered]
+    if not placed:
+        raise ew.Reject("The screen is empty. Give it a part, or a ready-made one from the list.")
     unique = [one for index, one in enumerate(placed) if one not in placed[:index]]
-    return validated_plan(stacked_plan(assembly.title, unique), library)
+    return validated_plan(stacked_plan(answer.title, unique), library)
 
 
-@lru_cache(maxsize=64)
-def _answer_type(chunks: Sequence[str]) -> type[Assembly]:
-    part = create_model(
-        "Part",
-        __base__=Part,
-        chunk=(one_of(chunks), ...),
-        fields=(list[FieldName], Field(max_length=_MAX_FIELDS)),
-    )
-    return create_model(
-        "Assembly", __base__=Assembly, title=(ShortText, ...), parts=list_of(part, _MAX_PARTS)
-    )
+def _placement(part: Part, guess: Plan | None) -> Placement:
+    """What the model kept of the guess keeps the types, options and buttons that were asked for."""
+    if part.chunk not in BUILDERS:
+        raise ew.Reject(f"There is no chunk {part.chunk!r}. Choose from {', '.join(BUILDERS)}.")
+    same = (p.spec for p in guess.placements if p.chunk == part.chunk) if guess else ()
+    spec = next(filter(None, same), Spec())
+    known = {field.label.casefold(): field for field in spec.fields}
+    labels = {label.casefold(): label for label in part.fields if label}
+    fields = tuple(known.get(key) or FieldSpec(label=label) for key, label in labels.items())
+    spec = spec.model_copy(update={"fields": fields, "title": ""})
+    return Placement(chunk=part.chunk, spec=with_defaults(part.chunk, spec))

@@ -4,7 +4,9 @@ import re
 
 from eitherway.apps.compose._language.words import ENGLISH
 
-QUOTE = r"""(?:"[^"\n]+"|\u201c[^\u201d\n]+\u201d|`[^`\n]+`|(?<!\w)['\u2018][^\n]+?['\u2019](?!\w))"""
+QUOTE = (
+    r"""(?:"[^"\n]+"|\u201c[^\u201d\n]+\u201d|`[^`\n]+`|(?<!\w)['\u2018][^\n]+?['\u2019](?!\w))"""
+)
 
 _NOISE = ENGLISH["noise"]
 _LEAD = r"(?:(?:with|in|on|using|use|as|and) )?(?:(?:an?|the) )?"

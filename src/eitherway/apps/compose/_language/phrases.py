@@ -6,7 +6,7 @@ English marks its phrases with a few function words, so the nouns can be about a
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import dropwhile, takewhile
 
@@ -14,11 +14,11 @@ from eitherway.apps.compose._corpus.entries import one_line
 from eitherway.apps.compose._language.noise import QUOTE
 from eitherway.apps.compose._language.words import ENGLISH
 
-_GRAMMAR = {name: frozenset(words.split()) for name, words in ENGLISH["grammar"].items()}
-DETERMINERS, PREPOSITIONS = _GRAMMAR["determiners"], _GRAMMAR["prepositions"]
-INTRODUCERS, CONTAINERS = _GRAMMAR["introducers"], _GRAMMAR["containers"]
-_CLAUSE, _VERBS, _POSITIONS = _GRAMMAR["clause"], _GRAMMAR["verbs"], _GRAMMAR["positions"]
-_PADDING = DETERMINERS | _GRAMMAR["counts"] | _GRAMMAR["padding"]
+GRAMMAR = {name: frozenset(words.split()) for name, words in ENGLISH["grammar"].items()}
+DETERMINERS, PREPOSITIONS = GRAMMAR["determiners"], GRAMMAR["prepositions"]
+INTRODUCERS, CONTAINERS = GRAMMAR["introducers"], GRAMMAR["containers"]
+_CLAUSE, _VERBS, _POSITIONS = GRAMMAR["clause"], GRAMMAR["verbs"], GRAMMAR["positions"]
+_PADDING = DETERMINERS | GRAMMAR["counts"] | GRAMMAR["padding"]
 _BREAKS = DETERMINERS | PREPOSITIONS | _CLAUSE | {"where", "when", "if", "but", "while"}
 _BREAKS |= {"titled", "headed", "called", "named", "labelled", "labeled"}
 
@@ -45,6 +45,10 @@ class Word:
         return "" if self.is_quote else re.sub("['\u2019]", "", self.text.lower())
 
     @property
+    def is_plural(self) -> bool:
+        return self.key.endswith("s") and not self.key.endswith(("ss", "us", "is"))
+
+    @property
     def is_number(self) -> bool:
         return not self.is_quote and self.text.lstrip("$\u00a3\u20ac")[:1].isdecimal()
 
@@ -55,6 +59,7 @@ class Phrase:
     """The word or mark before it, which is empty at the start of a sentence."""
     is_negated: bool = False
     words: list[Word] = field(default_factory=list)
+    starts_a_line: bool = False
     aside: str = ""
     """What it has in brackets."""
 
@@ -91,7 +96,7 @@ class Phrase:
         if len(core) > 2 and keys[0] in PREPOSITIONS:
             return next(iter(self.nouns()[-1:]), [])
         if len(core) <= _MAX_LABEL_WORDS and (DETERMINERS | _CLAUSE).isdisjoint(keys):
-            return [] if _POSITIONS.issuperset(keys) else core
+            return [] if _POSITIONS.issuperset(keys) and len(self.words) > 1 else core
         return _trimmed([*takewhile(lambda word: word.key not in _BREAKS, core)])
 
     @property
@@ -106,8 +111,26 @@ class Phrase:
         """Many verbs are nouns too: "a list of", "name, return date"."""
         if word.key not in _VERBS or after is None or after in ("of", "for"):
             return False
+        if word is not self.words[0] and self.before([word]) in DETERMINERS:
+            return False
         is_listed = self.opener in (",", "and", ":", "with") and len(self.words) == 2
         return after in _PADDING or after == "to" or not (before or is_listed)
+
+    def after(self, noun: list[Word]) -> list[list[Word]]:
+        """Returns the noun phrases that follow this one."""
+        return [other for other in self.nouns() if self.position(other) > self.position(noun)]
+
+    def position(self, noun: list[Word]) -> int:
+        return next(index for index, word in enumerate(self.words) if word is noun[0])
+
+    def before(self, noun: list[Word]) -> str:
+        return self.keys[self.position(noun) - 1]
+
+
+def text_of(words: Sequence[Word]) -> str:
+    """Joins the words, with a capital first."""
+    text = " ".join(word.text for word in words)
+    return text[:1].upper() + text[1:]
 
 
 def _trimmed(words: list[Word]) -> list[Word]:
@@ -127,21 +150,22 @@ def sentences(text: str) -> Iterator[list[Phrase]]:
             if found := [phrase for phrase in phrases if phrase.words]:
                 yield found
             phrases, is_reason = [Phrase("")], False
-        elif key in _GRAMMAR["reasons"] and (last.words or len(phrases) > 1):
+        elif key in GRAMMAR["reasons"] and (last.words or len(phrases) > 1):
             is_reason = True
-        elif is_reason and key not in (":", ",", "no"):
+        elif is_reason and key not in (":", ",", "no", "only"):
             continue
         elif kind == "aside":
             last.aside = last.aside or token["aside"]
-        elif key in _GRAMMAR["negations"]:
+        elif key in GRAMMAR["negations"]:
             is_reason = False
             phrases.append(Phrase(key, is_negated=True))
-        elif key in INTRODUCERS or key in _GRAMMAR["separators"]:
+        elif key in INTRODUCERS or key in GRAMMAR["separators"]:
             is_reason = False
             # "No a, b or c" goes on, and "no a, just b" does not.
             goes_on = last.is_negated and (key in (",", "or", "/") or not last.words)
             opener = last.opener if not last.words and last.opener in INTRODUCERS else key
             phrases.append(Phrase(opener, goes_on and key not in ("only", "just")))
+            phrases[-1].starts_a_line = kind == "line"
         elif word.is_quote and last.quote:  # Each quote is a part of its own.
             phrases.append(Phrase("next", last.is_negated, [word]))
         elif word.text:

@@ -52,6 +52,7 @@ class Outline:
     unwanted: list[str] = field(default_factory=list)
     has_items: bool = False
     """Whether it speaks of many things of one kind."""
+    asks_for_input: bool = False
     is_remark: bool = False
     """Whether the head is a sentence or a question, and names no UI."""
 

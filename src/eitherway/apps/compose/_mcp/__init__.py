@@ -26,7 +26,7 @@ from eitherway.apps.compose._corpus.entries import BuiltEntry, Kind, Spec
 from eitherway.apps.compose._corpus.library import current_library
 from eitherway.apps.compose._corpus.markers import labels_of
 from eitherway.apps.compose._corpus.plans import did_you_mean
-from eitherway.apps.compose._engines.synthesis import describe_entries
+from eitherway.apps.compose._engines.candidates import describe_entries
 from eitherway.apps.compose._serving import Result
 from eitherway.plugin import Problem
 

@@ -82,8 +82,9 @@ def unmet_parts(outline: Outline, profile: Profile, named: set[str]) -> Iterator
         subject = [word for word in stems(outline.subject) if word not in STOP_WORDS]
         if subject and subject[-1] not in named | profile.keywords:
             yield outline.subject
-    quoted = (part.label for part in outline.parts if part.is_quoted)
-    yield from (label for label in quoted if unknown_words(label, profile))
+    # An entry that was not named has only the parts to go by, so it needs every one.
+    exact = (part.label for part in outline.parts if part.is_quoted or not named)
+    yield from (label for label in exact if unknown_words(label, profile))
 
 
 def unknown_words(label: str, profile: Profile) -> list[str]:

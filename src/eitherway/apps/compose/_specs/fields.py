@@ -8,16 +8,24 @@ from pathlib import Path
 from typing import Any
 
 from eitherway.apps.compose._corpus.entries import FieldSpec, FieldType
-from eitherway.apps.compose._language.words import stems
+from eitherway.apps.compose._language.sections import LAYOUTS
+
+
+def _singulars(text: str) -> tuple[str, ...]:
+    """Stems would go too far: a rate is no rating."""
+    return tuple(
+        re.sub(r"(?<=\w[^su])s$", "", word) for word in re.findall(r"[\w-]+", text.lower())
+    )
+
 
 _TABLE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 _MEANINGS: dict[tuple[str, ...], dict[str, Any]] = {
-    tuple(stems(phrase)): meaning
+    _singulars(phrase): meaning
     for meaning in _TABLE["meanings"]
     for phrase in meaning["words"].split(",")
 }
 _ACTIONS = frozenset(_TABLE["actions"]["words"].replace(",", " ").split())
-_NAMES = frozenset(stems("name title"))
+_NAMES = ("name", "title")
 _SAMPLE_COUNT = 4
 
 
@@ -64,16 +72,12 @@ def is_action(label: str) -> bool:
     return first in _ACTIONS and not (rest and _meaning(rest[-1]))
 
 
-def has_samples(label: str) -> bool:
-    return "samples" in _meaning(label)
-
-
 def key_of(label: str) -> str:
     return "_".join(re.findall(r"[a-z0-9]+", label.lower()))[:40].lstrip("0123456789_") or "field"
 
 
 def _meaning(label: str) -> dict[str, Any]:
-    words = tuple(stems(label.partition("(")[0]))
+    words = _singulars(label.partition("(")[0])
     tries = (words, words[-2:], words[:2], words[-1:], words[:1])
     return next((_MEANINGS[key] for key in tries if key in _MEANINGS), {})
 
@@ -83,8 +87,9 @@ def _samples(label: str, subject: str) -> Sequence[str]:
         return list(samples)
     # Letters alone, since A2UI 1.0 reads a heading that is bound to these as Markdown.
     words = re.findall(r"[^\W_]+", label)
-    if words and _NAMES.issuperset(stems(words[-1])):
-        words = words[:-1] or re.findall(r"[^\W_]+", subject)[-1:] or words
+    if words and words[-1].lower() in _NAMES:
+        things = [word for word in re.findall(r"[^\W_]+", subject) if word.lower() not in LAYOUTS]
+        words = words[:-1] or things[-1:] or ["Item"]
         if samples := _meaning(words[-1]).get("samples") if len(words) == 1 else None:
             return list(samples)
         words[-1] = re.sub(r"(?<=\w[^s])s$", "", re.sub(r"(?<=\w\w\w)ies$", "y", words[-1]))

@@ -58,7 +58,8 @@ def placements_of(
         fields = fields or [FieldSpec(label="Status"), FieldSpec(label="Date")]
     elif actions and not fields and layout in ("form", "detail") and not default_actions:
         layout, fields, actions = "form", [FieldSpec(label=a, type="button") for a in actions], []
-    details = [field_of(part, "form") for part in section.details]
+    actions += [shortened(part.label) for part in section.details if _is_button(part, "form")]
+    details = [field_of(part, "form") for part in section.details if not _is_button(part, "form")]
     missing += [f.label for listed in (fields, details, inputs) for f in listed[MAX_FIELDS:]]
     missing += actions[MAX_ACTIONS:]
 
@@ -81,8 +82,12 @@ def shortened(text: str, limit: int = _MAX_CHARS) -> str:
 def _is_button(part: Part, layout: str) -> bool:
     if part.type or layout in (*_NAMES_GROUPS, "table"):
         return part.type == "button"
+    if layout in _SHOWS_ITEMS and " " in part.label and not part.is_quoted:
+        return False  # "Next opening" is a fact.
     is_choice = layout == "dialog" and part.is_quoted and not (part.value or part.aside)
-    return is_choice or is_action(part.label)
+    return is_choice or is_action(
+        part.label if not part.is_quoted or part.value else part.label.split()[0]
+    )
 
 
 def field_of(part: Part, layout: str) -> FieldSpec:
@@ -111,7 +116,8 @@ def _type(part: Part) -> FieldType | None:
     words = re.findall(r"[\w-]+", part.aside.lower())
     if words == ["date", "and", "time"]:
         return "datetime"
-    kind = INPUTS.get(words[0], part.type) if words else part.type
+    said = [word for word in words[:2] if word not in ("a", "an")]
+    kind = INPUTS.get(said[0], part.type) if said and part.type != "slider" else part.type
     suited = type_of(FieldSpec(label=shortened(part.label)))
     if kind == "text" and suited in ("long_text", "password", "date", "time"):
         return suited  # "A notes box" and "a password field" name no particular input.

@@ -7,7 +7,7 @@ from eitherway.apps.compose._a2ui import markdown
 from eitherway.apps.compose._a2ui.surface import Json
 from eitherway.apps.compose._corpus.entries import FieldSpec, Spec
 from eitherway.apps.compose._specs import nodes
-from eitherway.apps.compose._specs.fields import Field, completed, has_samples
+from eitherway.apps.compose._specs.fields import Field, completed
 from eitherway.apps.compose._specs.nodes import bound, card, column, repeated, row, text
 
 Built = tuple[Json, Json]
@@ -71,7 +71,7 @@ def figures(spec: Spec) -> Built:
         # A given value stays out of the data, where A2UI 1.0 would read it as Markdown.
         shown = field.spec.value or bound(f"/{field.key}")
         if not field.spec.value:
-            is_known = has_samples(field.label)
+            is_known = field.type == "number"
             data[field.key] = field.sample(0) if is_known else _FIGURES[index % len(_FIGURES)]
         tiles.append(card(text(field.label, "caption"), text(shown, "h3"), weight=1))
     return column(*heading(spec), *_rows(tiles, align="stretch"), _actions(spec)), data
