@@ -62,6 +62,14 @@ def time_matches(engine: str) -> None:
     )
 
 
+def time_drafts() -> None:
+    asked = [case.intent for case in read_cases(HELD_OUT)]
+    drafted = [intent for intent in asked if compose.generate(intent)["draft"]]
+    ours = milliseconds(compose.generate, drafted)
+    p95 = quantiles(ours, n=20)[-1]
+    print(f"{len(drafted)} drafts: median {median(ours):.1f} ms, p95 {p95:.1f} ms")
+
+
 def time_an_import(folder: Path) -> None:
     file, dice = folder / "strong.csv", random.Random(0)
     names = ("Squat (Barbell)", "Bench Press (Barbell)", "Deadlift (Barbell)", "Curl")
@@ -84,6 +92,7 @@ def time_an_import(folder: Path) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         ew.configure(home=folder, store=f"sqlite:///{folder}/log.db", mode="rule")
+        time_drafts()
         for prepare in (library.shipped_entries, grow_the_corpus):
             prepare()
             for engine in ("zettel", "chunk-zettel"):

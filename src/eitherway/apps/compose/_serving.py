@@ -89,7 +89,7 @@ def generate(
     )
     if not surface:
         drafted = draft(intent, job.library, may_match=match)
-        served["missing"] = drafted.missing
+        served["missing"] = list(drafted.missing)
         if drafted.plan:
             surface = replace(resolve(drafted.plan, job.library.entries), version=version)
             served["draft"] = surface.messages(surface_id)

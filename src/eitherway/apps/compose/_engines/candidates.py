@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 
 from eitherway.apps.compose._corpus.entries import BuiltEntry, Entry, Kind
 from eitherway.apps.compose._corpus.library import Library
@@ -27,6 +28,7 @@ MAX_LABELS = 6
 _MAX_READY_MADE, _MIN_READY_MADE_SCORE = 6, 5
 
 
+@lru_cache(maxsize=8)  # The prompt and the result of one call both need it.
 def pre_search(intent: str, library: Library) -> list[Hit]:
     """Returns the entries that the request mentions, topped up with general-purpose ones."""
     hits = library.index.search(intent, _QUOTAS)
@@ -41,7 +43,7 @@ def pre_search(intent: str, library: Library) -> list[Hit]:
 
 def ready_made(intent: str, library: Library) -> list[Entry]:
     """The few panels and blocks that the request mentions most."""
-    hits = library.index.search(intent, {"panel": _MAX_READY_MADE, "block": _MAX_READY_MADE})
+    hits = (hit for hit in pre_search(intent, library) if hit.entry.kind != "page")
     found = (hit.entry for hit in hits if hit.score >= _MIN_READY_MADE_SCORE)
     return [entry for entry in found if entry.id not in BUILDERS][:_MAX_READY_MADE]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from eitherway.apps.compose._corpus.entries import (
     MAX_PER_SLOT,
@@ -28,16 +29,17 @@ _MIN_OWN_LIST = 3
 @dataclass(frozen=True)
 class Draft:
     plan: Plan | None
-    missing: list[str]
+    missing: tuple[str, ...]
     """The parts that were asked for and are not in the plan."""
 
 
+@lru_cache(maxsize=8)  # The prompt and the result of one call both need it.
 def draft(request: str, library: Library, *, may_match: bool = True) -> Draft:
     """With `may_match`, a stock screen that lacks only a part or two is the starting point."""
     outline = outline_of(without_noise(request))
     drafter = _Drafter(outline, library)
     plan = (drafter.from_stock() if may_match else None) or drafter.from_scratch()
-    return Draft(plan, list(dict.fromkeys(drafter.missing)))
+    return Draft(plan, tuple(dict.fromkeys(drafter.missing)))
 
 
 class _Drafter:
@@ -45,7 +47,9 @@ class _Drafter:
         self._outline, self._entries, self._index = outline, library.entries, library.index
         self._main = outline.sections[0]
         self.missing = [outline.title] if _is_undrawable(outline.title) else []
-        for section in outline.sections:
+        for section in (
+            one for one in outline.sections if one.layout not in ("navigation", "tabs")
+        ):
             for parts in (section.parts, section.details):
                 self.missing += [
                     p.label for p in parts if not p.is_quoted and _is_undrawable(p.label)
@@ -57,6 +61,9 @@ class _Drafter:
         is_vague = not (main.layout or main.parts or others)
         if not outline.title or (is_vague and (outline.is_remark or outline.title in self.missing)):
             return None
+        if is_vague and outline.is_an_app and not outline.asks_for_input:
+            main.layout, others = "figures", [Section("list", title="Latest")]
+            outline.sections += others
         is_only_a_title = others and not main.parts and main.layout in (None, "detail")
         sections = others if is_only_a_title else outline.sections
         placed = [one for section in sections for one in self._placements(section)]
@@ -65,7 +72,7 @@ class _Drafter:
     def from_stock(self) -> Plan | None:
         """Adds the parts that a stock screen lacks, unless it is too far from the request."""
         hits = self._index.search(self._outline.head, {"composition": 1})
-        if not hits or hits[0].score < STRONG_MATCH_THRESHOLD:
+        if self._outline.is_remark or not hits or hits[0].score < STRONG_MATCH_THRESHOLD:
             return None
         stock, main = hits[0].entry, self._main
         assert stock.plan

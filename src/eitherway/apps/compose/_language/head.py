@@ -50,6 +50,10 @@ def read_head(outline: Outline, head: Phrase, rest: Sequence[Phrase]) -> list[Ph
     title = head.words if is_command else _title(outline, head, noun, after)
     outline.title = text_of(title[:_MAX_TITLE_WORDS])
     outline.has_items = title[-1].is_plural
+    outline.is_an_app = not GRAMMAR["apps"].isdisjoint(head.keys) and "for" in head.keys
+    outline.is_an_app |= noun[-1].key == "app"
+    if word and after and head.before(after[0]) == "of":
+        outline.subject = text_of(after[0])
 
     if head.quote and not GRAMMAR["titles"].isdisjoint(head.keys):
         outline.title = head.quote
@@ -65,7 +69,8 @@ def _find_head(found: list[list[Phrase]]) -> Phrase | None:
     first: Phrase | None = None
     for phrases in found[: _MAX_SENTENCES_BEFORE + 1]:
         for phrase in phrases:
-            if first and not (first.is_clause or phrase.starts_with_verb):
+            is_wish = phrase.starts_with_verb or not GRAMMAR["wishes"].isdisjoint(phrase.keys[:3])
+            if first and not (first.is_clause or is_wish):
                 return first
             keys = {word.key for noun in phrase.nouns() for word in noun}
             if phrase.is_negated or not keys:
@@ -107,7 +112,11 @@ def _title(outline: Outline, head: Phrase, noun: list[Word], after: list[list[Wo
     if not all(word.key in (*LAYOUTS, *CONTAINERS, "bar") or word.is_number for word in own):
         is_about = "that" in head.keys[:-1] and noun[0].key in ("page", "screen")
         return head.words[head.keys.index("that") + 1 :] if is_about else own
-    if after:  # "A table of parcels", or "a form to report a fault".
+    if after and head.before(after[0]) not in (
+        "on",
+        "at",
+        "in",
+    ):  # "A table of parcels", or "a form to report a fault".
         subject = (
             head.words[head.position(after[0]) :] if head.before(after[0]) == "to" else after[0]
         )

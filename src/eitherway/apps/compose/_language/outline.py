@@ -47,6 +47,9 @@ def outline_of(text: str) -> Outline:
         outline.asks_for_input = not FORM_HINTS.isdisjoint(
             [*head.keys, *(p.keys[0] for p in rest if p.keys[-1] not in INPUTS)]
         )
+        for section in outline.sections:  # "One button" is the one that is then labelled.
+            if any(part.type == "button" and part.is_quoted for part in section.parts):
+                section.parts[:] = [part for part in section.parts if part.label != "Button"]
         outline.sections[0].is_video = "video" in text.lower()
     return outline
 
@@ -73,10 +76,14 @@ class _Reader:
         self._has_quotes = any(phrase.quote for phrase in phrases)
         bare = [p for p in phrases if not (p.is_clause or p.is_negated or p.quote) and p.label()]
         commas = sum(phrase.opener in (",", "/", "|") for phrase in phrases)
-        self._is_listing = len(bare) >= _MIN_BARE_LIST and commas > 0 and not self._has_quotes
+        is_a_list = commas > 0 or sum(phrase.opener == "and" for phrase in phrases) > 1
+        questions = sum(phrase.keys[0] in GRAMMAR["questions"] for phrase in phrases[1:])
+        self._is_listing = (
+            len(bare) + questions >= _MIN_BARE_LIST and is_a_list and not self._has_quotes
+        )
         for phrase in phrases:
             if phrase.is_negated:
-                self.outline.unwanted += [text_of(noun) for noun in phrase.nouns()[:1]]
+                self.outline.unwanted += [text_of(noun) for noun in phrase.nouns()[:2]]
             else:
                 self._read_phrase(phrase)
 
@@ -105,6 +112,8 @@ class _Reader:
         elif phrase.quote:
             self._is_listing = False
             self._add(phrase, phrase.quote, self._type)
+        elif self._is_listing and phrase.opener and keys[0] in GRAMMAR["questions"]:
+            self._add_unquoted(phrase, phrase.words, None)  # "Date, how long, what I ate."
         elif phrase.is_clause:
             self._type = self._options_of = None
             if self._is_listing and nouns and phrase.opener == "":
@@ -142,7 +151,9 @@ class _Reader:
         if not any(key in LAYOUTS or key in INPUTS for key in keys):
             if not _TITLE_WORDS.isdisjoint(keys):
                 role = "title"
-            elif keys[-1] in ("text", "message") and not phrase.opener:
+            elif (keys[-1] in ("text", "message") and not phrase.opener) or (
+                phrase.quote and phrase.quote.endswith(".")
+            ):
                 role = "paragraph"
             elif "submit" in keys and keys[-1] == "label":
                 role = "button"
@@ -168,11 +179,17 @@ class _Reader:
             and not (last.options or self._type or last.aside)
         ):
             self._options_of = last
+        if phrase.opener == "next" and last and last.type in _CHOICES and not self._type:
+            self._options_of = last  # '"How often?" as a choice of "Daily" or "Weekly"'.
         if said := [i for i, key in enumerate(phrase.keys) if key in _OPTION_WORDS]:
             if last and last.type in _CHOICES:
                 self._options_of = last
-            elif self._section.layout == "dialog":
+            elif self._section.layout == "dialog" and "radio" not in phrase.keys:
                 self._type, self._is_listing = "button", True
+            elif self._has_quotes and "options" in phrase.keys and not self._is_per_item:
+                named = [w for w in words[: said[0]][-1:] if w.key not in INPUTS and len(w.key) > 4]
+                self._add(Phrase(phrase.opener), text_of(named) or "Choice", "choice")
+                self._options_of = self._last
             else:
                 return False
             words = [*dropwhile(lambda w: w.key in ("are", "for", "of"), words[said[0] + 1 :])]
@@ -192,6 +209,16 @@ class _Reader:
         layout = LAYOUTS.get(word.key) or ("board" if section.layout == "board" else "table")
         if self._run and self._ends_a_run(phrase):
             return self._close_run(phrase, noun, layout)
+        is_counted = phrase.keys[0] in GRAMMAR["counts"] and not (
+            phrase.quote or phrase.after(noun)
+        )
+        if (word.key == "columns" and is_counted and section.layout not in ("board", "table")) or (
+            phrase.before(noun) == "the"
+            and any(s.layout == layout for s in self.outline.sections)
+            and layout not in _GROUPED
+            and not word.is_plural
+        ):
+            return True  # It is about the layout, or about a section that is there.
         is_bare = phrase.keys[0] not in ("a", "an") and phrase.opener not in ("", *INTRODUCERS)
         if word.key in ("card", "cards", "tiles") and (self._is_per_item or section.layout):
             self._is_per_item = True

@@ -8,6 +8,7 @@ English marks its phrases with a few function words, so the nouns can be about a
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import dropwhile, takewhile
 
 from eitherway.apps.compose._corpus.entries import one_line
@@ -31,6 +32,7 @@ _TOKEN = re.compile(
     r"|[,:&+/|])"
     r"|(?P<arrow>->|\u2192|>)"
 )
+_TERM = re.compile(rf"(?P<quote>{QUOTE})|\b(?:{'|'.join(ENGLISH['terms'])})\b", re.IGNORECASE)
 _MAX_LABEL_WORDS = 4
 
 
@@ -39,7 +41,7 @@ class Word:
     text: str
     is_quote: bool = False
 
-    @property
+    @cached_property
     def key(self) -> str:
         """The form that the word lists have. A quote is in none of them."""
         return "" if self.is_quote else re.sub("['\u2019]", "", self.text.lower())
@@ -53,7 +55,7 @@ class Word:
         return not self.is_quote and self.text.lstrip("$\u00a3\u20ac")[:1].isdecimal()
 
 
-@dataclass
+@dataclass(eq=False)
 class Phrase:
     opener: str
     """The word or mark before it, which is empty at the start of a sentence."""
@@ -63,7 +65,7 @@ class Phrase:
     aside: str = ""
     """What it has in brackets."""
 
-    @property
+    @cached_property
     def keys(self) -> list[str]:
         return [word.key for word in self.words]
 
@@ -71,15 +73,21 @@ class Phrase:
     def quote(self) -> str | None:
         return next((word.text for word in self.words if word.is_quote), None)
 
-    @property
+    @cached_property
     def is_clause(self) -> bool:
         """Whether it reads as a remark: "mine is slow", "keep the tone formal"."""
         core = self._core()
+        if len(self.words) == 1 and self.opener and self.words[0].text[0].isupper():
+            return False  # "Saved, Me."
         has_object = len(core) > 1 and core[1].key in DETERMINERS and core[0].key not in _BREAKS
         return has_object or not _CLAUSE.isdisjoint(word.key for word in core[:3])
 
     def nouns(self) -> list[list[Word]]:
         """Returns its noun phrases: the runs of words between function words."""
+        return self._nouns
+
+    @cached_property
+    def _nouns(self) -> list[list[Word]]:
         runs: list[list[Word]] = [[]]
         for word, after in zip(self.words, [*self.keys[1:], None], strict=False):
             if word.key in _BREAKS or word.is_quote or self._is_verb(word, after, runs[-1]):
@@ -135,12 +143,15 @@ def text_of(words: Sequence[Word]) -> str:
 
 def _trimmed(words: list[Word]) -> list[Word]:
     """Drops padding from the end, but for the "up" of "sign up"."""
-    dropped = (_PADDING | PREPOSITIONS) - {"up", "in", "on", "by", "to", "both"}
+    dropped = (_PADDING | PREPOSITIONS) - {"up", "out", "in", "on", "by", "to", "both"}
     return [*dropwhile(lambda word: word.key in dropped, reversed(words))][::-1] or words[:1]
 
 
 def sentences(text: str) -> Iterator[list[Phrase]]:
     """Yields each sentence's phrases. A bulleted list belongs to the sentence before it."""
+    text = _TERM.sub(
+        lambda found: found["quote"] or ENGLISH["terms"].get(found[0].lower(), found[0]), text
+    )
     phrases, is_reason = [Phrase("")], False
     for token in _TOKEN.finditer(f"{text} ."):
         kind, last = token.lastgroup, phrases[-1]
@@ -162,7 +173,7 @@ def sentences(text: str) -> Iterator[list[Phrase]]:
         elif key in INTRODUCERS or key in GRAMMAR["separators"]:
             is_reason = False
             # "No a, b or c" goes on, and "no a, just b" does not.
-            goes_on = last.is_negated and (key in (",", "or", "/") or not last.words)
+            goes_on = last.is_negated and (key in (",", "or", "/") if last.words else key != ",")
             opener = last.opener if not last.words and last.opener in INTRODUCERS else key
             phrases.append(Phrase(opener, goes_on and key not in ("only", "just")))
             phrases[-1].starts_a_line = kind == "line"

@@ -53,6 +53,8 @@ class Outline:
     has_items: bool = False
     """Whether it speaks of many things of one kind."""
     asks_for_input: bool = False
+    is_an_app: bool = False
+    """Whether it asks for a whole app about its subject: "a UI for a seed library"."""
     is_remark: bool = False
     """Whether the head is a sentence or a question, and names no UI."""
 

@@ -37,7 +37,7 @@ def gaps(request: Request, profile: Profile, named: set[str], indexes: list[int]
         if clause.role == "background":
             continue
         if clause.role == "unwanted":
-            yield from (word for word in content if word not in unknown)
+            yield from (word for word in content if word not in named or word not in unknown)
             continue
         yield from _other_states(clause, unknown, request, named)
         if clause.role != "context" or OWNERS.isdisjoint(clause.words):

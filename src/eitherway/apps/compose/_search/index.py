@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from eitherway.apps.compose._corpus.entries import BuiltEntry, Entry, Kind
@@ -28,7 +28,7 @@ class Hit(NamedTuple):
 
     def to_json(self) -> dict[str, Any]:
         about = self.entry.model_dump(include={"id", "kind", "description"})
-        return about | {"score": self.score, "earned": self.earned}
+        return about | {"score": self.score, "earned": [*self.earned]}
 
 
 class Index:
@@ -43,6 +43,7 @@ class Index:
             for word in tokens(name)
         )
         self._index_for = cache(lambda kind: _KindIndex(kind, entries))
+        self._parsed = lru_cache(maxsize=8)(self._parse)  # One call searches several times.
         self._kept = {_words(entry.request): entry for entry in entries.values() if entry.request}
 
     def has(self, entry: Entry, label: str) -> bool:
@@ -64,9 +65,7 @@ class Index:
         Args:
             parts: Also credit a chunk for being part of one of the nearest compositions.
         """
-        text = without_noise(intent)
-        words = [*map(self._speller.corrected, tokens(text))]
-        request = parse_request(words, self._screens, outline_of(text))
+        request = self._parsed(intent)
         kept = self._kept.get(_words(intent)) if self._kept else None
         wants_parts = parts and set(limits) != {"composition"}
         credited = list(self._parts_of_nearest(request)) if wants_parts else []
@@ -82,6 +81,11 @@ class Index:
                 : limit - (bool(kept) and kind == "composition")
             ]
         return sorted(hits, key=lambda hit: -hit.score)
+
+    def _parse(self, intent: str) -> Request:
+        text = without_noise(intent)
+        words = [*map(self._speller.corrected, tokens(text))]
+        return parse_request(words, self._screens, outline_of(text))
 
     def _parts_of_nearest(self, request: Request) -> Iterator[Hit]:
         for parent, points, _ in self._index_for("composition").search(request, _MAX_PARENTS):

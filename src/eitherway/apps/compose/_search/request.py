@@ -7,6 +7,7 @@ HEAD           PART             CONTEXT         PURPOSE
 from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from itertools import accumulate, takewhile
 from typing import Literal
 
@@ -55,11 +56,7 @@ class Clause:
 
     @property
     def content_words(self) -> list[str]:
-        content = [word for word in self.words if word not in _NON_CONTENT]
-        if content or AMBIGUOUS_FILLER.isdisjoint(self.words):
-            return content
-        is_noun = self.role == "part" or len(self.words) == 1 or SCREEN_WORDS & {*self.words}
-        return [word for word in self.words if is_noun and word in AMBIGUOUS_FILLER]
+        return _content_words(tuple(self.words), self.role == "part")
 
     @property
     def ends_with_screen(self) -> bool:
@@ -85,11 +82,11 @@ class Request:
     """The original word for each stem."""
     outline: Outline
 
-    @property
+    @cached_property
     def head(self) -> Clause:
         return next(clause for clause in self.clauses if clause.role == "head")
 
-    @property
+    @cached_property
     def head_start(self) -> int:
         return sum(len(c.words) for c in takewhile(lambda c: c.role != "head", self.clauses))
 
@@ -123,6 +120,15 @@ def parse_request(tokens: list[str], screens: NameIndex, outline: Outline) -> Re
     words = [word for clause in clauses for word in clause.words]
     spelling = {stem(word): word for word in reversed(tokens) if word.isalnum()}
     return Request(clauses, words, spelling, outline)
+
+
+@lru_cache(maxsize=1024)  # Each entry that is scored asks again.
+def _content_words(words: tuple[str, ...], is_part: bool) -> list[str]:
+    content = [word for word in words if word not in _NON_CONTENT]
+    if content or AMBIGUOUS_FILLER.isdisjoint(words):
+        return content
+    is_noun = is_part or len(words) == 1 or SCREEN_WORDS & {*words}
+    return [word for word in words if is_noun and word in AMBIGUOUS_FILLER]
 
 
 def _skip_preamble(clauses: list[Clause]) -> None:

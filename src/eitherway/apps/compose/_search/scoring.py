@@ -42,7 +42,8 @@ def score(request: Request, profile: Profile) -> Score:
 
     wanted = [clause for clause in request.clauses if clause.role != "unwanted"]
     # A word that says little alone, such as "left", still counts where it is a keyword.
-    terms = (w for c in wanted for w in c.words if w in c.content_words or w in profile.keywords)
+    content = {word for clause in wanted for word in clause.content_words}
+    terms = (w for clause in wanted for w in clause.words if w in content or w in profile.keywords)
     others = dict.fromkeys(word for word in terms if word not in best_name)
     if known := [word for word in others if word in named or profile.knows(word)]:
         keywords = profile.keywords | named

@@ -30,6 +30,7 @@ _INPUTS_NOT_SHOWN = {
 """These chunks cannot hold these inputs, which go into a form beside them."""
 _RANGE = re.compile(r"(-?\d{1,9}(?:\.\d+)?) ?(?:-|\u2013|to) ?(\d{1,9}(?:\.\d+)?)")
 _VALUE = re.compile(r"\b(?:default|initial|initially|value|starting at)\b:? ?[\"']?([^,;\"']+)")
+_COUNTED = re.compile(r"(\D+) (\d[\d.,]*%?)")
 _MAX_CHARS, _MAX_TEXT_CHARS, _MAX_OPTION_WORDS = 120, 300, 3
 
 
@@ -92,6 +93,12 @@ def _is_button(part: Part, layout: str) -> bool:
 
 def field_of(part: Part, layout: str) -> FieldSpec:
     """Reads what is in brackets too: "(Low, Medium, High)", "(0-24, value 8)", "(multiline)"."""
+    if (
+        layout in ("chart", "figures")
+        and (counted := _COUNTED.fullmatch(part.label))
+        and not part.is_quoted
+    ):
+        part = replace(part, label=counted[1], value=counted[2])
     aside, label = part.aside, shortened(part.label)
     kind = _type(part)
     span = _RANGE.search(aside)

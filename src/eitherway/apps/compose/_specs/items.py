@@ -79,15 +79,12 @@ def figures(spec: Spec) -> Built:
 
 def chart(spec: Spec) -> Built:
     """Bars of text, as the basic catalog has no chart."""
-    values = [
-        float(f.value) if re.fullmatch(r"\d{1,15}(\.\d+)?", f.value) else _BARS[i % len(_BARS)]
-        for i, f in enumerate(spec.fields)
-    ]
+    values = [_number(f.value, _BARS[i % len(_BARS)]) for i, f in enumerate(spec.fields)]
     bars = [
         {
             "name": f.label,
             "bar": "█" * round(_BAR_WIDTH * value / (max(values) or 1)),
-            "value": f"{value:g}",
+            "value": markdown.escape(f.value) or f"{value:g}",
         }
         for f, value in zip(spec.fields, values, strict=True)
     ]
@@ -115,6 +112,11 @@ def facts(fields: Sequence[Field], prefix: str = "") -> tuple[list[Json], Json]:
             lines.append(value if field.type in _INLINE_INPUTS else _fact(field, value))
     (item,) = _items(fields, 1)
     return lines, {f"{prefix}{key}": value for key, value in item.items()}
+
+
+def _number(text: str, default: float) -> float:
+    found = re.fullmatch(r"\W?(\d{1,15}(\.\d+)?)%?", text.replace(",", ""))
+    return float(found[1]) if found else default
 
 
 def _item_card(fields: Sequence[Field]) -> Json:
