@@ -37,7 +37,8 @@ $(BIN)/uv:
 
 # The embedded model has no wheel for some platforms. The demo then runs on its rules.
 .venv/.demo: pyproject.toml constraints.txt | $(BIN)/uv
-	$(INSTALL) -e '.[coach,compose,local,modgen]' || $(INSTALL) -e '.[coach,compose,modgen]'
+	$(INSTALL) -e '.[coach,compose,learn,local,modgen]' \
+		|| $(INSTALL) -e '.[coach,compose,modgen]'
 	@touch $@
 
 .venv/.dev: .venv/.demo

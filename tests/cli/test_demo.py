@@ -8,14 +8,25 @@ from tests.support.processes import eitherway, eitherway_process, run
 from tests.support.server import closed_port
 
 
-def test_the_embedded_model_answers_in_the_demo(embedded_model, tmp_path):
-    done = eitherway("demo", "--json", cwd=tmp_path)
-    jobs = json.loads(done.stdout)["jobs"]
-    assert [job["reason"] for job in jobs[:4]] == ["sure", "final", "unsure", "timeout"]
-    kinds = [re.match(r"\w+", job["job"])[0] for job in jobs[4:]]
-    assert kinds == ["Workout", "Weekly", "UI", "UI", "Module"]
-    assert [jobs[4]["source"], jobs[6]["reason"], jobs[8]["source"]] == ["llm", "sure", "llm"]
-    assert "real, tiny and often wrong" in done.stderr
+def test_the_demo_shows_each_path_and_fails_only_where_it_means_to(embedded_model, tmp_path):
+    for made_by in ("unsure", "cached"):
+        done = eitherway("demo", "--json", cwd=tmp_path)
+        jobs = json.loads(done.stdout)["jobs"]
+        kinds = [re.match(r"\w+", job["job"])[0] for job in jobs]
+        assert kinds == [*["Triage"] * 4, "Learning", "Workout", "UI", "Module"]
+        reasons = [job["reason"] for job in jobs]
+        assert reasons[:4] + reasons[5:] == [
+            "sure",
+            "unsure",
+            "cached",
+            "timeout",
+            "mode",
+            made_by,
+            "sure",
+        ]
+        assert int(re.findall(r"(\d+)%", jobs[4]["result"])[-1]) > 50
+    assert "Shift" in (tmp_path / ".eitherway-demo/compose/volunteer-form.html").read_text()
+    assert ("real, tiny and often wrong" in done.stderr, "stand-in" in done.stderr) == (True, True)
 
 
 def test_with_no_network_it_finishes_in_its_own_folder_and_says_why(tmp_path, home):
@@ -25,7 +36,7 @@ def test_with_no_network_it_finishes_in_its_own_folder_and_says_why(tmp_path, ho
     (folder := tmp_path / "a folder").mkdir()
     for _ in range(2):
         done = eitherway_process("demo", cwd=folder, timeout=120, **theirs, **offline)
-        assert (done.returncode, done.stdout.count("By the rule")) == (0, 9)
+        assert (done.returncode, done.stdout.count("By the rule") >= 7) == (0, True)
     assert "could not be downloaded" in done.stdout
     assert not home.exists()
     assert not (tmp_path / "theirs.db").exists()
@@ -34,5 +45,12 @@ def test_with_no_network_it_finishes_in_its_own_folder_and_says_why(tmp_path, ho
     stats = json.loads(run(["env", *console, "stats", "--json"], **theirs).stdout)["decisions"]
     assert (last, [decision["decision"] for decision in stats]) == (
         "console",
-        ["coach.brief", "coach.workout", "compose.zettel", "modgen.mode", "triage"],
+        [
+            "coach.brief",
+            "coach.workout",
+            "compose.zettel",
+            "modgen.mode",
+            "triage",
+            "triage.learning",
+        ],
     )

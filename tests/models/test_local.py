@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 import eitherway as ew
 from tests.support.decisions import deciding, router
 from tests.support.embedded import downloaded
+from tests.support.gguf import write_gguf
 from tests.support.processes import eventually, run, run_quietly, script_command
 from tests.support.server import closed_port
 
@@ -50,6 +51,34 @@ def test_its_limits_have_their_reasons(model):
     assert route.using(model=ew.Model(model, max_tokens=2))("help").reason == "invalid"
 
 
+def test_a_gguf_file_answers_and_has_the_same_limits(tmp_path):
+    model = f"local:{write_gguf(tmp_path / 'Tiny.GGUF')}"
+    adjust = deciding(Adjustment, model=model, deadline=120)
+    outcome = adjust()
+    assert (outcome.source, type(outcome.value), outcome.usage.output_tokens > 0) == ("llm", Adjustment, True)
+    essay = deciding(Annotated[list[str], Field(min_length=900)], model=model, deadline=0.1)
+    assert (essay().reason, adjust().source) == ("timeout", "llm")
+    too_long = router(model=model, deadline=120)("word " * 20_000)
+    assert (too_long.reason, "context size" in too_long.detail) == ("misconfigured", True)
+    assert adjust.using(model=ew.Model(model, max_tokens=2))().reason == "invalid"
+
+
+def test_a_gguf_file_on_the_hub_is_read_from_its_cache(tmp_path):
+    repository = tmp_path / "hub/hub/models--some--model"
+    for folder in ("refs", "snapshots/abc"):
+        (repository / folder).mkdir(parents=True)
+    (repository / "refs/main").write_text("abc")
+    write_gguf(repository / "snapshots/abc/q8.gguf")
+    code = """
+    def wet(thing: str) -> bool: return False
+    for file in ("q8", "q4"):
+        print(ew.decision(prompt="Wet?", model=f"local:some/model/{file}.gguf", deadline=60)(wet)("ice").reason)
+    """
+    command = script_command(tmp_path, code)
+    done = run(command, HF_HOME=tmp_path / "hub", HF_HUB_CACHE=tmp_path / "hub/hub", HF_ENDPOINT=closed_port())
+    assert done.stdout.split() == ["unsure", "unavailable"]
+
+
 def test_loading_holds_no_call_and_prints_nothing(tmp_path):
     printed = run_quietly(
         tmp_path,
@@ -86,7 +115,13 @@ def test_once_downloaded_it_needs_no_network(tmp_path, model):
 
 
 def test_a_folder_that_is_no_model_is_misconfigured(tmp_path, engine):
-    for folder, cause in [(tmp_path / "absent", "no folder"), (tmp_path, "no .safetensors")]:
+    (tmp_path / "cut.gguf").write_bytes(b"GGUF")
+    for folder, cause in [
+        (tmp_path / "absent", "no folder"),
+        (tmp_path, "no .safetensors"),
+        ("absent.gguf", "no file"),
+        (tmp_path / "cut.gguf", "cut short"),
+    ]:
         outcome = router(model=f"local:{folder}", deadline=60)("help")
         assert outcome.reason == "misconfigured"
         assert cause in outcome.detail

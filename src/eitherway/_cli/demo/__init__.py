@@ -19,12 +19,13 @@ from eitherway._base.extras import missing
 from eitherway._base.notices import logger
 from eitherway._base.problem import Problem
 from eitherway._base.wording import WHY, duration
-from eitherway._cli import terminal
+from eitherway._cli import store, terminal
 from eitherway._cli.doctor import try_model
 from eitherway._cli.terminal import AsJson
 from eitherway._core.control import configure, flush
 from eitherway._core.outcome import Outcome
 from eitherway._models.model import as_list
+from eitherway._store import feedback
 from eitherway.testing import capture
 
 _EMBEDDED = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -36,16 +37,19 @@ def demo(
     home: Annotated[Path, typer.Option(help="The demo's data folder.")] = Path(".eitherway-demo"),
     as_json: AsJson = False,
 ) -> None:
-    """Run triage and each app's jobs on small inputs, and show who answered and why."""
+    """Show a rule, a model, the cache, a fallback, a learner and each app at work."""
     logger.setLevel(logging.ERROR)  # Each job prints its own fallback reason.
     console_command = _console_command(home)
     for variable in ("EITHERWAY_STORE", "EITHERWAY_MODE"):  # They are meant for the user's app.
         os.environ.pop(variable, None)
+    os.environ["EITHERWAY_ENCODER"] = "none"  # Made-up messages need no second download.
     try:
         configure(model=model, home=home)
     except ValueError as error:
         raise Problem(str(error)) from None
 
+    if model == _EMBEDDED:
+        store.change(lambda sql: feedback.set_price(sql, model, (0, 0)))
     with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
         _load_model(model)
         jobs = dict(_jobs())
@@ -75,9 +79,9 @@ def _load_model(model: str) -> None:
 
 
 def _jobs() -> Iterator[tuple[str, Callable[[], str]]]:
-    from eitherway._cli.demo import triage
+    from eitherway._cli.demo import learning, triage
 
-    yield from triage.jobs().items()
+    yield from (triage.jobs() | learning.jobs()).items()
     for _, loaded in _apps.load(lambda app: app.demo):
         if isinstance(loaded, _apps.Unusable):
             terminal.say(loaded.why)
@@ -106,6 +110,7 @@ def _run(counter: str, title: str, job: Callable[[], str]) -> dict[str, Any]:
 
 def _who_and_why(outcome: Outcome[Any]) -> str:
     who = "the model" if outcome.source == "llm" else f"the rule {outcome.rule!r}"
+    who = {"cached": "the cache", "learned": "the learner"}.get(outcome.reason, who)
     return f"By {who} in {duration(outcome.elapsed)}: {outcome.reason} ({WHY[outcome.reason]})."
 
 

@@ -1,26 +1,20 @@
-"""The demo's own decision: which queue a support message goes to."""
+"""The demo's first decision: which queue a support message goes to."""
 
+import secrets
 from collections.abc import Callable
-from functools import partial
 from typing import Literal
 
 from eitherway._core.decorator import decision
-from eitherway._core.ruling import Ruling, final, sure, unsure
+from eitherway._core.ruling import Ruling, sure, unsure
 
 Queue = Literal["cards", "transfers", "refunds", "account"]
 
-_DEADLINE_BY_MESSAGE = {
-    "The coffee shop charged me twice this morning.": 30.0,
-    "Please close my account.": 30.0,
-    "I think my card was stolen on the train.": 30.0,
-    "I sent the rent on Monday and it hasn't arrived.": 0.001,
-}
 
-
-@decision(prompt="Choose the queue for this message to a bank's support team.", name="triage")
+# The deadline is long so that a busy machine, too, fails only where the demo means it to.
+@decision(
+    prompt="Choose the queue for this message to a bank.", name="triage", deadline=120, cache=3600
+)
 def route(text: str) -> Ruling[Queue]:
-    if "close my account" in text:
-        return final("account", rule="closure")
     if "charged me twice" in text:
         return sure("refunds", rule="double-charge")
     if "card" in text:
@@ -29,12 +23,14 @@ def route(text: str) -> Ruling[Queue]:
 
 
 def jobs() -> dict[str, Callable[[], str]]:
-    by_title: dict[str, Callable[[], str]] = {}
-    for text, deadline in _DEADLINE_BY_MESSAGE.items():
-        hurry = ", with 1 ms to answer" if deadline < 1 else ""
-        by_title[f'Triage "{text}"{hurry}'] = partial(_job, text, deadline)
-    return by_title
-
-
-def _job(text: str, deadline: float) -> str:
-    return route.using(deadline=deadline)(text).value
+    twice, rent = "The coffee shop charged me twice.", "My rent has not arrived."
+    # A new number each run, or the last run's answer would come from the cache.
+    stolen = f"My card ending {secrets.randbelow(10_000):04} was stolen."
+    return {
+        f'Triage by a rule: "{twice}"': lambda: route(twice).value,
+        f'Triage by the model: "{stolen}"': lambda: route(stolen).value,
+        "Triage from the cache: the same message again": lambda: route(stolen).value,
+        f'Triage with a staged failure, a deadline of 1 ms: "{rent}"': lambda: (
+            route.using(deadline=0.001)(rent).value
+        ),
+    }

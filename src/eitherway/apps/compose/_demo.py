@@ -1,20 +1,22 @@
-"""Compose's jobs in `eitherway demo`."""
-
-from functools import partial
+"""Compose's job in `eitherway demo`."""
 
 from eitherway.apps.compose._api import generate
+from eitherway.apps.compose._serving import describe, html_of
+from eitherway.plugin import data_folder
 
-_INTENTS = ("a login page for my bakery", "a recipe with comments")
-_DEADLINE = 60
-
-
-def _ui(intent: str) -> str:
-    result = generate(intent, deadline=_DEADLINE)
-    if plan := result["plan"]:
-        chunks = [placed["chunk"] for slot in plan["slots"].values() for placed in slot]
-        return f"{result['strategy']}: {plan['page']} with {', '.join(chunks)}"
-    nearest = ", ".join(candidate["id"] for candidate in result["candidates"][:3])
-    return f"{result['strategy']}: the nearest chunks are {nearest}"
+_INTENT = "a volunteer form with name, phone, a shift dropdown and a notes box"
+_DEADLINE = 180  # For a busy machine.
 
 
-JOBS = {f'UI: "{intent}"': partial(_ui, intent) for intent in _INTENTS}
+def _ui() -> str:
+    result = generate(_INTENT, deadline=_DEADLINE)
+    plan, page = result["plan"] or result["draft_plan"], html_of(result, _INTENT)
+    assert plan
+    assert page
+    file = data_folder("compose") / "volunteer-form.html"
+    file.write_text(page, encoding="utf-8")
+    chunks = ", ".join(describe(placed) for slot in plan["slots"].values() for placed in slot)
+    return f"{chunks}. Open {file.absolute().as_uri()}"
+
+
+JOBS = {f'UI from compose: "{_INTENT}"': _ui}

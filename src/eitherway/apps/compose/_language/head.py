@@ -14,6 +14,7 @@ from eitherway.apps.compose._language.phrases import (
 )
 from eitherway.apps.compose._language.sections import (
     FORM_HINTS,
+    INPUTS,
     LAYOUTS,
     Outline,
     layout_word,
@@ -31,6 +32,8 @@ def from_the_head(found: list[list[Phrase]]) -> list[list[Phrase]]:
         for start, phrase in enumerate(phrases):
             if phrase is head:
                 return [phrases[start:], *found[index + 1 :]]
+            if phrase.quote and not (head and any(map(names_a_ui, head.nouns()))):
+                return [[Phrase("", words=[Word("Screen")]), *phrases[start:]], *found[index + 1 :]]
     return []
 
 
@@ -51,7 +54,7 @@ def read_head(outline: Outline, head: Phrase, rest: Sequence[Phrase]) -> list[Ph
     outline.title = text_of(title[:_MAX_TITLE_WORDS])
     outline.has_items = title[-1].is_plural
     outline.is_an_app = not GRAMMAR["apps"].isdisjoint(head.keys) and "for" in head.keys
-    outline.is_an_app |= noun[-1].key == "app"
+    outline.is_an_app |= noun[-1].key in GRAMMAR["apps"] - {"page", "screen"} and len(noun) > 1
     if word and after and head.before(after[0]) == "of":
         outline.subject = text_of(after[0])
 
@@ -73,6 +76,8 @@ def _find_head(found: list[list[Phrase]]) -> Phrase | None:
             if first and not (first.is_clause or is_wish):
                 return first
             keys = {word.key for noun in phrase.nouns() for word in noun}
+            if not first and phrase.quote and keys <= CONTAINERS | INPUTS.keys():
+                return None  # The parts begin, and nothing was named.
             if phrase.is_negated or not keys:
                 continue
             # After "Show the stock", "Add a chart" is a part.

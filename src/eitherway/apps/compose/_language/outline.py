@@ -1,5 +1,6 @@
 """Finds what a request spells out: its subject, its sections, and their fields and buttons."""
 
+import re
 from collections.abc import Sequence
 from itertools import dropwhile, takewhile
 
@@ -29,6 +30,7 @@ from eitherway.apps.compose._language.sections import (
 from eitherway.apps.compose._language.words import STOP_WORDS
 
 _TITLE_WORDS, _OPTION_WORDS, _EACH = GRAMMAR["titles"], GRAMMAR["options"], GRAMMAR["each"]
+_HEADING = re.compile(r"\bh[12]\b")
 _CHOICES = ("choice", "multi_choice")
 _GROUPED = ("board", "tabs", "steps")
 """The layouts whose parts are groups, which have fields of their own."""
@@ -65,6 +67,9 @@ class _Reader:
         self._is_listing = self._is_per_item = self._has_quotes = False
         self._next_quote: str | None = None
         """What a quote in the next phrase is, after "Button:" or "Heading:"."""
+        self._quote_follows = False
+        self._earlier: dict[int, int] = {}
+        """How many parts each section had before this sentence."""
         self._last: Part | None = None
         """The latest part of this sentence."""
         self._run: list[Part] = []
@@ -81,7 +86,9 @@ class _Reader:
         self._is_listing = (
             len(bare) + questions >= _MIN_BARE_LIST and is_a_list and not self._has_quotes
         )
-        for phrase in phrases:
+        self._earlier = {id(section): len(section.parts) for section in self.outline.sections}
+        for phrase, following in zip(phrases, [*phrases[1:], None], strict=False):
+            self._quote_follows = bool(following and following.words[0].is_quote)
             if phrase.is_negated:
                 self.outline.unwanted += [text_of(noun) for noun in phrase.nouns()[:2]]
             else:
@@ -109,6 +116,9 @@ class _Reader:
             return
         if typed and (phrase.quote or not phrase.is_clause or typed is nouns[-1]):
             self._read_input(phrase, typed)
+        elif phrase.quote and self._is_a_value(phrase):
+            self._add(phrase, text_of(phrase.words[:1]), None)
+            self._section.parts[-1].value = phrase.quote
         elif phrase.quote:
             self._is_listing = False
             self._add(phrase, phrase.quote, self._type)
@@ -124,7 +134,7 @@ class _Reader:
                 return
             is_introduced = phrase.opener in INTRODUCERS or phrase.starts_with_verb
             goes_on = (
-                keys[0] in ("a", "an")
+                keys[0] in ("a", "an", "the")
                 and phrase.opener in (",", "and")
                 and bool(self._section.parts)
             )
@@ -132,8 +142,16 @@ class _Reader:
             # Where the labels are quoted, loose words only describe them.
             quoted = sum(part.is_quoted and part.type != "button" for part in self._section.parts)
             is_loose = quoted > 1 and not (self._is_per_item and self._section.layout != "form")
+            if self._section.layout in ("table", "list", "cards") and not self._is_per_item:
+                is_loose |= self._earlier.get(id(self._section), 0) > 1  # These are its rows.
             if self._is_listing and not is_loose and not _is_amount(phrase):
                 self._add_unquoted(phrase, phrase.label(), self._type)
+
+    def _is_a_value(self, phrase: Phrase) -> bool:
+        """True of 'Passenger "Noor Haddad"', where the quote is no label."""
+        is_a_pair = len(phrase.words) == 2 and phrase.words[1].is_quote and not self._quote_follows
+        is_a_name = is_a_pair and phrase.nouns() and phrase.keys[0] not in CONTAINERS
+        return bool(is_a_name) and self._section.layout in (None, "detail") and not self._type
 
     def _ends_a_run(self, phrase: Phrase) -> bool:
         """Whether it types the parts before it too: "cancel and delete buttons"."""
@@ -149,7 +167,7 @@ class _Reader:
         """Reads a title or a text, or a quote whose role the phrase before it gave."""
         keys, role, self._next_quote = phrase.keys, self._next_quote, None
         if not any(key in LAYOUTS or key in INPUTS for key in keys):
-            if not _TITLE_WORDS.isdisjoint(keys):
+            if not _TITLE_WORDS.isdisjoint(keys) or _HEADING.search(phrase.aside):
                 role = "title"
             elif (keys[-1] in ("text", "message") and not phrase.opener) or (
                 phrase.quote and phrase.quote.endswith(".")
@@ -179,7 +197,15 @@ class _Reader:
             and not (last.options or self._type or last.aside)
         ):
             self._options_of = last
-        if phrase.opener == "next" and last and last.type in _CHOICES and not self._type:
+        if self._options_of and any(map(input_word, phrase.nouns())):
+            self._options_of = None
+        if (
+            phrase.opener in ("next", "with")
+            and words[0].is_quote
+            and last
+            and last.type in _CHOICES
+            and not self._type
+        ):
             self._options_of = last  # '"How often?" as a choice of "Daily" or "Weekly"'.
         if said := [i for i, key in enumerate(phrase.keys) if key in _OPTION_WORDS]:
             if last and last.type in _CHOICES:
@@ -294,7 +320,11 @@ class _Reader:
             kind = next((INPUTS[w.key] for w in noun[:at] if w.key in INPUTS), kind)
         if word.key in ("field", "fields", "input", "inputs") and self._main.layout != "form":
             self._main.layout = self._main.layout or "form"
-        self._type = kind if word.is_plural and kind not in SELF_LABELLING else None
+        self._type = (
+            kind
+            if (word.is_plural or noun[-1].key == "components") and kind not in SELF_LABELLING
+            else None
+        )
         self._is_listing |= bool(self._type) and not self._has_quotes
         if self._type and before and not phrase.quote:
             for part in self._run:
@@ -308,6 +338,8 @@ class _Reader:
             self._add_unquoted(phrase, phrase.nouns()[0], kind)  # "Pain level as a slider."
         elif kind in SELF_LABELLING:
             self._add_unquoted(phrase, noun[: at + 1], kind)
+        elif self._quote_follows and kind == "button":
+            self._next_quote = kind  # 'One outlined button, "Order".'
         elif before and not (self._type and self._has_quotes):
             self._add_unquoted(phrase, before, kind)
         elif following or (noun[at + 1 :] and noun[at + 1].text[0].isupper()):

@@ -33,6 +33,7 @@ _TOKEN = re.compile(
     r"|(?P<arrow>->|\u2192|>)"
 )
 _TERM = re.compile(rf"(?P<quote>{QUOTE})|\b(?:{'|'.join(ENGLISH['terms'])})\b", re.IGNORECASE)
+_QUOTE_AHEAD = re.compile(rf"[^.\n]{{0,120}}?{QUOTE}")
 _MAX_LABEL_WORDS = 4
 
 
@@ -162,7 +163,8 @@ def sentences(text: str) -> Iterator[list[Phrase]]:
                 yield found
             phrases, is_reason = [Phrase("")], False
         elif key in GRAMMAR["reasons"] and (last.words or len(phrases) > 1):
-            is_reason = True
+            is_reason = not _QUOTE_AHEAD.match(text, token.end())
+            phrases.append(Phrase("and"))
         elif is_reason and key not in (":", ",", "no", "only"):
             continue
         elif kind == "aside":

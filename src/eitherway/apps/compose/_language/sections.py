@@ -91,5 +91,7 @@ def section_word(noun: Sequence[Word]) -> Word | None:
 def input_word(noun: Sequence[Word]) -> Word | None:
     if noun[-1].key in INPUTS:
         return noun[-1]
+    if len(noun) > 1 and noun[-1].key in ("component", "components") and noun[-2].key in INPUTS:
+        return noun[-2]
     is_component = noun[0].key in INPUTS and noun[0].key not in ("action", "box", "link", "field")
     return noun[0] if is_component and INPUTS[noun[0].key] not in SELF_LABELLING else None
