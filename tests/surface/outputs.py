@@ -19,18 +19,22 @@ from tests.support.server import ModelServer, Says, answer
 
 INPUTS = Path(__file__).with_name("inputs")
 # Their keys are data, or belong to the A2UI specification, and so are not fields of ours.
-OPAQUE = re.compile(r"\.(messages\[\]|input|tags|reasons|roles|labels|score_histogram|trace)$")
+OPAQUE = re.compile(r"\.(messages\[\]|draft\[\]|input|tags|reasons|roles|labels|score_histogram|trace)$")
 ROUTE = "route --max-disagreement 0.3"
 COMMANDS = {
     "price": ["openai:test --input 1 --output 2"],
     "run": ["app.py:route tickets.jsonl", "app.py:route tickets.jsonl -o results.csv"],
+    "label": ["route labels.csv --by user"],
     "log": ["-n 1000"],
     "stats": [""],
     "export": ["-o export.jsonl"],
     "calibrate": [f"{ROUTE} --rule refund"],
     "replay": ["edited.py:route"],
     "learn": [f"{ROUTE} --encoder none -o route.learned"],
+    "trial": ["app.py:route --sample 5", "app.py:route --estimate"],
     "mode": ["route auto"],
+    "pause": ["route --tag user=2"],
+    "resume": ["route --tag user=2"],
     "forget": ["--tag user=1"],
     "prune": ["--days 1"],
     "doctor": [""],
@@ -41,7 +45,7 @@ COMMANDS = {
         "--disruption injury:minor:bench"
     ],
     "coach brief": ["--generate"],
-    "compose generate": ["login", "'a recipe page' --engine chunk-zettel --plan plan.json"],
+    "compose generate": ["login", "'a form with a map'", "'a recipe page' --engine chunk-zettel --plan plan.json"],
     "compose search": ["login"],
     "compose harvest": ["chunks --dry-run"],
     "compose eval": ["--intents intents.jsonl"],

@@ -11,13 +11,17 @@ from eitherway.apps.modgen._module import Module
 from tests.support.processes import eitherway
 
 TEXTS = ["a refund, please", "it will crash", "my bill", ""]
-WORDING = {"outlook", "evidence", "advice", "file"}
+KEPT = "a hive form with queen, frames and a mood dropdown"
+# Wording, a path, and a budget, which renews with the date.
+NOT_COMPARED = {"outlook", "evidence", "advice", "file", "budget"}
 
 
 def printed(*arguments):
     done = eitherway(*arguments, "--json")
     assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout, object_hook=lambda d: {k: d[k] for k in d if k not in WORDING})
+    return json.loads(
+        done.stdout, object_hook=lambda d: {k: d[k] for k in d if k not in NOT_COMPARED}
+    )
 
 
 def guesses(file):
@@ -45,6 +49,11 @@ def read_files(folder):
         "guesses": {file.name: guesses(file) for file in sorted(folder.glob("*.learned"))},
         "issues": printed("compose", "issues"),
         "chunks": {key: list(entry.slots) for key, entry in current_library().entries.items()},
+        "kept": [
+            entry.plan.model_dump(mode="json")
+            for entry in current_library().entries.values()
+            if entry.request == KEPT
+        ],
         "module": Module.model_validate_json(
             (folder / "module/module.json").read_bytes()
         ).model_dump(mode="json"),

@@ -7,11 +7,13 @@ import pytest
 
 import eitherway as ew
 from eitherway._cli.batch.target import load
-from eitherway.apps import coach
-from tests.upgrades.reading import printed, read_files, read_store
+from eitherway.apps import coach, compose
+from tests.upgrades.reading import KEPT, printed, read_files, read_store
+
+FORMATS = sorted(Path(__file__).parent.glob("format-*"))
 
 
-@pytest.fixture(params=sorted(Path(__file__).parent.glob("format-*")), ids=lambda path: path.name)
+@pytest.fixture(params=FORMATS, ids=lambda path: path.name)
 def stored(request, tmp_path, monkeypatch):
     folder = shutil.copytree(request.param, tmp_path / "stored")
     monkeypatch.setenv("EITHERWAY_HOME", str(folder / "home"))
@@ -74,3 +76,17 @@ def test_new_data_goes_in_beside_the_old(stored, expected):
     old = [records[record["id"]] for record in expected["records"]]
     assert_holds(old, expected["records"], "records")
     assert workout["id"] not in [one["id"] for one in expected["workouts"]]
+
+
+@pytest.mark.parametrize("stored", FORMATS[1:], ids=lambda path: path.name, indirect=True)
+def test_a_learner_a_pause_and_a_kept_screen_still_work(stored, expected, monkeypatch):
+    pytest.importorskip("onnxruntime")
+    monkeypatch.setenv("EITHERWAY_ENCODER", "none")
+    is_money, topic = (load(f"{stored}/app.py:{name}") for name in ("is_money", "topic"))
+    with ew.testing.force_answer(False):
+        assert ew.flush()
+        outcome = is_money("About my invoice")
+    assert (outcome.reason, outcome.value) == ("learned", True)
+    with ew.testing.force_answer("billing"):
+        assert topic.using(tags={"user": 1})("Hello").reason == "paused"
+    assert compose.generate(KEPT)["match"].startswith("kept-")

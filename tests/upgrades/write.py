@@ -16,13 +16,15 @@ from datetime import date
 from pathlib import Path
 
 import eitherway as ew
+from eitherway._base.settings import DEFAULT_ENCODER
 from eitherway._cli.batch.target import load
 from eitherway._store import feedback
-from eitherway.apps import coach, modgen
+from eitherway.apps import coach, compose, modgen
 from tests.support.decisions import on_store
 from tests.support.postgres import Postgres, programs
 from tests.support.processes import ROOT, eitherway
-from tests.upgrades.reading import read_files, read_store
+from tests.support.server import ModelServer
+from tests.upgrades.reading import KEPT, read_files, read_store
 
 APP = """\
 import eitherway as ew
@@ -33,6 +35,16 @@ def route(text: str) -> ew.Ruling[str]:
     if "refund" in text:
         return ew.unsure("billing", rule="refund", score=0.9)
     return ew.unsure("other", rule="no-keyword", score=0.1)
+
+
+@ew.decision(prompt="Is it about money?", learn="model", max_disagreement=0.3, audit=0)
+def is_money(text: str) -> bool:
+    return False
+
+
+@ew.decision(prompt="Name the topic.", cache=10**9, budget=ew.Budget(calls=100, per="month"))
+def topic(text: str) -> str:
+    return "other"
 """
 CHUNK = {
     "id": "tip-jar",
@@ -40,6 +52,10 @@ CHUNK = {
     "description": "A button to tip.",
     "root": {"component": "Row", "children": [{"$fragment": "submit-button"}]},
 }
+SCHEMA = """
+CREATE TABLE book (id INTEGER PRIMARY KEY, title TEXT, pages INTEGER CHECK (pages > 0));
+CREATE INDEX book_title ON book (title);
+"""
 APPS = ROOT / "src/eitherway/apps"
 TOPICS = {"a refund": "billing", "my invoice": "billing", "the crash": "technical"}
 
@@ -59,6 +75,19 @@ def log_calls(route):
     )
 
 
+def learn_and_spend(is_money, topic):
+    for number, text in enumerate([*TOPICS] * 25):
+        with ew.testing.force_answer(TOPICS[text] == "billing"):
+            outcome = is_money(f"About {text}, {number}")
+    is_money.label(outcome.id, True)
+    with ew.testing.force_answer(True):
+        ew.flush()
+        assert is_money("About a refund").reason == "learned"
+    with ModelServer() as server:
+        ask = topic.using(model=ew.Model("openai:mine", base_url=server.url, api_key="none"))
+        assert [ask("Hello").reason for _ in range(2)] == ["unsure", "cached"]
+
+
 def command(*arguments):
     done = eitherway(*arguments)
     assert done.returncode == 0, done.stderr
@@ -66,7 +95,11 @@ def command(*arguments):
 
 def fill_store():
     log_calls(load("app.py:route"))
+    learn_and_spend(load("app.py:is_money"), load("app.py:topic"))
+    assert ew.flush()
     command("mode", "route", "auto")
+    command("mode", "topic", "llm", "--share", "10%", "--by", "user")
+    command("pause", "topic", "--tag", "user=1")
     command("price", "openai:mine", "--input", 1, "--output", 2)
     coach.import_log(APPS / "coach/demo.csv", unit="kg")
     coach.plan_workout("squat", day=date(2026, 3, 16), soreness={"quads": 6})
@@ -77,17 +110,21 @@ def write_sqlite_and_files(folder):
     folder.mkdir()
     os.chdir(folder)
     os.environ["EITHERWAY_HOME"] = "home"
+    os.environ["EITHERWAY_ENCODER"] = "none"
     Path("app.py").write_text(APP)
     fill_store()
     learn = ("learn", "route", "--max-disagreement", 0.3, "-o")
     command(*learn, "words.learned", "--encoder", "none")
-    command(*learn, "meaning.learned")
+    command(*learn, "meaning.learned", "--encoder", DEFAULT_ENCODER)
 
-    modgen.build(APPS / "modgen/demo.yaml", "module")
+    Path("schema.sql").write_text(SCHEMA)
+    modgen.build("schema.sql", "module")
+    Path("schema.sql").unlink()
     command("compose", "report", "The total is misaligned")
     Path("chunks").mkdir()
     Path("chunks/tip-jar.json").write_text(json.dumps(CHUNK))
     command("compose", "harvest", "chunks")
+    compose.keep(KEPT, compose.generate(KEPT)["draft_plan"])
     harvested = Path("home/compose/harvested.json")  # It names the folder by its whole path.
     harvested.write_text(harvested.read_text().replace(str(Path.cwd()), ""))
     harvested.with_suffix(".lock").unlink()
@@ -102,7 +139,7 @@ def write_postgres(folder):
     os.chdir(folder)
     with Postgres() as server, tempfile.TemporaryDirectory() as home:
         url = server.new_database()
-        os.environ.update(EITHERWAY_HOME=home, EITHERWAY_STORE=url)
+        os.environ.update(EITHERWAY_HOME=home, EITHERWAY_STORE=url, EITHERWAY_ENCODER="none")
         fill_store()
         expected = read_store(folder)
         assert ew.flush()

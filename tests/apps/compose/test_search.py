@@ -76,6 +76,7 @@ def test_a_regression_fails_the_eval(tmp_path):
         ("a preferences screen with tabs and a modal", None),
         ("a profile page with a video player", None),
         ("weather alerts", None),
+        ("checkout: address, card, summary and somewhere for a discount voucher", None),
         ('a login form with a "Team code" field', None),
         *((intent, None) for intent in ("a BarChart", "a BarChart of museum visitors", "dark")),
         ("a sales dashboard with a BarChart", "dashboard"),

@@ -102,7 +102,8 @@ class Phrase:
         """Returns the words that name a part: all of "date of birth", or else the first noun."""
         core = _trimmed(self._core())
         keys = [word.key for word in core]
-        if len(core) > 2 and keys[0] in PREPOSITIONS:
+        is_a_place_for = len(core) > 2 and keys[0] in CONTAINERS and keys[1] in ("for", "to")
+        if is_a_place_for or (len(core) > 2 and keys[0] in PREPOSITIONS):
             return next(iter(self.nouns()[-1:]), [])
         if len(core) <= _MAX_LABEL_WORDS and (DETERMINERS | _CLAUSE).isdisjoint(keys):
             return [] if _POSITIONS.issuperset(keys) and len(self.words) > 1 else core
