@@ -55,7 +55,11 @@ def test_a_gguf_file_answers_and_has_the_same_limits(tmp_path):
     model = f"local:{write_gguf(tmp_path / 'Tiny.GGUF')}"
     adjust = deciding(Adjustment, model=model, deadline=120)
     outcome = adjust()
-    assert (outcome.source, type(outcome.value), outcome.usage.output_tokens > 0) == ("llm", Adjustment, True)
+    assert (outcome.source, type(outcome.value), outcome.usage.output_tokens > 0) == (
+        "llm",
+        Adjustment,
+        True,
+    )
     essay = deciding(Annotated[list[str], Field(min_length=900)], model=model, deadline=0.1)
     assert (essay().reason, adjust().source) == ("timeout", "llm")
     too_long = router(model=model, deadline=120)("word " * 20_000)
@@ -72,10 +76,16 @@ def test_a_gguf_file_on_the_hub_is_read_from_its_cache(tmp_path):
     code = """
     def wet(thing: str) -> bool: return False
     for file in ("q8", "q4"):
-        print(ew.decision(prompt="Wet?", model=f"local:some/model/{file}.gguf", deadline=60)(wet)("ice").reason)
+        model = f"local:some/model/{file}.gguf"
+        print(ew.decision(prompt="Wet?", model=model, deadline=60)(wet)("ice").reason)
     """
     command = script_command(tmp_path, code)
-    done = run(command, HF_HOME=tmp_path / "hub", HF_HUB_CACHE=tmp_path / "hub/hub", HF_ENDPOINT=closed_port())
+    done = run(
+        command,
+        HF_HOME=tmp_path / "hub",
+        HF_HUB_CACHE=tmp_path / "hub/hub",
+        HF_ENDPOINT=closed_port(),
+    )
     assert done.stdout.split() == ["unsure", "unavailable"]
 
 

@@ -19,7 +19,9 @@ from tests.support.server import ModelServer, Says, answer
 
 INPUTS = Path(__file__).with_name("inputs")
 # Their keys are data, or belong to the A2UI specification, and so are not fields of ours.
-OPAQUE = re.compile(r"\.(messages\[\]|draft\[\]|input|tags|reasons|roles|labels|score_histogram|trace)$")
+OPAQUE = re.compile(
+    r"\.(messages\[\]|draft\[\]|input|tags|reasons|roles|labels|score_histogram|trace)$"
+)
 ROUTE = "route --max-disagreement 0.3"
 COMMANDS = {
     "price": ["openai:test --input 1 --output 2"],
@@ -45,7 +47,11 @@ COMMANDS = {
         "--disruption injury:minor:bench"
     ],
     "coach brief": ["--generate"],
-    "compose generate": ["login", "'a form with a map'", "'a recipe page' --engine chunk-zettel --plan plan.json"],
+    "compose generate": [
+        "login",
+        "'a form with a map'",
+        "'a recipe page' --engine chunk-zettel --plan plan.json",
+    ],
     "compose search": ["login"],
     "compose harvest": ["chunks --dry-run"],
     "compose eval": ["--intents intents.jsonl"],

@@ -9,7 +9,7 @@ from eitherway import plugin
 from tests.surface.facts import parameter
 
 MODULES = ["", ".testing", ".plugin", ".apps.coach", ".apps.compose", ".apps.modgen"]
-PRIVATE_CONSTRUCTORS = (ew.Call, ew.Outcome, ew.Ruling)
+PRIVATE_CONSTRUCTORS = (ew.Call, ew.Decision, ew.Outcome, ew.Ruling)
 
 
 def describe(folder):

@@ -100,8 +100,8 @@ def _promise(found: Calibration, level: Level) -> Iterator[str]:
     skipped = level.skipped / found.calls
     yield (
         f"Be sure where score >= {level.threshold!r}. With 95% confidence, at most "
-        f"{percent(found.max_disagreement)} of those answers differ from "
-        f"{found.model or 'the model'}'s, on traffic like this."
+        f"{percent(found.max_disagreement)} of those answers differ from the answers of "
+        f"{found.model or 'the model'}, on traffic like this."
     )
     yield (
         f"That skips {share(skipped)} of the {found.calls:,} calls with a score, or "

@@ -24,7 +24,7 @@ from eitherway._evidence.replay import Agreement, Answer, Replay
 from eitherway._store.queries import Logged
 
 _MAX_SHOWN = 15
-_JUDGES = {"people": "people's", "model": "the model's", "old": "the old rule's"}
+_JUDGES = {"people": "people", "model": "the model", "old": "the old rule"}
 
 
 def replay(

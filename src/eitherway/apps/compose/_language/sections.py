@@ -12,6 +12,8 @@ INPUTS = {w: kind for kind, words in ENGLISH["inputs"].items() for w in words.sp
 INPUTS |= {f"{word}{ending}": kind for word, kind in INPUTS.items() for ending in ("s", "es")}
 # These nouns are labels themselves, and the other inputs' nouns only say how to draw one.
 SELF_LABELLING = ("image", "file")
+GROUPED = ("board", "tabs", "steps")
+"""The layouts whose parts are groups, which have fields of their own."""
 FORM_HINTS = frozenset(ENGLISH["hints"]["form"].split())
 
 
