@@ -20,7 +20,7 @@ def test_the_public_names():
     assert coach.__all__ == ["export_sets", "import_log", "plan_workout", "weekly_brief"]
     assert compose.__all__ == [
         *("PRE_SEARCH_LIMIT", "STRONG_MATCH_THRESHOLD"),
-        *("generate", "refine", "render_html", "search", "validate"),
+        *("generate", "keep", "refine", "render_html", "search", "undo", "validate"),
     ]
     assert modgen.__all__ == ["build", "resolve"]
 

@@ -8,7 +8,7 @@ from tests.support.processes import eitherway, eitherway_process, run
 from tests.support.server import closed_port
 
 
-def test_the_demo_shows_each_path_and_fails_only_where_it_means_to(embedded_model, tmp_path):
+def test_on_the_embedded_model_it_shows_each_path_and_one_failure(embedded_model, tmp_path):
     for made_by in ("unsure", "cached"):
         done = eitherway("demo", "--json", cwd=tmp_path)
         jobs = json.loads(done.stdout)["jobs"]

@@ -44,6 +44,7 @@ def test_a_draft_comes_beside_the_candidates_and_has_fitting_inputs():
             "a table of parcels with columns for carrier, weight and status",
             {"table": ["Carrier", "Weight", "Status"]},
         ),
+        ('a form with "Age" " " and "Town"', {"form": ["Age", "Town"]}),
         ("DNS records - type, host, TTL", {"table": ["Type", "Host", "TTL"]}),
         (
             "A claim form:\n- bag tag\n- date of loss\n- description",

@@ -180,7 +180,9 @@ def sentences(text: str) -> Iterator[list[Phrase]]:
             opener = last.opener if not last.words and last.opener in INTRODUCERS else key
             phrases.append(Phrase(opener, goes_on and key not in ("only", "just")))
             phrases[-1].starts_a_line = kind == "line"
+        elif not word.text:
+            continue
         elif word.is_quote and last.quote:  # Each quote is a part of its own.
             phrases.append(Phrase("next", last.is_negated, [word]))
-        elif word.text:
+        else:
             last.words.append(word)

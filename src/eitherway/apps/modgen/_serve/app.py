@@ -38,6 +38,7 @@ def create_app(folder: Path, database: str | None) -> FastAPI:
     with database_errors(address):
         create_missing(module, engine)
         tables = {entity.name: Rows(entity, engine) for entity in module.entities}
+    engine.dispose()  # An app that is never served must hold no connection.
     screens = Screens(module.label, tables, engine)
     app = FastAPI(openapi_url=None)
     first = f"/module/{next(iter(screens.entities))}/list"
