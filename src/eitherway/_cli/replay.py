@@ -165,7 +165,7 @@ def _show_changes(found: Replay) -> None:
         terminal.say(f"{change.effect.capitalize()}: {brief(change.input)}")
         known = ""
         if change.judge in ("people", "model") and change.expected is not None:
-            known = f"; {_JUDGES[change.judge]} answer is {brief(change.expected, 60)}"
+            known = f"; {_JUDGES[change.judge]}'s answer is {brief(change.expected, 60)}"
         line = f"  {ruling(change.before)} -> {ruling(change.after)}{known}"
         terminal.console().print(line, soft_wrap=True)
     if (more := len(worst_first) - _MAX_SHOWN) > 0:
