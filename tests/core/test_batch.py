@@ -196,8 +196,24 @@ def test_a_wait_past_the_deadline_is_kept(server):
 
 
 def test_a_batch_keeps_to_rpm_and_loses_no_row(server):
-    route = router(model=ew.Model("openai:test", rpm=1200), deadline=1.5)
-    assert not any(o.fell_back for o in blocking(route, map(str, range(50)), concurrency=50))
+    server.replies(lambda r: answer("billing", delay=1.5 if "slow" in text_of(r) else 0))
+    route = router(model=ew.Model("openai:test", rpm=1200), deadline=4)
+    rows = ["quick", "quick", "slow"] * 30
+    assert {o.reason for o in blocking(route, rows, concurrency=90)} == {"unsure"}
+    assert len(server.requests) == len(rows)
+
+
+def test_a_wait_that_would_leave_little_of_the_deadline_starts_a_new_one(server):
+    server.replies(error(429, Retry_After=3), answer("billing", delay=1.5))
+    (outcome,) = blocking(router(deadline=4), ["help"])
+    assert (outcome.reason, outcome.usage.calls) == ("unsure", 2)
+
+
+def test_a_row_that_has_had_an_answer_waits_for_its_next_turn(server):
+    server.replies(answer("nonsense"), answer("billing"))
+    (outcome,) = blocking(router(model=ew.Model("openai:test", rpm=60), deadline=5), ["help"])
+    repair = server.requests[1].body["messages"]
+    assert (outcome.reason, "nonsense" in str(repair)) == ("unsure", True)
 
 
 def test_a_hook_that_says_its_model_is_down_is_tried_again():

@@ -43,6 +43,9 @@ class Patience:
             return await answerer(run, waiter)
         pause, lone_failures, answers_before = _FIRST_PAUSE_SECONDS, 0, math.inf
         while True:
+            context = run.context
+            # With a `max_wait` shorter than the deadline, the row can wait longer inside its try.
+            context.can_restart = self._limits["rate_limited"] > context.until - monotonic()
             try:
                 value = await answerer(run, waiter)
             except Exception as error:

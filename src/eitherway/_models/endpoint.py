@@ -24,6 +24,8 @@ from eitherway._models.semaphore import Semaphore
 
 MAX_ATTEMPTS = 3
 _TIMER_SLACK_SECONDS = 0.005
+# The share of its time that a call spends waiting for a turn, if it could start again for free.
+_RESTART_SHARE = 0.1
 
 
 class Clock(NamedTuple):
@@ -152,7 +154,7 @@ class Endpoint:
         if failure.reason == "rate_limited":
             backoff = self._backoffs.setdefault(provider.account, SharedBackoff())
             backoff.refused(attempt.started, now, failure)
-            may_help = backoff.is_worth_waiting(now + pause, started, context.until)
+            may_help = backoff.is_worth_waiting(now + pause, started, _wait_limit(context, started))
         else:
             may_help = failure.reason == "unavailable" and tries < MAX_ATTEMPTS
         # The next try is likely to take as long as this one did.
@@ -160,8 +162,9 @@ class Endpoint:
         return pause if may_help and has_time and not context.can_fail_over else None
 
     async def _wait_out(self, backoff: SharedBackoff, started: float, context: CallContext) -> None:
+        limit = _wait_limit(context, started)
         while not backoff.try_turn(now := self._now()):
-            if context.can_fail_over or not backoff.is_worth_waiting(now, started, context.until):
+            if context.can_fail_over or not backoff.is_worth_waiting(now, started, limit):
                 wait = f"{self._address} is rate limited for {backoff.until - now:.1f} s more."
                 detail, left = f"{wait} {backoff.detail}", backoff.until - now
                 raise Failure("rate_limited", detail, retry_after=left, replied=False)
@@ -169,7 +172,7 @@ class Endpoint:
 
     async def _keep_pace(self, pacer: Pacer, rpm: float, context: CallContext) -> None:
         now = self._now()
-        latest = pacer.latest_turn(now, context.until)
+        latest = min(pacer.latest_turn(now, context.until), _wait_limit(context, now))
         # Background work takes only a turn that has come, and so books none that callers need.
         while (turn := pacer.reserve(rpm, now, now if context.in_background else latest)) is None:
             if pacer.free_at > latest:
@@ -189,3 +192,16 @@ class Endpoint:
             breaker.replied(now)
         elif now >= context.until - _TIMER_SLACK_SECONDS:  # Any earlier, the caller gave up.
             breaker.timed_out(now, timeout, input_hash)
+
+
+def _wait_limit(context: CallContext, started: float) -> float:
+    """When to stop waiting for a rate limit.
+
+    A request that is sent late may time out, so a call that can restart gives up early. It does
+    not if that would throw away a reply, or hand the call to another model.
+    """
+    if not context.can_restart or context.can_fail_over:
+        return context.until
+    if any(attempt.result in ("answered", "invalid", "rejected") for attempt in context.attempts):
+        return context.until
+    return started + (context.until - started) * _RESTART_SHARE

@@ -141,6 +141,8 @@ class CallContext:
     meter: Meter | None = None
     can_fail_over: bool = False
     """Whether another model comes next, which is a better bet than a retry."""
+    can_restart: bool = False
+    """Whether a rate-limited call is tried again with a new deadline, as a batch's row is."""
     attempts: list[Attempt] = field(default_factory=list)
     model: str | None = None
     """The model that answered, or else the last that was asked."""
