@@ -170,6 +170,23 @@ def test_calls_in_flight_are_bounded_and_queueing_counts_against_the_deadline(se
     assert {outcome.source for outcome in outcomes} == {"llm"}
 
 
+def test_calls_that_queue_behind_answered_ones_do_not_open_the_breaker(server, monkeypatch, caplog):
+    monkeypatch.setattr(http, "_MAX_IN_FLIGHT", FAILURES_TO_OPEN)
+    held = Held(answer("billing"))
+    server.replies(*[held] * FAILURES_TO_OPEN, Hangs())
+    route = router(model="openai:queued", deadline=30)
+
+    async def burst():
+        first = [asyncio.create_task(route.acall(f"first {n}")) for n in range(FAILURES_TO_OPEN)]
+        await asyncio.to_thread(eventually, lambda: len(server.requests) == FAILURES_TO_OPEN)
+        queued = [route.using(deadline=2).acall(f"next {n}") for n in range(FAILURES_TO_OPEN)]
+        asyncio.get_running_loop().call_later(0.3, held.gate.set)
+        return await asyncio.gather(*first, *queued)
+
+    assert {outcome.reason for outcome in asyncio.run(burst())} == {"unsure", "timeout"}
+    assert "breaker" not in caplog.text
+
+
 def test_no_slot_is_lost_or_made_by_cancellations_on_many_loops():
     slots, holders, most = Semaphore(3), set(), []
 

@@ -62,7 +62,8 @@ class Endpoint:
             count_timeout: Whether being cancelled at the deadline counts against the server.
         """
         breaker, input_hash = self._breakers[context.decision], hash(request.messages[0]["content"])
-        if breaker.blocks(now := self._now(), context.until - now, input_hash):
+        timeout = context.until - (now := self._now())  # The time in the queue is part of it.
+        if breaker.blocks(now, timeout, input_hash):
             raise breaker.refusal()
         queues = (self._background_slots, self._slots) if context.in_background else (self._slots,)
         acquired = []
@@ -70,9 +71,9 @@ class Endpoint:
             for queue in queues:
                 await queue.acquire()
                 acquired.append(queue)
-            if (timeout := context.until - (now := self._now())) <= 0:
+            if (left := context.until - (now := self._now())) <= 0:
                 raise DeadlineExceeded
-            if not breaker.allow(now, timeout, input_hash):
+            if not breaker.allow(now, left, input_hash):
                 raise breaker.refusal()
             try:
                 answered = await self._with_retries(model, provider, request, context, rpm)
