@@ -98,6 +98,15 @@ def test_fail_under_and_an_export_with_no_store(server, home):
     assert eitherway(*options, EITHERWAY_STORE="off").returncode == 1
 
 
+@pytest.mark.parametrize("model", ["", "openai:refused"], ids=["none", "refused"])
+def test_a_trial_that_got_no_answer_from_its_model_says_so_and_cannot_pass(server, model):
+    server.replies(error(401))
+    options = ("trial", "tried.py:route", "--fail-under", "0%")
+    done = eitherway(*options, EITHERWAY_MODEL=model)
+    assert (done.returncode, "answered none of the 19" in done.stderr) == (1, True)
+    assert eitherway(*options, "--mode", "rule", EITHERWAY_MODEL=model).returncode == 0
+
+
 def test_a_sample_is_the_same_each_time(server):
     def asked():
         server.requests.clear()
@@ -115,6 +124,16 @@ def test_an_estimate_calls_no_model_and_follows_the_model_and_the_prompt(server)
     Path("tried.py").write_text(APP.replace("Route it.", "word " * 800))
     assert 19 * 1000 < trial("--estimate")["cost"] < 19 * 1200
     assert server.requests == []
+
+
+def test_an_estimate_takes_the_length_of_a_new_reply_from_the_logged_ones():
+    report = trial("--estimate", "--mode", "llm")
+    assert (report["model_calls"], report["output_tokens"]) == (20, 20 * 7)
+    route = load("tried.py:route").using(mode="rule")
+    for number in range(20):
+        route(f"e{number}")
+    ew.flush()
+    assert trial("--estimate")["output_tokens"] == 39 * 7
 
 
 def test_it_obeys_a_pause_and_waits_out_an_outage(server):

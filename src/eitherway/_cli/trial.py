@@ -97,18 +97,34 @@ def trial(
         stack.callback(tried.close)
         bar = stack.enter_context(terminal.progress_bar())
         shown = iter(bar.track(tried, total=sample, description=name))
+        found = Trial(rerun.agrees)
         if estimate:
             report = _estimate(chosen, shown, prices)
         else:
-            report = _as_json(_compare(Trial(rerun.agrees), shown, prices))
+            report = _as_json(_compare(found, shown, prices))
     if not report["cases"]:
         fix = "Store some with `eitherway label`." if labelled else "Try an earlier --since."
         what = "labelled call" if labelled else "call"
         raise Problem(f"There is no {what} of {name!r} to try. {fix}")
     report = {"decision": name, **report}
     (terminal.print_json if as_json else _show_estimate if estimate else _show)(report)
+    _require_a_model(found, is_gate=minimum is not None)
     require_score(report.get("score"), minimum)
     raise typer.Exit(1 if report["failed"] and minimum is None else 0)
+
+
+def _require_a_model(found: Trial, *, is_gate: bool) -> None:
+    """A CI job that has lost its model or key must not pass on the rule's answers alone."""
+    if found.answered_by_model or not found.unanswered:
+        return
+    print_error(
+        f"{'Failed' if is_gate else 'Note'}: the model answered none of the "
+        f"{counted(found.unanswered.total(), 'case')} that needed it "
+        f"({', '.join(found.unanswered)}). Run `eitherway doctor`, or try the rule alone with "
+        "--mode rule."
+    )
+    if is_gate:
+        raise typer.Exit(1)
 
 
 def _stored_settings(name: str) -> tuple[dict[str, feedback.Price], controls.Controls]:

@@ -70,6 +70,9 @@ class Trial:
     before: Side = field(default_factory=Side)
     after: Side = field(default_factory=Side)
     worst: list[Regression] = field(default_factory=list)
+    answered_by_model: int = 0
+    unanswered: Counter[str] = field(default_factory=Counter)
+    """The cases that wanted the model's answer and got none, by reason."""
 
     @property
     def judged(self) -> int:
@@ -98,6 +101,9 @@ class Trial:
         self.judged_by[by] += 1
         self.before.add(before, was_right, before.reason in FAULTS)
         self.after.add(after, is_right, after.reason in FAULTS)
+        self.answered_by_model += after.source == "llm"
+        if after.reason in (*FAULTS, "no_model"):
+            self.unanswered[after.reason] += 1
         if known and was_right != is_right:
             self.better += is_right
             self.worse += was_right

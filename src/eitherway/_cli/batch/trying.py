@@ -2,8 +2,10 @@
 
 import contextlib
 import time
+from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
+from statistics import fmean
 from typing import Any
 
 from eitherway._base.jsonable import encode, snapshot
@@ -64,13 +66,13 @@ class CostEstimate:
     """The tokens of the calls that would ask the model.
 
     A call is taken to use what it used before, if the prompt is the same. If not, its request's
-    length is counted, or where a hook writes that, the mean of the logged calls is taken.
+    length is counted. What is still unknown is taken to be the mean of the other calls.
     """
 
     definition: Definition
     calls: int = 0
-    _tokens: list[int] = field(default_factory=lambda: [0, 0])
-    _counted: int = 0
+    _inputs: Counter[int] = field(default_factory=Counter)
+    _outputs: Counter[int] = field(default_factory=Counter)
 
     def add(self, record: Logged) -> None:
         self.calls += 1
@@ -81,17 +83,21 @@ class CostEstimate:
         if isinstance(prompt, str) and not (tokens and is_same):
             user = encode(record["input"]).decode()
             request = build_request(prompt, user, self.definition.answer, None)
-            by_length = Estimate().tokens(len(request.system) + len(request.messages[0]["content"]))
-            tokens = by_length._replace(output=tokens.output) if tokens else by_length
+            length = len(request.system) + len(request.messages[0]["content"])
+            self._inputs[Estimate().tokens(length).input] += 1
+        elif tokens:
+            self._inputs[tokens.input] += 1
         if tokens:
-            self._counted += 1
-            self._tokens = [self._tokens[0] + tokens.input, self._tokens[1] + tokens.output]
+            self._outputs[tokens.output] += 1
 
     @property
     def tokens(self) -> Tokens | None:
-        if not self._counted:
+        if not self._inputs:
             return None if self.calls else Tokens(0, 0)
-        return Tokens(*(round(total * self.calls / self._counted) for total in self._tokens))
+        output = fmean(self._outputs.elements()) if self._outputs else Estimate().output_tokens
+        return Tokens(
+            round(fmean(self._inputs.elements()) * self.calls), round(output * self.calls)
+        )
 
     def cost(self, model: str, prices: dict[str, Price]) -> float | None:
         if not self.calls:
