@@ -5,7 +5,7 @@ import functools
 import inspect
 import re
 import socket
-from typing import Annotated, Literal, Optional
+from typing import Annotated, Any, Literal, Optional
 
 import pytest
 from pydantic import BaseModel, Field
@@ -40,6 +40,7 @@ def plain(call):
         ({"prompt": plain, "parallel": True}, "string prompt"),
         ({"mode": "shadwo"}, "Did you mean 'shadow'?"),
         ({"model": "gpt-5"}, "'provider:name'"),
+        ({"model": "models/tiny.gguf"}, "'local:models/tiny.gguf'"),
         ({"model": "antropic:claude"}, "Did you mean 'anthropic'?"),
         ({"model": 5}, "eitherway.Model"),
         ({"deadline": "2s"}, "such as 2.0"),
@@ -163,3 +164,24 @@ def test_the_decision_keeps_the_rule_s_signature():
     assert (route.__name__, list(inspect.signature(route).parameters)) == ("route", ["text"])
     with pytest.raises(TypeError, match="missing 1 required positional argument: 'text'"):
         route()
+
+
+@pytest.mark.parametrize(
+    ("annotation", "value", "fix"),
+    [
+        (Literal["food", "travel"], "fod", "Did you mean 'food'?"),
+        (Literal["food", "travel"] | None, "fod", "Did you mean 'food'?"),
+        (str, None, "Is a `return` missing?"),
+        (Literal["food", "travel"], "food", None),
+        (str | None, None, None),
+        (Any, None, None),
+    ],
+)
+def test_a_rule_s_slip_is_served_with_one_warning(annotation, value, fix, caplog):
+    def kind(memo):
+        return value
+
+    kind.__annotations__["return"] = annotation
+    decide = ew.decision(prompt="Name its kind.", mode="rule")(kind)
+    assert [decide("taxi").value, decide("taxi").value] == [value, value]
+    assert [fix in record.message for record in caplog.records] == ([True] if fix else [])

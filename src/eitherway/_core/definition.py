@@ -18,7 +18,7 @@ from eitherway._core.budget import Budget
 from eitherway._core.call import Call
 from eitherway._core.learning.checking import check_learnable
 from eitherway._core.outcome import Divergence
-from eitherway._core.signature import Parameters, value_type, without_none
+from eitherway._core.signature import Parameters, literal_values, value_type, without_none
 from eitherway._models.answer_type import AnswerType
 from eitherway._models.model import ModelLike
 from eitherway._store.record import Redact
@@ -125,6 +125,20 @@ class Definition:
     """`QUESTION-RULING`: fingerprints of what the model is asked, and of the rule and `compare`."""
     value_schema: str
     """The JSON schema of `value`, by which commands read labels. Empty if it has none."""
+    choices: frozenset[Any]
+    """The values of the rule's type, if that is a `Literal`."""
+    may_be_none: bool
+
+    def warn_if_mistaken(self, value: object) -> None:
+        """Catch a missing `return` or a misspelt choice. Full validation would slow each call."""
+        if value is None and not self.may_be_none:
+            fix = "Is a `return` missing? If it may have no answer, add `| None` to its type."
+        elif self.choices and type(value) is str and value not in self.choices:
+            fix = suggest(value[:100], sorted(map(str, self.choices)))
+        else:
+            return
+        message = f"The rule of {self.name!r} returned {value!r:.100}, which is not of its type."
+        warn((self.name, "mistaken"), f"{message} {fix}")
 
 
 def define(rule: Callable[..., Any], options: Options, scope: Mapping[str, Any]) -> Definition:
@@ -161,6 +175,8 @@ def define(rule: Callable[..., Any], options: Options, scope: Mapping[str, Any])
             may_abstain=required is not annotation,
             basis=_basis(rule, options, _schema_of(answer, GenerateJsonSchema)),
             value_schema=_schema_of(value, _LabelSchema),
+            choices=literal_values(required),
+            may_be_none=required is not annotation or annotation in (Any, object),
         )
         if options.learn:
             check_learnable(rule, definition.parameters.hidden, definition.value_schema)

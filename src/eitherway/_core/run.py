@@ -83,6 +83,7 @@ class Run:
     def set_ruling(self, returned: object) -> None:
         plan = self.plan
         self.ruling = ruling = returned if isinstance(returned, Ruling) else unsure(returned)
+        plan.definition.warn_if_mistaken(ruling.value)
         self.trust = ruling._trust
         self.has_answer = ruling.value is not None or not plan.definition.may_abstain
         self.rule_value = snapshot(ruling.value)

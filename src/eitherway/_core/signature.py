@@ -106,6 +106,12 @@ def without_none(annotation: Any) -> Any:
     return get_origin(bare)[others] if get_origin(bare) is Literal else reduce(operator.or_, others)
 
 
+def literal_values(annotation: Any) -> frozenset[Any]:
+    """The values of a `Literal`. Empty for any other type."""
+    bare = _unaliased(annotation)
+    return frozenset(get_args(bare) if get_origin(bare) is Literal else ())
+
+
 def _members(annotation: Any) -> tuple[Any, ...]:
     is_choice = get_origin(annotation) in (Union, types.UnionType, Literal)
     return get_args(annotation) if is_choice else (annotation,)

@@ -66,6 +66,8 @@ class Model:
             object.__setattr__(self, "extra_body", _checked_body(self.extra_body))
         secrets.remember(self.api_key)
         provider, _, name = str(self.name).partition(":")
+        if provider not in PROVIDERS and str(self.name).lower().endswith(".gguf"):
+            raise ValueError(f"Write the model as {secrets.scrub(repr(f'local:{self.name}'))}.")
         if not name.strip():
             raise ValueError(
                 f"Write the model {secrets.scrub(repr(self.name))} as 'provider:name', such as "
