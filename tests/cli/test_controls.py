@@ -128,6 +128,10 @@ def test_a_tag_s_pause_spares_other_calls_and_outlasts_the_whole_one(store, serv
     assert (json.loads(done.stdout)["pauses"], reasons()) == ([], ["unsure"] * 4)
 
 
+def test_a_pause_in_a_folder_with_no_log_says_that_it_may_reach_no_app():
+    assert "EITHERWAY_HOME" in eitherway("pause", "route").stderr
+
+
 def test_a_misspelt_name_or_tag_gets_a_note(server):
     router().using(tags={"tenant": "acme"})("help")
     ew.flush()

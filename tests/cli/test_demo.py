@@ -49,8 +49,8 @@ def test_with_no_network_it_finishes_in_its_own_folder_and_says_why(tmp_path, ho
             "coach.brief",
             "coach.workout",
             "compose.zettel",
+            "learning.stand_in",
             "modgen.mode",
             "triage",
-            "triage.learning",
         ],
     )

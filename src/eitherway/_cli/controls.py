@@ -19,6 +19,10 @@ from eitherway._store.controls import Controls, Pause
 from eitherway._store.queries import Selection, read_records
 
 _RECENT_CALLS = 200
+_OTHER_STORE = (
+    "If your app is already running, it uses another store, and this command does not reach it. "
+    "Run it in the app's folder, or with its EITHERWAY_HOME or EITHERWAY_STORE."
+)
 
 Tags = Annotated[
     list[str] | None,
@@ -112,7 +116,7 @@ def _note_if_unknown(decision: str, tag_names: set[str]) -> None:
     """A typo would leave the model running. It is no error, since the code may be about to ship."""
     names = store.read(counts.decisions, [])
     if decision not in names:
-        hint = suggest(decision, names) if names else ""
+        hint = suggest(decision, names) if names else _OTHER_STORE
         terminal.print_error(f"Note: {store.shown()} has no records of {decision!r}. {hint}")
     elif tag_names:
         recent = read_records(store.location(), Selection(decision=decision), newest=_RECENT_CALLS)

@@ -29,7 +29,7 @@ _SETTINGS_OF = {
     "anthropic": "ANTHROPIC_API_KEY and ANTHROPIC_BASE_URL",
     "ollama": "OLLAMA_HOST, that `ollama serve` runs, and that `ollama list` has the model",
     "decisions": "OPENAI_API_KEY and OPENAI_BASE_URL, and that the server has /v1/decisions",
-    "local": "that this machine can reach huggingface.co, or has the model's folder",
+    "local": "that its file or folder exists, or for a name on huggingface.co, the network",
 }
 _FIXES = {
     "timeout": "Give it longer with --deadline (a local model downloads first), or check {where}. "

@@ -187,7 +187,7 @@ def _show_accuracy(rules: list[dict[str, Any]]) -> None:
     for rule in sorted(rules, key=lambda rule: -rule["accuracy"]["labelled"])[:_MAX_ROWS]:
         if labelled := rule["accuracy"]["labelled"]:
             same = rule["accuracy_details"]["same_calls"]
-            better = same["better"] or ("could be either" if same["calls"] else "–")
+            better = same["better"] or ("no clear difference" if same["calls"] else "–")
             shares = (_share_right(rule, side) for side in accuracy.SIDES)
             shown.add_row(terminal.brief(rule["rule"], 40), f"{labelled:,}", *shares, better)
     terminal.console().print(terminal.with_figures(shown, 1))

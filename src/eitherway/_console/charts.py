@@ -33,9 +33,11 @@ def volume(found: Volume) -> Chart:
     for start, measure, amount in found.calls:
         path = path_of(*measure.split(":", 1))
         calls[path if path in _PATHS else "other"][start] += amount
+    has_learned = any(measure == "rule:learned" for _, measure, _ in found.calls)
+    names = _PATHS | {"rule": "Rule or learner"} if has_learned else _PATHS
     series: list[Series] = [
         {"name": name, "colour": path, "values": [calls[path][start] for start in starts]}
-        for path, name in _PATHS.items()
+        for path, name in names.items()
     ]
     if other := calls["other"]:  # Sources that a newer release logged.
         series.append({"name": "Other", "colour": "quiet", "values": [other[s] for s in starts]})

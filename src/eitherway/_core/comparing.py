@@ -103,7 +103,9 @@ def _failed(run: Run, error: Exception) -> ModelResult:
 
 def _timeout_detail(run: Run) -> str:
     detail, model = f"No answer within {run.plan.deadline:g} s.", run.context.model or ""
-    may_think = model and not model.startswith(("local:", "decisions:"))
+    if model.startswith("local:"):
+        return f"{detail} A process's first call also waits for the embedded model to load."
+    may_think = model and not model.startswith("decisions:")
     if may_think and run.plan.thinking != 0:
         return f"{detail} If the model thinks first, thinking=0 asks it not to."
     return detail

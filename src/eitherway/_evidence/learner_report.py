@@ -97,7 +97,8 @@ def _outlook(state: State) -> str:
     if fitted.threshold is not None:
         return (
             f"It has learned from {counted(fitted.examples, 'text')}, and is sure of about "
-            f"{fitted.expected_share:.0%} of the calls that reach it, within {limit}."
+            f"{fitted.expected_share:.0%} of the calls that reach it. At most {limit} of those "
+            "answers may differ from its teacher's."
         )
     if not fitted.fitted_at:
         wanted = "labels" if state.teacher == "labels" else "answers of the model"

@@ -64,7 +64,7 @@ async def _stand_in(call: Call) -> Queue:
 
 
 def _learn() -> str:
-    @decision(llm=_stand_in, name="triage.learning", learn="model", max_disagreement=0.05)
+    @decision(llm=_stand_in, name="learning.stand_in", learn="model", max_disagreement=0.05)
     def route(text: str) -> Ruling[Queue]:
         if "charged me twice" in text:
             return sure("refunds", rule="double-charge")
