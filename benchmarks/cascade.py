@@ -49,7 +49,7 @@ def main() -> None:
     parser.add_argument("messages", type=Path)
     parser.add_argument("small_url")
     parser.add_argument("large_url")
-    parser.add_argument("--min-confidence", type=float, default=0.5)
+    parser.add_argument("--min-confidence", type=float, default=0.01)
     options = parser.parse_args()
     with options.messages.open(encoding="utf-8", newline="") as file:
         rows = [row for row in csv.DictReader(file) if row["split"] == "test"]
