@@ -14,15 +14,17 @@ from tests.support.processes import eitherway, eventually, run, script_command
 
 
 def test_with_the_store_away_huge_arguments_cannot_fill_memory(tmp_path):
+    # Not `ru_maxrss`, which starts at the peak of the process that runs the tests.
     code = """
-    import resource
+    import tracemalloc
+    tracemalloc.start()
     for number in range(2000):
         route(f"refund {number}" + "x" * 2**20)
-    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10)
+    print(tracemalloc.get_traced_memory()[1] >> 20)
     """
     (tmp_path / "home").write_text("a file is in the way")
     done = run(script_command(tmp_path, code))
-    assert int(done.stdout) < 1000  # Megabytes, of the 2,000 that were passed.
+    assert int(done.stdout) < 400  # Megabytes, of the 2,000 that were passed.
     assert "dropping records" in done.stderr
 
 
