@@ -26,6 +26,10 @@ def warn(topic: object, message: str, *, again_after: float = float("inf")) -> N
     log(message)
 
 
+def has_warned(topic: object) -> bool:
+    return topic in _last_warned
+
+
 def log(message: str, level: int = logging.WARNING) -> None:
     with contextlib.suppress(Exception):  # An app's faulty log handler must not fail a call.
         logger.log(level, "eitherway: %s", scrub(message))

@@ -12,7 +12,7 @@ from pydantic import PydanticUndefinedAnnotation, PydanticUserError
 from pydantic.json_schema import GenerateJsonSchema
 
 from eitherway._base.labels import Mode, Teacher, suggest
-from eitherway._base.notices import warn
+from eitherway._base.notices import has_warned, warn
 from eitherway._core.basis import fingerprint
 from eitherway._core.budget import Budget
 from eitherway._core.call import Call
@@ -131,14 +131,17 @@ class Definition:
 
     def warn_if_mistaken(self, value: object) -> None:
         """Catch a missing `return` or a misspelt choice. Full validation would slow each call."""
-        if value is None and not self.may_be_none:
-            fix = "Is a `return` missing? If it may have no answer, add `| None` to its type."
-        elif self.choices and type(value) is str and value not in self.choices:
-            fix = suggest(value[:100], sorted(map(str, self.choices)))
-        else:
+        is_missing = value is None and not self.may_be_none
+        is_misspelt = self.choices and type(value) is str and value not in self.choices
+        # Finding the nearest choice is slow, so it is not done for a warning that will not show.
+        if not (is_missing or is_misspelt) or has_warned(topic := (self.name, "mistaken")):
             return
+        if is_missing:
+            fix = "Is a `return` missing? If it may have no answer, add `| None` to its type."
+        else:
+            fix = suggest(str(value)[:100], sorted(map(str, self.choices)))
         message = f"The rule of {self.name!r} returned {value!r:.100}, which is not of its type."
-        warn((self.name, "mistaken"), f"{message} {fix}")
+        warn(topic, f"{message} {fix}")
 
 
 def define(rule: Callable[..., Any], options: Options, scope: Mapping[str, Any]) -> Definition:
