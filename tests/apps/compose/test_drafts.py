@@ -80,6 +80,22 @@ def test_a_draft_comes_beside_the_candidates_and_has_fitting_inputs():
             "bound to /pet/breed, a CheckBox labelled 'Has a garden' and an 'Apply' Button.",
             {"form": ["Breed", "Has a garden"]},
         ),
+        (
+            "An order form. Header fields: vendor, cost centre. Then line items with SKU and qty.",
+            {"form": ["Vendor", "Cost centre"], "table": ["SKU", "Qty"]},
+        ),
+        (
+            "Berths table: vessel, ETA, berth. Freeze the first column, and show late ones in red.",
+            {"table": ["Vessel", "ETA", "Berth"]},
+        ),
+        (
+            "A kiln list, touch friendly. Each row has kiln, firing, cone and a Stop button.",
+            {"list": ["Kiln", "Firing", "Cone", "Stop"]},
+        ),
+        (
+            'A checklist titled "v2.8.0 release" with task, owner and due date',
+            {"list": ["Task", "Owner", "Due date"]},
+        ),
     ],
 )
 def test_what_is_drafted(intent, expected):
@@ -99,6 +115,18 @@ def test_a_stock_screen_is_extended_and_what_cannot_be_drawn_is_missing():
     ]:
         result = compose.generate(intent)
         assert (bool(result["draft"]), result["missing"]) == (has_draft, missing)
+
+
+def test_values_lines_of_text_and_given_items_are_shown_and_not_asked_for():
+    intent = (
+        'A kiln form: cone 6, a Text "Mind the door.", a hold time field and a total. '
+        'Below it, a list of "Bisque" 950, "Glaze" 1220 and "Lustre" 750.'
+    )
+    messages = compose.generate(intent)["draft"]
+    assert [one["label"] for one in drawn(messages, "DateTimeInput")] == ["Hold time"]
+    assert drawn(messages, "TextField") == []
+    page = compose.render_html(messages)
+    assert all(text in page for text in ("Cone", "Mind the door.", "Total", "Lustre", "1220"))
 
 
 def test_options_ranges_and_values_are_read_from_brackets():
@@ -129,6 +157,7 @@ PIECES = [
     "$4",
     "é",
     "login",
+    "recipe",
     "profile",
     "columns",
     "options",

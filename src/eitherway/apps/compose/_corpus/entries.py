@@ -19,6 +19,7 @@ ChunkKind = Literal["panel", "block"]
 FieldType = Literal[
     "text", "long_text", "password", "number", "date", "time", "datetime", "choice",
     "multi_choice", "checkbox", "slider", "image", "file", "audio", "video", "button",
+    "heading", "static",
 ]  # fmt: skip
 KINDS: tuple[Kind, ...] = get_args(Kind)
 

@@ -17,13 +17,12 @@ from eitherway.apps.compose._corpus.markers import labels_of
 from eitherway.apps.compose._corpus.plans import stacked_plan
 from eitherway.apps.compose._language.noise import without_noise
 from eitherway.apps.compose._language.outline import outline_of
-from eitherway.apps.compose._language.sections import Outline, Part, Section
+from eitherway.apps.compose._language.sections import GROUPED, Outline, Part, Section
 from eitherway.apps.compose._language.words import UNDRAWABLE, stems
 from eitherway.apps.compose._search.scoring import STRONG_MATCH_THRESHOLD
-from eitherway.apps.compose._specs.from_outline import TYPED_IN, placements_of, shortened
-
-_MIN_OWN_LIST = 3
-"""With this many parts, a request has listed its own fields, and names no stock chunks."""
+from eitherway.apps.compose._specs.from_outline import TYPED_IN, placements_of
+from eitherway.apps.compose._specs.from_part import shortened
+from eitherway.apps.compose._subjects.defaults import MIN_OWN_LIST, add_usual_parts
 
 
 @dataclass(frozen=True)
@@ -36,9 +35,9 @@ class Draft:
 @lru_cache(maxsize=8)  # The prompt and the result of one call both need it.
 def draft(request: str, library: Library, *, may_match: bool = True) -> Draft:
     """With `may_match`, a stock screen that lacks only a part or two is the starting point."""
-    outline = outline_of(without_noise(request))
-    drafter = _Drafter(outline, library)
-    plan = (drafter.from_stock() if may_match else None) or drafter.from_scratch()
+    text = without_noise(request)
+    drafter = _Drafter(outline_of(text), library)
+    plan = (drafter.from_stock() if may_match else None) or drafter.from_scratch(text)
     return Draft(plan, tuple(dict.fromkeys(drafter.missing)))
 
 
@@ -46,7 +45,7 @@ class _Drafter:
     def __init__(self, outline: Outline, library: Library) -> None:
         self._outline, self._entries, self._index = outline, library.entries, library.index
         self._main = outline.sections[0]
-        self.missing = [outline.title] if _is_undrawable(outline.title) else []
+        self.missing = [outline.title] if _is_undrawable(outline.name) else []
         for section in (
             one for one in outline.sections if one.layout not in ("navigation", "tabs")
         ):
@@ -56,31 +55,34 @@ class _Drafter:
                 ]
                 parts[:] = [part for part in parts if part.label not in self.missing]
 
-    def from_scratch(self) -> Plan | None:
-        outline, (main, *others) = self._outline, self._outline.sections
+    def from_scratch(self, request: str) -> Plan | None:
+        outline = self._outline
+        if outline.title and outline.title not in self.missing:
+            add_usual_parts(outline, request)
+        main, *others = outline.sections
         is_vague = not (main.layout or main.parts or others)
-        if not outline.title or (is_vague and (outline.is_remark or outline.title in self.missing)):
+        if not outline.title or (is_vague and outline.title in self.missing):
             return None
-        if is_vague and outline.is_an_app and not outline.asks_for_input:
-            main.layout, others = "figures", [Section("list", title="Latest")]
-            outline.sections += others
-        is_only_a_title = others and not main.parts and main.layout in (None, "detail")
-        sections = others if is_only_a_title else outline.sections
+        for section in filter(_is_only_mentioned, others):
+            outline.sections.remove(section)
+            self.missing.append(section.noun.capitalize())
+        sections = sorted(outline.sections, key=lambda section: section.layout != "filters")
         placed = [one for section in sections for one in self._placements(section)]
         return stacked_plan(shortened(outline.title), placed[:MAX_PER_SLOT])
 
     def from_stock(self) -> Plan | None:
         """Adds the parts that a stock screen lacks, unless it is too far from the request."""
-        hits = self._index.search(self._outline.head, {"composition": 1})
-        if self._outline.is_remark or not hits or hits[0].score < STRONG_MATCH_THRESHOLD:
+        head = self._outline.head
+        hits = self._index.search(head, {"composition": 1}) if head else []
+        if not hits or hits[0].score < STRONG_MATCH_THRESHOLD:
             return None
         stock, main = hits[0].entry, self._main
+        if _is_its_own_design(self._outline):
+            return None
         assert stock.plan
         lacking = [part for part in main.parts if not self._index.has(stock, part.label)]
         has_own = any(not self._stock_chunks(part) for part in lacking)
-        if has_own and (len(main.parts) >= _MIN_OWN_LIST or any(p.is_quoted for p in lacking)):
-            return None
-        if any(section.parts for section in self._outline.sections[1:]):
+        if has_own and (len(main.parts) >= MIN_OWN_LIST or any(p.is_quoted for p in lacking)):
             return None
         slots = self._without_unwanted(stock, stock.plan)
         if slots is None:
@@ -152,14 +154,20 @@ class _Drafter:
             words = stems(part.label)
             # In a form or a long list, "comments" is a field. Alone, it is the comment thread.
             is_whole = layout in ("list", "cards", "figures", "detail") and not part.is_per_item
-            is_whole &= len(words) > 1 or len(section.parts) < _MIN_OWN_LIST
-            if words[:1] == ["search"] and layout != "navigation":
+            is_whole &= len(words) > 1 and not (part.value or part.options or part.type)
+            if words[:1] == ["search"] and layout != "navigation" and part.type != "button":
                 stock.append(Placement(chunk="search-box"))
             elif (is_whole or words == ["pagin"]) and (found := self._stock_chunks(part)):
                 stock += found
             else:
                 own.append(part)
-        yield from placements_of(replace(section, layout=layout, parts=own), self.missing)
+        # Beside other sections, one with no fields is only a title and some buttons.
+        is_beside = bool(stock) or len(self._outline.sections) > 1
+        is_empty = is_beside and section.layout in (None, "detail")
+        is_empty &= all(part.type == "button" for part in own)
+        if own or not is_empty:
+            own_section = replace(section, layout="detail" if is_empty else layout, parts=own)
+            yield from placements_of(own_section, self.missing, default_actions=not is_empty)
         yield from stock
 
     def _inferred_layout(self, section: Section) -> str:
@@ -169,16 +177,31 @@ class _Drafter:
         stages = sum(
             part.label.endswith(("ed", "ing")) and " " not in part.label for part in section.parts
         )
-        if stages > 1 and stages * 2 >= len(types) >= _MIN_OWN_LIST:
+        if stages > 1 and stages * 2 >= len(types) >= MIN_OWN_LIST:
             return "board"
         if not self._outline.has_items:
             are_numbers = [part.value and not part.value[0].isalpha() for part in section.parts]
             return "figures" if are_numbers and all(are_numbers) else "detail"
         if "image" in types:
             return "cards"
-        return "table" if len(types) >= _MIN_OWN_LIST and not any(types) else "list"
+        return "table" if len(types) >= MIN_OWN_LIST and not any(types) else "list"
+
+
+def _is_its_own_design(outline: Outline) -> bool:
+    """Whether the request has a title, data, groups or exact labels, which no stock screen has."""
+    main, *others = outline.sections
+    has_groups = main.layout in GROUPED and bool(main.parts or main.details)
+    has_labels = sum(part.is_quoted for part in main.parts) >= MIN_OWN_LIST
+    has_more = any(section.parts or section.samples for section in others)
+    return outline.is_titled or bool(main.samples) or has_groups or has_labels or has_more
+
+
+def _is_only_mentioned(section: Section) -> bool:
+    """True of "…as two large figures", which would only add a section of placeholders."""
+    return section.layout in ("figures", "steps") and not (section.parts or section.details)
 
 
 def _is_undrawable(label: str) -> bool:
     words = stems(label)
-    return not UNDRAWABLE.isdisjoint(words[-1:]) or not {"3d", "webgl"}.isdisjoint(words)
+    is_graphic = not {"3d", "webgl", "qr"}.isdisjoint(words) and "printer" not in words
+    return is_graphic or not UNDRAWABLE.isdisjoint(words[-1:])

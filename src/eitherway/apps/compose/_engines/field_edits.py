@@ -7,7 +7,7 @@ from eitherway.apps.compose._corpus.entries import FieldSpec, Plan
 from eitherway.apps.compose._corpus.library import Library
 from eitherway.apps.compose._language.outline import outline_of
 from eitherway.apps.compose._language.sections import INPUTS
-from eitherway.apps.compose._specs.from_outline import field_of, shortened
+from eitherway.apps.compose._specs.from_part import field_of, shortened
 
 _NOUN = rf"(?:{'|'.join(INPUTS)}|column|tab|step|figure)"
 _FIELD = rf"""(?:the )?(?:{_NOUN} )?["']?(?P<field>.+?)["']?(?: {_NOUN})?"""

@@ -1,111 +1,104 @@
 """Where in the outline a sentence has got to, and how a part is added there."""
 
 from collections.abc import Sequence
-from itertools import dropwhile, takewhile
 
-from eitherway.apps.compose._language.phrases import (
-    CONTAINERS,
-    GRAMMAR,
-    INTRODUCERS,
-    Phrase,
-    Word,
-    text_of,
-)
-from eitherway.apps.compose._language.sections import GROUPED, INPUTS, Outline, Part
-from eitherway.apps.compose._language.words import STOP_WORDS
-
-_MAX_LABEL_WORDS, _MAX_QUOTED_LABEL_WORDS = 5, 7
+from eitherway.apps.compose._language.phrases import INTRODUCERS, Word
+from eitherway.apps.compose._language.sections import GROUPED, OF_ITEMS, Outline, Part, Section
+from eitherway.apps.compose._language.terms import Term
 
 
 class Cursor:
-    """The state of one sentence. What a phrase sets here holds for the phrases after it."""
+    """The state of one sentence. What a term sets here holds for the list that follows it."""
 
-    def __init__(self, outline: Outline, phrases: Sequence[Phrase]) -> None:
+    def __init__(self, outline: Outline) -> None:
         self.outline = outline
-        self.main = self.section = outline.sections[0]
-        self.has_quotes = any(phrase.quote for phrase in phrases)
-        self.is_listing = _is_a_list(phrases) and not self.has_quotes
-        """Whether a bare noun counts as a part."""
-        self.is_per_item = False
-        self.quote_follows = False
+        self.main, last = outline.sections[0], outline.sections[-1]
+        # "It opens a modal. Show the heading…" goes on in the modal.
+        is_only_opened = all(part.type == "button" for part in self.main.parts)
+        is_in_dialog = last.layout == "dialog" and (is_only_opened or not last.parts)
+        self.section = last if is_in_dialog else self.main
+        self.group: Part | None = None
+        """The tab or step whose fields are being listed."""
+        self.lead: Sequence[Word] = ()
+        """The noun that the list belongs to: "footer", in "Footer: Back and Next"."""
+        self.run: list[tuple[Term, Part]] = []
+        """The list so far."""
         self.type: str | None = None
         """The type that a plural such as "Buttons:" gives to its list."""
-        self.announced: str | None = None
-        """What a quote in the next phrase is, after "Button:" or "Heading:"."""
         self.options_of: Part | None = None
-        self.last: Part | None = None
-        self.run: list[Part] = []
-        """The parts of the list that is being read."""
-        self._earlier = {id(section): len(section.parts) for section in outline.sections}
+        self.is_naming = False
+        """Whether the list names a board's columns, or tabs, steps or links."""
+        self.is_per_item = False
+        self.is_closed = False
+        """Whether the list has had its "and"."""
+        self.is_in_remark = False
+        """Whether the list belongs to a remark: "grouped by day, week or month"."""
+        self.is_describing = False
+        """Whether the rest of the sentence is about something: "late ones are shown with…"."""
+        self._listed = {one for one in outline.sections if len(one.details or one.parts) > 1}
 
     @property
-    def earlier_parts(self) -> int:
-        """How many parts the current section had before this sentence."""
-        return self._earlier.get(id(self.section), 0)
+    def last(self) -> Part | None:
+        return self.run[-1][1] if self.run else None
 
-    def add(self, phrase: Phrase, label: str, kind: str | None, *, is_group: bool = False) -> Part:
+    @property
+    def has_its_fields(self) -> bool:
+        """Whether an earlier sentence listed the fields of this section's items."""
+        return self.section in self._listed and self.section.layout in (*OF_ITEMS, "board")
+
+    def advance(self, term: Term) -> None:
+        """Ends the lists that this term cannot belong to."""
+        opener = term.phrase.opener
+        is_introduced = opener in INTRODUCERS
+        is_new = not opener or (term.has_article and not is_introduced)
+        is_an_input = term.type and not (self.is_naming and len(term.phrase.words) == 1)
+        if is_new or is_an_input or (self.is_closed and opener not in ("next", "with")):
+            self.type = self.options_of = None
+            self.is_naming &= is_introduced and not is_an_input
+        if self.is_closed and is_new and not self.is_per_item:
+            self.section, self.group = self.main, None
+        if is_new or is_introduced:
+            self.is_in_remark = False
+        if opener in ("is", "are"):
+            self.is_describing |= term.phrase.words[0].is_participle
+        elif term.lead_in and not term.has_article and term.lead_in[0].key == "show":
+            self.is_describing = self.is_in_remark = False
+        self.is_closed = opener in ("and", "or") or (self.is_closed and not is_introduced)
+        if term.is_each and (term.phrase.leads or not term.role):
+            self.enter_items()
+
+    def start_list(self) -> None:
+        self.run, self.is_closed = [], False
+
+    def enter(self, section: Section) -> None:
+        self.outline.include(section)
+        self.section, self.group, self.type, self.is_per_item = section, None, None, False
+        self.is_naming = section.layout in (*GROUPED, "navigation") and not section.parts
+        self.start_list()
+
+    def enter_items(self) -> None:
+        """Goes to the section whose items "each" speaks of."""
+        with_items = [s for s in self.outline.sections if s.layout in (*OF_ITEMS, *GROUPED)]
+        if with_items and self.section not in with_items:
+            self.section = with_items[-1]
+        self.outline.has_items |= not with_items
+        self.is_per_item, self.is_naming = True, False
+
+    def add(self, term: Term, part: Part) -> Part:
         """Adds a part to the current section, unless it has one of that name."""
-        # A slider's range need not be in brackets: "from 5 to 60".
-        aside = phrase.aside or (text_of(phrase.words) if kind == "slider" else "")
-        value = "" if kind == "slider" else _value_after(label, phrase, kind)
-        part = Part(label, kind, label == phrase.quote, aside, value, is_per_item=self.is_per_item)
         section = self.section
-        if len(label.split()) > _MAX_QUOTED_LABEL_WORDS and kind is None:
-            section.text = section.text or label
-            return part
-        if section.layout in GROUPED and part.is_quoted and not kind:
-            is_group |= not GRAMMAR["groups"].isdisjoint(phrase.keys)
-            is_first = phrase.opener == ":" and not self.run
-            if is_first and not any(other.is_quoted for other in section.parts):
-                section.parts.clear()  # What stood before the colon only led up to these.
-        parts = (
-            section.parts if is_group or not self._is_a_detail(phrase, kind) else section.details
-        )
-        if label.casefold() not in (other.label.casefold() for other in section.parts + parts):
+        part.is_per_item = self.is_per_item or term.is_each
+        is_detail = section.layout in GROUPED and not self.is_naming and part.type != "button"
+        parts = section.details if is_detail else section.parts
+        if is_detail and self.group and self.group is not section.parts[0]:
+            self.group.options.append(part.label)
+        elif known := find(parts, part.label):
+            part = known
+        else:
             parts.append(part)
-            self.run.append(part)
-            self.last = part
+        self.run.append((term, part))
         return part
 
-    def add_words(self, phrase: Phrase, words: list[Word], kind: str | None) -> None:
-        """Adds a part whose label was not quoted, unless the words name nothing to show."""
-        # A price ends a label, and a number is part of one, as in "lab 2".
-        named = [*words[:1], *takewhile(lambda word: word.text[0].isalnum(), words[1:])]
-        if not 0 < len(named) <= _MAX_LABEL_WORDS:
-            return
-        is_the_item = self.is_per_item and named[0].key in GRAMMAR["items"]
-        is_sample_data = named[-1].key == "rows" or "sample" in phrase.keys[1:]
-        is_listed_alone = len(phrase.words) == 1 and phrase.opener in (",", ":")
-        is_vague = all(word.key in CONTAINERS or word.is_number for word in named)
-        is_vague &= self.has_quotes or not is_listed_alone
-        if not (is_the_item or is_sample_data or is_vague):
-            self.add(phrase, text_of(named), kind)
 
-    def _is_a_detail(self, phrase: Phrase, kind: str | None) -> bool:
-        """Once a board's columns or a wizard's steps are named, what follows goes inside them."""
-        if self.section.layout not in GROUPED or not self.section.parts or kind == "button":
-            return False
-        starts_anew = self.last is None or phrase.opener in INTRODUCERS
-        return bool(starts_anew or self.is_per_item or kind or self.section.details)
-
-
-def ends_a_run(phrase: Phrase) -> bool:
-    """Whether its last noun is for the parts before it too: "cancel and delete buttons"."""
-    first, last = phrase.words[0], phrase.words[-1]
-    is_a_role = last.is_plural and last.key in (*INPUTS, "tabs", "columns", "steps")
-    return is_a_role and first is not last and first.key not in (*INPUTS, "a", "an")
-
-
-def _is_a_list(phrases: Sequence[Phrase]) -> bool:
-    bare = sum(bool(p.label()) and not (p.is_clause or p.is_negated or p.quote) for p in phrases)
-    questions = sum(phrase.keys[0] in GRAMMAR["questions"] for phrase in phrases[1:])
-    openers = [phrase.opener for phrase in phrases]
-    is_joined = not {",", "/", "|"}.isdisjoint(openers) or openers.count("and") > 1
-    return is_joined and bare + questions > 1
-
-
-def _value_after(label: str, phrase: Phrase, kind: str | None) -> str:
-    """Reads the 82% of '"Fill level" 82%'."""
-    after = [*dropwhile(lambda word: word.text != label, phrase.words)][1:]
-    is_value = after and (after[0].is_number or (after[0].text[0].isupper() and not kind))
-    return text_of([*takewhile(lambda w: w.key not in STOP_WORDS, after)]) if is_value else ""
+def find(parts: list[Part], label: str) -> Part | None:
+    return next((part for part in parts if part.label.casefold() == label.casefold()), None)

@@ -1,130 +1,169 @@
 """Finds the head of a request, the phrase that says what is asked for, and reads its subject."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import dropwhile, takewhile
 
+from eitherway.apps.compose._language.nouns import ARTICLES, CLAUSE_WORDS
 from eitherway.apps.compose._language.phrases import (
-    CONTAINERS,
     DETERMINERS,
     GRAMMAR,
-    INTRODUCERS,
+    HOLDERS,
+    PREPOSITIONS,
     Phrase,
     Word,
-    sentences,
     text_of,
 )
-from eitherway.apps.compose._language.sections import (
-    FORM_HINTS,
-    INPUTS,
-    LAYOUTS,
-    Outline,
-    layout_word,
-    names_a_ui,
-)
-from eitherway.apps.compose._language.words import FILLER, STOP_WORDS, stem
+from eitherway.apps.compose._language.sections import FORM_HINTS, LAYOUTS, Outline
+from eitherway.apps.compose._language.terms import Term, term_of, terms_in
 
-_MAX_SENTENCES_BEFORE, _MAX_TITLE_WORDS = 2, 6
+Sentences = list[list[Term]]
 
+UNTITLED = "Screen"
+"""The title of a request that starts with its parts."""
 
-def from_the_head(found: list[list[Phrase]]) -> list[list[Phrase]]:
-    """Drops the phrases before the head, which only introduce the request."""
-    head = _find_head(found)
-    for index, phrases in enumerate(found):
-        for start, phrase in enumerate(phrases):
-            if phrase is head:
-                return [phrases[start:], *found[index + 1 :]]
-            if phrase.quote and not (head and any(map(names_a_ui, head.nouns()))):
-                return [[Phrase("", words=[Word("Screen")]), *phrases[start:]], *found[index + 1 :]]
-    return []
+_MAX_TITLE_WORDS, _MAX_TERSE_WORDS, _MAX_PART_WORDS = 8, 6, 4
+_UNTITLED = term_of(Phrase("", words=[Word(UNTITLED)], leads="with"))
+_ENDS_A_TITLE = CLAUSE_WORDS | GRAMMAR["relatives"] | GRAMMAR["naming"]
+_LOOSE_ENDS = (PREPOSITIONS - {"in"}) | DETERMINERS | GRAMMAR["padding"] | GRAMMAR["screens"]
+_LOOSE_ENDS |= GRAMMAR["widgets"] - {"player"}
 
 
-def read_head(outline: Outline, head: Phrase, rest: Sequence[Phrase]) -> list[Phrase]:
-    """Sets the subject and the layout. Returns the parts that the head itself runs into."""
-    nouns, main = head.nouns(), outline.sections[0]
-    noun = next(filter(names_a_ui, nouns), None) or max(nouns[:3], key=lambda n: len(n) > 1)
-    after = head.after(noun)
-    first_part = after.pop() if after and _starts_a_list(head, noun, after[-1], rest) else None
-    if word := layout_word(noun):
-        main.layout, main.noun = LAYOUTS[word.key], word.key
-        if main.layout == "dialog" and noun[-1].key in ("page", "screen"):
-            main.layout = "detail"
-    is_command = head.keys[0] in FORM_HINTS and head.is_clause  # "Report a pothole."
-    outline.is_remark = head.is_clause and not (names_a_ui(noun) or is_command)
-    outline.head = text_of(head.words[: head.position(first_part)] if first_part else head.words)
-    title = head.words if is_command else _title(outline, head, noun, after)
-    outline.title = text_of(title[:_MAX_TITLE_WORDS])
-    outline.has_items = title[-1].is_plural
-    outline.is_an_app = not GRAMMAR["apps"].isdisjoint(head.keys) and "for" in head.keys
-    outline.is_an_app |= noun[-1].key in GRAMMAR["apps"] - {"page", "screen"} and len(noun) > 1
-    if word and after and head.before(after[0]) == "of":
-        outline.subject = text_of(after[0])
-
-    if head.quote and not GRAMMAR["titles"].isdisjoint(head.keys):
-        outline.title = head.quote
-    elif head.quote and rest and rest[0].quote and rest[0].opener not in INTRODUCERS:
-        return [Phrase(":", words=[Word(head.quote, True)], aside=head.aside)]
-    if "," in head.aside and not rest:
-        return [Phrase(":", words=p.words) for phrases in sentences(head.aside) for p in phrases]
-    return [Phrase(":", words=first_part)] if first_part else []
-
-
-def _find_head(found: list[list[Phrase]]) -> Phrase | None:
-    """It is the first phrase with content, unless that is a remark and a later one names a UI."""
-    first: Phrase | None = None
-    for phrases in found[: _MAX_SENTENCES_BEFORE + 1]:
-        for phrase in phrases:
-            is_wish = phrase.starts_with_verb or not GRAMMAR["wishes"].isdisjoint(phrase.keys[:3])
-            if first and not (first.is_clause or is_wish):
-                return first
-            keys = {word.key for noun in phrase.nouns() for word in noun}
-            if not first and phrase.quote and keys <= CONTAINERS | INPUTS.keys():
-                return None  # The parts begin, and nothing was named.
-            if phrase.is_negated or not keys:
+def from_the_head(found: Sentences) -> Sentences | None:
+    """Drops what only introduces the request. Returns None for a story that asks for no screen."""
+    is_story = _is_a_story(found)
+    for index, terms in enumerate(found):
+        for start, term in enumerate(terms):
+            if term.phrase.is_negated or _is_a_courtesy(term):
                 continue
-            # After "Show the stock", "Add a chart" is a part.
-            is_a_part = first and not first.is_clause and (first.starts_with_verb or phrase.quote)
-            if any(map(names_a_ui, phrase.nouns())) and not is_a_part:
-                return phrase
-            if first and phrase.opener in INTRODUCERS and len(phrases) > 2:
-                return first
-            content = keys - CONTAINERS - GRAMMAR["verbs"]
-            is_label = (
-                phrase is phrases[0]
-                and len(content) > 1
-                and ":" in (p.opener for p in phrases[1:2])
-            )
-            if not first and (
-                is_label or any(stem(key) not in FILLER | STOP_WORDS for key in content)
-            ):
-                first = phrase
-    return first
+            if head := _asked_for_in(term) if is_story else _is_a_head(term) and term:
+                return [_with_compound_head(head, terms[start + 1 :]), *found[index + 1 :]]
+            if not is_story and (term.phrase.quote or term.type):
+                return [[_UNTITLED, *terms[start:]], *found[index + 1 :]]
+    return None
 
 
-def _starts_a_list(
-    head: Phrase, noun: list[Word], last: list[Word], rest: Sequence[Phrase]
-) -> bool:
-    """True of "plots by section, row, price", and not of "a form for the club, name, age"."""
-    if len(rest) < 2 or rest[0].opener not in (",", "/") or rest[0].is_clause:
+def read_head(outline: Outline, head: Term, rest: Sequence[Term]) -> list[Term]:
+    """Sets the title and the layout. Returns the parts that the head itself runs into."""
+    main, phrase = outline.sections[0], head.phrase
+    start = phrase.keys.index(head.verb) if head.verb else len(head.lead_in)  # "Report a fault".
+    has_first_part = _starts_a_list(head, rest)
+    end = head.rest[0] if has_first_part else phrase.quote
+    words = [*takewhile(lambda word: word is not end, phrase.words[start:])]
+    outline.head, outline.name = text_of(words), text_of(head.noun)
+    outline.title = text_of(_title(head, words))
+    outline.has_items = bool(head.noun) and head.noun[-1].is_plural
+    outline.asks_for_input = bool(head.verb) or not FORM_HINTS.isdisjoint(phrase.keys)
+    main.layout, main.noun = _layout(head)
+    if main.layout and not has_first_part and head.rest and head.rest[0].key == "of":
+        outline.subject = text_of(head.complement)
+
+    if phrase.quote and main.layout in ("tabs", "steps") and not head.is_titled:
+        return [term_of(Phrase(":", words=[phrase.quote]))]
+    if phrase.quote:
+        outline.title, outline.is_titled = phrase.quote.text, True
+    if "," in phrase.aside and not rest:
+        return [term for terms in terms_in(f": {phrase.aside}") for term in terms]
+    first_part = Phrase(":", words=[*head.rest[1:]], aside=phrase.aside)
+    return [term_of(first_part)] if has_first_part else []
+
+
+def _with_compound_head(head: Term, rest: Sequence[Term]) -> list[Term]:
+    """Joins "a roles and permissions matrix", which its "and" has split."""
+    second = rest[0] if rest and rest[0].phrase.opener == "and" and not rest[0].lead_in else None
+    if not second or head.role or head.rest or _is_a_named_screen(head) or len(second.noun) < 2:
+        return [head, *rest]
+    if not (second.layout or _is_a_named_screen(second)):
+        return [head, *rest]
+    words = [*head.phrase.words, Word("&"), *second.phrase.words]
+    return [term_of(replace(second.phrase, opener=head.phrase.opener, words=words)), *rest[1:]]
+
+
+def _is_a_story(found: Sentences) -> bool:
+    """A story tells of people and their troubles, where other requests start with a screen."""
+    terms = [term for sentence in found for term in sentence]
+    first = next((term for term in terms if not _is_a_courtesy(term)), None)
+    if not first or sum(bool(term.phrase.quote) for term in terms) > 1:  # Stories quote no labels.
         return False
-    link = head.before(last)
-    is_context = link in DETERMINERS or (link == "for" and noun[-1].key != "tabs")
-    return not is_context and GRAMMAR["each"].isdisjoint(rest[0].keys)
+    if not first.noun:
+        return not first.rest[0].is_quote
+    if first.lead_in and first.lead_in[0].key not in ("my", "our", "the") and not first.verb:
+        # "A page where people can…" names no screen either.
+        return first.is_holder and bool(first.rest) and not (first.complement or first.layout)
+    keys = [key for term in terms for key in term.phrase.keys]
+    personal = GRAMMAR["persons"] - (set() if first.lead_in else DETERMINERS)
+    personal |= GRAMMAR["wishes"] - {"like"}  # "Parents need to see…"
+    is_personal = not personal.isdisjoint(keys) and len(keys) > _MAX_TERSE_WORDS
+    return is_personal and (first.is_remark or not (first.layout or _is_a_named_screen(first)))
 
 
-def _title(outline: Outline, head: Phrase, noun: list[Word], after: list[list[Word]]) -> list[Word]:
-    own = [word for word in noun if word.key not in CONTAINERS] or noun
-    if len(own) > 1 and own[-1].key.endswith("ed") and noun[-1] is not head.words[-1]:
-        return own[:-1]  # "Trails sorted by distance."
-    if not all(word.key in (*LAYOUTS, *CONTAINERS, "bar") or word.is_number for word in own):
-        is_about = "that" in head.keys[:-1] and noun[0].key in ("page", "screen")
-        return head.words[head.keys.index("that") + 1 :] if is_about else own
-    if after and head.before(after[0]) not in (
-        "on",
-        "at",
-        "in",
-    ):  # "A table of parcels", or "a form to report a fault".
-        subject = (
-            head.words[head.position(after[0]) :] if head.before(after[0]) == "to" else after[0]
-        )
-        outline.subject = text_of(subject)
-        return subject
-    return head.nouns()[0]  # "The cheeses as cards."
+def _asked_for_in(term: Term) -> Term | None:
+    """Returns the screen that a story's term asks for: "our treasurer would like a table"."""
+    words = term.phrase.words
+    wishes = GRAMMAR["verbs"] | GRAMMAR["wishes"]
+    if start := next((index for index, word in enumerate(words) if word.key in wishes), 0):
+        term = term_of(replace(term.phrase, words=[Word("Make"), *words[start + 1 :]]))
+    is_asked_for = not term.verb and (len(term.lead_in) > 1 or not term.phrase.opener)
+    is_new = any(word.key in ("a", "an", "the", "some") for word in term.lead_in)
+    is_a_ui = term.layout not in (None, "detail", "player") or _is_a_named_screen(term)
+    return term if is_asked_for and is_new and is_a_ui else None
+
+
+def _is_a_courtesy(term: Term) -> bool:
+    return GRAMMAR["courtesies"].issuperset(term.phrase.keys)
+
+
+def _is_a_named_screen(term: Term) -> bool:
+    return len(term.noun) > 1 and term.noun[-1].key in GRAMMAR["screens"] and not term.is_holder
+
+
+def _is_a_head(term: Term) -> bool:
+    """False of 'a Card', 'a Button' and 'a Text "Hi"', which are parts of a screen with no name."""
+    phrase = term.phrase
+    if not term.noun:
+        return False
+    if term.type or term.noun[-1].key in GRAMMAR["texts"] - {"message", "state"}:
+        return len(term.modifiers) > (term.type == "image") and not phrase.quote
+    if phrase.quote and not (term.layout or term.is_titled or "for" in phrase.keys):
+        return False
+    if not term.is_holder:
+        return True
+    is_a_bare_card = term.layout == "detail" and not term.rest
+    return not is_a_bare_card and bool(term.layout or term.complement or term.is_titled)
+
+
+def _layout(head: Term) -> tuple[str | None, str]:
+    """Returns the layout that the head asks for, and the noun that does so."""
+    for word in head.noun:
+        count, _, ending = word.key.rpartition("-")
+        if ending in GRAMMAR["step_endings"] and count in (*GRAMMAR["counts"], "multi"):
+            return "steps", "steps"
+        if word.key in ("tabbed", "kanban"):
+            return LAYOUTS[word.key], word.key
+    if not (head.role and head.layout) or head.role.key == "tab":  # One tab is a screen.
+        return None, ""
+    is_a_page = head.layout == "dialog" and head.noun[-1].key in GRAMMAR["screens"]
+    return "detail" if is_a_page else head.layout, head.role.key
+
+
+def _starts_a_list(head: Term, rest: Sequence[Term]) -> bool:
+    """True of "plots by section, row, price", but not of "a form for the club, name, age"."""
+    has_short_object = 1 < len(head.rest) <= _MAX_PART_WORDS and head.rest[0].key in PREPOSITIONS
+    if len(rest) < 2 or not has_short_object:
+        return False
+    is_listed = rest[0].phrase.opener in (",", "/") and not (rest[0].is_remark or rest[0].is_each)
+    is_context = head.rest[1].key in DETERMINERS or head.rest[1].is_name
+    takes_parts = head.rest[0].key != "for" or head.layout in ("figures", "filters")
+    return is_listed and (head.layout == "tabs" or (takes_parts and not is_context))
+
+
+def _title(head: Term, words: Sequence[Word]) -> Sequence[Word]:
+    """A table "of parcels" is called "Parcels", and a "recipe page" is called "Recipe"."""
+    said = [*takewhile(lambda word: word.key not in _ENDS_A_TITLE, words)]
+    after = [] if head.verb else said[len(head.noun) :]
+    if after and all(word.key in (*LAYOUTS, *HOLDERS) for word in head.noun):
+        said = [*dropwhile(lambda word: word.key in PREPOSITIONS | ARTICLES, after)] or said
+    elif after and (after[0].is_participle or len(said) > _MAX_TITLE_WORDS):
+        said = [*head.noun]  # "Trails sorted by distance".
+    kept = dropwhile(lambda word: word.key in _LOOSE_ENDS, reversed(said[:_MAX_TITLE_WORDS]))
+    return [*kept][::-1] or words[:_MAX_TITLE_WORDS]

@@ -1,109 +1,167 @@
-"""Reads a phrase that names a layout: "a chart of signups", "columns for carrier and weight"."""
+"""Reads a term that starts a section: "a chart of signups", "columns for carrier and weight"."""
 
-from eitherway.apps.compose._language.cursor import Cursor, ends_a_run
+from itertools import takewhile
+
+from eitherway.apps.compose._language.cursor import Cursor
+from eitherway.apps.compose._language.nouns import CLAUSE_WORDS
 from eitherway.apps.compose._language.phrases import (
     GRAMMAR,
-    INTRODUCERS,
-    PREPOSITIONS,
+    HOLDERS,
+    LINKING,
     Phrase,
     Word,
     text_of,
 )
-from eitherway.apps.compose._language.sections import GROUPED, LAYOUTS, Part, Section, items_in
+from eitherway.apps.compose._language.sections import GROUPED, OF_ITEMS, Part, Section, items_in
+from eitherway.apps.compose._language.terms import Term, term_of
+
+_NAMES_A_PART = (*GROUPED, "figures", "filters", "navigation")
+"""What follows "tabs for" is the first of them. What follows "a chart of" is its title."""
+_GROUPS = GRAMMAR["groups"]
 
 
-def read_layout(at: Cursor, phrase: Phrase, noun: list[Word], word: Word) -> bool:
+def read_layout(at: Cursor, term: Term) -> bool:
     """Starts a section, or goes on with one. Returns False if the noun is only a field's name."""
-    layout = LAYOUTS.get(word.key) or ("board" if at.section.layout == "board" else "table")
-    if at.run and ends_a_run(phrase):
-        _close_run(at, phrase, noun, layout)
-        return True
-    if _is_a_remark(at, phrase, noun, word, layout):
-        return True
-    if word.key in GRAMMAR["cards"] and (at.is_per_item or at.section.layout):
-        at.is_per_item, layout = True, at.section.layout or "cards"
-    elif _is_a_field(at, phrase, noun, word, layout):
+    role, layout, phrase = term.role, term.layout, term.phrase
+    if not (role and layout and _is_a_section(at, term, role.key)):
         return False
-    elif word.key == "columns" and phrase.keys[0] in PREPOSITIONS | GRAMMAR["manner"] | {"below"}:
+    if role.key == "columns" and at.section.layout == "board":
+        layout = "board"
+    if role.key in _GROUPS and at.run and _ends_a_run(term):
+        _close_run(at, term, layout)
         return True
-    has_named_columns = word.key == "columns" and (phrase.quote or len(phrase.words) == 1)
-    if has_named_columns and at.main.layout in ("cards", "list", "detail"):
-        at.main.layout = "table"
-    if section := _section_for(at, phrase, noun, word, layout):
-        section.layout, section.noun = layout, section.noun or word.key
-        at.section, at.type, at.is_listing = section, None, True
-        _read_the_rest(at, phrase, noun, word)
+    names_a_part = layout in _NAMES_A_PART or role.key == "columns" or _starts_its_fields(term)
+    first = _first_part(term) if names_a_part else None
+    listed = _listed_in_it(term, first)
+    if role.key == "columns" and not (first or listed or phrase.leads):
+        return True  # "In two columns".
+    section = _section_for(at, term, layout, "" if names_a_part else _title(term))
+    if listed or not (first or phrase.leads or phrase.quote):
+        section.parts += listed
+        at.outline.include(section)
+        return True
+    at.enter(section)
+    if first:
+        at.add(term, first)
+    elif phrase.quote and not _quotes_its_title(term):
+        section.samples.append(Part(phrase.quote.text, is_quoted=True, value=term.value_of_quote))
     return True
 
 
-def _is_a_remark(at: Cursor, phrase: Phrase, noun: list[Word], word: Word, layout: str) -> bool:
-    """True of "in two columns", and of "the chart" once there is one."""
-    if word.key == "columns":
-        is_counted = phrase.keys[0] in GRAMMAR["counts"] and not (
-            phrase.quote or phrase.after(noun)
+def read_items(at: Cursor, term: Term) -> bool:
+    """Reads a plural that has fields, as in "past receipts with date and amount"."""
+    phrase = term.phrase
+    is_plural = bool(term.noun) and term.noun[-1].is_plural and not term.is_remark
+    if not is_plural or phrase.leads in ("", ":") or phrase.quote:
+        return False
+    is_of_items = term.is_each or (len(term.noun) > 1 and term.noun[-1].key in GRAMMAR["items"])
+    if term.is_holder and not is_of_items:
+        return False
+    if phrase.leads in LINKING or (at.main.layout in (*OF_ITEMS, None) and not at.main.parts):
+        at.enter_items()
+        at.start_list()
+    elif at.section.layout in (None, "form", "detail", "figures"):
+        at.enter(Section("table", text_of(term.noun)))
+    else:
+        return False
+    return True
+
+
+def _is_a_section(at: Cursor, term: Term, noun: str) -> bool:
+    """In "name, schedule and summary", each is a field."""
+    phrase, layout = term.phrase, term.layout
+    is_ambiguous = layout in ("detail", "dialog", "player") and noun not in GRAMMAR["widgets"]
+    is_talk = term.is_remark and not (phrase.leads or phrase.quote or term.verb)
+    if is_ambiguous or is_talk or (term.is_each and noun != "tab"):
+        return False
+    if noun in _GROUPS:
+        return True
+    if at.is_naming and not term.has_article:
+        return False
+    is_announced = term.has_article or bool(phrase.leads) or not phrase.opener
+    is_compound = bool(term.modifiers or term.complement) and noun == layout  # "Splits table".
+    return is_announced or is_compound or layout in ("chart", "filters")
+
+
+def _starts_its_fields(term: Term) -> bool:
+    """True of "a table of name, band and status", but not of "a table of parcels"."""
+    is_singular = bool(term.complement) and not term.complement[-1].is_plural
+    return term.layout == "table" and is_singular and not term.phrase.leads
+
+
+def _first_part(term: Term) -> Part | None:
+    phrase = term.phrase
+    if phrase.quote:
+        return Part(
+            phrase.quote.text, is_quoted=True, aside=phrase.aside, value=term.value_of_quote
         )
-        return is_counted and at.section.layout not in ("board", "table")
-    is_there = any(section.layout == layout for section in at.outline.sections)
-    return is_there and phrase.before(noun) == "the" and not _names_its_parts(word, layout)
-
-
-def _is_a_field(at: Cursor, phrase: Phrase, noun: list[Word], word: Word, layout: str) -> bool:
-    is_listed = phrase.keys[0] not in ("a", "an") and phrase.opener not in ("", *INTRODUCERS)
-    is_in_passing = noun != phrase.nouns()[0] and not phrase.quote and phrase.keys[-1] != word.key
-    is_a_number_stepper = layout == "steps" and bool(phrase.quote) and not word.is_plural
-    return (
-        layout in ("detail", "player")
-        or (is_listed and at.section.layout in ("form", "table"))
-        or is_in_passing
-        or is_a_number_stepper
-    )
-
-
-def _names_its_parts(word: Word, layout: str | None) -> bool:
-    """What follows "tabs" or "columns" is the first of them. What follows "chart" is its title."""
-    return word.is_plural or layout in GROUPED
-
-
-def _section_for(
-    at: Cursor, phrase: Phrase, noun: list[Word], word: Word, layout: str
-) -> Section | None:
-    title = text_of([w for w in noun[: noun.index(word)] if w.key not in GRAMMAR["chart_kinds"]])
-    is_untitled = _names_its_parts(word, layout) or not title
-    known = next((section for section in at.outline.sections if section.layout == layout), None)
-    if known and (_names_its_parts(word, layout) or not (phrase.quote or title)):
-        return known
-    if is_untitled and not (at.main.layout or at.main.parts):
-        return at.main
-    is_talk = phrase.is_clause and not phrase.quote and noun != phrase.nouns()[-1]
-    if is_talk or word.key == "numbers":
+    if not term.complement:
         return None
-    at.outline.sections.append(Section(title=title))
-    return at.outline.sections[-1]
+    label, value = text_of(term.complement), ""
+    if term.layout == "figures":  # "Gauges for uptime 99%".
+        label, value = term_of(Phrase(":", words=[*term.complement])).fact
+    return Part(label or value, aside=phrase.aside, value=value)
 
 
-def _read_the_rest(at: Cursor, phrase: Phrase, noun: list[Word], word: Word) -> None:
-    section = at.section
-    following = phrase.after(noun) if word is noun[-1] else [noun[1:]]
-    names_parts = _names_its_parts(word, section.layout)
-    if names_parts and phrase.quote:
-        at.add(phrase, phrase.quote, None, is_group=True)
-    elif names_parts and following:
-        at.add_words(phrase, following[0], None)
-    elif section is not at.main:
-        section.title = phrase.quote or section.title or text_of(following[0] if following else ())
-        if phrase.quote and following and "for" in phrase.keys:
-            at.add_words(phrase, following[-1], None)
-    if names_parts and not (phrase.quote or following):
-        section.parts += [Part(text_of([Word(item)])) for item in items_in(phrase.aside)]
+def _listed_in_it(term: Term, first: Part | None) -> list[Part]:
+    """The parts that the term itself holds: "tabs (Day, Week)", "a status filter"."""
+    phrase = term.phrase
+    if term.layout == "filters" and term.modifiers and not (phrase.leads or first):
+        return [Part(text_of(term.modifiers))]
+    is_one_per_item = term.role is not None and term.role.key == "tab"  # "A tab per zone (…)".
+    items = items_in(phrase.aside) if is_one_per_item or not first else []
+    return [Part(text_of([Word(item)])) for item in items] if len(items) > 1 else []
 
 
-def _close_run(at: Cursor, phrase: Phrase, noun: list[Word], layout: str) -> None:
+def _quotes_its_title(term: Term) -> bool:
+    return term.is_titled or term.layout not in OF_ITEMS
+
+
+def _title(term: Term) -> str:
+    if term.phrase.quote and _quotes_its_title(term):
+        return term.phrase.quote.text
+    if term.layout == "chart" and term.complement:  # "Revenue by month" needs all its words.
+        return text_of([*takewhile(lambda word: word.key not in CLAUSE_WORDS, term.rest[1:])])
+    words = [word for word in (term.complement or term.modifiers) if "-column" not in word.key]
+    is_vague = all(word.key in HOLDERS | GRAMMAR["items"] for word in words)
+    return "" if is_vague else text_of(words)
+
+
+def _section_for(at: Cursor, term: Term, layout: str, title: str) -> Section:
+    """Returns the section that the term speaks of again, or else a new one."""
+    noun = term.role.key if term.role else ""
+    is_again = not title or "the" in term.phrase.keys[:2]
+    for section in at.outline.sections:
+        is_the_head = section is at.main and not section.parts
+        if section.layout == layout and (is_again or is_the_head):
+            return section
+        if section.layout in OF_ITEMS and is_again and noun in ("cards", "tiles", "grid"):
+            return section
+        if section.layout in OF_ITEMS and layout == "table" and not section.parts:
+            section.layout = layout  # "An invoice list. Columns: …"
+            return section
+    is_free = at.main.layout in (None, "detail", "navigation") and not at.main.parts
+    has_parts = term.phrase.leads or (noun in _GROUPS and term.complement)
+    if is_free and has_parts and layout not in ("filters", "navigation", "chart"):
+        at.main.layout, at.main.noun = layout, noun
+        return at.main
+    return Section(layout, title, noun)
+
+
+def _ends_a_run(term: Term) -> bool:
+    is_last = term.phrase.opener in ("and", "/", ",", "next") and not term.has_article
+    return is_last and term.role is not term.phrase.words[0] and not term.phrase.leads
+
+
+def _close_run(at: Cursor, term: Term, layout: str) -> None:
     """Reads the end of "Profile, Security and Billing tabs"."""
-    at.section.parts[:] = [part for part in at.section.parts if part not in at.run]
+    listed = [part for _, part in at.run]
+    at.section.parts[:] = [part for part in at.section.parts if part not in listed]
     if at.section.parts and at.section.layout != layout:
-        at.section = Section()
-        at.outline.sections.append(at.section)
-    at.section.layout, at.section.noun = layout, noun[-1].key
-    at.section.parts += at.run
-    if label := phrase.quote or text_of(noun[:-1]):
-        at.add(phrase, label, None, is_group=True)
+        at.enter(Section())
+    at.section.layout, at.section.noun = layout, term.noun[-1].key
+    quote = term.phrase.quote
+    at.section.parts += listed
+    if label := quote.text if quote else text_of(term.modifiers):
+        at.section.parts.append(Part(label))
+    at.is_naming = False

@@ -12,19 +12,23 @@ _NOISE = ENGLISH["noise"]
 _LEAD = r"(?:(?:with|in|on|using|use|as|and) )?(?:(?:an?|the) )?"
 _ID = rf"(?:{QUOTE}|[\w-]+)"
 _IDENTIFIER = r"""['"`](?-i:[a-z])\w*['"`]"""
-_PROTOCOL = rf"""['"`]?\b(?:{"|".join(_NOISE["protocol"])})\b['"`]?"""
+_TERM = rf"""\b(?:{"|".join(_NOISE["protocol"])})\b"""
+_PROTOCOL = rf"""(?:['"`]{_TERM}['"`]|{_TERM})"""
 _PATTERNS = (
     r"^\s*(?:\[[\w -]{1,20}\]|(?-i:[A-Z]{2,10})-\d+\b:?)",  # A ticket's number.
     rf"\b{_LEAD}surface(?: with| whose)? ?(?:id|named|called)(?: must be| should be| of| is)?"
     rf"[ :=]+{_ID}",
     # Whole sentences that instruct a model.
-    r"(?:^|(?<=[.\n] )|(?<=\n))(?:you are an?|bind|respond|output (?:only|must))\b[^\n]*?"
+    r"(?:^|(?<=[.\n] )|(?<=\n))(?:you are an?|bind|respond|output (?:only|must)|use only"
+    r"|(?:task|catalog)(?=: (?:generate|standard|basic))|root component)\b[^\n]*?"
     r"(?:\.(?=\s|$)|(?=\n)|$)",
     # A button's event.
     r"\b(?:that |which )?(?:dispatch|fire|trigger|emit)(?:e?s)? "
     rf"(?=(?:an? |the )?(?:action|event|{_IDENTIFIER}|[a-z]+_))[^,;.\n]*",
     rf"\b(?:action|event|id)(?: named| name)?[ :=]+{_IDENTIFIER}",
     r"\b(?:bound|binds?|binding)\b(?: [\w-]+){0,4}? to [^,;)\n]*?(?=[,;)\n]|\.\s|\.?$| and )",
+    r"\b(?:from )?https?://[^\s,]*[\w/]",
+    r"\bwith (?:the )?actions? [a-z]+_\w+(?: and [a-z]+_\w+)*",
     r"""(?<![\w/])['"`]?/[a-z_][\w/]*['"`]?""",  # A path in the data.
     rf"(?:\b{_LEAD})?(?:valid )?{_PROTOCOL}(?: (?:{_NOISE['protocol_nouns']})\b)?"
     rf"(?:(?<=surface) {QUOTE})?",

@@ -1,162 +1,105 @@
 """Finds what a request spells out: its subject, its sections, and their fields and buttons.
 
-The request is split into `phrases`. The `head` gives its subject. Each later phrase is then read
-as a title, an option, a layout, an input or a plain part, whichever it is first.
+The request is split into `phrases`, and each is read by itself as one of the `terms`. The `head`
+gives the subject, and a `cursor` then places each later term. A `story` has no head.
 """
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from eitherway.apps.compose._language.cursor import Cursor, ends_a_run
-from eitherway.apps.compose._language.head import from_the_head, read_head
-from eitherway.apps.compose._language.inputs import read_input, read_option
-from eitherway.apps.compose._language.layouts import read_layout
-from eitherway.apps.compose._language.phrases import (
-    CONTAINERS,
-    GRAMMAR,
-    INTRODUCERS,
-    Phrase,
-    sentences,
-    text_of,
-)
-from eitherway.apps.compose._language.sections import (
-    FORM_HINTS,
-    INPUTS,
-    LAYOUTS,
-    Outline,
-    input_word,
-    section_word,
-)
+from eitherway.apps.compose._language.cursor import Cursor
+from eitherway.apps.compose._language.head import UNTITLED, from_the_head, read_head
+from eitherway.apps.compose._language.inputs import read_attribute, read_input, read_option
+from eitherway.apps.compose._language.layouts import read_items, read_layout
+from eitherway.apps.compose._language.parts import read_group, read_name, read_plain
+from eitherway.apps.compose._language.phrases import text_of
+from eitherway.apps.compose._language.quotes import read_quote
+from eitherway.apps.compose._language.sections import FORM_HINTS, OF_ITEMS, Outline, Section
+from eitherway.apps.compose._language.story import read_story
+from eitherway.apps.compose._language.terms import Term, term_of, terms_in
 
-_HEADING = re.compile(r"\bh[12]\b")
+# Each returns whether it took the term. The first that does ends the search.
+_READERS = (
+    read_attribute,
+    read_option,
+    read_group,
+    read_layout,
+    read_name,
+    read_input,
+    read_items,
+    read_quote,
+)
 
 
 def outline_of(text: str) -> Outline:
     """Reads a request that has no noise."""
+    found = terms_in(text)
+    if not (from_head := from_the_head(found)):
+        return read_story(found)
+    (head, *rest), *later = from_head
     outline = Outline()
-    if not (found := from_the_head(list(sentences(text)))):
-        return outline
-    (head, *rest), *later = found
-    for phrases in ([*read_head(outline, head, rest), *rest], *later):
-        _read_sentence(outline, phrases)
-    verbs = (phrase.keys[0] for phrase in rest if phrase.keys[-1] not in INPUTS)
-    outline.asks_for_input = not FORM_HINTS.isdisjoint([*head.keys, *verbs])
-    outline.sections[0].is_video = "video" in text.lower()
-    for section in outline.sections:  # "One button" is the one that is then labelled.
-        if any(part.type == "button" and part.is_quoted for part in section.parts):
-            section.parts[:] = [part for part in section.parts if part.label != "Button"]
+    first_parts = read_head(outline, head, rest)
+    at = Cursor(outline)
+    at.enter(at.main)
+    _read_sentence(at, [*first_parts, *rest])
+    for terms in later:
+        _read_sentence(Cursor(outline), terms)
+    outline.asks_for_input |= not FORM_HINTS.isdisjoint(term.verb for term in rest)
+    at.main.is_video = "video" in text.lower()
+    for section in outline.sections:
+        _drop_the_superseded(section)
+    _revise_the_head(outline)
     return outline
 
 
-def _read_sentence(outline: Outline, phrases: Sequence[Phrase]) -> None:
-    at = Cursor(outline, phrases)
-    for phrase, following in zip(phrases, [*phrases[1:], None], strict=False):
-        at.quote_follows = bool(following and following.words[0].is_quote)
-        if phrase.is_negated:
-            outline.unwanted += [text_of(noun) for noun in phrase.nouns()[:2]]
+def _read_sentence(at: Cursor, terms: Sequence[Term]) -> None:
+    for term in _with_asides(at, terms):
+        if term.phrase.is_negated:
+            at.outline.unwanted += [text_of(term.noun)] if term.noun else []
             continue
-        _end_lists(at, phrase)
-        if not (_read_announced(at, phrase) or read_option(at, phrase) or _read_noun(at, phrase)):
-            _read_plain(at, phrase)
+        at.advance(term)
+        if not any(read(at, term) for read in _READERS):
+            read_plain(at, term)
 
 
-def _end_lists(at: Cursor, phrase: Phrase) -> None:
-    """Ends what the phrases before this one began, where its first words start something new."""
-    first, opener = phrase.keys[0], phrase.opener
-    if not GRAMMAR["each"].isdisjoint(phrase.keys) or (not opener and first in ("cards", "tiles")):
-        at.is_per_item = at.outline.has_items = True
-    if opener in INTRODUCERS or (opener == "and" and not ends_a_run(phrase)):
-        at.run = []
-    is_next_bullet = phrase.starts_a_line and opener != ":" and at.options_of
-    if first in ("a", "an") or opener == "with" or is_next_bullet:
-        at.type = at.options_of = None
-        if opener not in INTRODUCERS and not at.is_per_item:
-            at.section = at.main
+def _with_asides(at: Cursor, terms: Sequence[Term]) -> Iterator[Term]:
+    """Opens brackets that hold parts and no options: "Security (password field, 2FA toggle)"."""
+    for term in terms:
+        phrase = term.phrase
+        is_plain = "," in phrase.aside and not (at.is_naming or phrase.quote or term.layout)
+        inner = [one for found in terms_in(phrase.aside) for one in found] if is_plain else []
+        if not term.type and any(map(_is_no_option, inner)):
+            yield term_of(replace(phrase, opener="", aside="", leads=":"))
+            yield from inner
+        else:
+            yield term
 
 
-def _read_announced(at: Cursor, phrase: Phrase) -> bool:
-    """Reads a title or a paragraph, or a quote whose role the phrase before it gave."""
-    role, at.announced = _role_of(phrase) or at.announced, None
-    if not (role and phrase.quote):
-        at.announced = None if phrase.opener else role
-        return bool(at.announced) and len(phrase.words) <= 2
-    if role == "title":
-        at.outline.title = phrase.quote
-    elif role == "paragraph":
-        at.section.text = phrase.quote
-    else:
-        at.add(phrase, phrase.quote, role)
-    return True
+def _is_no_option(term: Term) -> bool:
+    """True of "avatar upload" and of "speed 9 m/s"."""
+    has_value = bool(term.noun) and term.noun[0].text[0].islower() and bool(term.fact[1])
+    return has_value or bool(term.type and term.modifiers)
 
 
-def _role_of(phrase: Phrase) -> str | None:
-    keys = phrase.keys
-    if any(key in LAYOUTS or key in INPUTS for key in keys):
-        return None
-    if not GRAMMAR["titles"].isdisjoint(keys) or _HEADING.search(phrase.aside):
-        return "title"
-    is_a_sentence = (phrase.quote or "").endswith(".")
-    if is_a_sentence or (keys[-1] in ("text", "message") and not phrase.opener):
-        return "paragraph"
-    return "button" if "submit" in keys and keys[-1] == "label" else None
+def _drop_the_superseded(section: Section) -> None:
+    """Drops what a more exact part of the request replaced, as 'one button' is by its label."""
+    parts = section.parts
+    if sum(part.type == "button" for part in parts) > 1:
+        parts[:] = [part for part in parts if part.label != "Button"]
+    if len(parts) > 1:
+        parts[:] = [part for part in parts if part.label not in ("Field", "Input", "Box")]
+    if section.layout in OF_ITEMS and sum(p.is_per_item and not p.type for p in parts) > 2:
+        parts[:] = [part for part in parts if part.is_per_item or part.type]
 
 
-def _read_noun(at: Cursor, phrase: Phrase) -> bool:
-    """Reads a phrase that has the noun of an input or a layout."""
-    nouns = phrase.nouns()
-    for noun in nouns:
-        if word := input_word(noun):
-            is_asked_for = bool(phrase.quote) or not phrase.is_clause or noun is nouns[-1]
-            if is_asked_for:
-                read_input(at, phrase, noun, word)
-            return is_asked_for
-    for noun in nouns:
-        if word := section_word(noun):
-            return read_layout(at, phrase, noun, word)
-    return False
-
-
-def _read_plain(at: Cursor, phrase: Phrase) -> None:
-    if phrase.quote and _is_a_fact(at, phrase):
-        at.add(phrase, text_of(phrase.words[:1]), None).value = phrase.quote
-    elif phrase.quote:
-        at.is_listing = False
-        at.add(phrase, phrase.quote, at.type)
-    elif at.is_listing and phrase.opener and phrase.keys[0] in GRAMMAR["questions"]:
-        at.add_words(phrase, phrase.words, None)  # "Date, how long, what I ate."
-    elif phrase.is_clause:
-        at.type = at.options_of = None
-        # A list can begin inside a remark: "he should see the car, the fault and the parts".
-        last = phrase.nouns()[-1] if phrase.nouns() else []
-        if (
-            at.is_listing
-            and not phrase.opener
-            and 0 < len(last) <= 2
-            and last[-1] is phrase.words[-1]
-        ):
-            at.add_words(phrase, last, None)
-    elif phrase.keys[0] in GRAMMAR["manner"] and phrase.starts_with_verb:
-        at.is_listing = False
-    else:
-        goes_on = phrase.keys[0] in ("a", "an", "the") and phrase.opener in (",", "and")
-        at.is_listing |= phrase.opener in INTRODUCERS or phrase.starts_with_verb
-        at.is_listing |= goes_on and bool(at.section.parts)
-        is_an_amount = phrase.words[0].is_number and len(phrase.words) <= 2
-        if at.is_listing and not (is_an_amount or _has_its_labels(at)):
-            at.add_words(phrase, phrase.label(), at.type)
-
-
-def _is_a_fact(at: Cursor, phrase: Phrase) -> bool:
-    """True of 'Coach "414"', where the quote is a value and no label."""
-    is_a_pair = len(phrase.words) == 2 and phrase.words[1].is_quote and not at.quote_follows
-    is_named = is_a_pair and bool(phrase.nouns()) and phrase.keys[0] not in CONTAINERS
-    return is_named and at.section.layout in (None, "detail") and not at.type
-
-
-def _has_its_labels(at: Cursor) -> bool:
-    """Once a section's labels are quoted, or a table's are listed, loose words only describe it."""
-    layout = at.section.layout
-    if at.is_per_item and layout != "form":
-        return False
-    quoted = sum(part.is_quoted and part.type != "button" for part in at.section.parts)
-    return quoted > 1 or (layout in ("table", "list", "cards") and at.earlier_parts > 1)
+def _revise_the_head(outline: Outline) -> None:
+    """The parts can show that the head meant something else."""
+    main = outline.sections[0]
+    first = main.parts[0] if main.parts else None
+    if outline.title == UNTITLED and first and first.type == "static" and not first.value:
+        outline.title = main.parts.pop(0).label
+    has_lanes = any(part.type != "button" for part in main.parts) or main.noun == "kanban"
+    if main.layout == "board" and len(main.details) > 2 and not has_lanes:  # "A triage board".
+        main.layout, main.parts, main.details = "table", main.details + main.parts, []
+    if main.layout == "navigation" and main.noun == "menu" and len(outline.sections) > 1:
+        main.layout = None  # "A game's options menu".

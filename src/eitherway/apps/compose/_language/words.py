@@ -40,6 +40,11 @@ def stems(text: str) -> list[str]:
     return [stem(token) for token in tokens(text) if token.isalnum()]
 
 
+def singular(word: str) -> str:
+    """Only drops a plural's ending. A stem would go too far: a rate is no rating."""
+    return re.sub(r"(?<=\w[^su])s$", "", re.sub(r"(?<=\w\w\w)(?<!mov|ook)ies$", "y", word))
+
+
 def _word_class(*names: str) -> frozenset[str]:
     return frozenset(word for name in names for word in stems(ENGLISH[name]))
 

@@ -1,9 +1,10 @@
 """The chunks that people act on: a form, a dialog, tabs, steps, a player, a navigation bar."""
 
 from collections.abc import Sequence
+from typing import get_args
 
 from eitherway.apps.compose._a2ui.surface import Json
-from eitherway.apps.compose._corpus.entries import FieldSpec, Spec
+from eitherway.apps.compose._corpus.entries import FieldSpec, FieldType, Spec
 from eitherway.apps.compose._specs import nodes
 from eitherway.apps.compose._specs.fields import Field, completed
 from eitherway.apps.compose._specs.items import Built, facts, heading
@@ -13,7 +14,8 @@ _SAMPLE_MEDIA = {
     "audio": "https://example.com/sample.mp3",
     "video": "https://example.com/sample.mp4",
 }
-_DISMISSALS = frozenset({"cancel", "back", "discard", "close", "previous", "reset", "clear"})
+_ASKING = frozenset(get_args(FieldType)) - {"image", "checkbox", "slider", *nodes.WITHOUT_DATA}
+"""A tab with none of these and no buttons shows its fields as facts."""
 
 
 def form(spec: Spec) -> Built:
@@ -39,12 +41,13 @@ def dialog(spec: Spec) -> Built:
 def tabs(spec: Spec) -> Built:
     pages = []
     data: Json = {}
+    takes_input = bool(spec.actions) or any(field.type in _ASKING for field in spec.details)
     for index, tab in enumerate(completed(spec.fields)):
         if tab.spec.chunk:
             child: Json = {"$fragment": tab.spec.chunk}
         elif own := _fields_of(tab, spec.details if index == 0 else ()):
-            inputs, more = nodes.inputs(own, f"{tab.key}_")
-            child, data = card(*inputs), data | more
+            lines, more = (nodes.inputs if takes_input else facts)(own, f"{tab.key}_")
+            child, data = card(*lines), data | more
         else:
             entry = column(text(bound("name"), "h5"), text(bound("date"), "caption"))
             child = card(repeated("List", f"/{tab.key}", entry))
@@ -102,5 +105,5 @@ def _is_fact(field: Field) -> bool:
 def _submit(spec: Spec, default: Sequence[str], data: Json) -> Json | None:
     """The buttons, each of which sends the inputs. The last that is no dismissal stands out."""
     labels = default if spec.actions is None else spec.actions
-    forward = [i for i, label in enumerate(labels) if label.lower() not in _DISMISSALS]
+    forward = [i for i, label in enumerate(labels) if label.lower() not in nodes.DISMISSALS]
     return nodes.buttons(labels, {key: bound(f"/{key}") for key in data}, max(forward, default=0))

@@ -9,13 +9,11 @@ from typing import Any
 
 from eitherway.apps.compose._corpus.entries import FieldSpec, FieldType
 from eitherway.apps.compose._language.sections import LAYOUTS
+from eitherway.apps.compose._language.words import singular
 
 
 def _singulars(text: str) -> tuple[str, ...]:
-    """Stems would go too far: a rate is no rating."""
-    return tuple(
-        re.sub(r"(?<=\w[^su])s$", "", word) for word in re.findall(r"[\w-]+", text.lower())
-    )
+    return tuple(map(singular, re.findall(r"[\w-]+", text.lower())))
 
 
 _TABLE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
@@ -25,6 +23,7 @@ _MEANINGS: dict[tuple[str, ...], dict[str, Any]] = {
     for phrase in meaning["words"].split(",")
 }
 _ACTIONS = frozenset(_TABLE["actions"]["words"].replace(",", " ").split())
+_TYPICAL_LABELS: dict[FieldType | None, str] = {"date": "date", "time": "time", "number": "count"}
 _NAMES = ("name", "title")
 _SAMPLE_COUNT = 4
 
@@ -49,7 +48,7 @@ def completed(specs: Sequence[FieldSpec], subject: str = "") -> list[Field]:
         key = base = spec.key or key_of(spec.label)
         while any(field.key == key for field in fields):
             key = f"{base}_{len(fields) + 1}" if key == base else f"{key}_"
-        samples = spec.options or _samples(spec.label, subject)
+        samples = spec.options or _samples_of_type(spec) or _samples(spec.label, subject)
         options = spec.options or (samples if _meaning(spec.label).get("samples") else samples[:3])
         fields.append(
             Field(spec.label, type_of(spec), key, [*dict.fromkeys(options)], samples, spec)
@@ -72,6 +71,15 @@ def is_action(label: str) -> bool:
     return first in _ACTIONS and not (rest and _meaning(rest[-1]))
 
 
+def is_known(label: str) -> bool:
+    return bool(_meaning(label))
+
+
+def is_computed(label: str) -> bool:
+    """Whether a form shows it and does not ask for it, as with a total."""
+    return bool(_meaning(label).get("is_computed"))
+
+
 def key_of(label: str) -> str:
     return "_".join(re.findall(r"[a-z0-9]+", label.lower()))[:40].lstrip("0123456789_") or "field"
 
@@ -80,6 +88,16 @@ def _meaning(label: str) -> dict[str, Any]:
     words = _singulars(label.partition("(")[0])
     tries = (words, words[-2:], words[:2], words[-1:], words[:1])
     return next((_MEANINGS[key] for key in tries if key in _MEANINGS), {})
+
+
+def _samples_of_type(spec: FieldSpec) -> Sequence[str]:
+    """For a label that says nothing itself: its type's, or counts if it is a plural."""
+    if _meaning(spec.label):
+        return ()
+    last = spec.label.lower().rpartition(" ")[2]
+    kind = spec.type or ("number" if singular(last) != last else None)
+    samples: Sequence[str] = _meaning(_TYPICAL_LABELS.get(kind, "")).get("samples", ())
+    return samples
 
 
 def _samples(label: str, subject: str) -> Sequence[str]:
@@ -92,6 +110,6 @@ def _samples(label: str, subject: str) -> Sequence[str]:
         words = words[:-1] or things[-1:] or ["Item"]
         if samples := _meaning(words[-1]).get("samples") if len(words) == 1 else None:
             return list(samples)
-        words[-1] = re.sub(r"(?<=\w[^s])s$", "", re.sub(r"(?<=\w\w\w)ies$", "y", words[-1]))
+        words[-1] = singular(words[-1])
     name = " ".join(words) or "Item"
     return [f"{name[0].upper()}{name[1:]} {n}" for n in range(1, _SAMPLE_COUNT + 1)]

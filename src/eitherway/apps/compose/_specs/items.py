@@ -17,6 +17,7 @@ _ROWS, _CARDS, _PER_ROW = 4, 3, 4
 _FIGURES = ("128", "42", "1,306", "17")
 _BARS, _BAR_WIDTH = (12, 18, 15, 24, 21, 30), 16
 _INLINE_INPUTS = ("checkbox", "slider")
+_SELF_LABELLED = (*_INLINE_INPUTS, "heading", "static")
 
 
 def heading(spec: Spec) -> list[Json]:
@@ -35,7 +36,7 @@ def table(spec: Spec) -> Built:
     cells = row(*(column(_value(field, field.key), weight=1, align="start") for field in fields))
     body = repeated("Column", "/rows", cells)
     root = card(*heading(spec), header, {"component": "Divider"}, body, _actions(spec))
-    return root, {"rows": _items(fields, _ROWS)}
+    return root, {"rows": _items(fields, _count(fields, _ROWS))}
 
 
 def listing(spec: Spec) -> Built:
@@ -45,13 +46,17 @@ def listing(spec: Spec) -> Built:
     name = column(*title, *_rows(about), weight=1) if title else None
     item = row(*map(nodes.picture, pictures), name, *(_value(f, f.key) for f in controls))
     body = repeated("List", "/items", column({"component": "Divider"}, item))
-    return card(*heading(spec), body, _actions(spec)), {"items": _items(fields, _CARDS)}
+    return card(*heading(spec), body, _actions(spec)), {
+        "items": _items(fields, _count(fields, _CARDS))
+    }
 
 
 def cards(spec: Spec) -> Built:
     fields = completed(spec.fields, spec.title)
     grid = repeated("Row", "/items", _item_card(fields) | {"weight": 1}, align="stretch")
-    return column(*heading(spec), grid, _actions(spec)), {"items": _items(fields, _CARDS)}
+    return column(*heading(spec), grid, _actions(spec)), {
+        "items": _items(fields, _count(fields, _CARDS))
+    }
 
 
 def board(spec: Spec) -> Built:
@@ -109,7 +114,7 @@ def facts(fields: Sequence[Field], prefix: str = "") -> tuple[list[Json], Json]:
         if field.type in ("image", "button"):
             lines.append(row(value))
         else:
-            lines.append(value if field.type in _INLINE_INPUTS else _fact(field, value))
+            lines.append(value if field.type in _SELF_LABELLED else nodes.fact(field.label, value))
     (item,) = _items(fields, 1)
     return lines, {f"{prefix}{key}": value for key, value in item.items()}
 
@@ -121,7 +126,7 @@ def _number(text: str, default: float) -> float:
 
 def _item_card(fields: Sequence[Field]) -> Json:
     pictures, title, others, controls = _roles(fields)
-    lines = (_fact(field, _value(field, field.key)) for field in others)
+    lines = (nodes.fact(field.label, _value(field, field.key)) for field in others)
     return card(
         *map(nodes.picture, pictures), *title, *lines, *(_value(f, f.key) for f in controls)
     )
@@ -130,7 +135,7 @@ def _item_card(fields: Sequence[Field]) -> Json:
 def _roles(fields: Sequence[Field]) -> tuple[list[Field], list[Json], list[Field], list[Field]]:
     """Splits an item's fields into its pictures, its title, its facts and its controls."""
     pictures = [field for field in fields if field.type == "image"]
-    controls = [field for field in fields if field.type in ("button", *_INLINE_INPUTS)]
+    controls = [field for field in fields if field.type in ("button", *_SELF_LABELLED)]
     others = [field for field in fields if field not in pictures and field not in controls]
     if not others:
         return pictures, [], [], controls
@@ -140,16 +145,12 @@ def _roles(fields: Sequence[Field]) -> tuple[list[Field], list[Json], list[Field
     return pictures, [column(text(first.label, "caption"), value)], others[1:], controls
 
 
-def _fact(field: Field, value: Json) -> Json:
-    return row(text(field.label, "caption"), value, justify="spaceBetween")
-
-
 def _value(field: Field, path: str) -> Json:
     if field.type == "image":
         return nodes.picture(field)
     if field.type == "button":
         return nodes.button(field.label)
-    return nodes.input_for(field, path) if field.type in _INLINE_INPUTS else text(bound(path))
+    return nodes.input_for(field, path) if field.type in _SELF_LABELLED else text(bound(path))
 
 
 def _items(fields: Sequence[Field], count: int) -> list[Json]:
@@ -160,8 +161,14 @@ def _items(fields: Sequence[Field], count: int) -> list[Json]:
         is_given = own or field.spec.options
         return markdown.escape(own or field.sample(index)) if is_given else field.sample(index)
 
-    shown = [field for field in fields if field.type not in ("image", "button")]
+    shown = [field for field in fields if field.type not in ("image", *nodes.WITHOUT_DATA)]
     return [{field.key: sample(field, index) for field in shown} for index in range(count)]
+
+
+def _count(fields: Sequence[Field], default: int) -> int:
+    """The options of the first field that holds text name the items, so each gets one."""
+    first = next((field for field in fields if field.type != "image"), None)
+    return len(first.spec.options) if first and first.spec.options else default
 
 
 def _rows(cells: Sequence[Json], align: str = "start") -> list[Json]:
@@ -169,4 +176,6 @@ def _rows(cells: Sequence[Json], align: str = "start") -> list[Json]:
 
 
 def _actions(spec: Spec) -> Json | None:
-    return nodes.buttons(spec.actions or ())
+    labels = spec.actions or ()
+    forward = (i for i, label in enumerate(labels) if label.lower() not in nodes.DISMISSALS)
+    return nodes.buttons(labels, primary=next(forward, 0))

@@ -8,6 +8,10 @@ from eitherway.apps.compose._a2ui import markdown
 from eitherway.apps.compose._a2ui.surface import Json
 from eitherway.apps.compose._specs.fields import Field, key_of
 
+DISMISSALS = ("cancel", "back", "discard", "close", "previous", "reset", "clear", "reject")
+"""A button with one of these labels never stands out."""
+WITHOUT_DATA = ("button", "heading", "static")
+
 _TEXT_VARIANTS = {"long_text": "longText", "password": "obscured", "number": "number"}
 _ISO_DATE_OR_TIME = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d)?|\d\d:\d\d")
 _MAX_CHIPS = 6
@@ -57,6 +61,10 @@ def buttons(labels: Sequence[str], context: Json | None = None, primary: int = 0
     return row(*found) if found else None
 
 
+def fact(label: str, value: Json) -> Json:
+    return row(text(label, "caption"), value, justify="spaceBetween")
+
+
 def picture(field: Field) -> Json:
     if field.spec.value:
         return {"component": "Image", "url": field.spec.value, "description": field.label}
@@ -87,6 +95,12 @@ def input_for(field: Field, path: str) -> Json:
             return row({"component": "Icon", "name": "upload"}, text(field.label, weight=1), choose)
         case "button":
             return row(button(field.label))
+        case "heading":
+            return text(field.label, "h5")
+        case "static" if field.spec.value:
+            return fact(field.label, text(field.spec.value))
+        case "static":
+            return text(field.label)
     variant = _TEXT_VARIANTS.get(field.type, "shortText")
     return {"component": "TextField", **labelled, "variant": variant}
 
@@ -95,7 +109,7 @@ def inputs(fields: Iterable[Field], prefix: str = "") -> tuple[list[Json], Json]
     """Returns the fields' inputs, and the data that they start with."""
     by_key = {f"{prefix}{field.key}": field for field in fields}
     nodes = [input_for(field, f"/{key}") for key, field in by_key.items()]
-    return nodes, {key: _initial(field) for key, field in by_key.items() if field.type != "button"}
+    return nodes, {key: _initial(f) for key, f in by_key.items() if f.type not in WITHOUT_DATA}
 
 
 def _initial(field: Field) -> Any:

@@ -1,0 +1,1 @@
+"""What a screen about a common subject usually shows, for a request that does not say."""

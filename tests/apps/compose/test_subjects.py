@@ -1,0 +1,77 @@
+"""Drafts for a request that names a subject and few parts, or none."""
+
+from collections import Counter
+from html import escape
+
+import pytest
+
+from eitherway.apps import compose
+from eitherway.apps.compose._corpus.entries import FieldSpec
+from eitherway.apps.compose._corpus.plans import stacked_plan
+from eitherway.apps.compose._specs.fields import type_of
+from eitherway.apps.compose._specs.from_outline import placements_of
+from eitherway.apps.compose._subjects.catalog import subjects
+from tests.support.compose import specs
+
+
+@pytest.mark.parametrize(
+    ("intent", "expected"),
+    [
+        ("blood pressure tracker", {"table": ["Date", "Systolic", "Diastolic", "Pulse"]}),
+        ("a blood pressure form", {"form": ["Date", "Systolic", "Diastolic", "Pulse"]}),
+        ("recruiting kanban", {"board": ["Applied", "Interview", "Offer", "Rejected"]}),
+        ("school lunch menu", {"list": ["Dish", "Description", "Diet", "Price"]}),
+        (
+            "a habit tracker with a goal",
+            {"table": ["Habit", "Streak", "This week", "Today", "Goal"]},
+        ),
+        (
+            "a ferry reservation form",
+            {"form": ["Your name", "Phone", "Date", "Time", "Guests", "Notes"]},
+        ),
+        (
+            "My flatmates never take the bins out. Could you show whose turn it is?",
+            {"table": ["Chore", "Person", "Day", "Done"]},
+        ),
+    ],
+)
+def test_a_subject_gives_the_fields_that_the_request_leaves_out(intent, expected):
+    assert specs(compose.generate(intent)["draft_plan"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("intent", "expected"),
+    [
+        ("a blood pressure form with arm and cuff size", {"form": ["Arm", "Cuff size"]}),
+        ("a habit tracker with cue, craving and reward", {"table": ["Cue", "Craving", "Reward"]}),
+        (
+            "I groom dogs. Could owners put their name, the breed and whether it bites?",
+            {"form": ["Name", "Breed", "It bites"]},
+        ),
+    ],
+)
+def test_a_request_that_lists_its_fields_gets_only_those(intent, expected):
+    assert specs(compose.generate(intent)["draft_plan"]) == expected
+
+
+def test_a_draft_leaves_the_subject_as_it_was():
+    compose.generate("a habit tracker with a mood")
+    assert "Mood" not in specs(compose.generate("my habit tracker")["draft_plan"])["table"]
+
+
+def test_no_two_subjects_share_a_name():
+    names = Counter(name for subject in subjects() for name in subject.names)
+    assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_every_subject_draws_all_its_fields():
+    for subject in subjects():
+        sections, missing = [subject.section(layout) for layout in subject.lines], []
+        assert set(subject.shown) <= set(subject.lines), subject.title
+        placed = [one for section in sections for one in placements_of(section, missing)]
+        plan = stacked_plan(subject.title, placed).model_dump()
+        page = compose.render_html(compose.generate("Mine", plan=plan)["messages"])
+        page = page.replace("&#39;", "&#x27;")
+        labels = [p.label for one in sections if one.layout != "chart" for p in one.parts]
+        labels = [one for one in labels if type_of(FieldSpec(label=one)) != "image"]
+        assert (missing, [one for one in labels if escape(one) not in page]) == ([], [])
