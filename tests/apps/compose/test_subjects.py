@@ -60,7 +60,7 @@ def test_a_draft_leaves_the_subject_as_it_was():
 
 
 def test_no_two_subjects_share_a_name():
-    names = Counter(name for subject in subjects() for name in subject.names)
+    names = Counter(name for subject in subjects() for name in (*subject.names, *subject.vague))
     assert [name for name, count in names.items() if count > 1] == []
 
 

@@ -68,7 +68,8 @@ class _Drafter:
             self.missing.append(section.noun.capitalize())
         sections = sorted(outline.sections, key=lambda section: section.layout != "filters")
         placed = [one for section in sections for one in self._placements(section)]
-        return stacked_plan(shortened(outline.title), placed[:MAX_PER_SLOT])
+        unique = [one for index, one in enumerate(placed) if one not in placed[:index]]
+        return stacked_plan(shortened(outline.title), unique[:MAX_PER_SLOT])
 
     def from_stock(self) -> Plan | None:
         """Adds the parts that a stock screen lacks, unless it is too far from the request."""
@@ -153,7 +154,7 @@ class _Drafter:
         for part in section.parts:
             words = stems(part.label)
             # In a form or a long list, "comments" is a field. Alone, it is the comment thread.
-            is_whole = layout in ("list", "cards", "figures", "detail") and not part.is_per_item
+            is_whole = layout in ("figures", "detail") and not part.is_per_item
             is_whole &= len(words) > 1 and not (part.value or part.options or part.type)
             if words[:1] == ["search"] and layout != "navigation" and part.type != "button":
                 stock.append(Placement(chunk="search-box"))
@@ -173,6 +174,9 @@ class _Drafter:
     def _inferred_layout(self, section: Section) -> str:
         types = [part.type for part in section.parts]
         if self._outline.asks_for_input or any(kind in (*TYPED_IN, "slider") for kind in types):
+            return "form"
+        labels = [p for p in section.parts if p.is_quoted and not (p.type or p.value)]
+        if len(labels) > 1 and "checkbox" in types:
             return "form"
         stages = sum(
             part.label.endswith(("ed", "ing")) and " " not in part.label for part in section.parts

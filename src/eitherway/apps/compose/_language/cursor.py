@@ -28,6 +28,8 @@ class Cursor:
         self.options_of: Part | None = None
         self.is_naming = False
         """Whether the list names a board's columns, or tabs, steps or links."""
+        self.is_sampling = False
+        """Whether the list names a list's items, and not their fields."""
         self.is_per_item = False
         self.is_closed = False
         """Whether the list has had its "and"."""
@@ -55,6 +57,7 @@ class Cursor:
         if is_new or is_an_input or (self.is_closed and opener not in ("next", "with")):
             self.type = self.options_of = None
             self.is_naming &= is_introduced and not is_an_input
+            self.is_sampling &= is_introduced and not is_an_input
         if self.is_closed and is_new and not self.is_per_item:
             self.section, self.group = self.main, None
         if is_new or is_introduced:

@@ -16,6 +16,7 @@ from eitherway.apps.compose._language.phrases import (
 )
 from eitherway.apps.compose._language.sections import FORM_HINTS, LAYOUTS, Outline
 from eitherway.apps.compose._language.terms import Term, term_of, terms_in
+from eitherway.apps.compose._language.words import stem
 
 Sentences = list[list[Term]]
 
@@ -52,8 +53,12 @@ def read_head(outline: Outline, head: Term, rest: Sequence[Term]) -> list[Term]:
     words = [*takewhile(lambda word: word is not end, phrase.words[start:])]
     outline.head, outline.name = text_of(words), text_of(head.noun)
     outline.title = text_of(_title(head, words))
-    outline.has_items = bool(head.noun) and head.noun[-1].is_plural
-    outline.asks_for_input = bool(head.verb) or not FORM_HINTS.isdisjoint(phrase.keys)
+    is_a_view_of = head.is_holder and head.rest and head.rest[0].key == "of"
+    shown = head.complement if is_a_view_of else head.noun
+    outline.has_items = bool(shown) and shown[-1].is_plural
+    gerunds = (stem(word.key) for word in head.complement[:1] if word.key.endswith("ing"))
+    hints = {*phrase.keys, *gerunds}  # "A screen for submitting…"
+    outline.asks_for_input = bool(head.verb) or not FORM_HINTS.isdisjoint(hints)
     main.layout, main.noun = _layout(head)
     if main.layout and not has_first_part and head.rest and head.rest[0].key == "of":
         outline.subject = text_of(head.complement)
@@ -82,7 +87,7 @@ def _with_compound_head(head: Term, rest: Sequence[Term]) -> list[Term]:
 def _is_a_story(found: Sentences) -> bool:
     """A story tells of people and their troubles, where other requests start with a screen."""
     terms = [term for sentence in found for term in sentence]
-    first = next((term for term in terms if not _is_a_courtesy(term)), None)
+    first = next((t for t in terms if not (_is_a_courtesy(t) or t.phrase.is_negated)), None)
     if not first or sum(bool(term.phrase.quote) for term in terms) > 1:  # Stories quote no labels.
         return False
     if not first.noun:

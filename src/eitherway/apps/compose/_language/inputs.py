@@ -15,7 +15,8 @@ def read_input(at: Cursor, term: Term) -> bool:
     is_a_lead = is_plural and phrase.leads and not phrase.opener  # "Header fields:".
     own = "" if is_a_lead else text_of(term.modifiers)
     named = phrase.quote.text if phrase.quote else text_of(term.complement)
-    if role.key in ("fields", "inputs") and not at.section.layout:
+    is_open = not at.section.layout or (at.section.layout == "list" and not at.section.parts)
+    if role.key in ("fields", "inputs") and is_open and not at.is_per_item:
         at.section.layout = "form"
     if is_plural and own and not phrase.quote:
         kind = _close_run(at, term, kind)
@@ -77,7 +78,8 @@ def _is_the_label(quoted: Term, before: Term, part: Part) -> bool:
     is_said = "label" in phrase.keys or phrase.opener in ("says", "reads")
     is_unlabelled = before.role is not None and not (before.modifiers or before.complement)
     is_next = phrase.opener != "with" and len(phrase.words) == 1
-    return bool(part.type) and not part.is_quoted and (is_said or (is_unlabelled and is_next))
+    is_open = bool(part.type) and not (part.is_quoted or part.options)
+    return is_open and (is_said or (is_unlabelled and is_next))
 
 
 def _is_the_value(quoted: Term, part: Part) -> bool:

@@ -1,5 +1,6 @@
 """Reads a term that starts a section: "a chart of signups", "columns for carrier and weight"."""
 
+from dataclasses import replace
 from itertools import takewhile
 
 from eitherway.apps.compose._language.cursor import Cursor
@@ -25,7 +26,7 @@ def read_layout(at: Cursor, term: Term) -> bool:
     role, layout, phrase = term.role, term.layout, term.phrase
     if not (role and layout and _is_a_section(at, term, role.key)):
         return False
-    if role.key == "columns" and at.section.layout == "board":
+    if role.key in ("columns", "stages") and at.section.layout == "board":
         layout = "board"
     if role.key in _GROUPS and at.run and _ends_a_run(term):
         _close_run(at, term, layout)
@@ -49,9 +50,13 @@ def read_layout(at: Cursor, term: Term) -> bool:
 
 
 def read_items(at: Cursor, term: Term) -> bool:
-    """Reads a plural that has fields, as in "past receipts with date and amount"."""
+    """Reads a plural that has fields, as in "past receipts with date and amount", or items."""
     phrase = term.phrase
     is_plural = bool(term.noun) and term.noun[-1].is_plural and not term.is_remark
+    if is_plural and _names_its_items(term) and at.section.layout in (None, "detail"):
+        at.enter(Section("list", text_of(term.noun)))
+        at.is_sampling = True
+        return not phrase.quote
     if not is_plural or phrase.leads in ("", ":") or phrase.quote:
         return False
     is_of_items = term.is_each or (len(term.noun) > 1 and term.noun[-1].key in GRAMMAR["items"])
@@ -67,6 +72,13 @@ def read_items(at: Cursor, term: Term) -> bool:
     return True
 
 
+def _names_its_items(term: Term) -> bool:
+    """True of "three zones: Lawn, …" and of 'list the puzzles "Scales", …'."""
+    is_counted = any(word.key in (*GRAMMAR["counts"], "list") for word in term.lead_in)
+    is_followed = term.phrase.leads == ":" or bool(term.rest and term.rest[0].is_quote)
+    return is_counted and is_followed and not (term.is_holder or term.role)
+
+
 def _is_a_section(at: Cursor, term: Term, noun: str) -> bool:
     """In "name, schedule and summary", each is a field."""
     phrase, layout = term.phrase, term.layout
@@ -75,7 +87,7 @@ def _is_a_section(at: Cursor, term: Term, noun: str) -> bool:
     if is_ambiguous or is_talk or (term.is_each and noun != "tab"):
         return False
     if noun in _GROUPS:
-        return True
+        return not (term.rest and term.rest[0].key == "to")  # "Steps to reproduce".
     if at.is_naming and not term.has_article:
         return False
     is_announced = term.has_article or bool(phrase.leads) or not phrase.opener
@@ -97,10 +109,9 @@ def _first_part(term: Term) -> Part | None:
         )
     if not term.complement:
         return None
-    label, value = text_of(term.complement), ""
-    if term.layout == "figures":  # "Gauges for uptime 99%".
-        label, value = term_of(Phrase(":", words=[*term.complement])).fact
-    return Part(label or value, aside=phrase.aside, value=value)
+    words = [*term.complement]
+    part = _fact_in(words) if term.layout == "figures" else Part(text_of(words))
+    return replace(part, aside=phrase.aside)
 
 
 def _listed_in_it(term: Term, first: Part | None) -> list[Part]:
@@ -110,7 +121,13 @@ def _listed_in_it(term: Term, first: Part | None) -> list[Part]:
         return [Part(text_of(term.modifiers))]
     is_one_per_item = term.role is not None and term.role.key == "tab"  # "A tab per zone (…)".
     items = items_in(phrase.aside) if is_one_per_item or not first else []
-    return [Part(text_of([Word(item)])) for item in items] if len(items) > 1 else []
+    return [_fact_in([*map(Word, item.split())]) for item in items] if len(items) > 1 else []
+
+
+def _fact_in(words: list[Word]) -> Part:
+    """Reads "uptime 99%" as a label and its value."""
+    label, value = term_of(Phrase(":", words=words)).fact
+    return Part(label, value=value) if label and value else Part(text_of(words))
 
 
 def _quotes_its_title(term: Term) -> bool:
@@ -137,7 +154,7 @@ def _section_for(at: Cursor, term: Term, layout: str, title: str) -> Section:
             return section
         if section.layout in OF_ITEMS and is_again and noun in ("cards", "tiles", "grid"):
             return section
-        if section.layout in OF_ITEMS and layout == "table" and not section.parts:
+        if section.layout in OF_ITEMS and layout == "table" and is_the_head:
             section.layout = layout  # "An invoice list. Columns: …"
             return section
     is_free = at.main.layout in (None, "detail", "navigation") and not at.main.parts

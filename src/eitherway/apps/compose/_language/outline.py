@@ -48,7 +48,7 @@ def outline_of(text: str) -> Outline:
     at.main.is_video = "video" in text.lower()
     for section in outline.sections:
         _drop_the_superseded(section)
-    _revise_the_head(outline)
+    _revise_layouts(outline)
     return outline
 
 
@@ -68,11 +68,19 @@ def _with_asides(at: Cursor, terms: Sequence[Term]) -> Iterator[Term]:
         phrase = term.phrase
         is_plain = "," in phrase.aside and not (at.is_naming or phrase.quote or term.layout)
         inner = [one for found in terms_in(phrase.aside) for one in found] if is_plain else []
-        if not term.type and any(map(_is_no_option, inner)):
+        is_a_section = at.section.layout == "form" and _is_a_heading(term, inner)
+        if not term.type and (is_a_section or any(map(_is_no_option, inner))):
             yield term_of(replace(phrase, opener="", aside="", leads=":"))
             yield from inner
         else:
             yield term
+
+
+def _is_a_heading(term: Term, inner: Sequence[Term]) -> bool:
+    """A heading has a capital and its fields have none: "…, Business (legal name, industry)"."""
+    has_capital = bool(term.phrase.opener and term.noun) and term.noun[-1].text.istitle()
+    initials = "".join(one.phrase.words[0].text[0] for one in inner)
+    return has_capital and initials.isalpha() and initials.islower()
 
 
 def _is_no_option(term: Term) -> bool:
@@ -92,8 +100,8 @@ def _drop_the_superseded(section: Section) -> None:
         parts[:] = [part for part in parts if part.is_per_item or part.type]
 
 
-def _revise_the_head(outline: Outline) -> None:
-    """The parts can show that the head meant something else."""
+def _revise_layouts(outline: Outline) -> None:
+    """The parts can show that a noun meant another layout."""
     main = outline.sections[0]
     first = main.parts[0] if main.parts else None
     if outline.title == UNTITLED and first and first.type == "static" and not first.value:
@@ -101,5 +109,8 @@ def _revise_the_head(outline: Outline) -> None:
     has_lanes = any(part.type != "button" for part in main.parts) or main.noun == "kanban"
     if main.layout == "board" and len(main.details) > 2 and not has_lanes:  # "A triage board".
         main.layout, main.parts, main.details = "table", main.details + main.parts, []
+    for section in outline.sections:  # "Four tiles: pH 8.2, …"
+        if section.layout == "cards" and section.parts and all(p.value for p in section.parts):
+            section.layout = "figures"
     if main.layout == "navigation" and main.noun == "menu" and len(outline.sections) > 1:
         main.layout = None  # "A game's options menu".

@@ -25,8 +25,11 @@ def read_group(at: Cursor, term: Term) -> bool:
 
 
 def read_name(at: Cursor, term: Term) -> bool:
-    """Reads the name of a board's column, or of a tab, a step or a link."""
+    """Reads the name of a board's column, or of a tab, a step, a link or an item."""
     phrase = term.phrase
+    if at.is_sampling and not phrase.quote:
+        at.section.samples.append(Part(term.text))
+        return True
     is_talk = term.is_each or (term.is_remark and len(phrase.words) > _MAX_NAME_WORDS)
     if not at.is_naming or (is_talk and not phrase.quote) or (term.is_holder and phrase.leads):
         return False

@@ -25,9 +25,12 @@ _TOKEN = re.compile(
     r"|(?P<end>[.!?;]+(?=\s|$)|(?<=[.!?][\"\u201d]) (?=[A-Z][a-z]* [a-z]))"
     r"|(?P<comma>\n\s*(?:[-*\u2022]|\d+[.)])?|(?<=\s)\d\)|->|\u2192|>)"
     r"|(?P<colon>(?<=\s)[-\u2013\u2014]+(?=\s))"
-    r"|(?P<number>[#$\u00a3\u20ac\u00b0+-]?\d[\w\u00b0]*(?:[-.,:/][$\u00a3\u20ac]?\w+)*[%+]?(?![\w/]))"
+    r"|(?P<number>[#$\u00a3\u20ac\u00b0+-]?\d[\w\u00b0]*(?:[-.,:/][$\u00a3\u20ac]?[\w\u00b0]+)*[%+]?(?![\w/]))"
     r"|(?P<choices>\w+(?:/\w+){2,})"
     r"|(?P<word>\w+(?:(?:[-'\u2019.&]|/(?!\w{3}))\w+)*|[,:&+/|])"
+)
+_CONTRACTION = re.compile(
+    r"(?:(?<=\bi)|(?<=\bit))['\u2019][sd]$|(?<!\bdo)(?<!\bca)n['\u2019]t$|['\u2019]"
 )
 _REGION, _RELATION = ENGLISH["places"]["regions"], ENGLISH["places"]["relations"]
 _PLACE = (
@@ -52,7 +55,7 @@ class Word:
     @cached_property
     def key(self) -> str:
         """The form that the word lists have. A quote is in none of them."""
-        return "" if self.is_quote else re.sub("['\u2019]", "", self.text.lower())
+        return "" if self.is_quote else _CONTRACTION.sub("", self.text.lower())
 
     @property
     def is_plural(self) -> bool:
@@ -132,7 +135,7 @@ def _introduces(key: str, phrase: Phrase) -> bool:
     """In "where it is", "who has it" and "a reading list", the word is no introducer."""
     keys = phrase.keys
     if key in ("is", "are", "has", "have"):
-        return SUBJECTS.isdisjoint(keys) and "there" not in keys and bool(keys)
+        return SUBJECTS.isdisjoint(keys) and "there" not in keys
     if key in GRAMMAR["verbs"] and GRAMMAR["courtesies"].issuperset(keys):
         return False  # "Show the total" is a command.
     if key == "reading":

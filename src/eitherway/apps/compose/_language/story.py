@@ -13,11 +13,12 @@ from eitherway.apps.compose._language.parts import question
 from eitherway.apps.compose._language.phrases import DETERMINERS, GRAMMAR, Phrase, Word, text_of
 from eitherway.apps.compose._language.sections import LAYOUTS, Outline, Part
 from eitherway.apps.compose._language.terms import Term, term_of
-from eitherway.apps.compose._language.words import FILLER, STOP_WORDS, stem
+from eitherway.apps.compose._language.words import FILLER, STOP_WORDS, stem, stems
 
 _SEEING, _ENTERING, _QUESTIONS = GRAMMAR["seeing"], GRAMMAR["entering"], GRAMMAR["questions"]
 _ASKING = GRAMMAR["verbs"] | GRAMMAR["wishes"] | _SEEING | _ENTERING
 _HOPING = _ASKING | {"something", "page", "could", "can", "would", "maybe", "shows"}
+_TALK = frozenset(stems("yes maybe enough anything"))
 _LISTING = (":", "with", "show", "shows", "showing", "lists")
 _PLAIN_LAYOUTS = ("form", "table", "list", "chart", "graph", "dashboard", "checklist", "kanban")
 _MAX_ITEM_WORDS, _MAX_TOPIC_WORDS = 3, 3
@@ -93,7 +94,8 @@ def _item(words: Sequence[Word]) -> Part | None:
     if term.type or term.is_holder:  # "A done button", "a way to listen".
         named = (term.type and term.modifiers) or term.complement
         return Part(text_of(named), term.type) if named else None
-    return None if term.noun[0].is_number else Part(term.fact[0])
+    is_a_word_of_talk = len(words) == 1 and stem(words[0].key) in STOP_WORDS | _TALK
+    return None if term.noun[0].is_number or is_a_word_of_talk else Part(term.fact[0])
 
 
 def _topic(words: Sequence[Word]) -> Sequence[Word]:

@@ -180,8 +180,8 @@ def term_of(phrase: Phrase) -> Term:
         else noun_at(own) or [w for w in own[:1] if w.key in GRAMMAR["padding"]]
     )
     rest = own[len(noun) :]
-    if not noun and rest[0].is_quote:  # 'A "Book" button'.
-        noun = [*takewhile(lambda word: word.key in INPUTS or word.key in _GROUPS, rest[1:])]
+    if rest and rest[0].is_quote and (after := _role_after_quote(rest)):  # 'A "Book" button'.
+        noun = after
     elif noun and len(rest) > 1 and rest[0].key == "as" and rest[-1].key in _ROLES:
         noun, rest = [*noun, rest[-1]], []  # "Pain level as a slider".
     return Term(phrase, phrase.words[: len(phrase.words) - len(own)], noun, rest, verb)
@@ -190,6 +190,11 @@ def term_of(phrase: Phrase) -> Term:
 def terms_in(text: str) -> list[list[Term]]:
     """Returns each sentence's terms."""
     return [[term_of(phrase) for phrase in phrases] for phrases in sentences(text)]
+
+
+def _role_after_quote(words: Sequence[Word]) -> list[Word]:
+    noun = noun_at(words[1:3])
+    return [*dropwhile(lambda w: w.key not in INPUTS and w.key not in _GROUPS, noun[::-1])][::-1]
 
 
 def _is_compound(words: Sequence[Word]) -> bool:

@@ -1,6 +1,7 @@
 """Turns one part of a request's outline into a field, or finds that it is a button."""
 
 import re
+from dataclasses import replace
 from typing import cast
 
 from eitherway.apps.compose._corpus.entries import MAX_FIELDS, FieldSpec, FieldType, one_line
@@ -15,6 +16,7 @@ from eitherway.apps.compose._specs.fields import (
 
 _RANGE = re.compile(r"(-?\d{1,9}(?:\.\d+)?) ?(?:-|\u2013|to|, max(?:imum)?) ?(\d{1,9}(?:\.\d+)?)")
 _VALUE = re.compile(r"\b(?:default|initial|initially|value|set to|at)\b:? ?[\"']?([^,;\"']+)")
+_LABEL_AND_VALUE = re.compile(r"(\w\D*?):? (-?\d.*)")
 _CURRENCIES = ("$", "\u00a3", "\u20ac")
 _TAKES_INPUT = ("form", "dialog")
 _MAX_CHARS, _MAX_TEXT_CHARS = 120, 300
@@ -41,6 +43,8 @@ def is_button(part: Part, layout: str) -> bool:
 
 def field_of(part: Part, layout: str) -> FieldSpec:
     """Reads what is in brackets too: "(Low, Medium, High)", "(0-24, value 8)", "(multiline)"."""
+    if layout == "figures" and not part.value and (given := _LABEL_AND_VALUE.fullmatch(part.label)):
+        part = replace(part, label=given[1], value=given[2])
     kind = _type(part)
     if kind == "static" or (not kind and _is_only_read(part, layout)):
         return _static(part)

@@ -4,11 +4,11 @@ Each table of the TOML files here is a subject, under its title:
 
     [Recipe]
     names = "recipe, dish"      # What a request calls it.
+    vague = "meal"              # Names that give way to any other, as "tracker" does to "sleep".
     cues = "cook bake"          # Words that point to it, if two occur.
     detail = "Photo, Servings (4) | Save"
     table = "Ingredients: Ingredient (Flour, Eggs), Bought [checkbox]"
     shown = "detail table"      # By default all, but for a form that is not the first.
-    is_vague = false            # True gives way to any other, as "tracker" does to "sleep".
 
 A layout's line is `Title: fields | buttons`. A field may have a `[type]`, and in round brackets its
 value, its options or samples, or its range.
@@ -21,7 +21,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from eitherway.apps.compose._language.phrases import DETERMINERS
 from eitherway.apps.compose._language.sections import LAYOUTS, Part, Section
@@ -39,11 +39,11 @@ _CUE_POINTS, _NAME_WORD_POINTS = 2, 3  # Two cues outweigh a name. A vague name 
 class Subject:
     title: str
     names: frozenset[Name]
+    vague: frozenset[Name]
     cues: frozenset[str]
     lines: Mapping[str, str]
     """The line of each layout that it has."""
     shown: Sequence[str]
-    is_vague: bool
 
     def section(self, layout: str) -> Section:
         """Returns a new section each time, as a draft adds its own parts."""
@@ -54,23 +54,29 @@ class Subject:
         return Section(layout, title, parts=parts)
 
 
-def named_in(noun: str) -> list[tuple[Subject, Name]]:
+class Mention(NamedTuple):
+    subject: Subject
+    name: Name = ()
+    end: int = 0
+    is_vague: bool = False
+
+
+def named_in(noun: str) -> list[Mention]:
     """Returns the subjects of a noun phrase, best first. Its main noun is last."""
-    ranked = sorted(_mentions(noun), key=lambda one: (one[2].is_vague, -one[0], -len(one[1])))
-    return [(subject, name) for _, name, subject in ranked]
+    return sorted(_mentions(noun), key=lambda one: (one.is_vague, -one.end, -len(one.name)))
 
 
-def told_of(text: str) -> list[Subject]:
+def told_of(text: str) -> list[Mention]:
     """Returns the subjects that a text has words for, best first. One cue is not enough."""
-    points = Counter[Subject]()
     mentions = list(_mentions(text))
-    starts = {end - len(name) for end, name, subject in mentions if not subject.is_vague}
     # In "a parking permit", the first name only modifies the second.
-    for name, subject in dict.fromkeys(one[1:] for one in mentions if one[0] not in starts):
-        points[subject] += _CUE_POINTS if subject.is_vague else _NAME_WORD_POINTS * len(name)
+    starts = {one.end - len(one.name) for one in mentions if not one.is_vague}
+    points = Counter[Subject]()
+    for one in {one.name: one for one in mentions if one.end not in starts}.values():
+        points[one.subject] += _CUE_POINTS if one.is_vague else _NAME_WORD_POINTS * len(one.name)
     said = set(stems(text))
     points.update({subject: _CUE_POINTS * len(subject.cues & said) for subject in subjects()})
-    return [subject for subject, earned in points.most_common() if earned > _CUE_POINTS]
+    return [Mention(subject) for subject, earned in points.most_common() if earned > _CUE_POINTS]
 
 
 @cache
@@ -80,28 +86,31 @@ def subjects() -> list[Subject]:
     return [_subject(title, table) for file in tables for title, table in file.items()]
 
 
-def _mentions(text: str) -> Iterator[tuple[int, Name, Subject]]:
-    """Yields each name with where it ends. A name in the plural stands only for the plural."""
-    said, by_name = tokens(text), _by_name()
-    verbs = {i for i, word in enumerate(said) if i and said[i - 1] in _BEFORE_A_VERB}
-    places = [index for index, word in enumerate(said) if word not in DETERMINERS]
-    words = tuple(said[index] for index in places)
-    for end in range(1, len(words) + 1):
-        for start in range(max(0, end - _MAX_NAME_WORDS), end):
-            name = words[start:end]
-            if len(name) == 1 and places[start] in verbs:  # "I run a shop".
-                continue
-            if subject := by_name.get(name) or by_name.get((*name[:-1], singular(name[-1]))):
-                yield end, name, subject
+def _mentions(text: str) -> Iterator[Mention]:
+    """A name in the plural stands only for the plural. One used as a verb is vague."""
+    said, by_name = ["", *tokens(text), ""], _by_name()
+    places = [index for index, word in enumerate(said) if word and word not in DETERMINERS]
+    for last, end in enumerate(places):
+        is_verb = said[end - 1] in _BEFORE_A_VERB or said[end + 1] in DETERMINERS
+        for first in range(max(0, last + 1 - _MAX_NAME_WORDS), last + 1):
+            name = tuple(said[index] for index in places[first : last + 1])
+            if found := by_name.get(name) or by_name.get((*name[:-1], singular(name[-1]))):
+                is_vague = found.is_vague or (is_verb and len(name) == 1)
+                yield Mention(found.subject, name, last + 1, is_vague)
+                break  # The longest name that ends here hides the others.
 
 
 @cache
-def _by_name() -> dict[Name, Subject]:
-    return {name: subject for subject in subjects() for name in subject.names}
+def _by_name() -> dict[Name, Mention]:
+    return {
+        name: Mention(subject, is_vague=name in subject.vague)
+        for subject in subjects()
+        for name in subject.names | subject.vague
+    }
 
 
-def _words(text: str) -> Name:
-    return tuple(word for word in tokens(text) if word not in DETERMINERS)
+def _names(listed: str) -> frozenset[Name]:
+    return frozenset(tuple(tokens(name)) for name in listed.split(", ") if name)
 
 
 def _subject(title: str, table: Mapping[str, Any]) -> Subject:
@@ -110,11 +119,11 @@ def _subject(title: str, table: Mapping[str, Any]) -> Subject:
     usual = [first, *(layout for layout in others if layout != "form")]
     return Subject(
         title=title,
-        names=frozenset(map(_words, table["names"].split(", "))),
+        names=_names(table.get("names", "")),
+        vague=_names(table.get("vague", "")),
         cues=frozenset(stems(table.get("cues", ""))),
         lines=lines,
         shown=table.get("shown", "").split() or usual,
-        is_vague=table.get("is_vague", False),
     )
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from eitherway.apps.compose._language.sections import GROUPED, OF_ITEMS, Outline, Part, Section
 from eitherway.apps.compose._language.words import stem, stems
-from eitherway.apps.compose._subjects.catalog import Name, Subject, named_in, told_of
+from eitherway.apps.compose._subjects.catalog import Mention, Name, Subject, named_in, told_of
 
 MIN_OWN_LIST = 3
 """With this many parts, a request has listed its own fields."""
@@ -12,6 +12,7 @@ MIN_OWN_LIST = 3
 _HAS_FIELDS = (*OF_ITEMS, "detail", "form")
 _EXACT_NOUNS = ("table", "list", "cards", "grid", "card", "detail", "details", "form", "columns")
 """These ask for one layout, where a "log" or a "summary" may be any."""
+_MAX_BRIEF_WORDS = 20
 _PICTURES = ("Photo", "Picture", "Cover", "Poster", "Avatar")
 
 
@@ -21,10 +22,10 @@ def add_usual_parts(outline: Outline, request: str) -> None:
     for section in outline.sections[1:]:
         is_open = section.layout in _HAS_FIELDS and not (section.parts or section.samples)
         if is_open and (named := named_in(section.title)):
-            section.parts = _fields(named[0][0], str(section.layout))
-    for subject, name in _subjects_of(outline, request):
+            section.parts = _fields(named[0].subject, str(section.layout))
+    for subject, name, _, is_vague in _subjects_of(outline, request):
         if usual := _usual_sections(subject, _wanted_layout(outline, subject, name)):
-            if not outline.head and not (is_spelt_out and subject.is_vague):
+            if not outline.head and not (is_spelt_out and is_vague):
                 outline.title = subject.title
             (_lend if is_spelt_out else _merge)(usual, outline)
             return
@@ -47,13 +48,17 @@ def _is_loose(section: Section) -> bool:
     return section.layout in (*OF_ITEMS, "detail") and section.noun not in _EXACT_NOUNS
 
 
-def _subjects_of(outline: Outline, request: str) -> list[tuple[Subject, Name]]:
-    """The head's noun says most, then the whole request, and a vague word least."""
-    named, told = named_in(outline.name), [(subject, ()) for subject in told_of(request)]
-    found = sorted([*named, *told, *named_in(outline.head)], key=lambda one: one[0].is_vague)
+def _subjects_of(outline: Outline, request: str) -> list[Mention]:
+    """The head's noun says most, then the rest of the head, and a vague word least."""
+    found = [*named_in(outline.name), *told_of(outline.head)]
+    # A part says little of the whole: a photo album with a share button is not about sharing.
+    found = found or told_of(request)
+    is_brief = len(request.split()) <= _MAX_BRIEF_WORDS  # In a long story, one word is chance.
+    found += named_in(outline.head or (request if is_brief else ""))
+    found.sort(key=lambda one: one.is_vague)
     # A ferry has no form of its own, so "a ferry booking" is a booking.
     if outline.sections[0].layout == "form" or (outline.asks_for_input and outline.head):
-        found.sort(key=lambda one: "form" not in one[0].lines)
+        found.sort(key=lambda one: "form" not in one.subject.lines)
     return found
 
 
