@@ -20,6 +20,14 @@ from tests.support.compose import specs
         ("blood pressure tracker", {"table": ["Date", "Systolic", "Diastolic", "Pulse"]}),
         ("a blood pressure form", {"form": ["Date", "Systolic", "Diastolic", "Pulse"]}),
         ("recruiting kanban", {"board": ["Applied", "Interview", "Offer", "Rejected"]}),
+        (
+            "a list of users with search and filters",
+            {
+                "search-box": [],
+                "form": ["Status", "Date"],
+                "list": ["Photo", "Full name", "Role", "Email", "Phone"],
+            },
+        ),
         ("school lunch menu", {"list": ["Dish", "Description", "Diet", "Price"]}),
         (
             "a habit tracker with a goal",
@@ -52,6 +60,13 @@ def test_a_subject_gives_the_fields_that_the_request_leaves_out(intent, expected
 )
 def test_a_request_that_lists_its_fields_gets_only_those(intent, expected):
     assert specs(compose.generate(intent)["draft_plan"]) == expected
+
+
+def test_a_confirmation_says_what_was_confirmed():
+    page = compose.render_html(
+        compose.generate("a page confirming that the order was cancelled")["draft"]
+    )
+    assert ("The order was cancelled" in page, "Thank" in page) == (True, False)
 
 
 def test_a_draft_leaves_the_subject_as_it_was():

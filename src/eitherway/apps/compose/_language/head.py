@@ -164,6 +164,8 @@ def _starts_a_list(head: Term, rest: Sequence[Term]) -> bool:
 
 def _title(head: Term, words: Sequence[Word]) -> Sequence[Word]:
     """A table "of parcels" is called "Parcels", and a "recipe page" is called "Recipe"."""
+    if head.noun and head.noun[-1].key == "confirming" and len(head.rest) > 1:
+        return head.rest[1:][:_MAX_TITLE_WORDS]  # "…that the order was cancelled".
     said = [*takewhile(lambda word: word.key not in _ENDS_A_TITLE, words)]
     after = [] if head.verb else said[len(head.noun) :]
     if after and all(word.key in (*LAYOUTS, *HOLDERS) for word in head.noun):

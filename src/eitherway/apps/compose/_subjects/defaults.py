@@ -33,11 +33,11 @@ def add_usual_parts(outline: Outline, request: str) -> None:
 
 def _is_spelt_out(outline: Outline) -> bool:
     main, *others = outline.sections
-    own = [part for part in outline.parts if part.type != "button"]
+    own = [part for part in outline.parts if part.type != "button" and part.label != "Search"]
     has_groups = main.layout in GROUPED and main.parts
     if (main.samples and outline.head) or has_groups or any(part.is_quoted for part in own):
         return True
-    if not main.parts:
+    if not any(part in own for part in main.parts):
         return not main.layout and len(own) >= MIN_OWN_LIST
     # "A table with a and b" is exact. "A page with a and b" only stresses those two.
     is_exact = bool(outline.head and main.layout) and not _is_loose(main)
