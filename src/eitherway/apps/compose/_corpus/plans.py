@@ -26,6 +26,10 @@ def stacked_plan(title: str, placed: Sequence[Placement]) -> Plan:
     return Plan(page="stack-page", labels={"title": title}, slots={"main": tuple(placed)})
 
 
+def without_repeats(placed: Sequence[Placement]) -> list[Placement]:
+    return [one for index, one in enumerate(placed) if one not in placed[:index]]
+
+
 def plan_errors(plan: Plan, entries: Mapping[str, Entry]) -> Iterator[str]:
     """Yields the plan's errors, each with a hint on how to fix it."""
     if error := page_error(plan.page, entries):

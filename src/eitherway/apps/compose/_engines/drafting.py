@@ -14,7 +14,7 @@ from eitherway.apps.compose._corpus.entries import (
 )
 from eitherway.apps.compose._corpus.library import Library
 from eitherway.apps.compose._corpus.markers import labels_of
-from eitherway.apps.compose._corpus.plans import stacked_plan
+from eitherway.apps.compose._corpus.plans import stacked_plan, without_repeats
 from eitherway.apps.compose._language.noise import without_noise
 from eitherway.apps.compose._language.outline import outline_of
 from eitherway.apps.compose._language.sections import GROUPED, Outline, Part, Section
@@ -68,18 +68,17 @@ class _Drafter:
             self.missing.append(section.noun.capitalize())
         sections = sorted(outline.sections, key=lambda section: section.layout != "filters")
         placed = [one for section in sections for one in self._placements(section)]
-        unique = [one for index, one in enumerate(placed) if one not in placed[:index]]
-        return stacked_plan(shortened(outline.title), unique[:MAX_PER_SLOT])
+        return stacked_plan(shortened(outline.title), without_repeats(placed)[:MAX_PER_SLOT])
 
     def from_stock(self) -> Plan | None:
         """Adds the parts that a stock screen lacks, unless it is too far from the request."""
         head = self._outline.head
-        hits = self._index.search(head, {"composition": 1}) if head else []
+        if not head or _is_its_own_design(self._outline):
+            return None
+        hits = self._index.search(head, {"composition": 1})
         if not hits or hits[0].score < STRONG_MATCH_THRESHOLD:
             return None
         stock, main = hits[0].entry, self._main
-        if _is_its_own_design(self._outline):
-            return None
         assert stock.plan
         lacking = [part for part in main.parts if not self._index.has(stock, part.label)]
         has_own = any(not self._stock_chunks(part) for part in lacking)
@@ -153,7 +152,7 @@ class _Drafter:
         own, stock = [], []
         for part in section.parts:
             words = stems(part.label)
-            # In a form or a long list, "comments" is a field. Alone, it is the comment thread.
+            # In a form or a list, "order history" is a field. On a page, it is the stock chunk.
             is_whole = layout in ("figures", "detail") and not part.is_per_item
             is_whole &= len(words) > 1 and not (part.value or part.options or part.type)
             if words[:1] == ["search"] and layout != "navigation" and part.type != "button":

@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field, WithJsonSchema
 import eitherway as ew
 from eitherway.apps.compose._corpus.entries import FieldSpec, Line, Placement, Plan, Spec
 from eitherway.apps.compose._corpus.library import Library
-from eitherway.apps.compose._corpus.plans import stacked_plan
+from eitherway.apps.compose._corpus.plans import stacked_plan, without_repeats
 from eitherway.apps.compose._engines.answers import Names, ShortText
 from eitherway.apps.compose._engines.candidates import pre_search, ready_made
 from eitherway.apps.compose._engines.checks import validated_plan
@@ -110,8 +110,7 @@ def _as_plan(
     placed += [Placement(chunk=name) for name in answer.ready_made if name in offered]
     if not placed:
         raise ew.Reject("The screen is empty. Give it a part, or a ready-made one from the list.")
-    unique = [one for index, one in enumerate(placed) if one not in placed[:index]]
-    return validated_plan(stacked_plan(answer.title, unique), library)
+    return validated_plan(stacked_plan(answer.title, without_repeats(placed)), library)
 
 
 def _placement(part: Part, guess: Plan | None) -> Placement:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import dropwhile, takewhile
 
-from eitherway.apps.compose._language.nouns import ARTICLES, CLAUSE_WORDS
+from eitherway.apps.compose._language.nouns import ARTICLES, CLAUSE_WORDS, without_trailing
 from eitherway.apps.compose._language.phrases import (
     DETERMINERS,
     GRAMMAR,
@@ -172,5 +172,5 @@ def _title(head: Term, words: Sequence[Word]) -> Sequence[Word]:
         said = [*dropwhile(lambda word: word.key in PREPOSITIONS | ARTICLES, after)] or said
     elif after and (after[0].is_participle or len(said) > _MAX_TITLE_WORDS):
         said = [*head.noun]  # "Trails sorted by distance".
-    kept = dropwhile(lambda word: word.key in _LOOSE_ENDS, reversed(said[:_MAX_TITLE_WORDS]))
-    return [*kept][::-1] or words[:_MAX_TITLE_WORDS]
+    kept = without_trailing(said[:_MAX_TITLE_WORDS], lambda word: word.key in _LOOSE_ENDS)
+    return kept or words[:_MAX_TITLE_WORDS]

@@ -1,7 +1,7 @@
 """Finds where a phrase's noun starts and ends, by the function words around it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import dropwhile
 
 from eitherway.apps.compose._language.phrases import (
@@ -19,6 +19,8 @@ BREAKS = DETERMINERS | PREPOSITIONS | CLAUSE_WORDS | GRAMMAR["relatives"] | GRAM
 ARTICLES = DETERMINERS | GRAMMAR["counts"]
 
 _PADDING = ARTICLES | GRAMMAR["padding"]
+_MODIFIERS = _PADDING | {"left", "right"}
+_NO_VERBS = BREAKS | _PADDING
 _COURTESIES, _VERBS = GRAMMAR["courtesies"], GRAMMAR["verbs"]
 _ABILITY = re.compile(r"(?!avail|vari|veget|timet|port)\w{4,}[ai]ble")  # "Sortable".
 
@@ -31,7 +33,11 @@ def noun_at(words: Sequence[Word]) -> list[Word]:
         if word.is_quote or word.key in BREAKS or (is_verb and noun):
             break
         noun.append(word)
-    return [*dropwhile(lambda word: word.key in GRAMMAR["padding"], reversed(noun))][::-1]
+    return without_trailing(noun, lambda word: word.key in GRAMMAR["padding"])
+
+
+def without_trailing(words: Sequence[Word], is_dropped: Callable[[Word], bool]) -> list[Word]:
+    return [*dropwhile(is_dropped, reversed(words))][::-1]
 
 
 def without_padding(words: Sequence[Word]) -> Sequence[Word]:
@@ -58,7 +64,7 @@ def wish_length(phrase: Phrase) -> int:
 
 def starts_with_other_verb(words: Sequence[Word], *, starts_a_sentence: bool) -> bool:
     """True of "freeze the header", "sort by date" and "grouped under Today"."""
-    if len(words) < 2 or words[0].is_quote or words[0].key in BREAKS | _PADDING:
+    if len(words) < 2 or words[0].is_quote or words[0].key in _NO_VERBS:
         return False
     after = words[1].key
     is_instruction = starts_a_sentence and after in ("by", "at", "as")
@@ -86,5 +92,5 @@ def _asks(phrase: Phrase, index: int) -> bool:
 def _is_padding(word: Word, after: Word) -> bool:
     if word.key in ARTICLES:
         return True
-    is_modifier = word.key in (*_PADDING, "left", "right") or bool(_ABILITY.fullmatch(word.key))
+    is_modifier = word.key in _MODIFIERS or bool(_ABILITY.fullmatch(word.key))
     return is_modifier and after.key not in BREAKS

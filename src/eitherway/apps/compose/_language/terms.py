@@ -19,6 +19,7 @@ from eitherway.apps.compose._language.nouns import (
     starts_with_other_verb,
     wish_length,
     without_padding,
+    without_trailing,
 )
 from eitherway.apps.compose._language.phrases import (
     DETERMINERS,
@@ -34,6 +35,7 @@ from eitherway.apps.compose._language.sections import INPUTS, LAYOUTS
 
 _GROUPS = GRAMMAR["groups"]
 _ROLES = frozenset({*INPUTS, *LAYOUTS, "columns", "steppers"})
+_ENDS_A_COMPOUND = (DETERMINERS | CLAUSE_WORDS | _ROLES | {"as", ""}) - {"us", "me"}
 _SELF_LABELLING = ("image", "file")
 """The nouns of these are labels themselves. Other inputs' nouns only say how to draw one."""
 _MAX_LABEL_WORDS, _MAX_NOUN_WORDS, _MAX_COMPOUND_WORDS = 4, 5, 7
@@ -51,7 +53,7 @@ class Term:
     @cached_property
     def role(self) -> Word | None:
         """The word of the noun that names an input or a layout. The main noun is usually last."""
-        own = [*dropwhile(_only_holds, reversed(self.noun))][::-1]
+        own = without_trailing(self.noun, _only_holds)
         if len(own) > 1 and own[0].key in _GROUPS:  # "Tabs Video, Audio".
             return own[0]
         if own and own[-1].key in _ROLES:
@@ -86,7 +88,7 @@ class Term:
             return words if words and words[-1].key in INPUTS else [*words, self.role]
         inputs = () if self.type == "button" else INPUTS  # "An upload button".
         dropped = GRAMMAR["chart_kinds"] if self.layout else ("text", "as", *inputs)
-        return [*dropwhile(lambda word: word.key in dropped, reversed(words))][::-1]
+        return without_trailing(words, lambda word: word.key in dropped)
 
     @cached_property
     def complement(self) -> Sequence[Word]:
@@ -194,14 +196,13 @@ def terms_in(text: str) -> list[list[Term]]:
 
 def _role_after_quote(words: Sequence[Word]) -> list[Word]:
     noun = noun_at(words[1:3])
-    return [*dropwhile(lambda w: w.key not in INPUTS and w.key not in _GROUPS, noun[::-1])][::-1]
+    return without_trailing(noun, lambda word: word.key not in INPUTS and word.key not in _GROUPS)
 
 
 def _is_compound(words: Sequence[Word]) -> bool:
     """True of "add to cart button" and "notice of loss form", whose main noun is still last."""
     is_named = words[-1].key in INPUTS or words[-1].key == "form"
-    ends = (DETERMINERS | CLAUSE_WORDS | _ROLES | {"as", ""}) - {"us", "me"}
-    is_unbroken = ends.isdisjoint(word.key for word in words[:-1])
+    is_unbroken = _ENDS_A_COMPOUND.isdisjoint(word.key for word in words[:-1])
     return is_named and is_unbroken and len(words) <= _MAX_COMPOUND_WORDS
 
 

@@ -36,7 +36,7 @@ def table(spec: Spec) -> Built:
     cells = row(*(column(_value(field, field.key), weight=1, align="start") for field in fields))
     body = repeated("Column", "/rows", cells)
     root = card(*heading(spec), header, {"component": "Divider"}, body, _actions(spec))
-    return root, {"rows": _items(fields, _count(fields, _ROWS))}
+    return root, {"rows": _named_items(fields, _ROWS)}
 
 
 def listing(spec: Spec) -> Built:
@@ -46,17 +46,13 @@ def listing(spec: Spec) -> Built:
     name = column(*title, *_rows(about), weight=1) if title else None
     item = row(*map(nodes.picture, pictures), name, *(_value(f, f.key) for f in controls))
     body = repeated("List", "/items", column({"component": "Divider"}, item))
-    return card(*heading(spec), body, _actions(spec)), {
-        "items": _items(fields, _count(fields, _CARDS))
-    }
+    return card(*heading(spec), body, _actions(spec)), {"items": _named_items(fields, _CARDS)}
 
 
 def cards(spec: Spec) -> Built:
     fields = completed(spec.fields, spec.title)
     grid = repeated("Row", "/items", _item_card(fields) | {"weight": 1}, align="stretch")
-    return column(*heading(spec), grid, _actions(spec)), {
-        "items": _items(fields, _count(fields, _CARDS))
-    }
+    return column(*heading(spec), grid, _actions(spec)), {"items": _named_items(fields, _CARDS)}
 
 
 def board(spec: Spec) -> Built:
@@ -165,10 +161,10 @@ def _items(fields: Sequence[Field], count: int) -> list[Json]:
     return [{field.key: sample(field, index) for field in shown} for index in range(count)]
 
 
-def _count(fields: Sequence[Field], default: int) -> int:
+def _named_items(fields: Sequence[Field], default: int) -> list[Json]:
     """The options of the first field that holds text name the items, so each gets one."""
     first = next((field for field in fields if field.type != "image"), None)
-    return len(first.spec.options) if first and first.spec.options else default
+    return _items(fields, len(first.spec.options) if first and first.spec.options else default)
 
 
 def _rows(cells: Sequence[Json], align: str = "start") -> list[Json]:
