@@ -56,6 +56,10 @@ def test_a_subject_gives_the_fields_that_the_request_leaves_out(intent, expected
             "I groom dogs. Could owners put their name, the breed and whether it bites?",
             {"form": ["Name", "Breed", "It bites"]},
         ),
+        (
+            "I let rooms. Could people put family name, monthly rent and roughly how long?",
+            {"form": ["Family name", "Monthly rent", "How long"]},
+        ),
     ],
 )
 def test_a_request_that_lists_its_fields_gets_only_those(intent, expected):

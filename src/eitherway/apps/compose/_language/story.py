@@ -83,8 +83,8 @@ def _item(words: Sequence[Word]) -> Part | None:
         words = [*dropwhile(lambda word: word.key in GRAMMAR["particles"], words[1:])]
     if not words:
         return None
-    if asked := [*dropwhile(lambda word: word.key.endswith("ly"), words)]:  # "Roughly how long".
-        words = asked
+    if len(words) > 1 and words[0].key.endswith("ly") and words[1].key in _QUESTIONS:
+        words = words[1:]  # "Roughly how long".
     if words[0].key in _QUESTIONS:
         return question(words)
     term = term_of(Phrase(",", words=[*words]))
