@@ -73,8 +73,10 @@ def test_a_batch_that_the_server_keeps_refusing_is_split(store, monkeypatch):
 def test_hung_backends_are_given_up_on(postgres, server, caplog, hung):
     ew.configure(store=postgres.new_database())
     route = router()
-    route("refund")
-    assert ew.flush()
+    # The writer prunes after its first write, and a prune that times out gives no warning.
+    for _ in range(2):
+        route("refund")
+        assert ew.flush()
     ours = "datname = current_database() AND pid <> pg_backend_pid()"
     if hung == "the writer's":
         ours += " AND query NOT LIKE '%eitherway_modes%'"
