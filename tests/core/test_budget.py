@@ -160,7 +160,7 @@ def test_with_the_store_off_a_process_counts_for_itself(server, monkeypatch):
 
 def test_with_the_store_away_a_process_counts_on_and_tells_it_later(postgres, server, monkeypatch):
     monkeypatch.setenv("EITHERWAY_STORE", postgres.new_database())
-    route = router(budget=ew.Budget(calls=4))
+    route = router(budget=ew.Budget(calls=30))
     assert (reasons(route, 1), spent().calls) == (["unsure"], 1)
     postgres.crash()
     try:
@@ -168,7 +168,7 @@ def test_with_the_store_away_a_process_counts_on_and_tells_it_later(postgres, se
     finally:
         postgres.start()
     eventually(ew.flush)
-    assert spent().calls == 4
+    assert (spent().calls, reasons(route, 1)) == (4, ["unsure"])
 
 
 def test_a_cold_burst_does_not_run_past_a_dollar_cap(server):

@@ -265,3 +265,50 @@ def test_awkward_text_survives_the_store(store, server):
     first = summarise()
     restart()
     assert (summarise().value, len(server.requests)) == (first.value, 1)
+
+
+def for_tenant(accept):
+    @ew.decision(prompt="Route it.", cache=60, exclude=["tenant"], accept=accept)
+    def route(text: str, tenant: str) -> str:
+        return "other"
+
+    return route
+
+
+def test_a_repaired_reply_is_reused_only_after_the_same_complaint(store, server):
+    def accept(queue, call):
+        if queue == "billing":
+            raise ew.Reject(f"Say {call.args['tenant']}")
+        return queue
+
+    def obeys(request):
+        last = request.body["messages"][-1]["content"]
+        return answer(next((name for name in ("acme", "zeta") if name in last), "billing"))
+
+    server.replies(obeys)
+    route = for_tenant(accept)
+    assert [route("help", tenant).value for tenant in ("acme", "zeta")] == ["acme", "zeta"]
+    restart()
+    again = [route("help", tenant) for tenant in ("acme", "zeta")]
+    assert [(one.value, one.reason) for one in again] == [("acme", "cached"), ("zeta", "cached")]
+
+
+def test_a_caller_that_makes_no_complaint_gets_the_first_reply(server):
+    def accept(queue, call):
+        if queue == "billing" and call.args["tenant"] == "acme":
+            raise ew.Reject("Acme is bankrupt.")
+        return queue
+
+    server.replies(answer("billing"), answer("bankrupt"))
+    route = for_tenant(accept)
+    assert [route("help", tenant).value for tenant in ("acme", "zeta")] == ["bankrupt", "billing"]
+
+
+@pytest.mark.parametrize(
+    "variable", ["OPENAI_API_KEY", "OPENAI_PROJECT_ID", "ANTHROPIC_AUTH_TOKEN", "OLLAMA_API_KEY"]
+)
+def test_another_account_in_the_environment_is_a_miss(server, monkeypatch, variable):
+    route = router(cache=60)
+    for account in ("first-account", "second-account"):
+        monkeypatch.setenv(variable, account)
+        assert route("help").reason == "unsure"

@@ -58,6 +58,7 @@ def test_the_outcome_is_whole_and_frozen():
         "llm_value": None,
         "divergence": None,
         "confidence": None,
+        "cost": 0.0,
         "usage": {"calls": 0, "input_tokens": 0, "output_tokens": 0, "replies": 0},
         "elapsed": outcome.elapsed,
     }
@@ -209,9 +210,26 @@ def test_parallel_does_not_ask_early_in_auto(server):
     assert router(parallel=True)(SURE).usage.calls == 0
 
 
-def test_an_outcome_is_true_whatever_its_answer_and_says_so_once(caplog):
-    is_spam = deciding(bool, False)
-    assert all(is_spam() for _ in range(3))
-    (warning,) = caplog.messages
-    assert ".value" in warning
-    assert __file__ in warning
+def test_an_outcome_that_is_tested_or_compared_acts_as_its_value():
+    assert not deciding(bool, False)()
+    assert deciding(bool, True)()
+    assert not deciding(str | None, None)()
+    routed, score = router()(SURE), deciding(float, 0.7)()
+    assert (routed == "billing", routed != "billing", routed == "other") == (True, False, False)
+    assert routed in {"billing"}
+    assert {"billing": "desk 4"}[routed] == "desk 4"
+    assert (score > 0.5, score <= 0.5, 0.6 < score < 0.8, score >= 0.7) == (True, False, True, True)
+
+
+def test_two_outcomes_are_equal_only_if_they_are_of_one_call():
+    listing = deciding(list[int], [1])
+    one, other = listing(), listing()
+    assert (one == other, one == dataclasses.replace(one), len({one, other})) == (False, True, 2)
+
+
+@pytest.mark.parametrize(("model", "is_known"), [("test", False), ("gpt-4o", True)])
+def test_a_copy_of_an_outcome_has_its_cost(server, model, is_known):
+    outcome = router(model=f"openai:{model}")(UNSURE)
+    costs = dataclasses.replace(outcome, value="other").cost, dataclasses.asdict(outcome)["cost"]
+    assert costs == (outcome.cost, outcome.cost)
+    assert outcome.cost > 0 if is_known else outcome.cost is None

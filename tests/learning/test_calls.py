@@ -1,8 +1,12 @@
 """What `learn=` does to a call."""
 
 import asyncio
+import collections
 import enum
+import json
+import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from typing import Literal
 
@@ -14,7 +18,7 @@ from eitherway._base import extras
 from eitherway._evidence.learning.classifier import Classifier
 from eitherway._store import controls
 from tests.support.decisions import Queue, on_store, records, router
-from tests.support.processes import eventually
+from tests.support.processes import eitherway, eventually
 from tests.support.server import answer, error
 from tests.support.tickets import feed, knowing, learned_share, taught, text_in, tickets, topic_of
 
@@ -134,15 +138,39 @@ def test_a_learner_that_raises_or_hangs_costs_only_its_skips(server, monkeypatch
         release.set()
 
 
-def test_under_a_pause_it_answers_and_is_not_audited(server):
-    route = taught(server, audit=1)
-    on_store(lambda sql: controls.pause(sql, "route", {}))
-    eventually(lambda: route("天气").reason == "paused")
-    ew.flush()
-    before = len(server.requests)
+def test_a_pause_stops_its_answers_since_nothing_could_check_them(server):
+    route = taught(server)
+    on_store(lambda sql: controls.pause(sql, "route", {"tenant": "acme"}))
+    acme = route.using(tags={"tenant": "acme"})
+    eventually(lambda: acme("天气").reason == "paused")
+    assert (learned_share(acme), learned_share(route) > 0.5) == (0, True)
+
+
+def test_its_audits_go_on_to_the_cap_and_then_it_is_unchecked(server):
+    route = taught(server, audit=1, budget=ew.Budget(calls=160))
     assert learned_share(route) > 0.5
     assert ew.flush()
-    assert len(server.requests) == before
+    [figures] = json.loads(eitherway("stats", "--json").stdout)["decisions"]
+    assert (len(server.requests), "unchecked" in figures["learner"]["outlook"]) == (160, True)
+
+
+def test_flush_is_safe_while_other_threads_make_copies():
+    route, done = router(learn="model"), threading.Event()
+
+    def make_copies():
+        copies = collections.deque(maxlen=200)
+        while not done.is_set():
+            copies.append(route.using(deadline=1, model="openai:other"))
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(make_copies)
+        try:
+            assert all(ew.flush() for _ in range(10))
+        finally:
+            done.set()
+            sys.setswitchinterval(interval)
 
 
 def test_it_says_so_with_the_log_off(server, caplog):

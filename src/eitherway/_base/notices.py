@@ -9,6 +9,8 @@ from eitherway._base.secrets import scrub
 
 logger = logging.getLogger("eitherway")
 
+WITHHELD = "[message withheld, as it could quote what is excluded or redacted]"
+
 _MAX_TOPICS = 1000
 _MAX_TRACEBACK_LENGTH = 20_000
 _last_warned: dict[object, float] = {}
@@ -35,9 +37,19 @@ def log(message: str, level: int = logging.WARNING) -> None:
         logger.log(level, "eitherway: %s", scrub(message))
 
 
-def report_error(what: str, error: BaseException) -> str:
-    """Warn that something raised, at most once a minute, and return the traceback."""
-    trace = scrub("".join(traceback.format_exception(error)))[-_MAX_TRACEBACK_LENGTH:]
+def report_error(what: str, error: BaseException, *, quote: bool = True) -> str:
+    """Warn that something raised, at most once a minute, and return the traceback.
+
+    Args:
+        quote: False leaves out the messages of the error and its causes, and the lines of code.
+    """
+    if quote:
+        lines = traceback.format_exception(error)
+    else:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f'  File "{f.filename}", line {f.lineno}, in {f.name}\n' for f in frames]
+        lines.append(f"{type(error).__qualname__} {WITHHELD}")
+    trace = scrub("".join(lines))[-_MAX_TRACEBACK_LENGTH:]
     warn((what, type(error)), f"{what} raised.\n{trace}", again_after=60)
     return trace
 

@@ -2,18 +2,17 @@
 
 import contextlib
 from collections.abc import Awaitable, Sequence
-from functools import partial
 from time import monotonic
 from typing import Any
 
 from eitherway._base.file import File
 from eitherway._base.jsonable import encode
-from eitherway._base.secrets import excerpt
 from eitherway._base.waiting import DeadlineExceeded, Waiter, async_waiter
 from eitherway._core.attachments import files_in, warn_of_unreadable
 from eitherway._core.call import Call
 from eitherway._core.failover import ask_in_turn, first_turn
 from eitherway._core.hooks import run_hook
+from eitherway._core.plan import Answerer
 from eitherway._core.prompting import (
     NO_MODEL,
     Accept,
@@ -67,15 +66,24 @@ async def _run_hook(run: Run, waiter: Waiter) -> Any:
         raise breaker.refusal()
     if run.meter:
         await run.meter.admit_hook(waiter)
+
+    async def unless_stopped() -> Any:
+        if context.is_stopped():  # It may have been paused while it waited for its budget or loop.
+            raise Stopped
+        return await hook(_call_for(run))
+
+    has_run = True
     try:
-        value = await run_hook(partial(hook, _call_for(run)), run, waiter)
+        value = await run_hook(unless_stopped, run, waiter)
     except Exception as error:
-        if isinstance(cause := first_cause(error), Unavailable):
-            breaker.failed(monotonic(), excerpt(str(cause)), breaker.failures)
+        has_run = not isinstance(cause := first_cause(error), Stopped)
+        if isinstance(cause, Unavailable):
+            detail = Failure("unavailable", str(cause)).for_log(context.may_quote)
+            breaker.failed(monotonic(), detail, breaker.failures)
         raise
     finally:
         if run.meter:
-            run.meter.end_hook(used_ask=context.models is not None)
+            run.meter.end_hook(used_own_client=has_run and context.models is None)
     breaker.replied(monotonic())
     return value
 
@@ -92,6 +100,17 @@ def first_cause(error: BaseException) -> BaseException:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     return error
+
+
+async def once_state_is_read(answerer: Answerer, run: Run, waiter: Waiter) -> Any:
+    """As `answerer`, but no model is asked until it is known whether the call is paused."""
+    loaded = run.plan.state.loaded
+    await waiter.wait(loaded, run.context.until)
+    if not loaded.is_set:
+        raise DeadlineExceeded
+    if run.context.is_stopped():
+        raise Stopped
+    return await answerer(run, waiter)
 
 
 def start_early(run: Run) -> None:
@@ -116,8 +135,7 @@ async def _ask(run: Run, clients: Sequence[Client], question: Question, waiter: 
     if run.cache:
         return await run.cache.ask(clients, question, context, waiter)
     send = _sent_early(run.early_request[1]) if run.early_request else Client.send
-    value, _, _ = await ask_in_turn(clients, question, context, waiter, send)
-    return value
+    return await ask_in_turn(clients, question, context, waiter, send)
 
 
 def _sent_early(pending: PendingReply) -> Send:

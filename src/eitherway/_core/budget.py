@@ -12,7 +12,7 @@ from eitherway._base.notices import warn
 from eitherway._base.waiting import ASYNCIO, Waiter
 from eitherway._evidence.cost import cost_of_tokens
 from eitherway._models.exchange import Attempt, Failure, Request, Tokens
-from eitherway._store.budgets import Amount, Balance, Cap, Claim, Per, Period
+from eitherway._store.budgets import UNREAD_SHARE, Amount, Balance, Cap, Claim, Per, Period
 from eitherway._store.ledger import Ledger
 from eitherway._store.state import StoredState
 
@@ -83,9 +83,9 @@ class Allowance(NamedTuple):
 class Meter:
     """Reserves each request's estimated cost before it is sent, and corrects that afterwards."""
 
-    def __init__(self, allowance: Allowance, deadline: float, *, in_background: bool) -> None:
+    def __init__(self, allowance: Allowance, deadline: float, *, is_optional: bool) -> None:
         self._cap, self._ledger, self._state, self._estimates = allowance
-        self._deadline, self._in_background = deadline, in_background
+        self._deadline, self._is_optional = deadline, is_optional
         self._prepaid: list[Period] = []
         """Holds the call that was reserved for a hook, until its first request takes that up."""
 
@@ -93,7 +93,7 @@ class Meter:
         self._require_price(model)
         self._require_room(Amount(calls=0 if self._prepaid else 1))
 
-    async def admit(self, model: str, request: Request) -> Callable[[Attempt], None]:
+    async def admit(self, model: str, request: Request) -> Callable[[Attempt | None], None]:
         estimate, ticket = self._estimates.setdefault(model, Estimate()), object()
         characters = len(request.system) + sum(len(m["content"]) for m in request.messages)
         while self._is_too_risky(model, estimate, characters):
@@ -107,7 +107,11 @@ class Meter:
             estimate.in_flight.discard(ticket)
             raise
 
-        def settle(attempt: Attempt) -> None:
+        def settle(attempt: Attempt | None) -> None:
+            if attempt is None:
+                estimate.in_flight.discard(ticket)
+                self._charge(period, -Amount(reserved, calls=1))
+                return
             # With no count, the estimate stays charged: a request that timed out may be billed.
             if (tokens := attempt.tokens) is not None:
                 self._charge(period, Amount(self._cost(model, tokens) - reserved))
@@ -135,9 +139,9 @@ class Meter:
         usd = self._cost(model, tokens) if model and tokens else 0.0
         self._charge(self._cap.period(), Amount(usd, self._calls_to_charge()))
 
-    def end_hook(self, *, used_ask: bool) -> None:
-        """A hook that made no request through us made one of its own, unless it used `call.ask`."""
-        if self._prepaid and used_ask:
+    def end_hook(self, *, used_own_client: bool) -> None:
+        """Give back the hook's call if it is unused, unless the hook made a request of its own."""
+        if self._prepaid and not used_own_client:
             self._charge(self._prepaid.pop(), Amount(calls=-1))
         elif self._prepaid:
             self._warn_of_unreported()
@@ -171,14 +175,16 @@ class Meter:
 
     def _require_room(self, amount: Amount) -> None:
         period = self._cap.period()
-        if not Claim(self._cap, amount, self._in_background).fits(self._ledger.spent(period)):
+        if not (claim := Claim(self._cap, amount, self._is_optional)).fits(
+            self._ledger.spent(period)
+        ):
             self._ledger.refresh(period)
-            raise self._refusal(period)
+            raise self._refusal(period, claim)
 
     async def _claim(self, amount: Amount, waiter: Waiter) -> Period:
-        period, claim = self._cap.period(), Claim(self._cap, amount, self._in_background)
+        period, claim = self._cap.period(), Claim(self._cap, amount, self._is_optional)
         if not await self._ledger.claim(period, claim, waiter, self._deadline):
-            raise self._refusal(period)
+            raise self._refusal(period, claim)
         self._warn_if_low(period)
         return period
 
@@ -187,16 +193,24 @@ class Meter:
             self._ledger.charge(period, amount)
             self._warn_if_low(period)
 
-    def _refusal(self, period: Period) -> Failure:
+    def _refusal(self, period: Period, claim: Claim) -> Failure:
         self._warn_if_low(period)
-        kept = " The rest is kept for served calls." if self._in_background else ""
         balance = Balance(self._cap, self._ledger.spent(period))
-        return Failure("over_budget", f"{balance}{kept}", replied=False)
+        detail = (
+            f"{balance} The rest is kept for served calls." if self._is_optional else str(balance)
+        )
+        if claim.fits(balance.spent):
+            detail = (
+                f"The store does not say what is left of the budget {self._cap.name!r}. Until it "
+                f"does, a process spends at most {UNREAD_SHARE:.0%} of the cap."
+            )
+            warn((period, "unread"), detail, again_after=60)
+        return Failure("over_budget", detail, replied=False)
 
     def _warn_if_low(self, period: Period) -> None:
         balance = Balance(self._cap, self._ledger.spent(period))
         if warning := balance.warning:
-            warn((period, self._cap.share_used(balance.spent) >= 1), warning)
+            warn((period, balance.is_spent), warning)
 
     def _warn_of_unreported(self) -> None:
         if self._cap.usd is not None:

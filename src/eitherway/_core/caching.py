@@ -1,4 +1,8 @@
-"""`cache=`: reuses a model's reply to the same request."""
+"""`cache=`: reuses a model's reply to the same request.
+
+A repair is a request of its own, with the complaint in it. So the replies that led to an accepted
+answer are kept one by one, and a call gets a repaired reply only by making the same complaint.
+"""
 
 import contextlib
 import hashlib
@@ -7,18 +11,19 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from eitherway._base.file import describe
-from eitherway._base.settings import Variables
 from eitherway._base.waiting import Waiter
 from eitherway._core.failover import ask_in_turn
 from eitherway._core.flights import Flights
-from eitherway._core.prompting import Question, accepted
+from eitherway._core.prompting import Question, accepted, repair_request
 from eitherway._models.client import Client
-from eitherway._models.exchange import CallContext
+from eitherway._models.exchange import Attempt, CallContext, Failure, Reply, Request
+from eitherway._models.network import ACCOUNTS
 from eitherway._store.replies import CachedReply
 from eitherway._store.reply_cache import MAX_REPLY_LENGTH, ReplyCache
 
-# The same name may be another model on another server.
-_SERVERS = Variables("OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "OLLAMA_HOST")
+
+class _Miss(Exception):
+    """The cache has no reply to a request."""
 
 
 class Cache(NamedTuple):
@@ -47,27 +52,28 @@ class CacheUse:
     async def ask(
         self, clients: Sequence[Client], question: Question, context: CallContext, waiter: Waiter
     ) -> Any:
-        """As `ask_in_turn`. A stored reply that is refused now counts as a miss."""
-        cache, key = self._cache, self._key(clients, question)
+        """As `ask_in_turn`. Stored replies that lead to no accepted answer count as a miss."""
+        key = self._key(clients, question.request)
         if in_memory := self._find(key):
             with contextlib.suppress(Exception):
-                return self._reuse(in_memory, question, context)
-        with cache.flights.join(key, context.until) as member:
+                return await self._reuse(clients, question, key, context, waiter)
+        # Joined before the store is read, or a flight that ended meanwhile would be paid for again.
+        with self._cache.flights.join(key, context.until) as member:
             if self.may_reuse and not in_memory:
-                if cache.is_stored:
-                    await cache.replies.load(key, waiter, context.until)
-                if found := self._find(key):
-                    with contextlib.suppress(Exception):
-                        return self._reuse(found, question, context)
-            value, reply, model = await ask_in_turn(clients, question, context, waiter, member.send)
+                with contextlib.suppress(Exception):
+                    return await self._reuse(clients, question, key, context, waiter)
+            exchanges: list[tuple[Client, Request, Reply]] = []
+
+            async def send(client: Client, request: Request, *rest: Any) -> tuple[Reply, Attempt]:
+                reply, attempt = await member.send(client, request, *rest)
+                exchanges.append((client, request, reply))
+                return reply, attempt
+
+            value = await ask_in_turn(clients, question, context, waiter, send)
             self.has_reused |= not member.has_paid
-            if len(reply.text) <= MAX_REPLY_LENGTH:
-                now = time.time()
-                new = CachedReply(
-                    key, now, now + cache.seconds, model, reply.text, reply.confidence
-                )
-                self._new.append(new)
-                cache.replies.put(new)
+            for client, request, reply in exchanges:
+                if client is exchanges[-1][0]:  # The models before it gave no accepted answer.
+                    self._keep(self._key(clients, request), client.name, reply)
             return value
 
     def replies_to_store(self) -> Sequence[CachedReply]:
@@ -84,18 +90,43 @@ class CacheUse:
             return found
         return None
 
-    def _reuse(self, reply: CachedReply, question: Question, context: CallContext) -> Any:
-        value = accepted(question.parse(reply.text), question.accept)
-        context.answered_by(reply.model, reply.confidence)
-        self.has_reused = True
-        return value
+    def _keep(self, key: str, model: str, reply: Reply) -> None:
+        if reply.ending == "complete" and len(reply.text) <= MAX_REPLY_LENGTH:
+            now = time.time()
+            expires_at = now + self._cache.seconds
+            self._new.append(CachedReply(key, now, expires_at, model, reply.text, reply.confidence))
+            self._cache.replies.put(self._new[-1])
 
-    def _key(self, clients: Sequence[Client], question: Question) -> str:
+    async def _reuse(
+        self,
+        clients: Sequence[Client],
+        question: Question,
+        key: str,
+        context: CallContext,
+        waiter: Waiter,
+    ) -> Any:
+        """Judge the stored replies as if the model were sending them again."""
         request = question.request
+        for _ in range(1 + question.repairs):
+            if not (reply := self._find(key)) and self._cache.is_stored:
+                await self._cache.replies.load(key, waiter, context.until)
+            if not (reply := reply or self._find(key)):
+                break
+            try:
+                value = accepted(question.parse(reply.text), question.accept)
+            except Failure as failure:
+                key = self._key(clients, request := repair_request(request, reply.text, failure))
+            else:
+                context.answered_by(reply.model, reply.confidence)
+                self.has_reused = True
+                return value
+        raise _Miss
+
+    def _key(self, clients: Sequence[Client], request: Request) -> str:
         parts = (
             self._cache.scope,
             [client.identity for client in clients],
-            _SERVERS.fingerprint(),
+            ACCOUNTS.fingerprint(),
             request.system,
             request.messages,
             request.thinking,

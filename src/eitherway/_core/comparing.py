@@ -37,7 +37,8 @@ async def ask_and_compare(run: Run, waiter: Waiter) -> ModelResult:
         try:
             result.divergence = _compare(run, value)
         except Exception as error:
-            result.traceback = report_error(f"compare of {run.plan.definition.name!r}", error)
+            what = f"compare of {run.plan.definition.name!r}"
+            result.traceback = report_error(what, error, quote=run.plan.may_quote)
         agrees = result.divergence.agrees if result.divergence and not is_cached else None
         return result
     finally:
@@ -51,7 +52,7 @@ def _log_as_timeout(run: Run) -> None:
     """A caller that gives up on slow answers must not hide them from the learner."""
     if run.plan.log and not run.context.in_background:
         run.result = run.model_result("timeout")
-        run.result.detail = "The caller cancelled the call before the model answered."
+        run.result.logged_detail = "The caller cancelled the call before the model answered."
         run.finish(Route("now", "timeout", 1.0))
         run.plan.log.add(run.record)
 
@@ -75,33 +76,37 @@ def _compare(run: Run, llm_value: Any) -> Divergence | None:
 
 
 def _failed(run: Run, error: Exception) -> ModelResult:
-    cause, trace = first_cause(error), None
+    cause, trace, may_quote = first_cause(error), None, run.plan.may_quote
     match cause:
         case Stopped():
             return run.model_result("cancelled" if run.context.in_background else "paused")
         case Failure():
             failure = cause
         case DeadlineExceeded():
-            failure = Failure("timeout", _timeout_detail(run))
+            failure = Failure("timeout", _timeout_detail(run), quotes=False)
         case Unavailable():
             failure = Failure("unavailable", str(cause) or "The llm hook's model is down.")
         case Reject():
             failure = Failure("rejected", str(cause))
         case _:
             failure = Failure("error", traceback.format_exception_only(cause)[0])
-            trace = report_error(
-                f"Getting the model's answer to {run.plan.definition.name!r}", error
-            )
+            what = f"Getting the model's answer to {run.plan.definition.name!r}"
+            trace = report_error(what, error if may_quote else cause, quote=may_quote)
     result = run.model_result(failure.reason)
     result.detail, result.traceback = failure.detail, trace
+    result.logged_detail = failure.for_log(may_quote)
+    if trace and not may_quote:
+        result.logged_detail = f"{type(cause).__qualname__} {result.logged_detail}"
     if failure.blames_model:
         # Warn once per HTTP status: the rest of a server's message may differ every time.
         topic = (result.model, failure.detail[:10])
-        warn(topic, f"{result.model} cannot be used, so rules answer. {failure.detail}")
+        warn(topic, f"{result.model} cannot be used, so rules answer. {result.logged_detail}")
     return result
 
 
 def _timeout_detail(run: Run) -> str:
+    if not run.plan.state.loaded.is_set:
+        return f"The store did not say within {run.plan.deadline:g} s whether the call is paused."
     detail, model = f"No answer within {run.plan.deadline:g} s.", run.context.model or ""
     if model.startswith("local:"):
         return f"{detail} A process's first call also waits for the embedded model to load."

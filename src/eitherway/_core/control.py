@@ -59,8 +59,9 @@ def flush(timeout: float | None = None) -> bool:
         Whether everything is stored. It gives up on a store that is broken, or locked or away
         for ten seconds; the records stay in memory, and the writer keeps trying.
     """
-    for planner in list(learning_planners):  # Planning starts a learner that has had no call yet.
-        planner.plan(None)
+    for reference in learning_planners.valuerefs():
+        if planner := reference():
+            planner.plan(None)  # That starts a learner which has had no call yet.
     return runtime.active.flush(timeout)
 
 

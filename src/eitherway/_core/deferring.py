@@ -40,7 +40,8 @@ def compare_later(run: Run, route: Route, waiter: Waiter) -> None:
     def work() -> None:
         if run.caller_loop:
             time.sleep(max(0.0, start_at - time.monotonic()))
-        run.restart_in_background()
+        # Without a limit on disagreement an audit changes nothing, so it may be given up first.
+        run.restart_in_background(is_optional=not (route.reason in SKIPS and plan.standings))
         if not plan.is_stopped(run.tags):
             run.result = run_blocking(ask_and_compare(run, BLOCKING))
 
@@ -48,9 +49,11 @@ def compare_later(run: Run, route: Route, waiter: Waiter) -> None:
         result = run.result or run.model_result("cancelled")
         # The store finds background work that gave no comparison by its having a detail.
         if result.status == "cancelled":
-            result.detail = "Cut off, since the process ended, or by a pause or the mode rule."
+            result.logged_detail = (
+                "Cut off, since the process ended, or by a pause or the mode rule."
+            )
         elif result.status == "answered" and result.traceback:
-            result.detail = "compare raised, so the answers were not compared."
+            result.logged_detail = "compare raised, so the answers were not compared."
         if route.reason in SKIPS and result.status != "cancelled":
             _warn_if_unchecked(run, result)
         if plan.log:
@@ -96,6 +99,6 @@ def _warn_if_unchecked(run: Run, result: ModelResult) -> None:
         warn(
             (name, "unchecked"),
             f"Rule {run.rule.name!r} of {name!r} skips the model unchecked: the decision's last "
-            f"{streaks[name]:,} audits failed. {result.detail}",
+            f"{streaks[name]:,} audits failed. {result.logged_detail}",
             again_after=600,
         )

@@ -9,7 +9,7 @@ from eitherway._base.notices import report_error, warn
 from eitherway._base.waiting import DeadlineExceeded, Waiter
 from eitherway._core.prompting import Question, Send, ask
 from eitherway._models.client import Client
-from eitherway._models.exchange import CallContext, Failure, Reply, Stopped
+from eitherway._models.exchange import CallContext, Failure, Stopped
 
 
 async def ask_in_turn(
@@ -18,8 +18,8 @@ async def ask_in_turn(
     context: CallContext,
     waiter: Waiter,
     send: Send = Client.send,
-) -> tuple[Any, Reply, str]:
-    """Return the answer, its reply and its model's name. If all fail, raise the last failure."""
+) -> Any:
+    """Return the accepted answer. If all fail, raise the last failure."""
     for index, client in enumerate(clients):
         turn, is_last = first_turn(clients[index:], context), index == len(clients) - 1
         context.model, started = client.name, monotonic()
@@ -29,7 +29,7 @@ async def ask_in_turn(
             _mark_timed_out(client, context)
             if is_last and turn.until < context.until:
                 detail = f"No answer within the model's timeout of {turn.until - started:.3g} s."
-                raise Failure("timeout", detail) from None
+                raise Failure("timeout", detail, quotes=False) from None
             if is_last:
                 raise
         except Exception as error:
@@ -38,7 +38,7 @@ async def ask_in_turn(
             _warn_of_skipped(client, context, error)
         else:
             context.answered_by(client.name, reply.confidence)
-            return value, reply, client.name
+            return value
     raise AssertionError("there is no model to ask")
 
 
@@ -70,7 +70,8 @@ def _mark_timed_out(client: Client, context: CallContext) -> None:
 def _warn_of_skipped(client: Client, context: CallContext, error: Exception) -> None:
     """The next model's answer must not hide a fault that someone has to mend."""
     if not isinstance(error, Failure):
-        report_error(f"Getting {client.name}'s answer to {context.decision!r}", error)
+        what = f"Getting {client.name}'s answer to {context.decision!r}"
+        report_error(what, error, quote=context.may_quote)
     elif error.blames_model:
-        topic = (client.name, error.detail[:10])
-        warn(topic, f"{client.name} cannot be used, so the next model is asked. {error.detail}")
+        topic, detail = (client.name, error.detail[:10]), error.for_log(context.may_quote)
+        warn(topic, f"{client.name} cannot be used, so the next model is asked. {detail}")

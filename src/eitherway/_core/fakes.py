@@ -33,7 +33,7 @@ class FakeModel:
 
     async def answer(self, run: Run, waiter: Waiter) -> Any:
         if self.failure:
-            raise Failure(self.failure, "Forced by eitherway.testing.")
+            raise Failure(self.failure, "Forced by eitherway.testing.", quotes=False)
         return accept_value(run, self.value)
 
 

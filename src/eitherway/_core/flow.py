@@ -40,15 +40,19 @@ async def decide(
         run.cancel()
         raise
 
+    draw = generator.random()
+    route = plan.policy(run.trust, run.has_answer, run.standing, draw)
+    if plan.is_provisional and route.ask == "now":  # The store is slow, and may hold a pause.
+        await waiter.wait(plan.state.loaded, run.context.until)
+        run.follow(plan := planner.plan(tags))
+        route = plan.policy(run.trust, run.has_answer, run.standing, draw)
     if plan.learner and await take_guess(run, waiter):
-        route = learned_route(plan.learner_audit, generator.random())
-    else:
-        route = plan.policy(run.trust, run.has_answer, run.standing, generator.random())
+        route = learned_route(plan.learner_audit, draw)
     if route.ask == "in_background" and not has_room_to_compare(run, route):
         route = Route("never", route.reason, chance=0.0)
     if route.ask == "now":
         run.result = await ask_and_compare(run, waiter)
-    elif plan.parallel:  # The ruling was final.
+    elif run.early_request:  # The ruling was final.
         run.result = run.cancel()
 
     outcome = run.finish(route)

@@ -35,6 +35,8 @@ class ModelResult:
     confidence: float | None = None
     divergence: Divergence | None = None
     detail: str | None = None
+    """For the caller, who has the input anyway."""
+    logged_detail: str | None = None
     traceback: str | None = None
 
     @classmethod
@@ -88,7 +90,7 @@ class ModelResult:
             input_tokens=self.usage.input_tokens,
             output_tokens=self.usage.output_tokens,
             attempts=self.attempts,
-            detail=self.detail,
+            detail=self.logged_detail,
             traceback=self.traceback,
             confidence=self.confidence,
             usage_by_model=self.usage_by_model,

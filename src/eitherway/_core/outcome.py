@@ -1,15 +1,13 @@
 """What a decision returns."""
 
+import operator
 import re
 import struct
-import sys
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, Generic, TypeVar, cast
 
 from eitherway._base.labels import Reason, Source
-from eitherway._base.notices import warn
 from eitherway._base.rng import generator
 
 T_co = TypeVar("T_co", covariant=True)
@@ -47,9 +45,30 @@ class Usage:
         return self.input_tokens + self.output_tokens
 
 
-@dataclass(frozen=True, kw_only=True)
+class _LazyCost:
+    """A field that is worked out when first read, since the list of prices is slow to import."""
+
+    def __get__(self, outcome: object, owner: type) -> float | None:
+        if outcome is None or "_cost" not in vars(outcome):
+            return 0.0
+        cost: float | None = vars(outcome).setdefault("cost", vars(outcome)["_cost"]())
+        return cost
+
+
+def _on_value(compare: Callable[[Any, Any], Any]) -> Callable[["Outcome[Any]", Any], Any]:
+    def method(outcome: "Outcome[Any]", other: Any) -> Any:
+        return NotImplemented if isinstance(other, Outcome) else compare(outcome.value, other)
+
+    return method
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Outcome(Generic[T_co]):
-    """A decision's answer, who gave it, and why."""
+    """A decision's answer, who gave it, and why.
+
+    When it is tested, or compared with anything but an outcome, it acts as its value. So a caller
+    that was forgotten when a function became a decision stays right.
+    """
 
     id: str
     """Names this call in the log, and to `override` and `label`."""
@@ -73,23 +92,29 @@ class Outcome(Generic[T_co]):
     usage: Usage = Usage()
     elapsed: float
     """Seconds that the call took."""
-
-    @cached_property
-    def cost(self) -> float | None:
-        """US dollars for all attempts, or None if their tokens or their price are unknown."""
-        # Worked out only on demand, since the list of prices is slow to import.
-        work_out = vars(self).get("_cost")
-        return work_out() if work_out else 0.0
+    cost: float | None = cast("float | None", _LazyCost())
+    """US dollars for all attempts, or None if their tokens or their price are unknown."""
 
     def __bool__(self) -> bool:
-        """Always true, as in 0.1.0. But testing an outcome is nearly always a mistake."""
-        caller = sys._getframe(1)
-        warn(
-            "truthy outcome",
-            f"{caller.f_code.co_filename}, line {caller.f_lineno}, tests an Outcome, which is true "
-            "whatever the answer. Test its .value instead, or write `is not None`.",
-        )
-        return True
+        return bool(self.value)
+
+    def __eq__(self, other: Any) -> Any:
+        if isinstance(other, Outcome):
+            return self.id == other.id and _fields_of(self) == _fields_of(other)
+        return self.value == other
+
+    def __hash__(self) -> int:
+        """The value's, so that `outcome in {"spam", "scam"}` agrees with `==`."""
+        try:
+            return hash(self.value)
+        except TypeError:
+            return hash(self.id)
+
+    __lt__, __le__ = _on_value(operator.lt), _on_value(operator.le)
+    __gt__, __ge__ = _on_value(operator.gt), _on_value(operator.ge)
+
+
+_fields_of = operator.attrgetter(*(one.name for one in fields(Outcome) if one.name != "cost"))
 
 
 def new_id(nanoseconds: int) -> str:

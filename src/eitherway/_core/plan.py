@@ -65,7 +65,11 @@ class Plan:
     """Whether a call has been paused since, which keeps its queued requests from being sent."""
     is_stopped: Callable[[Tags], bool]
     """The same for background work, which also ends if its mode has become `rule`."""
+    may_quote: bool
+    """False if a message from a hook, a model or a server could quote what must not be logged."""
     log: LogWriter | None
     sinks: tuple[Sink, ...]
     loading: tuple[FirstLoad, ...]
-    """Stored state that has not been read yet. While there is any, the plan is provisional."""
+    """Stored state that has not been read yet. While there is any, the plan is built afresh."""
+    is_provisional: bool
+    """Whether it was built before the stored mode and pauses were known."""

@@ -36,8 +36,11 @@ if TYPE_CHECKING:
 # The share of its deadline that a process's first call may spend waiting for stored state.
 _LOAD_SHARE = 0.25
 
-learning_planners: "weakref.WeakSet[Planner]" = weakref.WeakSet()
-"""The planners of the decisions that have `learn=`, so that `flush` can load their fits."""
+learning_planners: "weakref.WeakValueDictionary[int, Planner]" = weakref.WeakValueDictionary()
+"""The planners of the decisions that have `learn=`, so that `flush` can load their fits.
+
+Not a `WeakSet`, which cannot be copied while another thread adds to it.
+"""
 
 
 class Overrides(NamedTuple):
@@ -69,7 +72,7 @@ class Planner:
         self.overrides = overrides
         self._cached: tuple[object, _Plans] | None = None
         if definition.options.learn:
-            learning_planners.add(self)
+            learning_planners[id(self)] = self
 
     def plan(self, tags: Tags) -> Plan:
         now, active, switches = settings.current(), runtime.active, fakes.switches
@@ -142,6 +145,8 @@ class Planner:
             answerer, clients, has_model = fake.answer, (), fake.name is not None
         elif self.overrides.patience:
             answerer = partial(self.overrides.patience.answer, answerer)
+        if is_provisional := bool(loading):
+            answerer = partial(answerers.once_state_is_read, answerer)
         forbidden = switches.forbid_models and not fake
 
         audit = 0.0 if forbidden or now.trial else options.audit
@@ -186,16 +191,18 @@ class Planner:
             cache=_cache(definition, active, store, now),
             allowance=_allowance(definition, active, store),
             thinking=options.thinking if now.thinking else None,
-            parallel=options.parallel and will_ask and not (fake or forbidden),
+            parallel=options.parallel and will_ask and not (fake or forbidden or is_provisional),
             standings=standings,
             is_evidence=not now.trial,
             learner=learner,
             learner_audit=audit if can_audit else 0.0,
             is_paused=lambda tags: self._controls(store).is_paused(tags),
             is_stopped=is_stopped,
+            may_quote=_may_quote(definition),
             log=log,
             sinks=(*sinks, *switches.sinks_for(definition.name)),
             loading=tuple(loading),
+            is_provisional=is_provisional,
         )
 
     def _mode_set_by(self, now: Settings, stored: Controls, tags: Tags) -> ModeSetBy | None:
@@ -204,6 +211,13 @@ class Planner:
         if stored.rollout:
             return "inside_rollout" if stored.is_in_rollout(tags) else "outside_rollout"
         return None
+
+
+def _may_quote(definition: Definition) -> bool:
+    """Only a hook that is given the call can see an excluded argument, or `self`."""
+    options = definition.options
+    has_hook = options.llm or options.accept or callable(options.prompt)
+    return not (options.redact or (definition.parameters.hidden and has_hook))
 
 
 def _deployment(definition: Definition, now: Settings) -> Deployment:

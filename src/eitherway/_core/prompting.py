@@ -73,18 +73,15 @@ async def ask(
             answer = question.parse(_complete_text(reply))
             if is_unsure := _is_unsure(client, reply):
                 limit = f"under min_confidence={client.min_confidence:g}"
-                raise Failure(
-                    "rejected", f"The model's confidence was {reply.confidence:.3g}, {limit}."
-                )
+                detail = f"The model's confidence was {reply.confidence:.3g}, {limit}."
+                raise Failure("rejected", detail, quotes=False)
             return accepted(answer, question.accept), reply
         except Failure as failure:
-            attempt.fail(failure, reply.text)
+            attempt.fail(failure, context.may_quote, reply.text)
             # A refusal or a doubt would be repeated, and a long answer would be cut off again.
             if not repairs or is_unsure or reply.ending in ("refused", "cut_off"):
                 raise
-            # A validation error quotes only the schema, whose words a header's value may match.
-            problem = failure.unmasked if failure.reason == "invalid" else failure.detail
-            request, repairs = _repair_request(request, reply.text, problem), repairs - 1
+            request, repairs = repair_request(request, reply.text, failure), repairs - 1
 
 
 def _is_unsure(client: Client, reply: Reply) -> bool:
@@ -111,15 +108,17 @@ def _complete_text(reply: Reply) -> str:
     if reply.ending == "refused":
         raise Failure("refused", f"The model declined. {reply.text}")
     if reply.ending == "cut_off":
-        raise Failure(
-            "invalid", "The answer was cut off by the token limit. Model(max_tokens=) raises it."
-        )
+        detail = "The answer was cut off by the token limit. Model(max_tokens=) raises it."
+        raise Failure("invalid", detail, quotes=False)
     if reply.ending == "invalid":
         raise Failure("invalid", "The server found that the answer does not fit the schema.")
     return reply.text
 
 
-def _repair_request(request: Request, reply: str, problem: str) -> Request:
+def repair_request(request: Request, reply: str, failure: Failure) -> Request:
+    """The request again, followed by the reply and what was wrong with it."""
+    # A validation error quotes only the schema, whose words a header's value may match.
+    problem = failure.unmasked if failure.reason == "invalid" else failure.detail
     echo = sanitize(reply[:_MAX_ECHO_LENGTH]).strip() or "(nothing)"
     complaint = f"That answer was refused: {sanitize(problem)}\nReply again with only the JSON."
     added = Message(role="assistant", content=echo), Message(role="user", content=complaint)

@@ -91,6 +91,11 @@ class Run:
             plan.standings.get(self.rule) if plan.standings and self.has_answer else None
         )
 
+    def follow(self, plan: Plan) -> None:
+        """Change from a provisional plan to a later one."""
+        self.plan, self._context = plan, None
+        self.set_ruling(self.ruling)
+
     @property
     def rule(self) -> Rule:
         """The rule that answered, as its standing knows it."""
@@ -131,10 +136,14 @@ class Run:
         self._args, self._kwargs = (), {}
         self.ruling = replace(self.ruling, value=_copied(self.ruling.value))
 
-    def restart_in_background(self) -> None:
-        """Give background work a whole deadline of its own, from now."""
+    def restart_in_background(self, *, is_optional: bool) -> None:
+        """Give background work a whole deadline of its own, from now.
+
+        Args:
+            is_optional: Whether it must leave the last part of a budget to other calls.
+        """
         self.started, self.cache = monotonic(), None
-        self._context = self._new_context(self.started, in_background=True)
+        self._context = self._new_context(self.started, in_background=True, is_optional=is_optional)
 
     def renew_deadline(self) -> None:
         """Give a batch's row a whole deadline for its next try. Its earlier attempts stay."""
@@ -202,12 +211,15 @@ class Run:
         self.record = tuple.__new__(Record, values)  # `Record(*values)` at a third of the cost.
         return frozen(Outcome, fields)
 
-    def _new_context(self, start: float, *, in_background: bool) -> CallContext:
+    def _new_context(
+        self, start: float, *, in_background: bool, is_optional: bool = False
+    ) -> CallContext:
         plan, deadline = self.plan, self.plan.deadline
         until = start + deadline - min(_MARGIN_SECONDS, deadline * _MARGIN_SHARE)
         is_stopped = partial(plan.is_stopped if in_background else plan.is_paused, self.tags)
-        self.meter = plan.allowance and Meter(plan.allowance, until, in_background=in_background)
-        return CallContext(until, plan.definition.name, in_background, is_stopped, self.meter)
+        self.meter = plan.allowance and Meter(plan.allowance, until, is_optional=is_optional)
+        name = plan.definition.name
+        return CallContext(until, name, in_background, is_stopped, self.meter, plan.may_quote)
 
 
 def _copied(value: Any) -> Any:

@@ -11,7 +11,7 @@ from eitherway._evidence.accuracy import Report
 from eitherway._evidence.bill import Bill
 from eitherway._evidence.statistics import wilson_interval
 from eitherway._evidence.summary import Summary, Traffic
-from eitherway._store import deployments, learners, teaching
+from eitherway._store import budgets, deployments, learners, teaching
 from eitherway._store.learners import State
 from eitherway._store.record import from_text, timestamp
 from eitherway._store.sql import Sql
@@ -58,11 +58,14 @@ def report(
         checked = accuracy.answered["served"] if accuracy else 0
         differed = checked - accuracy.right["served"] if accuracy else 0
     skipped = answered - traffic.audited
+    is_unchecked = state.teacher == "model" and (
+        budgets.is_spent(sql, summary.name) or any(u.rule == "learned" for u in summary.unchecked)
+    )
     return LearnerReport(
         teacher=state.teacher,
         max_disagreement=state.max_disagreement,
         skips=fitted.threshold is not None,
-        outlook=_outlook(state),
+        outlook=_outlook(state, is_unchecked),
         examples=fitted.examples,
         fitted_at=timestamp(fitted.fitted_at) if fitted.fitted_at else None,
         drifted_at=timestamp(state.drifted_at) if state.drifted_at else None,
@@ -90,10 +93,12 @@ def _current(sql: Sql, decision: str) -> State | None:
     return next(iter(states), None)
 
 
-def _outlook(state: State) -> str:
+def _outlook(state: State, is_unchecked: bool) -> str:
     fitted, limit = state.fitted, percent(state.max_disagreement)
     if fitted.problem:
         return fitted.problem
+    if fitted.threshold is not None and is_unchecked:
+        return f"Its answers are unchecked: no audit gets an answer, so they may be past {limit}."
     if fitted.threshold is not None:
         return (
             f"It has learned from {counted(fitted.examples, 'text')}, and is sure of about "

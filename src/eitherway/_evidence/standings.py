@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from eitherway._base.wording import counted, percent
 from eitherway._evidence.statistics import wilson_interval
 from eitherway._standing import Standing, agreements_needed, name_of, progress
-from eitherway._store import checks, deployments, standings
+from eitherway._store import budgets, checks, deployments, standings
 from eitherway._store.record import timestamp
 from eitherway._store.sql import Sql
 from eitherway._store.standings import Change, Rule, Scope
@@ -45,8 +45,9 @@ def report(sql: Sql, decision: str) -> tuple[list[RuleStanding], list[StandingCh
     """The standings under the newest code, and the latest changes, newest first."""
     scopes = _current_scopes(sql, decision)
     unchecked = {one.rule for one in checks.unchecked_rules(sql, decision)} if scopes else set()
+    is_spent = bool(scopes) and budgets.is_spent(sql, decision)
     current = [
-        _describe_standing(scope, rule, standing, rule.name in unchecked)
+        _describe_standing(scope, rule, standing, is_spent or rule.name in unchecked)
         for scope in scopes
         for rule, standing in sorted(standings.read(sql, scope).items())
     ]
@@ -82,7 +83,7 @@ def _describe_standing(
     compared, differed = standing.tally
     done = progress(standing, scope.limit)
     if standing.skips and unchecked:
-        outlook = "unchecked: its audits are failing"
+        outlook = "unchecked: no audit gets an answer"
     elif standing.skips and not compared:
         outlook = "not audited yet"
     elif standing.skips:

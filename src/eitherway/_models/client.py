@@ -39,6 +39,7 @@ class Client:
             with contextlib.suppress(ValueError):
                 model = Model(model)
         given = [getattr(model, name, None) for name in (*names, "settings")]
+        given.append(getattr(getattr(model, "client", None), "api_key", None))  # pydantic-ai's.
         return repr([self.name, snapshot(given)])
 
     async def send(

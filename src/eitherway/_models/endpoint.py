@@ -101,12 +101,16 @@ class Endpoint:
                 await self._wait_out(backoff, started, context)
             if rpm:
                 await self._keep_pace(self._pacers[provider.account], rpm, context)
-            if context.is_stopped():
-                raise Stopped
             settle = await context.meter.admit(model, request) if context.meter else None
+            if (
+                context.is_stopped()
+            ):  # After every wait, so that no queued request outlives a pause.
+                if settle:
+                    settle(None)
+                raise Stopped
             context.attempts.append(attempt := Attempt(model, self._now(), server=provider.server))
             try:
-                return await self._complete(provider, request, attempt), attempt
+                return await self._complete(provider, request, attempt, context), attempt
             except Failure as failure:
                 if failure.retry_with:
                     request = failure.retry_with
@@ -122,12 +126,14 @@ class Endpoint:
                     settle(attempt)
             await self._sleep(pause)
 
-    async def _complete(self, provider: Provider, request: Request, attempt: Attempt) -> Reply:
+    async def _complete(
+        self, provider: Provider, request: Request, attempt: Attempt, context: CallContext
+    ) -> Reply:
         """Send the request once, and note in `attempt` what became of it."""
         try:
             reply = await provider.complete(request)
         except Failure as failure:
-            attempt.fail(failure)
+            attempt.fail(failure, context.may_quote)
             attempt.ended, attempt.replied = self._now(), failure.replied
             if failure.reason != "invalid":  # An error is not billed; an unread reply is.
                 attempt.tokens = Tokens(0, 0)
@@ -168,7 +174,7 @@ class Endpoint:
             if context.can_fail_over or not backoff.is_worth_waiting(now, started, limit):
                 wait = f"{self._address} is rate limited for {backoff.until - now:.1f} s more."
                 detail, left = f"{wait} {backoff.detail}", backoff.until - now
-                raise Failure("rate_limited", detail, retry_after=left, replied=False)
+                raise Failure("rate_limited", detail, retry_after=left, replied=False, quotes=True)
             await self._sleep(backoff.until - now)
 
     async def _keep_pace(self, pacer: Pacer, rpm: float, context: CallContext) -> None:
@@ -188,7 +194,7 @@ class Endpoint:
     ) -> None:
         breaker, now = self._breakers[context.decision], self._now()
         if isinstance(error, Failure) and error.reason == "unavailable":
-            breaker.failed(now, error.detail, input_hash)
+            breaker.failed(now, error.for_log(context.may_quote), input_hash)
         elif error is None or (isinstance(error, Failure) and error.replied):
             breaker.replied(now)
         elif now >= context.until - _TIMER_SLACK_SECONDS:  # Any earlier, the caller gave up.

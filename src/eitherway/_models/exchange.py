@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, Protocol, TypedDict
 
 from eitherway._base.file import File
 from eitherway._base.labels import Fault
+from eitherway._base.notices import WITHHELD
 from eitherway._base.secrets import excerpt
 from eitherway._models.schema import Schema
 
@@ -61,6 +62,8 @@ class Failure(Exception):
     Args:
         retry_after: Seconds that the server asked us to wait, or infinity if a retry is no use.
         replied: False if no server answered the request at all.
+        quotes: Whether `detail` may hold words of a server, a model or a hook. By default it may
+            unless nothing replied.
     """
 
     status: int | None = None
@@ -78,13 +81,21 @@ class Failure(Exception):
         *,
         retry_after: float = 0.0,
         replied: bool = True,
+        quotes: bool | None = None,
     ) -> None:
         self.replied = replied
+        self.quotes = replied if quotes is None else quotes
         self.reason = reason
         self.detail = excerpt(detail)
         self.unmasked = detail[:1000]
         self.retry_after = retry_after
         super().__init__(self.detail)
+
+    def for_log(self, may_quote: bool) -> str:
+        """`detail`, unless that could quote what the decision keeps out of the log."""
+        if may_quote or not self.quotes:
+            return self.detail
+        return f"HTTP {self.status} {WITHHELD}" if self.status else WITHHELD
 
     @property
     def blames_model(self) -> bool:
@@ -113,9 +124,9 @@ class Attempt:
     response_model: str | None = None
     form: str = ""
 
-    def fail(self, failure: Failure, text: str | None = None) -> None:
-        self.result, self.detail = failure.reason, failure.detail
-        self.refused_text = excerpt(text, 2000) if text else None
+    def fail(self, failure: Failure, may_quote: bool, text: str | None = None) -> None:
+        self.result, self.detail = failure.reason, failure.for_log(may_quote)
+        self.refused_text = excerpt(text, 2000) if text and may_quote else None
 
 
 class Meter(Protocol):
@@ -124,8 +135,11 @@ class Meter(Protocol):
     def check(self, model: str) -> None:
         """Raise `Failure` if it is known already that no request may go to this model."""
 
-    def admit(self, model: str, request: Request) -> Awaitable[Callable[[Attempt], None]]:
-        """Reserve one request, or raise `Failure`. Call the result with the finished attempt."""
+    def admit(self, model: str, request: Request) -> Awaitable[Callable[[Attempt | None], None]]:
+        """Reserve one request, or raise `Failure`.
+
+        Call the result with the finished attempt, or with None if the request was not sent.
+        """
 
 
 @dataclass(slots=True)
@@ -139,6 +153,8 @@ class CallContext:
     is_stopped: Callable[[], bool] = lambda: False
     """Whether the operator has paused or turned off the model since the call began."""
     meter: Meter | None = None
+    may_quote: bool = True
+    """Whether what hooks, models and servers say may be logged. It could quote the input."""
     can_fail_over: bool = False
     """Whether another model comes next, which is a better bet than a retry."""
     can_restart: bool = False

@@ -16,10 +16,15 @@ from eitherway._models.model import Model, ModelLike
 IMPORT_LOCK = new_lock()
 """Held while a provider is imported. `fork` waits for it: a child cannot finish an import."""
 
-_VARIABLES = Variables(
+_OF_ACCOUNTS = (
     "OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID",
     "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL",
-    "OLLAMA_API_KEY", "OLLAMA_HOST", "SSL_CERT_FILE", "SSL_CERT_DIR",
+    "OLLAMA_API_KEY", "OLLAMA_HOST",
+)  # fmt: skip
+ACCOUNTS = Variables(*_OF_ACCOUNTS)
+"""The variables that say which server answers a model's name, and on whose account."""
+_VARIABLES = Variables(
+    *_OF_ACCOUNTS, "SSL_CERT_FILE", "SSL_CERT_DIR",
     "http_proxy", "https_proxy", "all_proxy", "no_proxy",
     "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY",
 )  # fmt: skip

@@ -10,8 +10,10 @@ from eitherway._store.sql import Sql
 
 Per = Literal["hour", "day", "month"]
 
-BACKGROUND_SHARE = 0.8
-"""Shadow calls and audits stop at this share of a cap, and the first warning comes."""
+OPTIONAL_SHARE = 0.8
+"""Optional requests stop at this share of a cap, and the first warning comes."""
+UNREAD_SHARE = 0.1
+"""What one process may spend of a cap without the store's word."""
 
 _SHOWN_FOR_SECONDS = 86400
 _ADD = (
@@ -68,15 +70,22 @@ class Claim(NamedTuple):
 
     cap: Cap
     amount: Amount
-    in_background: bool
+    is_optional: bool
+    """True of a shadow call, and of an audit that cannot stop a rule or a learner."""
 
     def fits(self, spent: Amount) -> bool:
         cap, after = self.cap, spent.plus(self.amount)
-        if self.in_background:
-            return cap.share_used(after) <= BACKGROUND_SHARE
+        if self.is_optional:
+            return cap.share_used(after) <= OPTIONAL_SHARE
         # The request that crosses a dollar cap is sent, since its cost is only an estimate.
         has_dollars = cap.usd is None or spent.usd < cap.usd
         return has_dollars and (cap.calls is None or after.calls <= cap.calls)
+
+    def fits_unread(self, unstored: Amount) -> bool:
+        """Whether a process that has spent this much on its own may also spend the amount."""
+        after = unstored.plus(self.amount)
+        # A first request is sent whatever its estimate, which no reply has corrected yet.
+        return self.cap.share_used(after if unstored.usd else after._replace(usd=0)) <= UNREAD_SHARE
 
 
 class Balance(NamedTuple):
@@ -104,11 +113,15 @@ class Balance(NamedTuple):
         return f"The budget {self.cap.name!r} has {self.in_words}."
 
     @property
+    def is_spent(self) -> bool:
+        return self.cap.share_used(self.spent) >= 1
+
+    @property
     def warning(self) -> str | None:
-        if (share := self.cap.share_used(self.spent)) >= 1:
-            return f"{self} It is spent, so rules answer."
-        if share >= BACKGROUND_SHARE:
-            return f"{self} With {BACKGROUND_SHARE:.0%} used, shadow calls and audits stop."
+        if self.is_spent:
+            return f"{self} It is spent, so no model answers or audits: all answers are unchecked."
+        if self.cap.share_used(self.spent) >= OPTIONAL_SHARE:
+            return f"{self} With {OPTIONAL_SHARE:.0%} used, shadow calls stop."
         return None
 
 
@@ -139,6 +152,10 @@ def balances(sql: Sql) -> dict[str, Balance]:
         if used_at >= min(period.start, time.time() - _SHOWN_FOR_SECONDS):
             found[cap.decision] = Balance(cap, _total(sql, period))
     return found
+
+
+def is_spent(sql: Sql, decision: str) -> bool:
+    return (balance := balances(sql).get(decision)) is not None and balance.is_spent
 
 
 def _add(sql: Sql, period: Period, amount: Amount) -> None:

@@ -1,7 +1,8 @@
 """One process's view of the budgets: the store's totals, plus what it has yet to tell the store.
 
 Each request claims its share in the store before it is sent, so processes cannot overspend between
-them. While the store is away or slow, claims are judged here, and stored later.
+them. While the store is away or slow, claims are judged here, against a tenth of the cap, and
+stored later.
 """
 
 from collections import defaultdict
@@ -74,7 +75,10 @@ class Ledger:
                 self._accounts[period].pending.append(pending)
                 self._accounts[period].is_due = True
             try:
-                await self.worker.wait_for_round(waiter, deadline)
+                ended = await self.worker.wait_for_round(waiter, deadline)
+                # A slow store's verdict is worth more of the deadline than a refusal is.
+                if not (ended.is_set or claim.fits_unread(self._accounts[period].unstored)):
+                    await waiter.wait(ended, min(deadline, self.worker.stalls_at))
             except BaseException:  # The caller has gone, and sends nothing.
                 if self._decide_here(period, pending):
                     self.charge(period, -claim.amount)
@@ -93,9 +97,11 @@ class Ledger:
         with self._lock:
             if pending.is_granted is not None:
                 return pending.is_granted
-            pending.is_granted = pending.claim.fits(self._accounts[period].spent)
+            claim, account = pending.claim, self._accounts[period]
+            may_spend = not self.worker or claim.fits_unread(account.unstored)
+            pending.is_granted = may_spend and claim.fits(account.spent)
             if pending.is_granted:
-                self._accounts[period].add(pending.claim.amount)
+                account.add(claim.amount)
         if self.worker:
             self.worker.wake()
         return pending.is_granted

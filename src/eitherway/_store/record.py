@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from eitherway._base.jsonable import encode, sanitize, snapshot
 from eitherway._base.labels import Mode, ModeSetBy, Reason, Source, Trust
 from eitherway._base.notices import warn
-from eitherway._store import tags
+from eitherway._store import quotes, tags
 from eitherway._store.deployments import Deployment
 from eitherway._store.replies import CachedReply
 
@@ -194,7 +194,7 @@ def _redacted(record: Record, redact: Redact) -> Record:
         kept = redact(shown)
         if not isinstance(kept, dict):
             raise TypeError("it must return the record")
-        return _with_content(record, snapshot(kept))
+        return _with_content(record, _without_quotes(record, snapshot(kept)))
     except Exception as error:
         # Only the type: the message may quote the very data that was to be hidden.
         warn(
@@ -204,6 +204,14 @@ def _redacted(record: Record, redact: Redact) -> Record:
         )
         digests = tags.digests(record.id, record.tags or {})
         return _with_content(record, {"input": _WITHHELD, "tags": digests})
+
+
+def _without_quotes(record: Record, kept: dict[str, Any]) -> dict[str, Any]:
+    """An answer may repeat what was taken out of the input. A choice of its type is no secret."""
+    schema = record.deployment.answer_schema if record.deployment else ""
+    removed = {t for t in quotes.removed_from(record.input, kept.get("input")) if t not in schema}
+    answers = ("rule_value", "llm_value", "divergence") if removed else ()
+    return kept | {field: quotes.masked(kept.get(field), removed) for field in answers}
 
 
 def _with_content(record: Record, kept: dict[str, Any]) -> Record:

@@ -5,14 +5,16 @@ disable the off switch. On SQLite the two take turns.
 """
 
 import contextlib
+import os
 import uuid
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from time import monotonic
 
 from eitherway._base import settings
 from eitherway._base.settings import Location
 from eitherway._base.threads import Signal, Wakeup, new_lock, start_thread
-from eitherway._store import controls, feedback, replies, standings
+from eitherway._store import controls, feedback, last_seen, replies, standings
 from eitherway._store.connection import SERVER_TIMEOUT_SECONDS, Connection
 from eitherway._store.errors import StoreError
 from eitherway._store.sql import Sql
@@ -21,6 +23,8 @@ from eitherway._store.standings_cache import FirstLoad, ScopeStandings
 
 _READ_EVERY_SECONDS = 1.0
 _FIRST_LOAD_SECONDS = {"file": 0.5, "server": 2.0}
+"""How long a call that may need no model waits for the first read."""
+_LOCKED_SECONDS = 1.0
 
 
 class StoredState:
@@ -40,7 +44,7 @@ class StoredState:
         self._on_controls_changed, self._on_cache_cleared = on_controls_changed, on_cache_cleared
         self._cache_generation = 0
         self._scopes: dict[Scope, ScopeStandings] = {}
-        self._running = self._closed = False
+        self._running = self._closed = self._has_read = False
         self.thread: Signal | None = None
         self._lock = new_lock()
         self._wakeup = Wakeup()
@@ -56,6 +60,7 @@ class StoredState:
                 self.thread = start_thread("state", lambda: self._run(connection))
                 self._running = self.thread is not None
             if not self._running:
+                self._fall_back_to_last_seen()
                 self.loaded.set()
 
     def standings_of(self, scope: Scope) -> ScopeStandings:
@@ -111,24 +116,52 @@ class StoredState:
     def _read(self, connection: Connection) -> None:
         """After an error, what was last read stays in force. The writer reports the fault."""
         scopes, found = list(self._scopes.values()), []
-        with contextlib.suppress(StoreError):
-            if connection.store_exists():
+        try:
+            if self._is_new(connection):
+                self._has_read = True
+            else:
                 with connection.use() as sql:
                     self._read_settings(sql)
                     found = [
                         standings.read_with_batch(sql, s.scope, self.writer_id) for s in scopes
                     ]
+        except StoreError as error:
+            # A lock is usually brief, and the store behind it may hold a pause.
+            if error.kind == "locked" and monotonic() < self.loaded.until + _LOCKED_SECONDS:
+                return self.read_soon()
+            self._fall_back_to_last_seen()
         for scope, (stored, last_batch) in zip(scopes, found, strict=False):
             scope.refresh(stored, last_batch)
         for scope in scopes:
             scope.loaded.set()
-        self.loaded.set()
+        return self.loaded.set()
+
+    def _is_new(self, connection: Connection) -> bool:
+        """Whether there is no store yet. Raises `StoreError` if its whole folder is missing."""
+        if connection.store_exists():
+            return False
+        assert isinstance(self._location, Path)
+        if not os.path.isdir(self._location.parent):  # noqa: PTH112  It may be an unmounted disk.
+            raise StoreError(self._location, "its folder is missing", "", "away")
+        return True
 
     def _read_settings(self, sql: Sql) -> None:
-        if (stored := controls.read(sql)) != self.controls:
-            self.controls = stored
-            self._on_controls_changed()
-        self.prices = feedback.prices(sql)
+        seen = last_seen.read(sql)
+        if seen != (self.controls, self.prices) or not self._has_read:
+            self._obey(seen)
+            last_seen.save(sql.location, seen)
+        self._has_read = True
         if (generation := replies.generation(sql)) != self._cache_generation:
             self._cache_generation = generation
             self._on_cache_cleared()
+
+    def _fall_back_to_last_seen(self) -> None:
+        """For a process that has never reached the store."""
+        if self._location and not self._has_read:
+            self._obey(last_seen.load(self._location))
+
+    def _obey(self, seen: last_seen.Seen) -> None:
+        self.prices = seen.prices
+        if seen.controls != self.controls:
+            self.controls = seen.controls
+            self._on_controls_changed()

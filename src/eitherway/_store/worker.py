@@ -40,13 +40,13 @@ class Worker:
         self.thread: Signal | None = None
         self._running = self._closed = self._has_run = False
         self._next_round: Signal | None = None
-        self._stalls_at = math.inf
+        self.stalls_at = math.inf
         self._lock, self._wakeup = new_lock(), Wakeup()
 
     @property
     def is_stalled(self) -> bool:
         """Whether the last round failed, or this one has taken too long."""
-        return monotonic() >= self._stalls_at
+        return monotonic() >= self.stalls_at
 
     def wake(self) -> Signal:
         """Ask for a round, and return the signal of its end."""
@@ -61,10 +61,12 @@ class Worker:
         self._wakeup.wake()
         return ended
 
-    async def wait_for_round(self, waiter: Waiter, deadline: float) -> None:
-        now = monotonic()
+    async def wait_for_round(self, waiter: Waiter, deadline: float) -> Signal:
+        """Wait a short while for a round, and return the signal of its end."""
+        now, ended = monotonic(), self.wake()
         share = (deadline - now) * _MAX_SHARE_OF_DEADLINE
-        await waiter.wait(self.wake(), min(now + min(share, self._limit), self._stalls_at))
+        await waiter.wait(ended, min(now + min(share, self._limit), self.stalls_at))
+        return ended
 
     def close(self) -> None:
         self._closed = True
@@ -88,11 +90,11 @@ class Worker:
                 return
 
     def _round(self, ended: Signal) -> bool:
-        self._stalls_at, worked = min(self._stalls_at, monotonic() + self._limit), False
+        self.stalls_at, worked = min(self.stalls_at, monotonic() + self._limit), False
         with contextlib.suppress(StoreError):  # The log's writer reports the fault.
             self._work(self._connection)
             worked = True
-        self._stalls_at, self._has_run = math.inf if worked else -math.inf, True
+        self.stalls_at, self._has_run = math.inf if worked else -math.inf, True
         ended.set()
         retry_at = monotonic() + _RETRY_SECONDS
         while not (worked or self._closed) and (left := retry_at - monotonic()) > 0:

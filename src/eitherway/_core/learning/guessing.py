@@ -27,7 +27,8 @@ async def take_guess(run: Run, waiter: Waiter) -> bool:
     until = run.started + plan.deadline * _MAX_SHARE_OF_DEADLINE
     if not learner.loaded.is_set:
         await waiter.wait(learner.loaded, min(until, learner.loaded.until))
-    if not learner.is_skipping:
+    # Under a pause no audit could check its answer.
+    if not learner.is_skipping or plan.is_provisional or plan.is_paused(run.tags):
         return False
     # From here on the rule is compared only where the learner is unsure, which is no fair sample.
     run.is_evidence = False
@@ -41,7 +42,7 @@ async def take_guess(run: Run, waiter: Waiter) -> bool:
     except (DeadlineExceeded, Failure, Reject):
         return False
     except Exception as error:
-        report_error(f"The learner of {plan.definition.name!r}", error)
+        report_error(f"The learner of {plan.definition.name!r}", error, quote=plan.may_quote)
         return False
     run.set_ruling(unsure(value, rule=RULE_NAME, score=guess[1], context=run.ruling.context))
     return True

@@ -1,0 +1,41 @@
+"""Finds what `redact` took out of a call's input, and masks it where an answer repeats it."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+_MASK = "[redacted]"
+_WORD = re.compile(r"\w+")
+_MIN_LENGTH = 4  # A shorter text turns up in answers by chance.
+
+
+def removed_from(original: object, redacted: object) -> set[str]:
+    """Each run of the original's words that the redacted copy has nowhere."""
+    kept = {word for text in _strings(redacted) for word in _WORD.findall(text)}
+    removed = set()
+    for text in _strings(original):
+        for is_kept, run in groupby(_WORD.finditer(text), key=lambda word: word[0] in kept):
+            if not is_kept:
+                words = list(run)
+                removed.add(text[words[0].start() : words[-1].end()])
+    return {text for text in removed if len(text) >= _MIN_LENGTH}
+
+
+def masked(value: Any, removed: set[str]) -> Any:
+    if isinstance(value, dict):
+        return {key: masked(item, removed) for key, item in value.items()}
+    if isinstance(value, list):
+        return [masked(item, removed) for item in value]
+    if isinstance(value, str):
+        for text in sorted(removed, key=len, reverse=True):
+            value = value.replace(text, _MASK)
+    return value
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _strings(part)
