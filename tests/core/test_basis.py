@@ -1,7 +1,14 @@
+import ast
+import sys
+import unicodedata
+
 import pytest
 
 from eitherway._cli.batch.target import load
 from eitherway._core import definition
+from eitherway._core.basis import fingerprints
+from eitherway._core.new_characters import ADDED_IN
+from eitherway._core.spelling import DIALECTS, Source
 from tests.support.processes import PYTHON, run
 
 SOURCE = '''
@@ -111,3 +118,38 @@ def test_code_with_no_source_has_one_basis_in_every_process():
         return run([*PYTHON, "-c", code], PYTHONHASHSEED=seed).stdout
 
     assert basis_of(SOURCE, 1) == basis_of(SOURCE, 2) != basis_of(SOURCE.replace("==", "!="), 1)
+
+
+def fields(call):
+    return f"{call.args['text']}"
+
+
+def plain(call):
+    return f"It's {call.args!r:>{9}}\n" + 'a "b"'
+
+
+def emoji(text):
+    return "\U0001fa77" in text or r"\U0001fa77" in text
+
+
+def test_every_python_has_the_fingerprints_that_released_versions_stored_on_any():
+    """These were taken from the released code, on Python 3.11 and then on 3.12.0 to 3.14."""
+    assert fingerprints(plain) == ("bc006e0019b3",)
+    assert fingerprints(fields) == ("0b01bbe2bcbc", "c5908eab1a9a")
+    stored = ("9a778868c41d", "7344cca925ed", "8fe3927fb22e")
+    assert fingerprints(emoji, "Love \U0001fa77 \U0001fae9") == stored
+
+
+def test_one_dialect_writes_what_the_running_python_does():
+    tree = ast.parse(r'''
+f"{a['k']} {x!r:>{w}} {x=} { {1: 2}[1]} {(lambda: 1)()} {a if b else c} {a, b} {{}}\n\t\\"
+f"""{"it's"} {f"{a['k']}"} " '{x:'^5}"""
+f'{x}"' "'" f"""{y} \'\'\' \"\"\" """
+f"\U0001fa77 \U0001fae9 \x00 {x}'"
+''')
+    assert ast.unparse(tree) in [Source(tree).spelt(dialect) for dialect in DIALECTS]
+
+
+def test_the_new_characters_of_the_running_python_are_listed():
+    version = float(unicodedata.unidata_version.removesuffix(".0"))
+    assert sys.version_info < (3, 12) or version in ADDED_IN

@@ -12,28 +12,53 @@ import linecache
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from types import CodeType
+from typing import NamedTuple
+
+from eitherway._core.spelling import DIALECTS, Dialect, Source, respell_characters
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _DIGITS = 12
 
 
-def fingerprint(*parts: object) -> str:
-    """Hash functions by their source, and other parts by value. Every process gets the same hash.
+class Repr(NamedTuple):
+    """A part that is hashed by its `repr`."""
 
-    Stored standings are keyed by it, so it must never change for the same code.
+    value: object
+
+
+def fingerprints(*parts: object) -> tuple[str, ...]:
+    """Hash functions by their source, and other parts by value. Every Python gets the same hashes.
+
+    Stored evidence is keyed by them, so they must never change for the same code. Most code has
+    one. Any others are those that releases up to 0.2.0 stored for it on Python 3.12 and later.
     """
-    described = repr([_describe(part) for part in parts])
-    return hashlib.sha256(described.encode(errors="backslashreplace")).hexdigest()[:_DIGITS]
+    described = [*map(_describe, parts)]
+    texts = (respell_characters(repr(_spelt(described, one)), one) for one in DIALECTS)
+    return tuple(
+        hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:_DIGITS]
+        for text in dict.fromkeys(texts)
+    )
+
+
+def _spelt(part: object, dialect: Dialect) -> object:
+    match part:
+        case Source():
+            return part.spelt(dialect)
+        case Repr(value):
+            return respell_characters(repr(value), dialect)
+        case list() | tuple():
+            return type(part)(_spelt(item, dialect) for item in part)
+    return part
 
 
 def _describe(part: object) -> object:
     if isinstance(part, functools.partial):
         bound = [*part.args, *sorted(part.keywords.items())]
         return _describe(part.func), [*map(_describe, bound)]
+    if isinstance(part, Repr | str | int | float | None):
+        return part
     if isinstance(part, tuple):
         return [*map(_describe, part)]
-    if isinstance(part, str | int | float | None):
-        return part
     if not callable(part):  # Its `repr` may hold an address.
         return type(part).__qualname__
     function = inspect.unwrap(getattr(part, "__func__", part))
@@ -44,7 +69,7 @@ def _describe(part: object) -> object:
     return getattr(part, "__qualname__", type(part).__qualname__)
 
 
-def _source(code: CodeType, module: dict[str, object]) -> list[str]:
+def _source(code: CodeType, module: dict[str, object]) -> list[Source]:
     linecache.checkcache(code.co_filename)  # It may have been edited, and then reloaded.
     try:
         return _with_what_it_uses(code, "".join(linecache.getlines(code.co_filename, module)))
@@ -52,13 +77,13 @@ def _source(code: CodeType, module: dict[str, object]) -> list[str]:
         return []
 
 
-def _with_what_it_uses(code: CodeType, text: str) -> list[str]:
+def _with_what_it_uses(code: CodeType, text: str) -> list[Source]:
     file = _parsed(text)
     found = list(file.functions.get((code.co_name, code.co_firstlineno), ()))
     for node in found:  # A worklist: the loop appends to it.
         for name in sorted(_names_used(node)):
             found += [definer for definer in file.definers.get(name, ()) if definer not in found]
-    return [ast.unparse(node) for node in found]
+    return [*map(Source, found)]
 
 
 def _compiled(constant: object) -> object:

@@ -13,7 +13,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from eitherway._base.labels import Mode, Teacher, suggest
 from eitherway._base.notices import has_warned, warn
-from eitherway._core.basis import fingerprint
+from eitherway._core.basis import Repr, fingerprints
 from eitherway._core.budget import Budget
 from eitherway._core.call import Call
 from eitherway._core.learning.checking import check_learnable
@@ -21,6 +21,7 @@ from eitherway._core.outcome import Divergence
 from eitherway._core.signature import Parameters, literal_values, value_type, without_none
 from eitherway._models.answer_type import AnswerType
 from eitherway._models.model import ModelLike
+from eitherway._store.bases import Spellings
 from eitherway._store.record import Redact
 
 Prompt = str | Callable[[Call], str]
@@ -123,6 +124,8 @@ class Definition:
     """Whether the rule's None means that it has no answer."""
     basis: str
     """`QUESTION-RULING`: fingerprints of what the model is asked, and of the rule and `compare`."""
+    spellings: Spellings
+    """The fingerprints that a store may have for this code. A plan's `basis` is the stored one."""
     value_schema: str
     """The JSON schema of `value`, by which commands read labels. Empty if it has none."""
     choices: frozenset[Any]
@@ -165,8 +168,10 @@ def define(rule: Callable[..., Any], options: Options, scope: Mapping[str, Any])
             options.answer is not None and without_none(options.answer) is not options.answer
         )
         _check_answer(options, annotation, model_may_abstain)
+        name = options.name or function.__name__
+        spellings = _spellings(name, rule, options, _schema_of(answer, GenerateJsonSchema))
         definition = Definition(
-            name=options.name or function.__name__,
+            name=name,
             rule=rule,
             rule_name=function.__name__,
             is_async=any(map(inspect.iscoroutinefunction, (rule, function))),
@@ -176,7 +181,8 @@ def define(rule: Callable[..., Any], options: Options, scope: Mapping[str, Any])
             llm_value=value if model_may_abstain else llm_value,
             answer=answer,
             may_abstain=required is not annotation,
-            basis=_basis(rule, options, _schema_of(answer, GenerateJsonSchema)),
+            basis=spellings.default,
+            spellings=spellings,
             value_schema=_schema_of(value, _LabelSchema),
             choices=literal_values(required),
             may_be_none=required is not annotation or annotation in (Any, object),
@@ -211,11 +217,11 @@ def checked_deadline(seconds: object) -> float:
     return float(seconds)
 
 
-def _basis(rule: Callable[..., Any], options: Options, schema: str) -> str:
+def _spellings(name: str, rule: Callable[..., Any], options: Options, schema: str) -> Spellings:
     # Without its defaults, since a set's order differs between processes.
-    schema = schema and repr(json.loads(schema, object_hook=lambda part: part | {"default": None}))
-    asking = (options.version, options.prompt, options.llm, options.accept, schema)
-    return f"{fingerprint(*asking)}-{fingerprint(rule, options.compare)}"
+    shape = schema and Repr(json.loads(schema, object_hook=lambda part: part | {"default": None}))
+    asking = (options.version, options.prompt, options.llm, options.accept, shape)
+    return Spellings(name, fingerprints(*asking), fingerprints(rule, options.compare))
 
 
 class _LabelSchema(GenerateJsonSchema):
@@ -248,6 +254,11 @@ def _answer_type(annotation: Any, *, asked: bool) -> AnswerType[Any]:
 
 
 _owners: dict[str, tuple[str, str, str]] = {}
+
+
+def defined_names() -> list[str]:
+    """The names of the decisions that this process has defined."""
+    return list(_owners)
 
 
 def _claim_name(name: str, function: FunctionType) -> None:
