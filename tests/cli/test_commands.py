@@ -67,9 +67,8 @@ def test_reading_makes_no_store(home):
 
 
 def test_a_mode_is_stored_and_cleared(store):
-    assert (
-        as_json("mode", "route", "shadow")["mode"] == as_json("mode", "route")["mode"] == "shadow"
-    )
+    stored = as_json("mode", "route", "shadow", "--force")
+    assert stored["mode"] == as_json("mode", "route")["mode"] == "shadow"
     assert router()("refund").reason == "mode"
     assert as_json("mode", "route", "--clear")["mode"] is None
 

@@ -21,7 +21,7 @@ USERS = range(1000)
 def command(*arguments):
     """Runs it, and waits until this process has seen the change."""
     router().using(mode="rule")("starts the reader")
-    done = eitherway(*arguments)
+    done = eitherway(*arguments, "--force")
     assert done.returncode == 0, done.stderr
     state = runtime.active.open_store(settings.current().store).state
     state.read_soon()
@@ -76,11 +76,13 @@ def test_a_call_without_the_tag_is_outside(server):
         "auto --by user_id",
         "--share 10% --by user_id",
         "auto --share 10 --by user_id",
+        "auto --share 1 --by user_id",
+        "auto --share 1.0 --by user_id",
         "--clear --share 10% --by user_id",
     ],
 )
 def test_a_roll_out_that_is_not_whole_changes_nothing(arguments):
-    assert eitherway("mode", "route", *arguments.split()).returncode == 2
+    assert eitherway("mode", "route", *arguments.split(), "--force").returncode == 2
     assert json.loads(eitherway("mode", "route", "--json").stdout) == {
         "decision": "route",
         "mode": None,
@@ -128,16 +130,11 @@ def test_a_tag_s_pause_spares_other_calls_and_outlasts_the_whole_one(store, serv
     assert (json.loads(done.stdout)["pauses"], reasons()) == ([], ["unsure"] * 4)
 
 
-def test_a_pause_in_a_folder_with_no_log_says_that_it_may_reach_no_app():
-    assert "EITHERWAY_HOME" in eitherway("pause", "route").stderr
-
-
-def test_a_misspelt_name_or_tag_gets_a_note(server):
-    router().using(tags={"tenant": "acme"})("help")
-    ew.flush()
-    assert "Did you mean 'route'" in eitherway("pause", "ruote").stderr
-    assert "Did you mean 'tenant'" in eitherway("pause", "route", "--tag", "tennant=acme").stderr
-    assert eitherway("pause", "route", "--tag", "tenant").returncode == 2
+def test_ending_a_roll_out_says_so():
+    for ending in ("auto", "--clear"):
+        command("mode", "route", "llm", "--share", "1%", "--by", "user_id")
+        assert "ends the roll-out of llm for 1%" in command("mode", "route", ending).stderr
+        assert "roll-out" not in command("mode", "route", ending).stderr
 
 
 @pytest.mark.parametrize("mode", ["auto", "shadow"])

@@ -137,7 +137,7 @@ def test_an_estimate_takes_the_length_of_a_new_reply_from_the_logged_ones():
 
 
 def test_it_obeys_a_pause_and_waits_out_an_outage(server):
-    eitherway("pause", "route", "--tag", "text=d")
+    eitherway("pause", "route", "--tag", "text=d", "--force")
     server.replies(*[error(503)] * 4, answer("billing"))
     report = trial("--concurrency", 1)
     assert [case["after"]["reason"] for case in report["worst"]] == ["paused"]

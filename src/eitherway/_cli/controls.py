@@ -7,23 +7,19 @@ from typing import Annotated, Any
 import typer
 
 from eitherway._base import settings
-from eitherway._base.labels import MODES, Mode, checked_mode, suggest
+from eitherway._base.labels import MODES, Mode, checked_mode
 from eitherway._base.problem import Problem
 from eitherway._base.wording import percent
-from eitherway._cli import options, store, terminal
+from eitherway._cli import options, store, targets, terminal
 from eitherway._cli.options import OneName
 from eitherway._cli.terminal import AsJson
 from eitherway._evidence import rollouts
-from eitherway._store import controls, counts, tags
-from eitherway._store.controls import Controls, Pause
-from eitherway._store.queries import Selection, read_records
+from eitherway._store import controls, tags
+from eitherway._store.controls import Controls, Pause, Rollout
 
-_RECENT_CALLS = 200
-_OTHER_STORE = (
-    "If your app is already running, it uses another store, and this command does not reach it. "
-    "Run it in the app's folder, or with its EITHERWAY_HOME or EITHERWAY_STORE."
-)
-
+Force = Annotated[
+    bool, typer.Option("--force", help="Even for a decision or a tag that is not in the log yet.")
+]
 Tags = Annotated[
     list[str] | None,
     typer.Option(
@@ -42,6 +38,7 @@ def mode(
         str | None, typer.Option(metavar="TAG", help="The tag that picks them, such as user_id.")
     ] = None,
     clear: Annotated[bool, typer.Option("--clear", help="Use the decorator's mode.")] = False,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Show or change a decision's stored mode. Running processes follow in a second or two."""
@@ -51,12 +48,17 @@ def mode(
         chosen = checked_mode(new) if new else None
     except ValueError as error:
         raise Problem(str(error)) from None
+    before = _stored(decision)
     if share is not None or by is not None:
-        _roll_out(decision, chosen, share, by)
+        _roll_out(decision, chosen, share, by, force=force)
     elif chosen or clear:
+        if not (force or (clear and before != controls.NONE)):
+            targets.require_known(decision)
         store.change(lambda sql: controls.set_mode(sql, decision, chosen))
+    elif unknown := targets.unknown_decision(decision):
+        terminal.print_error(f"Note: {unknown}")
     stored = _stored(decision)
-    _note_if_unknown(decision, {stored.rollout.tag} if stored.rollout else set())
+    _note_if_ended(before.rollout, stored.rollout)
     if forced := settings.current().mode:
         terminal.print_error(f"Note: EITHERWAY_MODE is {forced} here, and overrides a stored mode.")
     for warning in store.read(lambda sql: rollouts.bypasses(sql, decision, stored), []):
@@ -73,28 +75,35 @@ def mode(
     return _say_pauses(decision, stored.pauses)
 
 
-def pause(decision: OneName, tag: Tags = None, as_json: AsJson = False) -> None:
+def pause(
+    decision: OneName, tag: Tags = None, force: Force = False, as_json: AsJson = False
+) -> None:
     """Stop a decision's calls to models, whatever its code or mode says. Its rule answers."""
     wanted = tags.parse(tag or [])
+    if not force:
+        targets.require_known(decision, tags=wanted)
     store.change(lambda sql: controls.pause(sql, decision, wanted))
-    _note_if_unknown(decision, set(wanted))
     _report_pauses(decision, as_json)
 
 
-def resume(decision: OneName, tag: Tags = None, as_json: AsJson = False) -> None:
+def resume(
+    decision: OneName, tag: Tags = None, force: Force = False, as_json: AsJson = False
+) -> None:
     """End a pause. Without --tag, that of the whole decision, or if it has none, all its others."""
     wanted, pauses = tags.parse(tag or []), _stored(decision).pauses
-    if not pauses:
-        _note_if_unknown(decision, set())
-    elif wanted and wanted not in pauses:
+    ending = [wanted] if wanted in pauses else [] if wanted else pauses
+    if not (ending or force):
+        targets.require_known(decision, tags=wanted)
+    if pauses and not ending:
         terminal.print_error(f"Note: {decision!r} has no pause for just {tags.shown(wanted)}.")
-    for one in pauses:
-        if one == wanted or not (wanted or wanted in pauses):
-            store.change(partial(controls.resume, decision=decision, tags=one))
+    for one in ending:
+        store.change(partial(controls.resume, decision=decision, tags=one))
     _report_pauses(decision, as_json)
 
 
-def _roll_out(decision: str, mode: Mode | None, share: str | None, by: str | None) -> None:
+def _roll_out(
+    decision: str, mode: Mode | None, share: str | None, by: str | None, *, force: bool
+) -> None:
     old = _stored(decision).rollout
     tag = by or (old.tag if old else None)
     if not (mode and share and tag):
@@ -103,27 +112,23 @@ def _roll_out(decision: str, mode: Mode | None, share: str | None, by: str | Non
             f"eitherway mode {shlex.quote(decision)} auto --share 10% --by user_id"
         )
     fraction = options.share("--share", share, ends=True)
+    if fraction == 1 and "%" not in share:
+        raise Problem(f"--share {share} is ambiguous. Write 1% or 100%.")
+    if not force:
+        targets.require_known(decision, tag_key=by)
     store.change(lambda sql: controls.roll_out(sql, decision, mode, fraction, tag))
-    if old and (old.mode, old.tag) != (mode, tag):
-        terminal.print_error(f"Note: this ends the roll-out of {old.mode} by {old.tag}.")
+
+
+def _note_if_ended(old: Rollout | None, new: Rollout | None) -> None:
+    if old and not (new and (new.mode, new.tag) == (old.mode, old.tag)):
+        terminal.print_error(
+            f"Note: this ends the roll-out of {old.mode} for {percent(old.share)} of calls "
+            f"by {old.tag}."
+        )
 
 
 def _stored(decision: str) -> Controls:
     return store.read(controls.read, {}).get(decision, controls.NONE)
-
-
-def _note_if_unknown(decision: str, tag_names: set[str]) -> None:
-    """A typo would leave the model running. It is no error, since the code may be about to ship."""
-    names = store.read(counts.decisions, [])
-    if decision not in names:
-        hint = suggest(decision, names) if names else _OTHER_STORE
-        terminal.print_error(f"Note: {store.shown()} has no records of {decision!r}. {hint}")
-    elif tag_names:
-        recent = read_records(store.location(), Selection(decision=decision), newest=_RECENT_CALLS)
-        used = sorted({name for record in recent for name in record["tags"]})
-        for name in sorted(tag_names.difference(used)):
-            hint = suggest(name, used) if used else "Tag calls with using(tags=)."
-            terminal.print_error(f"Note: no recent call has the tag {name!r}. {hint}")
 
 
 def _as_json(decision: str, stored: Controls) -> dict[str, Any]:

@@ -11,7 +11,7 @@ import typer
 from eitherway._base import settings
 from eitherway._base.problem import Problem
 from eitherway._base.wording import counted
-from eitherway._cli import store, terminal
+from eitherway._cli import store, targets, terminal
 from eitherway._cli.terminal import AsJson
 from eitherway._store import removal, replies
 from eitherway._store.counts import DAY
@@ -34,8 +34,9 @@ def prune(
         raise Problem("Records are set to be kept for ever. Give --days to prune them anyway.")
     cutoff = time.time() - days * DAY
     records = store.read(partial(removal.count_before, cutoff=cutoff), 0)
-    while not dry_run and store.read(partial(removal.prune_batch, cutoff=cutoff), 0):
-        pass
+    if not (dry_run or store.is_new()):
+        while store.change(partial(removal.prune_batch, cutoff=cutoff)):
+            pass
     if records and not dry_run:
         store.change(replies.clear_memories)
     _report(records, f"older than {days:g} days", dry_run, as_json)
@@ -46,6 +47,9 @@ def forget(
         list[str],
         typer.Option("--tag", metavar="KEY=VALUE", help="Given twice, a record must have both."),
     ],
+    force: Annotated[
+        bool, typer.Option("--force", help="Succeed even if no record has the tag.")
+    ] = False,
     dry_run: DryRun = False,
     as_json: AsJson = False,
 ) -> None:
@@ -57,8 +61,14 @@ def forget(
             store.change(partial(removal.remove, ids=ids[start : start + removal.BATCH]))
         if isinstance(store.location(), Path):
             _empty_write_ahead_log()
-    if not dry_run:  # Even with no record: under `redact`, a reply may be in memory alone.
-        store.read(replies.clear_memories, None)
+    # Even with no record: under `redact`, a reply may be in memory alone.
+    if not dry_run and targets.has_log():
+        store.change(replies.clear_memories)
+    if not (ids or force):
+        unknown = targets.describe_unknown_tags(wanted)
+        if not dry_run:
+            raise Problem(f"Nothing was removed. {unknown} To accept that, add --force.")
+        terminal.print_error(f"Note: {unknown}")
     _report(len(ids), f"tagged {' and '.join(tags)}", dry_run, as_json)
 
 

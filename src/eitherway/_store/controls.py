@@ -68,14 +68,18 @@ def read(sql: Sql) -> dict[str, Controls]:
     return {decision: Controls(**parts) for decision, parts in found.items()}
 
 
-def set_mode(sql: Sql, decision: str, mode: Mode | None) -> None:
-    """Set the mode of all calls, which ends any roll-out. None leaves it to the decorator."""
+def set_mode(sql: Sql, decision: str, mode: Mode | None) -> bool:
+    """Set the mode of all calls, and return whether that ended a roll-out.
+
+    None leaves the mode to the decorator.
+    """
     with sql.transaction():
-        sql.run("DELETE FROM eitherway_rollouts WHERE decision = ?", decision)
+        rollouts = sql.run("DELETE FROM eitherway_rollouts WHERE decision = ?", decision)
         if mode:
             sql.upsert("eitherway_modes", ("decision", "mode"), [(decision, mode)])
         else:
             sql.run("DELETE FROM eitherway_modes WHERE decision = ?", decision)
+    return rollouts > 0
 
 
 def roll_out(sql: Sql, decision: str, mode: Mode, share: float, tag: str) -> None:

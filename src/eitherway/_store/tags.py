@@ -11,6 +11,10 @@ from functools import lru_cache
 from eitherway._base.jsonable import encode
 from eitherway._base.problem import Problem
 
+# Not LIKE, which ignores case in SQLite: `Acme` would then bring every record of `acme` to Python.
+_CONTAINS = "replace(tags, ?, '') <> tags"
+_ARE_DIGESTS = "tags LIKE '[%'"
+
 
 def digests(record_id: str, tags: Mapping[str, object]) -> list[str]:
     """Salted hashes to store in place of withheld tags, so that `forget` still finds them."""
@@ -34,20 +38,25 @@ def matches(record_id: str, stored: object, wanted: Mapping[str, str]) -> bool:
 
 def condition(wanted: Mapping[str, str]) -> tuple[str, ...]:
     """SQL and its parameters that narrow a search. Confirm each hit with `matches`."""
-    patterns = [_patterns(key, text) for key, text in wanted.items()]
-    either = (" OR ".join(["tags LIKE ? ESCAPE '!'"] * len(some)) for some in patterns)
-    sql = f"(({') AND ('.join(either)}) OR tags LIKE '[%')"
-    return sql, *(pattern for some in patterns for pattern in some)
+    fragments = [_fragments(key, text) for key, text in wanted.items()]
+    either = (" OR ".join([_CONTAINS] * len(some)) for some in fragments)
+    sql = f"(({') AND ('.join(either)}) OR {_ARE_DIGESTS})"
+    return sql, *(fragment for some in fragments for fragment in some)
 
 
-def _patterns(key: str, text: str) -> list[str]:
-    """Plain text and short whole numbers are stored as they are typed. Other values may not be."""
-    key_json, quoted = (encode(part).decode().replace("!", "!!") for part in (key, text))
-    if len(readings(text)) == 1:
-        return [f"%{key_json}:{quoted}%"]
-    if re.fullmatch(r"[1-9]\d{0,14}", text):
-        return [f"%{key_json}:{quoted}%", f"%{key_json}:{text}%"]
-    return [f"%{key_json}:%"]
+def key_condition(key: str) -> tuple[str, ...]:
+    """SQL and its parameter for the records that may have a tag of this name."""
+    return f"({_CONTAINS} OR {_ARE_DIGESTS})", f"{encode(key).decode()}:"
+
+
+def _fragments(key: str, text: str) -> list[str]:
+    """Pieces of JSON, one of which is in the stored tags if they hold this tag."""
+    start, found = f"{encode(key).decode()}:", [encode(text).decode()]
+    for reading in readings(text) - {canonical(text)}:
+        if not re.fullmatch(r"-?[1-9]\d{0,14}|true|false|null", reading):
+            return [start]  # Such a value can be stored in several ways.
+        found += [f"{reading}{end}" for end in (",", "}", ".0")]  # So that 1 does not find 123.
+    return [start + value for value in found]
 
 
 def parse(typed: list[str]) -> dict[str, str]:
