@@ -5,7 +5,8 @@ from urllib.parse import urlencode
 import pytest
 
 import eitherway as ew
-from tests.support.decisions import records, router
+from eitherway._store import controls
+from tests.support.decisions import on_store, records, router
 from tests.support.processes import eitherway, eventually
 from tests.support.server import answer, error
 
@@ -172,11 +173,61 @@ def test_a_form_on_another_site_changes_nothing(page, logged, serve):
     assert not any(record["verdict"] for record in records())
 
 
+def test_a_link_from_another_site_keeps_the_visitor_signed_in(browser, server, serve):
+    router()("refund")
+    assert ew.flush()
+    url = serve("--token", token := "correct horse battery")
+    elsewhere = serve().replace("127.0.0.1", "localhost")  # To a browser, that is another site.
+    html = f"""<a href="{url}/decision?name=route">Look</a>
+    <form method=post action="{url}/pause"><button name=name value=route>Pause</button></form>
+    <form method=post action="{url}/logout"><button>Leave</button></form>"""
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.route(
+            f"{elsewhere}/", lambda route: route.fulfill(body=html, content_type="text/html")
+        )
+        page.goto(url)
+        page.get_by_label("Token").fill(token)
+        page.keyboard.press("Enter")
+        expect(page.locator("h1")).to_have_text("Overview")
+        for button in ("Pause", "Leave"):
+            page.goto(elsewhere)
+            page.get_by_role("button", name=button).click()
+            expect(page.locator("body")).to_contain_text("must come from the console's own pages")
+        page.goto(elsewhere)
+        page.get_by_role("link").click()
+        expect(page.locator("h1")).to_have_text("route")
+        copy = context.cookies()
+        page.get_by_role("button", name="Sign out").click()
+        expect(page.locator("h1")).to_have_text("Sign in")
+        context.add_cookies(copy)
+        page.goto(url)
+        expect(page.locator("h1")).to_have_text("Sign in")
+    assert on_store(controls.read) == {}
+
+
+def test_a_misspelt_tag_is_offered_its_correction_and_a_roll_out_s_end_is_told(page, serve):
+    router().using(tags={"tenant": "acme"})("refund")
+    assert ew.flush()
+    eitherway("mode", "route", "llm", "--share", "10%", "--by", "tenant")
+    page.goto(f"{serve()}/decision?name=route")
+    page.get_by_role("button", name="Save mode").click()
+    expect(page.get_by_role("status")).to_contain_text("ended the roll-out")
+    page.get_by_label("Only for this tag").fill("tennant=Acme")
+    page.get_by_role("button", name="Pause").click()
+    expect(page.locator("h1")).to_have_text("Nothing was paused")
+    assert on_store(controls.read) == {}
+    page.get_by_role("button", name="Pause tenant=acme").click()
+    expect(page.locator(".banner")).to_contain_text("for calls with tenant=acme")
+
+
 def test_the_pause_button_reaches_a_running_process_and_the_banner_ends_it(page, logged, serve):
     url, route = serve(), router().using(tags={"tenant": "<b>acme"})
     page.goto(f"{url}/decision?name=route")
     page.get_by_label("Only for this tag").fill(" tenant = <b>acme ")
     page.get_by_role("button", name="Pause").click()
+    expect(page.get_by_role("alert")).to_contain_text("has tenant=<b>acme")
+    page.get_by_role("button", name="anyway").click()
     eventually(lambda: route("help").reason == "paused", seconds=5)
     assert router()("help").reason != "paused"
     page.goto(url)
@@ -189,7 +240,7 @@ def test_the_pause_button_reaches_a_running_process_and_the_banner_ends_it(page,
 def test_a_decision_shows_its_budget_its_models_and_both_sides_of_a_roll_out(
     page, store, server, serve
 ):
-    eitherway("mode", "route", "auto", "--share", "100%", "--by", "user_id")
+    eitherway("mode", "route", "auto", "--share", "100%", "--by", "user_id", "--force")
     eitherway("price", "openai:large", "--input", 0, "--output", 1e6)
     server.replies(answer("billing"), error(503), answer("billing"))
     route = router(mode="rule", model=["openai:small", "openai:large"], budget=ew.Budget(calls=10))

@@ -8,11 +8,12 @@ from fastapi.testclient import TestClient
 
 import eitherway as ew
 from eitherway._base import settings
-from eitherway._console import charts
+from eitherway._console import charts, sessions
 from eitherway._console.app import create_app
 from eitherway._console.differences import MAX_FIELDS, side_by_side
 from eitherway._store import controls
 from tests.support.decisions import on_store, router
+from tests.support.processes import eitherway
 
 HERE = "http://localhost:8340"
 TOKEN = "a-token-long-enough"
@@ -65,6 +66,43 @@ def test_with_a_token_nothing_is_shown_or_changed_without_it():
     assert signed_in.headers["location"] == "/"
     assert TOKEN not in signed_in.headers["set-cookie"]
     assert visitor.get("/").status_code == 200
+
+
+def sign_in(visitor):
+    """Returns a function that tries a copy of the new cookie."""
+    response = visitor.post("/login", data={"token": TOKEN}, headers={"Origin": HERE})
+    copy = {"Cookie": response.headers["set-cookie"].partition(";")[0]}
+    return lambda: TestClient(visitor.app, HERE).get("/", headers=copy).status_code
+
+
+def test_signing_out_or_in_again_ends_that_session_alone():
+    visitor = client(TOKEN)
+    colleague, first = (
+        sign_in(TestClient(visitor.app, HERE, follow_redirects=False)),
+        sign_in(visitor),
+    )
+    assert (colleague(), first()) == (200, 200)
+    second = sign_in(visitor)
+    assert (first(), second()) == (401, 200)
+    visitor.post("/logout", headers={"Origin": HERE})
+    assert (colleague(), second()) == (200, 401)
+
+
+def test_sessions_expire_and_are_bounded(monkeypatch):
+    monkeypatch.setattr(sessions, "MAX_SESSIONS", 2)
+    app, now = client(TOKEN).app, sessions.time()
+    copies = [sign_in(TestClient(app, HERE, follow_redirects=False)) for _ in range(3)]
+    monkeypatch.setattr(sessions, "time", lambda: now + 11 * 3600)
+    assert [copy() for copy in copies] == [401, 200, 200]
+    monkeypatch.setattr(sessions, "time", lambda: now + 13 * 3600)
+    assert [copy() for copy in copies] == [401] * 3
+
+
+def test_a_decision_keeps_its_page_when_its_records_are_pruned(store):
+    router()("refund")
+    assert ew.flush()
+    eitherway("prune", "--days", 0)
+    assert 'action="/pause"' in client().get("/decision?name=route").text
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from eitherway._base.notices import warn
 from eitherway._base.problem import Problem
 from eitherway._base.settings import Location
 from eitherway._console import calls, decisions, guard, records
+from eitherway._console.sessions import Sessions
 from eitherway._console.templating import templates_for
 from eitherway._store.errors import StoreError
 from eitherway.plugin import App, render
@@ -23,7 +24,7 @@ from eitherway.plugin import App, render
 
 def create_app(store: Location, token: str | None = None) -> FastAPI:
     app = FastAPI(openapi_url=None)
-    app.state.store, app.state.token = store, token
+    app.state.store, app.state.token, app.state.sessions = store, token, Sessions()
     apps = {}
     for name, plugin, pages in _installed_apps():
         apps[name] = plugin

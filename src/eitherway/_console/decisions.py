@@ -1,6 +1,7 @@
 """The overview, and one decision's page."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, HTTPException, Request, Response
@@ -18,8 +19,8 @@ from eitherway._evidence.alarms import alarms
 from eitherway._evidence.bill import bill, by_model
 from eitherway._evidence.contradictions import contradictions
 from eitherway._evidence.summary import Summary, summarise
-from eitherway._store import budgets, controls, counts, feedback, tags, volume
-from eitherway._store.connection import with_store
+from eitherway._store import budgets, controls, counts, feedback, tags, typos, volume
+from eitherway._store.connection import read_store, with_store
 from eitherway._store.queries import Logged, Selection
 from eitherway._store.sql import Sql
 from eitherway.plugin import render
@@ -40,13 +41,13 @@ _PAUSE = TypeAdapter(dict[str, str])
 
 @router.get("/")
 def overview(request: Request, period: PeriodName | None = None) -> Response:
-    report = with_store(request.app.state.store, lambda sql: _report(sql, None, period))
+    report = read_store(request.app.state.store, lambda sql: _report(sql, None, period))
     return render(request, "overview.html", **report)
 
 
 @router.get("/decision")
 def decision(request: Request, name: Name, period: PeriodName | None = None) -> Response:
-    report = with_store(request.app.state.store, lambda sql: _report(sql, name, period))
+    report = read_store(request.app.state.store, lambda sql: _report(sql, name, period))
     if name not in report["names"]:
         raise HTTPException(404, f"The log has no decision named {name!r}.")
     card, since = next(iter(report["cards"]), None), report["period"].start
@@ -56,7 +57,7 @@ def decision(request: Request, name: Name, period: PeriodName | None = None) -> 
         request,
         "decision.html",
         **report,
-        **with_store(request.app.state.store, lambda sql: _details(sql, summary, since, stored)),
+        **read_store(request.app.state.store, lambda sql: _details(sql, summary, since, stored)),
         name=name,
         card=card,
         rules=sorted(summary.rules.values(), key=lambda rule: -rule.calls)[:_MAX_RULES],
@@ -80,8 +81,9 @@ def set_mode(
     period: Annotated[PeriodName, Form()] = "7d",
 ) -> Response:
     chosen = None if mode == "unset" else mode
-    with_store(request.app.state.store, lambda sql: controls.set_mode(sql, name, chosen))
-    return redirect_to(link("/decision", name=name, period=period, saved=1) + "#mode")
+    ended = with_store(request.app.state.store, lambda sql: controls.set_mode(sql, name, chosen))
+    page = link("/decision", name=name, period=period, saved=1, ended_rollout=int(ended))
+    return redirect_to(f"{page}#mode")
 
 
 @router.post("/pause")
@@ -90,8 +92,16 @@ def pause(
     name: Annotated[Name, Form()],
     tag: Annotated[str, Form(max_length=1000)] = "",
     period: Annotated[PeriodName, Form()] = "7d",
+    force: Annotated[bool, Form()] = False,
 ) -> Response:
     wanted = tags.parse_one(tag)
+    check = partial(typos.check_tags, decision=name, wanted=wanted)
+    if not force and (unknown := read_store(request.app.state.store, check)):
+        page = render(
+            request, "unknown_tag.html", name=name, period=period, wanted=wanted, unknown=unknown
+        )
+        page.status_code = 400
+        return page
     with_store(request.app.state.store, lambda sql: controls.pause(sql, name, wanted))
     return redirect_to(link("/decision", name=name, period=period))
 
@@ -147,7 +157,7 @@ def _report(sql: Sql, name: str | None, chosen: PeriodName | None) -> dict[str, 
     return {
         "period": period,
         "periods": PERIODS.values(),
-        "names": counts.decisions(sql),
+        "names": typos.known_decisions(sql),
         "controls": controls.read(sql),
         "balances": budgets.balances(sql),
         "dropped": counts.dropped(sql),

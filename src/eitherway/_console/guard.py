@@ -11,6 +11,7 @@ from urllib.parse import quote, urlsplit
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import PlainTextResponse, RedirectResponse
 
+from eitherway._console.sessions import Sessions
 from eitherway.plugin import render
 
 router = APIRouter()
@@ -44,7 +45,7 @@ def _refusal(request: Request) -> Response | None:
         return PlainTextResponse("Open the console as localhost, or start it with a token.", 400)
     if request.method not in ("GET", "HEAD") and not _is_same_origin(request):
         return PlainTextResponse("A change must come from the console's own pages.", 403)
-    if token and path not in _PUBLIC_PATHS and not _has_token(request, token):
+    if token and path not in _PUBLIC_PATHS and not _is_signed_in(request, token):
         if request.method in ("GET", "HEAD"):
             return _login_page(request, f"{quote(path)}?{request.url.query}".rstrip("?"))
         return _login_page(request, _referring_page(request), unsaved=True)
@@ -75,10 +76,18 @@ def _is_same_origin(request: Request) -> bool:
     return request.headers.get("origin") in (f"http://{host}", f"https://{host}")
 
 
-def _has_token(request: Request, token: str) -> bool:
+def _is_signed_in(request: Request, token: str) -> bool:
     bearer = request.headers.get("authorization", "")
-    cookie = request.cookies.get(_cookie_name(request), "")
-    return _equal(bearer, f"Bearer {token}") or _equal(cookie, _digest(token))
+    return _equal(bearer, f"Bearer {token}") or _sessions(request).is_live(_cookie(request))
+
+
+def _sessions(request: Request) -> Sessions:
+    sessions: Sessions = request.app.state.sessions
+    return sessions
+
+
+def _cookie(request: Request) -> str:
+    return request.cookies.get(_cookie_name(request), "")
 
 
 def _cookie_name(request: Request) -> str:
@@ -89,11 +98,6 @@ def _cookie_name(request: Request) -> str:
 
 def _equal(actual: str, expected: str) -> bool:
     return hmac.compare_digest(actual.encode(errors="replace"), expected.encode(errors="replace"))
-
-
-def _digest(token: str) -> str:
-    """Derive the cookie's value, so that the browser never stores the token itself."""
-    return hmac.digest(token.encode(errors="replace"), b"console", "sha256").hex()
 
 
 def _login_page(
@@ -118,17 +122,24 @@ def login(
     if not (expected and _equal(token.strip(), expected)):
         return _login_page(request, back, wrong=True)
     response = redirect_to(back)
-    secure = request.url.scheme == "https"
+    _sessions(request).end(_cookie(request))
     response.set_cookie(
-        _cookie_name(request), _digest(expected), httponly=True, samesite="strict", secure=secure
+        _cookie_name(request),
+        _sessions(request).start(),
+        httponly=True,
+        # With "strict", a link from a chat or an alert would land on the sign-in page. A link only
+        # reads, and `_is_same_origin` guards every write.
+        samesite="lax",
+        secure=request.url.scheme == "https",
     )
     return response
 
 
 @router.post("/logout")
 def logout(request: Request) -> Response:
+    _sessions(request).end(_cookie(request))
     response = redirect_to("/")
-    response.delete_cookie(_cookie_name(request), httponly=True, samesite="strict")
+    response.delete_cookie(_cookie_name(request), httponly=True)
     return response
 
 
