@@ -299,3 +299,14 @@ def test_a_header_s_value_is_not_masked_in_a_repair(server):
     server.replies(answer("nonsense"), answer("billing"))
     router(model=ew.Model("openai:test", headers={"X-Team": "technical"}))("help")
     assert "'technical'" in server.requests[1].body["messages"][-1]["content"]
+
+
+def test_a_prompt_that_ollama_s_v1_route_could_cut_is_not_sent_there(server):
+    server.replies(lambda request: Raw(404, "Not found") if request.is_ollama else answer("other"))
+    route, long = router(model="ollama:test"), "word " * 5000
+    refused = route(long)
+    assert (refused.reason, "num_ctx" in refused.detail) == ("misconfigured", True)
+    assert all(request.is_ollama for request in server.requests)
+    assert route("short").source == "llm"
+    wide = ew.Model("ollama:test", extra_body={"options": {"num_ctx": 32768}})
+    assert route.using(model=wide)(long).source == "llm"

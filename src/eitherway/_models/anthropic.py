@@ -3,12 +3,11 @@
 from typing import Any
 
 from eitherway._base.file import COMMON_IMAGES, PDF, File
-from eitherway._base.settings import variable
 from eitherway._models import http, step_down
+from eitherway._models.destination import Destination
 from eitherway._models.exchange import (
     Connections,
     Ending,
-    Failure,
     Reply,
     Request,
     Tokens,
@@ -24,18 +23,17 @@ _MIN_BUDGET = 1024
 
 
 def connect(name: str, model: Model, connections: Connections) -> "Messages":
-    base_url = model.base_url or variable("ANTHROPIC_BASE_URL")
-    key = http.checked_key(model.api_key or variable("ANTHROPIC_API_KEY"))
-    token = key or http.checked_key(variable("ANTHROPIC_AUTH_TOKEN"))
-    if not (token or base_url or model.headers):
-        raise Failure("misconfigured", "Set ANTHROPIC_API_KEY.")
+    server = Destination(model, "ANTHROPIC_BASE_URL", _HOSTED)
+    token = server.key("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+    is_api_key = model.api_key or server.account("ANTHROPIC_API_KEY")
     headers = {
         "anthropic-version": "2026-10-21",
         "Authorization": token and f"Bearer {token}",
-        "x-api-key": base_url and key,  # Many compatible servers read only this older header.
+        # Many compatible servers read only this older header.
+        "x-api-key": token if is_api_key and not server.is_hosted else None,
         **(model.headers or {}),
     }
-    api = http.JsonApi(base_url or _HOSTED, "/v1/messages", headers, connections)
+    api = http.JsonApi(server.url, "/v1/messages", headers, connections)
     return Messages(name, model, api)
 
 

@@ -24,7 +24,12 @@ from eitherway._models.step_down import StepDown
 MAX_BODY_BYTES = 4 * 2**20
 _MAX_ERROR_BYTES = 64 * 2**10
 _MAX_IN_FLIGHT = 512
+_KEY_HEADERS = ("authorization", "x-api-key")
 _CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR")
+_NO_KEY = (
+    " (No API key was sent. Set the provider's variable, or give api_key= to a model that has a "
+    "base_url of its own.)"
+)
 
 
 def capacity() -> int:
@@ -46,6 +51,10 @@ def checked_key(key: str | None) -> str | None:
             "The API key holds a line break or a character that is not ASCII. Copy it again.",
         )
     return key or None
+
+
+def has_key(headers: Mapping[str, str]) -> bool:
+    return any(value and name.lower() in _KEY_HEADERS for name, value in headers.items())
 
 
 class JsonApi:
@@ -103,7 +112,10 @@ class JsonApi:
         if moved := 300 <= response.status < 400 and response.headers.get("location"):
             data = f"It redirects to {moved.partition('?')[0]}. Use that in the base URL."
         if not succeeded or (isinstance(data, dict) and data.get("error")):
-            raise server_failure(response.status, data, response.headers)
+            failure = server_failure(response.status, data, response.headers)
+            if response.status in (401, 403) and not (has_key(self._headers) or self._url.user):
+                failure.detail += _NO_KEY
+            raise failure
         return data
 
     def not_a_reply(self, data: object) -> Failure:

@@ -5,9 +5,9 @@ import contextlib
 from time import monotonic
 from typing import Any
 
-from eitherway._base.settings import variable
 from eitherway._models import http, step_down
 from eitherway._models.confidence import confidence_of
+from eitherway._models.destination import Destination
 from eitherway._models.exchange import (
     Connections,
     Failure,
@@ -21,7 +21,9 @@ from eitherway._models.model import Model
 from eitherway._models.openai import ChatCompletions
 from eitherway._models.step_down import Aspect, Body, merged
 
+_HOSTED = "https://ollama.com"
 _DEFAULT_HOST, _DEFAULT_PORT = "127.0.0.1", 11434
+_DEFAULT_CONTEXT = 4096  # Tokens.
 _MAX_LOAD_SECONDS = 600
 _STAYS_LOADED_SECONDS = 60  # Five minutes by default, but another model can push it out.
 # Generous guesses: a prompt that still does not fit is refused, never cut.
@@ -29,8 +31,8 @@ _BYTES_A_TOKEN, _TOKENS_AN_IMAGE = 2, 2000
 
 
 def connect(name: str, model: Model, connections: Connections) -> "Chat":
-    key = http.checked_key(model.api_key or variable("OLLAMA_API_KEY"))
-    url = base_url(model.base_url or variable("OLLAMA_HOST") or "")
+    server = Destination(model, "OLLAMA_HOST", _HOSTED, default=_DEFAULT_HOST, expand=base_url)
+    url, key = server.url, server.key("OLLAMA_API_KEY")
     headers = {"Authorization": key and f"Bearer {key}", **(model.headers or {})}
     chat = Chat(name, model, http.JsonApi(url, "/api/chat", headers, connections))
     chat.compatible = ChatCompletions(
@@ -52,6 +54,7 @@ class Chat(http.HttpProvider):
 
     async def complete(self, request: Request) -> Reply:
         if not self._has_own_api:
+            self._refuse_if_it_could_be_cut(request)
             try:
                 return await self.compatible.complete(request)
             except Failure as failure:
@@ -89,10 +92,25 @@ class Chat(http.HttpProvider):
 
     def _fit(self, request: Request, answer_tokens: int) -> int:
         """A context size that only grows, by doubling, since each change reloads the model."""
-        text = "".join([request.system, *(message["content"] for message in request.messages)])
-        needed = len(text.encode(errors="replace")) // _BYTES_A_TOKEN + answer_tokens
-        needed += len(request.files) * _TOKENS_AN_IMAGE
-        return max(self._context_size, 4096, 1 << needed.bit_length())
+        needed = _prompt_tokens(request) + answer_tokens
+        return max(self._context_size, _DEFAULT_CONTEXT, 1 << needed.bit_length())
+
+    def _refuse_if_it_could_be_cut(self, request: Request) -> None:
+        """The `/v1` route can neither set the server's context size nor say that it cut."""
+        size = _DEFAULT_CONTEXT
+        match self._model.extra_body:
+            case {"options": {"num_ctx": int(given)}}:
+                size = given
+        if _prompt_tokens(request) > size:
+            failure = Failure(
+                "misconfigured",
+                f"The prompt may be over {size:,} tokens, and Ollama's /v1 route would cut it. "
+                "Have the proxy forward /api/chat, or state the server's context size: "
+                'extra_body={"options": {"num_ctx": N}}.',
+                replied=False,
+            )
+            failure.blames_input = True
+            raise failure
 
     def _aspects(self, request: Request) -> list[Aspect]:
         formats: dict[str, Body] = {
@@ -130,6 +148,12 @@ class Chat(http.HttpProvider):
         with contextlib.suppress(Failure, TimeoutError):
             async with asyncio.timeout(_MAX_LOAD_SECONDS):
                 await self._api.post(merged(body, self._model.extra_body or {}) | {"messages": []})
+
+
+def _prompt_tokens(request: Request) -> int:
+    text = "".join([request.system, *(message["content"] for message in request.messages)])
+    in_text = len(text.encode(errors="replace")) // _BYTES_A_TOKEN
+    return in_text + len(request.files) * _TOKENS_AN_IMAGE
 
 
 def base_url(host: str) -> str:

@@ -3,9 +3,9 @@
 from typing import Any
 
 from eitherway._base.file import PDF, File
-from eitherway._base.settings import variable
 from eitherway._models import http, step_down
 from eitherway._models.confidence import confidence_of
+from eitherway._models.destination import Destination
 from eitherway._models.exchange import (
     Connections,
     Ending,
@@ -29,19 +29,15 @@ def connect(name: str, model: Model, connections: Connections) -> "ChatCompletio
 
 
 def api_for(model: Model, path: str, connections: Connections) -> http.JsonApi:
-    base_url = model.base_url or variable("OPENAI_BASE_URL")
-    key = http.checked_key(model.api_key or variable("OPENAI_API_KEY"))
-    if not (key or base_url or model.headers):
-        raise Failure(
-            "misconfigured", "Set OPENAI_API_KEY, or OPENAI_BASE_URL for a server of your own."
-        )
+    server = Destination(model, "OPENAI_BASE_URL", _HOSTED)
+    key = server.key("OPENAI_API_KEY")
     headers = {
         "Authorization": key and f"Bearer {key}",
-        "OpenAI-Organization": variable("OPENAI_ORG_ID"),
-        "OpenAI-Project": variable("OPENAI_PROJECT_ID"),
+        "OpenAI-Organization": server.account("OPENAI_ORG_ID"),
+        "OpenAI-Project": server.account("OPENAI_PROJECT_ID"),
         **(model.headers or {}),
     }
-    return http.JsonApi(base_url or _HOSTED, path, headers, connections)
+    return http.JsonApi(server.url, path, headers, connections)
 
 
 class ChatCompletions(http.HttpProvider):

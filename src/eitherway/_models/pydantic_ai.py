@@ -2,7 +2,7 @@
 
 import math
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from pydantic_ai import exceptions, messages
 from pydantic_ai.direct import model_request
@@ -25,6 +25,13 @@ class Adapter:
     media_types = ("image/*", PDF)
 
     def __init__(self, model: Model[Any]) -> None:
+        # The vendors' SDKs keep a blank URL, as "" or as "%20/".
+        if model.base_url is not None and not unquote(model.base_url).rstrip("/").strip():
+            raise Failure(
+                "misconfigured",
+                "The model's base URL is blank, so nothing was sent. Check its provider's "
+                "base_url=, or the variable that it reads, such as OPENAI_BASE_URL.",
+            )
         self._model = model
         server = (model.base_url or f"object {id(model):#x}").partition("?")[0]
         self.address = f"{model.system}:{model.model_name} at {server}"
