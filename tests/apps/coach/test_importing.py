@@ -211,6 +211,20 @@ def test_a_longer_export_adds_only_what_is_new_and_like_sets_all_count(store, tm
     assert len(exported()) == 6
 
 
+def test_a_set_that_was_edited_in_the_other_app_is_corrected(store, tmp_path):
+    def add(sets):
+        result = coach.import_log(strong_file(tmp_path, sets), unit="kg")
+        return result["imported"], result["corrected"]
+
+    add(done(7, sets=2) + done(7, weight=180) + done(0, "Running", 0, 0, metres=5000))
+    edited = done(7, sets=2) + done(7, weight=108) + done(0, "Running", 0, 0, metres=5500)
+    assert add(edited + done(7, "Bench Press")) == (1, 2)
+    rows = sorted(exported("weight_kg", "distance_km"))
+    assert rows == [(0, 5.5), (100, 0), (100, 0), (100, 0), (108, 0)]
+    # A file that shares no set with the log is its continuation, and replaces nothing.
+    assert add(done(7, weight=60)) == (1, 0)
+
+
 def test_the_wrong_unit_is_mended_by_importing_again(store, tmp_path):
     file = strong_file(tmp_path, done(0, sets=2) + done(0, "Running", 0, 0, metres=5000))
     coach.import_log(file, unit="lb")

@@ -53,7 +53,7 @@ def import_(
     if done["known"]:
         say(f"Already there: {counted(done['known'], 'set')}.")
     if done["corrected"]:
-        say(f"Corrected to {unit}: {counted(done['corrected'], 'set')}.")
+        say(f"Corrected to match this file: {counted(done['corrected'], 'set')}.")
     say(*(f"Skipped line {row['line']}: {row['why']}" for row in done["skipped"][:_MAX_SHOWN]))
     if (more := len(done["skipped"]) - _MAX_SHOWN) > 0:
         say(f"Skipped {counted(more, 'more line')}. --json lists them all.")

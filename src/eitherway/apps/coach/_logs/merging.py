@@ -1,7 +1,7 @@
 """Which of a file's sets are new."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from eitherway.apps.coach._logs.reader import Log
@@ -18,7 +18,7 @@ class Changes(NamedTuple):
     new: list[LoggedSet]
     """Those of them that were not ticked here either."""
     corrected: dict[int, LoggedSet]
-    """By id, the sets that were imported before under the wrong unit."""
+    """By id, the sets that were imported before under the wrong unit, or edited since."""
 
 
 def changes(log: Log, stored: Mapping[int, LoggedSet], ticked: Sequence[LoggedSet]) -> Changes:
@@ -38,18 +38,34 @@ def _unstored(
     new = log.sets
     for near in (_NEAR[:1], _NEAR) if stored else ():
         new = [done for done in new if unmatched.take(done, near) is None]
-    if not (log.assumed_unit and stored):
-        return new, {}
+    corrected: dict[int, LoggedSet] = {}
+    if log.assumed_unit and stored:
+        new, corrected = _corrections(new, lambda done: unmatched.take(_misread(done, log), _NEAR))
+    if len(new) < len(log.sets):  # It shares sets with the stored log, so it is a later export.
+        slots = defaultdict(list)
+        for set_id in unmatched.left():
+            slots[_slot(stored[set_id])].append(set_id)
+        new, edited = _corrections(
+            new, lambda done: ids.pop() if (ids := slots[_slot(done)]) else None
+        )
+        corrected |= edited
+    return new, corrected
+
+
+def _corrections(
+    sets: list[LoggedSet], take: Callable[[LoggedSet], int | None]
+) -> tuple[list[LoggedSet], dict[int, LoggedSet]]:
+    """The sets for which `take` finds no stored set, and the others by that set's id."""
+    ids = [take(done) for done in sets]
+    new = [done for set_id, done in zip(ids, sets, strict=True) if set_id is None]
+    return new, {set_id: done for set_id, done in zip(ids, sets, strict=True) if set_id is not None}
+
+
+def _misread(done: LoggedSet, log: Log) -> LoggedSet:
+    """The set as it would be stored under the other unit."""
     way = 1 if log.assumed_unit == "kg" else -1
     kg, metres = KG_IN["lb"] ** way, (METRES_IN["mi"] / METRES_IN["km"]) ** way
-    unstored, corrected = [], {}
-    for done in new:
-        misread = done._replace(weight_kg=done.weight_kg * kg, metres=done.metres * metres)
-        if (set_id := unmatched.take(misread, _NEAR)) is None:
-            unstored.append(done)
-        else:
-            corrected[set_id] = done
-    return unstored, corrected
+    return done._replace(weight_kg=done.weight_kg * kg, metres=done.metres * metres)
 
 
 class _Pool:
@@ -66,11 +82,18 @@ class _Pool:
                     return ids.pop()
         return None
 
+    def left(self) -> list[int]:
+        return [set_id for alike in self._ids.values() for ids in alike.values() for set_id in ids]
+
+
+def _slot(done: LoggedSet) -> object:
+    """What a set keeps when it is edited. To the minute, as a spreadsheet drops seconds."""
+    return done.at.replace(second=0), done.exercise.casefold()
+
 
 def _key(done: LoggedSet) -> object:
-    """What two equal sets share. The time is to the minute, as a spreadsheet drops seconds."""
-    at = done.at.replace(second=0)
-    return at, done.exercise.casefold(), done.reps, done.warmup, round(done.seconds)
+    """What two equal sets share, besides their amounts."""
+    return _slot(done), done.reps, done.warmup, round(done.seconds)
 
 
 def _amounts(done: LoggedSet) -> tuple[int, int]:
