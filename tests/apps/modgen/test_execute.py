@@ -1,6 +1,8 @@
 import json
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -48,6 +50,25 @@ with TestClient(app) as client:
         DATABASE_URL=url.replace("://", "+psycopg://"),
     )
     assert done.stdout.split() == ["{a,b}", "2", "1.50", "1", "422", "422"], done.stderr
+
+
+def test_a_default_that_is_an_expression_is_left_to_the_database(tmp_path, source):
+    script = (
+        "CREATE TABLE loan (id integer PRIMARY KEY, days int DEFAULT (7 * 2), n int DEFAULT NULL)"
+    )
+    with closing(sqlite3.connect(tmp_path / "loans.db")) as db:
+        db.execute(script)
+    (note,) = modgen.build(source(script), tmp_path / "out", mode="code")["notes"]
+    assert "loan.days" in note
+    code = """
+from fastapi.testclient import TestClient
+from app.main import app
+with TestClient(app) as client:
+    print(*(client.post("/loan", json=row).json()["days"] for row in ({}, {"days": 3})))
+    """
+    url = f"sqlite:///{tmp_path}/loans.db"
+    done = run([sys.executable, "-c", code], tmp_path / "out", DATABASE_URL=url)
+    assert done.stdout.split() == ["14", "3"], done.stderr
 
 
 def test_the_project_s_checks_filters_and_migrations(tmp_path, source):

@@ -53,6 +53,8 @@ class Field(_StrictModel):
     type: Type
     nullable: bool = True
     default: Default = None
+    has_database_default: bool = Constraint(False, exclude=True)
+    """Only generated code needs this, since its ORM would insert NULL over such a default."""
     filled: Filled | None = None
     touched: bool = False
     """Whether every update sets the field to the current time."""

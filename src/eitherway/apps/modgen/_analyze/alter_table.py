@@ -133,7 +133,7 @@ def _change(schema: Schema, column: Column, change: exp.AlterColumn) -> None:
     if (allows_null := change.args.get("allow_null")) is not None:
         column.nullable = allows_null
     elif change.args.get("drop"):
-        column.default = column.filled = None
+        column.default = column.default_sql = column.filled = None
 
 
 def _drop_column(schema: Schema, table: Table, column: Column) -> None:

@@ -159,7 +159,8 @@ def _column_constraints(text: str, dialect: Dialect) -> list[tuple[str | None, e
 def set_default(column: Column, value: exp.Expr, dialect: Dialect) -> None:
     while isinstance(value, exp.Cast | exp.Paren):
         value = value.this
-    column.default, sql = None, value.sql(sqlglot_name(dialect))
+    column.default = column.default_sql = None
+    sql = value.sql(sqlglot_name(dialect))
     if re.match(r"(?i)nextval\(|NEXT VALUE FOR", sql):
         column.filled = "serial"
     elif re.search(
@@ -173,6 +174,8 @@ def set_default(column: Column, value: exp.Expr, dialect: Dialect) -> None:
         if column.type.kind == "boolean" and literal.isdecimal() and int(literal) > 1:
             column.type = Type(kind="integer", size=4)  # A tinyint(1) that is not a boolean.
         column.default = typed_default(literal, column.type)
+    elif not isinstance(value, exp.Null):
+        column.default_sql = sql
 
 
 def typed_default(text: str, kind: Type) -> Default:

@@ -18,6 +18,8 @@ class Column:
     type: Type
     nullable: bool = True
     default: Default = None
+    default_sql: str | None = None
+    """A default that is an expression, which only the source's own database can work out."""
     filled: Filled | None = None
     touched: bool = False
     comment: str = ""

@@ -74,6 +74,11 @@ def _draft(table: Table, name: str, notes: list[str]) -> _Draft:
         if column.filled == "computed":
             column.nullable = column.name not in key
             notes.append(f"{where} is computed by the database, and only read.")
+        if column.default_sql:
+            notes.append(
+                f"{where} has its default only in a database that already has the table: "
+                f"{column.default_sql[:200]}"
+            )
         if column.type.named and column.type.kind != "choice":
             notes.append(f"{where} is a {column.type.named}, and is taken as text.")
     used: set[str] = set()
@@ -157,6 +162,7 @@ def _field(column: Column, name: str) -> Field:
         type=column.type,
         nullable=column.nullable,
         default=column.default,
+        has_database_default=bool(column.default_sql),
         filled="now" if touched else column.filled if fits else None,
         touched=touched,
         description=column.comment,

@@ -87,6 +87,8 @@ def column_arguments(field: Field, entity: Entity) -> str:
         "uuid": ["default=uuid4"],
         "computed": ["server_default=sa.FetchedValue()"],
     }.get(field.filled or "", [] if field.default is None else [f"default={field.default!r}"])
+    if field.has_database_default and not field.filled:
+        parts.append("server_default=sa.FetchedValue()")
     if field.description:
         parts.append(f"doc={field.description!r}")
     return ", ".join(parts)
