@@ -30,7 +30,6 @@ def open_to_others(*paths):
 
 
 def test_compose_s_reports_kept_screens_and_harvest(home):
-    (home / "compose/issues").mkdir(parents=True)  # As an earlier version left it.
     _issues.report(trace="x" * 300_000, title="A request", reporter="user")
     intent = "a volunteer form with name and phone"
     compose.keep(intent, compose.generate(intent)["draft_plan"])

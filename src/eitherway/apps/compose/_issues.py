@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, StringConstraints, ValidationError
 
 from eitherway.apps.compose._corpus.entries import error_messages
+from eitherway.apps.compose._storage import write_private
 from eitherway.plugin import Problem, data_folder
 
 Reporter = Literal["llm", "user", "auto"]
@@ -43,10 +44,11 @@ def report(trace: object = None, **fields: Any) -> dict[str, Any]:
     if size > _MAX_TRACE_BYTES:
         raise Problem(f"The trace is over the limit of {_MAX_TRACE_BYTES >> 20} MB. Shorten it.")
     if size > _MAX_INLINE_TRACE_BYTES:
-        record["trace_file"] = _write(f"{issue_id}.trace.json", trace_json).name
+        record["trace_file"] = write_private(folder() / f"{issue_id}.trace.json", trace_json).name
     else:
         record["trace"] = trace
-    return record | {"file": str(_write(f"{issue_id}.json", json.dumps(record, indent=2)))}
+    file = write_private(folder() / f"{issue_id}.json", json.dumps(record, indent=2))
+    return record | {"file": str(file)}
 
 
 def read_all() -> tuple[list[dict[str, Any]], list[Path]]:
@@ -69,11 +71,5 @@ def read_all() -> tuple[list[dict[str, Any]], list[Path]]:
 
 def folder() -> Path:
     issues = data_folder("compose") / "issues"
-    issues.mkdir(exist_ok=True)
+    issues.mkdir(mode=0o700, exist_ok=True)
     return issues
-
-
-def _write(name: str, text: str) -> Path:
-    temporary = folder() / f"{name}.tmp"
-    temporary.write_text(text, encoding="utf-8")
-    return temporary.replace(temporary.with_name(name))

@@ -78,7 +78,9 @@ async def upload(request: Request, lifter: Who) -> Response:
             if not isinstance(file := form.get("file"), UploadFile):
                 raise Problem("Choose a file.")
             token = secrets.token_hex(16)
-            (_folder() / token).write_bytes(await file.read())
+            waiting = _folder() / token
+            waiting.touch(mode=0o600)  # A training log is health data.
+            waiting.write_bytes(await file.read())
             encoding = text(form, "encoding")
     except Problem as problem:
         return _upload_page(request, lifter, problem)

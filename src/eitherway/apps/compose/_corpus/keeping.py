@@ -8,6 +8,7 @@ from eitherway.apps.compose._corpus.harvest import harvest
 from eitherway.apps.compose._language.noise import without_noise
 from eitherway.apps.compose._language.outline import outline_of
 from eitherway.apps.compose._language.words import FILLER, STOP_WORDS, stem, stems, tokens
+from eitherway.apps.compose._storage import write_private
 from eitherway.plugin import Problem, data_folder
 
 _MAX_KEYWORDS, _MAX_NAME_WORDS = 200, 6
@@ -34,12 +35,12 @@ def keep(intent: str, plan: Plan) -> str:
         plan=plan,
     )
     folder = data_folder("compose") / "kept"
-    folder.mkdir(exist_ok=True)
+    folder.mkdir(mode=0o700, exist_ok=True)
     for earlier in folder.glob(f"kept-*{digest}.json"):
         if earlier.stem != entry.id:
             earlier.unlink(missing_ok=True)
     file = folder / f"{entry.id}.json"
-    file.write_text(entry.model_dump_json(indent=2, exclude_defaults=True), encoding="utf-8")
+    write_private(file, entry.model_dump_json(indent=2, exclude_defaults=True))
     report = harvest(folder, dry_run=False, strict=False)
     errors = [e for found in report.findings if found.id == entry.id for e in found.errors]
     if errors or not report.written:

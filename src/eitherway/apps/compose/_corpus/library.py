@@ -1,7 +1,6 @@
 """The shipped corpus and what the user has harvested, with their indexes."""
 
 import json
-import os
 from collections.abc import Iterable, Mapping
 from functools import cache, cached_property, lru_cache
 from itertools import chain
@@ -12,6 +11,7 @@ from pydantic import BaseModel
 from eitherway.apps.compose._corpus.entries import Entry, Spec
 from eitherway.apps.compose._search.index import Index
 from eitherway.apps.compose._specs.builders import BUILDERS, built
+from eitherway.apps.compose._storage import write_private
 from eitherway.plugin import Problem, data_folder
 
 SHIPPED = Path(__file__).parents[1] / "corpus"
@@ -74,9 +74,7 @@ def write_harvested(file: Path, harvested: Harvested) -> None:
     entries = [entry for entries in harvested.folders.values() for entry in entries]
     has_specs = any(p.spec for entry in entries if entry.plan for p in entry.plan.placements)
     harvested.format = _FORMAT if has_specs or any(entry.request for entry in entries) else 1
-    temporary = file.with_suffix(f".{os.getpid()}.tmp")
-    temporary.write_text(harvested.model_dump_json(exclude_none=True), encoding="utf-8")
-    temporary.replace(file)
+    write_private(file, harvested.model_dump_json(exclude_none=True))
 
 
 @lru_cache(maxsize=2)

@@ -1,5 +1,6 @@
 """Serves a module. There is no sign-in, so only its own pages on localhost may use it."""
 
+import contextlib
 import json
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -20,8 +21,7 @@ from eitherway.plugin import Problem
 
 def create_app(folder: Path, database: str | None) -> FastAPI:
     module = _read(folder / "module.json")
-    default = sa.URL.create("sqlite", database=str(folder / "module.db"))
-    address = parse_url(database) if database else default
+    address = parse_url(database) if database else _own_database(folder / "module.db")
     if (
         database
         and address.get_backend_name() == "sqlite"
@@ -48,6 +48,14 @@ def create_app(folder: Path, database: str | None) -> FastAPI:
     app.middleware("http")(_same_origin_only)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
     return app
+
+
+def _own_database(file: Path) -> sa.URL:
+    """Only its owner may read it. SQLite gives its journal the same mode."""
+    with contextlib.suppress(OSError):  # If it cannot be used at all, connecting says why.
+        file.touch(mode=0o600)
+        file.chmod(0o600)
+    return sa.URL.create("sqlite", database=str(file))
 
 
 async def _same_origin_only(
