@@ -3,6 +3,7 @@
 from typing import Any
 
 from eitherway._base.file import COMMON_IMAGES, PDF, File
+from eitherway._base.settings import variable
 from eitherway._models import http, step_down
 from eitherway._models.destination import Destination
 from eitherway._models.exchange import (
@@ -25,7 +26,7 @@ _MIN_BUDGET = 1024
 def connect(name: str, model: Model, connections: Connections) -> "Messages":
     server = Destination(model, "ANTHROPIC_BASE_URL", _HOSTED)
     token = server.key("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
-    is_api_key = model.api_key or server.account("ANTHROPIC_API_KEY")
+    is_api_key = model.api_key or variable("ANTHROPIC_API_KEY")
     headers = {
         "anthropic-version": "2026-10-21",
         "Authorization": token and f"Bearer {token}",

@@ -32,9 +32,8 @@ class Destination:
     ) -> None:
         self._model, self._url_variable = model, url_variable
         # Not `variable`, which reads blank as unset. That would send a gateway's data to `hosted`.
-        in_environment = os.environ.get(url_variable)
-        key_urls = [default or hosted, hosted] if in_environment is None else [in_environment]
-        url = key_urls[0] if model.base_url is None else model.base_url
+        in_environment = os.environ.get(url_variable, default or hosted)
+        url = in_environment if model.base_url is None else model.base_url
         if not url.strip():
             name = url_variable if model.base_url is None else "base_url"
             raise Failure(
@@ -43,28 +42,18 @@ class Destination:
                 "to use the default server.",
             )
         self.url = expand(url.strip())
-        origin = _origin(self.url)
-        self.is_hosted = origin == _origin(hosted)
-        self._has_environment_key = any(
-            one.strip() and _origin(expand(one.strip())) == origin for one in key_urls
-        )
-
-    def account(self, name: str) -> str | None:
-        """A variable such as the key. It belongs to the environment's server, and to no other."""
-        return variable(name) if self._has_environment_key else None
+        self.is_hosted = _origin(self.url) == _origin(hosted)
 
     def key(self, *names: str) -> str | None:
         """The model's own key, even a blank one, or else the first of these variables."""
         own = self._model.api_key
-        key = next(filter(None, map(self.account, names)), None) if own is None else own
+        key = next(filter(None, map(variable, names)), None) if own is None else own
         key = http.checked_key(key)
         # The vendor would refuse the request, but only after it had received the data.
         if self.is_hosted and not (key or http.has_key(self._model.headers or {})):
             fix = f"Set {names[0]}, or {self._url_variable} for a server of your own."
             if own is not None:
                 fix = "api_key is blank. Give the key, or leave the option out."
-            elif not self._has_environment_key:
-                fix = f"Give this model an api_key=. {names[0]} goes only to {self._url_variable}."
             raise Failure("misconfigured", fix)
         return key
 

@@ -26,10 +26,6 @@ _MAX_ERROR_BYTES = 64 * 2**10
 _MAX_IN_FLIGHT = 512
 _KEY_HEADERS = ("authorization", "x-api-key")
 _CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR")
-_NO_KEY = (
-    " (No API key was sent. Set the provider's variable, or give api_key= to a model that has a "
-    "base_url of its own.)"
-)
 
 
 def capacity() -> int:
@@ -112,10 +108,7 @@ class JsonApi:
         if moved := 300 <= response.status < 400 and response.headers.get("location"):
             data = f"It redirects to {moved.partition('?')[0]}. Use that in the base URL."
         if not succeeded or (isinstance(data, dict) and data.get("error")):
-            failure = server_failure(response.status, data, response.headers)
-            if response.status in (401, 403) and not (has_key(self._headers) or self._url.user):
-                failure.detail += _NO_KEY
-            raise failure
+            raise server_failure(response.status, data, response.headers)
         return data
 
     def not_a_reply(self, data: object) -> Failure:

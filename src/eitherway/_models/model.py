@@ -22,8 +22,7 @@ class Model:
         name: `openai:NAME` (also for any compatible server), `anthropic:NAME`, `ollama:NAME`,
             `local:HUB_ID_OR_FOLDER` or `decisions:NAME`.
         base_url: The server, written as for the vendor's own client.
-        api_key: The key, or "" for none. It is never logged or shown. The environment's key is
-            not sent to a `base_url` on another server.
+        api_key: The key, or "" for none. It is never logged or shown.
         max_tokens: The longest answer, not counting a decision's `thinking` budget.
         timeout: The most seconds that it may take of a call's deadline.
         rpm: Requests a minute from this process, evenly spaced.

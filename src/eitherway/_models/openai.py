@@ -3,6 +3,7 @@
 from typing import Any
 
 from eitherway._base.file import PDF, File
+from eitherway._base.settings import variable
 from eitherway._models import http, step_down
 from eitherway._models.confidence import confidence_of
 from eitherway._models.destination import Destination
@@ -33,8 +34,8 @@ def api_for(model: Model, path: str, connections: Connections) -> http.JsonApi:
     key = server.key("OPENAI_API_KEY")
     headers = {
         "Authorization": key and f"Bearer {key}",
-        "OpenAI-Organization": server.account("OPENAI_ORG_ID"),
-        "OpenAI-Project": server.account("OPENAI_PROJECT_ID"),
+        "OpenAI-Organization": variable("OPENAI_ORG_ID"),
+        "OpenAI-Project": variable("OPENAI_PROJECT_ID"),
         **(model.headers or {}),
     }
     return http.JsonApi(server.url, path, headers, connections)
