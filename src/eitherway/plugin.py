@@ -23,8 +23,8 @@ from eitherway._files.numbers import NumberColumn
 from eitherway._files.table import Table
 from eitherway._files.text import open_text
 from eitherway._store import controls
-from eitherway._store.connection import with_store
-from eitherway._store.sqlite import make_folder
+from eitherway._store.connection import read_store, with_store
+from eitherway._store.home import make_subfolder
 
 if TYPE_CHECKING:
     from fastapi import APIRouter, Request
@@ -107,11 +107,8 @@ class Database:
 
 
 def data_folder(name: str) -> Path:
-    """The app's own folder inside `EITHERWAY_HOME`, made if it is not there."""
-    home = settings.current().home
-    make_folder(home)
-    (home / name).mkdir(exist_ok=True)
-    return home / name
+    """The app's own private folder inside `EITHERWAY_HOME`, made if it is not there."""
+    return make_subfolder(name)
 
 
 def stored_mode(decision: BaseDecision[..., Any]) -> Mode | None:
@@ -136,7 +133,7 @@ def mode_in_force(decision: BaseDecision[..., Any]) -> Mode:
 
 
 def _controls_of(decision: BaseDecision[..., Any]) -> controls.Controls:
-    stored = with_store(settings.current().app_store, controls.read)
+    stored = read_store(settings.current().app_store, controls.read)
     return stored.get(definition_of(decision).name, controls.NONE)
 
 

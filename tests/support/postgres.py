@@ -1,13 +1,19 @@
-"""A throwaway PostgreSQL server on loopback."""
+"""A throwaway PostgreSQL server on loopback, and a pooler in front of it."""
 
+import contextlib
 import itertools
 import os
 import shutil
+import socket
 import subprocess
 import tempfile
 from pathlib import Path
+from urllib.parse import urlsplit
 
+from tests.support.processes import eventually
 from tests.support.server import closed_port
+
+PGBOUNCER = shutil.which("pgbouncer") or shutil.which("/usr/sbin/pgbouncer")
 
 
 def programs():
@@ -16,6 +22,30 @@ def programs():
         Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None
     )
     return found and Path(found).resolve().parent
+
+
+@contextlib.contextmanager
+def pooled(url, setting=""):
+    """The database's URL through PgBouncer, where all clients share one server session."""
+    server, port = urlsplit(url), int(closed_port().rpartition(":")[2])
+
+    def is_listening():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    with tempfile.TemporaryDirectory() as folder:
+        (config := Path(folder, "pgbouncer.ini")).write_text(
+            f"[databases]\n* = host=127.0.0.1 port={server.port} user=test\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            f"auth_type = any\npool_mode = transaction\ndefault_pool_size = 1\n{setting}\n"
+        )
+        user = ["-u", "postgres"] if os.geteuid() == 0 else []  # It will not run as root.
+        with subprocess.Popen([PGBOUNCER, "-q", *user, config]) as process:
+            try:
+                eventually(is_listening)
+                yield f"postgresql://test@127.0.0.1:{port}{server.path}"
+            finally:
+                process.kill()
 
 
 class Postgres:

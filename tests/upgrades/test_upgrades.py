@@ -4,10 +4,17 @@ from datetime import date
 from pathlib import Path
 
 import pytest
+from fastapi.testclient import TestClient
 
 import eitherway as ew
+from eitherway._base import settings
 from eitherway._cli.batch.target import load
+from eitherway._console.app import create_app
+from eitherway._store import migrations
+from eitherway._store.connection import read_store as read_log
 from eitherway.apps import coach, compose
+from tests.support.decisions import on_store
+from tests.support.processes import eitherway
 from tests.upgrades.reading import KEPT, printed, read_files, read_store
 
 FORMATS = sorted(Path(__file__).parent.glob("format-*"))
@@ -49,12 +56,34 @@ def assert_holds(found, expected, where):
         assert found == expected, where
 
 
-def test_everything_reads_back_as_it_did(stored, expected):
+@pytest.mark.parametrize("is_migrated", [False, True])
+def test_everything_reads_back_as_it_did(stored, expected, is_migrated):
+    if is_migrated:
+        on_store(lambda sql: None)
     found = read_store(stored)
     if expected.keys() - found.keys():  # The files are kept once, beside the SQLite store.
         pytest.importorskip("onnxruntime")
         found |= read_files(stored)
     assert_holds(found, expected, stored.name)
+
+
+def test_reading_leaves_the_log_to_the_release_that_wrote_it(stored, expected, tmp_path):
+    store, app = settings.current().store, stored / "app.py"
+    before = read_log(store, migrations.revision)
+    learn = ["learn", "route", "--max-disagreement", 0.3, "--encoder", "none", "-o", tmp_path / "f"]
+    replays = [["replay", f"{app}:{name}"] for name in {r["decision"] for r in expected["records"]}]
+    for words in (
+        *(["log"], ["stats"], ["export"], ["price"], ["mode", "route"], learn),
+        *(["prune", "--days", 1, "--dry-run"], ["forget", "--tag", "user=1", "--dry-run"]),
+        *(["calibrate", "route", "--max-disagreement", 0.3], ["coach", "export"], *replays),
+    ):
+        assert "cannot be used" not in eitherway(*words).stderr, words
+        assert read_log(store, migrations.revision) == before, words
+    client, record = TestClient(create_app(store), "http://localhost"), expected["records"][0]["id"]
+    for path in ("", "decision?name=route", "divergences", "calls", f"records/{record}"):
+        client.get(f"/{path}").raise_for_status()
+        assert read_log(store, migrations.revision) == before, path
+    assert before < migrations.revisions()[-1].stem
 
 
 def test_a_rule_keeps_what_it_earned(stored, expected):

@@ -16,7 +16,7 @@ Location = Path | str
 """Where a store is: a SQLite file, or the URL of a database server."""
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
-_DEFAULT_FILE = "eitherway.db"
+DEFAULT_FILE = "eitherway.db"
 _OFF = frozenset({"0", "off", "false", "no"})
 # Each with its default, its greatest value, and how to write it.
 _NUMBERS = {
@@ -54,6 +54,8 @@ class Settings:
     encoder: str
     retention_days: float
     """Infinity keeps records for ever."""
+    is_retention_set: bool
+    """False if it is merely the default."""
     override_limit: float
     offline: bool
     """Whether every decision acts as if it had no model. `replay` sets it."""
@@ -63,7 +65,7 @@ class Settings:
     @property
     def app_store(self) -> Location:
         """Apps keep their data even when the log is off."""
-        return self.store or self.home / _DEFAULT_FILE
+        return self.store or self.home / DEFAULT_FILE
 
 
 _variables = Variables(
@@ -145,6 +147,7 @@ def _read() -> Settings:
         thinking=str(setting("thinking")).lower() not in _OFF,
         encoder=setting("encoder") or DEFAULT_ENCODER,
         retention_days=number("retention_days"),
+        is_retention_set=setting("retention_days") is not None,
         override_limit=number("override_limit"),
         offline=bool(_configured.get("offline")),
         trial=_configured.get("trial"),
@@ -162,7 +165,7 @@ def _kill_switch() -> Mode | None:
 
 def _locate(store: str | None, home: Path) -> Location | None:
     if store is None:
-        return home / _DEFAULT_FILE
+        return home / DEFAULT_FILE
     if store.lower() in _OFF:
         return None
     scheme, _, file = store.partition(":///")

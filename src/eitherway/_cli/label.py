@@ -60,7 +60,7 @@ def label(
 ) -> None:
     """Store the answers that turned out to be right. Exits with 1 if any row did not go in."""
     store.require_records(decision)
-    kind = store.change(partial(LoggedType.of, decision=decision))
+    kind = store.read(partial(LoggedType.of, decision=decision), None)
     key, report = by or "id", _Report(decision)
     columns = [Column(key), Column(column), Column("labelled_at", required=False)]
     with open_rows(file, columns, encoding) as rows:
@@ -118,7 +118,7 @@ def _by_id(decision: str, found: list[_Label]) -> Iterator[_Match]:
     last = {one.key: one for one in found if OUTCOME_ID.fullmatch(one.key)}
     ids = iter(sorted(last))
     while some := list(islice(ids, labels.BATCH)):
-        for record_id in store.change(partial(labels.logged, decision=decision, ids=some)):
+        for record_id in store.read(partial(labels.logged, decision=decision, ids=some), set()):
             yield record_id, last[record_id], [record_id]
 
 

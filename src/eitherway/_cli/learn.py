@@ -105,7 +105,7 @@ def learn(
 
 
 def _answers(decision: str, teacher: Teacher, since: float) -> list[teaching.Answer]:
-    with closing(Connection(store.location())) as connection:
+    with closing(Connection(store.location(), read_only=True)) as connection:
         found = [
             *islice(teaching.answers(connection, decision, teacher, since), offline.MAX_ANSWERS)
         ]

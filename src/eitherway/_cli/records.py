@@ -12,6 +12,7 @@ import typer
 from rich.text import Text
 
 from eitherway._base.labels import FAULTS, REASONS, suggest
+from eitherway._base.private import owner_only
 from eitherway._base.problem import Problem
 from eitherway._base.wording import counted, duration
 from eitherway._cli import store, terminal
@@ -88,7 +89,9 @@ def export(
     count = 0
     with (
         _open_records(decision, source, reason, since) as records,
-        output.open("w", encoding="ascii") if output else nullcontext(sys.stdout) as file,
+        open(output, "w", encoding="ascii", opener=owner_only)
+        if output
+        else nullcontext(sys.stdout) as file,
     ):
         for record in records:
             file.write(json.dumps(record) + "\n")

@@ -10,7 +10,7 @@ from eitherway._base.labels import suggest
 from eitherway._base.problem import Problem
 from eitherway._cli.terminal import say
 from eitherway._store import counts, errors
-from eitherway._store.connection import with_store
+from eitherway._store.connection import read_store, with_store
 from eitherway._store.queries import Selection, read_records
 from eitherway._store.sql import Sql
 
@@ -39,7 +39,8 @@ def change(work: Callable[[Sql], T]) -> T:
 
 
 def read(work: Callable[[Sql], T], if_new: Any) -> T:
-    return if_new if is_new() else with_store(location(), work)
+    """Never migrates the store, so that the processes of an older release can go on using it."""
+    return if_new if is_new() else read_store(location(), work)
 
 
 @contextmanager

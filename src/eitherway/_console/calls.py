@@ -13,7 +13,7 @@ from eitherway._console.periods import PERIODS, PeriodName
 from eitherway._console.records import Name, find
 from eitherway._evidence.logged_type import LoggedType
 from eitherway._store import counts, tags
-from eitherway._store.connection import with_store
+from eitherway._store.connection import read_store
 from eitherway._store.queries import Kind, Logged, Selection, read_records
 from eitherway.plugin import render
 
@@ -82,13 +82,13 @@ def calls(request: Request, filters: Annotated[Filters, Query()]) -> Response:
     store, wanted = request.app.state.store, filters.id.strip().lower()
     if wanted and find(request, Selection(id=wanted), 1):  # Whatever the other filters say.
         return redirect_to(f"/records/{wanted}")
-    names, (rules, models) = with_store(
+    names, (rules, models) = read_store(
         store, lambda sql: (counts.decisions(sql), counts.names(sql, filters.decision))
     )
     is_foreign = filters.decision and filters.rule and filters.rule not in rules
-    if is_foreign and filters.rule in with_store(store, lambda sql: counts.names(sql, None))[0]:
+    if is_foreign and filters.rule in read_store(store, lambda sql: counts.names(sql, None))[0]:
         filters.rule = ""  # It was chosen for another decision.
-    type_of = cache(lambda decision: with_store(store, partial(LoggedType.of, decision=decision)))
+    type_of = cache(lambda decision: read_store(store, partial(LoggedType.of, decision=decision)))
     selection = filters.selection()
     confirm = partial(_is_of_kinds, selection.kinds, type_of)
     found = list(read_records(store, selection, newest=_PAGE_SIZE + 1, confirm=confirm))

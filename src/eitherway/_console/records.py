@@ -11,7 +11,7 @@ from eitherway._console.periods import PERIODS, PeriodName
 from eitherway._evidence.cost import with_costs
 from eitherway._evidence.logged_type import LoggedType
 from eitherway._store import counts, feedback
-from eitherway._store.connection import with_store
+from eitherway._store.connection import read_store, with_store
 from eitherway._store.feedback import Verdict
 from eitherway._store.queries import Selection, read_records
 from eitherway.plugin import render
@@ -50,7 +50,7 @@ def divergences(
 ) -> Response:
     """`judged` is the record whose verdict has just changed. It keeps its place."""
     since = PERIODS[period].start if period else 0
-    names, differed, verdicts, (rule_names, _) = with_store(
+    names, differed, verdicts, (rule_names, _) = read_store(
         request.app.state.store,
         lambda sql: (
             counts.decisions(sql),
@@ -96,7 +96,7 @@ def record(request: Request, record_id: Name) -> Response:
     found = find(request, Selection(id=record_id), 1)
     if not found:
         raise HTTPException(404, "There is no such record. It may have been pruned or forgotten.")
-    prices, kind = with_store(
+    prices, kind = read_store(
         request.app.state.store,
         lambda sql: (feedback.prices(sql), LoggedType.of(sql, found[0]["decision"])),
     )

@@ -6,11 +6,21 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from sqlalchemy import Connection, Engine, NullPool, column, create_engine, inspect, select, table
+from sqlalchemy import (
+    Connection,
+    Engine,
+    NullPool,
+    column,
+    create_engine,
+    event,
+    inspect,
+    select,
+    table,
+)
 from sqlalchemy.exc import SQLAlchemyError
 
 from eitherway._base.settings import Location
-from eitherway._store.connection import LOCK_TIMEOUT_SECONDS, with_store
+from eitherway._store.connection import LOCK_TIMEOUT_SECONDS, read_store, with_store
 from eitherway._store.drivers import driver_for
 from eitherway._store.errors import NewerFormat, as_store_error
 
@@ -18,11 +28,13 @@ _ALEMBIC_LOCK = threading.Lock()  # Alembic's `op` is one global.
 
 
 @contextlib.contextmanager
-def reading(location: Location, app: str, revisions: Path) -> Iterator[Connection]:
+def reading(
+    location: Location, app: str, revisions: Path, *, will_write: bool = False
+) -> Iterator[Connection]:
     head = max((file.stem for file in revisions.glob("[0-9]*.py")), default=None)
     if head is None:
         raise ValueError(f"{revisions} holds no revision. Name the first 0001_{app}.py.")
-    with opened(location) as connection:
+    with opened(location, for_reading=not will_write) as connection:
         if _revision(connection, app) != head:
             _begin_exclusive(connection, location, app)
             if (found := _revision(connection, app)) > head:
@@ -36,31 +48,38 @@ def reading(location: Location, app: str, revisions: Path) -> Iterator[Connectio
 
 @contextlib.contextmanager
 def writing(location: Location, app: str, revisions: Path) -> Iterator[Connection]:
-    with reading(location, app, revisions) as connection:
+    with reading(location, app, revisions, will_write=True) as connection:
         _begin_exclusive(connection, location, app)
         yield connection
         connection.commit()
 
 
 @contextlib.contextmanager
-def opened(location: Location) -> Iterator[Connection]:
+def opened(location: Location, *, for_reading: bool = False) -> Iterator[Connection]:
     """A SQLAlchemy connection to the store. Raises `StoreError`."""
-    with_store(location, lambda sql: None)  # Creates the log, which apps' views read.
+    # Apps' views read the log, so it must exist. Any revision of it will do.
+    if not read_store(location, lambda sql: sql.has_table("eitherway_version")):
+        with_store(location, lambda sql: None)
     try:
-        with _engine(location).connect() as connection:
+        with _engine(location, for_reading).connect() as connection:
             yield connection
     except SQLAlchemyError as error:
         raise as_store_error(location, error) from None
 
 
 @cache
-def _engine(location: Location) -> Engine:
+def _engine(location: Location, for_reading: bool = False) -> Engine:
     driver = driver_for(location)
-    return create_engine(
+    engine = create_engine(
         f"{driver.dialect}://",
-        creator=lambda: driver.connect(LOCK_TIMEOUT_SECONDS, for_sqlalchemy=True),
+        creator=lambda: driver.connect(
+            LOCK_TIMEOUT_SECONDS, for_sqlalchemy=True, for_reading=for_reading
+        ),
         poolclass=NullPool,
     )
+    if first := driver.after_begin.replace("%", "%%"):
+        event.listen(engine, "begin", lambda connection: connection.exec_driver_sql(first))
+    return engine
 
 
 def _revision(connection: Connection, app: str) -> str:

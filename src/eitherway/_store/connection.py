@@ -9,6 +9,7 @@ from eitherway._base.settings import Location
 from eitherway._store import migrations
 from eitherway._store.drivers import Driver, driver_for
 from eitherway._store.errors import StoreError, as_store_error
+from eitherway._store.read_only import ReadOnlySql
 from eitherway._store.sql import Sql
 
 T = TypeVar("T")
@@ -27,17 +28,23 @@ class Connection:
     """A connection that opens when needed, and again after an error."""
 
     def __init__(
-        self, location: Location, timeout: float | None = None, *, as_found: bool = False
+        self,
+        location: Location,
+        timeout: float | None = None,
+        *,
+        as_found: bool = False,
+        read_only: bool = False,
     ) -> None:
         """Nothing connects until `use`.
 
         Args:
             timeout: How long a server may take over one statement.
             as_found: Neither migrate the store nor check its format, for a reader that must try.
+            read_only: Change nothing, and read an older or missing store as if it were current.
         """
         self._location = location
         self._timeout = timeout
-        self._as_found = as_found
+        self._as_found, self._read_only = as_found, read_only
         self._sql: Sql | None = None
         self._identity: object = None
         self._lock: Any = None
@@ -55,9 +62,14 @@ class Connection:
                 if driver.identity() != self._identity:  # Writes to a deleted file would vanish.
                     self._disconnect()
                 sql = self._sql or self._connect(driver)
-                if not self._as_found:  # Each time: in a rolling deploy it can change under us.
+                # Each time: in a rolling deploy the format can change under us.
+                if isinstance(sql, ReadOnlySql):
+                    sql.adapt()
+                elif not self._as_found:
                     migrations.require_compatible(sql)
                 yield sql
+                if self._read_only and driver.identity() != self._identity:
+                    raise StoreError(self._location, "it keeps changing", "Try again.", "locked")
             except Exception as error:
                 self._disconnect()
                 raise as_store_error(self._location, error) from None
@@ -80,12 +92,13 @@ class Connection:
             self._lock.release()
 
     def _connect(self, driver: Driver) -> Sql:
-        sql = self._sql = Sql(
-            self._location, driver, driver.connect(_LOCK_WAIT_SECONDS, self._timeout)
-        )
-        if not self._as_found:
+        for_reading, self._identity = self._as_found or self._read_only, driver.identity()
+        connection = driver.connect(_LOCK_WAIT_SECONDS, self._timeout, for_reading=for_reading)
+        kind = ReadOnlySql if self._read_only else Sql
+        sql = self._sql = kind(self._location, driver, connection)
+        if not for_reading:
             migrations.upgrade(sql)
-        self._identity = driver.identity()
+            self._identity = driver.identity()
         return sql
 
     def _disconnect(self) -> None:
@@ -98,4 +111,10 @@ class Connection:
 def with_store(location: Location, work: Callable[[Sql], T], timeout: float | None = None) -> T:
     """Do some work on a connection of its own. Raises `StoreError`."""
     with contextlib.closing(Connection(location, timeout)) as connection:
+        return connection.run(work)
+
+
+def read_store(location: Location, work: Callable[[Sql], T]) -> T:
+    """Like `with_store`, for work that only reads. It never creates or migrates the store."""
+    with contextlib.closing(Connection(location, read_only=True)) as connection:
         return connection.run(work)

@@ -1,5 +1,6 @@
 """Each decision as its latest call had it, for the commands and pages that cannot load its code."""
 
+import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -37,7 +38,10 @@ def update(sql: Sql, calls: Iterable[tuple[float, Deployment]]) -> None:
             latest[name] = call
     # In one order everywhere, so that two writers cannot deadlock.
     rows = sorted(deployment._replace(changed_at=at) for at, deployment in latest.values())
-    sql.insert("eitherway_deployments", _COLUMNS, rows, _IF_CHANGED)
+    # A change dated by a clock that was ahead would outrank every real one.
+    next_minute = (int(time.time()) // 60 + 2) * 60  # Rounded, so that the statement is cached.
+    from_the_future = f"eitherway_deployments.changed_at > {next_minute}"
+    sql.insert("eitherway_deployments", _COLUMNS, rows, f"{_IF_CHANGED} OR {from_the_future}")
 
 
 def read(sql: Sql, decision: str) -> Deployment | None:

@@ -25,8 +25,10 @@ class Driver(Protocol):
     """Starts a transaction that will write."""
     for_update: str
     """Ends a SELECT that must lock its rows."""
-    durably: str
-    """Makes a connection's commits survive a power cut."""
+    begin_durably: tuple[str, ...]
+    """Starts one whose commit will survive a power cut."""
+    after_begin: str
+    """What each of SQLAlchemy's transactions must run first, if anything."""
     before_migrating: tuple[str, ...]
     """Leaves a transaction open that keeps any other process from migrating."""
     ddl: Mapping[str, str]
@@ -41,12 +43,18 @@ class Driver(Protocol):
         """Statements that make the transaction exclusive among those of the same name."""
 
     def connect(
-        self, wait: float, timeout: float | None = None, *, for_sqlalchemy: bool = False
+        self,
+        wait: float,
+        timeout: float | None = None,
+        *,
+        for_sqlalchemy: bool = False,
+        for_reading: bool = False,
     ) -> Any:
         """A DB-API connection, which waits for a lock for `wait` seconds.
 
         Args:
             timeout: How long a server may take over one statement.
+            for_reading: Create nothing, and need no right to write.
         """
 
     def identity(self) -> object:

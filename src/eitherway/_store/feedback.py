@@ -13,8 +13,7 @@ Price = tuple[float, float]
 
 
 def add_override(sql: Sql, record_id: str, decision: str, value: str) -> None:
-    sql.run(sql.driver.durably)
-    with sql.transaction():
+    with sql.transaction(durable=True):
         sql.run(
             "INSERT INTO eitherway_overrides (record_id, decision, created_at, value) "
             "VALUES (?, ?, ?, ?)",

@@ -33,8 +33,7 @@ def add(sql: Sql, decision: str, labels: Mapping[str, str]) -> None:
     """Store labels as JSON, by record id, in place of any that those records had."""
     now = time.time()
     rows = [(decision, record_id, now, value) for record_id, value in sorted(labels.items())]
-    sql.run(sql.driver.durably)
-    with sql.transaction():
+    with sql.transaction(durable=True):
         sql.insert("eitherway_labels", _COLUMNS, rows, _REPLACE)
 
 

@@ -12,6 +12,7 @@ from urllib.parse import unquote
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
+from psycopg.pq import TransactionStatus
 
 from eitherway._base import secrets
 from eitherway._base.threads import new_lock
@@ -38,8 +39,14 @@ _PRISMA_ONLY = (
 )
 
 
-def _options_in(url: str) -> dict[str, Any]:
-    """libpq's options for a URL, which may be one that was written for Prisma."""
+_SEARCH_PATH_OPTION = re.compile(r"(?:-c\s*|--)search_path=((?:\\.|\S)+)")
+
+
+def _parse(url: str) -> tuple[dict[str, Any], str]:
+    """libpq's options for a URL, which may have been written for Prisma, and its search path.
+
+    The path is kept out of the options, since a pooler such as PgBouncer refuses or drops it.
+    """
     address, _, query = url.partition("?")
     parameters = dict(part.partition("=")[::2] for part in query.split("&") if part)
     schema = unquote(parameters.pop("schema", "public"))
@@ -53,11 +60,16 @@ def _options_in(url: str) -> dict[str, Any]:
             "Write postgresql://USER@HOST/DATABASE, with only libpq's parameters, such as sslmode."
         )
         raise StoreError(url, str(error).strip().partition("\n")[0], fix) from None
-    if schema != "public":
-        quoted = '"' + schema.replace('"', '""') + '"'
-        escaped = re.sub(r"[\\\s]", r"\\\g<0>", quoted)
-        options["options"] = f"{options.get('options', '')} -csearch_path={escaped}".strip()
-    return options
+    schemas = []
+    if given := _SEARCH_PATH_OPTION.search(options.get("options", "")):
+        options["options"] = _SEARCH_PATH_OPTION.sub("", options["options"]).strip()
+        names = re.findall(r'(?:"[^"]*")+|[^,\s]+', re.sub(r"\\(.)", r"\1", given[1]))
+        schemas = [name if name[0] == '"' else _quoted(name.lower()) for name in names]
+    return options, ", ".join(schemas) if schema in ("public", "") else _quoted(schema)
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
 
 
 class _Connection(psycopg.Connection[Any]):
@@ -83,11 +95,13 @@ def _timed(steps: Generator[Any, Any, Any], seconds: float) -> Generator[Any, An
 
 
 class Postgres:
+    """Sets nothing beyond a transaction: behind a pooler, other clients share the session."""
+
     dialect = "postgresql+psycopg"
     # Whatever the database's default, each statement must see what others have just committed.
     begin = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '2s'"
     for_update = " FOR UPDATE"
-    durably = "SET synchronous_commit = on"
+    begin_durably: tuple[str, ...] = (f"{begin}; SET LOCAL synchronous_commit = on",)
     find_table = (
         "SELECT 1 FROM pg_tables WHERE tablename = ? AND schemaname = ANY(current_schemas(false))"
     )
@@ -95,13 +109,17 @@ class Postgres:
         "serial": "SERIAL",
         "float": "DOUBLE PRECISION",
         "bytes": "BYTEA",
+        "stored": "",
         "without_rowid": "",
         "created_at_in_whole_seconds": "CAST(floor(created_at) AS BIGINT)",
         "created_at_as_timestamp": "to_timestamp(created_at)",
     }
 
     def __init__(self, url: str) -> None:
+        secrets.remember_url(url)
         self._url = url
+        self._options, path = _parse(url)
+        self.after_begin = path and f"SET LOCAL search_path = {path}"
         self.before_migrating = (self.begin, *self.begin_exclusive("eitherway"))
 
     def lock(self) -> threading.Lock:
@@ -114,16 +132,28 @@ class Postgres:
         )
 
     def connect(
-        self, wait: float, timeout: float | None = None, *, for_sqlalchemy: bool = False
+        self,
+        wait: float,
+        timeout: float | None = None,
+        *,
+        for_sqlalchemy: bool = False,
+        for_reading: bool = False,
     ) -> psycopg.Connection[Any]:
         secrets.remember_url(self._url)
-        options: dict[str, Any] = _DEFAULT_OPTIONS | _options_in(self._url)
+        options: dict[str, Any] = _DEFAULT_OPTIONS | self._options
         options["client_encoding"] = "utf8"
         if not for_sqlalchemy:
             options |= {"autocommit": True, "cursor_factory": psycopg.RawCursor}
         # Prepared statements would break behind a transaction pooler such as PgBouncer.
         connection = _Connection.connect(prepare_threshold=None, **options)
         connection.timeout = timeout
+        if for_reading and self.after_begin and not for_sqlalchemy:
+            try:  # Or a misspelt schema would read as an empty log.
+                if not self.execute(connection, "SELECT current_schema()", ()).fetchone()[0]:
+                    raise psycopg.errors.InvalidSchemaName("its schema does not exist")
+            except psycopg.Error:
+                connection.close()
+                raise
         return connection
 
     def identity(self) -> object:
@@ -132,7 +162,15 @@ class Postgres:
     def execute(
         self, connection: psycopg.Connection[Any], sql: str, parameters: Sequence[Any]
     ) -> Any:
-        return connection.execute(_numbered(sql), parameters or None)
+        if not self.after_begin or connection.info.transaction_status != TransactionStatus.IDLE:
+            return connection.execute(_numbered(sql), parameters or None)
+        if sql.startswith("BEGIN"):
+            return connection.execute(f"{sql}; {self.after_begin}".encode())
+        # A lone statement needs a transaction too, to hold the search path.
+        connection.execute(f"BEGIN; {self.after_begin}".encode())
+        cursor = connection.execute(_numbered(sql), parameters or None)
+        connection.execute("COMMIT")
+        return cursor
 
     def max_parameters(self, connection: psycopg.Connection[Any]) -> int:
         return 2**16 - 1

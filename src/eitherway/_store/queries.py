@@ -142,7 +142,7 @@ def read_records(
     """
     left, order = (math.inf, "id") if newest is None else (newest, "id DESC")
     size = int(min(left, _PAGE_SIZE))
-    with contextlib.closing(Connection(location)) as connection:
+    with contextlib.closing(Connection(location, read_only=True)) as connection:
         while left:
             rows = connection.run(partial(_page, selection, order, size))
             for row in rows:
@@ -168,7 +168,7 @@ def tags_of_records(location: Location, decision: str) -> Generator[tuple[str, A
     def page(after: str, sql: Sql) -> list[tuple[Any, ...]]:
         return sql.read(query, decision, after)
 
-    with contextlib.closing(Connection(location)) as connection:
+    with contextlib.closing(Connection(location, read_only=True)) as connection:
         last = ""
         while rows := connection.run(partial(page, last)):
             yield from ((record_id, from_text(tags)) for record_id, tags in rows)

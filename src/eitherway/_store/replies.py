@@ -9,6 +9,7 @@ from eitherway._store.sql import Sql, placeholders
 
 MAX_STORED = 100_000
 _BATCH = 500
+_MAX_SKEW_SECONDS = 60
 
 
 class CachedReply(NamedTuple):
@@ -31,13 +32,16 @@ def find(sql: Sql, keys: Sequence[str]) -> list[CachedReply]:
     query = f"SELECT {', '.join(CachedReply._fields)} FROM eitherway_replies WHERE key IN "
     batches = (keys[start : start + _BATCH] for start in range(0, len(keys), _BATCH))
     rows = (row for some in batches for row in sql.read(query + placeholders(len(some)), *some))
-    return [reply._replace(text=decode(reply.text)) for reply in map(CachedReply._make, rows)]
+    # A reply from a host whose clock is ahead would stay fresh for too long.
+    latest = time.time() + _MAX_SKEW_SECONDS
+    found = (reply for reply in map(CachedReply._make, rows) if reply.created_at <= latest)
+    return [reply._replace(text=decode(reply.text)) for reply in found]
 
 
-def trim(sql: Sql) -> bool:
+def trim(sql: Sql, now: float) -> bool:
     """Remove a batch of the expired or surplus replies, and return whether more may be left."""
     query = "SELECT expires_at FROM eitherway_replies ORDER BY 1 DESC LIMIT 1 OFFSET ?"
-    cutoff = max([time.time(), *(surplus for (surplus,) in sql.read(query, MAX_STORED))])
+    cutoff = max([now, *(surplus for (surplus,) in sql.read(query, MAX_STORED))])
     due = f"SELECT key FROM eitherway_replies WHERE expires_at <= ? LIMIT {_BATCH}"
     return sql.run(f"DELETE FROM eitherway_replies WHERE key IN ({due})", cutoff) == _BATCH
 

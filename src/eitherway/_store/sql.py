@@ -54,9 +54,10 @@ class Sql:
         return bool(self.read(self.driver.find_table, name))
 
     @contextlib.contextmanager
-    def transaction(self) -> Iterator[None]:
+    def transaction(self, *, durable: bool = False) -> Iterator[None]:
         """On an error, `Connection` disconnects, and that rolls the transaction back."""
-        self.run(self.driver.begin)
+        for statement in self.driver.begin_durably if durable else (self.driver.begin,):
+            self.run(statement)
         yield
         self.run("COMMIT")
 

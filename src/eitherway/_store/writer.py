@@ -11,10 +11,9 @@ from eitherway._base import settings
 from eitherway._base.notices import warn
 from eitherway._base.settings import Location
 from eitherway._base.threads import Signal, Wakeup, new_lock, start_thread
-from eitherway._store import record_queue, removal, replies
+from eitherway._store import record_queue, removal, replies, retention
 from eitherway._store.appending import Batch, append
 from eitherway._store.connection import SERVER_TIMEOUT_SECONDS, Connection
-from eitherway._store.counts import DAY
 from eitherway._store.errors import StoreError
 from eitherway._store.record import Record, Row, to_row
 from eitherway._store.state import StoredState
@@ -44,6 +43,7 @@ class LogWriter:
         self._split_off: deque[Sequence[Row]] = deque()
         """The rest of a batch that the database refused."""
         self._running = self._closed = False
+        self._checked_in_with: settings.Settings | None = None
         self.thread: Signal | None = None
         self._wakeup = Wakeup()
         self._healthy_at = monotonic()
@@ -171,6 +171,11 @@ class LogWriter:
         while True:
             try:
                 with self._connection.use() as sql:
+                    # Not left to `_prune`, which a short-lived process may never reach.
+                    now = settings.current()
+                    if now is not self._checked_in_with and now.store == self._location:
+                        retention.check_in(sql)
+                        self._checked_in_with = now
                     append(sql, batch)
                 break
             except StoreError as error:
@@ -216,12 +221,13 @@ class LogWriter:
 
     def _prune(self) -> bool:
         """Remove a batch of old records and cached replies, and return whether more are left."""
-        days = settings.current().retention_days
         with contextlib.suppress(StoreError):
-            if self._connection.store_exists():
+            # After a move to another store, the settings are no longer this store's.
+            if settings.current().store == self._location and self._connection.store_exists():
                 with self._connection.use() as sql:
-                    pruned = days < math.inf and removal.prune_batch(sql, time.time() - days * DAY)
-                    return replies.trim(sql) or pruned == removal.BATCH
+                    kept = retention.check_in(sql)
+                    pruned = kept.days < math.inf and removal.prune_batch(sql, kept.cutoff)
+                    return replies.trim(sql, kept.now) or pruned == removal.BATCH
         return False
 
     def _unwritten(self) -> int:

@@ -14,6 +14,7 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
+from eitherway._base.private import owner_only
 from eitherway._base.problem import Problem
 from eitherway._evidence.learning.classifier import Classifier
 from eitherway._evidence.learning.encoder import Encoder
@@ -67,7 +68,8 @@ def write(file: Path, data: bytes) -> None:
     """Atomically, so that a running app never loads half a file."""
     partial = file.with_name(f".{file.name}.{os.getpid()}")
     try:
-        partial.write_bytes(data)
+        with open(partial, "wb", opener=owner_only) as opened:
+            opened.write(data)
         partial.replace(file)
     finally:
         partial.unlink(missing_ok=True)

@@ -31,11 +31,12 @@ def upgrade(sql: Sql) -> None:
     sql.run("COMMIT")
 
 
-def require_compatible(sql: Sql) -> None:
-    """Raise if a newer release has changed the store in a way that this one cannot follow."""
-    revision = _revision(sql)
-    if revision[:1] > revisions()[-1].stem[0]:
-        raise NewerFormat(sql.location, "eitherway", revision)
+def require_compatible(sql: Sql) -> str:
+    """Return the store's revision. Raise if it is a newer one that this release cannot follow."""
+    found = revision(sql)
+    if found[:1] > revisions()[-1].stem[0]:
+        raise NewerFormat(sql.location, "eitherway", found)
+    return found
 
 
 @cache
@@ -44,9 +45,9 @@ def revisions() -> list[Path]:
 
 
 def _missing(sql: Sql) -> list[Path]:
-    applied = _revision(sql) if sql.has_table("eitherway_version") else ""
+    applied = revision(sql) if sql.has_table("eitherway_version") else ""
     return [file for file in revisions() if file.stem > applied]
 
 
-def _revision(sql: Sql) -> str:
+def revision(sql: Sql) -> str:
     return str(sql.read("SELECT max(version_num) FROM eitherway_version")[0][0] or "")
