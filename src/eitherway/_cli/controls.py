@@ -16,6 +16,7 @@ from eitherway._cli.terminal import AsJson
 from eitherway._evidence import rollouts
 from eitherway._store import controls, tags
 from eitherway._store.controls import Controls, Pause, Rollout
+from eitherway._store.last_seen import change_controls
 
 Force = Annotated[
     bool, typer.Option("--force", help="Even for a decision or a tag that is not in the log yet.")
@@ -54,7 +55,7 @@ def mode(
     elif chosen or clear:
         if not (force or (clear and before != controls.NONE)):
             targets.require_known(decision)
-        store.change(lambda sql: controls.set_mode(sql, decision, chosen))
+        change_controls(store.location(), lambda sql: controls.set_mode(sql, decision, chosen))
     elif unknown := targets.unknown_decision(decision):
         terminal.print_error(f"Note: {unknown}")
     stored = _stored(decision)
@@ -82,7 +83,7 @@ def pause(
     wanted = tags.parse(tag or [])
     if not force:
         targets.require_known(decision, tags=wanted)
-    store.change(lambda sql: controls.pause(sql, decision, wanted))
+    change_controls(store.location(), lambda sql: controls.pause(sql, decision, wanted))
     _report_pauses(decision, as_json)
 
 
@@ -97,7 +98,7 @@ def resume(
     if pauses and not ending:
         terminal.print_error(f"Note: {decision!r} has no pause for just {tags.shown(wanted)}.")
     for one in ending:
-        store.change(partial(controls.resume, decision=decision, tags=one))
+        change_controls(store.location(), partial(controls.resume, decision=decision, tags=one))
     _report_pauses(decision, as_json)
 
 
@@ -116,7 +117,9 @@ def _roll_out(
         raise Problem(f"--share {share} is ambiguous. Write 1% or 100%.")
     if not force:
         targets.require_known(decision, tag_key=by)
-    store.change(lambda sql: controls.roll_out(sql, decision, mode, fraction, tag))
+    change_controls(
+        store.location(), lambda sql: controls.roll_out(sql, decision, mode, fraction, tag)
+    )
 
 
 def _note_if_ended(old: Rollout | None, new: Rollout | None) -> None:

@@ -20,7 +20,8 @@ from eitherway._evidence.bill import bill, by_model
 from eitherway._evidence.contradictions import contradictions
 from eitherway._evidence.summary import Summary, summarise
 from eitherway._store import budgets, controls, counts, feedback, tags, typos, volume
-from eitherway._store.connection import read_store, with_store
+from eitherway._store.connection import read_store
+from eitherway._store.last_seen import change_controls
 from eitherway._store.queries import Logged, Selection
 from eitherway._store.sql import Sql
 from eitherway.plugin import render
@@ -81,7 +82,9 @@ def set_mode(
     period: Annotated[PeriodName, Form()] = "7d",
 ) -> Response:
     chosen = None if mode == "unset" else mode
-    ended = with_store(request.app.state.store, lambda sql: controls.set_mode(sql, name, chosen))
+    ended = change_controls(
+        request.app.state.store, lambda sql: controls.set_mode(sql, name, chosen)
+    )
     page = link("/decision", name=name, period=period, saved=1, ended_rollout=int(ended))
     return redirect_to(f"{page}#mode")
 
@@ -102,7 +105,7 @@ def pause(
         )
         page.status_code = 400
         return page
-    with_store(request.app.state.store, lambda sql: controls.pause(sql, name, wanted))
+    change_controls(request.app.state.store, lambda sql: controls.pause(sql, name, wanted))
     return redirect_to(link("/decision", name=name, period=period))
 
 
@@ -118,7 +121,7 @@ def resume(
         wanted = _PAUSE.validate_json(paused)
     except ValidationError:
         raise HTTPException(400, "That is not a pause. Reload the page.") from None
-    with_store(request.app.state.store, lambda sql: controls.resume(sql, name, wanted))
+    change_controls(request.app.state.store, lambda sql: controls.resume(sql, name, wanted))
     return redirect_to(back)
 
 

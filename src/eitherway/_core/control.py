@@ -1,8 +1,10 @@
 """The process-wide controls: `configure` and `flush`."""
 
+import math
 import os
 from collections.abc import Callable
 from functools import partial
+from time import monotonic
 from typing import Any, Literal
 
 from eitherway._base import settings
@@ -59,10 +61,11 @@ def flush(timeout: float | None = None) -> bool:
         Whether everything is stored. It gives up on a store that is broken, or locked or away
         for ten seconds; the records stay in memory, and the writer keeps trying.
     """
+    until = monotonic() + (math.inf if timeout is None else timeout)
     for reference in learning_planners.valuerefs():
         if planner := reference():
-            planner.plan(None)  # That starts a learner which has had no call yet.
-    return runtime.active.flush(timeout)
+            planner.start_learner(until)
+    return runtime.active.flush(None if timeout is None else max(0.0, until - monotonic()))
 
 
 def _checked_store(store: object) -> str:

@@ -3,6 +3,7 @@
 import operator
 import weakref
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -91,9 +92,18 @@ class Planner:
     async def plan_once_loaded(self, tags: Tags, started: float, waiter: Waiter) -> Plan:
         """Wait briefly for the stored state, so that even a first call obeys it."""
         plan = self.plan(tags)
-        for load in plan.loading:
-            await waiter.wait(load, min(load.until, started + plan.deadline * _LOAD_SHARE))
-        return self.plan(tags)
+        for _ in range(2):  # Standings can be read only after their stored basis.
+            for load in plan.loading:
+                await waiter.wait(load, min(load.until, started + plan.deadline * _LOAD_SHARE))
+            plan = self.plan(tags)
+        return plan
+
+    def start_learner(self, until: float) -> None:
+        """Start a learner that has had no call yet. It may first need its stored basis."""
+        if not (plan := self.plan(None)).learner:
+            for load in plan.loading:
+                load.wait(min(load.until, until))
+            self.plan(None)
 
     def mode(self, now: Settings, stored: Controls, tags: Tags) -> Mode:
         forced = now.mode or self.overrides.mode
@@ -154,8 +164,18 @@ class Planner:
         if forbidden:
             policy = fakes.forbidding_models(policy, definition.name)
 
+        keeps_evidence = forced != "rule"
+        if definition.spellings.are_several:
+            found = store.state.basis_of(definition.spellings)
+            if keeps_evidence and not found.loaded.is_set:
+                loading.append(found.loaded)
+            if basis := found.basis:
+                definition = replace(definition, basis=basis)
+            else:
+                keeps_evidence = False
+
         standings = None
-        if options.max_disagreement and has_model and forced != "rule":
+        if options.max_disagreement and has_model and keeps_evidence:
             limit = options.max_disagreement
             scope = Scope(definition.name, definition.basis, stored_name(name or ""), limit)
             standings = store.state.standings_of(scope)
@@ -165,7 +185,7 @@ class Planner:
         log = None if now.trial else store.writer
         sinks: list[Sink] = [_log_sink(log)] if log else []
         learner = None
-        if options.learn and forced != "rule" and not now.offline:
+        if options.learn and keeps_evidence and not now.offline:
             logged_name = name if fake or not options.llm else None  # A hook's may be any.
             learner = _learner(definition, store, now, name, logged_name)
             sinks.append(_learner_sink(learner, is_quiet=bool(fake or forbidden)))

@@ -5,17 +5,21 @@ import hashlib
 import json
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from eitherway._base import settings
 from eitherway._base.notices import warn
 from eitherway._base.private import owner_only
 from eitherway._base.settings import Location
 from eitherway._store import controls, feedback
+from eitherway._store.connection import with_store
 from eitherway._store.controls import Controls, Rollout
 from eitherway._store.sql import Sql
 from eitherway._store.sqlite import make_folder
+
+T = TypeVar("T")
 
 
 class Seen(NamedTuple):
@@ -25,6 +29,17 @@ class Seen(NamedTuple):
 
 def read(sql: Sql) -> Seen:
     return Seen(controls.read(sql), feedback.prices(sql))
+
+
+def change_controls(location: Location, change: Callable[[Sql], T]) -> T:
+    """Change the stored controls, and this host's copy too: no process may be running to see it."""
+
+    def change_and_copy(sql: Sql) -> T:
+        result = change(sql)
+        save(location, read(sql))
+        return result
+
+    return with_store(location, change_and_copy)
 
 
 def load(location: Location) -> Seen:

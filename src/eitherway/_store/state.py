@@ -15,6 +15,7 @@ from eitherway._base import settings
 from eitherway._base.settings import Location
 from eitherway._base.threads import Signal, Wakeup, new_lock, start_thread
 from eitherway._store import controls, feedback, last_seen, replies, standings
+from eitherway._store.bases import Spellings, StoredBasis
 from eitherway._store.connection import SERVER_TIMEOUT_SECONDS, Connection
 from eitherway._store.errors import StoreError
 from eitherway._store.sql import Sql
@@ -44,6 +45,7 @@ class StoredState:
         self._on_controls_changed, self._on_cache_cleared = on_controls_changed, on_cache_cleared
         self._cache_generation = 0
         self._scopes: dict[Scope, ScopeStandings] = {}
+        self._bases: dict[Spellings, StoredBasis] = {}
         self._running = self._closed = self._has_read = False
         self.thread: Signal | None = None
         self._lock = new_lock()
@@ -62,6 +64,13 @@ class StoredState:
             if not self._running:
                 self._fall_back_to_last_seen()
                 self.loaded.set()
+
+    def basis_of(self, spellings: Spellings) -> StoredBasis:
+        if spellings not in self._bases:
+            known = None if self._location else spellings.default
+            self._bases.setdefault(spellings, StoredBasis(spellings, self._first_load(), known))
+            self.read_soon()
+        return self._bases[spellings]
 
     def standings_of(self, scope: Scope) -> ScopeStandings:
         if scope not in self._scopes:
@@ -109,19 +118,28 @@ class StoredState:
         with self._lock:
             self._running = not self._closed and settings.current().store == self._location
             if not self._running:
-                for load in (self.loaded, *(scope.loaded for scope in list(self._scopes.values()))):
-                    load.set()
+                self.loaded.set()
+                for scope in list(self._scopes.values()):
+                    scope.loaded.set()
+                for basis in list(self._bases.values()):
+                    basis.loaded.set()
             return not self._running
 
     def _read(self, connection: Connection) -> None:
         """After an error, what was last read stays in force. The writer reports the fault."""
         scopes, found = list(self._scopes.values()), []
+        bases = [one for one in list(self._bases.values()) if one.basis is None]
         try:
+            if bases and not connection.store_exists():
+                self._read_bases(None, bases)
             if self._is_new(connection):
                 self._has_read = True
             else:
                 with connection.use() as sql:
-                    self._read_settings(sql)
+                    try:
+                        self._read_settings(sql)
+                    finally:  # A new database has no settings' tables yet.
+                        self._read_bases(sql, bases)
                     found = [
                         standings.read_with_batch(sql, s.scope, self.writer_id) for s in scopes
                     ]
@@ -134,6 +152,8 @@ class StoredState:
             scope.refresh(stored, last_batch)
         for scope in scopes:
             scope.loaded.set()
+        for basis in bases:
+            basis.loaded.set()
         return self.loaded.set()
 
     def _is_new(self, connection: Connection) -> bool:
@@ -144,6 +164,11 @@ class StoredState:
         if not os.path.isdir(self._location.parent):  # noqa: PTH112  It may be an unmounted disk.
             raise StoreError(self._location, "its folder is missing", "", "away")
         return True
+
+    def _read_bases(self, sql: Sql | None, bases: list[StoredBasis]) -> None:
+        for basis in bases:
+            basis.read(sql)
+            self._on_controls_changed()  # So that plans are built again.
 
     def _read_settings(self, sql: Sql) -> None:
         seen = last_seen.read(sql)
