@@ -45,7 +45,8 @@ def replay(
     with contextlib.redirect_stdout(sys.stderr):  # What the rule prints stays out of the result.
         chosen = _load_without_logging(decision)
         definition, rerun = definition_of(chosen), Rerun(chosen)
-        found = Replay(rerun.agrees if definition.options.compare else None, rerun.is_same)
+        agrees = rerun.agrees if definition.options.compare else None
+        found = Replay(agrees, rerun.is_same, rerun.none_is_answer)
         with open_cases(definition.name, file, encoding, start) as records:
             settings.update(store="off")
             for where, record in records:
@@ -164,7 +165,7 @@ def _show_changes(found: Replay) -> None:
     for change in worst_first[:_MAX_SHOWN]:
         terminal.say(f"{change.effect.capitalize()}: {brief(change.input)}")
         known = ""
-        if change.judge in ("people", "model") and change.expected is not None:
+        if change.judge == "model" or (change.judge == "people" and change.expected is not None):
             known = f"; {_JUDGES[change.judge]}'s answer is {brief(change.expected, 60)}"
         line = f"  {ruling(change.before)} -> {ruling(change.after)}{known}"
         terminal.console().print(line, soft_wrap=True)

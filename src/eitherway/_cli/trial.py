@@ -97,7 +97,7 @@ def trial(
         stack.callback(tried.close)
         bar = stack.enter_context(terminal.progress_bar())
         shown = iter(bar.track(tried, total=sample, description=name))
-        found = Trial(rerun.agrees)
+        found = Trial(rerun.agrees, rerun.none_is_answer)
         if estimate:
             report = _estimate(chosen, shown, prices)
         else:

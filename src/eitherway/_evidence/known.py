@@ -12,11 +12,19 @@ class Known(NamedTuple):
     """After the verdict `neither`: both answers, which are wrong. `value` is then unknown."""
 
 
-def best_known(record: Logged) -> Known | None:
-    """Its label, else a person's correction, else the model's answer. None if it has none."""
+def best_known(record: Logged, none_is_answer: bool) -> Known | None:
+    """Its label, else a person's correction, else the model's answer. None if it has none.
+
+    Args:
+        none_is_answer: Whether a null in the record is the answer None. Otherwise it stands for an
+            answer that was never given, or that `redact` removed.
+    """
     if is_labelled(record):
         return Known("label", record.get("label"))
-    return correction(record) or models_answer(record)
+    known = correction(record)
+    if known and known.by == "verdict" and not known.ruled_out:
+        return known if known.value is not None or none_is_answer else None
+    return known or models_answer(record, none_is_answer)
 
 
 def is_labelled(record: Logged) -> bool:
@@ -34,8 +42,8 @@ def correction(record: Logged) -> Known | None:
     return Known("verdict", None, (rule, model)) if verdict == "neither" else None
 
 
-def models_answer(record: Logged) -> Known | None:
+def models_answer(record: Logged, none_is_answer: bool) -> Known | None:
     """A cached reply counts once, where it was fresh."""
-    if record.get("llm_value") is None or record.get("llm_result") == "cached":
-        return None
-    return Known("model", record["llm_value"])
+    value, result = record.get("llm_value"), record.get("llm_result")
+    has_answer = value is not None or (none_is_answer and result == "answered")
+    return Known("model", value) if has_answer and result != "cached" else None

@@ -15,13 +15,18 @@ _Judge = tuple[str, Any, Callable[[Any], bool]]
 
 
 class Answer(NamedTuple):
-    value: Any  # A JSON value. None means that the rule gave no answer.
+    value: Any  # A JSON value.
     rule: str
     trust: str
 
     @property
     def is_sure(self) -> bool:
         return self.trust in ("sure", "final")
+
+    @property
+    def abstains(self) -> bool:
+        """An unsure None leaves the call to the model. A sure None is served."""
+        return self.value is None and not self.is_sure
 
 
 @dataclass
@@ -65,6 +70,7 @@ class Change:
 class Replay:
     agrees: Agrees | None  # None for a decision with `compare=None`.
     is_same: Agrees
+    none_is_answer: Callable[[Logged], bool]
     records: int = 0
     failed: int = 0
     changed: int = 0
@@ -98,7 +104,7 @@ class Replay:
         is_same = self.is_same(new.value, old.value)
         results = {
             judge: (expected, is_right(old.value), is_right(new.value))
-            for judge, expected, is_right in self._judges(record, new)
+            for judge, expected, is_right in self._judges(record, old, new)
         }
         self.records += 1
         self.changed += not is_same
@@ -108,11 +114,14 @@ class Replay:
         (figures := self.rules[new.rule, new.trust]).after += 1
         for judge, (_, before, after) in results.items():
             self.judges[judge].add(before, after)
-            if judge == "model" and new.value is not None:
+            if judge == "model" and not new.abstains:
                 figures.compared += 1
                 figures.differed += not after
 
         best = next(iter(results), None)
+        # Or each repeat of a call that the model corrected would count for the old rule.
+        if best == "old" and self.agrees and record.get("llm_result") == "cached":
+            best = None
         expected, before, after = results[best] if best else (None, False, False)
         if best:
             self.best.add(before, after)
@@ -125,16 +134,17 @@ class Replay:
                 Change(record.get("id"), record["input"], old, new, effect, best, expected)
             )
 
-    def _judges(self, record: Logged, new: Answer) -> list[_Judge]:
+    def _judges(self, record: Logged, old: Answer, new: Answer) -> list[_Judge]:
         """List the judges that have an answer for this record, the most trusted first."""
         agrees = self.agrees or self.is_same
-        old, known = record["rule_value"], best_known(record)
+        none_is_answer = self.none_is_answer(record)
+        known = best_known(record, none_is_answer)
 
         def judge_by(judge: str, expected: Any) -> _Judge:
             return judge, expected, lambda value: agrees(value, expected)
 
         judges: list[_Judge] = []
-        if old is None and new.value is None:  # Both versions leave this record to the model.
+        if old.value is None and new.abstains:  # The rule still has no answer.
             return judges
         if known and known.ruled_out:  # A third answer cannot be judged, but these two are wrong.
             if not any(agrees(new.value, wrong) for wrong in known.ruled_out):
@@ -142,13 +152,13 @@ class Replay:
             judges.append(("people", None, lambda _: False))
         elif known and known.by != "model":
             judges.append(judge_by("people", known.value))
-        if (model := models_answer(record)) and self.agrees:
+        if (model := models_answer(record, none_is_answer)) and self.agrees:
             judges.append(judge_by("model", model.value))
-        return judges if old is None else [*judges, judge_by("old", old)]
+        return judges if old.value is None else [*judges, judge_by("old", old.value)]
 
 
 def _merit(answer: Answer, is_right: bool) -> int:
     """Rank an answer: right, then absent, then wrong, then wrong and skipping the model."""
-    if is_right or answer.value is None:
+    if is_right or answer.abstains:
         return int(is_right)
     return -2 if answer.is_sure else -1

@@ -1,6 +1,7 @@
 """Compares what a decision serves now with what it served before, call by call."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from eitherway._store.queries import Logged
 
 MAX_WORST = 20
 _MOST_TRUSTED_FIRST = ("label", "override", "verdict", "model")
+_UNJUDGED = ("nothing", False, False)
 
 
 class Served(NamedTuple):
@@ -60,6 +62,7 @@ class Side:
 @dataclass
 class Trial:
     agrees: Agrees
+    none_is_answer: Callable[[Logged], bool]
     cases: int = 0
     failed: int = 0
     changed: int = 0
@@ -94,17 +97,24 @@ class Trial:
 
     def add(self, record: Logged, before: Served, after: Served) -> None:
         """Nothing is counted if `agrees` raises."""
-        known, is_same = best_known(record), self.agrees(after.value, before.value)
-        by, was_right, is_right = self._judge(known, before.value, after.value, is_same)
+        none_is_answer = self.none_is_answer(record)
+        known, is_same = best_known(record, none_is_answer), self.agrees(after.value, before.value)
+        # With the model's old answer removed by `redact`, no change can be seen.
+        is_removed = before.value is None and before.source == "llm" and not none_is_answer
+        had_answer = before.value is not None or (before.source == "llm" and none_is_answer)
+        if known:
+            by, was_right, is_right = self._judge(known, before.value, after.value)
+        else:
+            by, was_right, is_right = ("served", True, is_same) if had_answer else _UNJUDGED
         self.cases += 1
-        self.changed += not is_same
+        self.changed += not (is_same or is_removed)
         self.judged_by[by] += 1
         self.before.add(before, was_right, before.reason in FAULTS)
         self.after.add(after, is_right, after.reason in FAULTS)
         self.answered_by_model += after.source == "llm"
         if after.reason in (*FAULTS, "no_model"):
             self.unanswered[after.reason] += 1
-        if known and was_right != is_right:
+        if known and was_right != is_right and not is_removed:
             self.better += is_right
             self.worse += was_right
             if was_right:
@@ -112,15 +122,11 @@ class Trial:
                     Regression(record.get("id"), record["input"], before, after, known)
                 )
 
-    def _judge(
-        self, known: Known | None, old: Any, new: Any, is_same: bool
-    ) -> tuple[str, bool, bool]:
+    def _judge(self, known: Known, old: Any, new: Any) -> tuple[str, bool, bool]:
         """Who judges, and whether the old and the new answer are right."""
-        if known is None:
-            return ("nothing", False, False) if old is None else ("served", True, is_same)
         if known.ruled_out:  # A third answer cannot be judged.
             is_wrong = any(self.agrees(new, wrong) for wrong in known.ruled_out)
-            return known.by if is_wrong else "nothing", False, False
+            return (known.by, False, False) if is_wrong else _UNJUDGED
         return known.by, self.agrees(old, known.value), self.agrees(new, known.value)
 
     def _keep_if_worst(self, case: Regression) -> None:

@@ -12,6 +12,7 @@ from eitherway._core.decision import BaseDecision, arguments_of, definition_of
 from eitherway._core.outcome import Divergence
 from eitherway._core.ruling import Ruling, unsure
 from eitherway._evidence.replay import Answer
+from eitherway._store.queries import Logged
 from eitherway._store.record import stored_name
 
 
@@ -19,6 +20,10 @@ class Rerun:
     def __init__(self, decision: BaseDecision[..., Any]) -> None:
         self._definition = definition = definition_of(decision)
         self._arguments = arguments_of(decision)
+        self._model_may_answer_none = False
+        with contextlib.suppress(ValidationError):
+            definition.llm_value.adapter.validate_python(None)
+            self._model_may_answer_none = True
         for argument in self._arguments.named:
             if argument.required and argument.name in definition.parameters.hidden:
                 raise Problem(
@@ -42,6 +47,18 @@ class Rerun:
         ruling = ruling if isinstance(ruling, Ruling) else unsure(ruling)
         name = stored_name(ruling.rule or self._definition.rule_name)
         return Answer(snapshot(ruling.value), name, ruling._trust)
+
+    def none_is_answer(self, record: Logged) -> bool:
+        """Whether a null `llm_value` in this record means that the model answered None."""
+        redact = self._definition.options.redact
+        if not self._model_may_answer_none:
+            return False
+        if redact and record.get("llm_value") is None:
+            # The log has null for a removed answer too, so see whether `redact` would remove one.
+            probe = snapshot(record) | {"llm_value": record["rule_value"] or "an answer"}
+            with contextlib.suppress(Exception):
+                return redact(probe).get("llm_value") is not None
+        return True
 
     def is_same(self, one: Any, other: Any) -> bool:
         """Whether two answers are equal as JSON or as values. A set is logged in any order."""
