@@ -71,7 +71,7 @@ def test_resume_asks_again_only_what_was_in_flight(server, output, how):
 def test_only_the_same_run_counts_as_finished_and_it_ends_as_it_did(server):
     Path("other.csv").write_text("text\nother\n")
     Path("in.csv").write_text("text\nhelp\n")
-    server.replies(error(400))
+    server.replies(error(413))
     options = ["-o", "out.csv", "--resume", "--fail-on-fallback"]
     first = run(*options)
     asked = len(server.requests)
@@ -146,7 +146,7 @@ def test_the_end_says_what_fell_back_and_what_it_cost(server):
     Path("in.csv").write_text("text\nrefund\nhelp\nmore\nbad\n")
     server.replies(lambda r: error(503) if text_of(r) == "bad" else answer("billing"))
     done = run("--max-wait", 0)
-    assert (done.returncode, "Cost: $22.00." in done.stdout) == (0, True)
+    assert (done.returncode, "Cost: $22.00." in done.stdout) == (1, True)
     assert "of which 1 fell back" in done.stdout
     done = run("--max-wait", 0, "--fail-on-fallback", "--json")
     summary = json.loads(done.stdout)

@@ -9,17 +9,20 @@ from typing import Annotated, Literal
 import typer
 
 from eitherway._base.problem import Problem
+from eitherway._base.wording import counted
 from eitherway._cli import options, terminal
 from eitherway._cli.batch import cells, journal, results, target
-from eitherway._cli.batch.backfill import Backfill, count_rows
+from eitherway._cli.batch.backfill import Backfill, survey
 from eitherway._cli.batch.reading import BadRow, Column, ParquetRows, Rows, open_rows
 from eitherway._cli.batch.receipt import Ending, Receipt
+from eitherway._cli.batch.setup import Setup
 from eitherway._cli.batch.summary import Summary
+from eitherway._cli.batch.unfinished import PaidAnswers, is_worth_retrying
 from eitherway._cli.terminal import AsJson, print_error
 from eitherway._core import runtime
 from eitherway._core.batch import map_in_order
 from eitherway._core.control import flush
-from eitherway._core.decision import arguments_of, definition_of, for_batch, model_name_of
+from eitherway._core.decision import arguments_of, definition_of, for_batch
 
 _FILE_PANEL = "How the file is written"
 
@@ -41,8 +44,12 @@ def run(
         list[str] | None,
         typer.Option(metavar="COLUMN", help="Copy this column to the results. May be repeated."),
     ] = None,
+    tag: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Tag each row's record with this column. Repeatable."),
+    ] = None,
     resume: Annotated[
-        bool, typer.Option("--resume", help="Go on with an interrupted run to the same --output.")
+        bool, typer.Option("--resume", help="Go on with an unfinished run to the same --output.")
     ] = False,
     fail_on_fallback: Annotated[
         bool,
@@ -65,49 +72,59 @@ def run(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run a decision over every row of a file. Exits with 1 if any row was bad."""
+    """Run a decision over every row of a file. Exits with 1 if any row is bad or unfinished."""
     if resume and not output:
         raise Problem("--resume needs the --output of the run to go on with.")
     if output:
         results.check_output(output, file)
-    kept = list(dict.fromkeys(keep or ()))
-    receipt = output and Receipt(file, output, (decision, mode, model, kept))
-    if (
-        output
-        and resume
-        and not journal.is_interrupted(output)
-        and (ending := receipt and receipt.read())
-    ):
+    kept, tagged = list(dict.fromkeys(keep or ())), list(dict.fromkeys(tag or ()))
+    # Whatever the user's own code prints must stay out of the result.
+    with contextlib.redirect_stdout(sys.stderr):
+        chosen = target.configured(target.load(decision), mode, model, deadline)
+    name, arguments = definition_of(chosen).name, arguments_of(chosen)
+    setup = Setup.of(chosen, mode, tagged)
+    receipt = output and Receipt(file, output, (decision, mode, model, kept, *tagged))
+    can_be_finished = output and resume and not journal.is_unfinished(output)
+    if can_be_finished and receipt and (ending := receipt.read()):
+        if note := setup.note_on(Setup(*earlier) for earlier in ending.setups):
+            print_error(note)
         print_error(f"{output} is finished, so nothing was asked. Drop --resume to make it again.")
         if as_json:
             terminal.print_json({"output": str(output), "calls": 0})
         raise _exit(ending, fail_on_fallback)
     with TemporaryFile("w+") if as_json and not output else contextlib.nullcontext() as spool:
-        # Whatever the user's own code prints must stay out of the result.
         with contextlib.redirect_stdout(sys.stderr), contextlib.ExitStack() as stack:
-            chosen = target.configured(target.load(decision), mode, model, deadline)
-            name, arguments = definition_of(chosen).name, arguments_of(chosen)
-            columns = [Column(a.name, a.required) for a in arguments.named] + [*map(Column, kept)]
+            columns = [Column(a.name, a.required) for a in arguments.named]
+            columns += map(Column, dict.fromkeys(kept + tagged))
             rows = stack.enter_context(open_rows(file, columns, encoding, records_of=name))
-            total = count_rows(file, rows, kept)
+            total, has_tags = survey(file, rows, kept, tagged)
+            names = [argument.name for argument in arguments.named]
+            types = rows.types if isinstance(rows, ParquetRows) else {}
+            layout = results.Layout(names, kept, types, has_tags)
             bind = cells.binder(rows, arguments, decimal, date_format)
             patient = stack.enter_context(for_batch(chosen, max_wait))
-            answered = None
-            if output:
-                answered = stack.enter_context(journal.opened(output, name, resume=resume))
-            backfill = Backfill(patient, arguments, bind, kept, answered)
-            summary = Summary(name, output, spool, resumed=backfill.count_answered(file, rows))
-            setup = f"{model_name_of(chosen) or 'no model'}, in {mode or 'its own'} mode"
-            if others := answered and answered.add_setup(setup):
-                print_error(f"Note: the answers so far are from {' and '.join(others)}.")
+            saved = stack.enter_context(journal.opened(output, name)) if output else None
+            paid = PaidAnswers(output, names, mode)
+            backfill = Backfill(patient, arguments, bind, kept, tagged, saved, paid)
+            resumed = backfill.begin(file, rows, setup, resume=resume)
+            summary = Summary(name, output, spool, resumed=resumed)
+            setups = saved.setups() if saved else []
             threads = concurrency or target.default_concurrency(chosen)
-            _decide_all(backfill, file, rows, total, threads, summary)
+            _decide_all(backfill, file, rows, total, threads, layout, summary)
+            # With no model at all, the rule's answers are all that was asked for.
+            if not (summary.would_lose or any(other.model for other in setups)):
+                del summary.unfinished["no_model"]
+            if saved:
+                _keep_results(saved, summary)
         if as_json:
             summary.print_json()
         else:
             summary.show()
-    ending = Ending(len(summary.bad_rows), summary.fell_back + summary.paused)
-    if receipt:
+    if summary.unfinished:
+        _explain_unfinished(summary, output)
+        raise typer.Exit(1)
+    ending = Ending(len(summary.bad_rows), summary.fell_back + summary.paused, setups)
+    if receipt and not summary.counts["rule", "no_model"]:  # A later run may have a model.
         receipt.write(ending)
     raise _exit(ending, fail_on_fallback)
 
@@ -119,11 +136,14 @@ def _exit(ending: Ending, fail_on_fallback: bool) -> typer.Exit:
 
 
 def _decide_all(
-    backfill: Backfill, file: Path, rows: Rows, total: int, concurrency: int, summary: Summary
+    backfill: Backfill,
+    file: Path,
+    rows: Rows,
+    total: int,
+    concurrency: int,
+    layout: results.Layout,
+    summary: Summary,
 ) -> None:
-    names = [argument.name for argument in backfill.arguments.named]
-    types = rows.types if isinstance(rows, ParquetRows) else {}
-    layout = results.Layout(names, backfill.keep, types)
     partial = summary.output and results.partial_of(summary.output)
     with (
         results.writing(partial, layout) if partial else contextlib.nullcontext() as write,
@@ -134,7 +154,36 @@ def _decide_all(
             summary.add(row)
             if isinstance(row, BadRow):
                 print_error(f"{file}, line {row.line}: {row.why}")
-            elif write:
+                continue
+            summary.would_lose += (would_lose := backfill.paid.would_lose(row))
+            if would_lose or is_worth_retrying(row.outcome):
+                summary.unfinished[row.outcome["reason"]] += 1
+            if write:
                 write(row)
     flush()
     summary.has_checks = runtime.active.background.submitted > 0
+
+
+def _keep_results(saved: journal.Journal, summary: Summary) -> None:
+    if summary.would_lose:
+        summary.output = saved.partial
+    else:
+        saved.publish()
+    if not summary.unfinished:
+        saved.delete()
+
+
+def _explain_unfinished(summary: Summary, output: Path | None) -> None:
+    why = ", ".join(f"{count:,} {reason}" for reason, count in summary.unfinished.most_common())
+    how = (
+        "Once that is mended, run the same command with --resume to ask just those."
+        if output
+        else "With -o FILE, a run can be resumed to ask just those."
+    )
+    rows = counted(summary.unfinished.total(), "row")
+    print_error(f"Unfinished: the model's answer is missing for {rows} ({why}). {how}")
+    if summary.would_lose:
+        print_error(
+            f"{output} is left as it was, since it has the model's answer for "
+            f"{summary.would_lose:,} of them. To accept their fallbacks, move it away and resume."
+        )

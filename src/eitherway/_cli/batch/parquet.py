@@ -11,6 +11,7 @@ from typing import Any
 
 from eitherway._base.extras import missing
 from eitherway._base.jsonable import sanitize, snapshot
+from eitherway._base.private import owner_only
 from eitherway._base.problem import Problem
 from eitherway._base.wording import as_text
 
@@ -90,7 +91,7 @@ def writing(
             while True:
                 yield pickle.load(spool)
 
-    with TemporaryFile() as spool, file.open("wb") as target:
+    with TemporaryFile() as spool, open(file, "wb", opener=owner_only) as target:
         try:
             yield add
         finally:

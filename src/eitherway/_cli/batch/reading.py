@@ -4,7 +4,7 @@ import contextlib
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TextIO
@@ -16,12 +16,16 @@ from eitherway._files.table import Table
 from eitherway._files.text import open_text
 
 MAX_FILE_BYTES = 256 * 2**20
+TAGS_FIELDS = ("outcome_tags", "tags")
+"""Where records and results have their tags. The first is for when the user has a `tags` too."""
 
 
 @dataclass(frozen=True, slots=True)
 class Row:
     line: int
     values: dict[str, Any]
+    tags: dict[str, Any] = field(default_factory=dict)
+    """Those that it came with, if it is a record from `export` or a result of `run`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,15 +73,18 @@ class ParquetRows:
         found = _find_columns(file, schema.names, columns)
         self._names = {name: schema.names[index] for name, index in found.items()}
         self._optional = {column.name for column in columns if not column.required}
+        self._tags_column = _tags_column(schema.names)
         self.types = {name: schema.types[index] for name, index in found.items()}
 
     def __iter__(self) -> Iterator[Row]:
-        for number, row in enumerate(parquet.rows_of(self._file, self._names.values()), 1):
+        wanted = [*self._names.values(), *filter(None, [self._tags_column])]
+        for number, row in enumerate(parquet.rows_of(self._file, wanted), 1):
             values = {name: row[theirs] for name, theirs in self._names.items()}
             # Like an empty cell, a null takes the argument's default.
             yield Row(
                 number,
                 {n: v for n, v in values.items() if v is not None or n not in self._optional},
+                _tags_in_cell(row[self._tags_column]) if self._tags_column else {},
             )
 
 
@@ -103,8 +110,12 @@ class JsonRows:
             elif not (self._unwraps and _is_record(row.values)):
                 fields = _tags(row.values) | row.values if _is_record(row.values) else row.values
                 yield Row(row.line, _picked(fields, self._columns))
-            elif str(row.values.get("decision")) not in self._left_out:
-                yield Row(row.line, self._of_record(row.values))
+            elif str(row.values.get("decision")) in self._left_out:
+                continue
+            elif isinstance(row.values["input"], dict):
+                yield Row(row.line, self._of_record(row.values), _tags(row.values))
+            else:  # Its tags may be withheld too, and without them no pause would hold.
+                yield BadRow(row.line, "Its input was not logged, or redact= removed it.")
 
     def _of_record(self, record: dict[str, Any]) -> dict[str, Any]:
         """Its input. A required column may also be one of its own fields, or a tag."""
@@ -120,6 +131,7 @@ class CsvRows:
 
     def __iter__(self) -> Iterator[Row | BadRow]:
         table, width = self.table, len(self.table.header)
+        tags_column = _tags_column(table.header)
         for line, cells, bad_quotes, _ in table:
             if bad_quotes:
                 why = 'Its quotes do not match. Close the cell, and write " inside it as "".'
@@ -130,16 +142,32 @@ class CsvRows:
                     line, f"{why} Put quotes around a cell that holds {table.delimiter!r}."
                 )
             else:
-                yield Row(line, {n: cells[i] for n, i in self._columns.items() if i < len(cells)})
+                values = {n: cells[i] for n, i in self._columns.items() if i < len(cells)}
+                tags = tags_column and dict(zip(table.header, cells, strict=False)).get(tags_column)
+                yield Row(line, values, _tags_in_cell(tags) if tags else {})
 
 
 def _is_record(data: dict[str, Any]) -> bool:
     """Whether it is from `export`, or a result of `run`."""
-    return isinstance(data.get("input"), dict) and "rule_value" in data and "id" in data
+    has_input = isinstance(data.get("input"), dict) or {"input", "decision"} <= data.keys()
+    return has_input and "rule_value" in data and "id" in data
 
 
 def _tags(record: dict[str, Any]) -> dict[str, Any]:
-    return record["tags"] if isinstance(record.get("tags"), dict) else {}
+    return next((record[key] for key in TAGS_FIELDS if isinstance(record.get(key), dict)), {})
+
+
+def _tags_column(header: list[str]) -> str | None:
+    """The column that has the tags, if the table is the results of `run`."""
+    is_results = {"rule_value", "id"} <= set(header)
+    return next((name for name in TAGS_FIELDS if is_results and name in header), None)
+
+
+def _tags_in_cell(cell: Any) -> dict[str, Any]:
+    with contextlib.suppress(TypeError, ValueError, RecursionError):
+        if isinstance(tags := json.loads(cell), dict):
+            return tags
+    return {}
 
 
 def _picked(data: dict[str, Any], columns: Sequence[Column]) -> dict[str, Any]:

@@ -3,16 +3,21 @@
 import contextlib
 import hashlib
 import json
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from eitherway._base import settings
+from eitherway._base.private import owner_only
+from eitherway._store.home import make_subfolder
 
 
 class Ending(NamedTuple):
     bad_rows: int
     unanswered: int
     """Rows that fell back or were paused."""
+    setups: Sequence[Any] = ()
+    """The `Setup` of each run that gave its answers."""
 
 
 class Receipt:
@@ -31,8 +36,9 @@ class Receipt:
 
     def write(self, ending: Ending) -> None:
         with contextlib.suppress(OSError):  # Without one, `--resume` only starts from the top.
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            self._path.write_text(json.dumps([self._run(), ending]))
+            make_subfolder(self._path.parent.name)
+            with open(self._path, "w", opener=owner_only) as file:
+                json.dump([self._run(), ending], file)
 
     def _run(self) -> str:
         files = [(f.resolve(), f.stat().st_size, f.stat().st_mtime_ns) for f in self._files]

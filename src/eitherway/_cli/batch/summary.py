@@ -33,6 +33,10 @@ class Summary:
     fell_back: int = 0
     resumed: int = 0
     """Rows that an earlier run had answered."""
+    unfinished: Counter[str] = field(default_factory=Counter)
+    """Rows that `--resume` would ask again, by reason."""
+    would_lose: int = 0
+    """Rows that fell back, where the old output has the model's answer."""
     cost: float = 0.0
     unpriced: int = 0
     """Rows whose cost is unknown."""
@@ -74,6 +78,7 @@ class Summary:
             "answers": listed(self.counts),
             "fell_back": self.fell_back,
             "resumed": self.resumed,
+            "unfinished": self.unfinished.total(),
             "cost": self.known_cost,
             "calls_with_unknown_cost": self.unpriced,
             "bad_rows": [asdict(row) for row in self.bad_rows],
@@ -107,9 +112,7 @@ class Summary:
         for reason, detail in self.first_details.items():
             terminal.say(f"First {reason}, {brief(detail, 240)}")
         if self.resumed:
-            terminal.say(
-                f"Answered before the interruption, and not asked again: {self.resumed:,}."
-            )
+            terminal.say(f"Answered by an earlier run, and not asked again: {self.resumed:,}.")
         terminal.say(self._cost_in_words())
         if self.bad_rows:
             terminal.say(f"Bad rows, reported above and skipped: {len(self.bad_rows):,}.")
