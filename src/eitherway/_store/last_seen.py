@@ -16,8 +16,8 @@ from eitherway._base.settings import Location
 from eitherway._store import controls, feedback
 from eitherway._store.connection import with_store
 from eitherway._store.controls import Controls, Rollout
+from eitherway._store.home import make_folder
 from eitherway._store.sql import Sql
-from eitherway._store.sqlite import make_folder
 
 T = TypeVar("T")
 
@@ -78,4 +78,4 @@ def save(location: Location, seen: Seen) -> None:
 def _file(location: Location) -> Path:
     address = re.sub(r"//[^/]*@", "//", str(location))  # It is the same store with a new password.
     digest = hashlib.sha256(address.encode(errors="replace")).hexdigest()[:12]
-    return settings.current().home / f"controls-{digest}.json"
+    return settings.current().home / f"{settings.DEFAULT_FILE}-controls-{digest}.json"
