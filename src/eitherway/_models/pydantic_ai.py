@@ -131,4 +131,4 @@ def _failure(error: Exception) -> Failure:
             return Failure("rate_limited", str(error), retry_after=math.inf)
         case exceptions.UserError() | exceptions.ModelRequestRejectedError():
             return Failure("misconfigured", str(error))
-    return Failure("unavailable", f"{type(error).__name__}: {error}", replied=False)
+    return Failure("unavailable", f"{type(error).__name__}: {error}", replied=False, quotes=True)

@@ -78,8 +78,8 @@ class CostEstimate:
         self.calls += 1
         used = [tokens for _, tokens in _tokens_used(record) if tokens and any(tokens)]
         tokens = Tokens(*map(sum, zip(*used, strict=True))) if used else None
-        prompt, basis = self.definition.options.prompt, self.definition.basis
-        is_same = str(record.get("basis")).partition("-")[0] == basis.partition("-")[0]
+        prompt, questions = self.definition.options.prompt, self.definition.spellings.questions
+        is_same = str(record.get("basis")).partition("-")[0] in questions
         if isinstance(prompt, str) and not (tokens and is_same):
             user = encode(record["input"]).decode()
             request = build_request(prompt, user, self.definition.answer, None)
