@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 import eitherway as ew
-from eitherway._evidence.statistics import wilson_interval
+from eitherway._statistics.intervals import wilson_interval
 
 MESSAGES = 200
 

@@ -20,7 +20,7 @@ from eitherway._base.settings import Location
 from eitherway._core.outcome import new_id
 from eitherway._store import feedback, labels
 from eitherway._store.appending import Batch, append
-from eitherway._store.connection import Connection, with_store
+from eitherway._store.db.connection import Connection, with_store
 from eitherway._store.record import ModelPart, Record, to_row
 from tests.support.postgres import Postgres
 

@@ -5,7 +5,7 @@ import random
 from functools import cache
 from statistics import median
 
-from eitherway._standing import Standing, Tally, after, agreements_needed
+from eitherway._statistics.standing import Standing, Tally, after, agreements_needed
 
 LIMIT = 0.05
 

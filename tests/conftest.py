@@ -6,7 +6,8 @@ from hypothesis import settings as hypothesis_settings
 
 import eitherway as ew
 from eitherway._base import secrets, settings
-from eitherway._core import definition, planner, runtime
+from eitherway._core import planner, runtime
+from eitherway._core.define import definition
 from tests.support.postgres import Postgres, programs
 from tests.support.server import ModelServer
 

@@ -19,8 +19,8 @@ import pytest
 from openai.types.shared import chat_model
 
 import eitherway as ew
-from eitherway._base.labels import REASONS
-from eitherway._cli.batch.target import load
+from eitherway._base.vocabulary import REASONS
+from eitherway._batch.target import load
 from tests.support.processes import PYTHON, ROOT, eitherway, run
 from tests.support.server import answer
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.simulations import LIMIT, passes_at, share_ever, until_demoted, until_earned
-from eitherway._standing import Standing, Tally, after, progress
+from eitherway._statistics.standing import Standing, Tally, after, progress
 
 
 def changes(standing, agreements, limit=LIMIT):

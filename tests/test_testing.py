@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import eitherway as ew
-from eitherway._base.labels import FAULTS
+from eitherway._base.vocabulary import FAULTS
 from eitherway.testing import capture, forbid_model_calls, force_answer, force_failure
 from tests.support.decisions import deciding, records, router
 from tests.support.processes import ROOT, run

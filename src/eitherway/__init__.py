@@ -2,15 +2,15 @@
 
 from eitherway import testing
 from eitherway._base.file import File
-from eitherway._base.labels import Mode
-from eitherway._core.budget import Budget
+from eitherway._base.vocabulary import Mode
+from eitherway._core.ask.budget import Budget
+from eitherway._core.ask.prompting import Reject, Unavailable
 from eitherway._core.call import Call
 from eitherway._core.control import configure, flush
 from eitherway._core.decision import Decision
-from eitherway._core.decorator import decision
+from eitherway._core.define.decorator import decision
 from eitherway._core.learned import learned
 from eitherway._core.outcome import Divergence, Outcome
-from eitherway._core.prompting import Reject, Unavailable
 from eitherway._core.ruling import Ruling, final, sure, unsure
 from eitherway._models.model import Model
 

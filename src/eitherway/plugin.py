@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from eitherway._base import settings
-from eitherway._base.labels import Mode, checked_mode
 from eitherway._base.problem import Problem
+from eitherway._base.vocabulary import Mode, checked_mode
 from eitherway._base.wording import printable
 from eitherway._core.decision import BaseDecision, definition_of, mode_of, model_name_of
 from eitherway._files.dates import DateColumn
@@ -23,8 +23,8 @@ from eitherway._files.numbers import NumberColumn
 from eitherway._files.table import Table
 from eitherway._files.text import open_text
 from eitherway._store import controls
-from eitherway._store.connection import read_store, with_store
-from eitherway._store.home import make_subfolder
+from eitherway._store.db.connection import read_store, with_store
+from eitherway._store.db.home import make_subfolder
 
 if TYPE_CHECKING:
     from fastapi import APIRouter, Request
@@ -92,7 +92,7 @@ class Database:
 
     def reading(self) -> AbstractContextManager["Connection"]:
         """A SQLAlchemy connection, for queries."""
-        from eitherway._store.app_tables import reading
+        from eitherway._store.db.app_tables import reading
 
         return reading(settings.current().app_store, self.name, self.migrations)
 
@@ -101,7 +101,7 @@ class Database:
 
         On SQLite so does the log, so call no decision inside it.
         """
-        from eitherway._store.app_tables import writing
+        from eitherway._store.db.app_tables import writing
 
         return writing(settings.current().app_store, self.name, self.migrations)
 

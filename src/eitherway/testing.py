@@ -7,7 +7,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from eitherway._base import labels, settings
+from eitherway._base import settings, vocabulary
 from eitherway._core import fakes, runtime
 from eitherway._core.decision import BaseDecision, definition_of
 from eitherway._core.outcome import Outcome
@@ -28,12 +28,12 @@ def force_answer(answer: object, decision: BaseDecision[..., Any] | None = None)
 
 @contextlib.contextmanager
 def force_failure(
-    reason: labels.Fault | Literal["no_model"], decision: BaseDecision[..., Any] | None = None
+    reason: vocabulary.Fault | Literal["no_model"], decision: BaseDecision[..., Any] | None = None
 ) -> Iterator[None]:
     """Have the model fail for this reason, at once, for one decision or for all."""
-    reasons = (*labels.FAULTS, "no_model")
+    reasons = (*vocabulary.FAULTS, "no_model")
     if reason not in reasons:
-        raise ValueError(f"{reason!r} is not a failure. {labels.suggest(reason, reasons)}")
+        raise ValueError(f"{reason!r} is not a failure. {vocabulary.suggest(reason, reasons)}")
     with fakes.switched_on(fakes.FakeModel(_name(decision), failure=reason)):
         yield
 

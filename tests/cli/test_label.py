@@ -127,7 +127,7 @@ def test_prune_and_forget_take_a_label_with_its_record(store):
 
 
 def test_replay_trusts_a_label_over_an_override():
-    from eitherway._cli.batch.target import load
+    from eitherway._batch.target import load
 
     route = load("app.py:route")
     outcome = route("help")

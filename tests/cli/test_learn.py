@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 import eitherway as ew
-from eitherway._evidence.learning import offline
+from eitherway._learning import training_data
+from eitherway._learning.logged_answers import Answer
 from eitherway._store import feedback
-from eitherway._store.teaching import Answer
 from eitherway.testing import force_answer
 from tests.support.decisions import on_store, records
 from tests.support.processes import eitherway, run_quietly
@@ -164,11 +164,11 @@ def test_only_a_fair_sample_of_what_gets_past_the_sure_rules_is_held_out():
         for kind, (count, mode, rule, trust, asked) in kinds.items()
         for number in range(count)
     ]
-    texts = offline.training_set(logged, (), "model", None, None).examples
+    texts = training_data.training_set(logged, (), "model", None, None).examples
     fair = Counter(one.answers[0] for one in texts if one.chance)
     assert fair.pop("asked") == pytest.approx(200, abs=40)
     assert fair == {"audited": 200, "before audits": 100, "in shadow": 300}
-    texts = offline.training_set(logged[-300:], (), "model", None, None).examples
+    texts = training_data.training_set(logged[-300:], (), "model", None, None).examples
     assert all(one.chance for one in texts)
 
 

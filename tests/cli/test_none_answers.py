@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import eitherway as ew
-from eitherway._cli.batch.target import load
+from eitherway._batch.target import load
 from eitherway._store import feedback
 from tests.support.decisions import on_store, records
 from tests.support.processes import eitherway

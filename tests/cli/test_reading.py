@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from eitherway._base.problem import Problem
-from eitherway._cli.batch import cells, target
-from eitherway._cli.batch.reading import Column, Row, open_rows
+from eitherway._batch import cells, target
+from eitherway._batch.reading import Column, Row, open_rows
 from eitherway._core.decision import arguments_of
 
 

@@ -4,7 +4,7 @@ import json
 import pytest
 
 import eitherway as ew
-from eitherway._cli.batch.target import load
+from eitherway._batch.target import load
 from eitherway._store import feedback
 from eitherway.testing import force_answer
 from tests.support.decisions import on_store, records

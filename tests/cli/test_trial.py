@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import eitherway as ew
-from eitherway._cli.batch.target import load
+from eitherway._batch.target import load
 from tests.support.processes import eitherway
 from tests.support.server import answer, error
 

@@ -3,7 +3,7 @@
 import pytest
 
 import eitherway as ew
-from eitherway._core import background
+from eitherway._core.runtime import background
 from tests.support.decisions import records, router, store_mode
 from tests.support.processes import eventually
 from tests.support.server import Held, answer

@@ -4,11 +4,11 @@ import unicodedata
 
 import pytest
 
-from eitherway._cli.batch.target import load
-from eitherway._core import definition
-from eitherway._core.basis import fingerprints
-from eitherway._core.new_characters import ADDED_IN
-from eitherway._core.spelling import DIALECTS, Source
+from eitherway._batch.target import load
+from eitherway._core.define import definition
+from eitherway._core.define.fingerprint import fingerprints
+from eitherway._core.define.new_characters import ADDED_IN
+from eitherway._core.define.spelling import DIALECTS, Source
 from tests.support.processes import PYTHON, run
 
 SOURCE = '''

@@ -11,7 +11,7 @@ import pytest
 import trio
 
 import eitherway as ew
-from eitherway._core import outages
+from eitherway._core.ask import batch_retry
 from eitherway._core.batch import READ_AHEAD
 from eitherway._models import breaker
 from tests.support.decisions import records, router
@@ -249,7 +249,7 @@ def test_what_waiting_cannot_mend_is_not_waited_for(server, failure):
 
 
 def test_a_row_that_alone_fails_is_given_up(server, monkeypatch):
-    monkeypatch.setattr(outages, "_MAX_PAUSE_SECONDS", 0.2)
+    monkeypatch.setattr(batch_retry, "_MAX_PAUSE_SECONDS", 0.2)
     server.replies(lambda r: error(500) if '"0"' in text_of(r) else answer("billing", delay=0.05))
     rows = router().map(map(str, count()), concurrency=2, max_wait=600)
     with contextlib.closing(rows):

@@ -10,7 +10,8 @@ import pytest
 
 import eitherway as ew
 from eitherway._core import runtime
-from eitherway._store import replies, reply_cache
+from eitherway._store import replies
+from eitherway._store.live import reply_cache
 from tests.support.decisions import deciding, on_store, records, router, summaries
 from tests.support.processes import eitherway, eventually
 from tests.support.server import Hangs, Held, Says, answer, error

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 import eitherway as ew
-from eitherway._core import background
+from eitherway._core.runtime import background
 from tests.support.decisions import deciding, records, router, store_mode
 from tests.support.processes import eventually, run_quietly
 from tests.support.server import Held, answer, error

@@ -8,7 +8,8 @@ import pytest
 
 import eitherway as ew
 from eitherway._core import runtime
-from eitherway._store import controls, state
+from eitherway._store import controls
+from eitherway._store.live import state
 from tests.support.decisions import on_store, records, router, store_mode
 from tests.support.processes import eitherway, eventually
 from tests.support.server import Held, answer

@@ -1,7 +1,7 @@
 import pytest
 
 from eitherway._core.policy import Route, choose_route
-from eitherway._standing import Standing
+from eitherway._statistics.standing import Standing
 
 SKIPS, ASKS = Standing(skips=True), Standing(skips=False)
 

@@ -9,9 +9,9 @@ import pytest
 import eitherway as ew
 from eitherway._base.rng import generator
 from eitherway._core import runtime
-from eitherway._evidence import standings
-from eitherway._store import standings_cache, writer
-from eitherway._store.errors import StoreError
+from eitherway._reports import standings
+from eitherway._store.db.errors import StoreError
+from eitherway._store.live import standings_cache, writer
 from eitherway.testing import forbid_model_calls, force_answer, force_failure
 from tests.support.decisions import deciding, on_store, records, router, summaries
 from tests.support.processes import eitherway, script_command

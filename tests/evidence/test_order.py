@@ -4,7 +4,7 @@ import asyncio
 import subprocess
 
 import eitherway as ew
-from eitherway._evidence import standings
+from eitherway._reports import standings
 from tests.support.decisions import on_store, router
 from tests.support.processes import eventually, script_command
 

@@ -7,8 +7,8 @@ import genai_prices
 import pytest
 
 import eitherway as ew
-from eitherway._evidence.cost import Spending, cost_of
-from eitherway._evidence.statistics import wilson_interval
+from eitherway._reports.cost import Spending, cost_of
+from eitherway._statistics.intervals import wilson_interval
 from eitherway.testing import force_answer, force_failure
 from tests.support.decisions import days_ago, deciding, records, router, summaries
 from tests.support.processes import eitherway

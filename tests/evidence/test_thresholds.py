@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eitherway._evidence.statistics import binomial_tail
-from eitherway._evidence.thresholds import curve_of, lowest_safe, min_sample_size
+from eitherway._statistics.intervals import binomial_tail
+from eitherway._statistics.thresholds import curve_of, lowest_safe, min_sample_size
 
 
 @pytest.mark.parametrize(("events", "trials"), [(0, 59), (3, 200), (30, 900)])

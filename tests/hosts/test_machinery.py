@@ -17,8 +17,8 @@ from tests.support.server import error
         "threading.Thread.start",
         "asyncio.new_event_loop",
         "eitherway._core.runtime.cover_abrupt_exits",
-        "eitherway._core.background.Background.submit",
-        "eitherway._store.writer.LogWriter.add",
+        "eitherway._core.runtime.background.Background.submit",
+        "eitherway._store.live.writer.LogWriter.add",
         "eitherway._models.network.Network.resolve",
     ],
 )

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from eitherway._evidence.learning import ridge, risk
-from eitherway._evidence.learning.examples import Example, Guess
+from eitherway._learning import limits, ridge
+from eitherway._learning.examples import Example, Guess
 
 
 def test_the_closed_forms_match_refitting():
@@ -36,7 +36,7 @@ def test_the_threshold_keeps_the_limit_whatever_the_teachers_noise(floor, least_
             for score in chance.random(6000)
             if chance.random() < (asked := 0.1 if score > 0.5 else 1)
         ]
-        found += filter(None, [risk.lowest_threshold(guesses, guesses, 0.05)])
+        found += filter(None, [limits.lowest_threshold(guesses, guesses, 0.05)])
     if least_share is None:
         assert found == []
     else:

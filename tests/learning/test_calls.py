@@ -15,7 +15,7 @@ from pydantic import BaseModel
 
 import eitherway as ew
 from eitherway._base import extras
-from eitherway._evidence.learning.classifier import Classifier
+from eitherway._learning.classifier import Classifier
 from eitherway._store import controls
 from tests.support.decisions import Queue, on_store, records, router
 from tests.support.processes import eitherway, eventually

@@ -5,11 +5,12 @@ from unittest import mock
 import pytest
 
 import eitherway as ew
-from eitherway._core import basis, runtime
+from eitherway._core import runtime
 from eitherway._core.decision import definition_of
-from eitherway._core.spelling import DIALECTS
+from eitherway._core.define import fingerprint
+from eitherway._core.define.spelling import DIALECTS
 from eitherway._store import bases, learners, standings
-from eitherway._store.errors import StoreError
+from eitherway._store.db.errors import StoreError
 from tests.support.decisions import on_store, records, router
 from tests.support.processes import eventually
 from tests.support.tickets import feed, knowing, learned_share
@@ -31,7 +32,7 @@ def compare(rule_value, llm_value):
 
 def released(dialect, **options):
     """A decision with only one Python's fingerprints, as 0.2.0 had."""
-    with mock.patch.object(basis, "DIALECTS", [dialect]):
+    with mock.patch.object(fingerprint, "DIALECTS", [dialect]):
         return router(prompt=prompt, **options)
 
 
@@ -67,7 +68,7 @@ def test_the_spelling_with_the_latest_evidence_is_used():
 
 def test_a_learner_is_kept_even_if_the_rule_s_half_changes(store, server):
     server.replies(knowing)
-    with mock.patch.object(basis, "DIALECTS", [ON_3_12]):
+    with mock.patch.object(fingerprint, "DIALECTS", [ON_3_12]):
         feed(router(learn="model", accept=accept), 150)
     runtime.replace().close()
     route = router(learn="model", accept=accept, compare=compare)

@@ -12,8 +12,8 @@ from fastapi.testclient import TestClient
 import eitherway as ew
 from eitherway._console.app import create_app
 from eitherway._core import runtime
-from eitherway._core.learning import training
-from eitherway._evidence.learning import fitting
+from eitherway._learning import fit as fitting
+from eitherway._learning import trainer
 from eitherway._store import learners
 from tests.support.decisions import days_ago, on_store, router
 from tests.support.processes import ROOT, eitherway, eventually, run_quietly
@@ -139,7 +139,7 @@ def test_a_fit_keeps_clear_of_pruning_and_within_its_cap(server, monkeypatch):
     with days_ago(85):
         feed(route, 100, seed=1)
     assert fits() == []
-    monkeypatch.setattr(training, "MAX_EXAMPLES", 120)
+    monkeypatch.setattr(trainer, "MAX_EXAMPLES", 120)
     feed(route, 150)
     eitherway("prune", "--days", 80)
     assert (len(fits()), state().fitted.examples) == (1, 120)

@@ -8,7 +8,7 @@ from pydantic_ai.providers.openai import OpenAIProvider
 
 import eitherway as ew
 from eitherway._cli import doctor
-from eitherway._models import anthropic, ollama, openai
+from eitherway._models.providers import anthropic, ollama, openai
 from tests.support.decisions import router
 from tests.support.server import ModelServer, error
 

@@ -18,7 +18,8 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 from yarl import URL
 
 import eitherway as ew
-from eitherway._models import http, ollama
+from eitherway._models import http
+from eitherway._models.providers import ollama
 from tests.support.decisions import deciding, records, router
 from tests.support.server import ModelServer, Raw, answer, closed_port, error
 

@@ -7,8 +7,8 @@ import signal
 import pytest
 
 import eitherway as ew
-from eitherway._store import record_queue, writer
-from eitherway._store.errors import StoreError
+from eitherway._store.db.errors import StoreError
+from eitherway._store.live import record_queue, writer
 from tests.support.decisions import on_store, records, router, store_mode, summaries
 from tests.support.processes import eitherway, eventually, run, script_command
 

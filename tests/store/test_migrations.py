@@ -7,7 +7,8 @@ from sqlalchemy import inspect
 
 import eitherway as ew
 from eitherway._core import runtime
-from eitherway._store import app_tables, migrations, record
+from eitherway._store import record
+from eitherway._store.db import app_tables, migrations
 from tests.support.decisions import on_store, records, router, store_mode
 from tests.support.processes import eitherway, eventually, run_quietly
 

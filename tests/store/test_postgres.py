@@ -8,9 +8,9 @@ import psycopg
 import pytest
 
 import eitherway as ew
-from eitherway._store import app_tables
-from eitherway._store.errors import StoreError
-from eitherway._store.sql import Sql
+from eitherway._store.db import app_tables
+from eitherway._store.db.errors import StoreError
+from eitherway._store.db.sql import Sql
 from tests.support.decisions import records, router, summaries
 from tests.support.postgres import Postgres
 from tests.support.processes import eitherway
@@ -76,7 +76,7 @@ def test_the_usual_spellings_of_its_url(postgres, scheme):
 
 
 def test_an_override_gives_up_on_a_lock_that_lasts(postgres, monkeypatch):
-    monkeypatch.setattr("eitherway._store.connection.LOCK_TIMEOUT_SECONDS", 0)
+    monkeypatch.setattr("eitherway._store.db.connection.LOCK_TIMEOUT_SECONDS", 0)
     ew.configure(store=(url := postgres.new_database()))
     route = router()
     with app_tables.opened(url) as connection:

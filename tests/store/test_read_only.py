@@ -13,7 +13,7 @@ import pytest
 import eitherway as ew
 from eitherway._core import runtime
 from eitherway._store import counts, feedback
-from eitherway._store.connection import read_store
+from eitherway._store.db.connection import read_store
 from tests.support.decisions import router
 from tests.support.processes import eitherway, run
 

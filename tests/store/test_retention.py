@@ -16,7 +16,7 @@ YEAR = 365 * DAY
 
 SHIFTED_CALL = """
 from eitherway._core import run
-from eitherway._store.writer import LogWriter
+from eitherway._store.live.writer import LogWriter
 from threading import Event
 real, prune, pruned = time.time, LogWriter._prune, Event()
 time.time = lambda: real() + {seconds}

@@ -11,7 +11,7 @@ import time
 import pytest
 
 import eitherway as ew
-from eitherway._store import record_queue
+from eitherway._store.live import record_queue
 from tests.support.decisions import records, router, summaries
 from tests.support.processes import PRELUDE, PYTHON, eitherway, run, run_quietly, script_command
 

@@ -8,9 +8,9 @@ from unittest import mock
 import eitherway as ew
 from eitherway._base import settings
 from eitherway._core import run
-from eitherway._evidence.summary import summarise
+from eitherway._reports.summary import summarise
 from eitherway._store import controls, queries
-from eitherway._store.connection import with_store
+from eitherway._store.db.connection import with_store
 
 Queue = Literal["billing", "technical", "other"]
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from unittest import mock
 
 from eitherway._base import notices, settings
-from eitherway._core import definition, fakes, runtime
+from eitherway._core import fakes, runtime
+from eitherway._core.define import definition
 
 INSTALLED = (sys.prefix, sys.base_prefix, str(Path(runtime.__file__).parents[1]))
 

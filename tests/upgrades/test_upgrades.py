@@ -8,10 +8,10 @@ from fastapi.testclient import TestClient
 
 import eitherway as ew
 from eitherway._base import settings
-from eitherway._cli.batch.target import load
+from eitherway._batch.target import load
 from eitherway._console.app import create_app
-from eitherway._store import migrations
-from eitherway._store.connection import read_store as read_log
+from eitherway._store.db import migrations
+from eitherway._store.db.connection import read_store as read_log
 from eitherway.apps import coach, compose
 from tests.support.decisions import on_store
 from tests.support.processes import eitherway

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import eitherway as ew
 from eitherway._base.settings import DEFAULT_ENCODER
-from eitherway._cli.batch.target import load
+from eitherway._batch.target import load
 from eitherway._store import feedback
 from eitherway.apps import coach, compose, modgen
 from tests.support.decisions import on_store

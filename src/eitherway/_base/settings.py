@@ -9,8 +9,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
-from eitherway._base.labels import Mode, checked_mode
 from eitherway._base.notices import warn
+from eitherway._base.vocabulary import Mode, checked_mode
 
 Location = Path | str
 """Where a store is: a SQLite file, or the URL of a database server."""

@@ -5,7 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 
-from eitherway._base.labels import Reason
+from eitherway._base.vocabulary import Reason
 
 WHY: dict[Reason, str] = {
     "final": "the ruling was final",

@@ -6,16 +6,16 @@ from typing import Annotated
 
 import typer
 
-from eitherway._base.labels import suggest
 from eitherway._base.problem import Problem
+from eitherway._base.vocabulary import suggest
 from eitherway._base.wording import counted, dollars, duration, percent, share
 from eitherway._cli import options, store, terminal
 from eitherway._cli.options import MaxDisagreement, OneName, Since, moment
 from eitherway._cli.terminal import AsJson
-from eitherway._evidence import calibration
-from eitherway._evidence.calibration import Calibration, Level
-from eitherway._evidence.thresholds import min_sample_size
-from eitherway._standing import USUAL_AUDIT
+from eitherway._reports import calibration
+from eitherway._reports.calibration import Calibration, Level
+from eitherway._statistics.standing import USUAL_AUDIT
+from eitherway._statistics.thresholds import min_sample_size
 from eitherway._store import feedback
 from eitherway._store.scored import ScoredCall, scored_calls
 

@@ -7,16 +7,16 @@ from typing import Annotated, Any
 import typer
 
 from eitherway._base import settings
-from eitherway._base.labels import MODES, Mode, checked_mode
 from eitherway._base.problem import Problem
+from eitherway._base.vocabulary import MODES, Mode, checked_mode
 from eitherway._base.wording import percent
 from eitherway._cli import options, store, targets, terminal
 from eitherway._cli.options import OneName
 from eitherway._cli.terminal import AsJson
-from eitherway._evidence import rollouts
+from eitherway._reports import rollouts
 from eitherway._store import controls, tags
 from eitherway._store.controls import Controls, Pause, Rollout
-from eitherway._store.last_seen import change_controls
+from eitherway._store.live.last_seen import change_controls
 
 Force = Annotated[
     bool, typer.Option("--force", help="Even for a decision or a tag that is not in the log yet.")

@@ -16,13 +16,13 @@ from eitherway._base.wording import counted, duration
 from eitherway._cli import store, terminal
 from eitherway._cli.terminal import AsJson
 from eitherway._core import runtime
-from eitherway._core.prompting import Question, ask, build_request
+from eitherway._core.ask.prompting import Question, ask, build_request
 from eitherway._models.answer_type import answer_type_of
 from eitherway._models.client import Client
 from eitherway._models.exchange import CallContext, Failure
 from eitherway._models.model import ModelLike, as_list, model_name
 from eitherway._store.appending import Batch, append
-from eitherway._store.errors import StoreError
+from eitherway._store.db.errors import StoreError
 
 _SETTINGS_OF = {
     "openai": "OPENAI_API_KEY and OPENAI_BASE_URL (which usually ends in /v1)",

@@ -13,14 +13,14 @@ import typer
 from eitherway._base.jsonable import snapshot
 from eitherway._base.problem import Problem
 from eitherway._base.wording import counted
+from eitherway._batch.answers import AnswerReader
+from eitherway._batch.reading import BadRow, Column, CsvRows, Row, Rows, open_rows
 from eitherway._cli import options, store, terminal
-from eitherway._cli.batch.answers import AnswerReader
-from eitherway._cli.batch.reading import BadRow, Column, CsvRows, Row, Rows, open_rows
 from eitherway._cli.terminal import AsJson, brief, print_error
 from eitherway._core.outcome import OUTCOME_ID
-from eitherway._evidence.logged_type import LoggedType
 from eitherway._files.numbers import NumberColumn
 from eitherway._store import labels, queries, tags
+from eitherway._store.logged_type import LoggedType
 
 _MAX_SHOWN = 20
 

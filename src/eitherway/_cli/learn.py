@@ -9,19 +9,18 @@ from typing import Annotated, Any
 import typer
 
 from eitherway._base.extras import missing
-from eitherway._base.labels import Teacher
 from eitherway._base.problem import Problem
 from eitherway._base.settings import DEFAULT_ENCODER
+from eitherway._base.vocabulary import Teacher
 from eitherway._base.wording import counted, percent, share
 from eitherway._cli import options, store, terminal
 from eitherway._cli.options import MaxDisagreement, OneName, Since, moment
 from eitherway._cli.terminal import AsJson
-from eitherway._evidence.known import correction
-from eitherway._evidence.learning import offline
-from eitherway._evidence.thresholds import curve_of, lowest_safe
-from eitherway._standing import USUAL_AUDIT
-from eitherway._store import teaching
-from eitherway._store.connection import Connection
+from eitherway._learning import logged_answers, training_data
+from eitherway._statistics.standing import USUAL_AUDIT
+from eitherway._statistics.thresholds import curve_of, lowest_safe
+from eitherway._store.db.connection import Connection
+from eitherway._store.known import correction
 from eitherway._store.queries import Logged
 
 
@@ -56,8 +55,9 @@ def learn(
         raise Problem("--model chooses whose answers to learn, and labels are no model's. Drop it.")
     if fix := missing("learn", "`eitherway learn`"):
         raise Problem(fix)
-    from eitherway._evidence.learning import fitting, saved
-    from eitherway._evidence.learning.encoder import load as load_encoder
+    from eitherway._learning import fit as fitting
+    from eitherway._learning import saved
+    from eitherway._learning.encoder import load as load_encoder
 
     if not output.parent.is_dir():
         raise Problem(f"There is no folder {output.parent}. Make it, or choose another --output.")
@@ -66,10 +66,10 @@ def learn(
     store.require_records(decision)
     logged, corrections = _answers(decision, teacher, start), _corrections(decision, start)
     taught = corrections if teacher == "labels" else ()
-    texts, answers, replaces_the_rule = offline.training_set(
+    texts, answers, replaces_the_rule = training_data.training_set(
         logged, taught, teacher, model, argument
     )
-    offline.check_enough(decision, texts, limit)
+    training_data.check_enough(decision, texts, limit)
     embedder = load_encoder(encoder, beside=output.parent, threads=0)
     with terminal.progress_bar() as bar:
         fit = fitting.fit(texts, (), embedder, bar.track)
@@ -104,10 +104,13 @@ def learn(
     return None
 
 
-def _answers(decision: str, teacher: Teacher, since: float) -> list[teaching.Answer]:
+def _answers(decision: str, teacher: Teacher, since: float) -> list[logged_answers.Answer]:
     with closing(Connection(store.location(), read_only=True)) as connection:
         found = [
-            *islice(teaching.answers(connection, decision, teacher, since), offline.MAX_ANSWERS)
+            *islice(
+                logged_answers.answers(connection, decision, teacher, since),
+                training_data.MAX_ANSWERS,
+            )
         ]
     if not found and teacher == "labels":
         raise Problem(f"The log has no labels for {decision!r}. `eitherway label` stores them.")
@@ -121,7 +124,7 @@ def _corrections(decision: str, since: float) -> list[Logged]:
     found: dict[str, Logged] = {}
     for kind in ({"kinds": ("overridden",)}, {"verdict": "rule"}, {"verdict": "model"}):
         with store.records(
-            decision=decision, since=since, newest=offline.MAX_ANSWERS, **kind
+            decision=decision, since=since, newest=training_data.MAX_ANSWERS, **kind
         ) as some:
             found.update((record["id"], record) for record in some)
     return list(found.values())

@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from eitherway._base.labels import Mode, Source
 from eitherway._base.problem import Problem
+from eitherway._base.vocabulary import Mode, Source
 
 Name = Annotated[str | None, typer.Argument(help="Only this decision.", show_default=False)]
 Target = Annotated[str, typer.Argument(metavar="FILE.py:NAME", help="The decision.")]

@@ -11,15 +11,15 @@ from typing import Annotated, Any
 import typer
 from rich.text import Text
 
-from eitherway._base.labels import FAULTS, REASONS, suggest
 from eitherway._base.private import owner_only
 from eitherway._base.problem import Problem
+from eitherway._base.vocabulary import FAULTS, REASONS, suggest
 from eitherway._base.wording import counted, duration
 from eitherway._cli import store, terminal
 from eitherway._cli.options import ByReason, BySource, Name, Since, moment
 from eitherway._cli.terminal import AsJson, brief
-from eitherway._evidence.cost import with_costs
-from eitherway._evidence.summary import summarise
+from eitherway._reports.cost import with_costs
+from eitherway._reports.summary import summarise
 from eitherway._store import feedback
 
 

@@ -12,15 +12,15 @@ import typer
 from eitherway._base import settings
 from eitherway._base.problem import Problem
 from eitherway._base.wording import counted, percent
+from eitherway._batch import target
+from eitherway._batch.exported import open_cases
+from eitherway._batch.reading import BadRow
+from eitherway._batch.replay import Agreement, Answer, Replay
+from eitherway._batch.rerun import Rerun
 from eitherway._cli import terminal
-from eitherway._cli.batch import target
-from eitherway._cli.batch.exported import open_cases
-from eitherway._cli.batch.reading import BadRow
-from eitherway._cli.batch.rerunning import Rerun
 from eitherway._cli.options import Encoding, FailUnder, Since, Target, moment, share
 from eitherway._cli.terminal import AsJson, brief
 from eitherway._core.decision import BaseDecision, definition_of
-from eitherway._evidence.replay import Agreement, Answer, Replay
 from eitherway._store.queries import Logged
 
 _MAX_SHOWN = 15

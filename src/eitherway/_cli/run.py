@@ -10,14 +10,14 @@ import typer
 
 from eitherway._base.problem import Problem
 from eitherway._base.wording import counted
+from eitherway._batch import cells, journal, results, target
+from eitherway._batch.backfill import Backfill, survey
+from eitherway._batch.reading import BadRow, Column, ParquetRows, Rows, open_rows
+from eitherway._batch.receipt import Ending, Receipt
+from eitherway._batch.setup import Setup
+from eitherway._batch.unfinished import PaidAnswers, is_worth_retrying
 from eitherway._cli import options, terminal
-from eitherway._cli.batch import cells, journal, results, target
-from eitherway._cli.batch.backfill import Backfill, survey
-from eitherway._cli.batch.reading import BadRow, Column, ParquetRows, Rows, open_rows
-from eitherway._cli.batch.receipt import Ending, Receipt
-from eitherway._cli.batch.setup import Setup
-from eitherway._cli.batch.summary import Summary
-from eitherway._cli.batch.unfinished import PaidAnswers, is_worth_retrying
+from eitherway._cli.run_summary import Summary
 from eitherway._cli.terminal import AsJson, print_error
 from eitherway._core import runtime
 from eitherway._core.batch import map_in_order

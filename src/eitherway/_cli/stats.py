@@ -9,14 +9,15 @@ from eitherway._base.wording import counted, dollars, duration, failures, share
 from eitherway._cli import store, terminal
 from eitherway._cli.options import Name, Since, moment
 from eitherway._cli.terminal import AsJson
-from eitherway._evidence import accuracy, learner_report, standings
-from eitherway._evidence.alarms import alarms
-from eitherway._evidence.bill import bill, by_model
-from eitherway._evidence.contradictions import contradictions
-from eitherway._evidence.summary import Summary, summarise
+from eitherway._reports import accuracy, standings
+from eitherway._reports import learner as learner_report
+from eitherway._reports.alarms import alarms
+from eitherway._reports.bill import bill, by_model
+from eitherway._reports.contradictions import contradictions
+from eitherway._reports.summary import Summary, summarise
 from eitherway._store import budgets, controls, counts, feedback, tags
 from eitherway._store.budgets import Balance
-from eitherway._store.sql import Sql
+from eitherway._store.db.sql import Sql
 
 _MAX_CHANGES, _MAX_ROWS = 5, 30
 

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from eitherway._base import settings
-from eitherway._base.labels import suggest
 from eitherway._base.problem import Problem
+from eitherway._base.vocabulary import suggest
 from eitherway._cli.terminal import say
-from eitherway._store import counts, errors
-from eitherway._store.connection import read_store, with_store
+from eitherway._store import counts
+from eitherway._store.db import errors
+from eitherway._store.db.connection import read_store, with_store
+from eitherway._store.db.sql import Sql
 from eitherway._store.queries import Selection, read_records
-from eitherway._store.sql import Sql
 
 T = TypeVar("T")
 

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 from eitherway import _apps
-from eitherway._base.labels import suggest
 from eitherway._base.problem import Problem
+from eitherway._base.vocabulary import suggest
 from eitherway._cli import store
-from eitherway._core.definition import defined_names
+from eitherway._core.define.definition import defined_names
 from eitherway._store import typos
 
 

@@ -14,22 +14,22 @@ import typer
 from eitherway._base import settings
 from eitherway._base.problem import Problem
 from eitherway._base.wording import counted, dollars, duration, share
+from eitherway._batch import target
+from eitherway._batch.exported import Case, open_cases
+from eitherway._batch.reading import BadRow
+from eitherway._batch.rerun import Rerun
+from eitherway._batch.trial import Served, Trial
+from eitherway._batch.trial_calls import CostEstimate, serve_again, served_before
 from eitherway._cli import options, store, terminal
-from eitherway._cli.batch import target
-from eitherway._cli.batch.exported import Case, open_cases
-from eitherway._cli.batch.reading import BadRow
-from eitherway._cli.batch.rerunning import Rerun
-from eitherway._cli.batch.trying import CostEstimate, serve_again, served_before
 from eitherway._cli.replay import require_score
 from eitherway._cli.terminal import AsJson, brief, print_error
 from eitherway._core.batch import map_in_order
 from eitherway._core.control import flush
 from eitherway._core.decision import definition_of, for_batch, mode_of, models_of
-from eitherway._evidence.known import is_labelled
-from eitherway._evidence.statistics import SIGNIFICANCE
-from eitherway._evidence.trial import Served, Trial
 from eitherway._models.model import model_name
+from eitherway._statistics.intervals import SIGNIFICANCE
 from eitherway._store import controls, feedback
+from eitherway._store.known import is_labelled
 from eitherway._store.queries import Kind
 
 _MAX_SHOWN = 10

@@ -18,7 +18,7 @@ from eitherway._base.settings import Location
 from eitherway._console import calls, decisions, guard, records
 from eitherway._console.sessions import Sessions
 from eitherway._console.templating import templates_for
-from eitherway._store.errors import StoreError
+from eitherway._store.db.errors import StoreError
 from eitherway.plugin import App, render
 
 

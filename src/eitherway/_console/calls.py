@@ -7,13 +7,13 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, StringConstraints
 
-from eitherway._base.labels import REASONS
+from eitherway._base.vocabulary import REASONS
 from eitherway._console.guard import redirect_to
 from eitherway._console.periods import PERIODS, PeriodName
 from eitherway._console.records import Name, find
-from eitherway._evidence.logged_type import LoggedType
 from eitherway._store import counts, tags
-from eitherway._store.connection import read_store
+from eitherway._store.db.connection import read_store
+from eitherway._store.logged_type import LoggedType
 from eitherway._store.queries import Kind, Logged, Selection, read_records
 from eitherway.plugin import render
 

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from eitherway._evidence.summary import path_of
+from eitherway._reports.summary import path_of
 from eitherway._store.counts import DAY, HOUR
 from eitherway._store.volume import Volume
 

@@ -8,22 +8,23 @@ from fastapi import APIRouter, Form, HTTPException, Request, Response
 from pydantic import TypeAdapter, ValidationError
 
 from eitherway._base import settings
-from eitherway._base.labels import Mode
+from eitherway._base.vocabulary import Mode
 from eitherway._console import charts, periods
 from eitherway._console.guard import redirect_to
 from eitherway._console.periods import PERIODS, PeriodName
 from eitherway._console.records import Name, find
 from eitherway._console.templating import link
-from eitherway._evidence import accuracy, learner_report, rollouts, standings
-from eitherway._evidence.alarms import alarms
-from eitherway._evidence.bill import bill, by_model
-from eitherway._evidence.contradictions import contradictions
-from eitherway._evidence.summary import Summary, summarise
+from eitherway._reports import accuracy, rollouts, standings
+from eitherway._reports import learner as learner_report
+from eitherway._reports.alarms import alarms
+from eitherway._reports.bill import bill, by_model
+from eitherway._reports.contradictions import contradictions
+from eitherway._reports.summary import Summary, summarise
 from eitherway._store import budgets, controls, counts, feedback, tags, typos, volume
-from eitherway._store.connection import read_store
-from eitherway._store.last_seen import change_controls
+from eitherway._store.db.connection import read_store
+from eitherway._store.db.sql import Sql
+from eitherway._store.live.last_seen import change_controls
 from eitherway._store.queries import Logged, Selection
-from eitherway._store.sql import Sql
 from eitherway.plugin import render
 
 router = APIRouter()

@@ -8,11 +8,11 @@ from pydantic import StringConstraints
 from eitherway._console.differences import ABSENT, MAX_FIELDS, side_by_side
 from eitherway._console.guard import redirect_to
 from eitherway._console.periods import PERIODS, PeriodName
-from eitherway._evidence.cost import with_costs
-from eitherway._evidence.logged_type import LoggedType
+from eitherway._reports.cost import with_costs
 from eitherway._store import counts, feedback
-from eitherway._store.connection import read_store, with_store
+from eitherway._store.db.connection import read_store, with_store
 from eitherway._store.feedback import Verdict
+from eitherway._store.logged_type import LoggedType
 from eitherway._store.queries import Selection, read_records
 from eitherway.plugin import render
 

@@ -10,8 +10,8 @@ from fastapi.templating import Jinja2Templates
 
 from eitherway._base import wording
 from eitherway._base.jsonable import sanitize
-from eitherway._evidence.statistics import wilson_interval
-from eitherway._evidence.summary import path_of
+from eitherway._reports.summary import path_of
+from eitherway._statistics.intervals import wilson_interval
 from eitherway._store import tags
 from eitherway.plugin import App
 

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar, overload
 
 from eitherway._base.file import File
-from eitherway._core.prompting import Accept
+from eitherway._core.ask.prompting import Accept
 from eitherway._core.ruling import Ruling
 from eitherway._models.answer_type import AnswerType, answer_type_of
 from eitherway._models.exchange import Tokens, count_tokens

@@ -8,7 +8,7 @@ from time import monotonic
 from typing import Any, Literal
 
 from eitherway._base import settings
-from eitherway._base.labels import Mode, checked_mode
+from eitherway._base.vocabulary import Mode, checked_mode
 from eitherway._core import runtime
 from eitherway._core.planner import learning_planners
 from eitherway._models.model import Models, checked_models

@@ -15,21 +15,22 @@ from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
 
 from eitherway._base import settings
 from eitherway._base.jsonable import encode, snapshot
-from eitherway._base.labels import Mode, checked_mode
+from eitherway._base.vocabulary import Mode, checked_mode
 from eitherway._base.waiting import BLOCKING, Waiter, async_waiter, run_blocking
-from eitherway._core import batch, fakes, telemetry
-from eitherway._core.arguments import Arguments
-from eitherway._core.definition import Definition, checked_deadline
+from eitherway._core import batch, fakes
+from eitherway._core.ask.batch_retry import Patience
+from eitherway._core.define.arguments import Arguments
+from eitherway._core.define.definition import Definition, checked_deadline
 from eitherway._core.flow import decide
-from eitherway._core.outages import Patience
 from eitherway._core.outcome import OUTCOME_ID, Outcome
-from eitherway._core.overriding import store_override
+from eitherway._core.overrides import store_override
 from eitherway._core.planner import Overrides, Planner
+from eitherway._core.runtime import telemetry
 from eitherway._models.exchange import Failure
 from eitherway._models.model import ModelLike, Models, checked_models
 from eitherway._store import labels
-from eitherway._store.connection import SERVER_TIMEOUT_SECONDS, with_store
 from eitherway._store.controls import Controls
+from eitherway._store.db.connection import SERVER_TIMEOUT_SECONDS, with_store
 
 P = ParamSpec("P")
 Q = ParamSpec("Q")

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from eitherway._base.labels import Fault
+from eitherway._base.vocabulary import Fault
 from eitherway._base.waiting import Waiter
-from eitherway._core.answerers import accept_value
+from eitherway._core.ask.answerers import accept_value
 from eitherway._core.outcome import Outcome
 from eitherway._core.plan import Policy, Sink
 from eitherway._core.policy import Route

@@ -6,10 +6,10 @@ from typing import Any
 from eitherway._base.notices import report_error
 from eitherway._base.rng import generator
 from eitherway._base.waiting import Waiter
-from eitherway._core.answerers import start_early
-from eitherway._core.comparing import ask_and_compare
-from eitherway._core.deferring import compare_later, has_room_to_compare
-from eitherway._core.learning.guessing import take_guess
+from eitherway._core.ask.answerers import start_early
+from eitherway._core.ask.audits import compare_later, has_room_to_compare
+from eitherway._core.ask.comparison import ask_and_compare
+from eitherway._core.ask.guess import take_guess
 from eitherway._core.outcome import Outcome
 from eitherway._core.planner import Planner
 from eitherway._core.policy import Route, learned_route

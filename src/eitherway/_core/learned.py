@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from eitherway._base.extras import missing
 from eitherway._base.problem import Problem
 from eitherway._core.ruling import Ruling, sure, unsure
-from eitherway._evidence.learning.examples import RULE_PREFIX
+from eitherway._learning.examples import RULE_PREFIX
 
 
 def learned(file: str | os.PathLike[str], *, choices: Any = Any) -> Callable[[str], Ruling[Any]]:
@@ -32,7 +32,7 @@ def learned(file: str | os.PathLike[str], *, choices: Any = Any) -> Callable[[st
     """
     if fix := missing("learn", "ew.learned"):
         raise ImportError(fix)
-    from eitherway._evidence.learning import encoder, saved
+    from eitherway._learning import encoder, saved
 
     try:
         classifier, threshold, checksum = saved.load(

@@ -8,10 +8,10 @@ from time import monotonic, time
 from typing import Any, Literal, Self
 
 from eitherway._base.jsonable import snapshot
-from eitherway._base.labels import FAULTS, Fault
+from eitherway._base.vocabulary import FAULTS, Fault
 from eitherway._core.outcome import Divergence, Usage
-from eitherway._evidence.cost import total_cost
 from eitherway._models.exchange import Attempt, Tokens
+from eitherway._reports.cost import total_cost
 from eitherway._store.feedback import Price
 from eitherway._store.record import TOKEN_MEASURES, ModelPart, stored_name
 

@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Generic, TypeVar, cast
 
-from eitherway._base.labels import Reason, Source
 from eitherway._base.rng import generator
+from eitherway._base.vocabulary import Reason, Source
 
 T_co = TypeVar("T_co", covariant=True)
 

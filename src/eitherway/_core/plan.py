@@ -4,25 +4,25 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from eitherway._base.labels import Mode, ModeSetBy, Trust
+from eitherway._base.vocabulary import Mode, ModeSetBy, Trust
 from eitherway._base.waiting import Waiter
-from eitherway._core.budget import Allowance
-from eitherway._core.caching import Cache
-from eitherway._core.definition import Definition
+from eitherway._core.ask.budget import Allowance
+from eitherway._core.ask.cache import Cache
+from eitherway._core.define.definition import Definition
 from eitherway._core.outcome import Outcome
 from eitherway._core.policy import Route
 from eitherway._core.runtime import Runtime
 from eitherway._models.client import Client
-from eitherway._standing import Standing
+from eitherway._statistics.standing import Standing
 from eitherway._store.controls import Tags
 from eitherway._store.deployments import Deployment
-from eitherway._store.standings_cache import FirstLoad, ScopeStandings
-from eitherway._store.state import StoredState
-from eitherway._store.writer import LogWriter
+from eitherway._store.live.standings_cache import FirstLoad, ScopeStandings
+from eitherway._store.live.state import StoredState
+from eitherway._store.live.writer import LogWriter
 
 if TYPE_CHECKING:
-    from eitherway._core.learning.learner import Learner
     from eitherway._core.run import Run
+    from eitherway._learning.learner import Learner
 
 Answerer = Callable[["Run", Waiter], Awaitable[Any]]
 """Gets the model's accepted answer: from a prompt, from an `llm=` hook, or from a test's fake."""

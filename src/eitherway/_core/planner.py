@@ -8,15 +8,16 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from eitherway._base import settings
-from eitherway._base.labels import Mode, ModeSetBy
 from eitherway._base.notices import report_error, warn
 from eitherway._base.settings import Settings
+from eitherway._base.vocabulary import Mode, ModeSetBy
 from eitherway._base.waiting import Waiter
-from eitherway._core import answerers, fakes, runtime
-from eitherway._core.budget import Allowance
-from eitherway._core.caching import Cache
-from eitherway._core.definition import Definition
-from eitherway._core.outages import Patience
+from eitherway._core import fakes, runtime
+from eitherway._core.ask import answerers
+from eitherway._core.ask.batch_retry import Patience
+from eitherway._core.ask.budget import Allowance
+from eitherway._core.ask.cache import Cache
+from eitherway._core.define.definition import Definition
 from eitherway._core.plan import Answerer, Plan, Policy, Sink
 from eitherway._core.policy import choose_route
 from eitherway._core.run import Run
@@ -27,12 +28,12 @@ from eitherway._store.budgets import Cap
 from eitherway._store.controls import Controls, Tags
 from eitherway._store.counts import DAY
 from eitherway._store.deployments import Deployment
+from eitherway._store.live.writer import LogWriter
 from eitherway._store.record import stored_name
 from eitherway._store.standings import Scope
-from eitherway._store.writer import LogWriter
 
 if TYPE_CHECKING:
-    from eitherway._core.learning.learner import Learner
+    from eitherway._learning.learner import Learner
 
 # The share of its deadline that a process's first call may spend waiting for stored state.
 _LOAD_SHARE = 0.25

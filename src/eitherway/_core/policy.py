@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from eitherway._base.labels import Mode, Reason, Trust
-from eitherway._standing import Standing, name_of
+from eitherway._base.vocabulary import Mode, Reason, Trust
+from eitherway._statistics.standing import Standing, name_of
 
 
 @dataclass(frozen=True, slots=True)

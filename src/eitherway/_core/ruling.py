@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from eitherway._base.frozen import frozen
-from eitherway._base.labels import Trust
+from eitherway._base.vocabulary import Trust
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)

@@ -8,20 +8,20 @@ from typing import Any
 
 from eitherway._base.frozen import frozen
 from eitherway._base.jsonable import snapshot
-from eitherway._base.labels import Trust
+from eitherway._base.vocabulary import Trust
 from eitherway._base.waiting import EventLoop
-from eitherway._core import telemetry
-from eitherway._core.budget import Meter
-from eitherway._core.caching import CacheUse
+from eitherway._core.ask.budget import Meter
+from eitherway._core.ask.cache import CacheUse
+from eitherway._core.ask.prompting import NO_MODEL
 from eitherway._core.model_result import ModelResult, Status
 from eitherway._core.outcome import Outcome, new_id
 from eitherway._core.plan import Plan
 from eitherway._core.policy import Route
-from eitherway._core.prompting import NO_MODEL
 from eitherway._core.ruling import Ruling, unsure
+from eitherway._core.runtime import telemetry
 from eitherway._models.client import PendingReply
 from eitherway._models.exchange import CallContext, Request
-from eitherway._standing import Standing
+from eitherway._statistics.standing import Standing
 from eitherway._store.record import Record, stored_name, to_json, to_row
 from eitherway._store.standings import Rule
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol, TypedDict
 
 from eitherway._base.file import File
-from eitherway._base.labels import Fault
 from eitherway._base.notices import WITHHELD
 from eitherway._base.secrets import excerpt
+from eitherway._base.vocabulary import Fault
 from eitherway._models.schema import Schema
 
 Ending = Literal["complete", "cut_off", "refused", "invalid"]

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from eitherway._base.labels import Fault
+from eitherway._base.vocabulary import Fault
 from eitherway._models.exchange import Failure
 
 _CODE_KEYS = ("code", "type", "status", "error_code")

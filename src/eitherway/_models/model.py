@@ -9,7 +9,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Protocol
 
 from eitherway._base import secrets
-from eitherway._base.labels import suggest
+from eitherway._base.vocabulary import suggest
 
 PROVIDERS = ("openai", "anthropic", "ollama", "local", "decisions")
 

@@ -64,4 +64,4 @@ class Network:
 @cache
 def _provider_module(vendor: str) -> Any:
     with IMPORT_LOCK:
-        return import_module(f"eitherway._models.{vendor}")
+        return import_module(f"eitherway._models.providers.{vendor}")

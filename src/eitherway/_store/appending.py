@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from eitherway._store import counts, deployments, replies, standings
-from eitherway._store.errors import as_store_error
+from eitherway._store.db.errors import as_store_error
+from eitherway._store.db.sql import Sql, placeholders
 from eitherway._store.record import COLUMNS, RULE_COLUMNS, Row
-from eitherway._store.sql import Sql, placeholders
 
 _IDS_A_QUERY = 500
 

@@ -7,8 +7,8 @@ the stored one, so nothing is rewritten, and it shares its evidence with older p
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from eitherway._store.sql import Sql
-from eitherway._store.standings_cache import FirstLoad
+from eitherway._store.db.sql import Sql
+from eitherway._store.live.standings_cache import FirstLoad
 
 _LATEST_RECORDS = 1000
 

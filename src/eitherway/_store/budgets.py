@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Literal, NamedTuple
 
 from eitherway._base.wording import counted, dollars
-from eitherway._store.sql import Sql
+from eitherway._store.db.sql import Sql
 
 Per = Literal["hour", "day", "month"]
 

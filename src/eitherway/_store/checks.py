@@ -3,9 +3,9 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from eitherway._base.labels import SKIPS
+from eitherway._base.vocabulary import SKIPS
+from eitherway._store.db.sql import Sql, placeholders
 from eitherway._store.record import first_id
-from eitherway._store.sql import Sql, placeholders
 
 MIN_FAILED_AUDITS = 5
 _LATEST_OF_A_RULE, _LATEST_OF_ALL_RULES = 20, 5000

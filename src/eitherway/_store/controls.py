@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from eitherway._base.labels import MODES, Mode
+from eitherway._base.vocabulary import MODES, Mode
 from eitherway._store import tags as tagging
-from eitherway._store.sql import Sql
+from eitherway._store.db.sql import Sql
 
 Tags = Mapping[str, Any] | None
 Pause = Mapping[str, str]

@@ -17,9 +17,9 @@ from collections.abc import Iterable, Sequence
 from operator import itemgetter
 from typing import Any
 
-from eitherway._base.labels import FAULTS, SKIPS
+from eitherway._base.vocabulary import FAULTS, SKIPS
+from eitherway._store.db.sql import Sql
 from eitherway._store.record import COLUMNS, RULE_COLUMNS, TOKEN_MEASURES, Row, first_id, from_text
-from eitherway._store.sql import Sql
 
 HOUR, DAY = 3600, 86400
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from eitherway._store.sql import Sql
+from eitherway._store.db.sql import Sql
 
 
 class Deployment(NamedTuple):

@@ -3,8 +3,8 @@
 import time
 from typing import Literal
 
+from eitherway._store.db.sql import Sql
 from eitherway._store.record import first_id, from_text
-from eitherway._store.sql import Sql
 
 Verdict = Literal["rule", "model", "neither"]
 

@@ -4,8 +4,8 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from eitherway._store.db.sql import Sql, placeholders
 from eitherway._store.record import first_id
-from eitherway._store.sql import Sql, placeholders
 
 BATCH = 2000
 

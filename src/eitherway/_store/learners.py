@@ -9,8 +9,8 @@ import time
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from eitherway._base.labels import Teacher
-from eitherway._store.sql import Sql
+from eitherway._base.vocabulary import Teacher
+from eitherway._store.db.sql import Sql
 
 _LEASE_SECONDS, _HOLD_SECONDS = 30.0, 3.0
 

@@ -8,12 +8,12 @@ from functools import partial
 from typing import Any, Literal
 
 from eitherway._base.jsonable import encode
-from eitherway._base.labels import FAULTS, SKIPS
 from eitherway._base.settings import Location
+from eitherway._base.vocabulary import FAULTS, SKIPS
 from eitherway._store import tags as tagging
-from eitherway._store.connection import Connection
+from eitherway._store.db.connection import Connection
+from eitherway._store.db.sql import Sql, placeholders
 from eitherway._store.record import COLUMNS, first_id, from_text, timestamp, to_json
-from eitherway._store.sql import Sql, placeholders
 
 Logged = dict[str, Any]
 """A record as `export` writes it."""

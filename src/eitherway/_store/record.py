@@ -8,8 +8,8 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from eitherway._base.jsonable import encode, sanitize, snapshot
-from eitherway._base.labels import Mode, ModeSetBy, Reason, Source, Trust
 from eitherway._base.notices import warn
+from eitherway._base.vocabulary import Mode, ModeSetBy, Reason, Source, Trust
 from eitherway._store import quotes, tags
 from eitherway._store.deployments import Deployment
 from eitherway._store.replies import CachedReply

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from operator import itemgetter
 
 from eitherway._store import counts, learners, tags
+from eitherway._store.db.sql import Sql, placeholders
 from eitherway._store.record import COLUMNS, Row, first_id, from_text
-from eitherway._store.sql import Sql, placeholders
 
 BATCH = 500
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from eitherway._base.jsonable import decode, encode, sanitize
-from eitherway._store.sql import Sql, placeholders
+from eitherway._store.db.sql import Sql, placeholders
 
 MAX_STORED = 100_000
 _BATCH = 500

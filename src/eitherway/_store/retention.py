@@ -7,8 +7,8 @@ from typing import NamedTuple
 from eitherway._base import settings
 from eitherway._base.notices import warn
 from eitherway._store.counts import DAY, HOUR
+from eitherway._store.db.sql import Sql
 from eitherway._store.record import first_id
-from eitherway._store.sql import Sql
 
 _MAX_STEP = 36 * HOUR
 """A clock that moves further between two looks has jumped. A daily job's has not."""

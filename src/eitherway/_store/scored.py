@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from eitherway._store.db.sql import Sql
 from eitherway._store.record import first_id
-from eitherway._store.sql import Sql
 
 MAX_CALLS = 500_000
 

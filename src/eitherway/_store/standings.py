@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from eitherway._base.labels import Trust
-from eitherway._standing import Standing, Tally, after, first_standing
-from eitherway._store.sql import Sql
+from eitherway._base.vocabulary import Trust
+from eitherway._statistics.standing import Standing, Tally, after, first_standing
+from eitherway._store.db.sql import Sql
 
 _SCOPE = "decision, basis, model, max_disagreement"
 _IN_SCOPE = "decision = ? AND basis = ? AND model = ? AND max_disagreement = ?"

@@ -6,8 +6,8 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from eitherway._store import counts, tags
+from eitherway._store.db.sql import Sql
 from eitherway._store.record import from_text
-from eitherway._store.sql import Sql
 
 # Pruning leaves these, so they still name a decision whose records are all gone.
 _LASTING_TABLES = ("eitherway_deployments", "eitherway_standings")

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from eitherway._store.counts import DAY, HOUR
+from eitherway._store.db.sql import Sql
 from eitherway._store.record import first_id
-from eitherway._store.sql import Sql
 
 _STEPS = (1, 5, 15, 60, 300, 900, HOUR)
 _MAX_STEPS = 72

@@ -10,7 +10,7 @@ from eitherway._cli import store, terminal
 from eitherway._cli.demo.triage import Queue
 from eitherway._core.call import Call
 from eitherway._core.control import flush
-from eitherway._core.decorator import decision
+from eitherway._core.define.decorator import decision
 from eitherway._core.ruling import Ruling, sure, unsure
 from eitherway._store import feedback
 

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Callable
 from typing import Literal
 
-from eitherway._core.decorator import decision
+from eitherway._core.define.decorator import decision
 from eitherway._core.ruling import Ruling, sure, unsure
 
 Queue = Literal["cards", "transfers", "refunds", "account"]

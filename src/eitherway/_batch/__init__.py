@@ -1,0 +1,1 @@
+"""Rows in, results out: what `run`, `label`, `trial` and `replay` share."""

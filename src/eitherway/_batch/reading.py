@@ -1,0 +1,234 @@
+"""Streams the rows of a CSV, JSON Lines or Parquet file, each with its line number."""
+
+import contextlib
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, TextIO
+
+from eitherway._base.problem import Problem
+from eitherway._batch import parquet
+from eitherway._cli.terminal import brief, print_error
+from eitherway._files.table import Table
+from eitherway._files.text import open_text
+
+MAX_FILE_BYTES = 256 * 2**20
+TAGS_FIELDS = ("outcome_tags", "tags")
+"""Where records and results have their tags. The first is for when the user has a `tags` too."""
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    line: int
+    values: dict[str, Any]
+    tags: dict[str, Any] = field(default_factory=dict)
+    """Those that it came with, if it is a record from `export` or a result of `run`."""
+
+
+@dataclass(frozen=True, slots=True)
+class BadRow:
+    line: int
+    why: str
+
+
+class Column(NamedTuple):
+    name: str
+    required: bool = True
+
+
+class Rows(Protocol):
+    """A file's rows, with their values by column. Every pass reads the file again."""
+
+    def __iter__(self) -> Iterator[Row | BadRow]: ...
+
+
+@contextlib.contextmanager
+def open_rows(
+    file: Path, columns: Sequence[Column], encoding: str | None, *, records_of: str | None = None
+) -> Iterator[Rows]:
+    """Columns match by name, whatever their case and spacing.
+
+    Args:
+        records_of: A decision's name. In a file from `export`, its records' inputs are the rows.
+    """
+    if parquet.is_parquet(file):
+        yield ParquetRows(file, columns)
+        return
+    with open_text(file, encoding=encoding, max_bytes=MAX_FILE_BYTES, warn=print_error) as text:
+        is_json = _first_line(file, text).startswith("{")
+        if is_json or file.suffix.lower() in (".jsonl", ".ndjson", ".json"):
+            yield JsonRows(file, text, columns, records_of)
+        else:
+            yield CsvRows(file, text, columns)
+
+
+class ParquetRows:
+    """A row's `line` is its number, from 1."""
+
+    def __init__(self, file: Path, columns: Sequence[Column]) -> None:
+        self._file, schema = file, parquet.schema_of(file)
+        found = _find_columns(file, schema.names, columns)
+        self._names = {name: schema.names[index] for name, index in found.items()}
+        self._optional = {column.name for column in columns if not column.required}
+        self._tags_column = _tags_column(schema.names)
+        self.types = {name: schema.types[index] for name, index in found.items()}
+
+    def __iter__(self) -> Iterator[Row]:
+        wanted = [*self._names.values(), *filter(None, [self._tags_column])]
+        for number, row in enumerate(parquet.rows_of(self._file, wanted), 1):
+            values = {name: row[theirs] for name, theirs in self._names.items()}
+            # Like an empty cell, a null takes the argument's default.
+            yield Row(
+                number,
+                {n: v for n, v in values.items() if v is not None or n not in self._optional},
+                _tags_in_cell(row[self._tags_column]) if self._tags_column else {},
+            )
+
+
+class JsonRows:
+    def __init__(
+        self, file: Path, text: TextIO, columns: Sequence[Column], records_of: str | None
+    ) -> None:
+        self._file, self._text, self._columns = file, text, columns
+        self._unwraps, self._left_out = records_of is not None, set[str]()
+        first = next((row for row in json_objects(file, text) if isinstance(row, Row)), None)
+        if records_of and first and _is_record(first.values):
+            rows = (row for row in json_objects(file, text) if isinstance(row, Row))
+            # With none of this decision's records, the user means to try it on another's inputs.
+            if records_of in (names := {str(row.values.get("decision")) for row in rows}):
+                self._left_out = names - {records_of}
+            if others := brief(", ".join(sorted(self._left_out))):
+                print_error(f"Note: {file} also has records of {others}. They are left out.")
+
+    def __iter__(self) -> Iterator[Row | BadRow]:
+        for row in json_objects(self._file, self._text):
+            if isinstance(row, BadRow):
+                yield row
+            elif not (self._unwraps and _is_record(row.values)):
+                fields = _tags(row.values) | row.values if _is_record(row.values) else row.values
+                yield Row(row.line, _picked(fields, self._columns))
+            elif str(row.values.get("decision")) in self._left_out:
+                continue
+            elif isinstance(row.values["input"], dict):
+                yield Row(row.line, self._of_record(row.values), _tags(row.values))
+            else:  # Its tags may be withheld too, and without them no pause would hold.
+                yield BadRow(row.line, "Its input was not logged, or redact= removed it.")
+
+    def _of_record(self, record: dict[str, Any]) -> dict[str, Any]:
+        """Its input. A required column may also be one of its own fields, or a tag."""
+        required = [column for column in self._columns if column.required]
+        inputs = _picked(record["input"], self._columns)
+        return _picked(_tags(record), required) | _picked(record, required) | inputs
+
+
+class CsvRows:
+    def __init__(self, file: Path, text: TextIO, columns: Sequence[Column]) -> None:
+        self.table = Table(text, lambda header: _missing(header, columns))
+        self._columns = _find_columns(file, self.table.header, columns)
+
+    def __iter__(self) -> Iterator[Row | BadRow]:
+        table, width = self.table, len(self.table.header)
+        tags_column = _tags_column(table.header)
+        for line, cells, bad_quotes, _ in table:
+            if bad_quotes:
+                why = 'Its quotes do not match. Close the cell, and write " inside it as "".'
+                yield BadRow(line, why)
+            elif any(map(str.strip, cells[width:])):  # Spreadsheets pad rows with empty cells.
+                why = f"It has {len(cells)} cells under {width} columns."
+                yield BadRow(
+                    line, f"{why} Put quotes around a cell that holds {table.delimiter!r}."
+                )
+            else:
+                values = {n: cells[i] for n, i in self._columns.items() if i < len(cells)}
+                tags = tags_column and dict(zip(table.header, cells, strict=False)).get(tags_column)
+                yield Row(line, values, _tags_in_cell(tags) if tags else {})
+
+
+def _is_record(data: dict[str, Any]) -> bool:
+    """Whether it is from `export`, or a result of `run`."""
+    has_input = isinstance(data.get("input"), dict) or {"input", "decision"} <= data.keys()
+    return has_input and "rule_value" in data and "id" in data
+
+
+def _tags(record: dict[str, Any]) -> dict[str, Any]:
+    return next((record[key] for key in TAGS_FIELDS if isinstance(record.get(key), dict)), {})
+
+
+def _tags_column(header: list[str]) -> str | None:
+    """The column that has the tags, if the table is the results of `run`."""
+    is_results = {"rule_value", "id"} <= set(header)
+    return next((name for name in TAGS_FIELDS if is_results and name in header), None)
+
+
+def _tags_in_cell(cell: Any) -> dict[str, Any]:
+    with contextlib.suppress(TypeError, ValueError, RecursionError):
+        if isinstance(tags := json.loads(cell), dict):
+            return tags
+    return {}
+
+
+def _picked(data: dict[str, Any], columns: Sequence[Column]) -> dict[str, Any]:
+    keys, values = {_key(key): key for key in data}, {}
+    for name, _ in columns:
+        if (key := name if name in data else keys.get(_key(name))) is not None:
+            values[name] = data[key]
+    return values
+
+
+def _missing(header: list[str], columns: Sequence[Column]) -> list[str]:
+    """A header needs every required column, or any column if none is required."""
+    keys = set(map(_key, header))
+    absent = [column for column in columns if _key(column.name) not in keys]
+    if required := [column.name for column in absent if column.required]:
+        return required
+    return [column.name for column in absent] if len(absent) == len(columns) else []
+
+
+def _find_columns(file: Path, header: list[str], columns: Sequence[Column]) -> dict[str, int]:
+    if missing := _missing(header, columns):
+        raise Problem(
+            f"{file} needs a header row with the {'columns' if len(missing) > 1 else 'column'} "
+            f"{', '.join(missing)}. It has: {brief(', '.join(header))}."
+        )
+    indexes = {}
+    for name, _ in columns:
+        exact = [i for i, cell in enumerate(header) if cell == name]
+        found = exact or [i for i, cell in enumerate(header) if _key(cell) == _key(name)]
+        if len(found) > 1:
+            raise Problem(f"{file} has {len(found)} columns named {name}. Keep one.")
+        if found:
+            indexes[name] = found[0]
+    return indexes
+
+
+def json_objects(file: Path, text: TextIO) -> Iterator[Row | BadRow]:
+    if re.match(r"\[\s*(\{|$)", _first_line(file, text)):
+        raise Problem(f"{file} is a JSON array. Write one object a line: jq -c '.[]' does that.")
+    text.seek(0)
+    for number, line in enumerate(text, 1):
+        if not (line := line.lstrip("\ufeff")).strip():
+            continue
+        try:
+            data = json.loads(line)
+        except (ValueError, RecursionError) as error:
+            yield BadRow(number, f"It is not JSON: {getattr(error, 'msg', error)}.")
+            continue
+        is_object = isinstance(data, dict)
+        yield Row(number, data) if is_object else BadRow(number, "It is not a JSON object.")
+
+
+def _first_line(file: Path, text: TextIO) -> str:
+    text.seek(0)
+    for line in text:
+        if line := line.lstrip("\ufeff").strip():
+            return line
+    raise Problem(f"{file} is empty.")
+
+
+@lru_cache(1024)
+def _key(name: str) -> str:
+    """`Ticket Text` is the column of `ticket_text`."""
+    return re.sub(r"[\W_]+", "", name).casefold()

@@ -1,0 +1,163 @@
+"""Writes a run's results, a row at a time, so that an interrupted run keeps what it has."""
+
+import contextlib
+import csv
+import json
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from eitherway._base.jsonable import sanitize, snapshot
+from eitherway._base.private import owner_only
+from eitherway._base.problem import Problem
+from eitherway._base.wording import as_text
+from eitherway._batch import parquet
+from eitherway._core.outcome import Outcome
+
+_OUTCOME_FIELDS = (
+    "value", "source", "reason", "rule", "score", "rule_value", "llm_value", "fell_back", "detail",
+    "elapsed", "id", "model", "confidence", "cost",
+)  # fmt: skip
+_TAKEN = frozenset({"line", *_OUTCOME_FIELDS})
+_FLOAT_FIELDS = ("score", "elapsed", "confidence", "cost")
+_ANSWER_FIELDS = ("value", "rule_value", "llm_value")
+_DELIMITERS = {".csv": ",", ".tsv": "\t"}
+_MAX_CELL_CHARACTERS = 2**24
+_JSON_SUFFIXES = (".jsonl", ".ndjson")
+# Spreadsheets also take the full-width forms.
+_FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
+# 0.1.0 wrote no such fields, so an argument of one of these names keeps its column.
+_NEWER_FIELDS = ("model", "confidence", "cost")
+
+
+class Result(NamedTuple):
+    line: int
+    input: dict[str, Any]
+    kept: dict[str, Any]
+    outcome: dict[str, Any]
+    tags: dict[str, Any]
+
+    def as_json(self) -> dict[str, Any]:
+        kept = {
+            f"input_{name}" if name in _TAKEN or name == "input" else name: snapshot(value)
+            for name, value in self.kept.items()
+        }
+        tags = {_tags_field(kept): self.tags} if self.tags else {}
+        return {"line": self.line, "input": self.input, **kept, **self.outcome, **tags}
+
+
+class Layout(NamedTuple):
+    """The columns of a table of results."""
+
+    arguments: Sequence[str]
+    kept: Sequence[str]
+    kept_types: Mapping[str, Any]
+    """Their Arrow types, if they came from Parquet."""
+    has_tags: bool
+
+    @property
+    def header(self) -> list[str]:
+        fields = [
+            f"outcome_{name}" if name in _NEWER_FIELDS and name in self.arguments else name
+            for name in _OUTCOME_FIELDS
+        ]
+        given = (*self._inputs, *self.kept)
+        if self.has_tags:
+            fields.append(_tags_field(given))
+        return ["line", *(f"input_{n}" if n in ("line", *fields) else n for n in given), *fields]
+
+    def row(self, result: Result) -> list[Any]:
+        return [
+            result.line,
+            *map(result.input.get, self._inputs),
+            *map(result.kept.get, self.kept),
+            *map(result.outcome.get, _OUTCOME_FIELDS),
+            *([result.tags or None] if self.has_tags else []),
+        ]
+
+    @property
+    def types(self) -> dict[str, Any]:
+        """The Arrow types that are known, by column."""
+        pairs = zip(self.header[1 + len(self._inputs) :], self.kept, strict=False)
+        kept = {column: self.kept_types[name] for column, name in pairs if name in self.kept_types}
+        first_field = 1 + len(self._inputs) + len(self.kept)
+        fields = dict(zip(_OUTCOME_FIELDS, self.header[first_field:], strict=False))
+        return {fields[name]: "float64" for name in _FLOAT_FIELDS} | kept
+
+    @property
+    def _inputs(self) -> list[str]:
+        return [name for name in self.arguments if name not in self.kept]
+
+
+def _tags_field(taken: Collection[str]) -> str:
+    return "outcome_tags" if "tags" in taken else "tags"
+
+
+def fields_of(outcome: Outcome[Any]) -> dict[str, Any]:
+    return {name: snapshot(getattr(outcome, name)) for name in _OUTCOME_FIELDS}
+
+
+def check_output(output: Path, source: Path) -> None:
+    if (suffix := output.suffix.lower()) not in (*_DELIMITERS, *_JSON_SUFFIXES, parquet.SUFFIX):
+        raise Problem(f"--output must end in .csv, .tsv, .jsonl or .parquet. {output} does not.")
+    if suffix == parquet.SUFFIX:
+        parquet.require()
+    if output.is_dir() or not output.parent.is_dir():
+        raise Problem(f"--output must be a file in a folder that exists, which {output} is not.")
+    for file in (output, partial_of(output)):
+        if file.exists() and source.exists() and file.samefile(source):
+            raise Problem(f"{file} is the input. Choose another file for --output.")
+
+
+def partial_of(output: Path) -> Path:
+    return output.with_stem(f"{output.stem}.partial")
+
+
+@contextlib.contextmanager
+def writing(file: Path, layout: Layout) -> Iterator[Callable[[Result], object]]:
+    """Yields a function that writes a result."""
+    if file.suffix.lower() == parquet.SUFFIX:
+        with parquet.writing(file, layout.header, layout.types, _ANSWER_FIELDS) as add:
+            yield lambda result: add(layout.row(result))
+        return
+    delimiter = _DELIMITERS.get(file.suffix.lower())
+    # Without a byte order mark, Excel reads UTF-8 as the machine's old code page.
+    encoding = "utf-8-sig" if delimiter else "ascii"
+    with open(file, "w", buffering=1, encoding=encoding, newline="", opener=owner_only) as text:
+        if delimiter is None:
+            yield lambda result: text.write(json.dumps(result.as_json()) + "\n")
+            return
+        # All text is quoted, or a spreadsheet that splits at `;` could find a formula inside it.
+        writer = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerow(map(_cell, layout.header))
+        yield lambda result: writer.writerow(map(_cell, layout.row(result)))
+
+
+def read_paid_inputs(file: Path, arguments: Sequence[str]) -> Iterator[dict[str, Any]]:
+    """The arguments of each row that the model answered, in a file that `writing` wrote."""
+    for row in _read(file):
+        if isinstance(row, dict) and row.get("source") == "llm":
+            cells = row["input"] if isinstance(row.get("input"), dict) else row
+            columns = {n: f"input_{n}" if f"input_{n}" in cells else n for n in arguments}
+            yield {name: cells[column] for name, column in columns.items() if column in cells}
+
+
+def _read(file: Path) -> Iterator[Any]:
+    """Not `open_rows`, since results may be over its limit on size."""
+    if file.suffix.lower() == parquet.SUFFIX:
+        yield from parquet.rows_of(file, parquet.schema_of(file).names)
+        return
+    with file.open(encoding="utf-8-sig", errors="replace", newline="") as text:
+        if delimiter := _DELIMITERS.get(file.suffix.lower()):
+            csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL_CHARACTERS))
+            yield from csv.DictReader(text, delimiter=delimiter)
+        else:
+            yield from map(json.loads, filter(str.strip, text))
+
+
+def _cell(value: object) -> object:
+    if (value := snapshot(value)) is None or type(value) in (int, float):
+        return value
+    text = sanitize(as_text(value))
+    is_formula = text.startswith(("\t", "\r", "\n")) or text.lstrip().startswith(_FORMULA_STARTS)
+    return f"'{text}" if is_formula else text

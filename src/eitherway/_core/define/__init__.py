@@ -1,0 +1,1 @@
+"""The decorator, and what it learns from a rule: its options, signature and fingerprint."""

@@ -1,0 +1,1 @@
+"""All that is computed from the log for people: who answered, at what cost, and who was right."""

@@ -1,0 +1,64 @@
+"""What a decision's calls to the model cost, and what its rules and its cache saved."""
+
+from dataclasses import dataclass
+
+from eitherway._reports.cost import cost_of
+from eitherway._reports.summary import Summary
+from eitherway._store import counts, feedback
+
+
+@dataclass(frozen=True)
+class Bill:
+    known: float | None
+    """The cost of the calls whose tokens and price are known. None if there are only others."""
+    unknown_calls: int
+    unpriced_models: list[str]
+    avoided: float | None
+    """Skipped and cached calls, less audited ones, times the mean cost of a billed call."""
+
+
+@dataclass
+class ModelBill:
+    model: str
+    answered: int = 0
+    """Fresh answers that were accepted, with those to shadow calls and audits."""
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0.0
+
+
+def by_model(summary: Summary, own_prices: dict[str, feedback.Price]) -> list[ModelBill]:
+    """The models that were sent a request, the busiest first."""
+    bills: dict[str, ModelBill] = {}
+    for (model, day), spending in summary.spending.items():
+        if spending.requests:
+            one = bills.setdefault(model, ModelBill(model))
+            one.answered += spending.answered
+            one.requests += spending.requests
+            one.input_tokens += spending.input_tokens
+            one.output_tokens += spending.output_tokens
+            cost = cost_of(spending, model, day + counts.DAY / 2, own_prices)
+            one.cost = None if cost is None or one.cost is None else one.cost + cost
+    return sorted(bills.values(), key=lambda one: (-one.requests, one.model))
+
+
+def bill(summary: Summary, own_prices: dict[str, feedback.Price]) -> Bill:
+    total, priced_calls, unpriced = 0.0, 0, set()
+    for (model, day), spending in summary.spending.items():
+        if spending.requests:  # Zero if an `llm` hook used its own client, or nothing was sent.
+            cost = cost_of(spending, model, day + counts.DAY / 2, own_prices)
+            if cost is None:
+                unpriced.add(model)
+            else:
+                total += cost
+                priced_calls += spending.consulted - spending.unmetered - spending.unbilled
+    consulted = summary.spent("consulted") - summary.spent("unbilled")
+    skipped = summary.avoided_calls
+    avoided = skipped * total / priced_calls if priced_calls else None
+    return Bill(
+        known=total if priced_calls or not consulted else None,
+        unknown_calls=consulted - priced_calls,
+        unpriced_models=sorted(unpriced),
+        avoided=avoided if skipped else 0.0,
+    )

@@ -1,0 +1,141 @@
+"""Reports what a decision's learner has done, for `stats` and the console."""
+
+from collections import Counter
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from eitherway._base.vocabulary import Teacher
+from eitherway._base.wording import counted, percent
+from eitherway._learning import logged_answers
+from eitherway._reports.accuracy import Report
+from eitherway._reports.bill import Bill
+from eitherway._reports.summary import Summary, Traffic
+from eitherway._statistics.intervals import wilson_interval
+from eitherway._store import budgets, deployments, learners
+from eitherway._store.db.sql import Sql
+from eitherway._store.learners import State
+from eitherway._store.record import from_text, timestamp
+
+_MAX_CHECKS, _MAX_CONFUSIONS = 5000, 10
+
+
+@dataclass(frozen=True)
+class LearnerReport:
+    teacher: Teacher
+    max_disagreement: float
+    skips: bool
+    outlook: str
+    examples: int
+    fitted_at: str | None
+    drifted_at: str | None
+    # The rest is for the period.
+    answered: int
+    skipped: int
+    """Its answers that were not audited."""
+    checked: int
+    """Its answers that were audited, or with `labels` as the teacher, labelled."""
+    differed: int
+    interval: tuple[float, float] | None
+    dollars_saved: float | None
+    seconds_saved: float | None
+    confusions: list[dict[str, Any]]
+
+
+def report(
+    sql: Sql, summary: Summary, since: float, bill: Bill, labels: Report
+) -> LearnerReport | None:
+    """None unless the decision has learned under its latest prompt."""
+    if not (state := _current(sql, summary.name)):
+        return None
+    traffic, fitted = summary.rules.get("learned") or Traffic("learned"), state.fitted
+    answered = summary.reasons["learned"]
+    checked, differed = traffic.compared, traffic.differed
+    if state.teacher == "model":  # As for its threshold, an answer of the wrong type differs.
+        unusable = sum(traffic.failed_audits[cause] for cause in logged_answers.UNUSABLE)
+        checked, differed = checked + unusable, differed + unusable
+    else:
+        accuracy = labels.rules.get("learned")
+        checked = accuracy.answered["served"] if accuracy else 0
+        differed = checked - accuracy.right["served"] if accuracy else 0
+    skipped = answered - traffic.audited
+    is_unchecked = state.teacher == "model" and (
+        budgets.is_spent(sql, summary.name) or any(u.rule == "learned" for u in summary.unchecked)
+    )
+    return LearnerReport(
+        teacher=state.teacher,
+        max_disagreement=state.max_disagreement,
+        skips=fitted.threshold is not None,
+        outlook=_outlook(state, is_unchecked),
+        examples=fitted.examples,
+        fitted_at=timestamp(fitted.fitted_at) if fitted.fitted_at else None,
+        drifted_at=timestamp(state.drifted_at) if state.drifted_at else None,
+        answered=answered,
+        skipped=skipped,
+        checked=checked,
+        differed=differed,
+        interval=wilson_interval(differed, checked) if checked else None,
+        dollars_saved=_dollars_saved(summary, bill, skipped),
+        seconds_saved=_seconds_saved(sql, summary.name, since, answered),
+        confusions=_confusions(sql, summary.name, state.teacher, since) if differed else [],
+    )
+
+
+def _current(sql: Sql, decision: str) -> State | None:
+    """That of the latest call's code, and of its usual model if that has one."""
+    if not (now := deployments.read(sql, decision)):
+        return None
+    code = now.basis.partition("-")[0], now.max_disagreement
+    states = [
+        s for s in learners.of_decision(sql, decision) if (s.question, s.max_disagreement) == code
+    ]
+    # With no model set, as under forced answers, it is the one that has learned most.
+    states.sort(key=lambda s: (bool(now.model) and s.model != now.model, -s.fitted.evidence))
+    return next(iter(states), None)
+
+
+def _outlook(state: State, is_unchecked: bool) -> str:
+    fitted, limit = state.fitted, percent(state.max_disagreement)
+    if fitted.problem:
+        return fitted.problem
+    if fitted.threshold is not None and is_unchecked:
+        return f"Its answers are unchecked: no audit gets an answer, so they may be past {limit}."
+    if fitted.threshold is not None:
+        return (
+            f"It has learned from {counted(fitted.examples, 'text')}, and is sure of about "
+            f"{fitted.expected_share:.0%} of the calls that reach it. At most {limit} of those "
+            "answers may differ from its teacher's."
+        )
+    if not fitted.fitted_at:
+        wanted = "labels" if state.teacher == "labels" else "answers of the model"
+        return f"It is gathering {wanted} for a fit. A script must end with ew.flush()."
+    if state.drifted_at and not fitted.evidence:
+        return f"Checks found it past {limit}, so it has stopped until it has fresh evidence."
+    return (
+        f"With {counted(fitted.evidence, 'text')} as evidence, it cannot show yet that any of its "
+        f"guesses are within {limit}."
+    )
+
+
+def _dollars_saved(summary: Summary, bill: Bill, skipped: int) -> float | None:
+    """Its skips' part of all the cost avoided."""
+    return None if bill.avoided is None else bill.avoided * skipped / max(1, summary.avoided_calls)
+
+
+def _seconds_saved(sql: Sql, decision: str, since: float, answered: int) -> float | None:
+    """Against the wait of the latest calls that the model answered."""
+    if not answered:
+        return 0.0
+    asked, learned = (
+        logged_answers.latest_times(sql, decision, r, since) for r in ("unsure", "learned")
+    )
+    return answered * (fmean(asked) - fmean(learned)) if asked and learned else None
+
+
+def _confusions(sql: Sql, decision: str, teacher: Teacher, since: float) -> list[dict[str, Any]]:
+    checks = logged_answers.checks(sql, decision, teacher, since, _MAX_CHECKS)
+    pairs = Counter((c.rule_value, c.value) for c in checks if c.value not in (None, c.rule_value))
+    return [
+        {"guessed": from_text(guessed), "expected": from_text(expected), "calls": calls}
+        for (guessed, expected), calls in pairs.most_common(_MAX_CONFUSIONS)
+    ]

@@ -1,0 +1,108 @@
+"""Reports each rule's current standing and its past changes, for `stats` and the console."""
+
+from dataclasses import dataclass
+
+from eitherway._base.wording import counted, percent
+from eitherway._statistics.intervals import wilson_interval
+from eitherway._statistics.standing import Standing, agreements_needed, name_of, progress
+from eitherway._store import budgets, checks, deployments, standings
+from eitherway._store.db.sql import Sql
+from eitherway._store.record import timestamp
+from eitherway._store.standings import Change, Rule, Scope
+
+_MAX_CHANGES = 50
+
+
+@dataclass(frozen=True)
+class RuleStanding:
+    rule: str
+    standing: str
+    model: str
+    max_disagreement: float
+    skips: bool
+    compared: int  # Since the last change of standing, as is `differed`.
+    differed: int
+    progress: float  # Towards the next change of standing, from 0 to 1.
+    outlook: str
+    trust: str
+    basis: str
+
+
+@dataclass(frozen=True)
+class StandingChange:
+    created_at: str
+    rule: str
+    standing: str
+    model: str
+    max_disagreement: float
+    compared: int
+    differed: int
+    evidence: str
+    outdated: bool  # Whether the code, the model or the limit has changed since.
+
+
+def report(sql: Sql, decision: str) -> tuple[list[RuleStanding], list[StandingChange]]:
+    """The standings under the newest code, and the latest changes, newest first."""
+    scopes = _current_scopes(sql, decision)
+    unchecked = {one.rule for one in checks.unchecked_rules(sql, decision)} if scopes else set()
+    is_spent = bool(scopes) and budgets.is_spent(sql, decision)
+    current = [
+        _describe_standing(scope, rule, standing, is_spent or rule.name in unchecked)
+        for scope in scopes
+        for rule, standing in sorted(standings.read(sql, scope).items())
+    ]
+    changes = standings.changes(sql, decision, _MAX_CHANGES)
+    return current, [_describe_change(c, outdated=c.scope not in scopes) for c in changes]
+
+
+def _current_scopes(sql: Sql, decision: str) -> list[Scope]:
+    """The scopes that the decision's latest call shares its code and limit with."""
+    scopes = standings.scopes(sql, decision)
+    if not (now := deployments.read(sql, decision)):  # Only 0.1.0 has called it.
+        query = "SELECT basis FROM eitherway_records WHERE decision = ? ORDER BY id DESC LIMIT 1"
+        bases = [basis for (basis,) in sql.read(query, decision)]
+        same = [scope for scope, _ in scopes if scope.basis in (bases or [scopes[0][0].basis])]
+        return [scope for scope in same if scope.limit == same[0].limit]
+    return [
+        scope
+        for scope, updated_at in scopes
+        if (scope.basis, scope.limit) == (now.basis, now.max_disagreement)
+        # A model that only `using` names is current if it has been used since the last change.
+        and (scope.model == now.model or updated_at >= now.changed_at)
+    ]
+
+
+def _name(rule: Rule, skips: bool) -> str:
+    """The standing's name. A trust that a newer release logged is shown as it is."""
+    return name_of(rule.trust, skips) if rule.trust in ("sure", "unsure") else rule.trust
+
+
+def _describe_standing(
+    scope: Scope, rule: Rule, standing: Standing, unchecked: bool
+) -> RuleStanding:
+    compared, differed = standing.tally
+    done = progress(standing, scope.limit)
+    if standing.skips and unchecked:
+        outlook = "unchecked: no audit gets an answer"
+    elif standing.skips and not compared:
+        outlook = "not audited yet"
+    elif standing.skips:
+        outlook = f"{done:.0%} of the way to demotion" if done else "no sign of drift"
+    elif compared and wilson_interval(differed, compared)[0] > scope.limit:
+        outlook = "differs too often"
+    else:
+        needed = agreements_needed(standing.tally, scope.limit)
+        outlook = f"needs at least {counted(needed, 'more comparison')}"
+    name = _name(rule, standing.skips)
+    about = (rule.name, name, scope.model, scope.limit, standing.skips)
+    return RuleStanding(*about, compared, differed, done, outlook, rule.trust, scope.basis)
+
+
+def _describe_change(change: Change, *, outdated: bool) -> StandingChange:
+    created_at, scope, rule, skips, (compared, differed) = change
+    evidence = (
+        f"{differed:,} of {'' if skips else 'the last '}{counted(compared, 'comparison')} "
+        f"differed, against a limit of {percent(scope.limit)}"
+    )
+    about = (rule.name, _name(rule, skips), scope.model, scope.limit)
+    return StandingChange(timestamp(created_at), *about, compared, differed, evidence, outdated)

@@ -1,0 +1,179 @@
+"""Sums up each decision's calls over a period, from the store's running counts."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from eitherway._base.vocabulary import FAULTS, REASONS, SKIPS
+from eitherway._reports.cost import Spending
+from eitherway._statistics.intervals import percentile, wilson_interval
+from eitherway._store import checks, counts, feedback
+from eitherway._store.db.sql import Sql
+
+
+@dataclass
+class Traffic:
+    """The calls of a decision, or of one of its rules."""
+
+    name: str
+    answers: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """Calls by source and reason."""
+    audited: int = 0
+    failed_audits: Counter[str] = field(default_factory=Counter)
+    failed_shadow_calls: Counter[str] = field(default_factory=Counter)
+    """Both by cause."""
+    agreed: int = 0
+    differed: int = 0
+    overridden: int = 0
+    verdicts: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def calls(self) -> int:
+        return self.answers.total()
+
+    @property
+    def compared(self) -> int:
+        return self.agreed + self.differed
+
+    @property
+    def sources(self) -> Counter[str]:
+        return _sum_by(self.answers, by=0)
+
+    @property
+    def reasons(self) -> Counter[str]:
+        return _sum_by(self.answers, by=1)
+
+    @property
+    def fallbacks(self) -> Counter[str]:
+        return Counter({reason: n for reason, n in self.reasons.items() if reason in FAULTS})
+
+    @property
+    def paths(self) -> Counter[str]:
+        """Calls by who answered: `rule`, `llm` or `fallback`."""
+        paths: Counter[str] = Counter()
+        for (source, reason), calls in self.answers.items():
+            paths[path_of(source, reason)] += calls
+        return paths
+
+    @property
+    def agreement_interval(self) -> tuple[float, float] | None:
+        return wilson_interval(self.agreed, self.compared) if self.compared else None
+
+    @property
+    def override_rate(self) -> float:
+        return self.overridden / self.calls if self.calls else 0.0
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "calls": self.calls,
+            "sources": dict(self.sources),
+            "reasons": dict(self.reasons),
+            "answers": listed(self.answers),
+            "fell_back": self.fallbacks.total(),
+            "audited": self.audited,
+            "failed_audits": dict(self.failed_audits),
+            "failed_shadow_calls": dict(self.failed_shadow_calls),
+            "compared": self.compared,
+            "agreed": self.agreed,
+            "agreement_interval": self.agreement_interval,
+            "overridden": self.overridden,
+            "override_rate": self.override_rate,
+            "verdicts": dict(self.verdicts),
+        }
+
+
+@dataclass
+class Summary(Traffic):
+    rules: dict[str, Traffic] = field(default_factory=dict)
+    times: Counter[float] = field(default_factory=Counter)
+    scores: Counter[float] = field(default_factory=Counter)
+    spending: defaultdict[tuple[str, int], Spending] = field(
+        default_factory=lambda: defaultdict(Spending)
+    )
+    """By model and day."""
+    unchecked: list[checks.Unchecked] = field(default_factory=list)
+
+    def rule(self, name: str) -> Traffic:
+        return self.rules.get(name) or self.rules.setdefault(name, Traffic(name))
+
+    @property
+    def avoided_calls(self) -> int:
+        """Calls that were skipped or cached, less those that were audited."""
+        return sum(self.reasons[reason] for reason in (*SKIPS, "cached")) - self.audited
+
+    def latency_at(self, share: float) -> float | None:
+        return percentile(self.times, share)
+
+    def spent(self, measure: str) -> int:
+        return sum(getattr(spending, measure) for spending in self.spending.values())
+
+    def count(self, start: int, measure: str, label: str, amount: int) -> None:
+        source, is_call, reason = measure.partition(":")
+        if is_call:
+            for traffic in (self, self.rule(label)):
+                traffic.answers[source, reason] += amount
+        elif measure == "elapsed":
+            self.times[counts.seconds_of(label)] += amount
+        elif measure == "score":
+            self.scores[float(label)] += amount
+        elif measure in ("audited", "agreed", "differed"):
+            _increment(measure, amount, self, self.rule(label))
+        elif measure in Spending.__slots__:  # A newer release may count other measures.
+            _increment(measure, amount, self.spending[label, start - start % counts.DAY])
+
+
+def summarise(
+    sql: Sql,
+    decision: str | None = None,
+    since: float = 0,
+    *,
+    failed_checks: bool = True,
+) -> list[Summary]:
+    summaries: dict[str, Summary] = {}
+    for start, name, measure, label, amount in counts.read(sql, decision, since):
+        summary = summaries.get(name) or summaries.setdefault(name, Summary(name))
+        summary.count(start, measure, label, amount)
+    for name, rule, amount in feedback.count_overrides(sql, decision, since):
+        if name in summaries:
+            _increment("overridden", amount, summaries[name], summaries[name].rule(rule))
+    for name, rule, verdict, amount in feedback.count_verdicts(sql, since):
+        if name in summaries:
+            for traffic in (summaries[name], summaries[name].rule(rule)):
+                traffic.verdicts[verdict] += amount
+    for summary in summaries.values() if failed_checks else ():
+        _add_failed_checks(sql, summary, since)
+    return [summaries[name] for name in sorted(summaries) if summaries[name].calls > 0]
+
+
+def _add_failed_checks(sql: Sql, summary: Summary, since: float) -> None:
+    """These have no running counts. They come from an index that holds only failures."""
+    for rule, reason, cause, amount in checks.count_failed(sql, summary.name, since):
+        for traffic in (summary, summary.rule(rule)):
+            failed = traffic.failed_audits if reason in SKIPS else traffic.failed_shadow_calls
+            failed[cause] += amount
+    if summary.failed_audits:
+        summary.unchecked = checks.unchecked_rules(sql, summary.name, since)
+
+
+def listed(answers: Counter[tuple[str, str]]) -> list[dict[str, Any]]:
+    """Calls by source and reason as JSON, in the order of `REASONS`, with unknown reasons last."""
+    rank: dict[str, int] = {reason: index for index, reason in enumerate(REASONS)}
+    in_order = sorted(answers.items(), key=lambda item: rank.get(item[0][1], len(rank)))
+    return [{"source": s, "reason": r, "calls": calls} for (s, r), calls in in_order]
+
+
+def path_of(source: str, reason: str) -> str:
+    """`rule`, `llm`, or `fallback` where the rule answered because the model failed."""
+    return "fallback" if reason in FAULTS else source
+
+
+def _sum_by(answers: Counter[tuple[str, str]], by: int) -> Counter[str]:
+    sums: Counter[str] = Counter()
+    for answer, calls in answers.items():
+        sums[answer[by]] += calls
+    return sums
+
+
+def _increment(attribute: str, amount: int, *targets: object) -> None:
+    for target in targets:
+        setattr(target, attribute, getattr(target, attribute) + amount)

@@ -1,0 +1,1 @@
+"""Standings, thresholds, intervals and sampling, as pure functions."""

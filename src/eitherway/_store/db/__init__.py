@@ -1,0 +1,1 @@
+"""Reaches SQLite or PostgreSQL, and keeps the schema up to date."""
