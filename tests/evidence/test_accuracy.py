@@ -1,10 +1,14 @@
 import json
+from datetime import UTC, datetime
+from decimal import Decimal
 
 import pytest
 from pydantic import BaseModel
 
 import eitherway as ew
-from eitherway._store import feedback, labels
+from eitherway._base import settings
+from eitherway._store import feedback
+from eitherway._store.queries import Selection, read_records
 from tests.support.decisions import days_ago, deciding, on_store, router
 from tests.support.processes import eitherway
 from tests.support.server import answer, error
@@ -23,7 +27,9 @@ def calls(route, text, times, *, model, label=None):
     with ew.testing.force_answer(model):
         ids = [route(text).id for _ in range(times)]
     if label:
-        on_store(lambda sql: labels.add(sql, "route", dict.fromkeys(ids, json.dumps(label))))
+        on_store(
+            lambda sql: feedback.add_labels(sql, "route", dict.fromkeys(ids, json.dumps(label)))
+        )
     return ids
 
 
@@ -148,3 +154,29 @@ def test_cache_hits_prove_no_side_better(server):
         route.label(route("help").id, "technical")
     same = figures()["accuracy_details"]["same_calls"]
     assert (same["calls"], same["better"]) == (1, None)
+
+
+@pytest.mark.parametrize(
+    ("annotation", "served", "chosen", "is_same"),
+    [
+        (Decimal, Decimal("1.5"), Decimal("1.50"), True),
+        (Decimal, Decimal("12345678901234567.01"), Decimal("12345678901234567.02"), False),
+        (dict[str, Decimal], {"net": Decimal("1.5")}, {"net": Decimal("1.50")}, True),
+        (tuple[str, Decimal], ("net", Decimal(2)), ("net", Decimal("2.0")), True),
+        (set[int], {0, 8}, [8, 0], True),
+        (datetime, datetime(2026, 1, 1, 12, tzinfo=UTC), "2026-01-01T13:00:00+01:00", True),
+        (bool | int, 1, True, False),
+    ],
+)
+def test_overrides_and_accuracy_agree_on_what_the_same_answer_is(
+    annotation, served, chosen, is_same
+):
+    decide = deciding(annotation, served, mode="rule")
+    call = decide().id
+    decide.override(call, chosen)
+    decide.label(call, chosen)
+    found = figures()
+    assert (found["overridden"], found["accuracy"]["served"]) == (not is_same, is_same)
+    for kind in ("overridden", "served_wrong", "rule_wrong"):
+        listed = read_records(settings.current().store, Selection(kinds=(kind,)))
+        assert len(list(listed)) == (not is_same)

@@ -12,8 +12,9 @@ import pytest
 
 import eitherway as ew
 from eitherway._core import runtime
-from eitherway._store import counts, feedback
+from eitherway._store import counts
 from eitherway._store.db.connection import read_store
+from eitherway._store.prices import set_price
 from tests.support.decisions import router
 from tests.support.processes import eitherway, run
 
@@ -83,4 +84,4 @@ def test_a_reader_cannot_write(store):
     assert ew.flush()
     for price in ((1, 2), None):
         with pytest.raises(OSError, match="only for reading"):
-            read_store(store, lambda sql, price=price: feedback.set_price(sql, "a:b", price))
+            read_store(store, lambda sql, price=price: set_price(sql, "a:b", price))

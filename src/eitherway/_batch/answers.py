@@ -9,22 +9,21 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from eitherway._base.answer_codec import AnswerCodec
 from eitherway._base.jsonable import decode, encode, snapshot
 from eitherway._base.problem import Problem
 from eitherway._base.vocabulary import suggest
-from eitherway._base.wording import as_text
-from eitherway._cli.terminal import brief
+from eitherway._base.wording import as_text, brief
 from eitherway._files.numbers import NumberColumn
-from eitherway._store.logged_type import LoggedType
 
 _MAX_CHOICES_SHOWN = 200
 _BOOL = TypeAdapter(bool)
 
 
 class AnswerReader:
-    """Each method gives the answer as JSON to store, or raises `Problem`."""
+    """Turns a cell or a JSON value into an answer, as JSON to store. Raises `Problem`."""
 
-    def __init__(self, kind: LoggedType, numbers: NumberColumn) -> None:
+    def __init__(self, kind: AnswerCodec, numbers: NumberColumn) -> None:
         from jsonschema import Draft202012Validator, FormatChecker, validators
 
         validator = validators.extend(Draft202012Validator, {"properties": _check_fields})  # type: ignore[no-untyped-call]
@@ -40,12 +39,13 @@ class AnswerReader:
         return stored
 
     def _from_cell(self, cell: str) -> str:
-        """The first reading of the cell that the type takes."""
+        """Return the first reading of the cell that the type takes."""
         faults = []
         for value in self._readings(cell.strip()):
             if not (fault := self._fault(stored := encode(value).decode())):
                 return stored
             faults.append(fault)
+        # The first reading is the plain text, and the last is the most converted.
         raise Problem(faults[0 if "string" in self._types else -1])
 
     def _readings(self, text: str) -> Iterator[Any]:

@@ -16,7 +16,7 @@ from eitherway._reports import calibration
 from eitherway._reports.calibration import Calibration, Level
 from eitherway._statistics.standing import USUAL_AUDIT
 from eitherway._statistics.thresholds import min_sample_size
-from eitherway._store import feedback
+from eitherway._store.prices import read_prices
 from eitherway._store.scored import ScoredCall, scored_calls
 
 _TABLE_ROWS = 10
@@ -35,7 +35,7 @@ def calibrate(
     """Find the lowest score at which a rule may skip the model. It changes nothing."""
     limit = options.share("--max-disagreement", max_disagreement)
     logged = _load_scored_calls(decision, rules or [], moment(since) if since else 0)
-    found = calibration.calibrate(logged, limit, store.read(feedback.prices, {}))
+    found = calibration.calibrate(logged, limit, store.read(read_prices, {}))
     advice = list(_advice(found))
     if as_json:
         threshold = found.chosen and found.chosen.threshold

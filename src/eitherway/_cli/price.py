@@ -8,7 +8,7 @@ import typer
 from eitherway._base.problem import Problem
 from eitherway._cli import store, terminal
 from eitherway._cli.terminal import AsJson
-from eitherway._store import feedback
+from eitherway._store.prices import read_prices, set_price
 
 Dollars = float | None
 
@@ -33,10 +33,8 @@ def price(
     if new or clear:
         if not model or ":" not in model:
             raise Problem("Name the model as the log does, such as openai:gpt-6-luna.")
-        store.change(lambda sql: feedback.set_price(sql, model, new))
-    prices = {
-        name: p for name, p in store.read(feedback.prices, {}).items() if model in (None, name)
-    }
+        store.change(lambda sql: set_price(sql, model, new))
+    prices = {name: p for name, p in store.read(read_prices, {}).items() if model in (None, name)}
     if as_json:
         return terminal.print_json({n: {"input": i, "output": o} for n, (i, o) in prices.items()})
     for name, (dollars_in, dollars_out) in sorted(prices.items()):

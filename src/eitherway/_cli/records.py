@@ -20,7 +20,7 @@ from eitherway._cli.options import ByReason, BySource, Name, Since, moment
 from eitherway._cli.terminal import AsJson, brief
 from eitherway._reports.cost import with_costs
 from eitherway._reports.summary import summarise
-from eitherway._store import feedback
+from eitherway._store.prices import Price, read_prices
 
 
 def log(
@@ -117,7 +117,7 @@ def _open_records(
             raise Problem(f"{reason!r} is not a reason. {suggest(reason, known)}")
     start = moment(since) if since else None
     store.check_name(decision)
-    prices: dict[str, feedback.Price] = store.read(feedback.prices, {})
+    prices: dict[str, Price] = store.read(read_prices, {})
     with store.records(
         decision=decision, source=source, reason=reason, since=start, newest=newest
     ) as records:

@@ -15,9 +15,10 @@ from eitherway._reports.alarms import alarms
 from eitherway._reports.bill import bill, by_model
 from eitherway._reports.contradictions import contradictions
 from eitherway._reports.summary import Summary, summarise
-from eitherway._store import budgets, controls, counts, feedback, tags
+from eitherway._store import budgets, controls, counts, tags
 from eitherway._store.budgets import Balance
 from eitherway._store.db.sql import Sql
+from eitherway._store.prices import Price, read_prices
 
 _MAX_CHANGES, _MAX_ROWS = 5, 30
 
@@ -28,7 +29,7 @@ def stats(decision: Name = None, since: Since = None, as_json: AsJson = False) -
     store.check_name(decision)
 
     def report(sql: Sql) -> dict[str, Any]:
-        summaries, prices = summarise(sql, decision, start), feedback.prices(sql)
+        summaries, prices = summarise(sql, decision, start), read_prices(sql)
         overridden = alarms(summaries, settings.current().override_limit)
         unchecked = [rule for summary in summaries for rule in summary.unchecked]
         balances, stored = budgets.balances(sql), controls.read(sql)
@@ -64,7 +65,7 @@ def _figures(
     sql: Sql,
     summary: Summary,
     since: float,
-    prices: dict[str, feedback.Price],
+    prices: dict[str, Price],
     balance: Balance | None,
 ) -> dict[str, Any]:
     current, changes = standings.report(sql, summary.name)

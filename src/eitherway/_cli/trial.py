@@ -1,11 +1,7 @@
 """`trial`: logged inputs through the decision as it is now, model included."""
 
 import contextlib
-import heapq
-import random
 import sys
-from collections.abc import Iterable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,36 +9,25 @@ import typer
 
 from eitherway._base import settings
 from eitherway._base.problem import Problem
-from eitherway._base.wording import counted, dollars, duration, share
+from eitherway._base.wording import brief, counted, dollars, duration, share
 from eitherway._batch import target
-from eitherway._batch.exported import Case, open_cases
-from eitherway._batch.reading import BadRow
-from eitherway._batch.rerun import Rerun
-from eitherway._batch.trial import Served, Trial
-from eitherway._batch.trial_calls import CostEstimate, serve_again, served_before
+from eitherway._batch import trial as trials
+from eitherway._batch.cases import select
+from eitherway._batch.judge import JUDGES
+from eitherway._batch.trial import Trial
+from eitherway._batch.trial_cost import CostEstimate
 from eitherway._cli import options, store, terminal
-from eitherway._cli.replay import require_score
-from eitherway._cli.terminal import AsJson, brief, print_error
-from eitherway._core.batch import map_in_order
-from eitherway._core.control import flush
-from eitherway._core.decision import definition_of, for_batch, mode_of, models_of
+from eitherway._cli.cases import open_cases, require_score, show_change
+from eitherway._cli.terminal import AsJson, print_error
+from eitherway._core.decision import definition_of, mode_of, models_of
+from eitherway._core.dry_run import dry_run
 from eitherway._models.model import model_name
-from eitherway._statistics.intervals import SIGNIFICANCE
-from eitherway._store import controls, feedback
-from eitherway._store.known import is_labelled
+from eitherway._statistics.intervals import SIGNIFICANCE, sign_test
+from eitherway._store import controls
+from eitherway._store.prices import Price, read_prices
 from eitherway._store.queries import Kind
 
 _MAX_SHOWN = 10
-_JUDGES = {
-    "label": "a label",
-    "override": "an override",
-    "verdict": "a verdict",
-    "model": "the model's logged answer",
-    "served": "the old answer, as no better is known",
-    "nothing": "nothing",
-}
-
-_Tried = Iterator[tuple[Case, Served | Problem]]
 
 
 def trial(
@@ -74,43 +59,45 @@ def trial(
     if estimate and minimum is not None:
         raise Problem("--estimate gets no answers for --fail-under to judge. Drop one of them.")
     start = options.moment(since) if since else None
-    # For the whole process, since the module or the rule may call other decisions.
-    settings.update(trial="estimate" if estimate else "ask")
     with contextlib.redirect_stdout(sys.stderr), contextlib.ExitStack() as stack:
-        chosen = target.configured(target.load(decision), mode, model, deadline)
-        name, rerun = definition_of(chosen).name, Rerun(chosen)
+        # Before the import, since the module may make calls.
+        stack.enter_context(dry_run("estimate" if estimate else "trial"))
+        chosen = target.configured(target.load(decision), mode, model, deadline, print_error)
+        name = definition_of(chosen).name
         prices, stored = _stored_settings(name)
         if (in_force := mode_of(chosen, stored)) in ("rule", "shadow"):
             print_error(f"Note: in {in_force} mode no answer is the model's. Try --mode auto.")
         if stored.pauses:
             print_error(f"Note: {name} is paused for some or all calls, which ask no model.")
-        import aiohttp  # noqa: F401  Now, or it would count in the first calls' time.
-
-        if definition_of(chosen).options.learn:
-            flush()  # It loads the learner's stored fit.
-
         kinds: tuple[Kind, ...] = ("labelled",) if labelled else ()
-        logged = stack.enter_context(open_cases(name, file, encoding, start, *kinds))
-        cases = _chosen(logged, labelled, sample)
-        serve = partial(serve_again, stack.enter_context(for_batch(chosen, max_wait)), rerun)
-        tried = map_in_order(serve, cases, concurrency or target.default_concurrency(chosen))
-        stack.callback(tried.close)
+        cases = stack.enter_context(open_cases(name, file, encoding, start, *kinds))
+        threads = concurrency or target.default_concurrency(chosen)
+        served = trials.serve_cases(chosen, select(cases, labelled, sample), threads, max_wait)
+        stack.callback(served.close)
         bar = stack.enter_context(terminal.progress_bar())
-        shown = iter(bar.track(tried, total=sample, description=name))
-        found = Trial(rerun.agrees, rerun.none_is_answer)
-        if estimate:
-            report = _estimate(chosen, shown, prices)
-        else:
-            report = _as_json(_compare(found, shown, prices))
-    if not report["cases"]:
+        tried = bar.track(served, total=sample, description=name)
+        found = (
+            trials.estimate(chosen, tried, print_error)
+            if estimate
+            else trials.compare(chosen, tried, prices, print_error)
+        )
+    if not found.cases:
         fix = "Store some with `eitherway label`." if labelled else "Try an earlier --since."
         what = "labelled call" if labelled else "call"
         raise Problem(f"There is no {what} of {name!r} to try. {fix}")
-    report = {"decision": name, **report}
-    (terminal.print_json if as_json else _show_estimate if estimate else _show)(report)
-    _require_a_model(found, is_gate=minimum is not None)
-    require_score(report.get("score"), minimum)
-    raise typer.Exit(1 if report["failed"] and minimum is None else 0)
+    report = {"decision": name, "cases": found.cases, "failed": found.failed}
+    if isinstance(found, CostEstimate):
+        report |= _estimate_as_json(found, next(map(model_name, models_of(chosen)), None), prices)
+        (terminal.print_json if as_json else _show_estimate)(report)
+    else:
+        report |= _as_json(found)
+        if as_json:
+            terminal.print_json(report)
+        else:
+            _show(found, report)
+        _require_a_model(found, is_gate=minimum is not None)
+        require_score(found.score, minimum)
+    raise typer.Exit(1 if found.failed and minimum is None else 0)
 
 
 def _require_a_model(found: Trial, *, is_gate: bool) -> None:
@@ -127,54 +114,16 @@ def _require_a_model(found: Trial, *, is_gate: bool) -> None:
         raise typer.Exit(1)
 
 
-def _stored_settings(name: str) -> tuple[dict[str, feedback.Price], controls.Controls]:
-    if settings.current().store is None:
+def _stored_settings(name: str) -> tuple[dict[str, Price], controls.Controls]:
+    if settings.current().store is None:  # An export can be tried with the log off.
         return {}, controls.NONE
-    return store.read(feedback.prices, {}), store.read(controls.read, {}).get(name, controls.NONE)
+    return store.read(read_prices, {}), store.read(controls.read, {}).get(name, controls.NONE)
 
 
-def _chosen(cases: Iterable[Case], labelled: bool, sample: int | None) -> Iterable[Case]:
-    if labelled:
-        cases = (case for case in cases if isinstance(case[1], BadRow) or is_labelled(case[1]))
-    if not sample:
-        return cases
-
-    def draw(case: Case) -> float:  # By id, so that newer records change the sample little.
-        where, record = case
-        seed = str(record.get("id", where)) if isinstance(record, dict) else where
-        return random.Random(seed).random()
-
-    return heapq.nsmallest(sample, cases, key=draw)
-
-
-def _compare(found: Trial, tried: _Tried, prices: dict[str, feedback.Price]) -> Trial:
-    for (where, record), after in tried:
-        try:
-            if isinstance(after, Problem):
-                raise after
-            assert not isinstance(record, BadRow)
-            found.add(record, served_before(record, prices), after)
-        except Problem as problem:
-            found.add_failure()
-            if found.failed <= _MAX_SHOWN:
-                print_error(f"{where}: {problem}")
-    return found
-
-
-def _estimate(decision: Any, tried: _Tried, prices: dict[str, feedback.Price]) -> dict[str, Any]:
-    """Every call is paused for an estimate, so those with that reason would ask the model."""
-    found, cases, failed = CostEstimate(definition_of(decision)), 0, 0
-    for (where, record), after in tried:
-        cases += 1
-        if isinstance(after, Problem):
-            if (failed := failed + 1) <= _MAX_SHOWN:
-                print_error(f"{where}: {after}")
-        elif after.reason == "paused" and not isinstance(record, BadRow):
-            found.add(record)
-    model = next(map(model_name, models_of(decision)), None)
+def _estimate_as_json(
+    found: CostEstimate, model: str | None, prices: dict[str, Price]
+) -> dict[str, Any]:
     return {
-        "cases": cases,
-        "failed": failed,
         "model": model,
         "model_calls": found.calls,
         "input_tokens": found.tokens and found.tokens.input,
@@ -186,9 +135,9 @@ def _estimate(decision: Any, tried: _Tried, prices: dict[str, feedback.Price]) -
 def _as_json(found: Trial) -> dict[str, Any]:
     sides = {"before": found.before, "after": found.after}
     return {
-        **{key: getattr(found, key) for key in ("cases", "failed", "changed", "better", "worse")},
-        "p_value": found.p_value,
-        "could_be_chance": found.p_value >= SIGNIFICANCE,
+        **{key: getattr(found, key) for key in ("changed", "better", "worse")},
+        "p_value": (p_value := sign_test(found.better, found.worse)),
+        "could_be_chance": p_value >= SIGNIFICANCE,
         "score": found.score,
         "judged": found.judged,
         "judged_by": dict(found.judged_by),
@@ -204,8 +153,8 @@ def _as_json(found: Trial) -> dict[str, Any]:
                 "input": case.input,
                 "before": case.before._asdict(),
                 "after": case.after._asdict(),
-                "expected": case.known.value,
-                "judge": case.known.by,
+                "expected": case.judgement.expected,
+                "judge": case.judgement.by,
             }
             for case in found.worst
         ],
@@ -226,13 +175,10 @@ def _show_estimate(report: dict[str, Any]) -> None:
     terminal.say(f"That is about {tokens}: {price}.")
 
 
-def _show(report: dict[str, Any]) -> None:
-    for case in report["worst"][:_MAX_SHOWN]:
-        after = case["after"]
-        terminal.say(f"Worse: {brief(case['input'])}")
-        change = f"{brief(case['before']['value'], 60)} -> {brief(after['value'], 60)}"
-        why = f"({after['source']}, {after['reason']}), going by {_JUDGES[case['judge']]}"
-        terminal.console().print(f"  {change} {why}", soft_wrap=True)
+def _show(found: Trial, report: dict[str, Any]) -> None:
+    for case in found.worst[:_MAX_SHOWN]:
+        new = f"{brief(case.after.value, 60)} ({case.after.source}, {case.after.reason})"
+        show_change("worse", case.input, brief(case.before.value, 60), new, case.judgement)
     shown, judged = terminal.table("", "Before", "After"), report["judged"]
     rows: dict[str, tuple[str, Any]] = {
         "Best known answer": ("right", lambda right: share(right / judged) if judged else "–"),
@@ -257,7 +203,7 @@ def _show(report: dict[str, Any]) -> None:
         p_value = "< 0.001" if report["p_value"] < 0.001 else f"= {report['p_value']:.2g}"
         terminal.say(f"The difference {finding} (p {p_value}).")
     judges = ", ".join(
-        f"{n:,} by {_JUDGES[by]}" for by in _JUDGES if (n := report["judged_by"].get(by))
+        f"{n:,} by {JUDGES[by]}" for by in JUDGES if (n := report["judged_by"].get(by))
     )
     terminal.say(f"Judged: {judges or 'none'}.")
     if report["judged_by"].get("model") and worse:

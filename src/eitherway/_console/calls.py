@@ -11,10 +11,9 @@ from eitherway._base.vocabulary import REASONS
 from eitherway._console.guard import redirect_to
 from eitherway._console.periods import PERIODS, PeriodName
 from eitherway._console.records import Name, find
-from eitherway._store import counts, tags
+from eitherway._store import counts, deployments, tags
 from eitherway._store.db.connection import read_store
-from eitherway._store.logged_type import LoggedType
-from eitherway._store.queries import Kind, Logged, Selection, read_records
+from eitherway._store.queries import Kind, Selection
 from eitherway.plugin import render
 
 router = APIRouter()
@@ -42,7 +41,6 @@ _KINDS: dict[Kind, str] = {
     "inside_rollout": "Inside a roll-out",
     "outside_rollout": "Outside a roll-out",
 }
-_WRONG_SIDES = {"served_wrong": "value", "rule_wrong": "rule_value", "model_wrong": "llm_value"}
 
 
 class Filters(BaseModel):
@@ -88,10 +86,10 @@ def calls(request: Request, filters: Annotated[Filters, Query()]) -> Response:
     is_foreign = filters.decision and filters.rule and filters.rule not in rules
     if is_foreign and filters.rule in read_store(store, lambda sql: counts.names(sql, None))[0]:
         filters.rule = ""  # It was chosen for another decision.
-    type_of = cache(lambda decision: read_store(store, partial(LoggedType.of, decision=decision)))
-    selection = filters.selection()
-    confirm = partial(_is_of_kinds, selection.kinds, type_of)
-    found = list(read_records(store, selection, newest=_PAGE_SIZE + 1, confirm=confirm))
+    type_of = cache(
+        lambda decision: read_store(store, partial(deployments.codec, decision=decision))
+    )
+    found = find(request, filters.selection(), _PAGE_SIZE + 1)
     return render(
         request,
         "calls.html",
@@ -106,17 +104,6 @@ def calls(request: Request, filters: Annotated[Filters, Query()]) -> Response:
         kinds=_KINDS,
         periods=PERIODS,
         type_of=type_of,
-    )
-
-
-def _is_of_kinds(kinds: tuple[Kind, ...], type_of: Any, record: Logged) -> bool:
-    """The store compares text, where 1 is not 1.0. The counts that link here compare values."""
-    if "overridden" in kinds and record["override"]["value"] == record["value"]:
-        return False
-    return not any(
-        type_of(record["decision"]).is_same(record["label"], record[_WRONG_SIDES[kind]])
-        for kind in kinds
-        if kind in _WRONG_SIDES
     )
 
 

@@ -20,10 +20,11 @@ from eitherway._reports.alarms import alarms
 from eitherway._reports.bill import bill, by_model
 from eitherway._reports.contradictions import contradictions
 from eitherway._reports.summary import Summary, summarise
-from eitherway._store import budgets, controls, counts, feedback, tags, typos, volume
+from eitherway._store import budgets, controls, counts, tags, typos, volume
 from eitherway._store.db.connection import read_store
 from eitherway._store.db.sql import Sql
 from eitherway._store.live.last_seen import change_controls
+from eitherway._store.prices import read_prices
 from eitherway._store.queries import Logged, Selection
 from eitherway.plugin import render
 
@@ -129,9 +130,7 @@ def resume(
 def _details(sql: Sql, summary: Summary, since: int, stored: controls.Controls) -> dict[str, Any]:
     current, changes = standings.report(sql, summary.name)
     labels = accuracy.report(sql, summary.name, since, summary.compared)
-    learner = learner_report.report(
-        sql, summary, since, bill(summary, feedback.prices(sql)), labels
-    )
+    learner = learner_report.report(sql, summary, since, bill(summary, read_prices(sql)), labels)
     over_time = volume.read(sql, summary.name, since, summary.calls) if learner else None
     return {
         "learner": learner,
@@ -157,7 +156,7 @@ def _latest_failures(request: Request, summary: Summary, since: int) -> list[Log
 def _report(sql: Sql, name: str | None, chosen: PeriodName | None) -> dict[str, Any]:
     period = PERIODS[chosen] if chosen else periods.fitting(volume.extent(sql, name))
     summaries = summarise(sql, name, period.start)
-    prices = feedback.prices(sql)
+    prices = read_prices(sql)
     return {
         "period": period,
         "periods": PERIODS.values(),

@@ -9,10 +9,10 @@ from eitherway._console.differences import ABSENT, MAX_FIELDS, side_by_side
 from eitherway._console.guard import redirect_to
 from eitherway._console.periods import PERIODS, PeriodName
 from eitherway._reports.cost import with_costs
-from eitherway._store import counts, feedback
+from eitherway._store import counts, deployments, feedback
 from eitherway._store.db.connection import read_store, with_store
 from eitherway._store.feedback import Verdict
-from eitherway._store.logged_type import LoggedType
+from eitherway._store.prices import read_prices
 from eitherway._store.queries import Selection, read_records
 from eitherway.plugin import render
 
@@ -98,7 +98,7 @@ def record(request: Request, record_id: Name) -> Response:
         raise HTTPException(404, "There is no such record. It may have been pruned or forgotten.")
     prices, kind = read_store(
         request.app.state.store,
-        lambda sql: (feedback.prices(sql), LoggedType.of(sql, found[0]["decision"])),
+        lambda sql: (read_prices(sql), deployments.codec(sql, found[0]["decision"])),
     )
     priced = with_costs(found[0], prices)
     return render(

@@ -12,7 +12,7 @@ from eitherway._base.vocabulary import FAULTS, Fault
 from eitherway._core.outcome import Divergence, Usage
 from eitherway._models.exchange import Attempt, Tokens
 from eitherway._reports.cost import total_cost
-from eitherway._store.feedback import Price
+from eitherway._store.prices import Price
 from eitherway._store.record import TOKEN_MEASURES, ModelPart, stored_name
 
 Status = Fault | Literal["answered", "cached", "cancelled", "paused", "no_model"]

@@ -1,18 +1,18 @@
-"""Who was right, going by labels.
+"""Measures accuracy against labels.
 
-Overrides and verdicts stay out of it: people give those mostly where something looked wrong.
+Overrides and verdicts are left out, since people give them mostly where something looked wrong.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from functools import lru_cache, partial
+from typing import Any, Literal, NamedTuple
 
-from eitherway._base.jsonable import encode
+from eitherway._base.answer_codec import AnswerCodec, canonical_json
 from eitherway._statistics.intervals import SIGNIFICANCE, sign_test, wilson_interval
-from eitherway._store import labels
+from eitherway._store import deployments, feedback
 from eitherway._store.db.sql import Sql
-from eitherway._store.logged_type import LoggedType
 from eitherway._store.record import first_id, from_text
 
 Side = Literal["served", "rule", "model"]
@@ -21,7 +21,6 @@ SIDES: tuple[Side, ...] = ("served", "rule", "model")
 MAX_COMPARED = 5000
 """Fields' agreement has no running counts, so it comes from this many of the latest records."""
 _MAX_FIELDS, _MAX_CONFUSIONS = 100, 10
-_ABSENT = object()
 
 
 @dataclass
@@ -32,7 +31,8 @@ class Accuracy:
     paired: Counter[tuple[bool, bool]] = field(default_factory=Counter)
     """The calls that both sides answered, by whether the rule was right and the model was."""
 
-    def add(self, label: Any, answers: dict[Side, Any], calls: int, is_cached: bool) -> None:
+    def add(self, label: str, answers: dict[Side, str], calls: int, is_cached: bool) -> None:
+        """Count calls that had this label and these answers, each given as its key."""
         self.labelled += calls
         for side, answer in answers.items():
             self.answered[side] += calls
@@ -91,7 +91,7 @@ class Report:
     """By rule, trust and basis, as standings are kept."""
     fields: dict[str, Field] = field(default_factory=dict)
     wrong: Counter[tuple[str, str]] = field(default_factory=Counter)
-    """By label and served answer, both as JSON."""
+    """By the keys of the label and of the served answer."""
 
     @property
     def confusions(self) -> list[dict[str, Any]]:
@@ -102,46 +102,61 @@ class Report:
         ]
 
     def field_named(self, path: str) -> Field:
-        """Past the limit, as for a map whose keys are data, a field is counted nowhere."""
+        """Return a field's counts. Fields past the limit, as of a map of data, are dropped."""
         if path not in self.fields and len(self.fields) < _MAX_FIELDS:
             self.fields[path] = Field()
         return self.fields.get(path) or Field()
 
 
+class _Answer(NamedTuple):
+    key: str
+    fields: dict[str, str] | None
+    """An object's keys by dotted path."""
+
+
 def report(sql: Sql, decision: str, since: float, compared: int) -> Report:
-    """`compared` is the number of comparisons in the period."""
-    found, kind = Report(), LoggedType.of(sql, decision)
-    allows_none = "null" in kind.types
-    for group in labels.labelled_calls(sql, decision, since):
-        label, calls = kind.from_text(group.label), group.calls
-        is_cached = group.llm_result == "cached"
-        answers = _answers(group, kind, allows_none)
+    """Measure each side's accuracy. `compared` is the number of comparisons in the period."""
+    found, codec = Report(), deployments.codec(sql, decision)
+    parse = lru_cache(4096)(partial(_parse, codec))  # Most answers recur in many groups.
+    for group in feedback.labelled_calls(sql, decision, since):
+        label, calls, is_cached = parse(group.label), group.calls, group.llm_result == "cached"
+        answers = {side: parse(text) for side, text in _answers(group, "null" in codec.types)}
+        keys = {side: answer.key for side, answer in answers.items()}
         ruling = found.rulings[group.rule, group.trust, group.basis]
         for accuracy in (found.overall, found.rules[group.rule], ruling):
-            accuracy.add(label, answers, calls, is_cached)
-        if isinstance(label, dict):
-            by_side = {side: dict(_fields(answer)) for side, answer in answers.items()}
-            for path, value in _fields(label):
-                theirs = {side: fields.get(path, _ABSENT) for side, fields in by_side.items()}
-                found.field_named(path).accuracy.add(value, theirs, calls, is_cached)
-        elif answers.get("served", label) != label:
-            found.wrong[encode(label).decode(), encode(answers["served"]).decode()] += calls
-    if compared and "object" in kind.types:
-        _add_agreement(found, kind, _comparisons(sql, decision, since, compared))
+            accuracy.add(label.key, keys, calls, is_cached)
+        for path, key in (label.fields or {}).items():
+            theirs = {side: (answer.fields or {}).get(path, "") for side, answer in answers.items()}
+            found.field_named(path).accuracy.add(key, theirs, calls, is_cached)
+        if label.fields is None and keys.get("served", label.key) != label.key:
+            found.wrong[label.key, keys["served"]] += calls
+    if compared and "object" in codec.types:
+        for *texts, calls in _comparisons(sql, decision, since, compared):
+            rule, model = (parse(text).fields or {} for text in texts)
+            for path in rule | model:
+                counts = found.field_named(path)
+                counts.compared += calls
+                counts.agreed += calls if rule.get(path) == model.get(path) else 0
     return found
 
 
-def _answers(group: labels.LabelledCalls, kind: LoggedType, allows_none: bool) -> dict[Side, Any]:
-    """A rule's None is no answer. Where the type has no None, `redact` has removed the answer."""
-    answers: dict[Side, Any] = {}
+def _parse(codec: AnswerCodec, stored: str | None) -> _Answer:
+    value = codec.normalised(from_text(stored))
+    return _Answer(canonical_json(value), dict(_fields(value)) if isinstance(value, dict) else None)
+
+
+def _answers(group: feedback.LabelledCalls, allows_none: bool) -> Iterator[tuple[Side, str | None]]:
+    """Yield the stored answer of each side that gave one.
+
+    A rule's None is no answer. Where the type has no None, `redact` has removed the answer.
+    """
     served = group.llm_value if group.source == "llm" else group.rule_value
     if served is not None or allows_none:
-        answers["served"] = kind.from_text(served)
+        yield "served", served
     if group.rule_value is not None:
-        answers["rule"] = kind.from_text(group.rule_value)
+        yield "rule", group.rule_value
     if group.llm_result in ("answered", "cached") and (group.llm_value is not None or allows_none):
-        answers["model"] = kind.from_text(group.llm_value)
-    return answers
+        yield "model", group.llm_value
 
 
 def _comparisons(
@@ -158,19 +173,10 @@ def _comparisons(
     )
 
 
-def _add_agreement(found: Report, kind: LoggedType, pairs: list[tuple[str, str, int]]) -> None:
-    for rule_value, llm_value, calls in pairs:
-        rule, model = (dict(_fields(kind.from_text(text))) for text in (rule_value, llm_value))
-        for path in rule | model:
-            one = found.field_named(path)
-            one.compared += calls
-            one.agreed += calls if rule.get(path, _ABSENT) == model.get(path, _ABSENT) else 0
-
-
-def _fields(value: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """An object's values by their dotted paths. A list is one value."""
-    for name, item in value.items() if isinstance(value, dict) else ():
+def _fields(value: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """Yield the dotted path and the key of each value in an object. A list is one value."""
+    for name, item in value.items():
         if item and isinstance(item, dict):
             yield from _fields(item, f"{prefix}{name}.")
         else:
-            yield f"{prefix}{name}", item
+            yield f"{prefix}{name}", canonical_json(item)

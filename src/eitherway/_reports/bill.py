@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from eitherway._reports.cost import cost_of
 from eitherway._reports.summary import Summary
-from eitherway._store import counts, feedback
+from eitherway._store import counts
+from eitherway._store.prices import Price
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class ModelBill:
     cost: float | None = 0.0
 
 
-def by_model(summary: Summary, own_prices: dict[str, feedback.Price]) -> list[ModelBill]:
+def by_model(summary: Summary, own_prices: dict[str, Price]) -> list[ModelBill]:
     """The models that were sent a request, the busiest first."""
     bills: dict[str, ModelBill] = {}
     for (model, day), spending in summary.spending.items():
@@ -43,7 +44,7 @@ def by_model(summary: Summary, own_prices: dict[str, feedback.Price]) -> list[Mo
     return sorted(bills.values(), key=lambda one: (-one.requests, one.model))
 
 
-def bill(summary: Summary, own_prices: dict[str, feedback.Price]) -> Bill:
+def bill(summary: Summary, own_prices: dict[str, Price]) -> Bill:
     total, priced_calls, unpriced = 0.0, 0, set()
     for (model, day), spending in summary.spending.items():
         if spending.requests:  # Zero if an `llm` hook used its own client, or nothing was sent.

@@ -11,7 +11,7 @@ from eitherway._base.vocabulary import SKIPS
 from eitherway._reports.cost import Spending, cost_of
 from eitherway._statistics.sampling import in_subsample
 from eitherway._statistics.thresholds import Point, curve_of, lowest_safe
-from eitherway._store.feedback import Price
+from eitherway._store.prices import Price
 from eitherway._store.record import from_text
 from eitherway._store.scored import ScoredCall
 

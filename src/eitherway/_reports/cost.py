@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from eitherway._models.exchange import Tokens, count_tokens
-from eitherway._store.feedback import Price
+from eitherway._store.prices import Price
 from eitherway._store.record import TOKEN_MEASURES
 
 # Listed prices change with the time of day and the size of a request, in steps no finer than these.

@@ -10,6 +10,7 @@ from eitherway._reports.summary import Summary
 from eitherway._store import counts, feedback
 from eitherway._store.controls import Controls, Rollout
 from eitherway._store.db.sql import Sql
+from eitherway._store.prices import read_prices
 from eitherway._store.record import Row, first_id
 
 MAX_CALLS = 20_000
@@ -29,7 +30,7 @@ def groups(sql: Sql, rollout: Rollout) -> tuple[Group, Group]:
     """Inside and outside, since the roll-out last changed, of the latest `MAX_CALLS`."""
     since, prices = (
         _start_of_latest(sql, rollout.decision, rollout.changed_at),
-        feedback.prices(sql),
+        read_prices(sql),
     )
 
     def group(set_by: ModeSetBy) -> Group:

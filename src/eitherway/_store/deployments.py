@@ -1,10 +1,24 @@
 """Each decision as its latest call had it, for the commands and pages that cannot load its code."""
 
+import json
 import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from eitherway._base.answer_codec import JSON_TYPES, AnswerCodec
 from eitherway._store.db.sql import Sql
+
+
+class Fingerprint(NamedTuple):
+    """The two halves of a `basis`: what the model is asked, and the rule with its `compare`."""
+
+    prompt: str
+    rule: str
+
+    @classmethod
+    def of(cls, basis: str | None) -> "Fingerprint":
+        prompt, _, rule = (basis or "").partition("-")
+        return cls(prompt, rule)
 
 
 class Deployment(NamedTuple):
@@ -45,6 +59,21 @@ def update(sql: Sql, calls: Iterable[tuple[float, Deployment]]) -> None:
 
 
 def read(sql: Sql, decision: str) -> Deployment | None:
-    """None if only a release that kept no deployments has called it."""
+    """Return None if the decision was only called by a release that kept no deployments."""
     query = f"SELECT {', '.join(_COLUMNS)} FROM eitherway_deployments WHERE decision = ?"
     return next(map(Deployment._make, sql.read(query, decision)), None)
+
+
+def codec(sql: Sql, decision: str) -> AnswerCodec:
+    """Return the codec for the stored schema, or else for the JSON type of the latest answer."""
+    if (deployed := read(sql, decision)) and deployed.answer_schema:
+        return AnswerCodec(json.loads(deployed.answer_schema))
+    found = sql.read(
+        "SELECT coalesce(llm_value, rule_value) FROM eitherway_records WHERE decision = ? "
+        "AND coalesce(llm_value, rule_value) IS NOT NULL ORDER BY id DESC LIMIT 1",
+        decision,
+    )
+    if not found:
+        return AnswerCodec({})
+    answer = json.loads(found[0][0], parse_int=float)  # `int` refuses thousands of digits.
+    return AnswerCodec({"type": JSON_TYPES[type(answer)]})

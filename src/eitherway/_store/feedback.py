@@ -1,15 +1,176 @@
-"""What people have said: overrides in an app, verdicts in the console, and prices."""
+"""What people have said about calls: labels, overrides in an app, and verdicts in the console."""
 
+import contextlib
 import time
-from typing import Literal
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+from functools import cache, partial
+from typing import Any, Literal, NamedTuple
 
-from eitherway._store.db.sql import Sql
+from eitherway._store import deployments
+from eitherway._store.db.sql import Sql, placeholders
 from eitherway._store.record import first_id, from_text
 
+Kind = Literal["label", "override", "verdict"]
 Verdict = Literal["rule", "model", "neither"]
 
-Price = tuple[float, float]
-"""US dollars for a million input tokens, and for a million output tokens."""
+KINDS: tuple[Kind, ...] = ("label", "override", "verdict")
+"""In order of precedence."""
+LABELS_A_BATCH = 2000
+
+SERVED = "coalesce(CASE r.source WHEN 'llm' THEN r.llm_value ELSE r.rule_value END, 'null')"
+"""SQL for the answer that was served by the record `r`."""
+_IS_LAST_OVERRIDE = (
+    "NOT EXISTS (SELECT 1 FROM eitherway_overrides "
+    "WHERE record_id = f.record_id AND decision = f.decision AND id > f.id)"
+)
+
+
+class Feedback(NamedTuple):
+    """One person's word on a call."""
+
+    kind: Kind
+    value: Any
+    """The right answer. A verdict gives None if `redact` removed the answer that it chose."""
+    ruled_out: tuple[Any, ...] = ()
+    """After the verdict `neither`: both answers, which are wrong. `value` is then unknown."""
+    created_at: float | None = None
+    """An export has this for a stored label only."""
+    chance: float = 1.0
+    """The probability that the call was chosen for feedback."""
+
+
+class LabelledCalls(NamedTuple):
+    """Calls that were alike in all that accuracy depends on. The answers are stored JSON."""
+
+    rule: str
+    trust: str
+    basis: str | None
+    source: str
+    rule_value: str | None
+    llm_result: str | None
+    llm_value: str | None
+    label: str
+    calls: int
+
+
+def latest(kind: Kind, column: str) -> str:
+    """Return SQL for a column of the latest feedback of one kind on the record `r`."""
+    # A new label or verdict replaces the old row, but every override is kept.
+    last = " ORDER BY id DESC LIMIT 1" if kind == "override" else ""
+    of_record = "record_id = r.id AND decision = r.decision"
+    return f"(SELECT {column} FROM eitherway_{kind}s WHERE {of_record}{last})"
+
+
+def _with_records(kind: Kind) -> str:
+    """Return SQL that pairs each row `f` of feedback with its record `r`."""
+    # SQLite takes CROSS JOIN as: start from the first table, which is far smaller.
+    return (
+        f"eitherway_{kind}s f CROSS JOIN eitherway_records r "
+        "WHERE r.id = f.record_id AND r.decision = f.decision"
+    )
+
+
+def _strongest(
+    given: Mapping[Kind, tuple[Any, float | None]], kinds: Collection[Kind], rule: Any, model: Any
+) -> Feedback | None:
+    """Apply the precedence to what was said, and when, in each kind of feedback on one call."""
+    kind = next((kind for kind in KINDS if kind in given and kind in kinds), None)
+    if kind is None:
+        return None
+    said, created_at = given[kind]
+    if kind != "verdict":
+        return Feedback(kind, said, (), created_at)
+    if said == "neither":
+        return Feedback(kind, None, (rule, model), created_at)
+    return Feedback(kind, rule if said == "rule" else model, (), created_at)
+
+
+def of_record(record: Mapping[str, Any], kinds: Collection[Kind] = KINDS) -> Feedback | None:
+    """Return an exported record's label, else its override, else its verdict."""
+    given: dict[Kind, tuple[Any, float | None]] = {}
+    # A stored label can be None, where that is an answer. One typed into an export has no time.
+    if record.get("labelled_at") or record.get("label") is not None:
+        labelled_at = None
+        with contextlib.suppress(KeyError, TypeError, ValueError):
+            labelled_at = datetime.fromisoformat(record["labelled_at"]).timestamp()
+        given["label"] = record.get("label"), labelled_at
+    if override := record.get("override"):
+        given["override"] = override["value"], None
+    if record.get("verdict") in ("rule", "model", "neither"):
+        given["verdict"] = record["verdict"], None
+    return _strongest(given, kinds, record.get("rule_value"), record.get("llm_value"))
+
+
+def read(
+    sql: Sql,
+    decision: str,
+    *,
+    kinds: Collection[Kind] = KINDS,
+    since: float = 0,
+    before_id: str | None = None,
+    limit: int = 1000,
+) -> list[tuple[str, Feedback]]:
+    """Return a page of logged calls' ids, newest first, with their strongest feedback of `kinds`.
+
+    `since` is a time of the call, not of the feedback. Only the last page is short of `limit`.
+    """
+    bounds = (decision, first_id(since), *filter(None, [before_id]))
+    given: dict[str, dict[Kind, tuple[Any, float | None]]] = {}
+    answers = {}
+    # The newest calls overall are among the newest of each kind.
+    for kind in kinds:
+        is_verdict = kind == "verdict"
+        said = "f.verdict, r.rule_value, r.llm_value" if is_verdict else "f.value"
+        for record_id, created_at, text, *sides in sql.read(
+            f"SELECT r.id, f.created_at, {said} FROM {_with_records(kind)} AND f.decision = ? "
+            f"AND f.record_id >= ?{' AND f.record_id < ?' if before_id else ''}"
+            f"{f' AND {_IS_LAST_OVERRIDE}' if kind == 'override' else ''} "
+            f"ORDER BY f.record_id DESC LIMIT {limit:d}",
+            *bounds,
+        ):
+            value = text if is_verdict else from_text(text)
+            given.setdefault(record_id, {})[kind] = value, created_at
+            if is_verdict:
+                answers[record_id] = [*map(from_text, sides)]
+    return [
+        (record_id, found)
+        for record_id in sorted(given, reverse=True)[:limit]
+        if (found := _strongest(given[record_id], kinds, *answers.get(record_id, (None, None))))
+    ]
+
+
+def add_labels(sql: Sql, decision: str, labels: Mapping[str, str]) -> None:
+    """Store labels as JSON, by record id, in place of any that those records had."""
+    now = time.time()
+    # Sorted, so that two writers cannot deadlock.
+    rows = [(decision, record_id, now, value) for record_id, value in sorted(labels.items())]
+    with sql.transaction(durable=True):
+        sql.insert(
+            "eitherway_labels",
+            ("decision", "record_id", "created_at", "value"),
+            rows,
+            "(decision, record_id) "
+            "DO UPDATE SET created_at = excluded.created_at, value = excluded.value",
+        )
+
+
+def logged_ids(sql: Sql, decision: str, ids: Sequence[str]) -> set[str]:
+    """Return which of up to `LABELS_A_BATCH` ids belong to the decision's records."""
+    query = f"SELECT id, decision FROM eitherway_records WHERE id IN {placeholders(len(ids))}"
+    return {record_id for record_id, name in sql.read(query, *ids) if name == decision}
+
+
+def labelled_calls(sql: Sql, decision: str, since: float) -> list[LabelledCalls]:
+    """Group the labelled calls in SQL, which is far quicker than paging through `read`."""
+    found = sql.read(
+        "SELECT r.rule, r.trust, r.basis, r.source, r.rule_value, r.llm_result, r.llm_value, "
+        f"f.value, count(*) FROM {_with_records('label')} AND f.decision = ? AND f.record_id >= ? "
+        "GROUP BY 1, 2, 3, 4, 5, 6, 7, 8",
+        decision,
+        first_id(since),
+    )
+    return [*map(LabelledCalls._make, found)]
 
 
 def add_override(sql: Sql, record_id: str, decision: str, value: str) -> None:
@@ -27,30 +188,24 @@ def add_override(sql: Sql, record_id: str, decision: str, value: str) -> None:
 def count_overrides(
     sql: Sql, decision: str | None, since: float, mode_set_by: str | None = None
 ) -> list[tuple[str, str, int]]:
-    """By decision and rule, the calls whose last override differs from what was served."""
+    """Count, by decision and rule, the calls whose last override is not the served answer."""
     groups = sql.read(
-        "SELECT r.decision, r.rule, o.value, "
-        "  CASE r.source WHEN 'llm' THEN r.llm_value ELSE r.rule_value END, count(*) "
-        "FROM eitherway_overrides o "
-        "CROSS JOIN eitherway_records r "  # SQLite takes this as: start from the smaller table.
-        "WHERE r.id = o.record_id AND r.decision = o.decision AND o.id IN ("
-        "  SELECT max(id) FROM eitherway_overrides"
-        f" WHERE record_id >= ?{' AND decision = ?' if decision else ''}"
-        "  GROUP BY record_id, decision"
-        f"){' AND r.mode_set_by = ?' if mode_set_by else ''} GROUP BY 1, 2, 3, 4",
+        f"SELECT r.decision, r.rule, f.value, {SERVED}, count(*) FROM {_with_records('override')} "
+        f"AND {_IS_LAST_OVERRIDE} AND f.record_id >= ?{' AND f.decision = ?' if decision else ''}"
+        f"{' AND r.mode_set_by = ?' if mode_set_by else ''} GROUP BY 1, 2, 3, 4",
         first_id(since),
         *filter(None, (decision, mode_set_by)),
     )
-    # Compared as data, not as text: 0 is 0.0, and the order of keys is no difference.
+    codec_of = cache(partial(deployments.codec, sql))
     return [
         (name, rule, calls)
         for name, rule, chosen, served, calls in groups
-        if from_text(chosen) != from_text(served)
+        if not codec_of(name).is_same(from_text(chosen), from_text(served))
     ]
 
 
 def set_verdict(sql: Sql, record_id: str, verdict: Verdict | None) -> bool:
-    """False if there is no such divergence. None withdraws a verdict."""
+    """Store a verdict, or withdraw it with None. Return False if there is no such divergence."""
     found = sql.read(
         "SELECT decision, rule FROM eitherway_records WHERE id = ? AND NOT agrees", record_id
     )
@@ -63,21 +218,9 @@ def set_verdict(sql: Sql, record_id: str, verdict: Verdict | None) -> bool:
 
 
 def count_verdicts(sql: Sql, since: float) -> list[tuple[str, str, Verdict, int]]:
-    """By decision, rule and verdict."""
+    """Count verdicts by decision, rule and verdict."""
     return sql.read(
         "SELECT decision, rule, verdict, count(*) FROM eitherway_verdicts WHERE record_id >= ? "
         "GROUP BY decision, rule, verdict",
         first_id(since),
     )
-
-
-def prices(sql: Sql) -> dict[str, Price]:
-    stored = sql.read("SELECT model, input_price, output_price FROM eitherway_prices")
-    return {model: (for_input, for_output) for model, for_input, for_output in stored}
-
-
-def set_price(sql: Sql, model: str, price: Price | None) -> None:
-    if price:
-        sql.upsert("eitherway_prices", ("model", "input_price", "output_price"), [(model, *price)])
-    else:
-        sql.run("DELETE FROM eitherway_prices WHERE model = ?", model)

@@ -4,15 +4,18 @@ import contextlib
 import math
 from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
+from operator import itemgetter
 from typing import Any, Literal
 
 from eitherway._base.jsonable import encode
 from eitherway._base.settings import Location
 from eitherway._base.vocabulary import FAULTS, SKIPS
+from eitherway._store import deployments
 from eitherway._store import tags as tagging
 from eitherway._store.db.connection import Connection
 from eitherway._store.db.sql import Sql, placeholders
+from eitherway._store.feedback import SERVED, latest
 from eitherway._store.record import COLUMNS, first_id, from_text, timestamp, to_json
 
 Logged = dict[str, Any]
@@ -25,19 +28,14 @@ Kind = Literal[
 ]  # fmt: skip
 
 _PAGE_SIZE = 1000
-_SERVED = "coalesce(CASE source WHEN 'llm' THEN llm_value ELSE rule_value END, 'null')"
-_OF_RECORD = "record_id = r.id AND decision = r.decision"
-_LABEL = f"(SELECT value FROM eitherway_labels WHERE {_OF_RECORD})"
-_OVERRIDE = f"(SELECT value FROM eitherway_overrides WHERE {_OF_RECORD} ORDER BY id DESC LIMIT 1)"
-_SELECT = f"""
-SELECT {", ".join(COLUMNS)}, {_OVERRIDE},
-    (SELECT verdict FROM eitherway_verdicts WHERE record_id = r.id), {_LABEL},
-    (SELECT created_at FROM eitherway_labels WHERE {_OF_RECORD})
-FROM eitherway_records r"""
+_LABEL, _OVERRIDE = latest("label", "value"), latest("override", "value")
+_SELECT = (
+    f"SELECT {', '.join(COLUMNS)}, {_OVERRIDE}, {latest('verdict', 'verdict')}, {_LABEL}, "
+    f"{latest('label', 'created_at')} FROM eitherway_records r"
+)
 
 _IN_LABELS = "id IN (SELECT record_id FROM eitherway_labels)"
 _CHECK_FAILED = "detail IS NOT NULL AND llm_result <> reason AND agrees IS NULL"
-# Equal values can be different text, so a caller must confirm `overridden` and the `_wrong` kinds.
 _KINDS: dict[Kind, str] = {
     "rule_alone": f"source = 'rule' AND reason NOT IN {FAULTS}",
     "fell_back": f"reason IN {FAULTS}",
@@ -49,15 +47,22 @@ _KINDS: dict[Kind, str] = {
     "unmetered": "calls IS NOT NULL AND input_tokens IS NULL",
     "compared": "agrees IS NOT NULL",
     "differed": "NOT agrees",
-    "overridden": f"id IN (SELECT record_id FROM eitherway_overrides) AND {_OVERRIDE} <> {_SERVED}",
+    "overridden": f"id IN (SELECT record_id FROM eitherway_overrides) AND {_OVERRIDE} <> {SERVED}",
     "labelled": f"{_IN_LABELS} AND {_LABEL} IS NOT NULL",
     "unlabelled": f"{_LABEL} IS NULL",
-    "served_wrong": f"{_IN_LABELS} AND {_LABEL} <> {_SERVED}",
+    "served_wrong": f"{_IN_LABELS} AND {_LABEL} <> {SERVED}",
     "rule_wrong": f"{_IN_LABELS} AND {_LABEL} <> rule_value",
     "model_wrong": f"{_IN_LABELS} AND llm_result IN ('answered', 'cached') "
     f"AND {_LABEL} <> coalesce(llm_value, 'null')",
     "inside_rollout": "mode_set_by = 'inside_rollout'",
     "outside_rollout": "mode_set_by = 'outside_rollout'",
+}
+# SQL compares text, and the same answer can be different text. So the codec confirms these kinds.
+_MUST_DIFFER: dict[Kind, Callable[[Logged], tuple[Any, Any]]] = {
+    "overridden": lambda record: (record["override"]["value"], record["value"]),
+    "served_wrong": itemgetter("label", "value"),
+    "rule_wrong": itemgetter("label", "rule_value"),
+    "model_wrong": itemgetter("label", "llm_value"),
 }
 
 
@@ -107,7 +112,7 @@ class Selection:
             yield f"id IN (SELECT record_id FROM {among})", *stored
         if self.answer:
             stored = _as_stored(self.answer)
-            yield f"{_SERVED} IN {placeholders(len(stored))}", *stored
+            yield f"{SERVED} IN {placeholders(len(stored))}", *stored
         for kind in self.kinds:
             yield (_KINDS[kind],)
         if self.verdict == "open":
@@ -143,10 +148,17 @@ def read_records(
     left, order = (math.inf, "id") if newest is None else (newest, "id DESC")
     size = int(min(left, _PAGE_SIZE))
     with contextlib.closing(Connection(location, read_only=True)) as connection:
+        codec_of = cache(lambda name: connection.run(partial(deployments.codec, decision=name)))
+        pairs = [_MUST_DIFFER[kind] for kind in selection.kinds if kind in _MUST_DIFFER]
+
+        def is_wanted(record: Logged) -> bool:
+            is_same = (codec_of(record["decision"]).is_same(*pair(record)) for pair in pairs)
+            return not any(is_same) and confirm(record)
+
         while left:
             rows = connection.run(partial(_page, selection, order, size))
             for row in rows:
-                if left and _has_tags(row, selection.tags) and confirm(record := _as_json(row)):
+                if left and _has_tags(row, selection.tags) and is_wanted(record := _as_json(row)):
                     left -= 1
                     yield record
             if len(rows) < size:

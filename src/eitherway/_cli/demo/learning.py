@@ -12,7 +12,7 @@ from eitherway._core.call import Call
 from eitherway._core.control import flush
 from eitherway._core.define.decorator import decision
 from eitherway._core.ruling import Ruling, sure, unsure
-from eitherway._store import feedback
+from eitherway._store.prices import set_price
 
 _MODEL, _PRICE, _LATENCY = "stand-in:lookup", (1.0, 5.0), 0.02
 _ROUNDS, _CALLS = 8, 100
@@ -74,7 +74,7 @@ def _learn() -> str:
             else unsure("account", rule="no-keyword")
         )
 
-    store.change(lambda sql: feedback.set_price(sql, _MODEL, _PRICE))
+    store.change(lambda sql: set_price(sql, _MODEL, _PRICE))
     chance, skipped = random.Random(0), []
     for _ in range(_ROUNDS):
         reasons = []

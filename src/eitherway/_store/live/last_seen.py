@@ -13,22 +13,23 @@ from eitherway._base import settings
 from eitherway._base.notices import warn
 from eitherway._base.private import owner_only
 from eitherway._base.settings import Location
-from eitherway._store import controls, feedback
+from eitherway._store import controls
 from eitherway._store.controls import Controls, Rollout
 from eitherway._store.db.connection import with_store
 from eitherway._store.db.home import make_folder
 from eitherway._store.db.sql import Sql
+from eitherway._store.prices import Price, read_prices
 
 T = TypeVar("T")
 
 
 class Seen(NamedTuple):
     controls: dict[str, Controls]
-    prices: dict[str, feedback.Price]
+    prices: dict[str, Price]
 
 
 def read(sql: Sql) -> Seen:
-    return Seen(controls.read(sql), feedback.prices(sql))
+    return Seen(controls.read(sql), read_prices(sql))
 
 
 def change_controls(location: Location, change: Callable[[Sql], T]) -> T:
