@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import eitherway as ew
+from eitherway import plugin
 
 README = Path(__file__).parents[1] / "README.md"
 COMMAND = str(Path(sys.executable).with_name("eitherway"))
@@ -30,13 +31,23 @@ def readme() -> None:
     example = README.read_text(encoding="utf-8").split("```python\n")[1].partition("```")[0]
     subprocess.run([sys.executable, "-c", example], check=True)
     assert command("stats")["decisions"]
+    assert plugin.DateColumn([]).readings("5. března 2025")[0].month == 3
 
 
 def bare() -> None:
     readme()
-    for lacking in ("console", "compose", "modgen"):
+    for lacking in ("console", "coach", "compose", "modgen"):
         done = subprocess.run([COMMAND, lacking], capture_output=True, text=True)
         assert f"pip install 'eitherway[{lacking}]'" in done.stderr
+
+
+def app_tables() -> None:
+    Path("revisions").mkdir(exist_ok=True)
+    Path("revisions/0001_notes.py").write_text(
+        "revision, down_revision = '0001_notes', None\ndef upgrade(): pass"
+    )
+    with plugin.Database("notes", Path("revisions")).reading() as connection:
+        assert connection.exec_driver_sql("SELECT * FROM notes_version").scalar() == "0001_notes"
 
 
 def model() -> None:
@@ -147,6 +158,7 @@ os.environ.update(PYDANTIC_AI_NO_VERSION_CHECK="1", no_proxy="127.0.0.1")
     "": bare,
     "readme": readme,
     "model": model,
+    "app-tables": app_tables,
     "console": console,
     "parquet": parquet,
     "postgres": postgres,

@@ -31,7 +31,7 @@ def test_importing_starts_nothing_and_a_rule_s_call_loads_nothing_heavy(tmp_path
     print(threading.active_count(), os.path.exists(os.environ["EITHERWAY_HOME"]))
     route("refund")
     heavy = {"aiohttp", "sqlalchemy", "alembic", "rich", "typer", "opentelemetry"}
-    heavy |= {"babel", "charset_normalizer", "dateutil"}
+    heavy |= {"charset_normalizer", "dateparser", "dateutil"}
     import eitherway.plugin
     print(ew.flush(), heavy & set(sys.modules))
     """

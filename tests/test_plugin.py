@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
@@ -134,6 +135,14 @@ def test_with_the_log_off_an_app_keeps_its_data_in_the_default(notes, home, monk
     plugin.store_mode(router(), "llm")
     assert (rows(notes), plugin.mode_in_force(router())) == ([], "llm")
     assert {".gitignore", "eitherway.db", "notes"} <= {file.name for file in home.iterdir()}
+
+
+@pytest.mark.parametrize("module", ["alembic", "sqlalchemy"])
+def test_a_database_without_its_extra_says_how_to_get_it(notes, monkeypatch, module):
+    monkeypatch.setitem(sys.modules, module, None)
+    for connect in (notes.reading, notes.writing):
+        with pytest.raises(plugin.Problem, match=r"'notes'.*pip install 'eitherway\[app-tables]'"):
+            connect()
 
 
 def test_an_app_adds_commands_and_a_missing_extra_says_how_to_get_it(tmp_path):

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from eitherway._base import settings
+from eitherway._base.extras import missing
 from eitherway._base.problem import Problem
 from eitherway._base.vocabulary import Mode, checked_mode
 from eitherway._base.wording import printable
@@ -81,8 +82,10 @@ class App:
 class Database:
     """An app's own tables, beside the log and its view `eitherway_log`. Errors raise `OSError`.
 
+    Needs the extra `eitherway[app-tables]`, and raises `Problem` on first use without it.
+
     Args:
-        name: The app's. Its format is kept in the table `NAME_version`.
+        name: The app's name. Its revision is kept in the table `NAME_version`.
         migrations: A folder of Alembic revisions, each in a file named for it, such as
             `0001_notes.py`. They are applied on first use, by one process at a time.
     """
@@ -91,19 +94,22 @@ class Database:
     migrations: Path
 
     def reading(self) -> AbstractContextManager["Connection"]:
-        """A SQLAlchemy connection, for queries."""
-        from eitherway._store.db.app_tables import reading
-
-        return reading(settings.current().app_store, self.name, self.migrations)
+        """Open a SQLAlchemy connection, for queries."""
+        return self._connect(will_write=False)
 
     def writing(self) -> AbstractContextManager["Connection"]:
-        """A transaction, committed if the block ends well. The app's other writers wait for it.
+        """Open a transaction, which commits unless the block raises.
 
-        On SQLite so does the log, so call no decision inside it.
+        The app's other writers wait for it. On SQLite so does the log, so call no decision inside.
         """
-        from eitherway._store.db.app_tables import writing
+        return self._connect(will_write=True)
 
-        return writing(settings.current().app_store, self.name, self.migrations)
+    def _connect(self, *, will_write: bool) -> AbstractContextManager["Connection"]:
+        if fix := missing("app-tables", f"The database of the app {self.name!r}"):
+            raise Problem(fix)
+        from eitherway._store.db.app_tables import connect
+
+        return connect(settings.current().app_store, self.name, self.migrations, will_write)
 
 
 def data_folder(name: str) -> Path:
@@ -149,12 +155,12 @@ def say(*lines: str) -> None:
 
 
 def say_json(data: object) -> None:
-    """What a command prints for `--json`, and nothing else."""
+    """Print a command's `--json` output. The command must print nothing else to stdout."""
     print(json.dumps(data, indent=2))
 
 
 def render(request: "Request", template: str, /, **context: Any) -> "HTMLResponse":
-    """A page, with every value escaped.
+    """Render a page, with every value escaped.
 
     A template gets the console's frame by extending `base.html`, and filling in its blocks
     `title`, `content` and, for stylesheets and scripts, `head`.

@@ -1,8 +1,14 @@
+import json
+from datetime import datetime
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 
 from eitherway.plugin import DateColumn, NumberColumn
+
+# What 0.2.0 read: all its words for months, and a seeded sample of numbers and near misses.
+RELEASED = json.loads(Path(__file__).with_name("read_by_0.2.0.json").read_text(encoding="utf-8"))
 
 
 @pytest.mark.parametrize(
@@ -38,6 +44,9 @@ def test_numbers(cell, others, numbers):
         ("2025/03/04", ["13/04/2025"], ["2025-03-04"]),
         ("2025 Mar 4", [], ["2025-03-04"]),
         ("Mar 4, 25", [], ["2025-03-04"]),
+        ("5. března 2025 v 10:00", [], ["2025-03-05"]),
+        ("2025. márc. 9., V", [], ["2025-03-09"]),
+        *((f"4 {june_or_july} 2025", [], []) for june_or_july in ("jui", "čer", "črv")),
         ("mar. 4 févr. 2025", [], ["2025-02-04"]),
         *((junk, [], []) for junk in ("", "March 2025", "3/4", "1.2.3", "32/01/25", "30/02/2025")),
         *((junk, [], []) for junk in ("2025-13-01", "4 Mar 2025 25:00", "4 Mar 2025 10:00 EST")),
@@ -45,6 +54,17 @@ def test_numbers(cell, others, numbers):
 )
 def test_dates(cell, others, dates):
     assert [str(at.date()) for at in DateColumn([cell, *others]).readings(cell)] == dates
+
+
+@pytest.mark.parametrize(("month", "words"), [*enumerate(RELEASED["months"], 1)], ids=range(1, 13))
+def test_every_month_name_that_a_release_read_is_still_read(month, words):
+    for word in words.split():
+        assert DateColumn([]).readings(f"4 {word} 2025") == [datetime(2025, month, 4)], word
+
+
+def test_numbers_are_read_as_a_release_read_them():
+    for cell, numbers in RELEASED["numbers"].items():
+        assert " ".join(map(str, NumberColumn([]).readings(cell))) == numbers, cell
 
 
 def test_a_time_keeps_its_zone():

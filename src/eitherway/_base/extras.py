@@ -1,20 +1,18 @@
-"""The library's extras, by the modules that they bring."""
+"""Checks that an extra is installed, by looking for its modules without importing them."""
 
 from importlib.util import find_spec
 
 _MODULES = {
+    "app-tables": ("alembic", "sqlalchemy"),
     "console": ("fastapi", "jinja2", "plotly", "python_multipart", "uvicorn"),
-    "gguf": ("huggingface_hub", "xllamacpp"),
     "learn": ("huggingface_hub", "numpy", "onnxruntime", "tokenizers"),
-    "local": ("huggingface_hub", "mistralrs"),
+    "local": ("huggingface_hub", "mistralrs", "xllamacpp"),
     "parquet": ("pyarrow",),
 }
-# Checked apart, so that an older install of `local` still runs what it did.
-_PART_OF = {"gguf": "local"}
 
 
 def missing(extra: str, feature: str) -> str | None:
-    """The message that says how to install the extra, or None if it is installed."""
+    """Return the message that says how to install the extra, or None if it is installed."""
     if all(map(find_spec, _MODULES[extra])):
         return None
-    return f"{feature} needs an extra: pip install 'eitherway[{_PART_OF.get(extra, extra)}]'"
+    return f"{feature} needs an extra: pip install 'eitherway[{extra}]'"

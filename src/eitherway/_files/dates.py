@@ -11,11 +11,19 @@ from typing import Literal
 
 Order = Literal["day-first", "month-first"]
 
-_ENGLISH = ("en", "en_GB")
+_ENGLISH = ("en",)
 _OTHER_LANGUAGES = (
-    "de", "de_AT", "fr", "es", "it", "pt", "nl", "ca", "pl", "cs", "sk", "ro", "hu", "sv", "da",
+    "de", "de-AT", "fr", "es", "it", "pt", "nl", "ca", "pl", "cs", "sk", "ro", "hu", "sv", "da",
     "nb", "fi", "tr", "ru", "uk", "el", "id",
 )  # fmt: skip
+_MONTHS = (
+    "january", "february", "march", "april", "may", "june", "july", "august", "september",
+    "october", "november", "december",
+)  # fmt: skip
+# dateparser's months include words that often mean something else: Roman numerals (Czech "v" is
+# "at"), two-letter words (Finnish "su" is Sunday, though Catalan "ag" is August), and two Czech
+# abbreviations that fit both June and July.
+_MISLEADING = re.compile(r"[ivx]+|(?!ag)..|cer|crv")
 _WORD = re.compile(r"[^\W\d_]+")
 _YEAR_LAST = re.compile(r"(?<![\d./-])(\d\d?)([./ -]) ?(\d\d?)\2 ?(?:\d{4}|\d\d)(?!\d)")
 _TIME = re.compile(
@@ -42,7 +50,7 @@ class DateColumn:
         self._orders.update({sign: won.pop() for sign, won in votes.items() if len(won) == 1})
 
     def readings(self, cell: str) -> list[datetime]:
-        """What the cell can mean: nothing, one date, or two, with the earlier first."""
+        """List what the cell can mean: nothing, one date, or two, with the earlier first."""
         with contextlib.suppress(ValueError):
             return [datetime.fromisoformat(cell.strip())]
         text = unicodedata.normalize("NFKC", cell[:_MAX_LENGTH]).casefold()
@@ -62,17 +70,17 @@ class DateColumn:
 
 @lru_cache(8192)
 def _day(text: str, order: Order) -> date:
-    from dateutil.parser import parse, parserinfo
+    from dateutil.parser import parse
 
     # dateutil takes missing parts from today and knows only English, so it gets exactly three.
     parts = re.findall(r"\d+", text)
     if len(parts) == 2:
-        parts.insert(1, parserinfo.MONTHS[_month(text) - 1][0])
+        parts.insert(1, _MONTHS[_month(text) - 1])
     elif len(parts) != 3 or not (_YEAR_LAST.search(text) or 4 in (len(parts[0]), len(parts[2]))):
         raise ValueError(text)
     year_first = len(parts[0]) == 4
     found = parse("/".join(parts), dayfirst=order == "day-first" and not year_first)
-    # Given 32/01/25 it would find a year wherever one fits.
+    # Given 32/01/25, dateutil would find a year wherever one fits.
     year = parts[0 if year_first else 2]
     if len(year) not in (2, 4) or found.year % 100 != int(year) % 100:
         raise ValueError(text)
@@ -87,7 +95,7 @@ def _time(text: str) -> time:
 
 
 def _month(text: str) -> int:
-    """The last word that names a month: a weekday comes earlier, and may look like one."""
+    """Find the last word that names a month: a weekday comes earlier, and may look the same."""
     for word in reversed(_words(text)):
         for languages in (_ENGLISH, _OTHER_LANGUAGES):
             if len(months := _months(languages).get(word, ())) == 1:
@@ -97,20 +105,23 @@ def _month(text: str) -> int:
 
 @cache
 def _months(languages: tuple[str, ...]) -> dict[str, set[int]]:
-    from babel.dates import get_month_names
+    """Map each word for a month to its numbers. French "jui", say, has two."""
+    # Only dateparser's vocabulary is used: its parser fills in missing parts, and reads "today".
+    from dateparser.languages.loader import default_loader
 
     months, prefixes = defaultdict(set), defaultdict(set)
     for language in languages:
-        for width in ("abbreviated", "wide"):
-            for context in ("format", "stand-alone"):
-                for number, name in get_month_names(width, context, language).items():
-                    word = max(_words(name), key=len)
+        vocabulary = default_loader.get_locale(language).info
+        for number, month in enumerate(_MONTHS, 1):
+            for name in vocabulary[month]:
+                word = max(_words(name), key=len)  # Catalan has "de gener".
+                if not _MISLEADING.fullmatch(word):
                     months[word].add(number)
-                    prefixes[word[:3]].add(number)  # Some apps cut names shorter than the standard.
+                    prefixes[word[:3]].add(number)  # Some apps cut every name to three letters.
     return prefixes | months
 
 
 def _words(text: str) -> list[str]:
-    """In lower case, without accents."""
+    """Split text into words, in lower case and without accents."""
     letters = unicodedata.normalize("NFKD", text.casefold())
     return _WORD.findall("".join(c for c in letters if not unicodedata.combining(c)))

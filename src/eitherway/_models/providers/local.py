@@ -25,7 +25,7 @@ _RELOAD_AFTER_SECONDS = 30.0
 
 
 def connect(name: str, model: Model, connections: Connections) -> "Embedded":
-    if fix := missing("gguf" if name.lower().endswith(".gguf") else "local", "The embedded model"):
+    if fix := missing("local", "The embedded model"):
         raise Failure("misconfigured", fix)
     return Embedded(name, model.max_tokens, connections.workers)
 

@@ -28,35 +28,33 @@ _ALEMBIC_LOCK = threading.Lock()  # Alembic's `op` is one global.
 
 
 @contextlib.contextmanager
-def reading(
-    location: Location, app: str, revisions: Path, *, will_write: bool = False
+def connect(
+    location: Location, app: str, revisions: Path, will_write: bool
 ) -> Iterator[Connection]:
+    """Migrate the app's tables if they are behind, and yield a connection to them."""
     head = max((file.stem for file in revisions.glob("[0-9]*.py")), default=None)
     if head is None:
         raise ValueError(f"{revisions} holds no revision. Name the first 0001_{app}.py.")
     with opened(location, for_reading=not will_write) as connection:
         if _revision(connection, app) != head:
             _begin_exclusive(connection, location, app)
+            # Read again under the lock: another process may have migrated meanwhile.
             if (found := _revision(connection, app)) > head:
                 raise NewerFormat(location, app, found)
             _upgrade(connection, revisions, app)
             if (reached := _revision(connection, app)) != head:
                 raise ValueError(f"The revision in {head}.py is {reached!r}. Name it as its file.")
             connection.commit()
+        if will_write:
+            _begin_exclusive(connection, location, app)
         yield connection
-
-
-@contextlib.contextmanager
-def writing(location: Location, app: str, revisions: Path) -> Iterator[Connection]:
-    with reading(location, app, revisions, will_write=True) as connection:
-        _begin_exclusive(connection, location, app)
-        yield connection
-        connection.commit()
+        if will_write:
+            connection.commit()
 
 
 @contextlib.contextmanager
 def opened(location: Location, *, for_reading: bool = False) -> Iterator[Connection]:
-    """A SQLAlchemy connection to the store. Raises `StoreError`."""
+    """Open a SQLAlchemy connection to the store. Raises `StoreError`."""
     # Apps' views read the log, so it must exist. Any revision of it will do.
     if not read_store(location, lambda sql: sql.has_table("eitherway_version")):
         with_store(location, lambda sql: None)

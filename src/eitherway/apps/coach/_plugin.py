@@ -14,4 +14,5 @@ app = App(
     demo=lambda: resolve_name("eitherway.apps.coach._demo:JOBS"),
     templates=_WEB / "templates",
     static=_WEB / "static",
+    needs=("alembic", "sqlalchemy"),
 )
