@@ -17,7 +17,7 @@ from eitherway._base.wording import printable
 # In order of preference. Given every encoding that it knows, charset-normalizer guesses wrong.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _BLOCK_BYTES = 2**16
-_NOT_TEXT = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"SQLite format")
+_NOT_TEXT = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"SQLite format")  # ZIP or .xlsx, .xls, SQLite.
 
 
 @contextlib.contextmanager
@@ -44,6 +44,7 @@ def open_text(
             `eitherway` logger, and so to stderr.
     """
     name = name or (os.fspath(file) if isinstance(file, str | os.PathLike) else "The file")
+    warn = warn or (lambda message: logger.warning("eitherway: %s", printable(message)))
     limit = math.inf if max_bytes is None else max_bytes
     with contextlib.ExitStack() as stack:
         data = file
@@ -61,6 +62,7 @@ def open_text(
                 f"{name} is a workbook, an archive or a database, not text. Unpack it, or export "
                 "it as CSV."
             )
+        # ASCII with a zero byte in its first character is UTF-16 or UTF-32, in an unknown order.
         if not encoding and b"\0" in start[:2] and start[:4].isascii():
             raise Problem(
                 f"{name} is not text, or has no byte order mark. Save it as UTF-8, or give "
@@ -68,12 +70,12 @@ def open_text(
             )
         chosen = encoding or _detect(data)
         if chosen == "cp1252" and not encoding:
-            (warn or _log)(
+            warn(
                 f"{name} is not UTF-8, so it was read as Windows-1252. If its letters look wrong, "
                 "give --encoding, such as cp1251. To find a stray byte, give --encoding utf-8."
             )
         text = _decoded(data, chosen, errors)
-        stack.callback(text.detach)
+        stack.callback(text.detach)  # Or the wrapper would close the caller's stream.
         try:
             yield text
         except UnicodeError as error:
@@ -86,26 +88,19 @@ def open_text(
 
 
 def _detect(data: IO[bytes]) -> str:
-    if not (sample := _sample(data)):
-        return "utf_8"
     from charset_normalizer import from_bytes
 
-    # Its score for how odd a text looks is ignored: that took UTF-8's "£5" for Windows-1252.
-    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf)
-    possible = [name for match in matches for name in match.could_be_from_charset]
-    # If none fits, reading as UTF-8 fails at the line to blame.
-    return min(possible, key=_ENCODINGS.index, default="utf_8")
-
-
-def _sample(data: IO[bytes]) -> bytearray:
-    """The first block that is not plain ASCII, however late it comes. Empty if there is none."""
+    # The library holds all its input in memory, so it gets one block: the first that is not ASCII.
     data.seek(0)
     while (block := bytearray(data.read(_BLOCK_BYTES))) and block.isascii():
         pass
-    # The sample must not end in the middle of a character.
     while not block[-1:].isascii() and len(block) < 16 * _BLOCK_BYTES and (more := data.read(4)):
-        block += more
-    return block
+        block += more  # Or the block could end in the middle of a character.
+    # No threshold: the library's score for odd text took UTF-8's "£5" for Windows-1252.
+    matches = from_bytes(block, cp_isolation=_ENCODINGS, threshold=math.inf)
+    possible = [name for match in matches for name in match.could_be_from_charset]
+    # If no encoding fits, reading as UTF-8 fails at the line to blame.
+    return min(possible, key=_ENCODINGS.index, default="utf_8")
 
 
 def _decoded(data: IO[bytes], encoding: str, errors: str) -> io.TextIOWrapper:
@@ -124,7 +119,3 @@ def _first_bad_line(text: io.TextIOWrapper) -> int:
     with contextlib.suppress(UnicodeError):  # UTF-16 with no byte order mark fails even so.
         return next((number for number, line in enumerate(text, 1) if "\ufffd" in line), 1)
     return 1
-
-
-def _log(message: str) -> None:
-    logger.warning("eitherway: %s", printable(message))
