@@ -6,13 +6,12 @@ needs no event loop. All times are on the `time.monotonic` clock.
 """
 
 import asyncio
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Coroutine
 from time import monotonic
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
-from eitherway._base.loops import call_on, running_loop
+from eitherway._base.loops import call_on
 from eitherway._base.threads import Signal
 
 T = TypeVar("T")
@@ -27,7 +26,7 @@ class LoopStopped(DeadlineExceeded):
 
 
 class Job(ABC, Generic[T]):
-    """Work on any event loop. Its caller stops waiting on time even if that loop is stalled."""
+    """Runs work on an event loop. The caller stops waiting on time even if that loop stalls."""
 
     _result: T
     _error: BaseException | None = None
@@ -85,7 +84,7 @@ class AsyncioJob(Job[T]):
         # A timer here too, since the caller may be busy in a slow rule when the deadline comes.
         timer = self._loop.call_later(self._until - monotonic(), self._cancel_task)
         try:
-            await asyncio.sleep(0)  # Where `_start` leaves it.
+            await asyncio.sleep(0)  # `_start` runs the coroutine as far as this line.
             self._result = await work()
         except asyncio.CancelledError:
             task = asyncio.current_task()
@@ -105,7 +104,7 @@ class EventLoop(Protocol):
     """An asyncio or trio loop, which any thread can give work to."""
 
     def start(self, work: Callable[[], Awaitable[T]], until: float) -> Job[T]:
-        """The work is cancelled at `until`. Raises `RuntimeError` if the loop has closed."""
+        """Start work that is cancelled at `until`. Raises `RuntimeError` if the loop is closed."""
 
     def is_running(self) -> bool: ...
 
@@ -115,7 +114,7 @@ class Waiter(Protocol):
         """Return when the signal is set or the time comes."""
 
     def loop(self) -> EventLoop | None:
-        """The caller's own loop. None for a blocking caller."""
+        """Return the caller's event loop, or None for a blocking caller."""
 
 
 class AsyncioLoop(NamedTuple):
@@ -157,17 +156,6 @@ class _AsyncioWaiter:
 
 
 BLOCKING, ASYNCIO = _BlockingWaiter(), _AsyncioWaiter()
-
-
-def async_waiter() -> Waiter:
-    """The waiter for the event loop that runs on this thread, or `BLOCKING` if none does."""
-    if running_loop():
-        return ASYNCIO
-    if "trio" in sys.modules:
-        from eitherway._base.trio_support import trio_waiter
-
-        return trio_waiter() or BLOCKING
-    return BLOCKING
 
 
 def run_blocking(call: Coroutine[Any, Any, T]) -> T:
