@@ -16,10 +16,6 @@ _OTHER_LANGUAGES = (
     "de", "de-AT", "fr", "es", "it", "pt", "nl", "ca", "pl", "cs", "sk", "ro", "hu", "sv", "da",
     "nb", "fi", "tr", "ru", "uk", "el", "id",
 )  # fmt: skip
-_MONTHS = (
-    "january", "february", "march", "april", "may", "june", "july", "august", "september",
-    "october", "november", "december",
-)  # fmt: skip
 # dateparser's months include words that often mean something else: Roman numerals (Czech "v" is
 # "at"), two-letter words (Finnish "su" is Sunday, though Catalan "ag" is August), and two Czech
 # abbreviations that fit both June and July.
@@ -70,12 +66,12 @@ class DateColumn:
 
 @lru_cache(8192)
 def _day(text: str, order: Order) -> date:
-    from dateutil.parser import parse
+    from dateutil.parser import parse, parserinfo
 
     # dateutil takes missing parts from today and knows only English, so it gets exactly three.
     parts = re.findall(r"\d+", text)
     if len(parts) == 2:
-        parts.insert(1, _MONTHS[_month(text) - 1])
+        parts.insert(1, parserinfo.MONTHS[_month(text) - 1][0])
     elif len(parts) != 3 or not (_YEAR_LAST.search(text) or 4 in (len(parts[0]), len(parts[2]))):
         raise ValueError(text)
     year_first = len(parts[0]) == 4
@@ -108,12 +104,13 @@ def _months(languages: tuple[str, ...]) -> dict[str, set[int]]:
     """Map each word for a month to its numbers. French "jui", say, has two."""
     # Only dateparser's vocabulary is used: its parser fills in missing parts, and reads "today".
     from dateparser.languages.loader import default_loader
+    from dateutil.parser import parserinfo
 
     months, prefixes = defaultdict(set), defaultdict(set)
     for language in languages:
         vocabulary = default_loader.get_locale(language).info
-        for number, month in enumerate(_MONTHS, 1):
-            for name in vocabulary[month]:
+        for number, (*_, in_english) in enumerate(parserinfo.MONTHS, 1):
+            for name in vocabulary[in_english.lower()]:
                 word = max(_words(name), key=len)  # Catalan has "de gener".
                 if not _MISLEADING.fullmatch(word):
                     months[word].add(number)
