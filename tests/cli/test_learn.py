@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import eitherway as ew
-from eitherway._learning import training_data
+from eitherway._learning import offline, training_data
 from eitherway._learning.logged_answers import Answer
 from eitherway._store import feedback
 from eitherway.testing import force_answer
@@ -123,7 +123,7 @@ def test_corrections_are_learned_only_with_labels(tmp_path):
             queue.override(record_id, Queue.DELIVERY)
         else:
             queue.label(record_id, Queue.BILLING if topic == "parcel" else Queue.TECHNICAL)
-    after = json.loads(learn(file, "--seed", 7).stdout)
+    after = json.loads(learn(file).stdout)
     assert (after["corrected"] > 40, after | {"corrected": 0}) == (True, before)
     assert json.loads(learn(file, "--from", "labels").stdout)["sure"] > 200
     guesses = map(ew.learned(file), ("courier", "crash", "parcel", "invoice"))
@@ -147,6 +147,12 @@ def test_noise_is_never_sure_however_often_it_is_repeated(tmp_path):
     assert not ew.learned(file)("refund").sure
 
 
+def examples_of(newest_first):
+    selection = offline.select(newest_first, None)
+    thinned = list(offline.thinned(newest_first[::-1], selection))[::-1]
+    return training_data.build(thinned, selection, offline.MAX_EXAMPLES)
+
+
 def test_only_a_fair_sample_of_what_gets_past_the_sure_rules_is_held_out():
     kinds = {
         "asked": (2000, "auto", "learned-1", "unsure", 1),
@@ -164,11 +170,11 @@ def test_only_a_fair_sample_of_what_gets_past_the_sure_rules_is_held_out():
         for kind, (count, mode, rule, trust, asked) in kinds.items()
         for number in range(count)
     ]
-    texts = training_data.training_set(logged, (), "model", None, None).examples
+    texts = examples_of(logged)
     fair = Counter(one.answers[0] for one in texts if one.chance)
     assert fair.pop("asked") == pytest.approx(200, abs=40)
     assert fair == {"audited": 200, "before audits": 100, "in shadow": 300}
-    texts = training_data.training_set(logged[-300:], (), "model", None, None).examples
+    texts = examples_of(logged[-300:])
     assert all(one.chance for one in texts)
 
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from eitherway._learning import limits, ridge
-from eitherway._learning.examples import Example, Guess
+from eitherway._learning.fit import Guess
+from eitherway._learning.training_data import Example
 
 
 def test_the_closed_forms_match_refitting():

@@ -12,10 +12,9 @@ from fastapi.testclient import TestClient
 import eitherway as ew
 from eitherway._console.app import create_app
 from eitherway._core import runtime
-from eitherway._learning import fit as fitting
-from eitherway._learning import trainer
+from eitherway._learning import refit
 from eitherway._store import learners
-from tests.support.decisions import days_ago, on_store, router
+from tests.support.decisions import days_ago, on_store, records, router
 from tests.support.processes import ROOT, eitherway, eventually, run_quietly
 from tests.support.server import answer
 from tests.support.tickets import feed, knowing, learned_share, taught, tickets, topic_of
@@ -32,7 +31,7 @@ def fits():
 @pytest.fixture
 def held_fit(monkeypatch):
     """Holds each fit after it has read its examples. Gives those, and the gate."""
-    seen, gate, fit = [], threading.Event(), fitting.fit
+    seen, gate, fit = [], threading.Event(), refit.fit
 
     def held(examples, declared, encoder, track, previous):
         seen.append(examples)
@@ -40,7 +39,7 @@ def held_fit(monkeypatch):
             pass
         return fit(examples, declared, encoder, track, previous)
 
-    monkeypatch.setattr(fitting, "fit", held)
+    monkeypatch.setattr(refit, "fit", held)
     yield seen, gate
     gate.set()
 
@@ -139,7 +138,7 @@ def test_a_fit_keeps_clear_of_pruning_and_within_its_cap(server, monkeypatch):
     with days_ago(85):
         feed(route, 100, seed=1)
     assert fits() == []
-    monkeypatch.setattr(trainer, "MAX_EXAMPLES", 120)
+    monkeypatch.setattr(refit, "MAX_EXAMPLES", 120)
     feed(route, 150)
     eitherway("prune", "--days", 80)
     assert (len(fits()), state().fitted.examples) == (1, 120)
@@ -187,14 +186,16 @@ def test_the_real_encoder_across_a_fork_and_an_exit_in_mid_fit(server, tmp_path,
     assert on_store(lambda sql: learners.of_decision(sql, "tickets"))[0].leased_until == 0
 
 
-def test_a_trial_uses_it_and_replay_leaves_its_calls_out(server, tmp_path, monkeypatch):
+def test_a_trial_uses_it_and_replay_uses_its_calls(server, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("app.py").write_text(
         "from tests.support.decisions import router\nroute = router(learn='model')\n"
     )
     learned = 20 * learned_share(taught(server))
     assert ew.flush()
-    assert json.loads(eitherway("replay", "app.py:route", "--json").stdout)["changed"] == 0
+    replayed = json.loads(eitherway("replay", "app.py:route", "--json").stdout)
+    logged = eitherway("export").stdout.splitlines()
+    assert (replayed["changed"], replayed["records"]) == (0, len(logged))
     before, stored = len(server.requests), state()
     assert eitherway("trial", "app.py:route").returncode == 0
     assert (learned > 10, len(server.requests) - before < 20, state()) == (True, True, stored)
@@ -216,3 +217,23 @@ def test_the_console_shows_what_it_saved_and_confused(store, server):
     words = " ".join(html.unescape(re.sub("<[^>]+>", " ", page)).split())
     assert f"{found['differed']} of {found['checked']}; 95% interval" in words
     assert f"The model Calls billing other {found['differed']}" in words
+
+
+def test_twenty_learners_share_one_connection(postgres, server, monkeypatch):
+    monkeypatch.setenv("EITHERWAY_STORE", postgres.new_database())
+    for route in [router(learn="model", name=f"route{number}") for number in range(20)]:
+        route("help")
+    assert ew.flush()
+    query = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()"
+    # The log's writer, the reader of the stored state, the trainer, and this query.
+    assert on_store(lambda sql: sql.read(query)) == [(4,)]
+
+
+def test_a_learned_call_keeps_the_rule_s_own_ruling_as_redact_leaves_it(server):
+    def redact(record):
+        return record | {"rule_value": record["rule_value"].replace("other", "hidden")}
+
+    route = taught(server, redact=redact)
+    outcome = route("help my crash")
+    assert (outcome.rule, outcome.rule_value) == ("learned", "technical")
+    assert records()[-1]["ruling"] == {"rule": "no-keyword", "value": "hidden"}

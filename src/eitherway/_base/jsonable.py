@@ -127,3 +127,12 @@ def decode(text: str | bytearray) -> Any:
 def sanitize(text: str) -> str:
     """Text without NULs or lone surrogates, which databases and model servers refuse."""
     return text if text.isprintable() else _UNSTORABLE.sub("\ufffd", text)
+
+
+def strings_in(data: object) -> Iterator[str]:
+    """Yield each string in plain data, however deep. Keys are left out."""
+    if isinstance(data, str):
+        yield data
+    elif isinstance(data, dict | list):
+        for part in data.values() if isinstance(data, dict) else data:
+            yield from strings_in(part)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from eitherway._base.notices import warn
 from eitherway._base.vocabulary import Mode, checked_mode
@@ -57,10 +57,7 @@ class Settings:
     is_retention_set: bool
     """False if it is merely the default."""
     override_limit: float
-    offline: bool
-    """Whether every decision acts as if it had no model. `replay` sets it."""
-    trial: Literal["ask", "estimate"] | None
-    """In a trial, calls leave no trace but their spending. For an estimate they are paused too."""
+    exit_hooks: bool
 
     @property
     def app_store(self) -> Location:
@@ -71,7 +68,16 @@ class Settings:
 _variables = Variables(
     *(
         f"EITHERWAY_{name}"
-        for name in ("MODEL", "MODE", "HOME", "STORE", "THINKING", "ENCODER", *_NUMBERS)
+        for name in (
+            "MODEL",
+            "MODE",
+            "HOME",
+            "STORE",
+            "THINKING",
+            "ENCODER",
+            "EXIT_HOOKS",
+            *_NUMBERS,
+        )
     )
 )
 _configured: dict[str, Any] = {}
@@ -149,8 +155,7 @@ def _read() -> Settings:
         retention_days=number("retention_days"),
         is_retention_set=setting("retention_days") is not None,
         override_limit=number("override_limit"),
-        offline=bool(_configured.get("offline")),
-        trial=_configured.get("trial"),
+        exit_hooks=str(setting("exit_hooks")).lower() not in _OFF,
     )
 
 

@@ -32,6 +32,9 @@ FAULTS: tuple[Fault, ...] = get_args(Fault)
 SKIPS: tuple[Reason, ...] = ("sure", "earned", "learned")
 """The reasons of calls that were kept from the model, which are the ones that are audited."""
 
+LEARNED = "learned"
+"""The name under which a learner's answers are logged, as if it were a rule."""
+
 
 def suggest(given: object, choices: Collection[str]) -> str:
     """The sentence that follows a wrong name: the nearest right one, or all of them."""

@@ -16,12 +16,11 @@ from eitherway._base.wording import counted, percent, share
 from eitherway._cli import options, store, terminal
 from eitherway._cli.options import MaxDisagreement, OneName, Since, moment
 from eitherway._cli.terminal import AsJson
-from eitherway._learning import logged_answers, training_data
+from eitherway._learning import logged_answers, offline, training_data
 from eitherway._statistics.standing import USUAL_AUDIT
 from eitherway._statistics.thresholds import curve_of, lowest_safe
+from eitherway._store import deployments
 from eitherway._store.db.connection import Connection
-from eitherway._store.known import correction
-from eitherway._store.queries import Logged
 
 
 def learn(
@@ -44,7 +43,6 @@ def learn(
             help="A Hugging Face id or a folder, with ONNX weights; or none.",
         ),
     ] = DEFAULT_ENCODER,
-    seed: Annotated[int, typer.Option(help="Has no effect: no split is drawn.")] = 0,
     since: Since = None,
     as_json: AsJson = False,
 ) -> None:
@@ -64,12 +62,16 @@ def learn(
     if output.exists() and not saved.is_learned_file(output):
         raise Problem(f"{output} exists, and is not a learned file. Choose another --output.")
     store.require_records(decision)
-    logged, corrections = _answers(decision, teacher, start), _corrections(decision, start)
-    taught = corrections if teacher == "labels" else ()
-    texts, answers, replaces_the_rule = training_data.training_set(
-        logged, taught, teacher, model, argument
-    )
-    training_data.check_enough(decision, texts, limit)
+    logged = _answers(decision, teacher, start)
+    if not any(answer.chance for answer in logged):
+        missing_answers = "labels" if teacher == "labels" else "model answers"
+        fix = "`eitherway label` stores them" if teacher == "labels" else "Shadow mode gathers them"
+        raise Problem(f"The log has no {missing_answers} for {decision!r}. {fix}.")
+    answers = offline.of_current_model(logged, model) if teacher == "model" else logged
+    selection = offline.select(answers, argument)
+    evened = list(offline.thinned(answers[::-1], selection))[::-1]
+    texts = training_data.build(evened, selection, offline.MAX_EXAMPLES)
+    offline.check_enough(decision, texts, limit)
     embedder = load_encoder(encoder, beside=output.parent, threads=0)
     with terminal.progress_bar() as bar:
         fit = fitting.fit(texts, (), embedder, bar.track)
@@ -85,8 +87,8 @@ def learn(
         "max_disagreement": limit,
         "answers": len(answers),
         "outdated": len(logged) - len(answers),
-        "corrected": sum(map(_corrects_the_model, corrections)),
-        "replaces_the_rule": replaces_the_rule,
+        "corrected": _count_corrections(decision, start, logged) if teacher == "model" else 0,
+        "replaces_the_rule": selection.replaces_the_rule,
         "choices": len(fit.classifier.choices),
         "fitted_on": len(texts),
         "held_out": curve[-1].compared,
@@ -106,33 +108,15 @@ def learn(
 
 def _answers(decision: str, teacher: Teacher, since: float) -> list[logged_answers.Answer]:
     with closing(Connection(store.location(), read_only=True)) as connection:
-        found = [
-            *islice(
-                logged_answers.answers(connection, decision, teacher, since),
-                training_data.MAX_ANSWERS,
-            )
-        ]
-    if not found and teacher == "labels":
-        raise Problem(f"The log has no labels for {decision!r}. `eitherway label` stores them.")
-    if not found:
-        raise Problem(f"The log has no model answers for {decision!r}. Shadow mode gathers them.")
-    return found
+        codec = connection.run(lambda sql: deployments.codec(sql, decision))
+        found = logged_answers.answers(connection, decision, teacher, codec, since)
+        return [*islice(found, offline.MAX_ANSWERS)]
 
 
-def _corrections(decision: str, since: float) -> list[Logged]:
-    """The calls that a person has overridden, or judged in the console."""
-    found: dict[str, Logged] = {}
-    for kind in ({"kinds": ("overridden",)}, {"verdict": "rule"}, {"verdict": "model"}):
-        with store.records(
-            decision=decision, since=since, newest=training_data.MAX_ANSWERS, **kind
-        ) as some:
-            found.update((record["id"], record) for record in some)
-    return list(found.values())
-
-
-def _corrects_the_model(record: Logged) -> bool:
-    known = correction(record)
-    return bool(known and record["llm_result"] and known.value != record["llm_value"])
+def _count_corrections(decision: str, since: float, of_model: list[logged_answers.Answer]) -> int:
+    """Count the model's answers that a person has overridden, or judged wrong in the console."""
+    said = {one.id: one.value for one in _answers(decision, "labels", since) if not one.chance}
+    return sum(said.get(answer.id, answer.value) != answer.value for answer in of_model)
 
 
 def _describe(report: dict[str, Any], output: Path) -> Iterator[str]:

@@ -22,8 +22,9 @@ from multiprocessing.pool import ThreadPool
 from time import monotonic
 from typing import Any, Generic, TypeVar
 
+from eitherway._base.async_waiter import async_waiter
 from eitherway._base.threads import Signal
-from eitherway._base.waiting import BLOCKING, Job, Waiter, async_waiter, run_blocking
+from eitherway._base.waiting import BLOCKING, Job, Waiter, run_blocking
 from eitherway._core import runtime
 
 T = TypeVar("T")

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from eitherway._base import settings
 from eitherway._base.vocabulary import Mode, checked_mode
+from eitherway._base.waiting import BLOCKING, run_blocking
 from eitherway._core import runtime
 from eitherway._core.planner import learning_planners
 from eitherway._models.model import Models, checked_models
@@ -25,6 +26,7 @@ def configure(
     thinking: bool | None = _UNCHANGED,
     retention_days: float | Literal["off"] | None = _UNCHANGED,
     override_limit: float | Literal["off"] | None = _UNCHANGED,
+    exit_hooks: bool | None = _UNCHANGED,
 ) -> None:
     """Set in code what the `EITHERWAY_*` variables set. None goes back to the variable.
 
@@ -36,6 +38,8 @@ def configure(
         thinking: False drops every thinking field from requests.
         retention_days: How long records are kept; 90 by default.
         override_limit: Warn when people override more than this share of answers; 0.1 by default.
+        exit_hooks: False leaves `os._exit`, uvicorn's shutdown and SIGTERM alone. Set it before the
+            first call, and call `flush` yourself before such an exit.
     """
     options: dict[str, tuple[object, Callable[[Any], object]]] = {
         "model": (model, checked_models),
@@ -43,6 +47,7 @@ def configure(
         "home": (home, os.fspath),
         "store": (store, _checked_store),
         "thinking": (thinking, bool),
+        "exit_hooks": (exit_hooks, bool),
         "retention_days": (retention_days, partial(settings.checked_number, "retention_days")),
         "override_limit": (override_limit, partial(settings.checked_number, "override_limit")),
     }
@@ -61,11 +66,13 @@ def flush(timeout: float | None = None) -> bool:
         Whether everything is stored. It gives up on a store that is broken, or locked or away
         for ten seconds; the records stay in memory, and the writer keeps trying.
     """
-    until = monotonic() + (math.inf if timeout is None else timeout)
+    until = (now := monotonic()) + (math.inf if timeout is None else timeout)
     for reference in learning_planners.valuerefs():
-        if planner := reference():
-            planner.start_learner(until)
-    return runtime.active.flush(None if timeout is None else max(0.0, until - monotonic()))
+        if planner := reference():  # Planning starts a learner that has had no call yet.
+            plan = run_blocking(planner.plan_once_loaded(None, now, until - now, BLOCKING))
+            if plan.learner and plan.log:
+                plan.learner.may_write = True
+    return runtime.active.flush(until)
 
 
 def _checked_store(store: object) -> str:

@@ -1,6 +1,7 @@
 """What `@decision` returns."""
 
 import contextlib
+import math
 import pkgutil
 from collections.abc import (
     AsyncGenerator,
@@ -11,14 +12,16 @@ from collections.abc import (
     Iterator,
     Mapping,
 )
+from time import monotonic
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
 
 from eitherway._base import settings
+from eitherway._base.async_waiter import async_waiter
 from eitherway._base.jsonable import encode, snapshot
 from eitherway._base.vocabulary import Mode, checked_mode
-from eitherway._base.waiting import BLOCKING, Waiter, async_waiter, run_blocking
+from eitherway._base.waiting import BLOCKING, Waiter, run_blocking
 from eitherway._core import batch, fakes
-from eitherway._core.ask.batch_retry import Patience
+from eitherway._core.ask.batch_retry import BatchRetry
 from eitherway._core.define.arguments import Arguments
 from eitherway._core.define.definition import Definition, checked_deadline
 from eitherway._core.flow import decide
@@ -28,7 +31,7 @@ from eitherway._core.planner import Overrides, Planner
 from eitherway._core.runtime import telemetry
 from eitherway._models.exchange import Failure
 from eitherway._models.model import ModelLike, Models, checked_models
-from eitherway._store import labels
+from eitherway._store import feedback
 from eitherway._store.controls import Controls
 from eitherway._store.db.connection import SERVER_TIMEOUT_SECONDS, with_store
 
@@ -42,6 +45,7 @@ class BaseDecision(Generic[P, T]):
 
     def __init__(self, definition: Definition, binding: type | None) -> None:
         self._planner = Planner(definition, Overrides())
+        self._deadline = definition.options.deadline
         self._tags: dict[str, Any] | None = None
         self._binding = binding
         """`classmethod` or `staticmethod`, if the rule was wrapped in one."""
@@ -75,9 +79,9 @@ class BaseDecision(Generic[P, T]):
         def outcomes() -> Generator[Outcome[T]]:
             def decide_row(row: object) -> Any:
                 args, kwargs = arguments.of_row(row)
-                return batch.wait_for(patient(*args, **kwargs))
+                return batch.wait_for(retrying(*args, **kwargs))
 
-            with for_batch(self, max_wait) as patient:
+            with for_batch(self, max_wait) as retrying:
                 yield from batch.map_in_order(decide_row, rows, concurrency)
 
         return outcomes()
@@ -96,9 +100,9 @@ class BaseDecision(Generic[P, T]):
         async def outcomes() -> AsyncGenerator[Outcome[T]]:
             def decide_row(row: object) -> Any:
                 args, kwargs = arguments.of_row(row)
-                return patient.acall(*args, **kwargs)
+                return retrying.acall(*args, **kwargs)
 
-            with for_batch(self, max_wait) as patient:
+            with for_batch(self, max_wait) as retrying:
                 results = batch.amap_in_order(decide_row, rows, concurrency)
                 async with contextlib.aclosing(results):
                     async for outcome in results:
@@ -119,21 +123,19 @@ class BaseDecision(Generic[P, T]):
         Args:
             tags: Go into the log, beside any from an earlier `using`.
         """
-        planner, all_tags = self._planner, self._tags
         if tags is not None and not isinstance(tags, Mapping):
             raise TypeError(f"tags must be a dict, such as {{'user_id': 7}}, not {tags!r}.")
+        copy = self._copy()
         if tags:
-            all_tags = snapshot({**(all_tags or {}), **tags})
-        if (mode, model, deadline) != (None, None, None):
-            old = planner.overrides
-            overrides = Overrides(
-                old.mode if mode is None else checked_mode(mode),
-                old.models if model is None else checked_models(model),
-                old.deadline if deadline is None else checked_deadline(deadline),
-                old.patience,
-            )
-            planner = Planner(planner.definition, overrides)
-        return self._copy(_planner=planner, _tags=all_tags)
+            copy._tags = snapshot({**(self._tags or {}), **tags})
+        if deadline is not None:
+            copy._deadline = checked_deadline(deadline)
+        if mode is not None:
+            copy._planner = copy._planner.in_mode(checked_mode(mode))
+        if model is not None:
+            overrides = copy._planner.overrides._replace(models=checked_models(model))
+            copy._planner = Planner(definition_of(self), overrides)
+        return copy
 
     def override(self, outcome_id: str, value: T) -> None:
         """Record that a person chose another answer. The last override of an outcome wins.
@@ -157,7 +159,9 @@ class BaseDecision(Generic[P, T]):
         """
         name, label = definition_of(self).name, {outcome_id: self._stored_answer(outcome_id, value)}
         if store := settings.current().store:
-            with_store(store, lambda sql: labels.add(sql, name, label), SERVER_TIMEOUT_SECONDS)
+            with_store(
+                store, lambda sql: feedback.add_labels(sql, name, label), SERVER_TIMEOUT_SECONDS
+            )
 
     def _stored_answer(self, outcome_id: str, value: T) -> str:
         definition = definition_of(self)
@@ -171,7 +175,9 @@ class BaseDecision(Generic[P, T]):
     def _start(
         self, args: tuple[Any, ...], kwargs: dict[str, Any], waiter: Waiter
     ) -> Coroutine[Any, Any, Outcome[T]]:
-        call = decide(self._planner, self._tags, self._receiver + args, kwargs, waiter)
+        call = decide(
+            self._planner, self._tags, self._deadline, self._receiver + args, kwargs, waiter
+        )
         reporter = telemetry.reporter()
         return reporter.traced(definition_of(self).name, call) if reporter else call
 
@@ -191,8 +197,8 @@ class BaseDecision(Generic[P, T]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle by name, as a function does, so that a process pool can run it."""
-        mode, models, deadline, _ = self._planner.overrides
-        rule, changes = definition_of(self).rule, (mode, models, deadline, self._tags)
+        mode, models, _ = self._planner.overrides
+        rule, changes = definition_of(self).rule, (mode, models, self._deadline, self._tags)
         return _unpickle, (f"{rule.__module__}:{rule.__qualname__}", changes, self._receiver)
 
     def __deepcopy__(self, memo: object) -> Self:
@@ -254,12 +260,12 @@ def arguments_of(decision: BaseDecision[..., Any]) -> Arguments:
 @contextlib.contextmanager
 def for_batch(decision: BaseDecision[..., Any], max_wait: float | None) -> Iterator[Any]:
     """The decision for one batch's rows, which wait out an outage together until the block ends."""
-    patience, planner = Patience(max_wait), decision._planner
-    overrides = planner.overrides._replace(patience=patience)
+    retry, planner = BatchRetry(max_wait), decision._planner
+    overrides = planner.overrides._replace(retry=retry)
     try:
         yield decision._copy(_planner=Planner(planner.definition, overrides))
     finally:
-        patience.ended.set()
+        retry.ended.set()
 
 
 def _check_batch(rows: object, concurrency: object, max_wait: object) -> None:
@@ -290,3 +296,10 @@ def model_name_of(decision: BaseDecision[..., Any]) -> str | None:
 def mode_of(decision: BaseDecision[..., Any], stored: Controls) -> Mode:
     """The mode that a call would have under these controls."""
     return decision._planner.mode(settings.current(), stored, decision._tags)
+
+
+def load_learner(decision: BaseDecision[..., Any]) -> None:
+    """Wait for the decision's stored fit, so that its first calls can use it."""
+    plan = run_blocking(decision._planner.plan_once_loaded(None, monotonic(), math.inf, BLOCKING))
+    if plan.learner:
+        plan.learner.settled.wait(math.inf)

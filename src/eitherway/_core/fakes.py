@@ -1,4 +1,4 @@
-"""The switches behind `eitherway.testing`. The planner reads them; the flow never sees them.
+"""Switches that change every plan for a while: those of `eitherway.testing`, and dry runs.
 
 They are process-wide, not context variables, since the code under test may run on any thread.
 """
@@ -6,17 +6,21 @@ They are process-wide, not context variables, since the code under test may run 
 import contextlib
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Protocol
 
 from eitherway._base.vocabulary import Fault
 from eitherway._base.waiting import Waiter
 from eitherway._core.ask.answerers import accept_value
 from eitherway._core.outcome import Outcome
-from eitherway._core.plan import Policy, Sink
-from eitherway._core.policy import Route
+from eitherway._core.plan import Plan
+from eitherway._core.policy import Route, choose_route
 from eitherway._core.run import Run
 from eitherway._models.exchange import Failure
+
+
+class Switch(Protocol):
+    def adapt(self, plan: Plan[Run]) -> Plan[Run]: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,61 +40,57 @@ class FakeModel:
             raise Failure(self.failure, "Forced by eitherway.testing.", quotes=False)
         return accept_value(run, self.value)
 
+    def adapt(self, plan: Plan[Run]) -> Plan[Run]:
+        """The planner itself puts a fake in, since evidence is kept under the model's name."""
+        return plan
+
 
 @dataclass(frozen=True, eq=False)
 class Capture:
     decision: str | None
     outcomes: list[Outcome[Any]] = field(default_factory=list)
 
-    def __call__(self, run: Run, outcome: Outcome[Any]) -> None:
-        self.outcomes.append(outcome)
+    def adapt(self, plan: Plan[Run]) -> Plan[Run]:
+        if self.decision not in (None, plan.definition.name):
+            return plan
+        return replace(plan, sinks=(*plan.sinks, lambda _, outcome: self.outcomes.append(outcome)))
 
 
 class ForbidModels:
     """Makes a call that would reach a real model raise."""
 
+    def adapt(self, plan: Plan[Run]) -> Plan[Run]:
+        def refusing(*call: Any) -> Route:
+            if (route := choose_route(*call)).ask != "never":
+                raise AssertionError(
+                    f"{plan.definition.name!r} would call a real model, which this test forbids. "
+                    "Wrap the call in eitherway.testing.force_answer(...) or force_failure(...)."
+                )
+            return route
 
-Switch = FakeModel | Capture | ForbidModels
-
-
-class Switches(tuple[Switch, ...]):
-    """The switches that are on, outermost first."""
-
-    @property
-    def forbid_models(self) -> bool:
-        return any(isinstance(switch, ForbidModels) for switch in self)
-
-    def model_for(self, decision: str) -> FakeModel | None:
-        models = (switch for switch in reversed(self) if isinstance(switch, FakeModel))
-        return next((model for model in models if model.decision in (None, decision)), None)
-
-    def sinks_for(self, decision: str) -> list[Sink]:
-        return [s for s in self if isinstance(s, Capture) and s.decision in (None, decision)]
+        if fake_model(switches, plan.definition.name):
+            return plan
+        policy = plan.policy._replace(audit=0.0, learner_audit=0.0)
+        return replace(plan, policy=policy, choose_route=refusing, parallel=False)
 
 
-switches = Switches()
+switches: tuple[Switch, ...] = ()
+"""Those that are on, outermost first."""
 _lock = threading.Lock()
+
+
+def fake_model(among: tuple[Switch, ...], decision: str) -> FakeModel | None:
+    models = (switch for switch in reversed(among) if isinstance(switch, FakeModel))
+    return next((model for model in models if model.decision in (None, decision)), None)
 
 
 @contextlib.contextmanager
 def switched_on(switch: Switch) -> Iterator[None]:
     global switches
     with _lock:
-        switches = Switches((*switches, switch))
+        switches = (*switches, switch)
     try:
         yield
     finally:
         with _lock:
-            switches = Switches(other for other in switches if other is not switch)
-
-
-def forbidding_models(policy: Policy, decision: str) -> Policy:
-    def checked(*call: Any) -> Route:
-        if (route := policy(*call)).ask != "never":
-            raise AssertionError(
-                f"{decision!r} would call a real model, which this test forbids. Wrap the call in "
-                "eitherway.testing.force_answer(...) or force_failure(...)."
-            )
-        return route
-
-    return checked
+            switches = tuple(other for other in switches if other is not switch)

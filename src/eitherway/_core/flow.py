@@ -12,13 +12,14 @@ from eitherway._core.ask.comparison import ask_and_compare
 from eitherway._core.ask.guess import take_guess
 from eitherway._core.outcome import Outcome
 from eitherway._core.planner import Planner
-from eitherway._core.policy import Route, learned_route
+from eitherway._core.policy import Route, choose_route
 from eitherway._core.run import Run
 
 
 async def decide(
     planner: Planner,
     tags: dict[str, Any] | None,
+    deadline: float,
     args: tuple[Any, ...],
     kwargs: dict[str, Any],
     waiter: Waiter,
@@ -27,8 +28,8 @@ async def decide(
     started = monotonic()
     plan = planner.plan(tags)
     if plan.loading:
-        plan = await planner.plan_once_loaded(tags, started, waiter)
-    run = Run(plan, tags, args, kwargs, started)
+        plan = await planner.plan_once_loaded(tags, started, deadline, waiter)
+    run = Run(plan, tags, args, kwargs, started, deadline)
 
     # The rule always runs, so a fallback exists whatever the model does.
     if plan.parallel:
@@ -40,14 +41,14 @@ async def decide(
         run.cancel()
         raise
 
-    draw = generator.random()
-    route = plan.policy(run.trust, run.has_answer, run.standing, draw)
-    if plan.is_provisional and route.ask == "now":  # The store is slow, and may hold a pause.
+    if plan.is_provisional and _needs_model(run):  # The store is slow, and may hold a pause.
         await waiter.wait(plan.state.loaded, run.context.until)
         run.follow(plan := planner.plan(tags))
-        route = plan.policy(run.trust, run.has_answer, run.standing, draw)
-    if plan.learner and await take_guess(run, waiter):
-        route = learned_route(plan.learner_audit, draw)
+    if plan.learner:
+        run.guess = await take_guess(run, waiter)
+    route = plan.choose_route(
+        plan.policy, run.trust, run.has_answer, run.standing, bool(run.guess), generator.random()
+    )
     if route.ask == "in_background" and not has_room_to_compare(run, route):
         route = Route("never", route.reason, chance=0.0)
     if route.ask == "now":
@@ -57,6 +58,8 @@ async def decide(
 
     outcome = run.finish(route)
     try:
+        if plan.log:
+            plan.log.add(run.record)
         for sink in plan.sinks:
             sink(run, outcome)
         if route.ask == "in_background":
@@ -64,3 +67,8 @@ async def decide(
     except Exception as error:  # The answer is ready, and nothing may keep it from the caller.
         report_error("Recording a call", error)
     return outcome
+
+
+def _needs_model(run: Run) -> bool:
+    route = choose_route(run.plan.policy, run.trust, run.has_answer, run.standing, False, 1.0)
+    return route.ask == "now"

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from eitherway._base.extras import missing
 from eitherway._base.problem import Problem
 from eitherway._core.ruling import Ruling, sure, unsure
-from eitherway._learning.examples import RULE_PREFIX
+from eitherway._learning.training_data import RULE_PREFIX
 
 
 def learned(file: str | os.PathLike[str], *, choices: Any = Any) -> Callable[[str], Ruling[Any]]:

@@ -2,49 +2,37 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, Generic, TypeVar
 
-from eitherway._base.vocabulary import Mode, ModeSetBy, Trust
 from eitherway._base.waiting import Waiter
 from eitherway._core.ask.budget import Allowance
 from eitherway._core.ask.cache import Cache
 from eitherway._core.define.definition import Definition
 from eitherway._core.outcome import Outcome
-from eitherway._core.policy import Route
+from eitherway._core.policy import Policy, Route, choose_route
 from eitherway._core.runtime import Runtime
+from eitherway._learning.learner import Learner
 from eitherway._models.client import Client
-from eitherway._statistics.standing import Standing
 from eitherway._store.controls import Tags
-from eitherway._store.deployments import Deployment
 from eitherway._store.live.standings_cache import FirstLoad, ScopeStandings
 from eitherway._store.live.state import StoredState
 from eitherway._store.live.writer import LogWriter
+from eitherway._store.record import Origin
 
-if TYPE_CHECKING:
-    from eitherway._core.run import Run
-    from eitherway._learning.learner import Learner
-
-Answerer = Callable[["Run", Waiter], Awaitable[Any]]
-"""Gets the model's accepted answer: from a prompt, from an `llm=` hook, or from a test's fake."""
-
-Policy = Callable[[Trust, bool, Standing | None, float], Route]
-"""`policy.choose_route`, with the plan's own arguments filled in."""
-
-Sink = Callable[["Run", Outcome[Any]], None]
-"""Receives each finished call."""
+R = TypeVar("R")
+"""The `Run` that follows the plan. It is a parameter, since `run` imports this module."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Plan:
+class Plan(Generic[R]):
     definition: Definition
-    deployment: Deployment
+    origin: Origin
     runtime: Runtime
     state: StoredState
-    mode: Mode
-    mode_set_by: ModeSetBy | None
-    deadline: float
     policy: Policy
-    answerer: Answerer
+    choose_route: Callable[..., Route] = choose_route
+    answerer: Callable[[R, Waiter], Awaitable[Any]]
+    """Gets the model's accepted answer: from a prompt, an `llm=` hook or a test's fake."""
     clients: tuple[Client, ...]
     """In the order to try them."""
     model_name: str | None
@@ -56,11 +44,9 @@ class Plan:
     """Whether the request starts before the rule runs."""
     standings: ScopeStandings | None
     """None unless the decision's rules can earn and lose the right to skip the model."""
-    is_evidence: bool
-    """Whether comparisons count towards the standings. In a trial they do not."""
-    learner: "Learner | None"
-    learner_audit: float
-    """The share of the learner's answers that the model checks."""
+    is_evidence: bool = True
+    """Whether comparisons count towards the standings."""
+    learner: Learner | None
     is_paused: Callable[[Tags], bool]
     """Whether a call has been paused since, which keeps its queued requests from being sent."""
     is_stopped: Callable[[Tags], bool]
@@ -68,7 +54,8 @@ class Plan:
     may_quote: bool
     """False if a message from a hook, a model or a server could quote what must not be logged."""
     log: LogWriter | None
-    sinks: tuple[Sink, ...]
+    sinks: tuple[Callable[[R, Outcome[Any]], None], ...]
+    """Each receives every finished call, after the log has."""
     loading: tuple[FirstLoad, ...]
     """Stored state that has not been read yet. While there is any, the plan is built afresh."""
     is_provisional: bool

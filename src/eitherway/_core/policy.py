@@ -2,10 +2,22 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from eitherway._base.vocabulary import Mode, Reason, Trust
 from eitherway._statistics.standing import Standing, name_of
+
+
+class Policy(NamedTuple):
+    """What `choose_route` needs to know of the plan."""
+
+    mode: Mode
+    has_model: bool
+    is_paused: bool
+    audit: float
+    """The share of a rule's skipped calls that the model checks."""
+    learner_audit: float
+    """The same for the learner's answers."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,23 +33,22 @@ _route = lru_cache(Route)  # There are few routes, and finding one is quicker th
 
 
 def choose_route(
-    mode: Mode,
-    has_model: bool,
-    is_paused: bool,
-    audit: float,
+    policy: Policy,
     trust: Trust,
     has_answer: bool,
     standing: Standing | None,
+    has_guess: bool,
     draw: float,
 ) -> Route:
-    """The first four arguments come from the plan, and the rest from the call.
+    """Choose who answers a call, and whether the model checks that answer afterwards.
 
     Args:
-        audit: The share of skipped calls that the model checks.
         has_answer: False if the rule abstained, which leaves nothing to audit.
         standing: The rule's track record. Without one, a rule skips the model when it is sure.
+        has_guess: Whether the learner is sure of an answer.
         draw: A random number from 0 to 1, which picks the calls to audit.
     """
+    mode, has_model, is_paused, audit, learner_audit = policy
     if trust == "final":
         return _route("never", "final", 0.0)
     if mode == "rule" or (mode == "shadow" and (is_paused or not has_model)):
@@ -48,13 +59,11 @@ def choose_route(
     if mode == "auto" and skips:
         chance = audit if has_model and has_answer and not is_paused else 0.0
         return _route("in_background" if draw < chance else "never", name_of(trust, skips), chance)
-    if is_paused:
+    if is_paused:  # Before the learner, since no audit could check its answer.
         return _route("never", "paused", 0.0)
+    if mode == "auto" and has_guess:
+        chance = learner_audit if has_model else 0.0
+        return _route("in_background" if draw < chance else "never", "learned", chance)
     if not has_model:
         return _route("never", "no_model", 0.0)
     return _route("now", name_of(trust, skips) if mode == "auto" else "mode", 1.0)
-
-
-def learned_route(audit: float, draw: float) -> Route:
-    """For a call that the learner has answered."""
-    return _route("in_background" if draw < audit else "never", "learned", audit)

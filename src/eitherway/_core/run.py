@@ -1,15 +1,16 @@
 """One call's state, which gives its outcome and its record."""
 
 import copy
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from time import monotonic, time_ns
-from typing import Any
+from typing import Any, NamedTuple
 
 from eitherway._base.frozen import frozen
 from eitherway._base.jsonable import snapshot
-from eitherway._base.vocabulary import Trust
-from eitherway._base.waiting import EventLoop
+from eitherway._base.vocabulary import LEARNED, Trust
+from eitherway._base.waiting import EventLoop, Waiter
 from eitherway._core.ask.budget import Meter
 from eitherway._core.ask.cache import CacheUse
 from eitherway._core.ask.prompting import NO_MODEL
@@ -28,11 +29,21 @@ from eitherway._store.standings import Rule
 # Waiting stops this much early, so that the fallback is in the caller's hands by the deadline.
 _MARGIN_SECONDS, _MARGIN_SHARE = 0.02, 0.05
 
+Answerer = Callable[["Run", Waiter], Awaitable[Any]]
+
+
+class Guess(NamedTuple):
+    """The learner's answer, of the rule's type, and how sure the learner is."""
+
+    value: Any
+    score: float
+
 
 @dataclass(slots=True, init=False, eq=False, repr=False)
 class Run:
-    plan: Plan
+    plan: "Plan[Run]"
     started: float
+    deadline: float
     input: dict[str, Any]
     """A snapshot of the arguments to send and log, taken before the rule can change them."""
     _created_ns: int
@@ -49,6 +60,9 @@ class Run:
     """Whether a comparison counts towards the rule's standing."""
     rule_value: Any
     """A snapshot, since `accept` or the caller may change the value before it is logged."""
+
+    guess: Guess | None
+    """The learner's answer, where it is served in the rule's place."""
 
     # Only for calls that ask the model.
     early_request: tuple[Request, PendingReply] | None
@@ -68,13 +82,15 @@ class Run:
 
     def __init__(
         self,
-        plan: Plan,
+        plan: "Plan[Run]",
         tags: dict[str, Any] | None,
         args: tuple[Any, ...],
         kwargs: dict[str, Any],
         started: float,
+        deadline: float,
     ) -> None:
-        self.plan, self.started, self._created_ns = plan, started, time_ns()
+        self.plan, self.started, self.deadline = plan, started, deadline
+        self._created_ns, self.guess = time_ns(), None
         self.tags, self._args, self._kwargs = tags, args, kwargs
         self.input = plan.definition.parameters.visible(args, kwargs)
         self.early_request = self.result = self.caller_loop = self._context = self._arguments = None
@@ -91,7 +107,7 @@ class Run:
             plan.standings.get(self.rule) if plan.standings and self.has_answer else None
         )
 
-    def follow(self, plan: Plan) -> None:
+    def follow(self, plan: "Plan[Run]") -> None:
         """Change from a provisional plan to a later one."""
         self.plan, self._context = plan, None
         self.set_ruling(self.ruling)
@@ -135,6 +151,7 @@ class Run:
         }
         self._args, self._kwargs = (), {}
         self.ruling = replace(self.ruling, value=_copied(self.ruling.value))
+        self.guess = _copied(self.guess)
 
     def restart_in_background(self, *, is_optional: bool) -> None:
         """Give background work a whole deadline of its own, from now.
@@ -169,52 +186,57 @@ class Run:
 
     def finish(self, route: Route) -> Outcome[Any]:
         """Return the call's outcome, and keep its record for the log."""
-        definition, ruling, result = self.plan.definition, self.ruling, self.result
-        fields = {
-            "id": new_id(self._created_ns),
+        plan, ruling, result = self.plan, self.ruling, self.result
+        outcome = {
+            "id": (call_id := new_id(self._created_ns)),
             "value": ruling.value,
             "source": "rule",
             "reason": route.reason,
-            "rule": ruling.rule or definition.rule_name,
+            "rule": (rule := ruling.rule or plan.definition.rule_name),
             "score": ruling.score,
             "rule_value": ruling.value,
-            "elapsed": monotonic() - self.started,
+            "elapsed": (elapsed := monotonic() - self.started),
         }
-        if result:
-            fields.update(result.for_outcome(self.plan.state.prices))
-        elif route.reason == "no_model":
-            fields["detail"] = NO_MODEL
-        values = (
-            fields["id"],
-            self._created_ns / 1e9,
-            definition.name,
-            definition.options.version,
-            self.plan.mode,
-            fields["source"],
-            fields["reason"],
-            fields["rule"],
-            self.trust,
-            ruling.score,
-            fields["elapsed"],
-            0.0 if result and result.status == "cached" else route.chance,
-            definition.basis,
-            self.input,
-            self.rule_value,
-            self.tags,
-            self.plan.mode_set_by,
-            result.for_log() if result else None,
-            route.ask == "in_background",
-            definition.options.redact,
-            self.cache.replies_to_store() if self.cache else (),
-            self.plan.deployment,
+        record = self.record = Record(
+            origin=plan.origin,
+            id=call_id,
+            created_at=self._created_ns / 1e9,
+            source="rule",
+            reason=route.reason,
+            rule=rule,
+            trust=self.trust,
+            score=ruling.score,
+            elapsed=elapsed,
+            compare_chance=route.chance,
+            input=self.input,
+            rule_value=self.rule_value,
+            tags=self.tags,
         )
-        self.record = tuple.__new__(Record, values)  # `Record(*values)` at a third of the cost.
-        return frozen(Outcome, fields)
+        if guess := self.guess:  # The learner answers as a rule of its own.
+            outcome.update(
+                value=guess.value, rule_value=guess.value, rule=LEARNED, score=guess.score
+            )
+            record.ruling = {"rule": stored_name(rule), "value": self.rule_value}
+            record.rule, record.score, record.rule_value = (
+                LEARNED,
+                guess.score,
+                snapshot(guess.value),
+            )
+        if result:
+            outcome.update(result.for_outcome(plan.state.prices))
+            record.source, record.reason = outcome["source"], outcome["reason"]
+            record.model_part = result.for_log()
+            record.replies = self.cache.replies_to_store() if self.cache else ()
+            if result.status == "cached":
+                record.compare_chance = 0.0
+        elif route.reason == "no_model":
+            outcome["detail"] = NO_MODEL
+        return frozen(Outcome, outcome)
 
     def _new_context(
         self, start: float, *, in_background: bool, is_optional: bool = False
     ) -> CallContext:
-        plan, deadline = self.plan, self.plan.deadline
+        plan, deadline = self.plan, self.deadline
         until = start + deadline - min(_MARGIN_SECONDS, deadline * _MARGIN_SHARE)
         is_stopped = partial(plan.is_stopped if in_background else plan.is_paused, self.tags)
         self.meter = plan.allowance and Meter(plan.allowance, until, is_optional=is_optional)

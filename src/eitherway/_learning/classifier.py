@@ -7,8 +7,8 @@ import numpy as np
 
 from eitherway._learning import ngrams
 from eitherway._learning.encoder import Encoder
-from eitherway._learning.examples import MAX_CHARACTERS
 from eitherway._learning.ngrams import Array
+from eitherway._learning.training_data import MAX_CHARACTERS
 
 _GAMMA = 2.0
 

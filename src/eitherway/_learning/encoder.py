@@ -13,8 +13,8 @@ from tokenizers import Tokenizer
 
 from eitherway._base.jsonable import sanitize
 from eitherway._base.problem import Problem
-from eitherway._learning.examples import MAX_CHARACTERS
 from eitherway._learning.ngrams import Array
+from eitherway._learning.training_data import MAX_CHARACTERS
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # It is read on import.
 import onnxruntime

@@ -12,14 +12,21 @@ from eitherway._base.problem import Problem
 from eitherway._learning import ngrams, ridge
 from eitherway._learning.classifier import Classifier, best_choices, rbf_kernel
 from eitherway._learning.encoder import Encoder
-from eitherway._learning.examples import MAX_CHOICES, Example, Guess
 from eitherway._learning.ngrams import Array
 from eitherway._learning.ridge import Track
+from eitherway._learning.training_data import MAX_CHOICES, Example
 
 # With an encoder and without one: the n-grams' share of the kernel, and their hash buckets.
 _NGRAMS = {True: (0.15, 2048), False: (1.0, 4096)}
 # An outdated example counts for a tenth, so that a few fresh ones overrule it.
 _PENALTY, _OUTDATED_PENALTY = 0.2, 2.0
+
+
+class Guess(NamedTuple):
+    example: Example
+    score: float
+    agrees: bool
+    """With the example's first answer, since a repeat is no new trial."""
 
 
 class Fit(NamedTuple):

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eitherway._learning.examples import Guess
+from eitherway._learning.fit import Guess
 from eitherway._learning.ngrams import Array
 from eitherway._statistics.thresholds import min_sample_size
 
@@ -73,7 +73,7 @@ def lowest_threshold(
     )
 
 
-def is_clumped(guesses: Sequence[Guess]) -> bool:
+def is_autocorrelated(guesses: Sequence[Guess]) -> bool:
     """Whether like answers have lately come in runs, as in a file sorted by topic.
 
     Then the past calls say nothing of the next ones. The test is Cohen's kappa between each answer

@@ -1,215 +1,217 @@
-"""Decides from the log when a learner must stop or be refitted, and refits it under a lease."""
+"""One thread, with one connection, that loads, checks and refits all of a store's learners."""
 
 import contextlib
+import io
+import json
+import math
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
-from itertools import islice
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
 from time import monotonic
-from typing import TypeVar
 
-from eitherway._base import settings
-from eitherway._base.notices import log
-from eitherway._learning import examples, limits, logged_answers, saved
-from eitherway._learning import fit as fitting
-from eitherway._learning.classifier import Classifier
-from eitherway._learning.encoder import Encoder
-from eitherway._learning.examples import Example
-from eitherway._learning.learners import FITTING
-from eitherway._learning.logged_answers import Answer
-from eitherway._statistics.standing import Standing, after
+from eitherway._base.answer_codec import AnswerCodec
+from eitherway._base.notices import log, report_error, warn
+from eitherway._base.problem import Problem
+from eitherway._base.settings import Location
+from eitherway._base.threads import Signal
+from eitherway._learning import saved
+from eitherway._learning.encoder import Encoder, download, find
+from eitherway._learning.learner import FITTING, Learner, LoadedFit
+from eitherway._learning.refit import Refit, cooldown_elapsed
 from eitherway._store import learners
-from eitherway._store.counts import DAY
-from eitherway._store.db.connection import Connection
 from eitherway._store.db.errors import StoreError
-from eitherway._store.db.sql import Sql
-from eitherway._store.learners import Fitted, Scope, State
-from eitherway._store.record import from_text, time_of
+from eitherway._store.learners import Scope, State
+from eitherway._store.live.thread import StoreThread
 
-T = TypeVar("T")
-
-MAX_EXAMPLES = 6000
-_MAX_ANSWERS = 5 * MAX_EXAMPLES  # With repeats.
-_MAX_CHECKS = 500
-_MIN_NEW_ANSWERS, _GROWTH = 50, 0.1
-# A rest of so many times as long as the work bounds the CPU that learning takes.
-_REST_AFTER_A_FIT, _REST_AFTER_A_CHECK = 4, 20
-_RENEW_LEASE_SECONDS = 1.0
-# Pruning deletes a fit that holds an old record, so fits are replaced before it comes to that.
-_MAX_AGE_READ, _MAX_AGE_KEPT = 0.9, 0.95  # As shares of the log's retention.
-_CLUMPED = (
-    "Like answers come in runs, so past calls say little of the next ones. It goes on learning, "
-    "and skips once calls come mixed. Shuffle a file before you run it."
-)
+_ROUND_SECONDS, _RETRY_SECONDS = 1.0, 60.0
+_LEASE_POLL_SECONDS = 0.2
+_SLOW_SECONDS = 1.0  # Other processes are told of a call that has waited this long.
+_LOGGING_SECONDS = 1.0  # For a finished call's record to reach the store.
 
 
-class _Interrupted(Exception):
-    """The process is ending, or the lease is lost."""
+class Trainer(StoreThread):
+    def __init__(self, location: Location) -> None:
+        super().__init__("learning", location)
+        self._learners: dict[Scope, Learner] = {}
+        self._encoders: dict[str, Encoder] = {}
+        self._id, self._synced_at = uuid.uuid4().hex, 0.0
+        self._flushed: Signal | None = None
+        self._flushed_until: dict[Learner, float] = {}
 
+    def learner(self, scope: Scope, schema: str, model: str | None) -> Learner:
+        """Return the scope's learner, whose stored fit then starts to load."""
+        if scope not in self._learners:
+            codec = AnswerCodec(json.loads(schema))
+            self._learners.setdefault(scope, Learner(scope, codec, model, self.wake))
+            self._synced_at = 0.0
+            self.wake()
+        if not self.is_closed:
+            self.start()
+        return self._learners[scope]
 
-class Trainer:
-    def __init__(
-        self,
-        connection: Connection,
-        scope: Scope,
-        declared: Sequence[str],
-        model: str | None,
-        should_stop: Callable[[], bool],
-    ) -> None:
-        self._connection, self._scope, self._declared = connection, scope, declared
-        self._model, self._should_stop = model, should_stop
-        self._other_models: set[str] = set()
-        self._rest_until = self._renew_at = 0.0
+    def settled_times(self) -> dict[Learner, float]:
+        return {learner: learner.settled_at() for learner in list(self._learners.values())}
 
-    @property
-    def is_rested(self) -> bool:
-        return monotonic() >= self._rest_until
-
-    def stop_if_drifted(self, state: State) -> bool:
-        """Run a rule's drift detector over the learner's latest audits, or its labelled answers."""
-        if state.fitted.threshold is None:
-            return False
-        decision, teacher = self._scope.decision, self._scope.teacher
-        checks = self._check(
-            lambda sql: logged_answers.checks(sql, decision, teacher, state.since, _MAX_CHECKS)
-        )
-        standing = Standing(skips=True)
-        for check in filter(self._is_in_scope, examples.without_outages(reversed(checks))):
-            standing, run = after(standing, check.value == check.rule_value, state.max_disagreement)
-            if run:
-                since = time_of(check.id) + 1e-6
-                if self._connection.run(
-                    partial(learners.restart_evidence, state=state, since=since)
-                ):
-                    log(
-                        f"The learner of {decision!r} differed from the {teacher} on "
-                        f"{run.differed} of its last {run.compared} checks. It has stopped, and "
-                        "answers again on fresh evidence."
-                    )
+    def flush(self, settled_times: dict[Learner, float], until: float) -> bool:
+        """Wait until the stored fits are loaded and no other is due. Write the log first."""
+        with self._lock:
+            if not self.is_running:
                 return True
-        return False
+            flushed = self._flushed = self._flushed or Signal()
+            self._flushed_until = settled_times
+        self.wake()
+        return flushed.wait(until)
 
-    def has_answers(self) -> bool:
-        return self._count_new(0, 0, time.time()) >= _MIN_NEW_ANSWERS
+    def _round(self) -> float:
+        with self._lock:
+            flushed, self._flushed = self._flushed, None
+        for learner, state in self._sync_all(is_flush=flushed is not None):
+            with self._guarded(learner):
+                self._tend(learner, state, is_flush=flushed is not None)
+        if flushed:
+            flushed.set()
+        return 0.0 if self._flushed else _ROUND_SECONDS
 
-    def is_due(self, state: State, settled_at: float) -> bool:
-        fitted = state.fitted
-        if fitted.fitted_at and (fitted.oldest_at or 0) < _retained_since(_MAX_AGE_KEPT):
-            return True
-        new = self._count_new(state.since, fitted.seen_until, settled_at)
-        return new >= max(_MIN_NEW_ANSWERS, fitted.evidence * _GROWTH)
+    def _release_waiters(self) -> None:
+        for learner in list(self._learners.values()):
+            learner.fit = None
+            learner.loaded.set()
+            learner.settled.set()
+        if self._flushed:
+            self._flushed.set()
+        self._flushed = None
 
-    def may_refit(self, state: State) -> bool:
-        """Whether no process is fitting, and the rest after the last fit is over."""
-        rested_at = (state.fitted.fitted_at or 0) + _REST_AFTER_A_FIT * state.fitted.fit_seconds
-        return time.time() > max(rested_at, state.leased_until)
-
-    def refit(
-        self, state: State, settled_at: float, encoder: Encoder | None, previous: Classifier | None
-    ) -> bool:
-        """Return whether a fit was saved. If not, the stored state has changed under it."""
-        since = _retained_since(_MAX_AGE_READ)
-        if not (leased := self._connection.run(lambda sql: learners.take_lease(sql, state, since))):
-            return False
-        try:
-            fitted, data = self._fit(leased, since, settled_at, encoder, previous)
-            return self._connection.run(lambda sql: learners.save_fit(sql, leased, fitted, data))
-        except _Interrupted:
-            return False
-        finally:
-            with contextlib.suppress(StoreError):  # It then lapses.
-                self._connection.run(lambda sql: learners.end_lease(sql, leased))
-
-    def _fit(
-        self,
-        leased: State,
-        since: float,
-        settled_at: float,
-        encoder: Encoder | None,
-        previous: Classifier | None,
-    ) -> tuple[Fitted, bytes]:
-        scope, started = self._scope, time.time()
-        settled_at = started if scope.teacher == "labels" else settled_at
-
-        def example_of(answer: Answer) -> Example | None:
-            self._keep_lease(leased)
-            called_at = time_of(answer.id)
-            is_current = called_at >= leased.since
-            if is_current and not self._is_in_scope(answer):  # Such as a stray call.
-                return None
-            reaches_the_learner = answer.trust == "unsure" and answer.reason != "earned"
-            is_evidence = is_current and reaches_the_learner and called_at < settled_at
-            text, chance = examples.text_of(from_text(answer.input)), answer.chance
-            return Example(
-                answer.id, text, [answer.value], chance if is_evidence else 0, is_current
-            )
-
-        def track(steps: Iterable[T], /, **_: object) -> Iterator[T]:
-            for step in steps:
-                FITTING.release()  # Between two steps, a `fork` or another learner has its turn.
-                try:
-                    self._keep_lease(leased)
-                finally:
-                    FITTING.acquire()
-                yield step
-
-        if scope.teacher == "model":
-            states = self._connection.run(lambda sql: learners.of_decision(sql, scope.decision))
-            self._other_models = {state.model for state in states} - {scope.model, ""}
-        answers = logged_answers.answers(self._connection, scope.decision, scope.teacher, since)
-        found = examples.collect(islice(answers, _MAX_ANSWERS), example_of, MAX_EXAMPLES)
-        with FITTING:
-            fit = fitting.fit(found, self._declared, encoder, track, previous)
-            safe = limits.lowest_threshold(fit.prequential, fit.held_out, scope.max_disagreement)
-            problem = _CLUMPED if limits.is_clumped(fit.held_out) else None
-            threshold, share = safe if safe and not problem else (None, 0)
-            data = saved.to_bytes(fit.classifier, threshold, scope._asdict())
-        fitted = Fitted(
-            fitted_at=time.time(),
-            fit_seconds=time.time() - started,
-            oldest_at=time_of(found[0].id) - 1e-3 if found else started,
-            seen_until=settled_at,
-            examples=len(found),
-            evidence=len(fit.held_out),
-            threshold=threshold,
-            expected_share=share,
-            problem=problem,
-        )
-        return fitted, data
-
-    def _is_in_scope(self, answer: Answer) -> bool:
-        is_ours = (
-            answer.model == self._model if self._model else answer.model not in self._other_models
-        )
-        return is_ours and answer.question == self._scope.question
-
-    def _count_new(self, since: float, seen_until: float, settled_at: float) -> int:
-        decision, question = self._scope.decision, self._scope.question
-        since = max(since, _retained_since(_MAX_AGE_READ))
-        if self._scope.teacher == "labels":
-            return self._check(
-                lambda sql: logged_answers.count_labelled(sql, decision, since, seen_until)
-            )
-        period = max(since, seen_until), settled_at
-        return self._check(
-            lambda sql: logged_answers.count_answered(sql, decision, question, self._model, *period)
-        )
-
-    def _keep_lease(self, leased: State) -> None:
-        if self._should_stop():
-            raise _Interrupted
-        if monotonic() >= self._renew_at:
-            self._renew_at = monotonic() + _RENEW_LEASE_SECONDS
-            if not self._connection.run(lambda sql: learners.renew_lease(sql, leased)):
-                raise _Interrupted
-
-    def _check(self, query: Callable[[Sql], T]) -> T:
-        started = monotonic()
-        found = self._connection.run(query)
-        rest = _REST_AFTER_A_CHECK * (monotonic() - started)
-        self._rest_until = max(self._rest_until, started + rest)
+    def _sync_all(self, *, is_flush: bool = False) -> list[tuple[Learner, State]]:
+        """Bring every learner that is in use up to date. Returns those that may be refitted."""
+        self._synced_at, found = monotonic(), []
+        for learner in list(self._learners.values()):
+            is_needed = is_flush or learner.is_active or learner.fit or not learner.settled.is_set
+            with self._guarded(learner):
+                state = (
+                    self._sync(learner, is_flush=is_flush)
+                    if is_needed and not self.is_leaving
+                    else None
+                )
+                if state and learner.may_write:
+                    self._announce_slow_calls(learner)
+                    found.append((learner, state))
+            learner.loaded.set()
+            learner.settled.set()
         return found
 
+    def _go_on(self) -> bool:
+        """Between a long fit's steps, the other learners must still load, and forget."""
+        if monotonic() > self._synced_at + _ROUND_SECONDS:
+            self._sync_all()
+        return not self.is_leaving
 
-def _retained_since(share: float) -> float:
-    return max(0.0, time.time() - share * settings.current().retention_days * DAY)
+    @contextlib.contextmanager
+    def _guarded(self, learner: Learner) -> Iterator[None]:
+        """Keep one learner's failure from the others. With the store away, its last fit stays."""
+        name = f"The learner of {learner.scope.decision!r}"
+        try:
+            yield
+            return
+        except StoreError:  # The log's writer reports that fault.
+            return
+        except Problem as error:
+            warn((name, "problem"), f"{name} cannot learn. {error}", again_after=3600)
+            problem = str(error)
+        except Exception as error:
+            report_error(name, error)
+            problem = f"It raised {type(error).__name__}. The app's log has the traceback."
+        learner.retry_at = monotonic() + _RETRY_SECONDS
+        if learner.may_write:
+            with contextlib.suppress(StoreError):
+                self.connection.run(lambda sql: learners.set_problem(sql, learner.scope, problem))
+
+    def _tend(self, learner: Learner, state: State | None, *, is_flush: bool) -> None:
+        """Stop a learner that has drifted, and refit one that is due."""
+        if not (
+            state and (is_flush or (learner.is_active and monotonic() >= learner.cooldown_until))
+        ):
+            return
+        refit = Refit(self.connection, learner)
+        if refit.stop_if_drifted(state):
+            state = self._sync(learner)
+        settled_at = self._evidence_until(learner, state, is_flush=is_flush) if state else 0.0
+        while state and monotonic() >= learner.retry_at and refit.is_due(state, settled_at):
+            if not (self._go_on() and (is_flush or cooldown_elapsed(state))):
+                return
+            if state.leased_until > time.time():  # A flush waits for the other process's fit.
+                self._wakeup.sleep(_LEASE_POLL_SECONDS)
+            elif refit.run(state, settled_at, self._encoder(learner), self._go_on):
+                self._sync(learner)
+                return
+            state = self._sync(learner)
+
+    def _announce_slow_calls(self, learner: Learner) -> None:
+        if (oldest := learner.settled_at()) < time.time() - _SLOW_SECONDS:
+            self.connection.run(
+                lambda sql: learners.hold_evidence(sql, learner.scope, self._id, oldest)
+            )
+
+    def _evidence_until(self, learner: Learner, state: State, *, is_flush: bool) -> float:
+        """Ignore recent calls: slow disagreements may not be logged yet."""
+        past_deadline = time.time() - learner.max_deadline - _LOGGING_SECONDS
+        if not is_flush:
+            return past_deadline
+        is_held = state.held_by != self._id and state.held_until > time.time()
+        return min(self._flushed_until.get(learner, 0.0), state.held_from if is_held else math.inf)
+
+    def _sync(self, learner: Learner, *, is_flush: bool = False) -> State | None:
+        """Read the stored state and load its fit. A state is started only for logged calls."""
+        run, scope, state = self.connection.run, learner.scope, None
+        if learner.is_active or self.connection.store_exists():
+            state = run(lambda sql: learners.read(sql, scope))
+            may_start = not state and learner.may_write
+            if may_start and (
+                learner.is_active or (is_flush and Refit(self.connection, learner).has_answers())
+            ):
+                state = run(lambda sql: learners.create(sql, scope, learner.started_at))
+        while not self._serve(learner, state):
+            state = run(lambda sql: learners.read(sql, scope))
+        return state
+
+    def _serve(self, learner: Learner, state: State | None) -> bool:
+        """Serve what the store has. Returns False if its fit was replaced or deleted meanwhile."""
+        if not (state and state.fitted.fitted_at):
+            learner.fit = None
+        elif learner.fit and learner.fit.fitted_at == state.fitted.fitted_at:
+            learner.fit = learner.fit._replace(threshold=state.fitted.threshold)
+        elif monotonic() >= learner.retry_at:
+            loaded = None
+            try:
+                loaded = self._load(learner, state)
+            finally:  # The old fit serves until now, but must not outlive a failure.
+                learner.fit = loaded
+            return loaded is not None
+        return True
+
+    def _load(self, learner: Learner, state: State) -> LoadedFit | None:
+        encoder = self._encoder(learner)
+        if (data := self.connection.run(lambda sql: learners.read_fit(sql, state))) is None:
+            return None
+        try:
+            with FITTING:
+                classifier = saved.load(io.BytesIO(data), "its fit", lambda _: encoder).classifier
+        except Problem:
+            if not learner.may_write:
+                return LoadedFit(None, None, None)  # It is tried again, and mended after a call.
+            log(
+                f"Refitting {learner.scope.decision!r}: its fit is damaged, or its encoder changed."
+            )
+            self.connection.run(lambda sql: learners.delete_damaged_fit(sql, state))
+            return None
+        return LoadedFit(classifier, state.fitted.fitted_at, state.fitted.threshold)
+
+    def _encoder(self, learner: Learner) -> Encoder | None:
+        """Learners share an encoder, which takes tens of megabytes."""
+        if (name := learner.scope.encoder) != "none" and name not in self._encoders:
+            if not (files := find(name, Path())):
+                learner.loaded.set()  # No call waits for a download.
+                files = download(name)
+            with FITTING:
+                self._encoders[name] = Encoder(name, files, threads=1)
+        return self._encoders.get(name)

@@ -1,132 +1,94 @@
-"""Chooses the examples for `eitherway learn`, which has the log but not the decision's code."""
+"""Turns logged answers into examples, one for each distinct text, for every kind of fit."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+import math
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby, islice
+from typing import NamedTuple
 
-from eitherway._base.jsonable import encode
-from eitherway._base.problem import Problem
-from eitherway._base.vocabulary import Teacher, suggest
-from eitherway._learning.examples import (
-    MAX_CHARACTERS,
-    MAX_CHOICES,
-    RULE_PREFIX,
-    Example,
-    collect,
-)
+from eitherway._base.jsonable import strings_in
 from eitherway._learning.logged_answers import Answer
-from eitherway._statistics.sampling import in_subsample
-from eitherway._statistics.thresholds import min_sample_size
-from eitherway._store.known import correction, is_labelled
-from eitherway._store.queries import Logged
-from eitherway._store.record import from_text
+from eitherway._store.record import from_text, time_of
 
-MAX_ANSWERS, _MAX_EXAMPLES = 50_000, 12_000
-_MIN_TEXTS_PER_CHOICE = 3
-_RECENT_ANSWERS = 200
+RULE_PREFIX = "learned-"
+"""Starts the names of a learned file's rulings."""
+MAX_CHOICES = 500
+MAX_CHARACTERS = 2000
 
-
-class TrainingSet(NamedTuple):
-    examples: list[Example]
-    answers: list[Answer]
-    """Those of the chosen model to the newest prompt, or all the labels."""
-    replaces_the_rule: bool
-    """Whether the user's rule was always sure, so that the promise is for all texts."""
+_MIN_TIMEOUTS_IN_AN_OUTAGE = 5
 
 
-def training_set(
-    newest_first: Sequence[Answer],
-    corrections: Iterable[Logged],
-    teacher: Teacher,
-    model: str | None,
-    argument: str | None,
-) -> TrainingSet:
-    answers = _current(newest_first, model) if teacher == "model" else list(newest_first)
-    argument = _text_argument(answers, argument)
-    replaces_the_rule = not any(map(_reaches_a_classifier, answers))
-    unbiased = _unbiased(a for a in answers[::-1] if replaces_the_rule or _reaches_a_classifier(a))
-
-    def example_of(answer: Answer) -> Example:
-        is_unbiased = answer.id in unbiased
-        text = _text(from_text(answer.input), argument)
-        return Example(answer.id, text, [answer.value], float(is_unbiased), is_current=True)
-
-    found = collect(answers, example_of, _MAX_EXAMPLES)
-    texts = {example.text for example in found}
-    # People correct what looks wrong, so corrections teach but are no fair test.
-    for record in corrections:
-        known, text = correction(record), _text(record["input"], argument)
-        is_new = text and text not in texts and len(found) < _MAX_EXAMPLES
-        if known and is_new and not (known.ruled_out or is_labelled(record)):
-            texts.add(text)
-            found.append(Example(record["id"], text, [encode(known.value).decode()], 0.0, True))
-    return TrainingSet(found, answers, replaces_the_rule)
+class Example(NamedTuple):
+    id: str
+    """Of its oldest record."""
+    text: str
+    answers: list[str | None]
+    """As JSON, for each repeat, oldest first. None where the model gave no answer."""
+    chance: float
+    """That a call like this was logged with an answer. 0 if it only teaches, and proves nothing."""
+    is_current: bool
+    """False if it answers an earlier prompt, is another model's, or is from before a drift."""
 
 
-def check_enough(decision: str, examples: Sequence[Example], limit: float) -> None:
-    choices = {answer for example in examples for answer in example.answers if answer}
-    if any(choice.startswith(("{", "[")) for choice in choices):
-        raise Problem(
-            f"{decision!r} does not answer with a choice, so it cannot be learned. Its type must "
-            "be a Literal, an enum or a bool."
-        )
-    needed, unbiased = min_sample_size(limit), sum(example.chance > 0 for example in examples)
-    if unbiased < needed or len(examples) < 2 * needed:
-        raise Problem(
-            f"There are too few answers: {len(examples):,} distinct texts, of which {unbiased:,} "
-            f"are an unbiased sample of those left to the model. This limit needs at least "
-            f"{2 * needed:,} and {needed:,}, and usually ten times that. Shadow mode asks the "
-            "model on every call."
-        )
-    if len(choices) < 2:
-        raise Problem("The answers are all the same, so write a rule that returns that answer.")
-    if len(choices) > min(MAX_CHOICES, len(examples) / _MIN_TEXTS_PER_CHOICE):
-        raise Problem(
-            f"{len(examples):,} texts have {len(choices):,} different answers. Learning needs a "
-            f"choice among up to {MAX_CHOICES}, with several texts for each."
-        )
+class Selection(NamedTuple):
+    """Which logged answers are examples, and which of those are also evidence."""
+
+    is_in_scope: Callable[[Answer], bool]
+    """Whether an answer is the right model's, to the right prompt."""
+    current_since: float = 0.0
+    """Earlier answers are outdated, whatever their scope."""
+    settled_at: float = math.inf
+    """Later answers are no evidence yet: slow disagreements may not be logged."""
+    replaces_the_rule: bool = False
+    """Whether the classifier is to get every call, and not just those the rule is unsure of."""
+    argument: str | None = None
+    """The one argument to read, if not all."""
 
 
-def _current(newest_first: Sequence[Answer], model: str | None) -> list[Answer]:
-    """The answers to the newest prompt. Most of the recent ones name the model, not a stray one."""
-    if model:
-        if model not in (models := {answer.model for answer in newest_first}):
-            raise Problem(f"The log has no answers of {model!r}. {suggest(model, sorted(models))}")
-        newest_first = [answer for answer in newest_first if answer.model == model]
-    found = [answer for answer in newest_first if answer.question == newest_first[0].question]
-    ((usual, _),) = Counter(answer.model for answer in found[:_RECENT_ANSWERS]).most_common(1)
-    return [answer for answer in found if answer.model == usual]
+def build(newest_first: Iterable[Answer], selection: Selection, limit: int) -> list[Example]:
+    """Return the newest `limit` distinct texts, oldest first. So no text can vouch for itself."""
+    by_text: dict[str, Example] = {}
+    for answer in without_outages(newest_first):
+        example = _example(answer, selection)
+        if not (example and (key := " ".join(example.text.casefold().split()))):
+            continue
+        if not (newer := by_text.get(key)):
+            if len(by_text) >= limit:
+                break
+            by_text[key] = example
+        elif example.is_current == newer.is_current:
+            newer.answers.insert(0, answer.value)
+            by_text[key] = example._replace(answers=newer.answers)
+    return sorted(by_text.values(), key=lambda example: example.id)
 
 
-def _unbiased(oldest_first: Iterable[Answer]) -> set[str]:
-    """Once audits have begun, the calls that were asked are thinned to the audits' chance."""
-    min_chances: dict[tuple[str | None, str], float] = {}
-    ids = set()
-    for answer in oldest_first:
-        group = answer.basis, answer.mode
-        min_chances[group] = min(answer.chance, min_chances.get(group, 1.0))
-        if in_subsample(answer.id, answer.chance, min_chances[group]):
-            ids.add(answer.id)
-    return ids
+def text_of(arguments: object) -> str:
+    """Join the texts in a call's arguments, shortest first, so that a body hides no subject."""
+    texts = sorted((text[:MAX_CHARACTERS].strip() for text in strings_in(arguments)), key=len)
+    return "\n".join(filter(None, texts))[:MAX_CHARACTERS]
 
 
-def _text_argument(answers: Sequence[Answer], wanted: str | None) -> str:
-    inputs = (args for answer in answers if isinstance(args := from_text(answer.input), dict))
-    names = sorted({n for args in inputs for n, value in args.items() if isinstance(value, str)})
-    if not names:
-        raise Problem("No text argument is logged. Is it in exclude=, or removed by redact=?")
-    if wanted and wanted not in names:
-        raise Problem(f"No text argument is named {wanted!r}. {suggest(wanted, names)}")
-    if not wanted and len(names) > 1:
-        raise Problem(f"Choose the text to learn from with --argument: {', '.join(names)}.")
-    return wanted or names[0]
+def without_outages(answers: Iterable[Answer]) -> Iterator[Answer]:
+    """Drop runs of timeouts. A lone one may be a slow disagreement, and counts as one."""
+    for is_timeout, run in groupby(answers, key=lambda answer: answer.result == "timeout"):
+        if not is_timeout:
+            yield from run
+        elif len(first := [*islice(run, _MIN_TIMEOUTS_IN_AN_OUTAGE)]) < _MIN_TIMEOUTS_IN_AN_OUTAGE:
+            yield from first
 
 
-def _text(arguments: Any, name: str) -> str:
-    text = arguments.get(name) if isinstance(arguments, dict) else None
-    return text[:MAX_CHARACTERS] if isinstance(text, str) else ""
+def reaches_a_classifier(answer: Answer) -> bool:
+    """Whether the user's own rules, which take the easy texts, left this call unanswered."""
+    is_open = answer.trust == "unsure" and answer.reason != "earned"
+    return is_open or answer.rule.startswith(RULE_PREFIX)
 
 
-def _reaches_a_classifier(answer: Answer) -> bool:
-    """Whether the user's own sure rules, which take the easy texts, left this call unanswered."""
-    return answer.trust == "unsure" or answer.rule.startswith(RULE_PREFIX)
+def _example(answer: Answer, selection: Selection) -> Example | None:
+    called_at, arguments = time_of(answer.id), from_text(answer.input)
+    is_current = called_at >= selection.current_since
+    if answer.result == "ruled_out" or (is_current and not selection.is_in_scope(answer)):
+        return None
+    if selection.argument:
+        arguments = arguments.get(selection.argument) if isinstance(arguments, dict) else None
+    is_fair = selection.replaces_the_rule or reaches_a_classifier(answer)
+    chance = answer.chance if is_fair and is_current and called_at < selection.settled_at else 0.0
+    return Example(answer.id, text_of(arguments), [answer.value], chance, is_current)

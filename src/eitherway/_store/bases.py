@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from eitherway._store.db.sql import Sql
+from eitherway._store.deployments import Fingerprint
 from eitherway._store.live.standings_cache import FirstLoad
 
 _LATEST_RECORDS = 1000
@@ -39,10 +40,10 @@ class StoredBasis:
     def read(self, sql: Sql | None) -> None:
         """None stands for a store that is off, or does not exist yet."""
         decision, questions, rulings = self.spellings
-        halves = [basis.partition("-") for basis in _stored(sql, decision)] if sql else []
+        stored = [*map(Fingerprint.of, _stored(sql, decision))] if sql else []
         # Each half by itself, so that editing the rule does not lose the question's learner.
-        question = next((one for one, _, _ in halves if one in questions), questions[0])
-        ruling = next((one for _, _, one in halves if one in rulings), rulings[0])
+        question = next((one for one, _ in stored if one in questions), questions[0])
+        ruling = next((one for _, one in stored if one in rulings), rulings[0])
         self.basis = f"{question}-{ruling}"
 
 

@@ -1,9 +1,10 @@
 """Finds what `redact` took out of a call's input, and masks it where an answer repeats it."""
 
 import re
-from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
+
+from eitherway._base.jsonable import strings_in
 
 _MASK = "[redacted]"
 _WORD = re.compile(r"\w+")
@@ -12,9 +13,9 @@ _MIN_LENGTH = 4  # A shorter text turns up in answers by chance.
 
 def removed_from(original: object, redacted: object) -> set[str]:
     """Each run of the original's words that the redacted copy has nowhere."""
-    kept = {word for text in _strings(redacted) for word in _WORD.findall(text)}
+    kept = {word for text in strings_in(redacted) for word in _WORD.findall(text)}
     removed = set()
-    for text in _strings(original):
+    for text in strings_in(original):
         for is_kept, run in groupby(_WORD.finditer(text), key=lambda word: word[0] in kept):
             if not is_kept:
                 words = list(run)
@@ -31,11 +32,3 @@ def masked(value: Any, removed: set[str]) -> Any:
         for text in sorted(removed, key=len, reverse=True):
             value = value.replace(text, _MASK)
     return value
-
-
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for part in value.values() if isinstance(value, dict) else value:
-            yield from _strings(part)

@@ -3,8 +3,10 @@
 import json
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import zip_longest
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from eitherway._base.jsonable import encode, sanitize, snapshot
@@ -46,14 +48,26 @@ class ModelPart(NamedTuple):
     """The list that `model` was one of, or else the same name. None in older records."""
 
 
-class Record(NamedTuple):
-    """A field for each column. Values are snapshots, so the originals are free to change."""
+class Origin(NamedTuple):
+    """What all the records of one plan have in common."""
 
-    id: str
-    created_at: float
     decision: str
     version: str | None
     mode: Mode
+    mode_set_by: ModeSetBy | None
+    """None for the decorator, or for a stored mode with no roll-out."""
+    basis: str
+    redact: Redact | None
+    deployment: Deployment
+
+
+@dataclass(slots=True, kw_only=True)
+class Record:
+    """One call. Values are snapshots, so the originals are free to change."""
+
+    origin: Origin
+    id: str
+    created_at: float
     source: Source
     reason: Reason
     rule: str
@@ -61,19 +75,16 @@ class Record(NamedTuple):
     score: float | None
     elapsed: float
     compare_chance: float
-    basis: str
     input: Any
     rule_value: Any
     tags: Any
-    mode_set_by: ModeSetBy | None
-    """None for the decorator, or for a stored mode with no roll-out."""
-    model_part: ModelPart | None
-    in_background: bool
-    """If so, it is logged twice: at once, and again when background work adds `model_part`."""
-    redact: Redact | None
+    ruling: dict[str, Any] | None = None
+    """The rule's own `rule` and `value`, where the fields above are the learner's."""
+    model_part: ModelPart | None = None
+    is_completion: bool = False
+    """A shadow call or an audit is logged twice: at once, and again with its `model_part`."""
     replies: Sequence[CachedReply] = ()
     """For the cache, stored with the record so that removing it removes them."""
-    deployment: Deployment | None = None
 
 
 class Row(NamedTuple):
@@ -85,27 +96,25 @@ class Row(NamedTuple):
     deployment: Deployment | None = None
 
 
-RULE_COLUMNS = Record._fields[: Record._fields.index("model_part")]
+RULE_COLUMNS = (
+    "id", "created_at", "decision", "version", "mode", "source", "reason", "rule", "trust", "score",
+    "elapsed", "compare_chance", "basis", "input", "rule_value", "tags", "mode_set_by", "ruling",
+)  # fmt: skip
+_rule_values = attrgetter(*(f"origin.{c}" if c in Origin._fields else c for c in RULE_COLUMNS))
 COLUMNS = RULE_COLUMNS + ModelPart._fields
 _JSON_COLUMNS = (
-    "input",
-    "rule_value",
-    "tags",
-    "llm_value",
-    "differences",
-    "attempts",
-    "usage_by_model",
-)
+    "input", "rule_value", "tags", "ruling",
+    "llm_value", "differences", "attempts", "usage_by_model",
+)  # fmt: skip
 _USAGE_COLUMNS = ("calls", "input_tokens", "output_tokens")
 
 _decoder = json.JSONDecoder(parse_int=lambda digits: int(digits) if len(digits) < 4000 else digits)
 
 
 def to_row(record: Record) -> Row:
-    if record.redact:
-        record = _redacted(record, record.redact)
-    is_completion = record.in_background and record.model_part is not None
-    return Row(_encoded(record), is_completion, record.replies, record.deployment)
+    if redact := record.origin.redact:
+        record = _redacted(record, redact)
+    return Row(_encoded(record), record.is_completion, record.replies, record.origin.deployment)
 
 
 def to_json(values: Sequence[Any]) -> dict[str, Any]:
@@ -149,7 +158,7 @@ def timestamp(seconds: float) -> str:
 
 
 def _encoded(record: Record) -> list[Any]:
-    values = [*record[: len(RULE_COLUMNS)], *(record.model_part or ())]
+    values = [*_rule_values(record), *(record.model_part or ())]
     for index, convert in _CONVERTERS:
         if index < len(values) and values[index] is not None:
             values[index] = convert(values[index])
@@ -189,17 +198,18 @@ _CONVERTERS = [
 
 def _redacted(record: Record, redact: Redact) -> Record:
     """The record with its content as `redact` leaves it. Labels and figures cannot change."""
-    shown = to_json(_encoded(record))
+    values = _encoded(record)
     try:
-        kept = redact(shown)
-        if not isinstance(kept, dict):
-            raise TypeError("it must return the record")
-        return _with_content(record, _without_quotes(record, snapshot(kept)))
+        kept = snapshot({**redact(to_json(values))})
+        if record.ruling:  # The rule's answer is shown where a `redact` looks for it.
+            own = redact(to_json(values) | {"rule_value": snapshot(record.ruling["value"])})
+            kept["ruling"] = record.ruling | {"value": snapshot(own.get("rule_value"))}
+        return _with_content(record, _without_quotes(record, kept))
     except Exception as error:
         # Only the type: the message may quote the very data that was to be hidden.
         warn(
-            (record.decision, "redact"),
-            f"redact of {record.decision!r} failed with {type(error).__name__}, so records are "
+            (name := record.origin.decision, "redact"),
+            f"redact of {name!r} failed with {type(error).__name__}, so records are "
             "stored without their content. It must take a dict and return a dict.",
         )
         digests = tags.digests(record.id, record.tags or {})
@@ -208,9 +218,9 @@ def _redacted(record: Record, redact: Redact) -> Record:
 
 def _without_quotes(record: Record, kept: dict[str, Any]) -> dict[str, Any]:
     """An answer may repeat what was taken out of the input. A choice of its type is no secret."""
-    schema = record.deployment.answer_schema if record.deployment else ""
+    schema = record.origin.deployment.answer_schema
     removed = {t for t in quotes.removed_from(record.input, kept.get("input")) if t not in schema}
-    answers = ("rule_value", "llm_value", "divergence") if removed else ()
+    answers = ("rule_value", "llm_value", "divergence", "ruling") if removed else ()
     return kept | {field: quotes.masked(kept.get(field), removed) for field in answers}
 
 
@@ -224,9 +234,11 @@ def _with_content(record: Record, kept: dict[str, Any]) -> Record:
         detail=kept.get("detail") or (None if record.model_part.detail is None else ""),
         traceback=kept.get("traceback"),
     )
-    return record._replace(
+    return replace(
+        record,
         input=kept.get("input"),
         rule_value=kept.get("rule_value"),
         tags=kept.get("tags") or None,
+        ruling=kept.get("ruling"),
         model_part=part,
     )

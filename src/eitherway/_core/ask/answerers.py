@@ -5,9 +5,10 @@ from collections.abc import Awaitable, Sequence
 from time import monotonic
 from typing import Any
 
+from eitherway._base.async_waiter import async_waiter
 from eitherway._base.file import File
 from eitherway._base.jsonable import encode
-from eitherway._base.waiting import DeadlineExceeded, Waiter, async_waiter
+from eitherway._base.waiting import DeadlineExceeded, Waiter
 from eitherway._core.ask.attachments import files_in, warn_of_unreadable
 from eitherway._core.ask.failover import ask_in_turn, first_turn
 from eitherway._core.ask.hooks import run_hook
@@ -21,8 +22,7 @@ from eitherway._core.ask.prompting import (
     build_request,
 )
 from eitherway._core.call import Call
-from eitherway._core.plan import Answerer
-from eitherway._core.run import Run
+from eitherway._core.run import Answerer, Run
 from eitherway._models.answer_type import AnswerType
 from eitherway._models.client import Client, PendingReply
 from eitherway._models.exchange import (
@@ -62,7 +62,7 @@ async def _run_hook(run: Run, waiter: Waiter) -> Any:
     assert hook is not None
     breaker = run.plan.runtime.network.hook_breakers[context.decision]
     # The hook vouches that its model is down, so each failure counts as being on a new input.
-    if not breaker.allow(monotonic(), run.plan.deadline, breaker.failures):
+    if not breaker.allow(monotonic(), run.deadline, breaker.failures):
         raise breaker.refusal()
     if run.meter:
         await run.meter.admit_hook(waiter)

@@ -10,8 +10,7 @@ from eitherway._base.threads import Signal
 from eitherway._base.waiting import Waiter
 from eitherway._core.ask.answerers import first_cause
 from eitherway._core.ask.prompting import Unavailable
-from eitherway._core.plan import Answerer
-from eitherway._core.run import Run
+from eitherway._core.run import Answerer, Run
 from eitherway._models.exchange import Failure, Stopped
 
 # Most rate limits are counted by the minute.
@@ -22,8 +21,8 @@ _FIRST_PAUSE_SECONDS, _MAX_PAUSE_SECONDS = 0.2, 2.0
 _MAX_LONE_FAILURES = 3
 
 
-class Patience:
-    """One batch's. Its rows wait as long as any has been answered within the limit.
+class BatchRetry:
+    """Retries a batch's rows during an outage, as long as any row was answered within the limit.
 
     Past the limit they fall back without waiting, until the model answers one again.
     """

@@ -19,7 +19,7 @@ async def ask_and_compare(run: Run, waiter: Waiter) -> ModelResult:
     """Any error becomes a result. Only cancellation and interrupts are raised."""
     standings = run.plan.standings if run.has_answer and run.is_evidence else None
     agrees = None
-    turn = standings.reserve(run.rule, run.started + run.plan.deadline) if standings else None
+    turn = standings.reserve(run.rule, run.started + run.deadline) if standings else None
     if learner := run.plan.learner:
         learner.in_flight.add(run.created_at)
     try:
@@ -59,17 +59,17 @@ def _log_as_timeout(run: Run) -> None:
 
 def _compare(run: Run, llm_value: Any) -> Divergence | None:
     compare = run.plan.definition.options.compare
-    if compare is None or not run.has_answer:
+    if compare is None or not (run.has_answer or run.guess):
         return None
     # If the model says that there is no answer, it differs from any answer of the rule's.
     found: object = (
         False
         if llm_value is None and run.plan.definition.may_abstain
-        else compare(run.ruling.value, llm_value)
+        else compare((run.guess or run.ruling).value, llm_value)
     )
     if found is None:
         raise TypeError("compare returned None. Return a bool or an ew.Divergence.")
-    hybrid = run.plan.mode == "hybrid"
+    hybrid = run.plan.policy.mode == "hybrid"
     if isinstance(found, Divergence):
         return replace(found, agrees=bool(found.agrees), surface=hybrid and bool(found.surface))
     return Divergence(agrees=bool(found), surface=hybrid and not found)
@@ -106,8 +106,8 @@ def _failed(run: Run, error: Exception) -> ModelResult:
 
 def _timeout_detail(run: Run) -> str:
     if not run.plan.state.loaded.is_set:
-        return f"The store did not say within {run.plan.deadline:g} s whether the call is paused."
-    detail, model = f"No answer within {run.plan.deadline:g} s.", run.context.model or ""
+        return f"The store did not say within {run.deadline:g} s whether the call is paused."
+    detail, model = f"No answer within {run.deadline:g} s.", run.context.model or ""
     if model.startswith("local:"):
         return f"{detail} A process's first call also waits for the embedded model to load."
     may_think = model and not model.startswith("decisions:")

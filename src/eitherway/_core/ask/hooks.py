@@ -39,7 +39,7 @@ def _on_shared_loop(work: Work, run: Run) -> Job[Any]:
         return await work()
 
     job = AsyncioJob(loop := loops.for_hooks(), announced, context.until)
-    stall = min(_MAX_STALL_SECONDS, run.plan.deadline * _MAX_STALL_SHARE)
+    stall = min(_MAX_STALL_SECONDS, run.deadline * _MAX_STALL_SHARE)
     if context.in_background or started.wait(min(monotonic() + stall, context.until)):
         return job
     if (blocker := asyncio.current_task(loop)) and blocker.get_name() == _BACKGROUND_TASK:

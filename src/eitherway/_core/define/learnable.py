@@ -5,15 +5,15 @@ import json
 from collections.abc import Callable, Collection
 
 from eitherway._base import settings
+from eitherway._base.answer_codec import AnswerCodec
 from eitherway._base.extras import missing
-from eitherway._learning.examples import MAX_CHOICES
-from eitherway._store.logged_type import LoggedType
+from eitherway._learning.training_data import MAX_CHOICES
 
 _NOT_TEXT = (int, float, bool, "int", "float", "bool")
 
 
 def check_learnable(rule: Callable[..., object], hidden: Collection[str], schema: str) -> None:
-    choices = LoggedType(json.loads(schema or "{}")).closed_choices
+    choices = AnswerCodec(json.loads(schema or "{}")).closed_choices
     if choices is None or len(choices) > MAX_CHOICES:
         raise TypeError(
             f"learn= is for a choice among up to {MAX_CHOICES} values. Annotate its answer as a "
@@ -28,9 +28,6 @@ def check_learnable(rule: Callable[..., object], hidden: Collection[str], schema
     if fix := missing("learn", "learn="):
         raise ImportError(fix)
     # Now, since on the learner's thread an import would stall calls, and could straddle a `fork`.
-    from eitherway._learning import (
-        encoder,
-        learner,  # noqa: F401
-    )
+    from eitherway._learning import encoder, trainer  # noqa: F401
 
     encoder.prepare(settings.current().encoder)

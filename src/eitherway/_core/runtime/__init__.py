@@ -2,34 +2,36 @@
 
 import atexit
 import contextlib
-import math
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from time import monotonic
 from typing import TYPE_CHECKING, NamedTuple
 
+from eitherway._base import settings
+from eitherway._base.async_waiter import async_waiter
 from eitherway._base.loops import Loops
 from eitherway._base.notices import forget_warnings
 from eitherway._base.rng import generator
 from eitherway._base.settings import Location
 from eitherway._base.threads import join
-from eitherway._base.waiting import EventLoop, async_waiter
+from eitherway._base.waiting import EventLoop
 from eitherway._core.ask.budget import Estimate
 from eitherway._core.ask.flights import Flights
 from eitherway._core.runtime.background import Background, Task
 from eitherway._core.runtime.exits import EXIT_SECONDS, cover_abrupt_exits, restore_sigterm
-from eitherway._learning.learners import FITTING, GUESSING, Learners
+from eitherway._learning.learner import FITTING, GUESSING
 from eitherway._models import network
 from eitherway._store.db import drivers, sqlite
 from eitherway._store.db.connection import LOCK_TIMEOUT_SECONDS
 from eitherway._store.live.ledger import Ledger
 from eitherway._store.live.reply_cache import ReplyCache
-from eitherway._store.live.state import StoredState
+from eitherway._store.live.state import StateReader, StoredState
+from eitherway._store.live.thread import StoreThread
 from eitherway._store.live.writer import LogWriter
 
 if TYPE_CHECKING:
-    from eitherway._learning.learner import Learner
+    from eitherway._learning.trainer import Trainer
 
 _LEDGER_EXIT_SECONDS = 1.0
 
@@ -40,8 +42,11 @@ class Store(NamedTuple):
     """None with the log off."""
     replies: ReplyCache
     ledger: Ledger
-    learners: Learners | None
-    """None with the log off."""
+
+    @property
+    def threads(self) -> list[StoreThread]:
+        parts = (self.state.reader, self.writer, self.replies.worker, self.ledger.worker)
+        return [*filter(None, parts)]
 
 
 class Runtime:
@@ -63,23 +68,38 @@ class Runtime:
         self.controls_changes = 0
         """Goes up when a stored mode, roll-out or pause changes, so that planners plan again."""
         self._stores: dict[Location | None, Store] = {}
+        self._trainers: dict[Location, Trainer] = {}
         self._closed = False
 
     def open_store(self, location: Location | None) -> Store:
         if location not in self._stores:
+            state, replies, writer = (
+                StoredState(self._count_controls_change),
+                ReplyCache(location),
+                None,
+            )
             if location:
-                cover_abrupt_exits(lambda seconds: active.drain(seconds), forked=bool(_inherited))
-            replies = ReplyCache(location)
-            state = StoredState(location, self._count_controls_change, replies.clear)
-            writer = LogWriter(location, state) if location else None
-            if writer and self._closed:
-                writer.close()
-            learners = Learners(location) if location else None
-            new = Store(state, writer, replies, Ledger(location), learners)
-            self._stores.setdefault(location, new)
+                if settings.current().exit_hooks:
+                    cover_abrupt_exits(
+                        lambda seconds: active.drain(seconds), forked=bool(_inherited)
+                    )
+                state.reader = StateReader(location, state, replies.clear)
+                writer = LogWriter(location, state)
+                if self._closed:
+                    writer.close()
+            self._stores.setdefault(location, Store(state, writer, replies, Ledger(location)))
         store = self._stores[location]
-        store.state.start()
+        if store.state.reader:
+            store.state.reader.start()
         return store
+
+    def trainer(self, location: Location) -> "Trainer":
+        """The one thread that looks after all of a store's learners."""
+        from eitherway._learning.trainer import Trainer  # It needs the extra `learn`.
+
+        return self._trainers.get(location) or self._trainers.setdefault(
+            location, Trainer(location)
+        )
 
     def run_in_background(self, task: Task) -> None:
         # Started now, since the work may run during exit, when Python starts no thread.
@@ -88,10 +108,10 @@ class Runtime:
             self.loops.get("hooks")
         self.background.submit(task)
 
-    def flush(self, timeout: float | None = None) -> bool:
-        until = math.inf if timeout is None else monotonic() + timeout
+    def flush(self, until: float) -> bool:
         compared = self._wait_for_background(until)
-        settled = [(learner, learner.settled_at()) for learner in self._learners()]
+        # Taken before the log is written, so that every call before these times is in it.
+        settled = [(trainer, trainer.settled_times()) for trainer in list(self._trainers.values())]
         written = [writer.flush(until, LOCK_TIMEOUT_SECONDS) for writer in self._writers()]
         charged = self._flush_ledgers(min(until, monotonic() + LOCK_TIMEOUT_SECONDS))
         fitted = all(written) and all(one.flush(at, until) for one, at in settled)
@@ -109,21 +129,17 @@ class Runtime:
 
     def close(self) -> None:
         """Drain, and stop every thread."""
-        for learner in self._learners():  # First, so that a fit has the drain's time to stop in.
-            learner.close()
+        trainers = list(self._trainers.values())
+        for trainer in trainers:  # First, so that a fit has the drain's time to stop in.
+            trainer.close()
         self.drain(EXIT_SECONDS)
         self._closed = True
-        parts = [
-            part
-            for store in list(self._stores.values())
-            for part in (store.state, store.writer, store.replies.worker, store.ledger.worker)
-            if part
-        ]
-        for part in parts:
-            part.close()
+        threads = [thread for store in list(self._stores.values()) for thread in store.threads]
+        for thread in threads:
+            thread.close()
         self.background.release_threads()
         self.loops.close()
-        join(*(part.thread for part in (*parts, *self._learners())))
+        join(*(thread.ended for thread in (*threads, *trainers)))
 
     def _wait_for_background(self, until: float) -> bool:
         self.blocked_loops.append(loop := async_waiter().loop())
@@ -134,10 +150,6 @@ class Runtime:
 
     def _writers(self) -> list[LogWriter]:
         return [store.writer for store in list(self._stores.values()) if store.writer]
-
-    def _learners(self) -> list["Learner"]:
-        stores = list(self._stores.values())
-        return [one for store in stores if store.learners for one in store.learners.all()]
 
     def _flush_ledgers(self, until: float) -> bool:
         flushed = [store.ledger.flush(until) for store in list(self._stores.values())]

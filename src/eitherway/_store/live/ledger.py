@@ -65,7 +65,7 @@ class Ledger:
         with self._lock:
             self._accounts[period].add(amount)
         if self.worker:
-            self.worker.wake()
+            self.worker.request_round()
 
     async def claim(self, period: Period, claim: Claim, waiter: Waiter, deadline: float) -> bool:
         """Charge the claim if it fits, and return whether it did."""
@@ -90,7 +90,7 @@ class Ledger:
         accounts = list(self._accounts.values())
         if not self.worker or not any(a.is_due or a.unstored != Amount() for a in accounts):
             return True
-        return self.worker.wake().wait(until) and not self.worker.is_stalled
+        return self.worker.request_round().wait(until) and not self.worker.is_stalled
 
     def _decide_here(self, period: Period, pending: _Pending) -> bool:
         """The store's verdict if it came in time, or else our own."""
@@ -103,7 +103,7 @@ class Ledger:
             if pending.is_granted:
                 account.add(claim.amount)
         if self.worker:
-            self.worker.wake()
+            self.worker.request_round()
         return pending.is_granted
 
     def _sync(self, connection: Connection) -> None:

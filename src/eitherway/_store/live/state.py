@@ -4,23 +4,20 @@ The thread and its connection are not the log writer's, so a write that hangs on
 disable the off switch. On SQLite the two take turns.
 """
 
-import contextlib
 import os
 import uuid
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from time import monotonic
 
-from eitherway._base import settings
 from eitherway._base.settings import Location
-from eitherway._base.threads import Signal, Wakeup, new_lock, start_thread
-from eitherway._store import controls, feedback, replies, standings
+from eitherway._store import controls, replies, standings
 from eitherway._store.bases import Spellings, StoredBasis
-from eitherway._store.db.connection import SERVER_TIMEOUT_SECONDS, Connection
 from eitherway._store.db.errors import StoreError
 from eitherway._store.db.sql import Sql
 from eitherway._store.live import last_seen
 from eitherway._store.live.standings_cache import FirstLoad, ScopeStandings
+from eitherway._store.live.thread import StoreThread
+from eitherway._store.prices import Price
 from eitherway._store.standings import Comparison, Scope
 
 _READ_EVERY_SECONDS = 1.0
@@ -30,164 +27,130 @@ _LOCKED_SECONDS = 1.0
 
 
 class StoredState:
-    """With the store off (None), there are no controls, and standings end with the process."""
+    """What calls read. With no store it has no controls, and standings end with the process."""
 
-    def __init__(
-        self,
-        location: Location | None,
-        on_controls_changed: Callable[[], None],
-        on_cache_cleared: Callable[[], None],
-    ) -> None:
+    def __init__(self, on_change: Callable[[], None]) -> None:
         self.controls: Mapping[str, controls.Controls] = {}
-        self.prices: Mapping[str, feedback.Price] = {}
+        self.prices: Mapping[str, Price] = {}
         self.writer_id = uuid.uuid4().hex
         """Names this process's batches in the store."""
-        self._location = location
-        self._on_controls_changed, self._on_cache_cleared = on_controls_changed, on_cache_cleared
-        self._cache_generation = 0
-        self._scopes: dict[Scope, ScopeStandings] = {}
-        self._bases: dict[Spellings, StoredBasis] = {}
-        self._running = self._closed = self._has_read = False
-        self.thread: Signal | None = None
-        self._lock = new_lock()
-        self._wakeup = Wakeup()
-        self.loaded = self._first_load()
-
-    def start(self) -> None:
-        """Start reading, unless the thread is running already."""
-        with self._lock:
-            if self._location and not (self._running or self._closed):
-                connection = Connection(self._location, SERVER_TIMEOUT_SECONDS, as_found=True)
-                self._running = True
-                self.loaded = self._first_load()
-                self.thread = start_thread("state", lambda: self._run(connection))
-                self._running = self.thread is not None
-            if not self._running:
-                self._fall_back_to_last_seen()
-                self.loaded.set()
+        self.reader: StateReader | None = None
+        self.scopes: dict[Scope, ScopeStandings] = {}
+        self.bases: dict[Spellings, StoredBasis] = {}
+        self.on_change = on_change
+        self.loaded = self.first_load()
 
     def basis_of(self, spellings: Spellings) -> StoredBasis:
-        if spellings not in self._bases:
-            known = None if self._location else spellings.default
-            self._bases.setdefault(spellings, StoredBasis(spellings, self._first_load(), known))
+        if spellings not in self.bases:
+            known = None if self.reader else spellings.default
+            self.bases.setdefault(spellings, StoredBasis(spellings, self.first_load(), known))
             self.read_soon()
-        return self._bases[spellings]
+        return self.bases[spellings]
 
     def standings_of(self, scope: Scope) -> ScopeStandings:
-        if scope not in self._scopes:
-            new = ScopeStandings(scope, self._first_load(), is_stored=self._location is not None)
-            self._scopes.setdefault(scope, new)
+        if scope not in self.scopes:
+            new = ScopeStandings(scope, self.first_load(), is_stored=self.reader is not None)
+            self.scopes.setdefault(scope, new)
             self.read_soon()
-        return self._scopes[scope]
+        return self.scopes[scope]
 
     def take_due_comparisons(self, batch: int) -> list[Comparison]:
-        return [one for scope in list(self._scopes.values()) for one in scope.take_due(batch)]
+        return [one for scope in list(self.scopes.values()) for one in scope.take_due(batch)]
 
     def make_comparisons_due(self) -> None:
-        for scope in list(self._scopes.values()):
+        for scope in list(self.scopes.values()):
             scope.make_due()
 
     def stop_waiting_for_audits(self) -> None:
-        for scope in list(self._scopes.values()):
+        for scope in list(self.scopes.values()):
             scope.stop_waiting_for_audits()
 
     def has_unsent_comparisons(self) -> bool:
-        return any(scope.has_unsent() for scope in list(self._scopes.values()))
+        return any(scope.has_unsent() for scope in list(self.scopes.values()))
 
     def read_soon(self) -> None:
-        self._wakeup.wake()
+        if self.reader:
+            self.reader.wake()
 
-    def close(self) -> None:
-        self._closed = True
-        self._wakeup.wake()
-
-    def _first_load(self) -> FirstLoad:
-        kind = "server" if isinstance(self._location, str) else "file"
-        load = FirstLoad(monotonic() + _FIRST_LOAD_SECONDS[kind])
-        if not self._running:
+    def first_load(self) -> FirstLoad:
+        """A signal for the next read. It is set already if no read will come."""
+        is_server = self.reader and isinstance(self.reader.location, str)
+        load = FirstLoad(monotonic() + _FIRST_LOAD_SECONDS["server" if is_server else "file"])
+        if not (self.reader and self.reader.is_running):
             load.set()
         return load
 
-    def _run(self, connection: Connection) -> None:
-        with contextlib.closing(connection):
-            while not self._should_stop():
-                self._read(connection)
-                self._wakeup.sleep(_READ_EVERY_SECONDS)
+    def obey(self, seen: last_seen.Seen) -> None:
+        self.prices = seen.prices
+        if seen.controls != self.controls:
+            self.controls = seen.controls
+            self.on_change()
 
-    def _should_stop(self) -> bool:
-        """Stop once closed, or once the process has moved to another store."""
+
+class StateReader(StoreThread):
+    def __init__(
+        self, location: Location, state: StoredState, on_cache_cleared: Callable[[], None]
+    ) -> None:
+        super().__init__("state", location, as_found=True)
+        self._state, self._on_cache_cleared = state, on_cache_cleared
+        self._cache_generation, self._has_read = 0, False
+
+    def start(self) -> None:
         with self._lock:
-            self._running = not self._closed and settings.current().store == self._location
-            if not self._running:
-                self.loaded.set()
-                for scope in list(self._scopes.values()):
-                    scope.loaded.set()
-                for basis in list(self._bases.values()):
-                    basis.loaded.set()
-            return not self._running
+            if not (self.is_running or self.is_closed):
+                super().start()
+                self._state.loaded = self._state.first_load()
 
-    def _read(self, connection: Connection) -> None:
+    def _round(self) -> float:
         """After an error, what was last read stays in force. The writer reports the fault."""
-        scopes, found = list(self._scopes.values()), []
-        bases = [one for one in list(self._bases.values()) if one.basis is None]
+        with self._lock:  # Until `start` has made the signal that this round sets.
+            state, found = self._state, []
+        scopes = list(state.scopes.values())
+        bases = [one for one in list(state.bases.values()) if one.basis is None]
         try:
-            if bases and not connection.store_exists():
-                self._read_bases(None, bases)
-            if self._is_new(connection):
-                self._has_read = True
-            else:
-                with connection.use() as sql:
+            if self.connection.store_exists():
+                with self.connection.use() as sql:
                     try:
                         self._read_settings(sql)
-                    finally:  # A new database has no settings' tables yet.
+                    finally:  # A new database has no tables yet, and so no stored basis either.
                         self._read_bases(sql, bases)
                     found = [
-                        standings.read_with_batch(sql, s.scope, self.writer_id) for s in scopes
+                        standings.read_with_batch(sql, s.scope, state.writer_id) for s in scopes
                     ]
+            else:
+                self._read_bases(None, bases)
+                # A new store has no pauses. A missing folder may be a disk that is not mounted.
+                self._has_read |= os.path.isdir(os.path.dirname(self.location))  # noqa: PTH112, PTH120
         except StoreError as error:
             # A lock is usually brief, and the store behind it may hold a pause.
-            if error.kind == "locked" and monotonic() < self.loaded.until + _LOCKED_SECONDS:
-                return self.read_soon()
-            self._fall_back_to_last_seen()
+            if error.kind == "locked" and monotonic() < state.loaded.until + _LOCKED_SECONDS:
+                return 0.0
         for scope, (stored, last_batch) in zip(scopes, found, strict=False):
             scope.refresh(stored, last_batch)
-        for scope in scopes:
-            scope.loaded.set()
-        for basis in bases:
-            basis.loaded.set()
-        return self.loaded.set()
+        self._finish_loading([one.loaded for one in scopes] + [one.loaded for one in bases])
+        return _READ_EVERY_SECONDS
 
-    def _is_new(self, connection: Connection) -> bool:
-        """Whether there is no store yet. Raises `StoreError` if its whole folder is missing."""
-        if connection.store_exists():
-            return False
-        assert isinstance(self._location, Path)
-        if not os.path.isdir(self._location.parent):  # noqa: PTH112  It may be an unmounted disk.
-            raise StoreError(self._location, "its folder is missing", "", "away")
-        return True
+    def _release_waiters(self) -> None:
+        scopes, bases = list(self._state.scopes.values()), list(self._state.bases.values())
+        self._finish_loading([one.loaded for one in scopes] + [one.loaded for one in bases])
+
+    def _finish_loading(self, loads: list[FirstLoad]) -> None:
+        if not (self._has_read or self.is_closed):  # The store is away.
+            self._state.obey(last_seen.load(self.location))
+        for load in (*loads, self._state.loaded):
+            load.set()
 
     def _read_bases(self, sql: Sql | None, bases: list[StoredBasis]) -> None:
         for basis in bases:
             basis.read(sql)
-            self._on_controls_changed()  # So that plans are built again.
+            self._state.on_change()
 
     def _read_settings(self, sql: Sql) -> None:
         seen = last_seen.read(sql)
-        if seen != (self.controls, self.prices) or not self._has_read:
-            self._obey(seen)
-            last_seen.save(sql.location, seen)
+        if seen != (self._state.controls, self._state.prices) or not self._has_read:
+            self._state.obey(seen)
+            last_seen.save(self.location, seen)
         self._has_read = True
         if (generation := replies.generation(sql)) != self._cache_generation:
             self._cache_generation = generation
             self._on_cache_cleared()
-
-    def _fall_back_to_last_seen(self) -> None:
-        """For a process that has never reached the store."""
-        if self._location and not self._has_read:
-            self._obey(last_seen.load(self._location))
-
-    def _obey(self, seen: last_seen.Seen) -> None:
-        self.prices = seen.prices
-        if seen.controls != self.controls:
-            self.controls = seen.controls
-            self._on_controls_changed()

@@ -10,13 +10,13 @@ from time import monotonic
 from eitherway._base import settings
 from eitherway._base.notices import warn
 from eitherway._base.settings import Location
-from eitherway._base.threads import Signal, Wakeup, new_lock, start_thread
+from eitherway._base.threads import Signal
 from eitherway._store import removal, replies, retention
 from eitherway._store.appending import Batch, append
-from eitherway._store.db.connection import SERVER_TIMEOUT_SECONDS, Connection
 from eitherway._store.db.errors import StoreError
 from eitherway._store.live import record_queue
 from eitherway._store.live.state import StoredState
+from eitherway._store.live.thread import StoreThread
 from eitherway._store.record import Record, Row, to_row
 
 _MAX_BATCH, _MAX_BATCH_BYTES = 8192, 8 * 2**20
@@ -33,23 +33,19 @@ _LARGE_YIELD_SECONDS = 0.02
 _QUIET_FAULT_SECONDS = 5.0
 
 
-class LogWriter:
+class LogWriter(StoreThread):
     def __init__(self, location: Location, state: StoredState) -> None:
-        self._location = location
+        super().__init__("log", location)
         self._state = state
-        self._connection = Connection(location, SERVER_TIMEOUT_SECONDS)
         self._queue = record_queue.RecordQueue()
         self._batch: Batch | None = None
         """The batch being written. It stays here until the store has taken it."""
         self._split_off: deque[Sequence[Row]] = deque()
         """The rest of a batch that the database refused."""
-        self._running = self._closed = False
         self._checked_in_with: settings.Settings | None = None
-        self.thread: Signal | None = None
-        self._wakeup = Wakeup()
+        self._prune_at = 0.0
         self._healthy_at = monotonic()
         self._overdue_at = time.time() + _OVERDUE_SECONDS
-        self._lock = new_lock(reentrant=True)
         self._done = 0
         """Records taken from the queue that are now stored, or counted as dropped."""
         self._dropped = self._drops_stored = 0
@@ -60,19 +56,19 @@ class LogWriter:
     def add(self, record: Record) -> None:
         if not self._queue.add(record):
             self._drop()
-        if not self._running:
-            self._start()
+        if not self.is_running:
+            self.start()
         elif record.created_at > self._overdue_at:
             self._let_the_writer_catch_up()
-        if self._closed:  # A later exit handler made this call, and no flush is to come.
+        if self.is_closed:  # A later exit handler made this call, and no flush is to come.
             self.drain()
-            self._connection.close()
+            self.connection.close()
 
     def flush(self, until: float, stall_timeout: float) -> bool:
         """Wait for the records added so far. Give up on a store that is broken or has stalled."""
         self._state.make_comparisons_due()
         with self._lock:
-            if not self._running:
+            if not self.is_running:  # There is no thread, as during exit, so the caller writes.
                 while self._unwritten() and not self._write_batch():
                     pass
                 return not self._unwritten()
@@ -94,7 +90,7 @@ class LogWriter:
             ) or monotonic() >= give_up_at:
                 return False
             if not is_fresh:  # After that, a failing store is not hammered.
-                self._wakeup.wake()
+                self.wake()
             round_ended.wait(give_up_at)
 
     def drain(self) -> None:
@@ -104,9 +100,8 @@ class LogWriter:
             warn((self, "lost"), f"Records that could not be logged: {lost:,}. {self._error or ''}")
 
     def close(self) -> None:
-        self._closed = True
-        self._wakeup.wake()
-        self._connection.close()
+        super().close()
+        self.connection.close()
 
     def _let_the_writer_catch_up(self) -> None:
         """A busy thread can keep the GIL from the writer for seconds. Sleeping hands it over."""
@@ -115,39 +110,26 @@ class LogWriter:
         is_writing = monotonic() < self._healthy_at + 1
         time.sleep(_LARGE_YIELD_SECONDS if is_filling and is_writing else _YIELD_SECONDS)
 
-    def _start(self) -> None:
-        with self._lock:
-            if not self._running:  # With no thread, `flush` does the writing.
-                self.thread = start_thread("log", self._run)
-                self._running = self.thread is not None
-
-    def _run(self) -> None:
-        prune_due = 0.0
-        while True:
-            began = time.time()
-            behind = len(self._queue) > _MAX_BATCH or self._queue.large_bytes > _MAX_BATCH_BYTES
-            error = self._write_batch()
-            if error or not behind:  # Callers need not make way for a store that is failing.
-                self._overdue_at = math.inf if error else began + _OVERDUE_SECONDS
-            if self._done and not (error or behind) and monotonic() >= prune_due:
-                prune_due = monotonic() + (0 if self._prune() else _PRUNE_EVERY_SECONDS)
-            if error and error.kind != "locked":
-                self._wakeup.sleep(_RECONNECT_EVERY_SECONDS)
-            elif error or not (behind or self._split_off or len(self._queue) > _MAX_BATCH // 4):
-                self._wakeup.sleep(_WRITE_EVERY_SECONDS)
-            if (self._closed or settings.current().store != self._location) and self._stop():
-                return
+    def _round(self) -> float:
+        began = time.time()
+        behind = len(self._queue) > _MAX_BATCH or self._queue.large_bytes > _MAX_BATCH_BYTES
+        error = self._write_batch()
+        if error or not behind:  # Callers need not make way for a store that is failing.
+            self._overdue_at = math.inf if error else began + _OVERDUE_SECONDS
+        if self._done and not (error or behind) and monotonic() >= self._prune_at:
+            self._prune_at = monotonic() + (0 if self._prune() else _PRUNE_EVERY_SECONDS)
+        if error:
+            return _WRITE_EVERY_SECONDS if error.kind == "locked" else _RECONNECT_EVERY_SECONDS
+        has_backlog = behind or self._split_off or len(self._queue) > _MAX_BATCH // 4
+        return 0.0 if has_backlog else _WRITE_EVERY_SECONDS
 
     def _stop(self) -> bool:
-        """Stop the thread, unless records are left that it can still write."""
         self._state.make_comparisons_due()
         self._write_batch()
-        self._connection.close()
-        with self._lock:
-            # Clear `running` before checking the queue, so a concurrent `add` strands no record.
-            self._running = False
-            self._running = self._unwritten() > 0 and not (self._closed and self._error)
-            return not self._running
+        return super()._stop()
+
+    def _has_work(self) -> bool:
+        return self._unwritten() > 0 and not (self.is_closed and self._error)
 
     def _write_batch(self) -> StoreError | None:
         batch = self._batch = self._batch or self._next_batch()
@@ -171,10 +153,10 @@ class LogWriter:
         """Store the batch, or the first part of it that the database will take."""
         while True:
             try:
-                with self._connection.use() as sql:
+                with self.connection.use() as sql:
                     # Not left to `_prune`, which a short-lived process may never reach.
                     now = settings.current()
-                    if now is not self._checked_in_with and now.store == self._location:
+                    if now is not self._checked_in_with and now.store == self.location:
                         retention.check_in(sql)
                         self._checked_in_with = now
                     append(sql, batch)
@@ -215,8 +197,10 @@ class LogWriter:
                 rows.append(to_row(record))
             except BaseException:  # One bad record must cost no other, nor this thread.
                 self._drop()
-            if record.redact and monotonic() > until:  # A slow `redact` must not delay the rest.
-                self._wakeup.wake()
+            if (
+                record.origin.redact and monotonic() > until
+            ):  # A slow `redact` must not delay the rest.
+                self.wake()
                 break
         return rows
 
@@ -224,8 +208,8 @@ class LogWriter:
         """Remove a batch of old records and cached replies, and return whether more are left."""
         with contextlib.suppress(StoreError):
             # After a move to another store, the settings are no longer this store's.
-            if settings.current().store == self._location and self._connection.store_exists():
-                with self._connection.use() as sql:
+            if settings.current().store == self.location and self.connection.store_exists():
+                with self.connection.use() as sql:
                     kept = retention.check_in(sql)
                     pruned = kept.days < math.inf and removal.prune_batch(sql, kept.cutoff)
                     return replies.trim(sql, kept.now) or pruned == removal.BATCH
