@@ -134,6 +134,18 @@ def test_kept_columns_are_copied_and_never_sent(server, output):
     assert "T-1" not in json.dumps(server.requests[0].body)
 
 
+@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+@pytest.mark.parametrize("name", ["model", "cost", "tags", "source"])
+def test_an_argument_named_like_a_result_is_renamed_and_read_back(server, name, suffix):
+    rule = f"@ew.decision(prompt='Price it.')\ndef price({name}: str) -> str: return 'low'"
+    Path("cars.py").write_text(f"import eitherway as ew\n{rule}")
+    Path("in.csv").write_text(f"{name}\nMini\n")
+    for source, output in (("in.csv", f"a{suffix}"), (f"a{suffix}", f"b{suffix}")):
+        assert run("-o", output, name=source, decision="cars.py:price").returncode == 0
+        (row,) = rows_of(output)
+        assert (row[f"input_{name}"], row["model"]) == ("Mini", "openai:test")
+
+
 @pytest.mark.parametrize(("name", "text"), [("in.csv", "text\na"), ("in.jsonl", '{"text": "a"}')])
 def test_keeping_a_column_that_is_not_there_stops_the_run(server, name, text):
     Path(name).write_text(text)

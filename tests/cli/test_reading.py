@@ -31,7 +31,7 @@ def read(content, decision="route", name="in.csv", encoding=None, **formats):
         return dict(zip((a.name for a in arguments.named), args, strict=False), **kwargs)
 
     columns = [Column(argument.name, argument.required) for argument in arguments.named]
-    with open_rows(Path(name), columns, encoding) as rows:
+    with open_rows(Path(name), columns, encoding, print) as rows:
         bind = cells.binder(rows, arguments, **formats)
         return [bound(row) if isinstance(row, Row) else row.why for row in rows]
 

@@ -86,7 +86,7 @@ def test_fail_under(rules):
     codes = [eitherway("replay", rule, "--fail-under", "50%") for rule in rules]
     assert [done.returncode for done in codes] == [0, 1]
     assert "50% is wanted, and the score is 33.33%" in codes[1].stderr
-    assert "billing (route, unsure) -> legal (route, unsure); people's answer" in codes[1].stdout
+    assert "billing (route, unsure) -> legal (route, unsure), going by a verdict" in codes[1].stdout
 
 
 def test_becoming_sure_of_wrong_answers_lowers_the_score(rules, tmp_path):
@@ -134,6 +134,29 @@ def test_nothing_to_judge_by_is_no_pass(rules, tmp_path):
     )
     done = eitherway("replay", rules[0], file, "--fail-under", 0)
     assert (done.returncode, "no record has a known answer" in done.stderr) == (1, True)
+
+
+def test_a_learned_call_is_replayed_against_the_rule_s_own_ruling(rules, tmp_path):
+    old = {"decision": "route", "input": {"text": "screen"}, "reason": "learned"}
+    old |= {"rule": "learned", "rule_value": "technical"}
+    new = old | {"ruling": {"rule": "route", "value": "other"}}
+    audited = new | {"llm_value": "technical", "llm_result": "answered"}
+    lines = [old, new, audited, new | {"verdict": "rule"}]
+    (file := tmp_path / "records.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    assert [replayed(rules[0], file)[key] for key in ("records", "changed")] == [3, 0]
+    found = replayed(rules[1], file)
+    assert [(c["before"]["value"], c["effect"], c["judge"]) for c in found["changes"]] == [
+        ("other", "changed", None),
+        ("other", "fixed", "model"),
+        ("other", "fixed", "people"),  # The verdict was on the learner's answer.
+    ]
+    assert found["score"] == 1
+
+
+def test_replay_and_trial_give_one_judgement_in_the_same_words(rules):
+    for command in (["replay"], ["trial", "--mode", "rule"]):
+        shown = eitherway(*command, rules[1]).stdout
+        assert "going by the model's logged answer: billing" in shown.split("Worse: bill 1")[1]
 
 
 STRUCTURED = """

@@ -60,10 +60,10 @@ def test_exports_and_results_keep_their_tags(server, name):
 
 
 @pytest.mark.parametrize("output", ["out.jsonl", "out.csv"])
-def test_a_column_named_tags_is_the_user_s_own(output):
+def test_a_column_named_tags_is_kept_apart_from_the_row_s_tags(output):
     Path("in.csv").write_text("text,tenant,tags\na,acme,red\n")
     run("--tag", "tenant", "--keep", "tags", "-o", output)
-    assert rows_of(output)[0]["tags"] == "red"
+    assert rows_of(output)[0]["input_tags"] == "red"
     run(name=output)
     assert [record["tags"] for record in records()] == [{"tenant": "acme"}] * 2
 

@@ -3,9 +3,13 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from eitherway._base.vocabulary import Reason
+
+Warn = Callable[[str], object]
+"""Shows the user a message about work that goes on."""
 
 WHY: dict[Reason, str] = {
     "final": "the ruling was final",
@@ -34,30 +38,43 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
+def escape_control(text: str) -> str:
+    """Collapse text to one line, and spell out its control characters."""
+    return printable(" ".join(text.split()))
+
+
+def brief(value: Any, limit: int = 200) -> str:
+    """Shorten a logged value to fit a table cell."""
+    if isinstance(value, dict) and len(value) == 1:
+        (value,) = value.values()
+    text = as_text(value)
+    return escape_control(text[:limit]) + ("…" if len(text) > limit else "")
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def failures(causes: Mapping[str, int], noun: str) -> str:
-    """Such as "7 audits failed (5 timeout, 2 invalid)"."""
+    """Count failures by cause: "7 audits failed (5 timeout, 2 invalid)"."""
     each = ", ".join(f"{n:,} {cause}" for cause, n in Counter(causes).most_common())
     return f"{counted(sum(causes.values()), noun)} failed ({each})"
 
 
 def share(fraction: float) -> str:
-    """A percentage that rounds to 0% or 100% only if it is exactly that."""
+    """Format a percentage that rounds to 0% or 100% only if it is exactly that."""
     if 0 < fraction < 0.0005:
         return "<0.1%"
     return ">99.9%" if 0.9995 <= fraction < 1 else f"{fraction:.1%}".replace(".0%", "%")
 
 
 def as_text(value: object) -> str:
-    """A logged value: text as it is, and the rest as JSON."""
+    """Format a logged value: text as it is, and the rest as JSON."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def percent(share: float) -> str:
-    """A percentage with no rounding, for a limit that the user set."""
+    """Format a percentage with no rounding, for a limit that the user set."""
     return f"{share * 100:g}%"
 
 

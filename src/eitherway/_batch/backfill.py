@@ -1,121 +1,137 @@
-"""Turns each row of a file into its result."""
+"""Decides each row of a file, writes the results, and resumes an unfinished run."""
 
 import contextlib
-import math
-import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from eitherway._base.jsonable import snapshot
 from eitherway._base.problem import Problem
-from eitherway._base.wording import as_text, counted
-from eitherway._batch.cells import Binder
-from eitherway._batch.journal import Journal
-from eitherway._batch.reading import BadRow, Row, Rows
-from eitherway._batch.results import Result, fields_of
-from eitherway._batch.setup import Setup
+from eitherway._base.wording import Warn, as_text
+from eitherway._batch import results
+from eitherway._batch.inputs import Inputs
+from eitherway._batch.journal import Journal, opened
+from eitherway._batch.reading import BadRow, ParquetRows, Row
+from eitherway._batch.results import Result
+from eitherway._batch.resume import Ending, Setup
+from eitherway._batch.target import call
 from eitherway._batch.unfinished import PaidAnswers, is_worth_retrying
-from eitherway._cli.terminal import print_error
-from eitherway._core.batch import wait_for
-from eitherway._core.decision import definition_of
-from eitherway._core.define.arguments import Arguments
+from eitherway._core import runtime
+from eitherway._core.batch import map_in_order
+from eitherway._core.control import flush
+from eitherway._core.decision import BaseDecision, definition_of, for_batch
 from eitherway._store import quotes
 
 
-@dataclass(frozen=True)
-class Backfill:
-    decision: Any
-    arguments: Arguments
-    bind: Binder
-    keep: Sequence[str]
-    tag_columns: Sequence[str]
-    journal: Journal | None
-    paid: PaidAnswers
+@dataclass
+class Totals:
+    output: Path | None
+    """Where the results are: the partial file, if replacing the output would lose answers."""
+    setups: list[Setup] = field(default_factory=list)
+    counts: Counter[tuple[str, str]] = field(default_factory=Counter)  # By source and reason.
+    bad_rows: list[BadRow] = field(default_factory=list)
+    first_details: dict[str, str] = field(default_factory=dict)  # By reason.
+    fell_back: int = 0
+    resumed: int = 0  # Rows that an earlier run had answered.
+    unfinished: Counter[str] = field(default_factory=Counter)  # For `--resume` to ask, by reason.
+    would_lose: int = 0  # Rows that fell back, where the old output has the model's answer.
+    cost: float = 0.0
+    unpriced: int = 0  # Rows whose cost is unknown.
+    has_checks: bool = False  # Shadow calls or audits, whose cost is in no outcome.
 
-    def begin(self, file: Path, rows: Rows, setup: Setup, *, resume: bool) -> int:
-        """Count the rows that earlier runs answered. Raises `Problem` if those would be lost."""
-        if not (journal := self.journal):
-            return 0
-        if not resume:
-            self._refuse_to_pay_twice(journal, file, rows)
-            journal.clear()
-        earlier = journal.setups()
-        if dropped := {c for other in earlier for c in other.tag_columns} - {*self.tag_columns}:
-            raise Problem(
-                f"This run began with --tag {min(dropped)}. Give it again, so that pauses and "
-                "`forget` reach the other rows too."
-            )
-        answered = self._count_answered(journal, file, rows)
-        if answered and (note := setup.note_on(earlier)):
-            print_error(note)
-        journal.begin(setup)
-        return answered
+    @property
+    def paused(self) -> int:
+        return self.counts["rule", "paused"]
+
+    @property
+    def known_cost(self) -> float | None:
+        return self.cost if self.cost or not self.unpriced else None
+
+    @property
+    def ending(self) -> Ending:
+        return Ending(len(self.bad_rows), self.fell_back + self.paused, self.setups)
+
+    def add(self, row: Result, would_lose: bool) -> None:
+        outcome, reason = row.outcome, row.outcome["reason"]
+        self.counts[outcome["source"], reason] += 1
+        self.fell_back += outcome["fell_back"]
+        self.cost += outcome["cost"] or 0.0
+        self.unpriced += outcome["cost"] is None
+        self.would_lose += would_lose
+        if would_lose or is_worth_retrying(outcome):
+            self.unfinished[reason] += 1
+        if outcome["detail"]:
+            self.first_details.setdefault(reason, f"line {row.line}: {outcome['detail']}")
+
+
+class Backfill:
+    def __init__(
+        self, decision: Any, inputs: Inputs, journal: Journal | None, mode: str | None
+    ) -> None:
+        self._decision, self._inputs, self._journal = decision, inputs, journal
+        self.totals = Totals(journal.output if journal else None)
+        names = [argument.name for argument in inputs.arguments.named]
+        types = inputs.rows.types if isinstance(inputs.rows, ParquetRows) else {}
+        self._layout = results.Layout(names, inputs.keep, types, inputs.has_tags)
+        self._paid = PaidAnswers(self.totals.output, names, mode)
+
+    def run(self, concurrency: int) -> Generator[Result | BadRow]:
+        """Decide, write and yield every row in the file's order, and then publish the results."""
+        journal, totals = self._journal, self.totals
+        file = results.writing(journal.partial, self._layout) if journal else None
+        with (
+            file or contextlib.nullcontext() as write,
+            contextlib.closing(map_in_order(self.decide, self._inputs.rows, concurrency)) as rows,
+        ):
+            for row in rows:
+                if isinstance(row, BadRow):
+                    totals.bad_rows.append(row)
+                else:
+                    totals.add(row, self._paid.would_lose(row))
+                    if write:
+                        write(row)
+                yield row
+        flush()
+        totals.has_checks = runtime.active.background.submitted > 0
+        # With no model at all, the rule's answers are all that was asked for.
+        if not (totals.would_lose or any(setup.model for setup in totals.setups)):
+            del totals.unfinished["no_model"]
+        if journal and totals.would_lose:
+            totals.output = journal.partial
+        elif journal:
+            journal.publish()
+            if not totals.unfinished:
+                journal.delete()
 
     def decide(self, row: Row | BadRow) -> Result | BadRow:
+        """Decide one row, unless the journal has its outcome. Rows may come in any order."""
         if isinstance(row, BadRow):
             return row
-        values, tags = self._values(row), tags_of(row, self.tag_columns)
+        inputs, journal = self._inputs, self._journal
+        values, tags = inputs.values(row), inputs.tags(row)
+        saved = journal and journal.find(row.line, values, tags)
         try:
-            args, kwargs = self.bind(values)
+            args, kwargs = inputs.bind(values)
+            visible = inputs.arguments.visible(args, kwargs)  # Before the rule can change them.
+            fields = saved or results.fields_of(
+                call(lambda: self._decision.using(tags=tags)(*args, **kwargs))
+            )
         except Problem as problem:
             return BadRow(row.line, self._masked(str(problem), values))
-        inputs = self.arguments.visible(args, kwargs)
-        kept = {name: row.values.get(name) for name in self.keep}
-        if fields := self.journal and self.journal.find(row.line, values, tags):
-            return Result(row.line, inputs, kept, fields, tags)
-        try:
-            fields = fields_of(wait_for(self.decision.using(tags=tags)(*args, **kwargs)))
-        except (Exception, SystemExit) as error:
-            why = f"The rule raised {type(error).__name__}: {error}"
-            return BadRow(row.line, self._masked(why, values))
-        fields["detail"] = fields["detail"] and self._detail(fields, values)
-        result = Result(row.line, inputs, kept, fields, tags)
-        if self.journal and not (is_worth_retrying(fields) or self.paid.would_lose(result)):
-            self.journal.add(row.line, values, tags, fields)
+        kept = {name: row.values.get(name) for name in inputs.keep}
+        result = Result(row.line, visible, kept, fields, tags)
+        if not saved:
+            fields["detail"] = fields["detail"] and self._detail(fields, values)
+            if journal and not (is_worth_retrying(fields) or self._paid.would_lose(result)):
+                journal.add(row.line, values, tags, fields)
         return result
 
-    def _refuse_to_pay_twice(self, journal: Journal, file: Path, rows: Rows) -> None:
-        if not journal.has_paid_answers():
-            return
-        held_in = journal.partial if journal.partial.exists() else None
-        if journal.is_published():
-            with contextlib.suppress(Problem):  # With another input, it is a new job.
-                self._count_answered(journal, file, rows)
-                held_in = journal.output
-        if held_in:
-            raise Problem(
-                f"{held_in} holds the results of an unfinished run. Add --resume to go on with it, "
-                "or delete it to start again."
-            )
-
-    def _count_answered(self, journal: Journal, file: Path, rows: Rows) -> int:
-        """Raises `Problem` if the earlier run had another input."""
-        if not (last_answered := journal.last_line()):
-            return 0
-        answered = last = 0
-        for row in rows:
-            last = row.line
-            if isinstance(row, Row):
-                tags = tags_of(row, self.tag_columns)
-                answered += journal.find(row.line, self._values(row), tags) is not None
-        if last < last_answered:
-            raise Problem(
-                f"{file} ends before line {last_answered}, which the earlier run answered. "
-                "Give the same input."
-            )
-        return answered
-
-    def _values(self, row: Row) -> dict[str, Any]:
-        """Without the columns that are only kept or tagged."""
-        return {a.name: row.values[a.name] for a in self.arguments.named if a.name in row.values}
-
     def _detail(self, fields: dict[str, Any], values: dict[str, Any]) -> str:
-        """The user's hooks see excluded arguments, and may quote them in any form."""
+        """Mask an outcome's detail: hooks see excluded arguments, and may quote them anyhow."""
         detail, withheld = fields["detail"], "[withheld: it may quote an excluded argument]"
-        if definition_of(self.decision).options.exclude:
+        if definition_of(self._decision).options.exclude:
             if fields["reason"] == "error":  # It starts with the exception's type.
                 return f"{detail.partition(':')[0]} {withheld}"
             if fields["reason"] == "rejected":
@@ -123,46 +139,87 @@ class Backfill:
         return self._masked(detail, values)
 
     def _masked(self, message: str, values: dict[str, Any]) -> str:
-        hidden = definition_of(self.decision).parameters.hidden & values.keys()
+        hidden = definition_of(self._decision).parameters.hidden & values.keys()
         secrets = snapshot([values[name] for name in hidden])
         # An error about an argument shows the first 60 characters of its value.
         secrets += [as_text(secret)[:60] for secret in secrets]
         return str(quotes.masked(message, quotes.removed_from(secrets, None)))
 
 
-def tags_of(row: Row, columns: Sequence[str]) -> dict[str, Any]:
-    """The row's own tags, and one for each of these columns whose cell is not blank."""
-    tags = {}
-    for name in columns:
-        cell = row.values.get(name)
-        cell = cell.strip() if isinstance(cell, str) else cell
-        # pandas writes a blank as NaN, and the ids beside it as 42.0. As a number, that matches 42.
-        if isinstance(cell, str) and re.fullmatch(r"[1-9][0-9]{0,14}\.0", cell):
-            cell = float(cell)
-        if cell not in (None, "") and not (isinstance(cell, float) and math.isnan(cell)):
-            tags[name] = snapshot(cell)
-    return tags | row.tags
+@contextlib.contextmanager
+def open_backfill(
+    decision: BaseDecision[..., Any],
+    inputs: Inputs,
+    output: Path | None,
+    setup: Setup,
+    warn: Warn,
+    *,
+    resume: bool = False,
+    max_wait: float | None = None,
+) -> Iterator[Backfill]:
+    """Prepare a run. Raises `Problem` if it would lose answers that an earlier run paid for."""
+    with (
+        for_batch(decision, max_wait) as patient,
+        opened(output, definition_of(decision).name)
+        if output
+        else contextlib.nullcontext() as journal,
+    ):
+        try:
+            backfill = Backfill(patient, inputs, journal, setup.mode)
+            if journal:
+                if not resume:
+                    _start_again(journal, inputs)
+                backfill.totals.resumed = _begin(journal, inputs, setup, warn)
+                backfill.totals.setups = journal.setups()
+            yield backfill
+        except KeyboardInterrupt:
+            if journal:
+                warn(f"Interrupted. The results so far are in {journal.partial}. --resume goes on.")
+            raise
 
 
-def survey(
-    file: Path, rows: Rows, keep: Sequence[str], tag_columns: Sequence[str]
-) -> tuple[int, bool]:
-    """Count the rows, and say whether any has tags.
+def _begin(journal: Journal, inputs: Inputs, setup: Setup, warn: Warn) -> int:
+    """Add this run to the journal, and count the rows that earlier runs answered."""
+    earlier = journal.setups()
+    if dropped := {c for other in earlier for c in other.tag_columns} - {*inputs.tag_columns}:
+        raise Problem(
+            f"This run began with --tag {min(dropped)}. Give it again, so that pauses and "
+            "`forget` reach the other rows too."
+        )
+    if answered := _count_answered(journal, inputs):
+        setup.warn_of_changes(earlier, warn)
+    journal.begin(setup)
+    return answered
 
-    It reads the whole file, so that a bad byte or a wrong name stops the run before it pays.
-    """
-    total, has_tags, unseen = 0, False, {*keep, *tag_columns}
-    untagged: Counter[str] = Counter()
-    for row in rows:
-        total += 1
+
+def _start_again(journal: Journal, inputs: Inputs) -> None:
+    """Clear the journal, unless that would mean paying for its answers twice."""
+    if journal.has_paid_answers():
+        held_in = journal.partial if journal.partial.exists() else None
+        if journal.is_published():
+            with contextlib.suppress(Problem):  # With another input, this is a new job.
+                _count_answered(journal, inputs)
+                held_in = journal.output
+        if held_in:
+            raise Problem(
+                f"{held_in} holds the results of an unfinished run. Add --resume to go on with it, "
+                "or delete it to start again."
+            )
+    journal.clear()
+
+
+def _count_answered(journal: Journal, inputs: Inputs) -> int:
+    """Count the rows that the journal has. Raises `Problem` if it is of another input."""
+    if not (last_answered := journal.last_line()):
+        return 0
+    answered = last = 0
+    for row in inputs.rows:
+        last = row.line
         if isinstance(row, Row):
-            unseen -= row.values.keys()
-            has_tags |= bool(tags := tags_of(row, tag_columns))
-            untagged.update(name for name in tag_columns if name not in tags)
-    if total and unseen:
-        option = "--keep" if min(unseen) in keep else "--tag"
-        raise Problem(f"No row of {file} has {min(unseen)}, which {option} names.")
-    for name, count in untagged.items():
-        rows_have = f"{counted(count, 'row')} {'has' if count == 1 else 'have'}"
-        print_error(f"Note: {rows_have} no {name}, so a pause or `forget` by that tag misses them.")
-    return total, has_tags
+            answered += journal.find(row.line, inputs.values(row), inputs.tags(row)) is not None
+    if last < last_answered:
+        raise Problem(
+            f"{inputs.file} ends before line {last_answered}, which the earlier run answered. "
+            "Give the same input."
+        )
+    return answered

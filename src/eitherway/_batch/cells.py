@@ -27,12 +27,13 @@ def binder(
     decimal: Literal[".", ","] | None = None,
     date_format: str | None = None,
 ) -> Binder:
-    """A function from a row's values to a call's arguments. The function raises `Problem`."""
+    """Return a function from a row's values to a call's arguments, which raises `Problem`."""
     if not isinstance(rows, CsvRows):  # The other formats' values have types already.
         return arguments.bind
     kinds = {argument.name: _kinds(argument) for argument in arguments.named}
     normalizers: dict[str, Callable[[str], str]] = {}
     for name, kind in kinds.items():
+        # The column's other cells settle an ambiguous one, such as 01/02/2026 or 1,234.
         column = (row.values.get(name, "") for row in rows if isinstance(row, Row))
         if kind & {"date", "date-time"}:
             normalizers[name] = partial(_iso_date, DateColumn(column), date_format)
@@ -98,7 +99,7 @@ def _iso_date(column: DateColumn, date_format: str | None, cell: str) -> str:
 
 
 def _kinds(argument: Argument) -> set[str]:
-    """What the argument can hold: JSON's types, and `date`, `date-time` and `choice`."""
+    """List what the argument can hold: JSON's types, and `date`, `date-time` and `choice`."""
     try:
         schema = argument.adapter.json_schema()
     except PydanticUserError:

@@ -17,9 +17,8 @@ from eitherway._base.private import owner_only
 from eitherway._base.problem import Problem
 from eitherway._base.threads import new_lock
 from eitherway._batch.results import partial_of
-from eitherway._batch.setup import Setup
+from eitherway._batch.resume import Setup
 from eitherway._batch.unfinished import is_worth_retrying
-from eitherway._cli.terminal import print_error
 
 # The exclusive lock keeps a second run out, and ends with the process.
 _SET_UP = """
@@ -43,7 +42,7 @@ class Journal:
     def find(
         self, line: int, values: dict[str, Any], tags: dict[str, Any]
     ) -> dict[str, Any] | None:
-        """The outcome that an earlier run got. Raises `Problem` if that was for something else."""
+        """Return an earlier run's outcome. Raises `Problem` if that run had another input."""
         found = self._run("SELECT decision, digest, outcome FROM outcomes WHERE line = ?", line)
         if not found:
             return None
@@ -69,7 +68,6 @@ class Journal:
         return bool(self._run(paid))
 
     def last_line(self) -> int:
-        """0 if it is empty."""
         return int(self._run("SELECT max(line) FROM outcomes")[0][0] or 0)
 
     def setups(self) -> list[Setup]:
@@ -77,7 +75,7 @@ class Journal:
 
     def begin(self, setup: Setup) -> None:
         self._run("INSERT OR IGNORE INTO runs VALUES (?)", json.dumps(setup))
-        self._run("PRAGMA user_version = 0")
+        self._run("PRAGMA user_version = 0")  # SQLite's spare integer holds `is_published`.
 
     def publish(self) -> None:
         """Make the partial results the output."""
@@ -128,9 +126,6 @@ def opened(output: Path, decision: str) -> Iterator[Journal]:
         try:
             connection.executescript(_SET_UP)
             yield journal
-        except KeyboardInterrupt:
-            print_error(f"Interrupted. The results so far are in {partial}. --resume goes on.")
-            raise
         except sqlite3.Error as error:
             if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
                 raise Problem(f"Another run is writing {output}. Let it finish.") from None

@@ -68,7 +68,7 @@ def _opened(file: Path) -> Iterator[Any]:
 def writing(
     file: Path, columns: Sequence[str], types: Mapping[str, Any], alike: Iterable[str]
 ) -> Iterator[Callable[[Sequence[Any]], None]]:
-    """Yields a function that takes a row. The file is written at the end, even after an error.
+    """Yield a function that takes a row. The file is written at the end, even after an error.
 
     Args:
         types: The Arrow types that are known. The other columns get theirs from their values.
@@ -91,6 +91,7 @@ def writing(
             while True:
                 yield pickle.load(spool)
 
+    # A column's type is known only after its last value, so the rows wait in a temporary file.
     with TemporaryFile() as spool, open(file, "wb", opener=owner_only) as target:
         try:
             yield add

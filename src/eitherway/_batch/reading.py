@@ -10,14 +10,12 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TextIO
 
 from eitherway._base.problem import Problem
+from eitherway._base.wording import Warn, brief
 from eitherway._batch import parquet
-from eitherway._cli.terminal import brief, print_error
 from eitherway._files.table import Table
 from eitherway._files.text import open_text
 
 MAX_FILE_BYTES = 256 * 2**20
-TAGS_FIELDS = ("outcome_tags", "tags")
-"""Where records and results have their tags. The first is for when the user has a `tags` too."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +23,7 @@ class Row:
     line: int
     values: dict[str, Any]
     tags: dict[str, Any] = field(default_factory=dict)
-    """Those that it came with, if it is a record from `export` or a result of `run`."""
+    """The row's own tags, if it is a record from `export` or a result of `run`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +35,7 @@ class BadRow:
 class Column(NamedTuple):
     name: str
     required: bool = True
+    is_argument: bool = False
 
 
 class Rows(Protocol):
@@ -47,9 +46,13 @@ class Rows(Protocol):
 
 @contextlib.contextmanager
 def open_rows(
-    file: Path, columns: Sequence[Column], encoding: str | None, *, records_of: str | None = None
+    file: Path,
+    columns: Sequence[Column],
+    encoding: str | None,
+    warn: Warn,
+    records_of: str | None = None,
 ) -> Iterator[Rows]:
-    """Columns match by name, whatever their case and spacing.
+    """Open a file of rows. Columns match by name, whatever their case and spacing.
 
     Args:
         records_of: A decision's name. In a file from `export`, its records' inputs are the rows.
@@ -57,10 +60,10 @@ def open_rows(
     if parquet.is_parquet(file):
         yield ParquetRows(file, columns)
         return
-    with open_text(file, encoding=encoding, max_bytes=MAX_FILE_BYTES, warn=print_error) as text:
+    with open_text(file, encoding=encoding, max_bytes=MAX_FILE_BYTES, warn=warn) as text:
         is_json = _first_line(file, text).startswith("{")
         if is_json or file.suffix.lower() in (".jsonl", ".ndjson", ".json"):
-            yield JsonRows(file, text, columns, records_of)
+            yield JsonRows(file, text, columns, records_of, warn)
         else:
             yield CsvRows(file, text, columns)
 
@@ -73,24 +76,29 @@ class ParquetRows:
         found = _find_columns(file, schema.names, columns)
         self._names = {name: schema.names[index] for name, index in found.items()}
         self._optional = {column.name for column in columns if not column.required}
-        self._tags_column = _tags_column(schema.names)
+        self._has_tags = _has_tags(schema.names)
         self.types = {name: schema.types[index] for name, index in found.items()}
 
     def __iter__(self) -> Iterator[Row]:
-        wanted = [*self._names.values(), *filter(None, [self._tags_column])]
+        wanted = [*self._names.values(), *(["tags"] if self._has_tags else [])]
         for number, row in enumerate(parquet.rows_of(self._file, wanted), 1):
             values = {name: row[theirs] for name, theirs in self._names.items()}
             # Like an empty cell, a null takes the argument's default.
             yield Row(
                 number,
                 {n: v for n, v in values.items() if v is not None or n not in self._optional},
-                _tags_in_cell(row[self._tags_column]) if self._tags_column else {},
+                _tags_in_cell(row["tags"]) if self._has_tags else {},
             )
 
 
 class JsonRows:
     def __init__(
-        self, file: Path, text: TextIO, columns: Sequence[Column], records_of: str | None
+        self,
+        file: Path,
+        text: TextIO,
+        columns: Sequence[Column],
+        records_of: str | None,
+        warn: Warn,
     ) -> None:
         self._file, self._text, self._columns = file, text, columns
         self._unwraps, self._left_out = records_of is not None, set[str]()
@@ -100,8 +108,7 @@ class JsonRows:
             # With none of this decision's records, the user means to try it on another's inputs.
             if records_of in (names := {str(row.values.get("decision")) for row in rows}):
                 self._left_out = names - {records_of}
-            if others := brief(", ".join(sorted(self._left_out))):
-                print_error(f"Note: {file} also has records of {others}. They are left out.")
+            note_left_out(file, self._left_out, warn)
 
     def __iter__(self) -> Iterator[Row | BadRow]:
         for row in json_objects(self._file, self._text):
@@ -118,7 +125,7 @@ class JsonRows:
                 yield BadRow(row.line, "Its input was not logged, or redact= removed it.")
 
     def _of_record(self, record: dict[str, Any]) -> dict[str, Any]:
-        """Its input. A required column may also be one of its own fields, or a tag."""
+        """Return the record's input. A required column may also be a record's field or tag."""
         required = [column for column in self._columns if column.required]
         inputs = _picked(record["input"], self._columns)
         return _picked(_tags(record), required) | _picked(record, required) | inputs
@@ -131,7 +138,7 @@ class CsvRows:
 
     def __iter__(self) -> Iterator[Row | BadRow]:
         table, width = self.table, len(self.table.header)
-        tags_column = _tags_column(table.header)
+        has_tags = _has_tags(table.header)
         for line, cells, bad_quotes, _ in table:
             if bad_quotes:
                 why = 'Its quotes do not match. Close the cell, and write " inside it as "".'
@@ -143,24 +150,26 @@ class CsvRows:
                 )
             else:
                 values = {n: cells[i] for n, i in self._columns.items() if i < len(cells)}
-                tags = tags_column and dict(zip(table.header, cells, strict=False)).get(tags_column)
+                tags = has_tags and dict(zip(table.header, cells, strict=False)).get("tags")
                 yield Row(line, values, _tags_in_cell(tags) if tags else {})
 
 
 def _is_record(data: dict[str, Any]) -> bool:
-    """Whether it is from `export`, or a result of `run`."""
+    """Whether a JSON object is a record from `export` or a result of `run`."""
     has_input = isinstance(data.get("input"), dict) or {"input", "decision"} <= data.keys()
     return has_input and "rule_value" in data and "id" in data
 
 
 def _tags(record: dict[str, Any]) -> dict[str, Any]:
-    return next((record[key] for key in TAGS_FIELDS if isinstance(record.get(key), dict)), {})
+    return record["tags"] if isinstance(record.get("tags"), dict) else {}
 
 
-def _tags_column(header: list[str]) -> str | None:
-    """The column that has the tags, if the table is the results of `run`."""
-    is_results = {"rule_value", "id"} <= set(header)
-    return next((name for name in TAGS_FIELDS if is_results and name in header), None)
+def _is_results(header: list[str]) -> bool:
+    return {"rule_value", "id"} <= set(header)
+
+
+def _has_tags(header: list[str]) -> bool:
+    return _is_results(header) and "tags" in header
 
 
 def _tags_in_cell(cell: Any) -> dict[str, Any]:
@@ -172,16 +181,24 @@ def _tags_in_cell(cell: Any) -> dict[str, Any]:
 
 def _picked(data: dict[str, Any], columns: Sequence[Column]) -> dict[str, Any]:
     keys, values = {_key(key): key for key in data}, {}
-    for name, _ in columns:
+    for name, *_ in columns:
         if (key := name if name in data else keys.get(_key(name))) is not None:
             values[name] = data[key]
     return values
 
 
+def _name_in(header: list[str], column: Column) -> str:
+    # In the results of `run`, `model` is the outcome's, and an argument so named is `input_model`.
+    renamed = f"input_{column.name}"
+    return (
+        renamed if column.is_argument and _is_results(header) and renamed in header else column.name
+    )
+
+
 def _missing(header: list[str], columns: Sequence[Column]) -> list[str]:
-    """A header needs every required column, or any column if none is required."""
+    """List what a header lacks. It needs every required column, or any one if none is required."""
     keys = set(map(_key, header))
-    absent = [column for column in columns if _key(column.name) not in keys]
+    absent = [column for column in columns if _key(_name_in(header, column)) not in keys]
     if required := [column.name for column in absent if column.required]:
         return required
     return [column.name for column in absent] if len(absent) == len(columns) else []
@@ -194,14 +211,20 @@ def _find_columns(file: Path, header: list[str], columns: Sequence[Column]) -> d
             f"{', '.join(missing)}. It has: {brief(', '.join(header))}."
         )
     indexes = {}
-    for name, _ in columns:
+    for column in columns:
+        name = _name_in(header, column)
         exact = [i for i, cell in enumerate(header) if cell == name]
         found = exact or [i for i, cell in enumerate(header) if _key(cell) == _key(name)]
         if len(found) > 1:
             raise Problem(f"{file} has {len(found)} columns named {name}. Keep one.")
         if found:
-            indexes[name] = found[0]
+            indexes[column.name] = found[0]
     return indexes
+
+
+def note_left_out(file: Path, decisions: set[str], warn: Warn) -> None:
+    if others := brief(", ".join(sorted(decisions))):
+        warn(f"Note: {file} also has records of {others}. They are left out.")
 
 
 def json_objects(file: Path, text: TextIO) -> Iterator[Row | BadRow]:
@@ -209,6 +232,7 @@ def json_objects(file: Path, text: TextIO) -> Iterator[Row | BadRow]:
         raise Problem(f"{file} is a JSON array. Write one object a line: jq -c '.[]' does that.")
     text.seek(0)
     for number, line in enumerate(text, 1):
+        # Files that were joined with `cat` have a byte order mark at each join.
         if not (line := line.lstrip("\ufeff")).strip():
             continue
         try:
@@ -230,5 +254,5 @@ def _first_line(file: Path, text: TextIO) -> str:
 
 @lru_cache(1024)
 def _key(name: str) -> str:
-    """`Ticket Text` is the column of `ticket_text`."""
+    """Normalise a column's name, so that `Ticket Text` matches `ticket_text`."""
     return re.sub(r"[\W_]+", "", name).casefold()

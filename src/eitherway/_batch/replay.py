@@ -1,17 +1,24 @@
-"""Compares an edited rule's answers with its old answers, the model's and people's."""
+"""Runs logged inputs through an edited rule, and compares its answers with the known ones."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
-from eitherway._store.known import best_known, models_answer
+from eitherway._base.jsonable import snapshot
+from eitherway._base.wording import Warn
+from eitherway._batch.cases import Case, Tally, logged_arguments
+from eitherway._batch.judge import UNJUDGED, Effect, Judge, Judgement
+from eitherway._batch.target import call
+from eitherway._core.decision import BaseDecision, definition_of
+from eitherway._core.ruling import Ruling, unsure
+from eitherway._store import feedback
 from eitherway._store.queries import Logged
+from eitherway._store.record import stored_name
 
-Agrees = Callable[[Any, Any], bool]
-"""Whether a rule's answer agrees with another answer. Both are JSON values."""
-_Judge = tuple[str, Any, Callable[[Any], bool]]
-"""The judge's name, their answer, and a test of whether a rule's answer matches it."""
+GROUPS = dict.fromkeys(feedback.KINDS, "people") | {"model": "model", "served": "old"}
+"""The row of the agreement table that each judge counts in."""
 
 
 class Answer(NamedTuple):
@@ -28,23 +35,28 @@ class Answer(NamedTuple):
         """An unsure None leaves the call to the model. A sure None is served."""
         return self.value is None and not self.is_sure
 
+    @property
+    def harm(self) -> int:
+        """How bad this answer is if wrong: worst where it skips the model."""
+        return 0 if self.abstains else 2 if self.is_sure else 1
+
 
 @dataclass
 class Agreement:
-    """How often the old and the new rule agree with one judge: people, model or old rule."""
+    """How often the old and the new rule agree with one kind of judge."""
 
     records: int = 0
     before: int = 0
     after: int = 0
-    fixed: int = 0
-    broken: int = 0
+    gained: int = 0
+    lost: int = 0
 
-    def add(self, before: bool, after: bool) -> None:
+    def add(self, judgement: Judgement) -> None:
         self.records += 1
-        self.before += before
-        self.after += after
-        self.fixed += after and not before
-        self.broken += before and not after
+        self.before += judgement.was_right
+        self.after += judgement.is_right
+        self.gained += judgement.is_right > judgement.was_right
+        self.lost += judgement.is_right < judgement.was_right
 
 
 @dataclass
@@ -55,28 +67,21 @@ class RuleFigures:
     differed: int = 0
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     id: str | None
     input: Any
     before: Answer
     after: Answer
-    effect: Literal["broken", "fixed", "changed"]
-    judge: str | None
-    expected: Any
+    effect: Effect
+    judgement: Judgement
 
 
 @dataclass
-class Replay:
-    agrees: Agrees | None  # None for a decision with `compare=None`.
-    is_same: Agrees
-    none_is_answer: Callable[[Logged], bool]
-    records: int = 0
-    failed: int = 0
+class Replay(Tally):
     changed: int = 0
     sure_before: int = 0
     sure_after: int = 0
-    judges: defaultdict[str, Agreement] = field(default_factory=lambda: defaultdict(Agreement))
+    groups: defaultdict[str, Agreement] = field(default_factory=lambda: defaultdict(Agreement))
     best: Agreement = field(default_factory=Agreement)
     """Against each record's best known answer: a person's, else the model's, else the old one."""
     best_when_sure: Agreement = field(default_factory=Agreement)
@@ -92,73 +97,64 @@ class Replay:
         judged = (tally for tally in (self.best, self.best_when_sure) if tally.records)
         return min((tally.after / tally.records for tally in judged), default=None)
 
-    def add_failure(self) -> None:
-        """Count a record that could not be replayed as wrong, so that it cannot raise the score."""
-        self.records += 1
-        self.failed += 1
-        self.best.records += 1
-
-    def add(self, record: Logged, new: Answer) -> None:
-        """Count one replayed record. Nothing is counted if `agrees` raises."""
-        old = Answer(record["rule_value"], str(record.get("rule")), str(record.get("trust")))
-        is_same = self.is_same(new.value, old.value)
-        results = {
-            judge: (expected, is_right(old.value), is_right(new.value))
-            for judge, expected, is_right in self._judges(record, old, new)
-        }
-        self.records += 1
-        self.changed += not is_same
+    def add(self, old: Answer, new: Answer, judgements: list[Judgement], best: Judgement) -> None:
         self.sure_before += old.is_sure
         self.sure_after += new.is_sure
         self.rules[old.rule, old.trust].before += 1
         (figures := self.rules[new.rule, new.trust]).after += 1
-        for judge, (_, before, after) in results.items():
-            self.judges[judge].add(before, after)
-            if judge == "model" and not new.abstains:
+        for judgement in judgements:
+            self.groups[GROUPS[judgement.by]].add(judgement)
+            if judgement.by == "model" and not new.abstains:
                 figures.compared += 1
-                figures.differed += not after
-
-        best = next(iter(results), None)
-        # Or each repeat of a call that the model corrected would count for the old rule.
-        if best == "old" and self.agrees and record.get("llm_result") == "cached":
-            best = None
-        expected, before, after = results[best] if best else (None, False, False)
-        if best:
-            self.best.add(before, after)
+                figures.differed += not judgement.is_right
+        if best is not UNJUDGED:
+            self.best.add(best)
             if new.is_sure:
-                self.best_when_sure.add(before, after)
-        if not is_same or old.trust != new.trust:
-            gain = _merit(new, after) - _merit(old, before) if best in ("people", "model") else 0
-            effect: Any = "fixed" if gain > 0 else "broken" if gain else "changed"
-            self.changes.append(
-                Change(record.get("id"), record["input"], old, new, effect, best, expected)
-            )
-
-    def _judges(self, record: Logged, old: Answer, new: Answer) -> list[_Judge]:
-        """List the judges that have an answer for this record, the most trusted first."""
-        agrees = self.agrees or self.is_same
-        none_is_answer = self.none_is_answer(record)
-        known = best_known(record, none_is_answer)
-
-        def judge_by(judge: str, expected: Any) -> _Judge:
-            return judge, expected, lambda value: agrees(value, expected)
-
-        judges: list[_Judge] = []
-        if old.value is None and new.abstains:  # The rule still has no answer.
-            return judges
-        if known and known.ruled_out:  # A third answer cannot be judged, but these two are wrong.
-            if not any(agrees(new.value, wrong) for wrong in known.ruled_out):
-                return []
-            judges.append(("people", None, lambda _: False))
-        elif known and known.by != "model":
-            judges.append(judge_by("people", known.value))
-        if (model := models_answer(record, none_is_answer)) and self.agrees:
-            judges.append(judge_by("model", model.value))
-        return judges if old.value is None else [*judges, judge_by("old", old.value)]
+                self.best_when_sure.add(best)
 
 
-def _merit(answer: Answer, is_right: bool) -> int:
-    """Rank an answer: right, then absent, then wrong, then wrong and skipping the model."""
-    if is_right or answer.abstains:
-        return int(is_right)
-    return -2 if answer.is_sure else -1
+def replay_cases(decision: BaseDecision[..., Any], cases: Iterable[Case], warn: Warn) -> Replay:
+    """Call this inside `dry_run("replay")`, since the rule may call other decisions."""
+    definition, arguments = definition_of(decision), logged_arguments(decision)
+    found, judge = Replay(warn), Judge(definition)
+    for case in cases:
+        if not (old := _old_answer(case.record)):
+            continue
+        with found.counting(case):
+            ruling = call(partial(arguments.call_rule, *case.bind(arguments)))
+            ruling = ruling if isinstance(ruling, Ruling) else unsure(ruling)
+            name = stored_name(ruling.rule or definition.rule_name)
+            new = Answer(snapshot(ruling.value), name, ruling._trust)
+            _compare(found, judge, case.record, old, new, bool(definition.options.compare))
+    found.best.records += found.failed  # They count as wrong, so they cannot raise the score.
+    return found
+
+
+def _old_answer(record: Logged) -> Answer | None:
+    if record.get("reason") != "learned":
+        return Answer(record.get("rule_value"), str(record.get("rule")), str(record.get("trust")))
+    # `rule_value` is the learner's here. Records from 0.2.0 lack the rule's own ruling.
+    if isinstance(ruling := record.get("ruling"), dict):
+        return Answer(ruling.get("value"), str(ruling.get("rule")), "unsure")
+    return None
+
+
+def _compare(
+    found: Replay, judge: Judge, record: Logged, old: Answer, new: Answer, has_compare: bool
+) -> None:
+    had_answer, judgements = old.value is not None, []
+    if had_answer or not new.abstains:  # A rule that still has no answer is not judged.
+        every = judge.judgements(record, old.value, new.value, had_answer)
+        # `compare=None` says that the rule's answers cannot be held against the model's.
+        judgements = [one for one in every if has_compare or one.by != "model"]
+    best = next(iter(judgements), UNJUDGED)
+    # The cache or the learner answered in the old rule's place, so its answer proves nothing.
+    was_passed_over = record.get("llm_result") == "cached" or record.get("reason") == "learned"
+    if best.by == "served" and has_compare and was_passed_over:
+        best = UNJUDGED
+    found.add(old, new, judgements, best)
+    is_same = judge.is_same(new.value, old.value)
+    found.changed += not is_same
+    if not is_same or old.trust != new.trust:
+        effect = best.effect(old.harm, new.harm)
+        found.changes.append(Change(record.get("id"), record["input"], old, new, effect, best))

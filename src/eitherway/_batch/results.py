@@ -3,7 +3,7 @@
 import contextlib
 import csv
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ _OUTCOME_FIELDS = (
     "value", "source", "reason", "rule", "score", "rule_value", "llm_value", "fell_back", "detail",
     "elapsed", "id", "model", "confidence", "cost",
 )  # fmt: skip
-_TAKEN = frozenset({"line", *_OUTCOME_FIELDS})
+_TAKEN = frozenset({"line", "tags", *_OUTCOME_FIELDS})
 _FLOAT_FIELDS = ("score", "elapsed", "confidence", "cost")
 _ANSWER_FIELDS = ("value", "rule_value", "llm_value")
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
@@ -26,8 +26,6 @@ _MAX_CELL_CHARACTERS = 2**24
 _JSON_SUFFIXES = (".jsonl", ".ndjson")
 # Spreadsheets also take the full-width forms.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
-# 0.1.0 wrote no such fields, so an argument of one of these names keeps its column.
-_NEWER_FIELDS = ("model", "confidence", "cost")
 
 
 class Result(NamedTuple):
@@ -39,10 +37,10 @@ class Result(NamedTuple):
 
     def as_json(self) -> dict[str, Any]:
         kept = {
-            f"input_{name}" if name in _TAKEN or name == "input" else name: snapshot(value)
+            "input_input" if name == "input" else _column_name(name): snapshot(value)
             for name, value in self.kept.items()
         }
-        tags = {_tags_field(kept): self.tags} if self.tags else {}
+        tags = {"tags": self.tags} if self.tags else {}
         return {"line": self.line, "input": self.input, **kept, **self.outcome, **tags}
 
 
@@ -52,19 +50,13 @@ class Layout(NamedTuple):
     arguments: Sequence[str]
     kept: Sequence[str]
     kept_types: Mapping[str, Any]
-    """Their Arrow types, if they came from Parquet."""
+    """The kept columns' Arrow types, if they came from Parquet."""
     has_tags: bool
 
     @property
     def header(self) -> list[str]:
-        fields = [
-            f"outcome_{name}" if name in _NEWER_FIELDS and name in self.arguments else name
-            for name in _OUTCOME_FIELDS
-        ]
-        given = (*self._inputs, *self.kept)
-        if self.has_tags:
-            fields.append(_tags_field(given))
-        return ["line", *(f"input_{n}" if n in ("line", *fields) else n for n in given), *fields]
+        given = map(_column_name, (*self._inputs, *self.kept))
+        return ["line", *given, *_OUTCOME_FIELDS, *(["tags"] if self.has_tags else [])]
 
     def row(self, result: Result) -> list[Any]:
         return [
@@ -78,19 +70,17 @@ class Layout(NamedTuple):
     @property
     def types(self) -> dict[str, Any]:
         """The Arrow types that are known, by column."""
-        pairs = zip(self.header[1 + len(self._inputs) :], self.kept, strict=False)
-        kept = {column: self.kept_types[name] for column, name in pairs if name in self.kept_types}
-        first_field = 1 + len(self._inputs) + len(self.kept)
-        fields = dict(zip(_OUTCOME_FIELDS, self.header[first_field:], strict=False))
-        return {fields[name]: "float64" for name in _FLOAT_FIELDS} | kept
+        kept = {_column_name(n): kind for n, kind in self.kept_types.items() if n in self.kept}
+        return dict.fromkeys(_FLOAT_FIELDS, "float64") | kept
 
     @property
     def _inputs(self) -> list[str]:
         return [name for name in self.arguments if name not in self.kept]
 
 
-def _tags_field(taken: Collection[str]) -> str:
-    return "outcome_tags" if "tags" in taken else "tags"
+def _column_name(name: str) -> str:
+    """Rename an argument or a kept column whose name the results use themselves."""
+    return f"input_{name}" if name in _TAKEN else name
 
 
 def fields_of(outcome: Outcome[Any]) -> dict[str, Any]:
@@ -115,7 +105,7 @@ def partial_of(output: Path) -> Path:
 
 @contextlib.contextmanager
 def writing(file: Path, layout: Layout) -> Iterator[Callable[[Result], object]]:
-    """Yields a function that writes a result."""
+    """Open a file of results, and yield a function that writes one result."""
     if file.suffix.lower() == parquet.SUFFIX:
         with parquet.writing(file, layout.header, layout.types, _ANSWER_FIELDS) as add:
             yield lambda result: add(layout.row(result))
@@ -134,7 +124,7 @@ def writing(file: Path, layout: Layout) -> Iterator[Callable[[Result], object]]:
 
 
 def read_paid_inputs(file: Path, arguments: Sequence[str]) -> Iterator[dict[str, Any]]:
-    """The arguments of each row that the model answered, in a file that `writing` wrote."""
+    """Yield the arguments of each row that the model answered, in a file that `writing` wrote."""
     for row in _read(file):
         if isinstance(row, dict) and row.get("source") == "llm":
             cells = row["input"] if isinstance(row.get("input"), dict) else row
@@ -143,7 +133,7 @@ def read_paid_inputs(file: Path, arguments: Sequence[str]) -> Iterator[dict[str,
 
 
 def _read(file: Path) -> Iterator[Any]:
-    """Not `open_rows`, since results may be over its limit on size."""
+    # Not `open_rows`, since results may be over its limit on size.
     if file.suffix.lower() == parquet.SUFFIX:
         yield from parquet.rows_of(file, parquet.schema_of(file).names)
         return
@@ -160,4 +150,4 @@ def _cell(value: object) -> object:
         return value
     text = sanitize(as_text(value))
     is_formula = text.startswith(("\t", "\r", "\n")) or text.lstrip().startswith(_FORMULA_STARTS)
-    return f"'{text}" if is_formula else text
+    return f"'{text}" if is_formula else text  # A spreadsheet shows it, and does not run it.

@@ -1,9 +1,10 @@
-"""Finds the decision that `FILE.py:NAME` names, and applies a command's options to it."""
+"""Finds the decision that `FILE.py:NAME` names, applies a command's options, and calls it."""
 
 import importlib
 import importlib.util
 import sys
 import traceback
+from collections.abc import Callable
 from functools import reduce
 from pathlib import Path
 from types import ModuleType
@@ -12,8 +13,8 @@ from typing import Any
 from eitherway._base import settings
 from eitherway._base.problem import Problem
 from eitherway._base.vocabulary import Mode, suggest
-from eitherway._cli.terminal import print_error
-from eitherway._core.batch import CONCURRENCY
+from eitherway._base.wording import Warn
+from eitherway._core.batch import CONCURRENCY, wait_for
 from eitherway._core.decision import BaseDecision, models_of
 from eitherway._models.model import checked_models, model_name
 
@@ -37,9 +38,13 @@ def load(target: str) -> BaseDecision[..., Any]:
 
 
 def configured(
-    decision: BaseDecision[..., Any], mode: Mode | None, model: str | None, deadline: float | None
+    decision: BaseDecision[..., Any],
+    mode: Mode | None,
+    model: str | None,
+    deadline: float | None,
+    warn: Warn,
 ) -> BaseDecision[..., Any]:
-    """The decision as the options change it. A person is watching, so bad settings stop the run."""
+    """Apply a command's options. A person is watching, so bad settings stop the run."""
     try:
         forced = settings.mode_in_environment()
         decision = decision.using(mode=mode, model=model, deadline=deadline)
@@ -48,14 +53,22 @@ def configured(
     except ValueError as error:
         raise Problem(str(error)) from None
     if mode and forced and forced != mode:
-        print_error(f"Note: EITHERWAY_MODE is {forced}, and that wins over --mode.")
+        warn(f"Note: EITHERWAY_MODE is {forced}, and that wins over --mode.")
     return decision
 
 
 def default_concurrency(decision: BaseDecision[..., Any]) -> int:
-    """The embedded model takes one row at a time, and the rest would time out in its queue."""
+    # The embedded model takes one row at a time, and the rest would time out in its queue.
     names = map(model_name, models_of(decision))
     return 1 if any(name.startswith("local:") for name in names) else CONCURRENCY
+
+
+def call(function: Callable[[], Any]) -> Any:
+    """Run a rule or a decision, sync or async. Its error becomes a `Problem` of that one row."""
+    try:
+        return wait_for(function())
+    except (Exception, SystemExit) as error:
+        raise Problem(f"The rule raised {type(error).__name__}: {error}") from None
 
 
 def _import(where: str) -> ModuleType:
@@ -82,7 +95,7 @@ def _import_file(file: Path) -> ModuleType:
     sys.path.insert(0, str(root))
     if len(parts) > 1:  # Inside a package, where its relative imports must work.
         return importlib.import_module(".".join(parts))
-    name = f"{file.stem}_" if file.stem in sys.modules else file.stem
+    name = f"{file.stem}_" if file.stem in sys.modules else file.stem  # Hide no real module.
     spec = importlib.util.spec_from_file_location(name, file)
     if spec is None or spec.loader is None:
         raise ImportError("it is not a .py file")

@@ -1,19 +1,25 @@
-"""Compares what a decision serves now with what it served before, call by call."""
+"""Runs logged inputs through a whole decision, and compares what it serves now and before."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from eitherway._base.jsonable import snapshot
+from eitherway._base.problem import Problem
 from eitherway._base.vocabulary import FAULTS
-from eitherway._batch.replay import Agrees
-from eitherway._statistics.intervals import percentile, sign_test
-from eitherway._store.known import Known, best_known
+from eitherway._base.wording import Warn
+from eitherway._batch.cases import Case, Tally, logged_arguments
+from eitherway._batch.judge import JUDGES, UNJUDGED, Judge, Judgement
+from eitherway._batch.target import call
+from eitherway._batch.trial_cost import CostEstimate, logged_cost
+from eitherway._core.batch import map_in_order
+from eitherway._core.decision import BaseDecision, definition_of, for_batch, load_learner
+from eitherway._statistics.intervals import percentile
+from eitherway._store.prices import Price
 from eitherway._store.queries import Logged
 
 MAX_WORST = 20
-_MOST_TRUSTED_FIRST = ("label", "override", "verdict", "model")
-_UNJUDGED = ("nothing", False, False)
 
 
 class Served(NamedTuple):
@@ -24,12 +30,15 @@ class Served(NamedTuple):
     cost: float | None
 
 
+Tried = tuple[Case, Served | Problem]
+
+
 class Regression(NamedTuple):
     id: str | None
     input: Any
     before: Served
     after: Served
-    known: Known
+    judgement: Judgement
 
 
 @dataclass
@@ -42,17 +51,17 @@ class Side:
     _cost: float = 0.0
     _times: Counter[float] = field(default_factory=Counter)
 
-    def add(self, served: Served, is_right: bool, fell_back: bool) -> None:
+    def add(self, served: Served, is_right: bool) -> None:
         self.right += is_right
-        self.fell_back += fell_back
+        self.fell_back += served.reason in FAULTS
         self.unpriced += served.cost is None
         self._cost += served.cost or 0.0
-        if served.seconds is not None:
+        if served.seconds is not None:  # Rounded, so that memory stays bounded.
             self._times[float(f"{served.seconds:.3g}")] += 1
 
     @property
     def cost(self) -> float | None:
-        """Of the calls whose cost is known. None if those are all free, and there are others."""
+        """The known costs' sum. None where that is 0 only because some costs are unknown."""
         return self._cost if self._cost or not self.unpriced else None
 
     def latency_at(self, share: float) -> float | None:
@@ -60,16 +69,11 @@ class Side:
 
 
 @dataclass
-class Trial:
-    agrees: Agrees
-    none_is_answer: Callable[[Logged], bool]
-    cases: int = 0
-    failed: int = 0
+class Trial(Tally):
     changed: int = 0
     better: int = 0
     worse: int = 0
     judged_by: Counter[str] = field(default_factory=Counter)
-    """`served` where nothing is known but the old answer, and `nothing` if even that is wrong."""
     before: Side = field(default_factory=Side)
     after: Side = field(default_factory=Side)
     worst: list[Regression] = field(default_factory=list)
@@ -87,52 +91,87 @@ class Trial:
         cases = self.judged + self.failed
         return self.after.right / cases if cases else None
 
-    @property
-    def p_value(self) -> float:
-        return sign_test(self.better, self.worse)
-
-    def add_failure(self) -> None:
-        self.cases += 1
-        self.failed += 1
-
-    def add(self, record: Logged, before: Served, after: Served) -> None:
-        """Nothing is counted if `agrees` raises."""
-        none_is_answer = self.none_is_answer(record)
-        known, is_same = best_known(record, none_is_answer), self.agrees(after.value, before.value)
+    def add(self, judge: Judge, record: Logged, before: Served, after: Served) -> None:
+        """Count one case. Nothing is counted if `compare` raises."""
+        is_same = judge.agrees(after.value, before.value)
+        had_answer = before.value is not None or (
+            before.source == "llm" and judge.none_is_answer(record)
+        )
         # With the model's old answer removed by `redact`, no change can be seen.
-        is_removed = before.value is None and before.source == "llm" and not none_is_answer
-        had_answer = before.value is not None or (before.source == "llm" and none_is_answer)
-        if known:
-            by, was_right, is_right = self._judge(known, before.value, after.value)
-        else:
-            by, was_right, is_right = ("served", True, is_same) if had_answer else _UNJUDGED
-        self.cases += 1
+        is_removed = before.source == "llm" and not had_answer
+        best = next(judge.judgements(record, before.value, after.value, had_answer), UNJUDGED)
+        effect = None if is_removed else best.effect()
         self.changed += not (is_same or is_removed)
-        self.judged_by[by] += 1
-        self.before.add(before, was_right, before.reason in FAULTS)
-        self.after.add(after, is_right, after.reason in FAULTS)
+        self.better += effect == "better"
+        self.worse += effect == "worse"
+        self.judged_by[best.by] += 1
+        self.before.add(before, best.was_right)
+        self.after.add(after, best.is_right)
         self.answered_by_model += after.source == "llm"
         if after.reason in (*FAULTS, "no_model"):
             self.unanswered[after.reason] += 1
-        if known and was_right != is_right and not is_removed:
-            self.better += is_right
-            self.worse += was_right
-            if was_right:
-                self._keep_if_worst(
-                    Regression(record.get("id"), record["input"], before, after, known)
-                )
+        if effect == "worse":
+            self.worst.append(Regression(record.get("id"), record["input"], before, after, best))
+            # The worst contradict the most trusted judge, and are no mere fallback.
+            self.worst.sort(
+                key=lambda c: ([*JUDGES].index(c.judgement.by), c.after.reason in FAULTS)
+            )
+            del self.worst[MAX_WORST:]
 
-    def _judge(self, known: Known, old: Any, new: Any) -> tuple[str, bool, bool]:
-        """Who judges, and whether the old and the new answer are right."""
-        if known.ruled_out:  # A third answer cannot be judged.
-            is_wrong = any(self.agrees(new, wrong) for wrong in known.ruled_out)
-            return (known.by, False, False) if is_wrong else _UNJUDGED
-        return known.by, self.agrees(old, known.value), self.agrees(new, known.value)
 
-    def _keep_if_worst(self, case: Regression) -> None:
-        """The worst contradict the most trusted judge, and are no mere fallback."""
-        self.worst.append(case)
-        self.worst.sort(
-            key=lambda c: (_MOST_TRUSTED_FIRST.index(c.known.by), c.after.reason in FAULTS)
-        )
-        del self.worst[MAX_WORST:]
+def serve_cases(
+    decision: BaseDecision[..., Any],
+    cases: Iterable[Case],
+    concurrency: int,
+    max_wait: float | None,
+) -> Generator[Tried]:
+    """Call the decision on each case. Do so inside a `dry_run`, or the calls are logged."""
+    import aiohttp  # noqa: F401  Now, or it would count in the first calls' time.
+
+    def serve(case: Case) -> Tried:
+        # With the record's tags, so that roll-outs and pauses apply as they would.
+        tags = case.record["tags"] if isinstance(case.record.get("tags"), dict) else None
+        try:
+            args, kwargs = case.bind(arguments)
+            got = call(lambda: patient.using(tags=tags)(*args, **kwargs))
+        except Problem as problem:
+            return case, problem
+        return case, Served(snapshot(got.value), got.source, got.reason, got.elapsed, got.cost)
+
+    arguments = logged_arguments(decision)
+    load_learner(decision)
+    with for_batch(decision, max_wait) as patient:
+        yield from map_in_order(serve, cases, concurrency)
+
+
+def compare(
+    decision: BaseDecision[..., Any], tried: Iterable[Tried], prices: dict[str, Price], warn: Warn
+) -> Trial:
+    """Judge what was served in `dry_run("trial")`."""
+    found, judge = Trial(warn), Judge(definition_of(decision))
+    for case, after in tried:
+        with found.counting(case):
+            if isinstance(after, Problem):
+                raise after
+            found.add(judge, case.record, _served_before(case.record, prices), after)
+    return found
+
+
+def estimate(decision: BaseDecision[..., Any], tried: Iterable[Tried], warn: Warn) -> CostEstimate:
+    """Add up the calls that `dry_run("estimate")` paused, which are those that ask the model."""
+    found = CostEstimate(warn, definition=definition_of(decision))
+    for case, after in tried:
+        with found.counting(case):
+            if isinstance(after, Problem):
+                raise after
+            if after.reason == "paused":
+                found.add(case.record)
+    return found
+
+
+def _served_before(record: Logged, prices: dict[str, Price]) -> Served:
+    # An export may have been edited, so only `input` and `rule_value` are sure to be there.
+    source, reason = str(record.get("source", "rule")), str(record.get("reason"))
+    value = record.get("value", record.get("llm_value" if source == "llm" else "rule_value"))
+    seconds = record["elapsed"] if type(record.get("elapsed")) in (int, float) else None
+    return Served(value, source, reason, seconds, logged_cost(record, prices))

@@ -41,7 +41,7 @@ class PaidAnswers:
                     self._hashes[tuple(inputs)].add(_hash(inputs, tuple(inputs)))
 
     def would_lose(self, result: Result) -> bool:
-        """Whether the result would put a fallback in place of one of these answers."""
+        """Whether the result would put a fallback in place of a paid answer."""
         source, reason = result.outcome["source"], result.outcome["reason"]
         if source == "llm" or reason not in self._fallbacks:
             return False
@@ -58,7 +58,7 @@ def _hash(inputs: Mapping[str, Any], names: Sequence[str]) -> int:
 
 
 def _plain(value: object) -> str:
-    """The same text for a value and for its cell in any format of results."""
+    """Return the same text for a value and for its cell in any format of results."""
     text = "" if value is None else sanitize(as_text(snapshot(value))).lstrip("'")
     with contextlib.suppress(ValueError):
         return repr(float(text))

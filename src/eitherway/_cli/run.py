@@ -10,19 +10,15 @@ import typer
 
 from eitherway._base.problem import Problem
 from eitherway._base.wording import counted
-from eitherway._batch import cells, journal, results, target
-from eitherway._batch.backfill import Backfill, survey
-from eitherway._batch.reading import BadRow, Column, ParquetRows, Rows, open_rows
-from eitherway._batch.receipt import Ending, Receipt
-from eitherway._batch.setup import Setup
-from eitherway._batch.unfinished import PaidAnswers, is_worth_retrying
+from eitherway._batch import journal, results, target
+from eitherway._batch.backfill import Totals, open_backfill
+from eitherway._batch.inputs import open_inputs
+from eitherway._batch.reading import BadRow
+from eitherway._batch.resume import Ending, Receipt, Setup
 from eitherway._cli import options, terminal
 from eitherway._cli.run_summary import Summary
 from eitherway._cli.terminal import AsJson, print_error
-from eitherway._core import runtime
-from eitherway._core.batch import map_in_order
-from eitherway._core.control import flush
-from eitherway._core.decision import arguments_of, definition_of, for_batch
+from eitherway._core.decision import definition_of
 
 _FILE_PANEL = "How the file is written"
 
@@ -80,53 +76,54 @@ def run(
     kept, tagged = list(dict.fromkeys(keep or ())), list(dict.fromkeys(tag or ()))
     # Whatever the user's own code prints must stay out of the result.
     with contextlib.redirect_stdout(sys.stderr):
-        chosen = target.configured(target.load(decision), mode, model, deadline)
-    name, arguments = definition_of(chosen).name, arguments_of(chosen)
+        chosen = target.configured(target.load(decision), mode, model, deadline, print_error)
     setup = Setup.of(chosen, mode, tagged)
     receipt = output and Receipt(file, output, (decision, mode, model, kept, *tagged))
     can_be_finished = output and resume and not journal.is_unfinished(output)
     if can_be_finished and receipt and (ending := receipt.read()):
-        if note := setup.note_on(Setup(*earlier) for earlier in ending.setups):
-            print_error(note)
+        setup.warn_of_changes(ending.setups, print_error)
         print_error(f"{output} is finished, so nothing was asked. Drop --resume to make it again.")
         if as_json:
             terminal.print_json({"output": str(output), "calls": 0})
         raise _exit(ending, fail_on_fallback)
+    # The results wait in a file for the summary that heads them, so that memory stays bounded.
     with TemporaryFile("w+") if as_json and not output else contextlib.nullcontext() as spool:
-        with contextlib.redirect_stdout(sys.stderr), contextlib.ExitStack() as stack:
-            columns = [Column(a.name, a.required) for a in arguments.named]
-            columns += map(Column, dict.fromkeys(kept + tagged))
-            rows = stack.enter_context(open_rows(file, columns, encoding, records_of=name))
-            total, has_tags = survey(file, rows, kept, tagged)
-            names = [argument.name for argument in arguments.named]
-            types = rows.types if isinstance(rows, ParquetRows) else {}
-            layout = results.Layout(names, kept, types, has_tags)
-            bind = cells.binder(rows, arguments, decimal, date_format)
-            patient = stack.enter_context(for_batch(chosen, max_wait))
-            saved = stack.enter_context(journal.opened(output, name)) if output else None
-            paid = PaidAnswers(output, names, mode)
-            backfill = Backfill(patient, arguments, bind, kept, tagged, saved, paid)
-            resumed = backfill.begin(file, rows, setup, resume=resume)
-            summary = Summary(name, output, spool, resumed=resumed)
-            setups = saved.setups() if saved else []
-            threads = concurrency or target.default_concurrency(chosen)
-            _decide_all(backfill, file, rows, total, threads, layout, summary)
-            # With no model at all, the rule's answers are all that was asked for.
-            if not (summary.would_lose or any(other.model for other in setups)):
-                del summary.unfinished["no_model"]
-            if saved:
-                _keep_results(saved, summary)
+        with (
+            contextlib.redirect_stdout(sys.stderr),
+            open_inputs(
+                file,
+                chosen,
+                print_error,
+                keep=kept,
+                tag_columns=tagged,
+                encoding=encoding,
+                decimal=decimal,
+                date_format=date_format,
+            ) as inputs,
+            open_backfill(
+                chosen, inputs, output, setup, print_error, resume=resume, max_wait=max_wait
+            ) as backfill,
+            terminal.progress_bar() as bar,
+            contextlib.closing(
+                backfill.run(concurrency or target.default_concurrency(chosen))
+            ) as rows,
+        ):
+            summary = Summary(definition_of(chosen).name, totals := backfill.totals, spool)
+            for row in bar.track(rows, total=inputs.total, description=summary.decision):
+                if isinstance(row, BadRow):
+                    print_error(f"{file}, line {row.line}: {row.why}")
+                else:
+                    summary.add(row)
         if as_json:
             summary.print_json()
         else:
             summary.show()
-    if summary.unfinished:
-        _explain_unfinished(summary, output)
+    if totals.unfinished:
+        _explain_unfinished(totals, output)
         raise typer.Exit(1)
-    ending = Ending(len(summary.bad_rows), summary.fell_back + summary.paused, setups)
-    if receipt and not summary.counts["rule", "no_model"]:  # A later run may have a model.
-        receipt.write(ending)
-    raise _exit(ending, fail_on_fallback)
+    if receipt and not totals.counts["rule", "no_model"]:  # A later run may have a model.
+        receipt.write(totals.ending)
+    raise _exit(totals.ending, fail_on_fallback)
 
 
 def _exit(ending: Ending, fail_on_fallback: bool) -> typer.Exit:
@@ -135,55 +132,17 @@ def _exit(ending: Ending, fail_on_fallback: bool) -> typer.Exit:
     return typer.Exit(1 if ending.bad_rows or has_failed else 0)
 
 
-def _decide_all(
-    backfill: Backfill,
-    file: Path,
-    rows: Rows,
-    total: int,
-    concurrency: int,
-    layout: results.Layout,
-    summary: Summary,
-) -> None:
-    partial = summary.output and results.partial_of(summary.output)
-    with (
-        results.writing(partial, layout) if partial else contextlib.nullcontext() as write,
-        terminal.progress_bar() as bar,
-        contextlib.closing(map_in_order(backfill.decide, rows, concurrency)) as done,
-    ):
-        for row in bar.track(done, total=total, description=summary.decision):
-            summary.add(row)
-            if isinstance(row, BadRow):
-                print_error(f"{file}, line {row.line}: {row.why}")
-                continue
-            summary.would_lose += (would_lose := backfill.paid.would_lose(row))
-            if would_lose or is_worth_retrying(row.outcome):
-                summary.unfinished[row.outcome["reason"]] += 1
-            if write:
-                write(row)
-    flush()
-    summary.has_checks = runtime.active.background.submitted > 0
-
-
-def _keep_results(saved: journal.Journal, summary: Summary) -> None:
-    if summary.would_lose:
-        summary.output = saved.partial
-    else:
-        saved.publish()
-    if not summary.unfinished:
-        saved.delete()
-
-
-def _explain_unfinished(summary: Summary, output: Path | None) -> None:
-    why = ", ".join(f"{count:,} {reason}" for reason, count in summary.unfinished.most_common())
+def _explain_unfinished(totals: Totals, output: Path | None) -> None:
+    why = ", ".join(f"{count:,} {reason}" for reason, count in totals.unfinished.most_common())
     how = (
         "Once that is mended, run the same command with --resume to ask just those."
         if output
         else "With -o FILE, a run can be resumed to ask just those."
     )
-    rows = counted(summary.unfinished.total(), "row")
+    rows = counted(totals.unfinished.total(), "row")
     print_error(f"Unfinished: the model's answer is missing for {rows} ({why}). {how}")
-    if summary.would_lose:
+    if totals.would_lose:
         print_error(
             f"{output} is left as it was, since it has the model's answer for "
-            f"{summary.would_lose:,} of them. To accept their fallbacks, move it away and resume."
+            f"{totals.would_lose:,} of them. To accept their fallbacks, move it away and resume."
         )

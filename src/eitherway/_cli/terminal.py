@@ -11,28 +11,17 @@ from rich.console import Console
 from rich.table import Table
 
 from eitherway._base.secrets import scrub
-from eitherway._base.wording import WHY, as_text, printable, share
+from eitherway._base.wording import WHY, share
+from eitherway._base.wording import brief as brief
+from eitherway._base.wording import escape_control as escape_control
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone on stdout.")]
 
 
 def console(*, stderr: bool = False) -> Console:
     piped = not (sys.stderr if stderr else sys.stdout).isatty()
-    width = 160 if piped else None
+    width = 160 if piped else None  # Rich would wrap a piped table at 80 columns.
     return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
-
-
-def escape_control(text: str) -> str:
-    """Collapse text to one line, and spell out its control characters."""
-    return printable(" ".join(text.split()))
-
-
-def brief(value: Any, limit: int = 200) -> str:
-    """Shorten a logged value to fit a table cell."""
-    if isinstance(value, dict) and len(value) == 1:
-        (value,) = value.values()
-    text = as_text(value)
-    return escape_control(text[:limit]) + ("…" if len(text) > limit else "")
 
 
 def say(message: str) -> None:
