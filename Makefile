@@ -8,9 +8,10 @@ demo: .venv/.demo
 	@$(BIN)/eitherway demo
 
 # Compiled once here, as hundreds of tests start a process and some machines cache no bytecode.
+# Files start in order, so that the apps' few, slow browser tests do not come last.
 test: .venv/.dev
 	$(BIN)/python -m compileall -q src tests/support
-	$(BIN)/pytest -m 'not alone and not live' -n 3 --dist loadfile
+	$(BIN)/pytest -m 'not alone and not live' -n 3 --dist loadfile --no-loadscope-reorder
 	$(WAIT_FOR_QUIET)
 	$(BIN)/pytest -m 'alone and not live'
 

@@ -1,3 +1,4 @@
+import gc
 import os
 import re
 
@@ -19,7 +20,6 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 AMBIENT = re.compile("^(EITHERWAY|OPENAI|ANTHROPIC|OLLAMA)_")
-ALONE = re.compile("^tests/(models/test_local|core/test_deadline)|embedded_model")
 
 
 @pytest.fixture(autouse=True)
@@ -51,12 +51,19 @@ def server(monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def postgres():
+def postgres_server():
     pytest.importorskip("psycopg")
     if not programs():
         pytest.skip("PostgreSQL's server is not installed")
     with Postgres() as running:
         yield running
+
+
+@pytest.fixture
+def postgres(postgres_server):
+    """The session's server. Dropping databases early is cheap: their files are not on disk yet."""
+    postgres_server.drop_databases()
+    return postgres_server
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -68,10 +75,21 @@ def store(request, monkeypatch, home):
     ew.flush(timeout=5)
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Keeps the garbage collector from scanning the imported libraries again and again."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if ALONE.search(item.nodeid):
+        if "embedded_model" in item.fixturenames:  # It needs every core.
             item.add_marker("alone")
 
 

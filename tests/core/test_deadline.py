@@ -14,6 +14,8 @@ from tests.support.decisions import router
 from tests.support.processes import eventually
 from tests.support.server import Drips, Hangs, Held, answer, error
 
+pytestmark = pytest.mark.alone
+
 DEADLINE, SLACK = 0.4, 0.6
 
 

@@ -3,6 +3,7 @@ import sys
 from tests.support.processes import ROOT, run
 
 SAMPLE = """
+# mypy: disable-error-code="empty-body"
 from typing import Literal, assert_type
 
 import eitherway as ew
@@ -64,6 +65,7 @@ async def main(call: ew.Call) -> None:
 def test_type_checkers_see_the_parameters_and_the_outcome(tmp_path):
     sample = tmp_path / "sample.py"
     sample.write_text(SAMPLE)
-    command = [sys.executable, "-m", "mypy", "--strict", "--disable-error-code=empty-body", sample]
+    # With the same options as `make lint`, the two share mypy's cache.
+    command = [sys.executable, "-m", "mypy", "--strict", sample]
     done = run(command, cwd=ROOT, timeout=300)
     assert done.returncode == 0, done.stdout

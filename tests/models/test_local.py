@@ -51,6 +51,7 @@ def test_its_limits_have_their_reasons(model):
     assert route.using(model=ew.Model(model, max_tokens=2))("help").reason == "invalid"
 
 
+@pytest.mark.alone
 def test_a_gguf_file_answers_and_has_the_same_limits(tmp_path):
     model = f"local:{write_gguf(tmp_path / 'Tiny.GGUF')}"
     adjust = deciding(Adjustment, model=model, deadline=120)
@@ -89,6 +90,7 @@ def test_a_gguf_file_on_the_hub_is_read_from_its_cache(tmp_path):
     assert done.stdout.split() == ["unsure", "unavailable"]
 
 
+@pytest.mark.alone
 def test_loading_holds_no_call_and_prints_nothing(tmp_path):
     printed = run_quietly(
         tmp_path,
@@ -138,7 +140,8 @@ def test_a_folder_that_is_no_model_is_misconfigured(tmp_path, engine):
 
 
 @pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="it reads Linux's /proc")
-def test_a_dead_worker_is_replaced_and_none_outlives_a_killed_parent(tmp_path, model):
+def test_a_dead_worker_is_replaced_and_none_outlives_a_killed_parent(tmp_path):
+    model = f"local:{write_gguf(tmp_path / 'tiny.gguf')}"
     code = """
     import glob, json, signal
     @ew.decision(prompt="Is it wet?", deadline=120)

@@ -57,7 +57,7 @@ def test_a_commit_whose_reply_is_lost_is_not_counted_twice(store, monkeypatch):
 
 
 def test_a_record_that_the_database_refuses_costs_no_other(postgres):
-    url = postgres.new_database("-E", "LATIN1", "-T", "template0", "--locale", "C")
+    url = postgres.new_database("ENCODING LATIN1 TEMPLATE template0 LOCALE 'C'")
     ew.configure(store=url)
     route = router()
     for text in ("refund é", "refund 返金", "refund"):

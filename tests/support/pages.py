@@ -7,6 +7,11 @@ import pytest
 
 from tests.support.serving import serving
 
+# The headless shell is the same engine without the browser's own interface, which costs CPU.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser")
+# Only a failing test waits this long. Playwright's 30 seconds are too few on a busy machine.
+TIMEOUT_MS = 120_000
+
 
 @pytest.fixture
 def markup():
@@ -28,8 +33,8 @@ def serve():
 def browser():
     """One to a module: while Playwright runs, no other test can start an event loop."""
     playwright = pytest.importorskip("playwright.sync_api")
-    playwright.expect.set_options(timeout=30_000)  # Another test may have the cores.
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    playwright.expect.set_options(timeout=TIMEOUT_MS)
+    program = next(filter(None, map(shutil.which, BROWSERS)), None)
     if not program:
         pytest.skip("Chromium is not installed")
     with playwright.sync_playwright() as driver:
@@ -42,6 +47,7 @@ def browser():
 def page(browser):
     """No test may see a script error, a blocked resource or a request to another host."""
     with browser.new_context() as context:
+        context.set_default_timeout(TIMEOUT_MS)
         page, trouble = context.new_page(), []
         page.on("pageerror", lambda error: trouble.append(error))
         page.on("console", lambda m: "Security Policy" in m.text and trouble.append(m.text))

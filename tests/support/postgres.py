@@ -53,6 +53,7 @@ class Postgres:
         self._user = "postgres" if os.geteuid() == 0 else None  # It will not run as root.
         self._port = closed_port().rpartition(":")[2]
         self._numbers = itertools.count()
+        self._databases = []
 
     def __enter__(self):
         self._folder = Path(tempfile.mkdtemp())
@@ -67,16 +68,32 @@ class Postgres:
         shutil.rmtree(self._folder)
 
     def start(self):
-        options = f"-h 127.0.0.1 -p {self._port} -k ''"
+        # `crash` stops the server and not the machine, so no commit is lost without fsync.
+        options = f"-h 127.0.0.1 -p {self._port} -k '' -c fsync=off"
         self._run("pg_ctl", "start", "-w", "-D", "data", "-l", "log", "-o", options)
 
     def crash(self):
         self._run("pg_ctl", "stop", "-w", "-D", "data", "-m", "immediate")
 
-    def new_database(self, *options):
+    def new_database(self, options=""):
+        """Creates an empty database with the options of `CREATE DATABASE`, and gives its URL."""
         name = f"log{next(self._numbers)}"
-        self._run("createdb", "-h", "127.0.0.1", "-p", self._port, "-U", "test", *options, name)
-        return f"postgresql://test@127.0.0.1:{self._port}/{name}"
+        self._execute(f"CREATE DATABASE {name} {options}")
+        self._databases.append(name)
+        return self._url(name)
+
+    def drop_databases(self):
+        while self._databases:
+            self._execute(f"DROP DATABASE {self._databases.pop()} WITH (FORCE)")
+
+    def _url(self, database):
+        return f"postgresql://test@127.0.0.1:{self._port}/{database}"
+
+    def _execute(self, statement):
+        import psycopg  # Only the tests that use this server need it.
+
+        with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
+            connection.execute(statement)
 
     def _run(self, program, *arguments):
         command = [programs() / program, *arguments]

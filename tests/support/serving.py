@@ -11,13 +11,8 @@ import os
 import runpy
 import sys
 
-PRELOADED = [
-    *("a2ui.core.basic_catalog.v0_9", "aiohttp", "alembic.command", "fastapi", "jinja2", "psycopg"),
-    *("sqlalchemy", "sqlglot", "starlette_admin", "typer", "uvicorn"),
-    *("eitherway.apps.coach", "eitherway.apps.compose", "eitherway.apps.modgen"),
-]
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(PRELOADED)
+_FORKS.set_forkserver_preload(["tests.support.preloaded"])
 
 
 @contextlib.contextmanager

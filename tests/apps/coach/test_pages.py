@@ -25,7 +25,7 @@ def phone(page):
 
 
 def press(page, name):
-    with page.expect_navigation(timeout=120_000):
+    with page.expect_navigation():
         page.get_by_role("button", name=name, exact=True).click(no_wait_after=True)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
@@ -130,6 +130,7 @@ def test_use_formula_swaps_the_workout_and_keeps_what_was_logged(
     assert phone.evaluate("window.ran") is None
 
 
+@pytest.mark.alone
 def test_the_card_and_its_button_with_the_embedded_model(serve, phone, monkeypatch):
     monkeypatch.setenv("EITHERWAY_MODEL", f"local:{downloaded()}")
     programme_file().write_text("deadline = 110")  # A slow machine must not fail the test.

@@ -113,7 +113,6 @@ def test_the_prompt_is_short_and_mostly_constant_and_its_answer_is_cached(server
     assert (results[2]["plan"], records()[-1]["reason"]) == (results[0]["plan"], "cached")
 
 
-@pytest.mark.alone
 def test_the_embedded_model_plans_a_screen_inside_the_default_deadline(embedded_model):
     ew.configure(model=embedded_model)
     result = compose.generate("a table of parcels with carrier, weight and status")
