@@ -157,10 +157,14 @@ def test_amap_takes_an_async_input_and_cancels_its_requests_when_closed(server):
     async def main():
         async with contextlib.aclosing(router(deadline=600).amap(rows(), concurrency=3)) as results:
             assert (await anext(results)).value == "billing"
-        await asyncio.sleep(0.1)
-        return len(asyncio.all_tasks())
+        async with asyncio.timeout(30):  # The server holds every request that is not cancelled.
+            await asyncio.gather(*others(), return_exceptions=True)
+        return others()
 
-    assert asyncio.run(main()) == 1
+    def others():
+        return asyncio.all_tasks() - {asyncio.current_task()}
+
+    assert asyncio.run(main()) == set()
     eventually(lambda: server.connections <= 1)
 
 
@@ -189,12 +193,14 @@ def test_a_batch_waits_out_a_short_outage_with_one_record_a_row(server, outcomes
     assert len(server.requests) < 300
 
 
+@pytest.mark.alone
 def test_a_wait_past_the_deadline_is_kept(server):
     server.replies(error(429, Retry_After=3), answer("billing"))
     (outcome,) = blocking(router(deadline=2), ["help"])
     assert (outcome.reason, outcome.usage.calls, outcome.elapsed > 3) == ("unsure", 2, True)
 
 
+@pytest.mark.alone
 def test_a_batch_keeps_to_rpm_and_loses_no_row(server):
     server.replies(lambda r: answer("billing", delay=1.5 if "slow" in text_of(r) else 0))
     route = router(model=ew.Model("openai:test", rpm=1200), deadline=4)
@@ -203,12 +209,14 @@ def test_a_batch_keeps_to_rpm_and_loses_no_row(server):
     assert len(server.requests) == len(rows)
 
 
+@pytest.mark.alone
 def test_a_wait_that_would_leave_little_of_the_deadline_starts_a_new_one(server):
     server.replies(error(429, Retry_After=3), answer("billing", delay=1.5))
     (outcome,) = blocking(router(deadline=4), ["help"])
     assert (outcome.reason, outcome.usage.calls) == ("unsure", 2)
 
 
+@pytest.mark.alone
 def test_a_row_that_has_had_an_answer_waits_for_its_next_turn(server):
     server.replies(answer("nonsense"), answer("billing"))
     (outcome,) = blocking(router(model=ew.Model("openai:test", rpm=60), deadline=5), ["help"])
@@ -227,6 +235,7 @@ def test_a_hook_that_says_its_model_is_down_is_tried_again():
     assert blocking(router(llm=hook), ["help"])[0].value == "billing"
 
 
+@pytest.mark.alone
 def test_past_the_limit_rows_fall_back_without_each_waiting(server):
     server.replies(error(503))
     outcomes = blocking(router(), map(str, range(200)), concurrency=4, max_wait=1)

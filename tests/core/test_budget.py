@@ -63,6 +63,7 @@ def test_repairs_count_and_errors_cost_no_dollars(server):
     assert spent() == pytest.approx((2, 3))
 
 
+@pytest.mark.alone
 def test_a_request_that_times_out_keeps_its_estimate(server):
     cost_a_dollar()
     server.replies(answer("billing"), Hangs())

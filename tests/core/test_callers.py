@@ -129,7 +129,11 @@ def test_a_script_exits_with_its_log_written_and_no_warnings(server, tmp_path, c
 
 
 @pytest.mark.parametrize(
-    ("reply", "logged"), [(answer("it", delay=0.1), "answered"), (Hangs(), "cancelled")]
+    ("reply", "logged"),
+    [
+        pytest.param(answer("it", delay=0.1), "answered", marks=pytest.mark.alone),
+        (Hangs(), "cancelled"),
+    ],
 )
 def test_exit_waits_a_little_for_a_shadow_call(server, tmp_path, monkeypatch, reply, logged):
     monkeypatch.setenv("OPENAI_BASE_URL", server.url.replace("127.0.0.1", "localhost"))

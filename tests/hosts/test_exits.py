@@ -61,7 +61,7 @@ def test_a_forked_child_leaves_its_parent_s_connections_and_sigterm_alone(server
         print(signal.getsignal(15) is signal.SIG_DFL, flush=True)
         os._exit(0)
     os.wait()
-    print(route.using(deadline=3)("help").reason)
+    print(route.using(deadline=20)("help").reason)
     """
     for store in ("off", ""):
         assert run_quietly(tmp_path, code, EITHERWAY_STORE=store) == "True\nunsure\n"

@@ -6,7 +6,7 @@ import textwrap
 import pytest
 
 from tests.support.decisions import records
-from tests.support.embedded import HUB_ID, downloaded
+from tests.support.gguf import write_gguf
 from tests.support.processes import PRELUDE, run
 from tests.support.server import Hangs, answer
 
@@ -41,6 +41,7 @@ def test_calls_shadow_calls_audits_and_hooks(store, server, monkeypatch, head):
     assert [record["llm_value"] for record in records()] == ["billing"] * 201
 
 
+@pytest.mark.alone
 def test_other_greenlets_run_while_one_waits_and_the_deadline_holds(server):
     server.replies(answer("billing"), Hangs())
     code = """
@@ -65,14 +66,14 @@ def test_a_child_forked_under_gevent_does_not_log_its_parent_s_calls(server):
     assert (under_gevent(code), len(records())) == (["llm"], 2)
 
 
-def test_the_embedded_model_under_gevent():
-    downloaded()
+def test_the_embedded_model_under_gevent(tmp_path):
+    model = f"local:{write_gguf(tmp_path / 'tiny.gguf')}"
     code = """
     @ew.decision(prompt="Is it wet?", deadline=60)
     def wet(thing: str) -> bool: return False
     print(wet("water").reason)
     """
-    assert under_gevent(code, EITHERWAY_MODEL=f"local:{HUB_ID}", timeout=180) == ["unsure"]
+    assert under_gevent(code, EITHERWAY_MODEL=model, timeout=180) == ["unsure"]
 
 
 @pytest.mark.parametrize(
@@ -84,19 +85,30 @@ def test_no_thread_is_still_at_work_when_python_tears_down(store, server, monkey
     last_exit_handler = """
 import atexit, faulthandler, sys
 from time import sleep
+begun, ended = [], []
 @atexit.register
 def show_threads():
-    sleep(0.15)  # A thread that has finished its work takes a moment to go.
-    if len(sys._current_frames()) > 1:
-        faulthandler.dump_traceback()
+    assert len(begun) == len(ended), "A thread is still reading the store."
+    for _ in range(1000):  # A thread that has finished its work takes a moment to go.
+        if len(sys._current_frames()) == 1:
+            return
+        sleep(0.01)
+    faulthandler.dump_traceback()
 """
     code = """
     from eitherway._store import controls
     read = controls.read
     route("help")
     ew.flush()
-    controls.read = lambda sql: time.sleep(0.3) or read(sql)
+    def slow_read(sql):
+        begun.append(sql)
+        time.sleep(0.3)
+        state = read(sql)
+        ended.append(sql)
+        return state
+    controls.read = slow_read
     ew._core.runtime.active.open_store(ew._base.settings.current().store).state.read_soon()
-    time.sleep(0.02)
+    while not begun:
+        time.sleep(0.01)
     """
     under_gevent(code, last_exit_handler + head)

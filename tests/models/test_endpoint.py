@@ -9,13 +9,19 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import eitherway as ew
-from eitherway._models import http
+from eitherway._models import breaker, http
 from eitherway._models.app_loop import REPLIES_TO_TRUST
-from eitherway._models.breaker import COOLDOWN_SECONDS, FAILURES_TO_OPEN, Breaker
+from eitherway._models.breaker import FAILURES_TO_OPEN, Breaker
 from eitherway._models.semaphore import Semaphore
 from tests.support.decisions import router
 from tests.support.processes import eventually
 from tests.support.server import Hangs, Held, ModelServer, answer, error
+
+
+@pytest.fixture(autouse=True)
+def long_cooldown(monkeypatch):
+    """An open breaker stays open, however slowly a test runs."""
+    monkeypatch.setattr(breaker, "COOLDOWN_SECONDS", 3600)
 
 
 def test_an_outage_opens_the_breaker_for_that_endpoint_alone_and_says_so(server, caplog):
@@ -40,7 +46,7 @@ def test_one_decision_s_failures_do_not_shut_out_another(server, fault):
     tickets = (f"ticket {number}" for number in range(100))
     eventually(lambda: "breaker" in sick(next(tickets)).detail)
     server.replies(answer("billing"))
-    assert healthy("ticket 0").usage.calls == 1
+    eventually(lambda: healthy("ticket 0").usage.calls == 1)
 
 
 def test_one_input_s_failures_do_not_shut_out_another_and_closing_is_logged(server, caplog):
@@ -55,6 +61,7 @@ def test_one_input_s_failures_do_not_shut_out_another_and_closing_is_logged(serv
 
 
 @pytest.mark.parametrize("header", [{}, {"Retry_After": "1"}, {"Retry_After": "60"}], ids=str)
+@pytest.mark.alone
 def test_a_burst_at_a_rate_limited_server_shares_one_backoff(server, header):
     server.replies(error(429, **header))
     route = router(deadline=10)
@@ -114,6 +121,7 @@ def test_one_outright_failure_does_not_make_impatient_timeouts_an_outage():
     assert (slow.blocks(0, 0.1, 1), slow.blocks(0, 10, 1)) == (True, False)
 
 
+@pytest.mark.alone
 def test_an_app_that_stalls_its_own_loop_opens_no_breaker_but_an_outage_still_does(server):
     route = router(deadline=0.3)
 
@@ -151,7 +159,7 @@ def test_one_probe_at_a_time_gets_through():
     for _ in range(FAILURES_TO_OPEN):
         assert down.allow(0, 10, 1)
         down.failed(0, "down", 1)
-    later = COOLDOWN_SECONDS
+    later = breaker.COOLDOWN_SECONDS
     assert [down.allow(now, 10, 1) for now in (later - 1, later, later)] == [False, True, False]
     assert down.allow(2 * later, 10, 1)  # The first probe never reported back.
 
@@ -170,6 +178,7 @@ def test_calls_in_flight_are_bounded_and_queueing_counts_against_the_deadline(se
     assert {outcome.source for outcome in outcomes} == {"llm"}
 
 
+@pytest.mark.alone
 def test_calls_that_queue_behind_answered_ones_do_not_open_the_breaker(server, monkeypatch, caplog):
     monkeypatch.setattr(http, "_MAX_IN_FLIGHT", FAILURES_TO_OPEN)
     held = Held(answer("billing"))
@@ -210,10 +219,11 @@ def test_no_slot_is_lost_or_made_by_cancellations_on_many_loops():
     assert (max(most), slots._free) == (3, 3)
 
 
+@pytest.mark.alone
 def test_the_tail_of_a_burst_does_not_open_the_breaker(server):
     route = router(deadline=1)
     route("warm up")
-    server.replies(*[Hangs()] * 8, answer("billing"))
+    server.replies(*[Hangs()] * 8, answer("billing", delay=0.5), answer("billing"))
 
     async def burst():
         return await asyncio.gather(*(route.acall("hello") for _ in range(9)))

@@ -47,6 +47,7 @@ def assert_answered(outcome, calls=1):
 
 
 @pytest.mark.parametrize("fault", [Hangs(), Drips()])
+@pytest.mark.alone
 def test_a_stalled_reply_times_out_and_its_connection_is_closed(route, server, fault):
     server.replies(answer("billing"), fault)
     route("loads the client")
@@ -114,6 +115,7 @@ def test_a_refused_connection_is_unavailable(provider):
     assert_fell_back(route("help"), "unavailable")
 
 
+@pytest.mark.alone
 def test_no_retry_is_begun_that_the_deadline_would_cut_off(server):
     server.replies(answer("billing"), Says("x", ending="error", delay=0.6))
     route = router()
@@ -131,6 +133,10 @@ def test_an_error_object_that_says_429_is_rate_limited(route, server, says):
 def test_a_rate_limit_is_waited_out_while_there_is_time(server):
     server.replies(*[error(429)] * 4, answer("billing"))
     assert_answered(router()("help"), calls=5)
+
+
+@pytest.mark.alone
+def test_a_rate_limit_that_outlasts_the_deadline_is_no_timeout(server):
     server.replies(error(429))
     assert_fell_back(router(deadline=1)("help"), "rate_limited")
 
@@ -263,6 +269,7 @@ def test_without_usage_tokens_are_unknown(route, server):
     assert records()[0]["usage"] == {"calls": 1, "input_tokens": None, "output_tokens": None}
 
 
+@pytest.mark.alone
 def test_an_attempt_that_timed_out_leaves_the_others_their_tokens(route, server):
     route("loads the client")
     server.replies(answer(7), Hangs())

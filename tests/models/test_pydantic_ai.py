@@ -56,5 +56,6 @@ def test_a_real_client_works_across_loops_and_keeps_its_key(server):
         (Hangs(), "timeout"),
     ]:
         server.replies(reply)
-        assert route.using(deadline=1)("help").reason == reason
+        deadline = 0.2 if reason == "timeout" else 60
+        assert route.using(deadline=deadline)("help").reason == reason
     assert "their-secret-key" not in str(records())

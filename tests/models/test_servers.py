@@ -173,6 +173,7 @@ def test_a_bad_option_is_refused_at_once(options):
         ew.Model("openai:test", **options)
 
 
+@pytest.mark.alone
 def test_a_timeout_suggests_thinking_0_unless_that_is_set(server):
     server.replies(Hangs())
     assert "thinking=0" in router(deadline=0.2)("help").detail

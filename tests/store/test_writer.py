@@ -107,6 +107,7 @@ def test_a_full_disk_changes_no_answer_and_loses_nothing_once_there_is_room(tmp_
 
 
 @posix
+@pytest.mark.alone
 def test_kill_9_loses_at_most_the_last_second(tmp_path, home):
     code = """
     until = time.time() + 2
