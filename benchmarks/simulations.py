@@ -5,7 +5,7 @@ import random
 from functools import cache
 from statistics import median
 
-from eitherway._statistics.standing import Standing, Tally, after, agreements_needed
+from eitherway._statistics.standing import Standing, Tally, agreements_needed, update_standing
 
 LIMIT = 0.05
 
@@ -39,9 +39,9 @@ def until_demoted(rate: float, most: int, chance: random.Random) -> float:
         for _ in range(agreeing):
             if not any(run.compared for run in standing.runs):  # Further ones would change nothing.
                 break
-            standing, _ = after(standing, True, LIMIT)
+            standing, _ = update_standing(standing, True, LIMIT)
         audits += agreeing + 1
-        standing, evidence = after(standing, False, LIMIT)
+        standing, evidence = update_standing(standing, False, LIMIT)
         if evidence and audits <= most:
             return audits
     return math.inf

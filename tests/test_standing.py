@@ -5,13 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.simulations import LIMIT, passes_at, share_ever, until_demoted, until_earned
-from eitherway._statistics.standing import Standing, Tally, after, progress
+from eitherway._statistics.standing import Standing, Tally, progress, update_standing
 
 
 def changes(standing, agreements, limit=LIMIT):
     found = []
     for agrees in agreements:
-        standing, evidence = after(standing, agrees, limit)
+        standing, evidence = update_standing(standing, agrees, limit)
         assert 0 <= progress(standing, limit) < 1
         found += [(standing.skips, evidence)] if evidence else []
     return found

@@ -3,6 +3,7 @@
 import html
 import re
 import time
+from decimal import Decimal
 
 import pytest
 from fastapi.testclient import TestClient
@@ -151,3 +152,20 @@ def test_a_rule_filter_ends_with_its_decision(visitor, server):
     outcome = deciding(str, "other")()
     ew.flush()
     assert outcome.id in visitor.get("/divergences?decision=rule&rule=no-keyword").text
+
+
+def test_every_page_takes_two_spellings_of_a_decimal_for_one_answer(visitor):
+    price = deciding(Decimal, Decimal("1.5"), name="price", mode="rule")
+    same, wrong = price().id, price().id
+    price.override(same, Decimal("1.50"))
+    price.label(wrong, Decimal("2.00"))
+    assert listed(visitor, "/calls?only=overridden") == []
+    assert listed(visitor, "/calls?decision=price&label=2&answer=1.500") == [wrong]
+    assert "<small>overridden" not in visitor.get("/calls").text
+    assert "A person chose" not in words(visitor, f"/records/{same}")
+    annotation = dict[str, Decimal]
+    split = deciding(annotation, {"net": Decimal("1.5"), "tax": Decimal(1)}, name="split")
+    with ew.testing.force_answer({"net": "1.50", "tax": "2"}):
+        split()
+    assert ew.flush()
+    assert re.findall("<mark>(.*?)</mark>", visitor.get("/divergences").text) == ["1", "2"]

@@ -8,6 +8,7 @@ from fastapi.testclient import TestClient
 
 import eitherway as ew
 from eitherway._base import settings
+from eitherway._base.answer_codec import AnswerCodec
 from eitherway._console import charts, sessions
 from eitherway._console.app import create_app
 from eitherway._console.differences import MAX_FIELDS, side_by_side
@@ -152,15 +153,22 @@ def test_a_record_that_redact_reshaped_still_has_its_pages(server):
 
 
 def test_only_the_fields_that_differ_are_marked():
-    fields = side_by_side({"a": {"b": 1, "c": [1]}, "d": 1}, {"a": {"b": 1.0, "c": []}, "d": True})
+    untyped = AnswerCodec({})
+    fields = side_by_side(
+        {"a": {"b": 1, "c": [1]}, "d": 1}, {"a": {"b": 1.0, "c": []}, "d": True}, untyped
+    )
     assert {field.path: field.differs for field in fields} == {
         "a.b": False,
         "a.c[0]": True,
         "d": True,
     }
-    assert [f.looks_alike for f in side_by_side([1, "a", 2], ["1", "b"])] == [True, False, False]
+    assert [f.looks_alike for f in side_by_side([1, "a", 2], ["1", "b"], untyped)] == [
+        True,
+        False,
+        False,
+    ]
     many = [0] * MAX_FIELDS * 2
-    assert [field.path for field in side_by_side(many, [*many, 1])] == [f"[{len(many)}]"]
+    assert [field.path for field in side_by_side(many, [*many, 1], untyped)] == [f"[{len(many)}]"]
 
 
 @pytest.mark.parametrize(

@@ -1,24 +1,17 @@
-"""`stats`."""
+"""`stats`: prints each decision's report, as text or as JSON."""
 
-from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
-from eitherway._base import settings
 from eitherway._base.wording import counted, dollars, duration, failures, share
 from eitherway._cli import store, terminal
 from eitherway._cli.options import Name, Since, moment
 from eitherway._cli.terminal import AsJson
-from eitherway._reports import accuracy, standings
-from eitherway._reports import learner as learner_report
-from eitherway._reports.alarms import alarms
-from eitherway._reports.bill import bill, by_model
-from eitherway._reports.contradictions import contradictions
-from eitherway._reports.summary import Summary, summarise
-from eitherway._store import budgets, controls, counts, tags
-from eitherway._store.budgets import Balance
+from eitherway._reports import accuracy
+from eitherway._reports.decision import DecisionReport, read_headlines, read_report, warnings
+from eitherway._reports.summary import summarise
+from eitherway._store import counts
 from eitherway._store.db.sql import Sql
-from eitherway._store.prices import Price, read_prices
 
 _MAX_CHANGES, _MAX_ROWS = 5, 30
 
@@ -29,23 +22,11 @@ def stats(decision: Name = None, since: Since = None, as_json: AsJson = False) -
     store.check_name(decision)
 
     def report(sql: Sql) -> dict[str, Any]:
-        summaries, prices = summarise(sql, decision, start), read_prices(sql)
-        overridden = alarms(summaries, settings.current().override_limit)
-        unchecked = [rule for summary in summaries for rule in summary.unchecked]
-        balances, stored = budgets.balances(sql), controls.read(sql)
-        names = [summary.name for summary in summaries]
-        low = dict.fromkeys(balances[name].warning for name in names if name in balances)
-        paused = [
-            f"{name!r} is paused for {tags.shown(pause) or 'all calls'}."
-            for name in names
-            for pause in stored.get(name, controls.NONE).pauses
-        ]
-        decisions = [_figures(sql, s, start, prices, balances.get(s.name)) for s in summaries]
-        contradicted = [line for figures in decisions for line in figures["contradictions"]]
-        warnings = (*paused, *low, *unchecked, *overridden, *contradicted)
+        headlines = read_headlines(sql, summarise(sql, decision, start))
+        reports = [read_report(sql, of_decision, start) for of_decision in headlines]
         return {
-            "decisions": decisions,
-            "warnings": [str(warning) for warning in warnings if warning],
+            "decisions": [*map(DecisionReport.as_json, reports)],
+            "warnings": warnings(reports),
             "dropped_records": counts.dropped(sql),
         }
 
@@ -59,67 +40,6 @@ def stats(decision: Name = None, since: Since = None, as_json: AsJson = False) -
     if dropped := found["dropped_records"]:
         terminal.say(f"Records dropped because they could not be stored: {dropped:,}.")
     return None if found["decisions"] else store.say_empty()
-
-
-def _figures(
-    sql: Sql,
-    summary: Summary,
-    since: float,
-    prices: dict[str, Price],
-    balance: Balance | None,
-) -> dict[str, Any]:
-    current, changes = standings.report(sql, summary.name)
-    labels = accuracy.report(sql, summary.name, since, summary.compared)
-    cost = bill(summary, prices)
-    learner = learner_report.report(sql, summary, since, cost, labels)
-    return {
-        "decision": summary.name,
-        **summary.as_json(),
-        "median_seconds": summary.latency_at(0.5),
-        "p95_seconds": summary.latency_at(0.95),
-        "p99_seconds": summary.latency_at(0.99),
-        "model_calls": summary.spent("requests"),
-        "input_tokens": summary.spent("input_tokens"),
-        "output_tokens": summary.spent("output_tokens"),
-        "calls_with_unknown_tokens": summary.spent("unmetered"),
-        "cost": asdict(cost),
-        "models": [*map(asdict, by_model(summary, prices))],
-        "budget": balance and _budget(balance),
-        **_accuracy(labels.overall),
-        "confusions": labels.confusions,
-        "fields": [
-            {
-                "field": path,
-                "compared": one.compared,
-                "agreed": one.agreed,
-                **_accuracy(one.accuracy),
-            }
-            for path, one in labels.fields.items()
-        ],
-        "rules": [
-            {"rule": name, **rule.as_json(), **_accuracy(labels.rules[name])}
-            for name, rule in sorted(summary.rules.items())
-        ],
-        "contradictions": contradictions(sql, summary.name, current, labels),
-        "learner": learner and asdict(learner),
-        "standings": [*map(asdict, current)],
-        "standing_changes": [*map(asdict, changes)],
-    }
-
-
-def _accuracy(found: accuracy.Accuracy) -> dict[str, Any]:
-    return {"accuracy": found.as_json(), "accuracy_details": found.details_as_json()}
-
-
-def _budget(balance: Balance) -> dict[str, Any]:
-    cap, spent = balance
-    return {
-        **{key: getattr(cap, key) for key in ("name", "per", "usd", "calls")},
-        "spent": spent._asdict(),
-        "left": dict(zip(spent._fields, balance.left, strict=True)),
-        "renews_at": cap.period().end.isoformat(),
-        "summary": balance.in_words,
-    }
 
 
 def _show(figures: dict[str, Any]) -> None:

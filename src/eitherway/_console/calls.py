@@ -1,7 +1,6 @@
 """The Calls page: every record, filtered and paged."""
 
 from datetime import UTC, datetime, timedelta
-from functools import cache, partial
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
@@ -10,8 +9,8 @@ from pydantic import BaseModel, StringConstraints
 from eitherway._base.vocabulary import REASONS
 from eitherway._console.guard import redirect_to
 from eitherway._console.periods import PERIODS, PeriodName
-from eitherway._console.records import Name, find
-from eitherway._store import counts, deployments, tags
+from eitherway._console.records import Name, codecs, find
+from eitherway._store import counts, tags
 from eitherway._store.db.connection import read_store
 from eitherway._store.queries import Kind, Selection
 from eitherway.plugin import render
@@ -44,7 +43,7 @@ _KINDS: dict[Kind, str] = {
 
 
 class Filters(BaseModel):
-    """A form sends an empty text for each that is not set."""
+    """The search form. A browser sends an empty text for each filter that is not set."""
 
     id: Name = ""
     decision: Name = ""
@@ -85,10 +84,7 @@ def calls(request: Request, filters: Annotated[Filters, Query()]) -> Response:
     )
     is_foreign = filters.decision and filters.rule and filters.rule not in rules
     if is_foreign and filters.rule in read_store(store, lambda sql: counts.names(sql, None))[0]:
-        filters.rule = ""  # It was chosen for another decision.
-    type_of = cache(
-        lambda decision: read_store(store, partial(deployments.codec, decision=decision))
-    )
+        filters.rule = ""  # The form kept another decision's rule.
     found = find(request, filters.selection(), _PAGE_SIZE + 1)
     return render(
         request,
@@ -103,7 +99,7 @@ def calls(request: Request, filters: Annotated[Filters, Query()]) -> Response:
         reasons=REASONS,
         kinds=_KINDS,
         periods=PERIODS,
-        type_of=type_of,
+        codec_of=codecs(request),
     )
 
 
@@ -114,7 +110,7 @@ def _seconds(time: datetime | str) -> float | None:
 
 
 def _as_typed(filters: Filters) -> dict[str, Any]:
-    """For the form, and for links to the other pages of this search."""
+    """Return the filters as text, for the form and for links to this search's other pages."""
     typed = filters.model_dump(exclude={"before"})
     for name in ("since", "until"):
         if isinstance(time := typed[name], datetime):

@@ -14,17 +14,13 @@ from eitherway._console.guard import redirect_to
 from eitherway._console.periods import PERIODS, PeriodName
 from eitherway._console.records import Name, find
 from eitherway._console.templating import link
-from eitherway._reports import accuracy, rollouts, standings
-from eitherway._reports import learner as learner_report
-from eitherway._reports.alarms import alarms
-from eitherway._reports.bill import bill, by_model
-from eitherway._reports.contradictions import contradictions
+from eitherway._reports import accuracy, rollouts
+from eitherway._reports.decision import read_headlines, read_report
 from eitherway._reports.summary import Summary, summarise
-from eitherway._store import budgets, controls, counts, tags, typos, volume
+from eitherway._store import controls, counts, tags, typos, volume
 from eitherway._store.db.connection import read_store
 from eitherway._store.db.sql import Sql
 from eitherway._store.live.last_seen import change_controls
-from eitherway._store.prices import read_prices
 from eitherway._store.queries import Logged, Selection
 from eitherway.plugin import render
 
@@ -44,35 +40,30 @@ _PAUSE = TypeAdapter(dict[str, str])
 
 @router.get("/")
 def overview(request: Request, period: PeriodName | None = None) -> Response:
-    report = read_store(request.app.state.store, lambda sql: _report(sql, None, period))
-    return render(request, "overview.html", **report)
+    context = read_store(request.app.state.store, partial(_overview, period))
+    return render(request, "overview.html", **context)
 
 
 @router.get("/decision")
 def decision(request: Request, name: Name, period: PeriodName | None = None) -> Response:
-    report = read_store(request.app.state.store, lambda sql: _report(sql, name, period))
-    if name not in report["names"]:
+    if name not in read_store(request.app.state.store, typos.known_decisions):
         raise HTTPException(404, f"The log has no decision named {name!r}.")
-    card, since = next(iter(report["cards"]), None), report["period"].start
-    summary = card["summary"] if card else Summary(name)
-    stored = report["controls"].get(name, controls.NONE)
+    context = read_store(request.app.state.store, partial(_decision, name, period))
+    summary = context["report"].summary
     return render(
         request,
         "decision.html",
-        **report,
-        **read_store(request.app.state.store, lambda sql: _details(sql, summary, since, stored)),
+        **context,
         name=name,
-        card=card,
         rules=sorted(summary.rules.values(), key=lambda rule: -rule.calls)[:_MAX_RULES],
         max_rules=_MAX_RULES,
         scores=charts.scores(summary.scores),
-        stored=stored,
         max_group_calls=rollouts.MAX_CALLS,
         max_compared=accuracy.MAX_COMPARED,
         mode_choices=_MODES,
         forced=settings.current().mode,
         latest=find(request, Selection(decision=name), _MAX_LATEST_CALLS),
-        failed=_latest_failures(request, summary, since),
+        failed=_latest_failures(request, summary, context["period"].start),
     )
 
 
@@ -127,51 +118,45 @@ def resume(
     return redirect_to(back)
 
 
-def _details(sql: Sql, summary: Summary, since: int, stored: controls.Controls) -> dict[str, Any]:
-    current, changes = standings.report(sql, summary.name)
-    labels = accuracy.report(sql, summary.name, since, summary.compared)
-    learner = learner_report.report(sql, summary, since, bill(summary, read_prices(sql)), labels)
-    over_time = volume.read(sql, summary.name, since, summary.calls) if learner else None
-    return {
-        "learner": learner,
-        "learned_share": over_time and charts.learned_share(over_time),
-        "standings": current,
-        "standing_changes": changes,
-        "labels": labels,
-        "contradictions": contradictions(sql, summary.name, current, labels),
-        "groups": stored.rollout and rollouts.groups(sql, stored.rollout),
-        "bypasses": rollouts.bypasses(sql, summary.name, stored),
-    }
-
-
-def _latest_failures(request: Request, summary: Summary, since: int) -> list[Logged]:
-    """By their index, unless that lacks some, as where 0.1.0 stored a redacted `detail`."""
-    selection = Selection(decision=summary.name, since=since, kinds=("has_detail",))
-    found = find(request, selection, _MAX_LATEST_CALLS)
-    if len(found) < min(_MAX_LATEST_CALLS, summary.fallbacks.total()):
-        return find(request, replace(selection, kinds=("model_failed",)), _MAX_LATEST_CALLS)
-    return found
-
-
-def _report(sql: Sql, name: str | None, chosen: PeriodName | None) -> dict[str, Any]:
-    period = PERIODS[chosen] if chosen else periods.fitting(volume.extent(sql, name))
-    summaries = summarise(sql, name, period.start)
-    prices = read_prices(sql)
+def _overview(chosen: PeriodName | None, sql: Sql) -> dict[str, Any]:
+    period = PERIODS[chosen] if chosen else periods.fitting(volume.extent(sql, None))
+    summaries = sorted(summarise(sql, None, period.start), key=lambda summary: -summary.calls)
     return {
         "period": period,
         "periods": PERIODS.values(),
         "names": typos.known_decisions(sql),
-        "controls": controls.read(sql),
-        "balances": budgets.balances(sql),
+        "controls": controls.read(sql),  # A decision can be paused and have no calls.
         "dropped": counts.dropped(sql),
-        "alarms": alarms(summaries, settings.current().override_limit),
-        "cards": [
-            {
-                "summary": s,
-                "bill": bill(s, prices),
-                "models": by_model(s, prices),
-                "volume": charts.volume(volume.read(sql, s.name, period.start, s.calls)),
-            }
-            for s in sorted(summaries, key=lambda summary: -summary.calls)
-        ],
+        "reports": read_headlines(sql, summaries),
+        "volumes": {
+            s.name: charts.volume(volume.read(sql, s.name, period.start, s.calls))
+            for s in summaries
+        },
     }
+
+
+def _decision(name: str, chosen: PeriodName | None, sql: Sql) -> dict[str, Any]:
+    period = PERIODS[chosen] if chosen else periods.fitting(volume.extent(sql, name))
+    # With no calls in the period, the page still has the standings and the controls.
+    (headlines,) = read_headlines(sql, summarise(sql, name, period.start) or [Summary(name)])
+    report, stored = read_report(sql, headlines, period.start), headlines.controls
+    over_time = volume.read(sql, name, period.start, report.summary.calls)
+    return {
+        "period": period,
+        "periods": PERIODS.values(),
+        "report": report,
+        "volume": charts.volume(over_time),
+        "learned_share": report.learner and charts.learned_share(over_time),
+        "groups": stored.rollout and rollouts.groups(sql, stored.rollout),
+        "bypasses": rollouts.bypasses(sql, name, stored),
+    }
+
+
+def _latest_failures(request: Request, summary: Summary, since: int) -> list[Logged]:
+    """Find the latest failures by the index on `detail`, which is quick."""
+    selection = Selection(decision=summary.name, since=since, kinds=("has_detail",))
+    found = find(request, selection, _MAX_LATEST_CALLS)
+    # The index lacks the failures whose `detail` was redacted by 0.1.0.
+    if len(found) < min(_MAX_LATEST_CALLS, summary.fallbacks.total()):
+        return find(request, replace(selection, kinds=("model_failed",)), _MAX_LATEST_CALLS)
+    return found

@@ -1,10 +1,13 @@
 """The queue of divergences, and one record's page."""
 
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, HTTPException, Request, Response
 from pydantic import StringConstraints
 
+from eitherway._base.answer_codec import AnswerCodec
 from eitherway._console.differences import ABSENT, MAX_FIELDS, side_by_side
 from eitherway._console.guard import redirect_to
 from eitherway._console.periods import PERIODS, PeriodName
@@ -38,6 +41,12 @@ def find(request: Request, selection: Selection, newest: int) -> list[dict[str, 
     return list(read_records(request.app.state.store, selection, newest=newest))
 
 
+def codecs(request: Request) -> Callable[[str], AnswerCodec]:
+    """Return a function that reads each decision's codec once for this request."""
+    store = request.app.state.store
+    return cache(lambda name: read_store(store, partial(deployments.codec, decision=name)))
+
+
 @router.get("/divergences")
 def divergences(
     request: Request,
@@ -59,7 +68,7 @@ def divergences(
             counts.names(sql, decision),
         ),
     )
-    rule = rule if rule in rule_names else ""  # It was chosen for another decision.
+    rule = rule if rule in rule_names else ""  # The form kept another decision's rule.
 
     def total(rows: list[Any]) -> int:
         return sum(row[-1] for row in rows if decision in ("", row[0]) and rule in ("", row[1]))
@@ -78,6 +87,7 @@ def divergences(
         request,
         "divergences.html",
         **_COMPARISON_CONTEXT,
+        codec_of=codecs(request),
         records=found[:_PAGE_SIZE],
         older=found[_PAGE_SIZE - 1]["id"] if len(found) > _PAGE_SIZE else None,
         filters={"decision": decision, "rule": rule, "verdict": verdict, "period": period},
@@ -96,13 +106,9 @@ def record(request: Request, record_id: Name) -> Response:
     found = find(request, Selection(id=record_id), 1)
     if not found:
         raise HTTPException(404, "There is no such record. It may have been pruned or forgotten.")
-    prices, kind = read_store(
-        request.app.state.store,
-        lambda sql: (read_prices(sql), deployments.codec(sql, found[0]["decision"])),
-    )
-    priced = with_costs(found[0], prices)
+    priced = with_costs(found[0], read_store(request.app.state.store, read_prices))
     return render(
-        request, "record.html", **_COMPARISON_CONTEXT, record=priced, is_same=kind.is_same
+        request, "record.html", **_COMPARISON_CONTEXT, record=priced, codec_of=codecs(request)
     )
 
 

@@ -63,13 +63,13 @@ class Accuracy:
         }
 
     def as_json(self) -> dict[str, Any]:
-        return {"labelled": self.labelled, **{side: self.share(side) for side in SIDES}}
-
-    def details_as_json(self) -> dict[str, Any]:
         sides = {
             side: {"calls": self.answered[side], "interval": self.interval(side)} for side in SIDES
         }
-        return sides | {"same_calls": self.same_calls}
+        return {
+            "accuracy": {"labelled": self.labelled, **{side: self.share(side) for side in SIDES}},
+            "accuracy_details": sides | {"same_calls": self.same_calls},
+        }
 
 
 @dataclass
@@ -79,6 +79,9 @@ class Field:
     compared: int = 0
     agreed: int = 0
     accuracy: Accuracy = field(default_factory=Accuracy)
+
+    def as_json(self) -> dict[str, Any]:
+        return {"compared": self.compared, "agreed": self.agreed, **self.accuracy.as_json()}
 
 
 @dataclass
@@ -133,7 +136,7 @@ def report(sql: Sql, decision: str, since: float, compared: int) -> Report:
     if compared and "object" in codec.types:
         for *texts, calls in _comparisons(sql, decision, since, compared):
             rule, model = (parse(text).fields or {} for text in texts)
-            for path in rule | model:
+            for path in rule | model:  # A field that only one side has is a disagreement.
                 counts = found.field_named(path)
                 counts.compared += calls
                 counts.agreed += calls if rule.get(path) == model.get(path) else 0

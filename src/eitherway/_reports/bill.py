@@ -1,4 +1,4 @@
-"""What a decision's calls to the model cost, and what its rules and its cache saved."""
+"""Works out what a decision's calls to the model cost, and what its rules and its cache saved."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from eitherway._store.prices import Price
 @dataclass(frozen=True)
 class Bill:
     known: float | None
-    """The cost of the calls whose tokens and price are known. None if there are only others."""
+    """The cost of the calls whose tokens and price are known. None if no call is known."""
     unknown_calls: int
     unpriced_models: list[str]
     avoided: float | None
@@ -30,18 +30,18 @@ class ModelBill:
 
 
 def by_model(summary: Summary, own_prices: dict[str, Price]) -> list[ModelBill]:
-    """The models that were sent a request, the busiest first."""
+    """Bill each model that was sent a request, the busiest first."""
     bills: dict[str, ModelBill] = {}
     for (model, day), spending in summary.spending.items():
         if spending.requests:
-            one = bills.setdefault(model, ModelBill(model))
-            one.answered += spending.answered
-            one.requests += spending.requests
-            one.input_tokens += spending.input_tokens
-            one.output_tokens += spending.output_tokens
+            total = bills.setdefault(model, ModelBill(model))
+            total.answered += spending.answered
+            total.requests += spending.requests
+            total.input_tokens += spending.input_tokens
+            total.output_tokens += spending.output_tokens
             cost = cost_of(spending, model, day + counts.DAY / 2, own_prices)
-            one.cost = None if cost is None or one.cost is None else one.cost + cost
-    return sorted(bills.values(), key=lambda one: (-one.requests, one.model))
+            total.cost = None if cost is None or total.cost is None else total.cost + cost
+    return sorted(bills.values(), key=lambda total: (-total.requests, total.model))
 
 
 def bill(summary: Summary, own_prices: dict[str, Price]) -> Bill:

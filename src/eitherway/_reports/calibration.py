@@ -1,4 +1,4 @@
-"""What a threshold on a rule's score would have skipped and saved, from the logged comparisons."""
+"""Works out from the log what a threshold on a rule's score would have skipped and saved."""
 
 import time
 from bisect import bisect_left
@@ -54,6 +54,7 @@ def calibrate(
     def compared(subset: Sequence[ScoredCall]) -> list[ScoredCall]:
         return [call for call in subset if call.agrees is not None and call.asked == model]
 
+    # In auto mode every unsure call is compared but few skips are, so even out the chances.
     in_auto = _since_audits_began([call for call in calls if call.mode == "auto"])
     min_chance = min((call.compare_chance for call in in_auto if call.compare_chance), default=1)
     unbiased = compared(in_auto)

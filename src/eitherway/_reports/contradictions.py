@@ -17,10 +17,10 @@ def contradictions(
     # Labels are compared exactly, which would fault a rule that `compare` finds close enough.
     can_be_wrong = not now or now.compares_exactly
     found = []
-    for one in standings:
-        accuracy = report.rulings.get((one.rule, one.trust, one.basis))
-        if accuracy and (finding := _finding(one, accuracy, can_be_wrong)):
-            found.append(f"Rule {one.rule!r} of {decision!r} {finding}")
+    for standing in standings:
+        accuracy = report.rulings.get((standing.rule, standing.trust, standing.basis))
+        if accuracy and (finding := _finding(standing, accuracy, can_be_wrong)):
+            found.append(f"Rule {standing.rule!r} of {decision!r} {finding}")
     return list(dict.fromkeys(found))  # A rule has a standing for each model.
 
 

@@ -1,4 +1,4 @@
-"""What a model's tokens cost, in US dollars."""
+"""Prices a model's tokens, in US dollars."""
 
 import contextlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -31,7 +31,7 @@ class Spending:
 
 
 class _Rates(NamedTuple):
-    """US dollars for one of each."""
+    """US dollars for one token of each kind, and for one request."""
 
     input: float
     output: float
@@ -65,7 +65,7 @@ def cost_of_tokens(
 def total_cost(
     attempts: Iterable[tuple[str, Tokens | None]], at: float, own: Mapping[str, Price]
 ) -> float | None:
-    """The cost of the tokens that were reported, as `Usage` sums them. An error costs nothing."""
+    """Price the tokens that were reported, as `Usage` sums them. An error costs nothing."""
     costs, some_unknown = [], False
     for model, tokens in attempts:
         if tokens is None:
@@ -78,7 +78,7 @@ def total_cost(
 
 
 def with_costs(record: dict[str, Any], own: Mapping[str, Price]) -> dict[str, Any]:
-    """Add `cost` to a record's attempts. It is not stored, as a new price applies to the past."""
+    """Add `cost` to a record's attempts. Cost is not stored: a new price applies to the past."""
     for attempt in record["attempts"]:
         if isinstance(attempt, dict):  # `redact` may have left anything.
             tokens = count_tokens(*map(attempt.get, TOKEN_MEASURES))
@@ -117,13 +117,13 @@ def _rates_from(provider: str | None, name: str, when: datetime, size: int) -> _
 
 
 def _listings(model: str) -> Iterator[tuple[str | None, str]]:
-    """The providers and names under which genai-prices may know a model, likeliest first."""
+    """Yield the providers and names that genai-prices may list a model under, likeliest first."""
     from genai_prices.data_snapshot import get_snapshot
 
     provider, _, name = model.partition(":") if ":" in model else ("openai", "", model)
     yield "openai-decisions" if provider == "decisions" else provider, name
     if provider == "openai":  # Any compatible server goes by that name.
-        yield None, name  # Its maker.
+        yield None, name  # Let genai-prices find the maker by the model's name.
         hosts = [host.id for host in get_snapshot().providers if host.find_model(name.lower())]
         if len(hosts) == 1:  # Of several hosts' prices, we cannot tell which applies.
             yield hosts[0], name

@@ -1,4 +1,4 @@
-"""What a decision's latest calls show of how their mode was set."""
+"""Compares the two sides of a roll-out, and warns of calls that ignore a stored mode."""
 
 import time
 from typing import NamedTuple
@@ -27,11 +27,9 @@ class Group(NamedTuple):
 
 
 def groups(sql: Sql, rollout: Rollout) -> tuple[Group, Group]:
-    """Inside and outside, since the roll-out last changed, of the latest `MAX_CALLS`."""
-    since, prices = (
-        _start_of_latest(sql, rollout.decision, rollout.changed_at),
-        read_prices(sql),
-    )
+    """Sum up the calls inside and outside a roll-out since it changed, `MAX_CALLS` at most."""
+    since = _start_of_latest(sql, rollout.decision, rollout.changed_at)
+    prices = read_prices(sql)
 
     def group(set_by: ModeSetBy) -> Group:
         rows = sql.read(
@@ -53,7 +51,7 @@ def groups(sql: Sql, rollout: Rollout) -> tuple[Group, Group]:
 
 
 def bypasses(sql: Sql, decision: str, stored: Controls) -> list[str]:
-    """Warnings of calls in the last day whose own mode beats the stored one."""
+    """Warn of calls in the last day whose own mode beats the stored one."""
     if not (stored.mode or stored.rollout):
         return []
     found = sql.read(
@@ -71,7 +69,7 @@ def bypasses(sql: Sql, decision: str, stored: Controls) -> list[str]:
 
 
 def _start_of_latest(sql: Sql, decision: str, since: float) -> float:
-    """`since`, or a later time if more than `MAX_CALLS` have been logged since."""
+    """Return `since`, or a later time if more than `MAX_CALLS` have been logged since."""
     query = (
         "SELECT created_at FROM eitherway_records WHERE decision = ? AND id >= ? ORDER BY id DESC"
     )

@@ -42,7 +42,7 @@ class StandingChange:
 
 
 def report(sql: Sql, decision: str) -> tuple[list[RuleStanding], list[StandingChange]]:
-    """The standings under the newest code, and the latest changes, newest first."""
+    """Return the standings under the newest code, and the latest changes, newest first."""
     scopes = _current_scopes(sql, decision)
     unchecked = {one.rule for one in checks.unchecked_rules(sql, decision)} if scopes else set()
     is_spent = bool(scopes) and budgets.is_spent(sql, decision)
@@ -56,7 +56,7 @@ def report(sql: Sql, decision: str) -> tuple[list[RuleStanding], list[StandingCh
 
 
 def _current_scopes(sql: Sql, decision: str) -> list[Scope]:
-    """The scopes that the decision's latest call shares its code and limit with."""
+    """Return the scopes for the code and the limit that are deployed now."""
     scopes = standings.scopes(sql, decision)
     if not (now := deployments.read(sql, decision)):  # Only 0.1.0 has called it.
         query = "SELECT basis FROM eitherway_records WHERE decision = ? ORDER BY id DESC LIMIT 1"
@@ -73,7 +73,7 @@ def _current_scopes(sql: Sql, decision: str) -> list[Scope]:
 
 
 def _name(rule: Rule, skips: bool) -> str:
-    """The standing's name. A trust that a newer release logged is shown as it is."""
+    """Name a standing. A trust that only a newer release knows is shown unchanged."""
     return name_of(rule.trust, skips) if rule.trust in ("sure", "unsure") else rule.trust
 
 

@@ -21,7 +21,7 @@ class Traffic:
     audited: int = 0
     failed_audits: Counter[str] = field(default_factory=Counter)
     failed_shadow_calls: Counter[str] = field(default_factory=Counter)
-    """Both by cause."""
+    """Failed audits and shadow calls are both counted by cause."""
     agreed: int = 0
     differed: int = 0
     overridden: int = 0
@@ -108,6 +108,7 @@ class Summary(Traffic):
         return sum(getattr(spending, measure) for spending in self.spending.values())
 
     def count(self, start: int, measure: str, label: str, amount: int) -> None:
+        """Add one of the running counts that `_store.counts` describes."""
         source, is_call, reason = measure.partition(":")
         if is_call:
             for traffic in (self, self.rule(label)):
@@ -146,7 +147,7 @@ def summarise(
 
 
 def _add_failed_checks(sql: Sql, summary: Summary, since: float) -> None:
-    """These have no running counts. They come from an index that holds only failures."""
+    """Count failed audits and shadow calls. They have no running counts, but a partial index."""
     for rule, reason, cause, amount in checks.count_failed(sql, summary.name, since):
         for traffic in (summary, summary.rule(rule)):
             failed = traffic.failed_audits if reason in SKIPS else traffic.failed_shadow_calls
@@ -156,14 +157,14 @@ def _add_failed_checks(sql: Sql, summary: Summary, since: float) -> None:
 
 
 def listed(answers: Counter[tuple[str, str]]) -> list[dict[str, Any]]:
-    """Calls by source and reason as JSON, in the order of `REASONS`, with unknown reasons last."""
+    """List calls by source and reason, in the order of `REASONS`, with unknown reasons last."""
     rank: dict[str, int] = {reason: index for index, reason in enumerate(REASONS)}
     in_order = sorted(answers.items(), key=lambda item: rank.get(item[0][1], len(rank)))
     return [{"source": s, "reason": r, "calls": calls} for (s, r), calls in in_order]
 
 
 def path_of(source: str, reason: str) -> str:
-    """`rule`, `llm`, or `fallback` where the rule answered because the model failed."""
+    """Return `rule`, `llm`, or `fallback` where the rule answered because the model failed."""
     return "fallback" if reason in FAULTS else source
 
 

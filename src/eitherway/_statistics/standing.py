@@ -1,4 +1,4 @@
-"""Whether a rule may skip the model, as a pure function of its comparisons with the model.
+"""Decides whether a rule may skip the model, from its comparisons with the model.
 
 While a rule asks the model, a sequential test looks for proof that it differs less often than the
 limit. While it skips, a drift detector looks for a rise past the limit. Each change of standing
@@ -47,14 +47,16 @@ def first_standing(trust: Trust) -> Standing:
 
 
 def name_of(trust: Trust, skips: bool) -> Reason:
-    """A standing's name, which is the reason that its calls give."""
+    """Return a standing's name, which is also the reason that its calls give."""
     if trust == "sure":
         return "sure" if skips else "demoted"
     return "earned" if skips else "unsure"
 
 
-def after(standing: Standing, agrees: bool, limit: float) -> tuple[Standing, Tally | None]:
-    """The standing after one more comparison, and the evidence if that changed it."""
+def update_standing(
+    standing: Standing, agrees: bool, limit: float
+) -> tuple[Standing, Tally | None]:
+    """Add one comparison. Return the new standing, and the evidence if `skips` has changed."""
     tally = standing.tally.plus(agrees)
     if not standing.skips:
         if _test_progress(tally, limit) >= 1:
@@ -65,12 +67,12 @@ def after(standing: Standing, agrees: bool, limit: float) -> tuple[Standing, Tal
         height = _cusum_progress(run := run.plus(agrees), limit, odds)
         if height >= 1:
             return Standing(skips=False), run
-        runs.append(run if height > 0 else Tally())
+        runs.append(run if height > 0 else Tally())  # A CUSUM restarts when it falls to zero.
     return Standing(True, tally, tuple(runs)), None
 
 
 def progress(standing: Standing, limit: float) -> float:
-    """How close the standing is to changing, from 0 to 1."""
+    """Return how close the standing is to changing, from 0 to 1."""
     if not standing.skips:
         return max(0.0, _test_progress(standing.tally, limit))
     runs = zip(standing.runs, _HIGHER_ODDS, strict=True)
@@ -78,7 +80,7 @@ def progress(standing: Standing, limit: float) -> float:
 
 
 def agreements_needed(tally: Tally, limit: float) -> int:
-    """The fewest further comparisons with which a rule that asks would pass."""
+    """Return the fewest further agreements with which a rule would earn the right to skip."""
 
     def passes(more: int) -> bool:
         return _test_progress(Tally(tally.compared + more, tally.differed), limit) >= 1
@@ -88,7 +90,7 @@ def agreements_needed(tally: Tally, limit: float) -> int:
 
 def _test_progress(tally: Tally, limit: float) -> float:
     ratios = [_log_ratio(tally, limit * share, limit) for share in _LOWER_RATES]
-    largest = max(ratios)
+    largest = max(ratios)  # Taken out before `exp`, which would otherwise overflow.
     mean = sum(math.exp(ratio - largest) for ratio in ratios) / len(ratios)
     return (largest + math.log(mean)) / -math.log(RISK)
 
@@ -99,7 +101,7 @@ def _cusum_progress(run: Tally, limit: float, odds: float) -> float:
 
 
 def _log_ratio(tally: Tally, rate: float, limit: float) -> float:
-    """How much likelier the tally is if the rule differs at `rate` than at `limit`."""
+    """Return the log likelihood ratio of the tally, for a disagreement of `rate` over `limit`."""
     compared, differed = tally
     for_agreeing = (compared - differed) * (math.log1p(-rate) - math.log1p(-limit))
     if not differed:

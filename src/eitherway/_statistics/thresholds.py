@@ -43,7 +43,7 @@ def curve_of(sample: Iterable[tuple[float, bool]]) -> list[Point]:
 
 
 def lowest_safe(curve: Sequence[Point], limit: float) -> Point | None:
-    """Find the lowest threshold within `limit`. It is wrong with a chance of at most `RISK`."""
+    """Find the lowest threshold within `limit`, with a chance of error of at most `RISK`."""
     starts = _starts(curve[-1].compared if curve else 0, limit)
     risk_per_start, risk, lowest = RISK / len(starts), 0.0, None
     for point in curve:
@@ -53,17 +53,18 @@ def lowest_safe(curve: Sequence[Point], limit: float) -> Point | None:
         if risk and binomial_tail(point.differed, point.compared, limit) <= risk:
             lowest = point
         else:
-            risk = 0.0
+            risk = 0.0  # A failure uses up the risk, so nothing passes until the next start.
     return lowest
 
 
 def min_sample_size(limit: float, risk: float = RISK) -> int:
-    """The fewest comparisons that can prove `limit`, which they do only if all of them agree."""
+    """Return the fewest comparisons that prove `limit` if all of them agree."""
     return math.ceil(math.log(risk) / math.log1p(-limit))
 
 
 def _starts(compared: int, limit: float) -> list[int]:
-    """The sample size at each starting point, largest first. Agreement must not affect them."""
+    """Return the sample size at each starting point, largest first."""
+    # The test is valid only if these do not depend on which answers agreed.
     starts = [compared * 2 // 3 // _START_RATIO**step for step in range(_MAX_STARTS)]
     usable = [n for count, n in enumerate(starts, 1) if n >= min_sample_size(limit, RISK / count)]
     return usable or [min_sample_size(limit)]

@@ -36,13 +36,13 @@ class Unchecked(NamedTuple):
 
 
 def count_failed(sql: Sql, decision: str, since: float) -> list[tuple[str, str, str, int]]:
-    """By rule, the call's reason, and the cause of the failure."""
+    """Count failed checks by rule, the call's reason, and the cause of the failure."""
     query = f"SELECT rule, reason, {_CAUSE}, count(*) {_FAILED} GROUP BY 1, 2, 3"
     return sql.read(query, decision, first_id(since))
 
 
 def unchecked_rules(sql: Sql, decision: str, since: float = 0) -> list[Unchecked]:
-    """Only the latest audits count, so that a long healthy past cannot hide an outage."""
+    """Find the rules whose latest audits mostly failed. A healthy past cannot hide an outage."""
     failures = defaultdict(list)
     for rule, record_id, cause in sql.read(
         f"SELECT rule, id, {_CAUSE} {_FAILED} AND reason IN {placeholders(len(SKIPS))} "

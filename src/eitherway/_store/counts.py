@@ -51,12 +51,12 @@ COUNTED = ", ".join(column if column in _OF_CALL + _OF_MODEL else "NULL" for col
 
 
 def seconds_of(bucket: str) -> float:
-    """The middle of an `elapsed` bucket, which is within 5% of every time in it."""
+    """Return the middle of an `elapsed` bucket, which is within 5% of every time in the bucket."""
     return float(2 ** (int(bucket) / _BUCKETS_A_DOUBLING))
 
 
 def by_hour(rows: Iterable[Row]) -> list[Count]:
-    """What these rows add to the counts. A completion adds only its model part."""
+    """Count rows by hour. A row that completes an earlier record adds only its model part."""
     hours: defaultdict[tuple[int, str], Counter[tuple[str, object]]] = defaultdict(Counter)
     for row, is_completion, _, _ in rows:
         created_at, decision, source, reason, rule, score, elapsed = _CALL(row)
@@ -105,7 +105,7 @@ def add(sql: Sql, counts: Iterable[Count], sign: int = 1) -> None:
     # In one order everywhere, so that two writers cannot deadlock.
     rows = [(*key, amount) for key, amount in sorted(changes.items()) if amount]
     sql.insert("eitherway_counts", (*_KEY, "amount"), rows, _ADD)
-    if sign < 0:
+    if sign < 0:  # A count of zero would keep a removed rule or decision in the lists.
         for span, start in sorted({key[:2] for key in changes}):
             sql.run(
                 "DELETE FROM eitherway_counts WHERE span = ? AND start = ? AND amount = 0",
@@ -115,16 +115,17 @@ def add(sql: Sql, counts: Iterable[Count], sign: int = 1) -> None:
 
 
 def read(sql: Sql, decision: str | None, since: float) -> list[Count]:
-    """The counts of all records from `since`.
+    """Return the counts of all records from `since`.
 
-    To keep the rows few, they come summed over time with a start of 0. The exception is a model's
-    use, since prices change. Scores come only for a single decision.
+    To keep the rows few, counts are summed over time and have a start of 0. A model's use keeps
+    its dates, since prices change. Scores come only for a single decision.
     """
     first_hour, first_day = (math.ceil(since / length) * length for length in (HOUR, DAY))
     only = "decision = ?" if decision else "measure <> ?"
     source = f"FROM eitherway_counts WHERE span = ? AND start >= ? AND start < ? AND {only}"
     dated = f"measure IN {_USAGE}"
     counts: list[Count] = []
+    # Whole days come from the daily counts, and the hours before them from the hourly counts.
     for length, first, end in ((DAY, first_day, 2**62), (HOUR, first_hour, first_day)):
         parameters = (length, first, end, decision or "score")
         counts += sql.read(
@@ -147,7 +148,7 @@ def decisions(sql: Sql) -> list[str]:
 
 
 def names(sql: Sql, decision: str | None) -> tuple[list[str], list[str]]:
-    """The rules and the models in the log, of one decision or of all."""
+    """Return the rules and the models in the log, of one decision or of all."""
     found = sql.read(
         "SELECT DISTINCT measure LIKE '%:%', label FROM eitherway_counts WHERE span = ? "
         "AND (measure LIKE '%:%' OR measure IN ('consulted', 'requests')) AND label <> ''"
@@ -160,12 +161,12 @@ def names(sql: Sql, decision: str | None) -> tuple[list[str], list[str]]:
 
 
 def dropped(sql: Sql) -> int:
-    """Records that writers could not store."""
+    """Count the records that writers could not store."""
     return int(sql.read("SELECT sum(dropped) FROM eitherway_writers")[0][0] or 0)
 
 
 def divergences(sql: Sql, since: int) -> list[tuple[str, str, int]]:
-    """By decision and rule, from a whole hour on."""
+    """Count disagreements by decision and rule. `since` must be a whole hour."""
     return sql.read(
         "SELECT decision, label, CAST(sum(amount) AS BIGINT) FROM eitherway_counts "
         "WHERE span = ? AND start >= ? AND measure = 'differed' GROUP BY decision, label",

@@ -77,7 +77,7 @@ class Selection:
     tags: Mapping[str, str] | None = None
     label: str | None = None
     answer: str | None = None
-    """The served one. Like `label` and the tags' values, it is as a person would type it."""
+    """The served answer. This, `label` and the tags' values are as a person would type them."""
     kinds: tuple[Kind, ...] = ()
     verdict: str | None = None
     """A verdict, or `open` for none yet."""
@@ -88,8 +88,8 @@ class Selection:
     after_id: str | None = None
     before_id: str | None = None
 
-    def conditions(self) -> Iterator[tuple[Any, ...]]:
-        """Each condition's SQL, followed by its parameters."""
+    def conditions(self, sql: Sql) -> Iterator[tuple[Any, ...]]:
+        """Yield each condition's SQL, followed by its parameters."""
         for column in ("id", "decision", "rule", "source"):
             if value := getattr(self, column):
                 yield f"{column} = ?", value
@@ -97,7 +97,7 @@ class Selection:
             yield "(reason = ? OR llm_result = ?)", self.reason, self.reason
         if self.model and "model_answered" in self.kinds:
             yield "model = ?", self.model
-        elif self.model:  # The last that was asked, or one that was passed over.
+        elif self.model:  # The last model asked, or a model that failed before it.
             named = f"{encode(self.model).decode()}:"
             yield (
                 "(model = ? OR replace(usage_by_model, ?, '') <> usage_by_model)",
@@ -107,11 +107,11 @@ class Selection:
         if self.tags:
             yield tagging.condition(self.tags)
         if self.label:
-            stored = _as_stored(self.label)
+            stored = self._as_stored(sql, self.label, "value FROM eitherway_labels")
             among = f"eitherway_labels WHERE value IN {placeholders(len(stored))}"
             yield f"id IN (SELECT record_id FROM {among})", *stored
         if self.answer:
-            stored = _as_stored(self.answer)
+            stored = self._as_stored(sql, self.answer, f"{SERVED} FROM eitherway_records r")
             yield f"{SERVED} IN {placeholders(len(stored))}", *stored
         for kind in self.kinds:
             yield (_KINDS[kind],)
@@ -130,20 +130,29 @@ class Selection:
         if self.until is not None:
             yield "id < ?", first_id(self.until)
 
+    def _as_stored(self, sql: Sql, typed: str, column: str) -> list[str]:
+        """Return the JSON texts that a typed answer may be stored as: 5 may be "5", 5 or 5.0."""
+        found, meanings = {encode(typed).decode(), typed}, [typed]
+        with contextlib.suppress(ValueError, RecursionError, OverflowError):
+            meanings.append(value := from_text(typed))
+            found.add(encode(value).decode())
+            if type(value) in (int, float):
+                found |= {tagging.canonical(value), encode(float(value)).decode()}
+        codec = deployments.codec(sql, self.decision) if self.decision else None
+        # A Decimal, a time or a set has too many spellings to list, so look at those in the store.
+        if codec and codec.closed_choices is None and codec.types & {"string", "array", "object"}:
+            keys = {*map(codec.key, meanings)}
+            stored = sql.read(f"SELECT DISTINCT {column} WHERE decision = ?", self.decision)
+            found.update(text for (text,) in stored if codec.key(from_text(text)) in keys)
+        return sorted(found)
+
 
 def read_records(
-    location: Location,
-    selection: Selection,
-    *,
-    newest: int | None = None,
-    confirm: Callable[[Logged], bool] = bool,
+    location: Location, selection: Selection, *, newest: int | None = None
 ) -> Generator[Logged]:
     """Stream records as JSON: all of them from the oldest, or some from the newest.
 
     They are read a page at a time, so a slow reader holds no lock. Ids sort by time.
-
-    Args:
-        confirm: Leaves out the records for which it is false.
     """
     left, order = (math.inf, "id") if newest is None else (newest, "id DESC")
     size = int(min(left, _PAGE_SIZE))
@@ -153,7 +162,7 @@ def read_records(
 
         def is_wanted(record: Logged) -> bool:
             is_same = (codec_of(record["decision"]).is_same(*pair(record)) for pair in pairs)
-            return not any(is_same) and confirm(record)
+            return not any(is_same)
 
         while left:
             rows = connection.run(partial(_page, selection, order, size))
@@ -188,20 +197,10 @@ def tags_of_records(location: Location, decision: str) -> Generator[tuple[str, A
 
 
 def _page(selection: Selection, order: str, size: int, sql: Sql) -> list[tuple[Any, ...]]:
-    conditions = list(selection.conditions())
+    conditions = list(selection.conditions(sql))
     where = " AND ".join(condition for condition, *_ in conditions) or "TRUE"
     parameters = [value for _, *values in conditions for value in values]
     return sql.read(f"{_SELECT} WHERE {where} ORDER BY {order} LIMIT {size}", *parameters)
-
-
-def _as_stored(typed: str) -> list[str]:
-    """The JSON that a typed value may be stored as: 5 may be "5", 5 or 5.0."""
-    found = {encode(typed).decode(), typed}
-    with contextlib.suppress(ValueError, RecursionError, OverflowError):
-        found.add(encode(value := from_text(typed)).decode())
-        if type(value) in (int, float):
-            found |= {tagging.canonical(value), encode(float(value)).decode()}
-    return sorted(found)
 
 
 def _has_tags(row: tuple[Any, ...], wanted: Mapping[str, str] | None) -> bool:

@@ -1,4 +1,4 @@
-"""The calls whose rule gave a score, without their bulky content."""
+"""Reads the calls whose rule gave a score, without their bulky content."""
 
 from typing import NamedTuple
 
@@ -32,7 +32,7 @@ class ScoredCall(NamedTuple):
 
 
 def scored_calls(sql: Sql, decision: str, since: float) -> list[ScoredCall]:
-    """The newest `MAX_CALLS`, oldest first. Final and learned answers are left out."""
+    """Return the newest `MAX_CALLS`, oldest first. Final and learned answers are left out."""
     found = sql.read(
         f"SELECT {', '.join(ScoredCall._fields)} FROM eitherway_records "
         "WHERE decision = ? AND id >= ? AND score IS NOT NULL AND trust <> 'final' "

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from eitherway._base.vocabulary import Trust
-from eitherway._statistics.standing import Standing, Tally, after, first_standing
+from eitherway._statistics.standing import Standing, Tally, first_standing, update_standing
 from eitherway._store.db.sql import Sql
 
 _SCOPE = "decision, basis, model, max_disagreement"
@@ -16,7 +16,7 @@ _NEW_COLUMNS = (*_SCOPE.split(", "), "rule", "trust", "skips", "tallies", "updat
 
 
 class Scope(NamedTuple):
-    """What evidence belongs to. If any of it changes, every rule starts afresh."""
+    """The code, model and limit that evidence is valid for. A change restarts every standing."""
 
     decision: str
     basis: str
@@ -47,7 +47,7 @@ class Change(NamedTuple):
 
 
 def add(sql: Sql, comparisons: Iterable[Comparison]) -> None:
-    """Apply comparisons to the stored standings. Call it inside a transaction."""
+    """Apply comparisons to the stored standings. The caller must hold a transaction."""
     by_rule: defaultdict[tuple[Scope, Rule], list[bool]] = defaultdict(list)
     for scope, rule, agrees in comparisons:
         by_rule[scope, rule].append(agrees)
@@ -55,7 +55,7 @@ def add(sql: Sql, comparisons: Iterable[Comparison]) -> None:
     for (scope, rule), agreements in sorted(by_rule.items()):
         row_id, standing = _locked(sql, scope, rule)
         for agrees in agreements:
-            standing, evidence = after(standing, agrees, scope.limit)
+            standing, evidence = update_standing(standing, agrees, scope.limit)
             if evidence:
                 sql.run(
                     "INSERT INTO eitherway_standing_changes "
@@ -79,7 +79,7 @@ def read(sql: Sql, scope: Scope) -> dict[Rule, Standing]:
 
 
 def read_with_batch(sql: Sql, scope: Scope, writer: str) -> tuple[dict[Rule, Standing], int]:
-    """The standings, and the last batch of this writer that they include.
+    """Return the standings, and the last batch of this writer that they include.
 
     One statement reads both, so that no commit can come between the two.
     """
@@ -95,7 +95,7 @@ def read_with_batch(sql: Sql, scope: Scope, writer: str) -> tuple[dict[Rule, Sta
 
 
 def scopes(sql: Sql, decision: str) -> list[tuple[Scope, float]]:
-    """Each scope with the time of its last evidence, the newest first."""
+    """Return each scope with the time of its last evidence, the newest first."""
     found = sql.read(
         f"SELECT {_SCOPE}, max(updated_at) FROM eitherway_standings WHERE decision = ? "
         f"GROUP BY {_SCOPE} ORDER BY 5 DESC",
@@ -125,6 +125,7 @@ def _locked(sql: Sql, scope: Scope, rule: Rule) -> tuple[int, Standing]:
     )
     if not (found := sql.read(query, *scope, *rule)):
         first = (*scope, *rule, *_encoded(first_standing(rule.trust)), time.time())
+        # Another writer may insert the row first, so read back whichever row won.
         sql.insert("eitherway_standings", _NEW_COLUMNS, [first], "DO NOTHING")
         found = sql.read(query, *scope, *rule)
     ((row_id, skips, tallies),) = found

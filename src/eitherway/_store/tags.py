@@ -17,7 +17,7 @@ _ARE_DIGESTS = "tags LIKE '[%'"
 
 
 def digests(record_id: str, tags: Mapping[str, object]) -> list[str]:
-    """Salted hashes to store in place of withheld tags, so that `forget` still finds them."""
+    """Hash withheld tags with a salt, so that `forget` can still find their records."""
     return [_digest(record_id, key, canonical(value)) for key, value in tags.items()]
 
 
@@ -37,7 +37,7 @@ def matches(record_id: str, stored: object, wanted: Mapping[str, str]) -> bool:
 
 
 def condition(wanted: Mapping[str, str]) -> tuple[str, ...]:
-    """SQL and its parameters that narrow a search. Confirm each hit with `matches`."""
+    """Return SQL and its parameters that narrow a search. Confirm each hit with `matches`."""
     fragments = [_fragments(key, text) for key, text in wanted.items()]
     either = (" OR ".join([_CONTAINS] * len(some)) for some in fragments)
     sql = f"(({') AND ('.join(either)}) OR {_ARE_DIGESTS})"
@@ -45,12 +45,12 @@ def condition(wanted: Mapping[str, str]) -> tuple[str, ...]:
 
 
 def key_condition(key: str) -> tuple[str, ...]:
-    """SQL and its parameter for the records that may have a tag of this name."""
+    """Return SQL and its parameter for the records that may have a tag of this name."""
     return f"({_CONTAINS} OR {_ARE_DIGESTS})", f"{encode(key).decode()}:"
 
 
 def _fragments(key: str, text: str) -> list[str]:
-    """Pieces of JSON, one of which is in the stored tags if they hold this tag."""
+    """Return pieces of JSON. Stored tags that hold this tag contain at least one piece."""
     start, found = f"{encode(key).decode()}:", [encode(text).decode()]
     for reading in readings(text) - {canonical(text)}:
         if not re.fullmatch(r"-?[1-9]\d{0,14}|true|false|null", reading):
@@ -60,7 +60,7 @@ def _fragments(key: str, text: str) -> list[str]:
 
 
 def parse(typed: list[str]) -> dict[str, str]:
-    """Tags as they are typed, each `KEY=VALUE`. Raises `Problem`."""
+    """Parse typed tags, each `KEY=VALUE`. Raises `Problem`."""
     wanted: dict[str, str] = {}
     for tag in typed:
         key, _, value = tag.partition("=")
@@ -72,7 +72,7 @@ def parse(typed: list[str]) -> dict[str, str]:
 
 
 def parse_one(typed: str) -> dict[str, str]:
-    """From a form's field, which may be empty or have spaces around the `=`."""
+    """Parse a form's field, which may be empty or have spaces around the `=`."""
     return parse(["".join(map(str.strip, typed.partition("=")))] if typed.strip() else [])
 
 
@@ -81,13 +81,13 @@ def shown(tags: Mapping[str, str]) -> str:
 
 
 def as_typed(value: object) -> str:
-    """A tag's value as text, the same for 42, 42.0 and "42"."""
+    """Write a tag's value as text, the same for 42, 42.0 and "42"."""
     return value if isinstance(value, str) else canonical(value)
 
 
 @lru_cache(maxsize=1024)
 def readings(text: str) -> frozenset[str]:
-    """What a typed value may stand for: 42 is the text "42", and the number 42 or 42.0."""
+    """Return what a typed value may mean: 42 is the text "42", and the number 42 or 42.0."""
     found = {canonical(text)}
     with contextlib.suppress(ValueError, RecursionError):
         is_constant = text.lower() in ("true", "false")
@@ -96,7 +96,7 @@ def readings(text: str) -> frozenset[str]:
 
 
 def canonical(value: object) -> str:
-    """A value as JSON, the same for 42 and 42.0."""
+    """Write a value as JSON, the same for 42 and 42.0."""
     if isinstance(value, float) and value.is_integer():
         return str(int(Decimal(repr(value))))
     return json.dumps(value)

@@ -22,7 +22,7 @@ class UnknownTags(NamedTuple):
 
 
 def known_decisions(sql: Sql) -> list[str]:
-    """Every decision that has run with this store."""
+    """Return every decision that has run with this store."""
     names = set(counts.decisions(sql))
     for table in filter(sql.has_table, _LASTING_TABLES):
         names.update(name for (name,) in sql.read(f"SELECT DISTINCT decision FROM {table}"))
@@ -30,12 +30,12 @@ def known_decisions(sql: Sql) -> list[str]:
 
 
 def check_tags(sql: Sql, decision: str, wanted: Mapping[str, str]) -> UnknownTags | None:
-    """None if any logged call of the decision, however old, has all the tags."""
+    """Describe the unknown tags, or return None if any logged call of the decision has them all."""
     if not wanted:
         return None
     condition, *parameters = tags.condition(wanted)
     before = "g"  # After every id.
-    size = 1  # The first hit nearly always settles it, and looking for more could read them all.
+    size = 1  # The first hit nearly always matches, and seeking more could scan the whole log.
     while rows := sql.read(
         f"SELECT id, tags FROM eitherway_records WHERE decision = ? AND id < ? AND {condition} "
         f"ORDER BY id DESC LIMIT {size}",
@@ -50,7 +50,7 @@ def check_tags(sql: Sql, decision: str, wanted: Mapping[str, str]) -> UnknownTag
 
 
 def check_tag_key(sql: Sql, decision: str, key: str) -> str | None:
-    """What to tell the user, unless some logged call of the decision has a tag of this name."""
+    """Return a message for the user, or None if a logged call of the decision has this tag."""
     condition, *parameters = tags.key_condition(key)
     query = f"SELECT 1 FROM eitherway_records WHERE decision = ? AND {condition}"
     if sql.read(f"{query} ORDER BY id DESC LIMIT 1", decision, *parameters):
@@ -62,7 +62,7 @@ def check_tag_key(sql: Sql, decision: str, key: str) -> str | None:
 
 
 def describe_unknown(sql: Sql, decision: str | None, wanted: Mapping[str, str]) -> UnknownTags:
-    """Suggest tags from the latest calls, in place of some that no call has."""
+    """Suggest tags from the latest calls, in place of tags that no call has."""
     recent, nearest = _recent_tags(sql, decision), {}
     for key, value in wanted.items():
         near_key = _nearest(key, recent) or key
@@ -77,7 +77,7 @@ def describe_unknown(sql: Sql, decision: str | None, wanted: Mapping[str, str]) 
 
 
 def _recent_tags(sql: Sql, decision: str | None) -> dict[str, set[str]]:
-    """The values of each tag in the latest calls."""
+    """Return the values of each tag in the latest calls."""
     rows = sql.read(
         f"SELECT tags FROM eitherway_records {'WHERE decision = ?' if decision else ''} "
         f"ORDER BY id DESC LIMIT {_CALLS_FOR_SUGGESTIONS}",

@@ -1,4 +1,4 @@
-"""A decision's calls over time, in steps that fit how long they went on."""
+"""Counts a decision's calls over time, in steps that suit a chart."""
 
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ class Volume(NamedTuple):
 
 
 def read(sql: Sql, decision: str, since: int, calls: int) -> Volume:
-    """From the first to the last of the decision's `calls` since a whole hour or day."""
+    """Count calls in each step. `since` is a whole hour, and `calls` is the period's total."""
     among = "FROM eitherway_records WHERE decision = ? AND id >= ?"
     parameters = decision, first_id(since)
     ends = [
@@ -51,7 +51,7 @@ def read(sql: Sql, decision: str, since: int, calls: int) -> Volume:
 
 
 def extent(sql: Sql, decision: str | None) -> tuple[int, int] | None:
-    """The starts of the first and the last hour that have calls, of one decision or of all."""
+    """Return the starts of the first and last hours with calls, of one decision or of all."""
     query = "SELECT start FROM eitherway_counts WHERE span = ? AND measure = 'elapsed'"
     query += " AND decision = ?" if decision else ""
     found = [

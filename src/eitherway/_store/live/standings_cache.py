@@ -16,7 +16,7 @@ from time import monotonic
 
 from eitherway._base.notices import log, warn
 from eitherway._base.threads import Signal, new_lock
-from eitherway._statistics.standing import Standing, after, first_standing, name_of
+from eitherway._statistics.standing import Standing, first_standing, name_of, update_standing
 from eitherway._store.standings import Comparison, Rule, Scope
 
 MAX_RULES = 1000
@@ -140,7 +140,7 @@ class ScopeStandings:
 
     def _apply(self, standings: dict[Rule, Standing], turn: Turn) -> None:
         standing = standings.get(turn.rule) or first_standing(turn.rule.trust)
-        standings[turn.rule], _ = after(standing, bool(turn.agrees), self.scope.limit)
+        standings[turn.rule], _ = update_standing(standing, bool(turn.agrees), self.scope.limit)
 
     def _announce(self, rule: Rule) -> None:
         skips = self.get(rule).skips
