@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from eitherway._base.problem import Problem
-from eitherway._batch import cells, target
-from eitherway._batch.reading import Column, Row, open_rows
+from eitherway._batch import inputs, target
+from eitherway._batch.reading import Column, Row, Source, open_rows
 from eitherway._core.decision import arguments_of
 
 
@@ -31,8 +31,9 @@ def read(content, decision="route", name="in.csv", encoding=None, **formats):
         return dict(zip((a.name for a in arguments.named), args, strict=False), **kwargs)
 
     columns = [Column(argument.name, argument.required) for argument in arguments.named]
-    with open_rows(Path(name), columns, encoding, print) as rows:
-        bind = cells.binder(rows, arguments, **formats)
+    source = Source(Path(name), print, encoding, **formats)
+    with open_rows(source, columns) as rows:
+        bind = inputs.binder(rows, arguments, source)
         return [bound(row) if isinstance(row, Row) else row.why for row in rows]
 
 

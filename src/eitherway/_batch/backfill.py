@@ -9,15 +9,14 @@ from typing import Any
 
 from eitherway._base.jsonable import snapshot
 from eitherway._base.problem import Problem
-from eitherway._base.wording import Warn, as_text
+from eitherway._base.wording import as_text
 from eitherway._batch import results
 from eitherway._batch.inputs import Inputs
 from eitherway._batch.journal import Journal, opened
 from eitherway._batch.reading import BadRow, ParquetRows, Row
 from eitherway._batch.results import Result
-from eitherway._batch.resume import Ending, Setup
+from eitherway._batch.resume import Ending, PaidAnswers, Setup, is_worth_retrying
 from eitherway._batch.target import call
-from eitherway._batch.unfinished import PaidAnswers, is_worth_retrying
 from eitherway._core import runtime
 from eitherway._core.batch import map_in_order
 from eitherway._core.control import flush
@@ -152,33 +151,32 @@ def open_backfill(
     inputs: Inputs,
     output: Path | None,
     setup: Setup,
-    warn: Warn,
     *,
     resume: bool = False,
     max_wait: float | None = None,
 ) -> Iterator[Backfill]:
     """Prepare a run. Raises `Problem` if it would lose answers that an earlier run paid for."""
+    name = definition_of(decision).name
     with (
         for_batch(decision, max_wait) as patient,
-        opened(output, definition_of(decision).name)
-        if output
-        else contextlib.nullcontext() as journal,
+        opened(output, name) if output else contextlib.nullcontext() as journal,
     ):
         try:
             backfill = Backfill(patient, inputs, journal, setup.mode)
             if journal:
                 if not resume:
                     _start_again(journal, inputs)
-                backfill.totals.resumed = _begin(journal, inputs, setup, warn)
+                backfill.totals.resumed = _begin(journal, inputs, setup)
                 backfill.totals.setups = journal.setups()
             yield backfill
         except KeyboardInterrupt:
             if journal:
-                warn(f"Interrupted. The results so far are in {journal.partial}. --resume goes on.")
+                note = f"The results so far are in {journal.partial}. --resume goes on."
+                inputs.source.warn(f"Interrupted. {note}")
             raise
 
 
-def _begin(journal: Journal, inputs: Inputs, setup: Setup, warn: Warn) -> int:
+def _begin(journal: Journal, inputs: Inputs, setup: Setup) -> int:
     """Add this run to the journal, and count the rows that earlier runs answered."""
     earlier = journal.setups()
     if dropped := {c for other in earlier for c in other.tag_columns} - {*inputs.tag_columns}:
@@ -187,7 +185,7 @@ def _begin(journal: Journal, inputs: Inputs, setup: Setup, warn: Warn) -> int:
             "`forget` reach the other rows too."
         )
     if answered := _count_answered(journal, inputs):
-        setup.warn_of_changes(earlier, warn)
+        setup.warn_of_changes(earlier, inputs.source.warn)
     journal.begin(setup)
     return answered
 
@@ -219,7 +217,7 @@ def _count_answered(journal: Journal, inputs: Inputs) -> int:
             answered += journal.find(row.line, inputs.values(row), inputs.tags(row)) is not None
     if last < last_answered:
         raise Problem(
-            f"{inputs.file} ends before line {last_answered}, which the earlier run answered. "
-            "Give the same input."
+            f"{inputs.source.file} ends before line {last_answered}, which the earlier run "
+            "answered. Give the same input."
         )
     return answered

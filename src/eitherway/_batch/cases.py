@@ -6,16 +6,14 @@ import random
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from eitherway._base.problem import Problem
 from eitherway._base.vocabulary import suggest
 from eitherway._base.wording import Warn
-from eitherway._batch.reading import MAX_FILE_BYTES, BadRow, Row, json_objects, note_left_out
+from eitherway._batch.reading import BadRow, Row, Source, json_objects
 from eitherway._core.decision import BaseDecision, arguments_of, definition_of
 from eitherway._core.define.arguments import Arguments
-from eitherway._files.text import open_text
 from eitherway._store import feedback
 from eitherway._store.queries import Logged
 
@@ -76,10 +74,9 @@ def select(cases: Iterable[Case], labelled: bool, sample: int | None) -> Iterabl
     return heapq.nsmallest(sample, cases, key=draw) if sample else cases
 
 
-def read_export(
-    file: Path, decision: str, encoding: str | None, since: float | None, warn: Warn
-) -> Generator[Case]:
-    with open_text(file, encoding=encoding, max_bytes=MAX_FILE_BYTES, warn=warn) as text:
+def read_export(source: Source, decision: str, since: float | None) -> Generator[Case]:
+    file = source.file
+    with source.open() as text:
         # A first pass, so that the wrong file is refused before any rule runs.
         rows = map(_checked, json_objects(file, text))
         names = {str(row.values["decision"]) for row in rows if isinstance(row, Row)}
@@ -88,7 +85,7 @@ def read_export(
         if decision not in names:
             hint = suggest(decision, sorted(names))
             raise Problem(f"{file} has no record of {decision!r}. {hint}")
-        note_left_out(file, names - {decision}, warn)
+        source.note_left_out(names - {decision})
         for row in map(_checked, json_objects(file, text)):
             where = f"{file}, line {row.line}"
             if isinstance(row, BadRow):

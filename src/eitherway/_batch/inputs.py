@@ -4,23 +4,33 @@ import contextlib
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Literal
+from datetime import datetime
+from decimal import Decimal
+from functools import partial
+from typing import Any
+
+from pydantic import PydanticUserError, ValidationError
 
 from eitherway._base.jsonable import snapshot
 from eitherway._base.problem import Problem
-from eitherway._base.wording import Warn, counted
-from eitherway._batch.cells import Binder, binder
-from eitherway._batch.reading import Column, Row, Rows, open_rows
+from eitherway._base.wording import counted
+from eitherway._batch.reading import Column, CsvRows, Row, Rows, Source, open_rows
 from eitherway._core.decision import BaseDecision, arguments_of, definition_of
-from eitherway._core.define.arguments import Arguments
+from eitherway._core.define.arguments import Argument, Arguments
+from eitherway._files.dates import DateColumn
+from eitherway._files.numbers import NumberColumn
+
+Binder = Callable[[dict[str, Any]], tuple[list[Any], dict[str, Any]]]
+
+_TEXT = {"string", "any"}
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d($|[T ]\d\d:\d\d(?!.*[AP]M))", re.IGNORECASE)
 
 
 @dataclass
 class Inputs:
-    file: Path
+    source: Source
     rows: Rows
     arguments: Arguments
     bind: Binder
@@ -49,31 +59,20 @@ class Inputs:
 
 @contextlib.contextmanager
 def open_inputs(
-    file: Path,
-    decision: BaseDecision[..., Any],
-    warn: Warn,
-    *,
-    keep: Sequence[str] = (),
-    tag_columns: Sequence[str] = (),
-    encoding: str | None = None,
-    decimal: Literal[".", ","] | None = None,
-    date_format: str | None = None,
+    source: Source, decision: BaseDecision[..., Any], keep: Sequence[str], tags: Sequence[str]
 ) -> Iterator[Inputs]:
-    """Open a file that has a column for each argument. `keep` names other columns to read."""
+    """Open a file that has a column for each argument. `keep` and `tags` name other columns."""
     arguments = arguments_of(decision)
     columns = [Column(a.name, a.required, is_argument=True) for a in arguments.named]
-    columns += [
-        Column(name, is_argument=any(a.name == name for a in arguments.named))
-        for name in dict.fromkeys([*keep, *tag_columns])
-    ]
-    with open_rows(file, columns, encoding, warn, definition_of(decision).name) as rows:
-        bind = binder(rows, arguments, decimal, date_format)
-        inputs = Inputs(file, rows, arguments, bind, keep, tag_columns)
-        _survey(inputs, warn)
+    names = {column.name for column in columns}
+    columns += [Column(name, is_argument=name in names) for name in dict.fromkeys([*keep, *tags])]
+    with open_rows(source, columns, definition_of(decision).name) as rows:
+        inputs = Inputs(source, rows, arguments, binder(rows, arguments, source), keep, tags)
+        _survey(inputs)
         yield inputs
 
 
-def _survey(inputs: Inputs, warn: Warn) -> None:
+def _survey(inputs: Inputs) -> None:
     """Read the whole file once, so that a bad byte or a wrong name stops a run before it pays."""
     unseen, untagged = {*inputs.keep, *inputs.tag_columns}, Counter[str]()
     for row in inputs.rows:
@@ -84,7 +83,101 @@ def _survey(inputs: Inputs, warn: Warn) -> None:
             untagged.update(name for name in inputs.tag_columns if name not in tags)
     if inputs.total and unseen:
         option = "--keep" if min(unseen) in inputs.keep else "--tag"
-        raise Problem(f"No row of {inputs.file} has {min(unseen)}, which {option} names.")
+        raise Problem(f"No row of {inputs.source.file} has {min(unseen)}, which {option} names.")
     for name, count in untagged.items():
         rows_have = f"{counted(count, 'row')} {'has' if count == 1 else 'have'}"
-        warn(f"Note: {rows_have} no {name}, so a pause or `forget` by that tag misses them.")
+        note = f"Note: {rows_have} no {name}, so a pause or `forget` by that tag misses them."
+        inputs.source.warn(note)
+
+
+def binder(rows: Rows, arguments: Arguments, source: Source) -> Binder:
+    """Return a function from a row's values to a call's arguments, which raises `Problem`."""
+    if not isinstance(rows, CsvRows):  # The other formats' values have types already.
+        return arguments.bind
+    kinds = {argument.name: _kinds(argument) for argument in arguments.named}
+    normalizers: dict[str, Callable[[str], str]] = {}
+    for name, kind in kinds.items():
+        # The column's other cells settle an ambiguous one, such as 01/02/2026 or 1,234.
+        column = (row.values.get(name, "") for row in rows if isinstance(row, Row))
+        if kind & {"date", "date-time"}:
+            normalizers[name] = partial(_iso_date, DateColumn(column), source.date_format)
+        elif kind & {"number", "integer"} and "string" not in kind:
+            numbers = NumberColumn(column, decimal=source.decimal)
+            whole = "number" not in kind
+            normalizers[name] = partial(_plain_number, numbers, whole, rows.table.delimiter)
+        else:
+            normalizers[name] = str if kind & _TEXT else str.strip
+    # A blank cell takes the argument's default, or else None or "" where its type allows.
+    keeps_blank = {
+        a.name for a in arguments.named if a.required and kinds[a.name] & {"null", *_TEXT}
+    }
+
+    def convert(argument: Argument, cell: str) -> Any:
+        if not cell.strip() and "null" in kinds[argument.name]:
+            return None
+        return _validated(argument, normalizers[argument.name](cell), kinds[argument.name])
+
+    return lambda cells: arguments.bind(
+        {name: cell for name, cell in cells.items() if name in keeps_blank or cell.strip()}, convert
+    )
+
+
+def _validated(argument: Argument, cell: str, kinds: set[str]) -> Any:
+    try:
+        return argument.adapter.validate_python(cell)
+    except ValidationError as error:
+        if kinds & {"array", "object"}:
+            return argument.adapter.validate_json(cell)
+        with contextlib.suppress(ValidationError):  # Literal[1, 2], say.
+            return argument.adapter.validate_json(cell)
+        raise error from None
+
+
+def _plain_number(column: NumberColumn, whole: bool, delimiter: str, cell: str) -> str:
+    readings = column.readings(cell)
+    if whole and len(readings) > 1:
+        readings = [number for number in readings if number == number.to_integral_value()]
+    # Only where semicolons part the cells is 1.234 likely to be a thousand.
+    if len(readings) > 1 and (delimiter == ";" or "." not in cell):
+        raise ValueError(
+            f"{cell} could be {readings[0]} or {readings[1]}. Give --decimal . or --decimal ,"
+        )
+    return str(readings[0]) if readings else cell
+
+
+def _iso_date(column: DateColumn, date_format: str | None, cell: str) -> str:
+    if _ISO_DATE.match(cell := " ".join(cell.split())):
+        return cell
+    readings = [] if date_format else column.readings(cell)
+    if date_format:
+        with contextlib.suppress(ValueError, re.error):
+            readings = [datetime.strptime(cell, date_format)]
+    if not readings:
+        raise ValueError(f"{cell} is not a date. Write 2026-01-31, or give --date-format.")
+    if len(readings) > 1:
+        raise ValueError(
+            f"{cell} could be {readings[0]:%Y-%m-%d} or {readings[1]:%Y-%m-%d}. Give "
+            "--date-format, such as %d/%m/%Y."
+        )
+    return readings[0].isoformat()
+
+
+def _kinds(argument: Argument) -> set[str]:
+    """List what the argument can hold: JSON's types, and `date`, `date-time` and `choice`."""
+    try:
+        schema = argument.adapter.json_schema()
+    except PydanticUserError:
+        return {"any"}
+    definitions = schema.get("$defs", {})
+    members = [
+        definitions[member["$ref"].rpartition("/")[2]] if "$ref" in member else member
+        for member in schema.get("anyOf") or schema.get("oneOf") or [schema]
+    ]
+    kinds = {
+        "choice" if "enum" in member else member.get("format") or member.get("type", "any")
+        for member in members
+    }
+    with contextlib.suppress(Exception):  # A Decimal's schema allows strings, but it is no text.
+        if isinstance(argument.adapter.validate_python("1"), Decimal):
+            kinds.discard("string")
+    return kinds

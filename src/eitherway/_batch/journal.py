@@ -17,8 +17,7 @@ from eitherway._base.private import owner_only
 from eitherway._base.problem import Problem
 from eitherway._base.threads import new_lock
 from eitherway._batch.results import partial_of
-from eitherway._batch.resume import Setup
-from eitherway._batch.unfinished import is_worth_retrying
+from eitherway._batch.resume import Setup, is_worth_retrying
 
 # The exclusive lock keeps a second run out, and ends with the process.
 _SET_UP = """

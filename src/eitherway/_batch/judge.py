@@ -45,11 +45,24 @@ class Judgement(NamedTuple):
 UNJUDGED = Judgement("nothing")
 
 
+class Change(NamedTuple):
+    id: str | None
+    input: Any
+    before: Any  # A rule's `Answer` in a replay, and what was `Served` in a trial.
+    after: Any
+    effect: Effect
+    judgement: Judgement
+
+    def as_json(self) -> dict[str, Any]:
+        sides = {"before": self.before._asdict(), "after": self.after._asdict()}
+        return {"id": self.id, "input": self.input, **sides, "expected": self.judgement.expected}
+
+
 class Judge:
     """Compares answers, as JSON values, the way the decision does."""
 
     def __init__(self, definition: Definition) -> None:
-        self._definition = definition
+        self._definition, self.has_compare = definition, bool(definition.options.compare)
         self.is_same = AnswerCodec(json.loads(definition.value_schema)).is_same
         self._model_may_answer_none = False
         with contextlib.suppress(ValidationError):

@@ -3,11 +3,12 @@
 import contextlib
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TextIO
+from typing import Any, Literal, NamedTuple, TextIO
 
 from eitherway._base.problem import Problem
 from eitherway._base.wording import Warn, brief
@@ -38,32 +39,45 @@ class Column(NamedTuple):
     is_argument: bool = False
 
 
-class Rows(Protocol):
-    """A file's rows, with their values by column. Every pass reads the file again."""
+class Source(NamedTuple):
+    """A file, what the user said of how it is written, and where notes about it go."""
 
-    def __iter__(self) -> Iterator[Row | BadRow]: ...
+    file: Path
+    warn: Warn
+    encoding: str | None = None
+    decimal: Literal[".", ","] | None = None
+    date_format: str | None = None
+
+    def open(self) -> contextlib.AbstractContextManager[TextIO]:
+        return open_text(
+            self.file, encoding=self.encoding, max_bytes=MAX_FILE_BYTES, warn=self.warn
+        )
+
+    def note_left_out(self, decisions: set[str]) -> None:
+        if others := brief(", ".join(sorted(decisions))):
+            self.warn(f"Note: {self.file} also has records of {others}. They are left out.")
+
+
+Rows = Iterable[Row | BadRow]
+"""Every pass over them reads the file again."""
 
 
 @contextlib.contextmanager
 def open_rows(
-    file: Path,
-    columns: Sequence[Column],
-    encoding: str | None,
-    warn: Warn,
-    records_of: str | None = None,
+    source: Source, columns: Sequence[Column], records_of: str | None = None
 ) -> Iterator[Rows]:
     """Open a file of rows. Columns match by name, whatever their case and spacing.
 
     Args:
         records_of: A decision's name. In a file from `export`, its records' inputs are the rows.
     """
-    if parquet.is_parquet(file):
+    if parquet.is_parquet(file := source.file):
         yield ParquetRows(file, columns)
         return
-    with open_text(file, encoding=encoding, max_bytes=MAX_FILE_BYTES, warn=warn) as text:
+    with source.open() as text:
         is_json = _first_line(file, text).startswith("{")
         if is_json or file.suffix.lower() in (".jsonl", ".ndjson", ".json"):
-            yield JsonRows(file, text, columns, records_of, warn)
+            yield JsonRows(source, text, columns, records_of)
         else:
             yield CsvRows(file, text, columns)
 
@@ -76,7 +90,7 @@ class ParquetRows:
         found = _find_columns(file, schema.names, columns)
         self._names = {name: schema.names[index] for name, index in found.items()}
         self._optional = {column.name for column in columns if not column.required}
-        self._has_tags = _has_tags(schema.names)
+        self._has_tags = _is_results(schema.names) and "tags" in schema.names
         self.types = {name: schema.types[index] for name, index in found.items()}
 
     def __iter__(self) -> Iterator[Row]:
@@ -93,22 +107,17 @@ class ParquetRows:
 
 class JsonRows:
     def __init__(
-        self,
-        file: Path,
-        text: TextIO,
-        columns: Sequence[Column],
-        records_of: str | None,
-        warn: Warn,
+        self, source: Source, text: TextIO, columns: Sequence[Column], records_of: str | None
     ) -> None:
-        self._file, self._text, self._columns = file, text, columns
+        self._file, self._text, self._columns = source.file, text, columns
         self._unwraps, self._left_out = records_of is not None, set[str]()
-        first = next((row for row in json_objects(file, text) if isinstance(row, Row)), None)
-        if records_of and first and _is_record(first.values):
-            rows = (row for row in json_objects(file, text) if isinstance(row, Row))
+        rows = (row for row in json_objects(source.file, text) if isinstance(row, Row))
+        if (first := next(rows, None)) and records_of and _is_record(first.values):
             # With none of this decision's records, the user means to try it on another's inputs.
-            if records_of in (names := {str(row.values.get("decision")) for row in rows}):
+            names = {str(row.values.get("decision")) for row in chain([first], rows)}
+            if records_of in names:
                 self._left_out = names - {records_of}
-            note_left_out(file, self._left_out, warn)
+            source.note_left_out(self._left_out)
 
     def __iter__(self) -> Iterator[Row | BadRow]:
         for row in json_objects(self._file, self._text):
@@ -138,7 +147,7 @@ class CsvRows:
 
     def __iter__(self) -> Iterator[Row | BadRow]:
         table, width = self.table, len(self.table.header)
-        has_tags = _has_tags(table.header)
+        has_tags = _is_results(table.header)
         for line, cells, bad_quotes, _ in table:
             if bad_quotes:
                 why = 'Its quotes do not match. Close the cell, and write " inside it as "".'
@@ -166,10 +175,6 @@ def _tags(record: dict[str, Any]) -> dict[str, Any]:
 
 def _is_results(header: list[str]) -> bool:
     return {"rule_value", "id"} <= set(header)
-
-
-def _has_tags(header: list[str]) -> bool:
-    return _is_results(header) and "tags" in header
 
 
 def _tags_in_cell(cell: Any) -> dict[str, Any]:
@@ -220,11 +225,6 @@ def _find_columns(file: Path, header: list[str], columns: Sequence[Column]) -> d
         if found:
             indexes[column.name] = found[0]
     return indexes
-
-
-def note_left_out(file: Path, decisions: set[str], warn: Warn) -> None:
-    if others := brief(", ".join(sorted(decisions))):
-        warn(f"Note: {file} also has records of {others}. They are left out.")
 
 
 def json_objects(file: Path, text: TextIO) -> Iterator[Row | BadRow]:

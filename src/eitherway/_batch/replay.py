@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from eitherway._base.jsonable import snapshot
 from eitherway._base.wording import Warn
 from eitherway._batch.cases import Case, Tally, logged_arguments
-from eitherway._batch.judge import UNJUDGED, Effect, Judge, Judgement
+from eitherway._batch.judge import UNJUDGED, Change, Judge, Judgement
 from eitherway._batch.target import call
 from eitherway._core.decision import BaseDecision, definition_of
 from eitherway._core.ruling import Ruling, unsure
@@ -67,15 +67,6 @@ class RuleFigures:
     differed: int = 0
 
 
-class Change(NamedTuple):
-    id: str | None
-    input: Any
-    before: Answer
-    after: Answer
-    effect: Effect
-    judgement: Judgement
-
-
 @dataclass
 class Replay(Tally):
     changed: int = 0
@@ -97,7 +88,17 @@ class Replay(Tally):
         judged = (tally for tally in (self.best, self.best_when_sure) if tally.records)
         return min((tally.after / tally.records for tally in judged), default=None)
 
-    def add(self, old: Answer, new: Answer, judgements: list[Judgement], best: Judgement) -> None:
+    def add(self, judge: Judge, record: Logged, old: Answer, new: Answer) -> None:
+        had_answer, judgements = old.value is not None, []
+        if had_answer or not new.abstains:  # A rule that still has no answer is not judged.
+            every = judge.judgements(record, old.value, new.value, had_answer)
+            # `compare=None` says that the rule's answers cannot be held against the model's.
+            judgements = [one for one in every if judge.has_compare or one.by != "model"]
+        best = next(iter(judgements), UNJUDGED)
+        # The cache or the learner answered in the old rule's place, so its answer proves nothing.
+        was_passed_over = record.get("llm_result") == "cached" or record.get("reason") == "learned"
+        if best.by == "served" and judge.has_compare and was_passed_over:
+            best = UNJUDGED
         self.sure_before += old.is_sure
         self.sure_after += new.is_sure
         self.rules[old.rule, old.trust].before += 1
@@ -111,6 +112,11 @@ class Replay(Tally):
             self.best.add(best)
             if new.is_sure:
                 self.best_when_sure.add(best)
+        is_same = judge.is_same(new.value, old.value)
+        self.changed += not is_same
+        if not is_same or old.trust != new.trust:
+            effect = best.effect(old.harm, new.harm)
+            self.changes.append(Change(record.get("id"), record["input"], old, new, effect, best))
 
 
 def replay_cases(decision: BaseDecision[..., Any], cases: Iterable[Case], warn: Warn) -> Replay:
@@ -125,7 +131,7 @@ def replay_cases(decision: BaseDecision[..., Any], cases: Iterable[Case], warn: 
             ruling = ruling if isinstance(ruling, Ruling) else unsure(ruling)
             name = stored_name(ruling.rule or definition.rule_name)
             new = Answer(snapshot(ruling.value), name, ruling._trust)
-            _compare(found, judge, case.record, old, new, bool(definition.options.compare))
+            found.add(judge, case.record, old, new)
     found.best.records += found.failed  # They count as wrong, so they cannot raise the score.
     return found
 
@@ -137,24 +143,3 @@ def _old_answer(record: Logged) -> Answer | None:
     if isinstance(ruling := record.get("ruling"), dict):
         return Answer(ruling.get("value"), str(ruling.get("rule")), "unsure")
     return None
-
-
-def _compare(
-    found: Replay, judge: Judge, record: Logged, old: Answer, new: Answer, has_compare: bool
-) -> None:
-    had_answer, judgements = old.value is not None, []
-    if had_answer or not new.abstains:  # A rule that still has no answer is not judged.
-        every = judge.judgements(record, old.value, new.value, had_answer)
-        # `compare=None` says that the rule's answers cannot be held against the model's.
-        judgements = [one for one in every if has_compare or one.by != "model"]
-    best = next(iter(judgements), UNJUDGED)
-    # The cache or the learner answered in the old rule's place, so its answer proves nothing.
-    was_passed_over = record.get("llm_result") == "cached" or record.get("reason") == "learned"
-    if best.by == "served" and has_compare and was_passed_over:
-        best = UNJUDGED
-    found.add(old, new, judgements, best)
-    is_same = judge.is_same(new.value, old.value)
-    found.changed += not is_same
-    if not is_same or old.trust != new.trust:
-        effect = best.effect(old.harm, new.harm)
-        found.changes.append(Change(record.get("id"), record["input"], old, new, effect, best))

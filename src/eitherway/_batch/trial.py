@@ -2,19 +2,19 @@
 
 from collections import Counter
 from collections.abc import Generator, Iterable
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from eitherway._base.jsonable import snapshot
 from eitherway._base.problem import Problem
 from eitherway._base.vocabulary import FAULTS
-from eitherway._base.wording import Warn
 from eitherway._batch.cases import Case, Tally, logged_arguments
-from eitherway._batch.judge import JUDGES, UNJUDGED, Judge, Judgement
+from eitherway._batch.judge import JUDGES, UNJUDGED, Change, Judge
 from eitherway._batch.target import call
 from eitherway._batch.trial_cost import CostEstimate, logged_cost
 from eitherway._core.batch import map_in_order
-from eitherway._core.decision import BaseDecision, definition_of, for_batch, load_learner
+from eitherway._core.decision import BaseDecision, for_batch, load_learner
 from eitherway._statistics.intervals import percentile
 from eitherway._store.prices import Price
 from eitherway._store.queries import Logged
@@ -28,17 +28,6 @@ class Served(NamedTuple):
     reason: str
     seconds: float | None
     cost: float | None
-
-
-Tried = tuple[Case, Served | Problem]
-
-
-class Regression(NamedTuple):
-    id: str | None
-    input: Any
-    before: Served
-    after: Served
-    judgement: Judgement
 
 
 @dataclass
@@ -68,15 +57,17 @@ class Side:
         return percentile(self._times, share)
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Trial(Tally):
+    judge: Judge
+    prices: dict[str, Price]
     changed: int = 0
     better: int = 0
     worse: int = 0
     judged_by: Counter[str] = field(default_factory=Counter)
     before: Side = field(default_factory=Side)
     after: Side = field(default_factory=Side)
-    worst: list[Regression] = field(default_factory=list)
+    worst: list[Change] = field(default_factory=list)
     answered_by_model: int = 0
     unanswered: Counter[str] = field(default_factory=Counter)
     """The cases that wanted the model's answer and got none, by reason."""
@@ -91,8 +82,9 @@ class Trial(Tally):
         cases = self.judged + self.failed
         return self.after.right / cases if cases else None
 
-    def add(self, judge: Judge, record: Logged, before: Served, after: Served) -> None:
+    def add(self, record: Logged, after: Served) -> None:
         """Count one case. Nothing is counted if `compare` raises."""
+        judge, before = self.judge, _served_before(record, self.prices)
         is_same = judge.agrees(after.value, before.value)
         had_answer = before.value is not None or (
             before.source == "llm" and judge.none_is_answer(record)
@@ -111,7 +103,8 @@ class Trial(Tally):
         if after.reason in (*FAULTS, "no_model"):
             self.unanswered[after.reason] += 1
         if effect == "worse":
-            self.worst.append(Regression(record.get("id"), record["input"], before, after, best))
+            change = Change(record.get("id"), record["input"], before, after, "worse", best)
+            self.worst.append(change)
             # The worst contradict the most trusted judge, and are no mere fallback.
             self.worst.sort(
                 key=lambda c: ([*JUDGES].index(c.judgement.by), c.after.reason in FAULTS)
@@ -119,16 +112,17 @@ class Trial(Tally):
             del self.worst[MAX_WORST:]
 
 
-def serve_cases(
+def try_cases(
     decision: BaseDecision[..., Any],
     cases: Iterable[Case],
+    found: Trial | CostEstimate,
     concurrency: int,
     max_wait: float | None,
-) -> Generator[Tried]:
-    """Call the decision on each case. Do so inside a `dry_run`, or the calls are logged."""
+) -> Generator[Case]:
+    """Call the decision on each case, add it to `found`, and yield it. Use inside a `dry_run`."""
     import aiohttp  # noqa: F401  Now, or it would count in the first calls' time.
 
-    def serve(case: Case) -> Tried:
+    def serve(case: Case) -> tuple[Case, Served | Problem]:
         # With the record's tags, so that roll-outs and pauses apply as they would.
         tags = case.record["tags"] if isinstance(case.record.get("tags"), dict) else None
         try:
@@ -140,33 +134,17 @@ def serve_cases(
 
     arguments = logged_arguments(decision)
     load_learner(decision)
-    with for_batch(decision, max_wait) as patient:
-        yield from map_in_order(serve, cases, concurrency)
-
-
-def compare(
-    decision: BaseDecision[..., Any], tried: Iterable[Tried], prices: dict[str, Price], warn: Warn
-) -> Trial:
-    """Judge what was served in `dry_run("trial")`."""
-    found, judge = Trial(warn), Judge(definition_of(decision))
-    for case, after in tried:
-        with found.counting(case):
-            if isinstance(after, Problem):
-                raise after
-            found.add(judge, case.record, _served_before(case.record, prices), after)
-    return found
-
-
-def estimate(decision: BaseDecision[..., Any], tried: Iterable[Tried], warn: Warn) -> CostEstimate:
-    """Add up the calls that `dry_run("estimate")` paused, which are those that ask the model."""
-    found = CostEstimate(warn, definition=definition_of(decision))
-    for case, after in tried:
-        with found.counting(case):
-            if isinstance(after, Problem):
-                raise after
-            if after.reason == "paused":
-                found.add(case.record)
-    return found
+    tried = map_in_order(serve, cases, concurrency)
+    with for_batch(decision, max_wait) as patient, closing(tried):
+        for case, after in tried:
+            with found.counting(case):
+                if isinstance(after, Problem):
+                    raise after
+                if isinstance(found, Trial):
+                    found.add(case.record, after)
+                elif after.reason == "paused":  # An estimate pauses each call that asks the model.
+                    found.add(case.record)
+            yield case
 
 
 def _served_before(record: Logged, prices: dict[str, Price]) -> Served:

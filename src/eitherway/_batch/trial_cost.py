@@ -27,9 +27,8 @@ def logged_cost(record: Logged, prices: dict[str, Price]) -> float | None:
         return 0.0
     with contextlib.suppress(KeyError, TypeError, ValueError):
         if (used := _tokens_used(record)) or record["model"]:
-            return total_cost(
-                used, datetime.fromisoformat(record["created_at"]).timestamp(), prices
-            )
+            when = datetime.fromisoformat(record["created_at"]).timestamp()
+            return total_cost(used, when, prices)
     return None
 
 

@@ -8,7 +8,7 @@ import typer
 
 from eitherway._base.wording import counted
 from eitherway._batch.labels import Report, store_labels
-from eitherway._batch.reading import Column, open_rows
+from eitherway._batch.reading import Source
 from eitherway._cli import options, store, terminal
 from eitherway._cli.terminal import AsJson, print_error
 
@@ -33,9 +33,8 @@ def label(
 ) -> None:
     """Store the answers that turned out to be right. Exits with 1 if any row did not go in."""
     store.require_records(decision)
-    columns = [Column(by or "id"), Column(column), Column("labelled_at", required=False)]
-    with open_rows(file, columns, encoding, print_error) as rows:
-        report = store_labels(store.location(), decision, rows, by, column, decimal)
+    source = Source(file, print_error, encoding, decimal)
+    report = store_labels(store.location(), decision, source, by, column)
     _show(report, file, by, as_json)
     raise typer.Exit(1 if report.unmatched or report.invalid else 0)
 

@@ -22,6 +22,7 @@ from eitherway._core.dry_run import dry_run
 
 _MAX_SHOWN = 15
 _GROUP_NAMES = {"people": "people", "model": "the model", "old": "the old rule"}
+_AGREEMENT_FIELDS = ("records", "before", "after", "fixed", "broken")
 # The worst first, each with its name in `--json`.
 _EFFECTS = {"worse": "broken", "changed": "changed", "better": "fixed"}
 
@@ -51,9 +52,7 @@ def replay(
         terminal.print_json({"decision": name, **_as_json(found)})
     else:
         _show(name, found)
-    require_score(found.score, minimum)
-    if found.failed and minimum is None:
-        raise typer.Exit(1)
+    require_score(found.score, minimum, found.failed)
 
 
 def _as_json(found: Replay) -> dict[str, Any]:
@@ -66,9 +65,7 @@ def _as_json(found: Replay) -> dict[str, Any]:
         "changed": found.changed,
         "sure": {"before": found.sure_before, "after": found.sure_after},
         "agreement": {
-            group: dict(
-                zip(("records", "before", "after", "fixed", "broken"), astuple(one), strict=True)
-            )
+            group: dict(zip(_AGREEMENT_FIELDS, astuple(one), strict=True))
             for group, one in agreements.items()
         },
         "rules": [
@@ -76,16 +73,8 @@ def _as_json(found: Replay) -> dict[str, Any]:
             for (rule, trust), figures in sorted(found.rules.items())
         ],
         "changes": [
-            {
-                "id": change.id,
-                "input": change.input,
-                "before": change.before._asdict(),
-                "after": change.after._asdict(),
-                "effect": _EFFECTS[change.effect],
-                "judge": GROUPS.get(change.judgement.by),
-                "expected": change.judgement.expected,
-            }
-            for change in found.changes
+            one.as_json() | {"effect": _EFFECTS[one.effect], "judge": GROUPS.get(one.judgement.by)}
+            for one in found.changes
         ],
     }
 
@@ -109,19 +98,12 @@ def _show(name: str, found: Replay) -> None:
         f"{found.sure_before:,} before, {found.sure_after:,} now."
     )
     if found.failed:
-        terminal.say(
-            f"{counted(found.failed, 'record')} could not be replayed, and count as wrong."
-        )
+        terminal.say(f"{counted(found.failed, 'record')} could not be run, and count as wrong.")
 
 
-def _cells(agreement: Agreement) -> tuple[str, ...]:
-    return (
-        f"{agreement.records:,}",
-        f"{agreement.before / agreement.records:.1%}",
-        f"{agreement.after / agreement.records:.1%}",
-        f"{agreement.gained:,}",
-        f"{agreement.lost:,}",
-    )
+def _cells(one: Agreement) -> tuple[str, ...]:
+    shares = (f"{right / one.records:.1%}" for right in (one.before, one.after))
+    return f"{one.records:,}", *shares, f"{one.gained:,}", f"{one.lost:,}"
 
 
 def _show_rules(found: Replay) -> None:
@@ -140,6 +122,6 @@ def _show_changes(found: Replay) -> None:
 
     worst_first = sorted(found.changes, key=lambda change: [*_EFFECTS].index(change.effect))
     for one in worst_first[:_MAX_SHOWN]:
-        show_change(one.effect, one.input, ruling(one.before), ruling(one.after), one.judgement)
+        show_change(one, ruling(one.before), ruling(one.after))
     if (more := len(worst_first) - _MAX_SHOWN) > 0:
         terminal.say(f"And {more:,} more, which --json has.")

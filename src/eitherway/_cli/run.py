@@ -1,25 +1,32 @@
 """`run`: a decision over a file."""
 
 import contextlib
+import json
+import shutil
 import sys
+import textwrap
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Annotated, Literal
+from time import monotonic
+from typing import IO, Annotated, Literal
 
 import typer
 
 from eitherway._base.problem import Problem
-from eitherway._base.wording import counted
+from eitherway._base.wording import brief, counted, dollars, duration
 from eitherway._batch import journal, results, target
 from eitherway._batch.backfill import Totals, open_backfill
 from eitherway._batch.inputs import open_inputs
-from eitherway._batch.reading import BadRow
+from eitherway._batch.reading import BadRow, Source
+from eitherway._batch.results import Result
 from eitherway._batch.resume import Ending, Receipt, Setup
 from eitherway._cli import options, terminal
-from eitherway._cli.run_summary import Summary
 from eitherway._cli.terminal import AsJson, print_error
 from eitherway._core.decision import definition_of
+from eitherway._reports.summary import listed
 
+_ROWS_SHOWN = 20
 _FILE_PANEL = "How the file is written"
 
 
@@ -86,29 +93,17 @@ def run(
         if as_json:
             terminal.print_json({"output": str(output), "calls": 0})
         raise _exit(ending, fail_on_fallback)
+    source = Source(file, print_error, encoding, decimal, date_format)
     # The results wait in a file for the summary that heads them, so that memory stays bounded.
     with TemporaryFile("w+") if as_json and not output else contextlib.nullcontext() as spool:
         with (
             contextlib.redirect_stdout(sys.stderr),
-            open_inputs(
-                file,
-                chosen,
-                print_error,
-                keep=kept,
-                tag_columns=tagged,
-                encoding=encoding,
-                decimal=decimal,
-                date_format=date_format,
-            ) as inputs,
-            open_backfill(
-                chosen, inputs, output, setup, print_error, resume=resume, max_wait=max_wait
-            ) as backfill,
+            open_inputs(source, chosen, kept, tagged) as inputs,
+            open_backfill(chosen, inputs, output, setup, resume=resume, max_wait=max_wait) as job,
             terminal.progress_bar() as bar,
-            contextlib.closing(
-                backfill.run(concurrency or target.default_concurrency(chosen))
-            ) as rows,
+            contextlib.closing(job.run(concurrency or target.default_concurrency(chosen))) as rows,
         ):
-            summary = Summary(definition_of(chosen).name, totals := backfill.totals, spool)
+            summary = Summary(definition_of(chosen).name, totals := job.totals, spool)
             for row in bar.track(rows, total=inputs.total, description=summary.decision):
                 if isinstance(row, BadRow):
                     print_error(f"{file}, line {row.line}: {row.why}")
@@ -146,3 +141,81 @@ def _explain_unfinished(totals: Totals, output: Path | None) -> None:
             f"{output} is left as it was, since it has the model's answer for "
             f"{totals.would_lose:,} of them. To accept their fallbacks, move it away and resume."
         )
+
+
+@dataclass
+class Summary:
+    decision: str
+    totals: Totals
+    spool: IO[str] | None
+    """A temporary file that holds the results until `print_json` prints them."""
+    first_results: list[Result] = field(default_factory=list)
+    started: float = field(default_factory=monotonic)
+
+    def add(self, row: Result) -> None:
+        totals = self.totals
+        if self.spool:
+            self.spool.write(",\n" if totals.counts.total() > 1 else "\n")
+            self.spool.write(textwrap.indent(json.dumps(row.as_json(), indent=2), "    "))
+        if not totals.output and len(self.first_results) < _ROWS_SHOWN:
+            self.first_results.append(row)
+
+    def print_json(self) -> None:
+        totals = self.totals
+        fields = {
+            "decision": self.decision,
+            "calls": totals.counts.total(),
+            "answers": listed(totals.counts),
+            "fell_back": totals.fell_back,
+            "resumed": totals.resumed,
+            "unfinished": totals.unfinished.total(),
+            "cost": totals.known_cost,
+            "calls_with_unknown_cost": totals.unpriced,
+            "bad_rows": [asdict(row) for row in totals.bad_rows],
+            "elapsed": monotonic() - self.started,
+        }
+        if not self.spool:
+            terminal.print_json(fields | {"output": str(totals.output)})
+            return
+        print(json.dumps(fields, indent=2).removesuffix("\n}"), end=',\n  "results": [')
+        self.spool.seek(0)
+        shutil.copyfileobj(self.spool, sys.stdout)
+        print("\n  ]\n}")
+
+    def show(self) -> None:
+        totals = self.totals
+        if self.first_results:
+            shown = terminal.table("Line", "Input", "Answer", "Source", "Reason")
+            for row in self.first_results:
+                cells = brief(row.input, 60), brief(row.outcome["value"], 60)
+                shown.add_row(str(row.line), *cells, row.outcome["source"], row.outcome["reason"])
+            terminal.console().print(shown)
+        if not totals.output and (more := totals.counts.total() - _ROWS_SHOWN) > 0:
+            terminal.say(f"And {more:,} more. -o FILE keeps them all.")
+            print()
+        took = duration(monotonic() - self.started)
+        title = f"{self.decision}: {counted(totals.counts.total(), 'row')} in {took}"
+        if totals.fell_back:
+            title += f", of which {totals.fell_back:,} fell back"
+        if totals.paused:
+            title += f". Under a pause, {totals.paused:,} did not ask the model"
+        terminal.console().print(terminal.who_answered(title, listed(totals.counts)))
+        for reason, detail in totals.first_details.items():
+            terminal.say(f"First {reason}, {brief(detail, 240)}")
+        if totals.resumed:
+            terminal.say(f"Answered by an earlier run, and not asked again: {totals.resumed:,}.")
+        terminal.say(self._cost_in_words())
+        if totals.bad_rows:
+            terminal.say(f"Bad rows, reported above and skipped: {len(totals.bad_rows):,}.")
+        if totals.output:
+            terminal.say(f"The results are in {totals.output}.")
+
+    def _cost_in_words(self) -> str:
+        totals = self.totals
+        words = f"Cost: {dollars(totals.known_cost)}"
+        if totals.cost and totals.unpriced:
+            words += f", and unknown for {counted(totals.unpriced, 'row')}"
+        checks = (
+            " `eitherway stats` adds that of shadow calls and audits." if totals.has_checks else ""
+        )
+        return f"{words}.{checks}"

@@ -11,10 +11,9 @@ from eitherway._base import settings
 from eitherway._base.problem import Problem
 from eitherway._base.wording import brief, counted, dollars, duration, share
 from eitherway._batch import target
-from eitherway._batch import trial as trials
 from eitherway._batch.cases import select
-from eitherway._batch.judge import JUDGES
-from eitherway._batch.trial import Trial
+from eitherway._batch.judge import JUDGES, Judge
+from eitherway._batch.trial import Trial, try_cases
 from eitherway._batch.trial_cost import CostEstimate
 from eitherway._cli import options, store, terminal
 from eitherway._cli.cases import open_cases, require_score, show_change
@@ -63,7 +62,7 @@ def trial(
         # Before the import, since the module may make calls.
         stack.enter_context(dry_run("estimate" if estimate else "trial"))
         chosen = target.configured(target.load(decision), mode, model, deadline, print_error)
-        name = definition_of(chosen).name
+        name = (definition := definition_of(chosen)).name
         prices, stored = _stored_settings(name)
         if (in_force := mode_of(chosen, stored)) in ("rule", "shadow"):
             print_error(f"Note: in {in_force} mode no answer is the model's. Try --mode auto.")
@@ -72,15 +71,14 @@ def trial(
         kinds: tuple[Kind, ...] = ("labelled",) if labelled else ()
         cases = stack.enter_context(open_cases(name, file, encoding, start, *kinds))
         threads = concurrency or target.default_concurrency(chosen)
-        served = trials.serve_cases(chosen, select(cases, labelled, sample), threads, max_wait)
-        stack.callback(served.close)
+        found: Trial | CostEstimate = Trial(print_error, judge=Judge(definition), prices=prices)
+        if estimate:
+            found = CostEstimate(print_error, definition=definition)
+        tried = try_cases(chosen, select(cases, labelled, sample), found, threads, max_wait)
+        stack.callback(tried.close)
         bar = stack.enter_context(terminal.progress_bar())
-        tried = bar.track(served, total=sample, description=name)
-        found = (
-            trials.estimate(chosen, tried, print_error)
-            if estimate
-            else trials.compare(chosen, tried, prices, print_error)
-        )
+        for _ in bar.track(tried, total=sample, description=name):
+            pass
     if not found.cases:
         fix = "Store some with `eitherway label`." if labelled else "Try an earlier --since."
         what = "labelled call" if labelled else "call"
@@ -96,8 +94,7 @@ def trial(
         else:
             _show(found, report)
         _require_a_model(found, is_gate=minimum is not None)
-        require_score(found.score, minimum)
-    raise typer.Exit(1 if found.failed and minimum is None else 0)
+    require_score(found.score if isinstance(found, Trial) else None, minimum, found.failed)
 
 
 def _require_a_model(found: Trial, *, is_gate: bool) -> None:
@@ -147,17 +144,7 @@ def _as_json(found: Trial) -> dict[str, Any]:
         "calls_with_unknown_cost": {when: side.unpriced for when, side in sides.items()},
         "median_seconds": {when: side.latency_at(0.5) for when, side in sides.items()},
         "p95_seconds": {when: side.latency_at(0.95) for when, side in sides.items()},
-        "worst": [
-            {
-                "id": case.id,
-                "input": case.input,
-                "before": case.before._asdict(),
-                "after": case.after._asdict(),
-                "expected": case.judgement.expected,
-                "judge": case.judgement.by,
-            }
-            for case in found.worst
-        ],
+        "worst": [one.as_json() | {"judge": one.judgement.by} for one in found.worst],
     }
 
 
@@ -178,7 +165,7 @@ def _show_estimate(report: dict[str, Any]) -> None:
 def _show(found: Trial, report: dict[str, Any]) -> None:
     for case in found.worst[:_MAX_SHOWN]:
         new = f"{brief(case.after.value, 60)} ({case.after.source}, {case.after.reason})"
-        show_change("worse", case.input, brief(case.before.value, 60), new, case.judgement)
+        show_change(case, brief(case.before.value, 60), new)
     shown, judged = terminal.table("", "Before", "After"), report["judged"]
     rows: dict[str, tuple[str, Any]] = {
         "Best known answer": ("right", lambda right: share(right / judged) if judged else "–"),
