@@ -8,10 +8,11 @@ demo: .venv/.demo
 	@$(BIN)/eitherway demo
 
 # Compiled once here, as hundreds of tests start a process and some machines cache no bytecode.
-# Files start in order, so that the apps' few, slow browser tests do not come last.
+# Four workers, as many tests mostly wait. Files start in order, so that the apps' few,
+# slow browser tests do not come last.
 test: .venv/.dev
 	$(BIN)/python -m compileall -q src tests/support
-	$(BIN)/pytest -m 'not alone and not live' -n 3 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest -m 'not alone and not live' -n 4 --dist loadfile --no-loadscope-reorder
 	$(WAIT_FOR_QUIET)
 	$(BIN)/pytest -m 'alone and not live'
 
@@ -26,6 +27,7 @@ lint: .venv/.dev
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.overhead
 	$(BIN)/python -m benchmarks.peers
 	$(BIN)/python -m benchmarks.soak
 	$(BIN)/python -m benchmarks.scale

@@ -21,7 +21,8 @@ from eitherway._core.outcome import new_id
 from eitherway._store import feedback, labels
 from eitherway._store.appending import Batch, append
 from eitherway._store.db.connection import Connection, with_store
-from eitherway._store.record import ModelPart, Record, to_row
+from eitherway._store.deployments import Deployment
+from eitherway._store.record import ModelPart, Origin, Record, to_row
 from tests.support.postgres import Postgres
 
 RECORDS = 1_000_000
@@ -49,18 +50,38 @@ def made_up(at: float, chance: random.Random) -> Record:
         reason = "timeout" if chance.random() < 0.05 else "unsure"
         answered, agrees = reason == "unsure", chance.random() > 0.25
         result = "answered" if answered else reason
-        part = ModelPart(
-            *("openai:gpt-6-luna", result, elapsed),
-            *(("billing" if agrees else "other", agrees, False) if answered else (None,) * 3),
-            *(None, 1, 400, 8, [{"started": 0.0, "elapsed": elapsed, "result": result}]),
-            *(None if answered else "No answer within 2 s.", None),
-        )
-    given = {"text": "I still have not received my new card, and I ordered it over a week ago."}
+        part = dict.fromkeys(ModelPart.__annotations__) | {
+            "model": "openai:gpt-6-luna",
+            "llm_result": result,
+            "llm_elapsed": elapsed,
+            "calls": 1,
+            "input_tokens": 400,
+            "output_tokens": 8,
+            "attempts": [{"started": 0.0, "elapsed": elapsed, "result": result}],
+        }
+        if answered:
+            part.update(llm_value="billing" if agrees else "other", agrees=agrees, surface=False)
+        else:
+            part.update(detail="No answer within 2 s.")
+    name = chance.choice(DECISIONS)
+    deployment = Deployment(name, BASIS, "openai:gpt-6-luna", 0.0, True, '{"type": "string"}')
+    origin = dict.fromkeys(Origin.__annotations__)
     return Record(
-        *(new_id(int(at * 1e9)), at, chance.choice(DECISIONS), None, "auto"),
-        *("llm" if reason == "unsure" else "rule", reason, f"rule-{chance.randrange(12)}"),
-        *("unsure" if part else "sure", chance.random(), elapsed, float(bool(part)), BASIS),
-        *(given, "billing", {"user_id": chance.randrange(10_000)}, None, part, False, None),
+        origin=origin
+        | {"decision": name, "mode": "auto", "basis": BASIS, "deployment": deployment},
+        id=new_id(int(at * 1e9)),
+        created_at=at,
+        source="llm" if reason == "unsure" else "rule",
+        reason=reason,
+        rule=f"rule-{chance.randrange(12)}",
+        trust="unsure" if part else "sure",
+        score=chance.random(),
+        elapsed=elapsed,
+        compare_chance=float(bool(part)),
+        input={"text": "I still have not received my new card, and I ordered it over a week ago."},
+        rule_value="billing",
+        tags={"user_id": chance.randrange(10_000)},
+        model_part=part,
     )
 
 

@@ -1,37 +1,23 @@
 """The cost of a call, beside a peer in the same run, with the log on. `make bench` runs it."""
 
 import asyncio
-import json
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Awaitable, Callable
-from typing import Literal
 
 import aiohttp
-import laboratory
-from pydantic import BaseModel
 
 import eitherway as ew
 from benchmarks import server
+from benchmarks.peer_calls import PROMPT, Queue, bare_post, experiment, keyword
 
 # Many short rounds, taken in turns, so that a noisy machine slows both sides alike.
 ROUNDS = 41
 RULE_CALLS = 10_000
 MODEL_CALLS = 500
-PROMPT = "Route this support ticket."
-
-Queue = Literal["billing", "technical", "other"]
-
-
-class Answer(BaseModel):
-    value: Queue
-
-
-def keyword(text: str) -> Queue:
-    return "billing" if "refund" in text.lower() else "other"
 
 
 @ew.decision(prompt=PROMPT)
@@ -57,7 +43,6 @@ def report(name: str, target: float, pairs: list[tuple[float, float]]) -> None:
 
 def rule_path() -> None:
     """The caller's CPU, against one `laboratory` experiment that publishes nothing."""
-    experiment = laboratory.Experiment.decorator(keyword)(keyword)
 
     def cpu_per_call(call: Callable[[str], object]) -> float:
         started = time.thread_time()
@@ -76,7 +61,6 @@ async def model_path(url: str) -> None:
     model = ew.Model("openai:bench", base_url=url)
     decide, decide_cached = route.using(model=model), cached_route.using(model=model)
     await decide_cached.acall("My screen is blank")
-    schema = {"name": "answer", "schema": Answer.model_json_schema(), "strict": True}
 
     async def ours() -> None:
         assert (await decide.acall("My screen is blank")).source == "llm"
@@ -87,18 +71,8 @@ async def model_path(url: str) -> None:
     async def hit() -> None:
         assert (await decide_cached.acall("My screen is blank")).reason == "cached"
 
-    async def bare() -> None:
-        body = {
-            "model": "bench",
-            "messages": [
-                {"role": "system", "content": PROMPT},
-                {"role": "user", "content": json.dumps({"text": "My screen is blank"})},
-            ],
-            "response_format": {"type": "json_schema", "json_schema": schema},
-        }
-        async with session.post(f"{url}/chat/completions", json=body) as response:
-            reply = await response.json()
-        Answer.model_validate_json(reply["choices"][0]["message"]["content"])
+    def bare() -> Awaitable[None]:
+        return bare_post(session, url)
 
     async def cpu_per_call(call: Callable[[], Awaitable[None]], at_once: int) -> float:
         async def worker() -> None:

@@ -1,7 +1,10 @@
+import collections
+import re
+
 import eitherway as ew
 from eitherway import plugin
 from eitherway.apps import coach, compose, modgen
-from tests.support.processes import run_quietly
+from tests.support.processes import ROOT, run_quietly
 
 
 def test_the_public_names():
@@ -36,3 +39,16 @@ def test_importing_starts_nothing_and_a_rule_s_call_loads_nothing_heavy(tmp_path
     print(ew.flush(), heavy & set(sys.modules))
     """
     assert run_quietly(tmp_path, code) == "1 False\nTrue set()\n"
+
+
+def test_the_architecture_names_only_files_and_types_that_exist():
+    page = (ROOT / "docs/architecture.md").read_text()
+    source = ROOT / "src/eitherway"
+    assert all((source / path).exists() for path in re.findall(r"`(_[\w/]+(?:\.py|/))`", page))
+    for name, path in re.findall(r"(?m)^\| `([A-Z]\w+)` \|.*`(_[\w/]+\.py)` \|$", page):
+        assert re.search(rf"\b{name}\b", (source / path).read_text()), name
+
+
+def test_no_folder_has_over_25_source_files():
+    folders = collections.Counter(file.parent for file in (ROOT / "src").rglob("*.py"))
+    assert max(folders.values()) <= 25

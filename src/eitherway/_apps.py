@@ -41,4 +41,7 @@ def _unusable(entry: EntryPoint, error: Exception) -> Unusable:
     if entry.dist and entry.name in extras and isinstance(error, ModuleNotFoundError):
         install = f"pip install '{entry.dist.name}[{entry.name}]'"
         return Unusable(f"The app {entry.name!r} needs an extra: {install}", lacks_extra=True)
+    if isinstance(error, ModuleNotFoundError) and error.name in ("sqlalchemy", "alembic"):
+        install = "pip install 'eitherway[app-tables]'"
+        return Unusable(f"The app {entry.name!r} needs an extra: {install}", lacks_extra=False)
     return Unusable(f"The app {entry.name!r} is left out: {error!r}", lacks_extra=False)

@@ -79,7 +79,7 @@ def test_a_reply_expires(store, server):
     assert router(cache=0.05)("help").reason == "unsure"
     assert stored() == 1
     time.sleep(0.1)
-    on_store(replies.trim)
+    on_store(lambda sql: replies.trim(sql, time.time()))
     assert stored() == 0
 
 
@@ -255,7 +255,7 @@ def test_memory_and_the_store_are_bounded(store, server, monkeypatch):
     for number in range(8):
         route(f"help {number}")
     ew.flush()
-    on_store(replies.trim)
+    on_store(lambda sql: replies.trim(sql, time.time()))
     assert stored() == 3
     assert (route("help 7").reason, route("help 0").reason) == ("cached", "unsure")
 

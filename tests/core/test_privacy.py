@@ -47,7 +47,7 @@ LEAKS = {
 
 
 @pytest.mark.parametrize("mode", ["auto", "shadow"])
-@pytest.mark.parametrize("hiding", [{"exclude": ["card"]}, {"redact": without_input}], ids=str)
+@pytest.mark.parametrize("hiding", [{"exclude": ["card"]}, {"redact": without_input}], ids=min)
 @pytest.mark.parametrize(("options", "reply", "result"), LEAKS.values(), ids=LEAKS)
 def test_no_message_quotes_it(server, caplog, options, reply, result, hiding, mode):
     server.replies(reply)

@@ -56,6 +56,7 @@ def test_a_record_holds_the_whole_call(server):
         "tags": {"user_id": 7, "plan": "pro"},
         "input": {"text": "a refund"},
         "value": "technical",
+        "ruling": None,
         "rule_value": "billing",
         "llm_value": "technical",
         "divergence": {"agrees": False, "surface": True, "details": {}},

@@ -7,11 +7,12 @@ import sys
 from pathlib import Path
 from unittest import mock
 
+import eitherway
 from eitherway._base import notices, settings
 from eitherway._core import fakes, runtime
 from eitherway._core.define import definition
 
-INSTALLED = (sys.prefix, sys.base_prefix, str(Path(runtime.__file__).parents[1]))
+INSTALLED = (sys.prefix, sys.base_prefix, str(Path(eitherway.__file__).parent))
 
 
 @contextlib.contextmanager
@@ -27,7 +28,7 @@ def as_a_new_process(stdout, stderr, cwd, variables):
         mock.patch.object(notices, "_last_warned", {}),
         mock.patch.object(settings, "_configured", {}),
         mock.patch.object(definition, "_owners", {}),
-        mock.patch.object(fakes, "switches", fakes.Switches()),
+        mock.patch.object(fakes, "switches", ()),
         mock.patch.object(runtime, "active", runtime.Runtime()),
     ):
         settings._absolute.cache_clear()

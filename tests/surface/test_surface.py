@@ -7,6 +7,8 @@ import pytest
 from tests.surface.snapshot import SECTIONS, breaks, read
 
 SNAPSHOTS = sorted(Path(__file__).parent.glob("released-*.txt"))
+REMOVED = {"eitherway learn has lost `--seed value = 0`"}
+"""Each of these has its upgrade step in the changelog."""
 
 
 @pytest.mark.parametrize("section", SECTIONS)
@@ -14,7 +16,7 @@ def test_nothing_released_has_changed(section, tmp_path):
     today = SECTIONS[section](tmp_path)
     found = [one for file in SNAPSHOTS for one in breaks(read(file)[section], today)]
     assert SNAPSHOTS
-    assert not found, "\n".join(found)
+    assert not set(found) - REMOVED, "\n".join(found)
 
 
 @pytest.mark.parametrize(

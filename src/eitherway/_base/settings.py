@@ -57,7 +57,6 @@ class Settings:
     is_retention_set: bool
     """False if it is merely the default."""
     override_limit: float
-    exit_hooks: bool
 
     @property
     def app_store(self) -> Location:
@@ -75,7 +74,6 @@ _variables = Variables(
             "STORE",
             "THINKING",
             "ENCODER",
-            "EXIT_HOOKS",
             *_NUMBERS,
         )
     )
@@ -108,6 +106,12 @@ def overridden(**changes: object) -> Iterator[None]:
         yield
     finally:
         _configured = outer
+
+
+def wants_exit_hooks() -> bool:
+    """Apart from `Settings`, whose variables are all looked at on every call."""
+    given = _configured.get("exit_hooks")
+    return str(variable("EITHERWAY_EXIT_HOOKS") if given is None else given).lower() not in _OFF
 
 
 def mode_in_environment() -> Mode | None:
@@ -155,7 +159,6 @@ def _read() -> Settings:
         retention_days=number("retention_days"),
         is_retention_set=setting("retention_days") is not None,
         override_limit=number("override_limit"),
-        exit_hooks=str(setting("exit_hooks")).lower() not in _OFF,
     )
 
 

@@ -19,6 +19,7 @@ from eitherway._batch.results import Result, read_paid_inputs
 from eitherway._core.decision import BaseDecision, definition_of, model_name_of
 from eitherway._models.faults import is_too_long
 from eitherway._store.db.home import make_subfolder
+from eitherway._store.deployments import Fingerprint
 
 _UNANSWERED = (*FAULTS, "paused", "no_model")
 # The model has seen the input, and would most likely do the same again.
@@ -84,7 +85,7 @@ class Setup(NamedTuple):
     @classmethod
     def of(cls, decision: BaseDecision[..., Any], mode: str | None, tags: Sequence[str]) -> Self:
         definition = definition_of(decision)
-        prompt, _, rule = definition.basis.partition("-")
+        prompt, rule = Fingerprint.of(definition.basis)
         return cls(model_name_of(decision), mode, definition.options.version, prompt, rule, tags)
 
     def warn_of_changes(self, earlier: Iterable["Setup"], warn: Warn) -> None:

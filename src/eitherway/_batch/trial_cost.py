@@ -15,6 +15,7 @@ from eitherway._core.ask.prompting import build_request
 from eitherway._core.define.definition import Definition
 from eitherway._models.exchange import Tokens, count_tokens
 from eitherway._reports.cost import cost_of_tokens, total_cost
+from eitherway._store.deployments import Fingerprint
 from eitherway._store.prices import Price
 from eitherway._store.queries import Logged
 from eitherway._store.record import TOKEN_MEASURES
@@ -50,7 +51,7 @@ class CostEstimate(Tally):
         used = [tokens for _, tokens in _tokens_used(record) if tokens and any(tokens)]
         tokens = Tokens(*map(sum, zip(*used, strict=True))) if used else None
         prompt, questions = self.definition.options.prompt, self.definition.spellings.questions
-        is_same = str(record.get("basis")).partition("-")[0] in questions
+        is_same = Fingerprint.of(str(record.get("basis"))).prompt in questions
         if isinstance(prompt, str) and not (tokens and is_same):
             user = encode(record["input"]).decode()
             request = build_request(prompt, user, self.definition.answer, None)

@@ -3,6 +3,7 @@
 import contextlib
 import math
 import pkgutil
+import sys
 from collections.abc import (
     AsyncGenerator,
     AsyncIterable,
@@ -175,11 +176,11 @@ class BaseDecision(Generic[P, T]):
     def _start(
         self, args: tuple[Any, ...], kwargs: dict[str, Any], waiter: Waiter
     ) -> Coroutine[Any, Any, Outcome[T]]:
-        call = decide(
-            self._planner, self._tags, self._deadline, self._receiver + args, kwargs, waiter
-        )
-        reporter = telemetry.reporter()
-        return reporter.traced(definition_of(self).name, call) if reporter else call
+        args = self._receiver + args
+        call = decide(self._planner, self._tags, self._deadline, args, kwargs, waiter)
+        if telemetry.SDK in sys.modules and (reporter := telemetry.reporter()):
+            call = reporter.traced(definition_of(self).name, call)
+        return call
 
     def _copy(self, **changes: object) -> Self:
         copy = object.__new__(type(self))

@@ -60,6 +60,8 @@ class _Plans:
 
     def __init__(self, stored: Controls, build: Callable[[Tags], Plan[Run]]) -> None:
         self.untagged = build(None)
+        self.inputs: object = None
+        """All that went into these plans. When it changes, they are built again."""
         self.depend_on_tags = bool(stored.rollout or stored.pauses)
         self._stored, self._build = stored, build
         self._by_group: dict[tuple[bool, bool], Plan[Run]] = {}
@@ -73,23 +75,22 @@ class Planner:
     def __init__(self, definition: Definition, overrides: Overrides) -> None:
         self.definition = definition
         self.overrides = overrides
-        self._cached: tuple[object, _Plans] | None = None
+        self._plans_now: _Plans | None = None
         self._in_modes: dict[Mode, Planner] = {}
         if definition.options.learn:
             learning_planners[id(self)] = self
 
     def plan(self, tags: Tags) -> Plan[Run]:
         now, active, switches = settings.current(), runtime.active, fakes.switches
-        inputs = (now, active, active.controls_changes, switches)
-        cached = self._cached
-        if cached is None or cached[0] != inputs or cached[1].untagged.loading:
+        plans, inputs = self._plans_now, (now, active, active.controls_changes, switches)
+        if plans is None or plans.inputs != inputs or plans.untagged.loading:
             try:
                 store = active.open_store(now.store)
             except Exception as error:  # The call still gets its answer, with no log.
                 report_error("Opening the store", error)
                 return self._plans(now, active, active.open_store(None), switches).untagged
-            cached = self._cached = (inputs, self._plans(now, active, store, switches))
-        plans = cached[1]
+            plans = self._plans(now, active, store, switches)
+            plans.inputs, self._plans_now = inputs, plans
         return plans.for_tags(tags) if tags and plans.depend_on_tags else plans.untagged
 
     async def plan_once_loaded(
@@ -244,7 +245,15 @@ def _origin(definition: Definition, now: Settings, mode: Mode, set_by: ModeSetBy
         options.compare is operator.eq,
         definition.value_schema,
     )
-    return Origin(name, options.version, mode, set_by, definition.basis, options.redact, deployment)
+    return Origin(
+        decision=name,
+        version=options.version,
+        mode=mode,
+        mode_set_by=set_by,
+        basis=definition.basis,
+        redact=options.redact,
+        deployment=deployment,
+    )
 
 
 def _cache(

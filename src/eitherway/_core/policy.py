@@ -58,7 +58,8 @@ def choose_route(
     skips = standing.skips if standing else trust == "sure"
     if mode == "auto" and skips:
         chance = audit if has_model and has_answer and not is_paused else 0.0
-        return _route("in_background" if draw < chance else "never", name_of(trust, skips), chance)
+        reason: Reason = "sure" if trust == "sure" else "earned"
+        return _route("in_background" if draw < chance else "never", reason, chance)
     if is_paused:  # Before the learner, since no audit could check its answer.
         return _route("never", "paused", 0.0)
     if mode == "auto" and has_guess:

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from time import monotonic, time_ns
 from typing import Any, NamedTuple
@@ -28,6 +28,7 @@ from eitherway._store.standings import Rule
 
 # Waiting stops this much early, so that the fallback is in the caller's hands by the deadline.
 _MARGIN_SECONDS, _MARGIN_SHARE = 0.02, 0.05
+_PLAIN = frozenset({str, int, float, bool, type(None)})
 
 Answerer = Callable[["Run", Waiter], Awaitable[Any]]
 
@@ -39,46 +40,33 @@ class Guess(NamedTuple):
     score: float
 
 
-@dataclass(slots=True, init=False, eq=False, repr=False)
 class Run:
-    plan: "Plan[Run]"
-    started: float
-    deadline: float
-    input: dict[str, Any]
-    """A snapshot of the arguments to send and log, taken before the rule can change them."""
-    _created_ns: int
-    tags: dict[str, Any] | None
-    _args: tuple[Any, ...]
-    _kwargs: dict[str, Any]
-
     # Set once the rule has answered.
     ruling: Ruling[Any]
     trust: Trust
     has_answer: bool
-    standing: Standing | None
-    is_evidence: bool
-    """Whether a comparison counts towards the rule's standing."""
     rule_value: Any
     """A snapshot, since `accept` or the caller may change the value before it is logged."""
-
-    guess: Guess | None
-    """The learner's answer, where it is served in the rule's place."""
-
-    # Only for calls that ask the model.
-    early_request: tuple[Request, PendingReply] | None
-    result: ModelResult | None
-    cache: CacheUse | None
-    """None in background work, which exists to get a fresh answer."""
-    meter: Meter | None
-    caller_loop: EventLoop | None
-    """In background work, the loop of the async caller that it came from."""
-    size: int
-    """In background work, the bytes that it keeps alive."""
-    _context: CallContext | None
-    _arguments: dict[str, Any] | None
-
     record: Record
     """Set by `finish`."""
+
+    # The rest have defaults on the class, which cost a plain call nothing to set.
+    standing: Standing | None = None
+    guess: Guess | None = None
+    """The learner's answer, where it is served in the rule's place."""
+    is_evidence = True
+    """Whether a comparison is a fair sample for the rule's standing."""
+    early_request: tuple[Request, PendingReply] | None = None
+    result: ModelResult | None = None
+    cache: CacheUse | None = None
+    """None in background work, which exists to get a fresh answer."""
+    meter: Meter | None = None
+    caller_loop: EventLoop | None = None
+    """In background work, the loop of the async caller that it came from."""
+    size = 0
+    """In background work, the bytes that it keeps alive."""
+    _context: CallContext | None = None
+    _arguments: dict[str, Any] | None = None
 
     def __init__(
         self,
@@ -90,22 +78,22 @@ class Run:
         deadline: float,
     ) -> None:
         self.plan, self.started, self.deadline = plan, started, deadline
-        self._created_ns, self.guess = time_ns(), None
         self.tags, self._args, self._kwargs = tags, args, kwargs
+        self._created_ns = time_ns()
         self.input = plan.definition.parameters.visible(args, kwargs)
-        self.early_request = self.result = self.caller_loop = self._context = self._arguments = None
-        self.cache, self.is_evidence = plan.cache and CacheUse(plan.cache), plan.is_evidence
+        """A snapshot of the arguments to send and log, taken before the rule can change them."""
 
     def set_ruling(self, returned: object) -> None:
-        plan = self.plan
         self.ruling = ruling = returned if isinstance(returned, Ruling) else unsure(returned)
-        plan.definition.warn_if_mistaken(ruling.value)
-        self.trust = ruling._trust
-        self.has_answer = ruling.value is not None or not plan.definition.may_abstain
-        self.rule_value = snapshot(ruling.value)
-        self.standing = (
-            plan.standings.get(self.rule) if plan.standings and self.has_answer else None
-        )
+        value, definition, standings = ruling.value, self.plan.definition, self.plan.standings
+        if type(value) is str and value in definition.choices:  # The commonest, and plainly sound.
+            self.rule_value = value
+        else:
+            definition.warn_if_mistaken(value)
+            self.rule_value = snapshot(value)
+        self.trust, self.has_answer = ruling._trust, value is not None or not definition.may_abstain
+        if standings and self.has_answer:
+            self.standing = standings.get(self.rule)
 
     def follow(self, plan: "Plan[Run]") -> None:
         """Change from a provisional plan to a later one."""
@@ -128,7 +116,13 @@ class Run:
     def context(self) -> CallContext:
         if self._context is None:
             self._context = self._new_context(self.started, in_background=False)
+            self.cache = self.plan.cache and CacheUse(self.plan.cache)
         return self._context
+
+    @property
+    def has_objects(self) -> bool:
+        """Whether an argument is more than a text or a number, so that it may hold a file."""
+        return not _PLAIN.issuperset(map(type, self.arguments.values()))
 
     @property
     def created_at(self) -> float:
@@ -176,61 +170,55 @@ class Run:
         return self.model_result("cancelled")
 
     def model_result(self, status: Status) -> ModelResult:
-        attempts = self.context.attempts
-        for attempt in attempts:
+        context = self.context
+        for attempt in (attempts := context.attempts):
             attempt.result = attempt.result or ("timeout" if status == "timeout" else "cancelled")
         if reporter := telemetry.reporter():
             reporter.report_attempts(self.plan.definition.name, attempts)
-        model = self.context.model or self.plan.model_name
-        return ModelResult.of(model, self.context.models, status, self.started, attempts)
+        model = context.model or self.plan.model_name
+        return ModelResult(model, context.models, status, self.started, attempts)
 
     def finish(self, route: Route) -> Outcome[Any]:
         """Return the call's outcome, and keep its record for the log."""
         plan, ruling, result = self.plan, self.ruling, self.result
+        value, score, logged_value, own = ruling.value, ruling.score, self.rule_value, None
+        rule = ruling.rule or plan.definition.rule_name
+        if self.guess:  # The learner answers as a rule of its own.
+            own = {"rule": stored_name(rule), "value": logged_value}
+            (value, score), rule, logged_value = self.guess, LEARNED, snapshot(self.guess.value)
         outcome = {
             "id": (call_id := new_id(self._created_ns)),
-            "value": ruling.value,
+            "value": value,
             "source": "rule",
             "reason": route.reason,
-            "rule": (rule := ruling.rule or plan.definition.rule_name),
-            "score": ruling.score,
-            "rule_value": ruling.value,
+            "rule": rule,
+            "score": score,
+            "rule_value": value,
             "elapsed": (elapsed := monotonic() - self.started),
         }
-        record = self.record = Record(
+        if result:
+            result.add_to(outcome, plan.state.prices)
+        elif route.reason == "no_model":
+            outcome["detail"] = NO_MODEL
+        self.record = Record.__new__(  # As `Record(...)`, which takes twice as long with names.
+            Record,
             origin=plan.origin,
             id=call_id,
             created_at=self._created_ns / 1e9,
-            source="rule",
-            reason=route.reason,
+            source=outcome["source"],
+            reason=outcome["reason"],
             rule=rule,
             trust=self.trust,
-            score=ruling.score,
+            score=score,
             elapsed=elapsed,
-            compare_chance=route.chance,
+            compare_chance=0.0 if result and result.status == "cached" else route.chance,
             input=self.input,
-            rule_value=self.rule_value,
+            rule_value=logged_value,
             tags=self.tags,
+            ruling=own,
+            model_part=result.for_log() if result else None,
+            replies=self.cache.replies_to_store() if self.cache else (),
         )
-        if guess := self.guess:  # The learner answers as a rule of its own.
-            outcome.update(
-                value=guess.value, rule_value=guess.value, rule=LEARNED, score=guess.score
-            )
-            record.ruling = {"rule": stored_name(rule), "value": self.rule_value}
-            record.rule, record.score, record.rule_value = (
-                LEARNED,
-                guess.score,
-                snapshot(guess.value),
-            )
-        if result:
-            outcome.update(result.for_outcome(plan.state.prices))
-            record.source, record.reason = outcome["source"], outcome["reason"]
-            record.model_part = result.for_log()
-            record.replies = self.cache.replies_to_store() if self.cache else ()
-            if result.status == "cached":
-                record.compare_chance = 0.0
-        elif route.reason == "no_model":
-            outcome["detail"] = NO_MODEL
         return frozen(Outcome, outcome)
 
     def _new_context(

@@ -52,6 +52,8 @@ class AnswerType(Generic[T]):
             if not _MEANT_AS_JSON.search(plain):
                 return self.check(plain)
         found = find_json(text, exact=self._decimal_map is not None)
+        if len(found) == 1 and self.schema.wrapped and _is_plainly_wrapped(found[0]):
+            return self._from_json(found[0])
         if not (answers := [data for data in found if not self._is_the_schema(data)]):
             raise Failure("invalid", "That is the schema. Give an object that fits the schema.")
         candidates = [data for data in answers if self._is_candidate(data)]
@@ -147,6 +149,11 @@ def explain(error: ValidationError) -> str:
         ": ".join(filter(None, [".".join(map(str, problem["loc"])), problem["msg"]]))
         for problem in problems[:_MAX_ERRORS_SHOWN]
     )
+
+
+def _is_plainly_wrapped(data: object) -> bool:
+    """Whether a reply is the commonest kind, `{"value": SCALAR}`, which needs no sifting."""
+    return type(data) is dict and type(data.get(WRAPPER_KEY)) in (str, bool, int, float)
 
 
 def _is_finite(data: object) -> bool:

@@ -199,7 +199,7 @@ class Provider(Protocol):
     def check(self, request: Request) -> None:
         """Raise `Failure` if the request cannot be sent at all."""
 
-    async def complete(self, request: Request) -> Reply:
+    def complete(self, request: Request) -> Awaitable[Reply]:
         """Send the request once. Raises `Failure`."""
 
 
@@ -209,6 +209,8 @@ def count_tokens(
     """A server's token counts, as far as they are plausible."""
     if not (_is_count(input_tokens) and _is_count(output_tokens)):
         return None
+    if not (cache_read or cache_write):
+        return Tokens(input_tokens, output_tokens)
     cache_read = min(cache_read, input_tokens) if _is_count(cache_read) else 0
     cache_write = min(cache_write, input_tokens - cache_read) if _is_count(cache_write) else 0
     return Tokens(input_tokens, output_tokens, cache_read, cache_write)

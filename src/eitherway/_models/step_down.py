@@ -8,6 +8,7 @@ that names one of our own fields says what to change first, but no vendor's word
 import itertools
 import math
 from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
+from functools import reduce
 from time import monotonic
 from typing import Any, NamedTuple
 
@@ -43,10 +44,19 @@ class Search(NamedTuple):
     first_refusal: Failure
 
 
+class _Choice(NamedTuple):
+    aspects: Sequence[Aspect]
+    form: Form
+    additions: Body
+    name: str
+
+
 class StepDown:
     def __init__(self, extra_body: Mapping[str, Any] | None) -> None:
         self._extra_body = extra_body or {}
         self._working: dict[Hashable, int] = {}
+        self._usual: dict[Hashable, _Choice] = {}
+        """The form that last worked for each kind of request, which is slow to build."""
         self._failed_at: dict[Hashable, float] = {}
         self._forget_at = math.inf
 
@@ -54,27 +64,40 @@ class StepDown:
         self,
         request: Request,
         body: Body,
-        aspects: Sequence[Aspect],
+        aspects_of: Callable[[Request], Sequence[Aspect]],
         post: Callable[[Body], Awaitable[Reply]],
     ) -> Reply:
-        """Send one form. A `Failure` has `retry_with` if another is worth trying."""
-        if monotonic() > self._forget_at or len(self._working) > _MAX_REMEMBERED:
-            self._working, self._forget_at = {}, math.inf
+        """Send one form. A `Failure` has `retry_with` if another is worth trying.
+
+        Args:
+            aspects_of: It may read the request's instructions, schema and thinking, and no more.
+        """
+        if monotonic() > self._forget_at or len(self._usual) + len(self._working) > _MAX_REMEMBERED:
+            self._working, self._usual, self._forget_at = {}, {}, math.inf
         search: Search | None = request.search
-        form = search.next_form if search else tuple(self._working.get(a.key, 0) for a in aspects)
-        names = [list(aspect.options)[index] for aspect, index in zip(aspects, form, strict=True)]
-        for aspect, name in zip(aspects, names, strict=True):
-            body = merged(body, aspect.options[name])
+        kind = request.instructions, request.schema.instructions, request.thinking
+        usual = None if search else self._usual.get(kind)
+        aspects, form, additions, name = chosen = usual or self._choose(aspects_of(request), search)
+        body = merged(body, additions) if body.keys() & additions.keys() else body | additions
         try:
-            reply = await post(merged(body, self._extra_body))
+            reply = await post(merged(body, self._extra_body) if self._extra_body else body)
         except Failure as failure:
             if failure.status in _REFUSAL_STATUSES and failure.blames_model:
+                self._usual = {}
                 self._plan_retry(request, aspects, form, failure)
             raise
         if search and not search.suspects:  # The refusal named nothing, and may have been a fluke.
             self._forget_at = min(self._forget_at, monotonic() + _KEEP_GUESS_SECONDS)
-        self._working.update(zip((aspect.key for aspect in aspects), form, strict=True))
-        return reply._replace(form=", ".join(names))
+        if not usual:
+            self._working.update(zip((aspect.key for aspect in aspects), form, strict=True))
+            self._usual[kind] = chosen
+        return reply._replace(form=name)
+
+    def _choose(self, aspects: Sequence[Aspect], search: Search | None) -> _Choice:
+        form = search.next_form if search else tuple(self._working.get(a.key, 0) for a in aspects)
+        options = [[*aspect.options.items()][i] for aspect, i in zip(aspects, form, strict=True)]
+        additions: Body = reduce(merged, (fields for _, fields in options), {})
+        return _Choice(aspects, form, additions, ", ".join(name for name, _ in options))
 
     def _plan_retry(
         self, request: Request, aspects: Sequence[Aspect], form: Form, refusal: Failure

@@ -32,9 +32,9 @@ class LearnerReport:
     # The rest is for the period.
     answered: int
     skipped: int
-    """Its answers that were not audited."""
+    """The learner's answers that were not audited."""
     checked: int
-    """Its answers that were audited, or with `labels` as the teacher, labelled."""
+    """The learner's answers that were audited, or with `labels` as the teacher, labelled."""
     differed: int
     interval: tuple[float, float] | None
     dollars_saved: float | None
@@ -45,13 +45,13 @@ class LearnerReport:
 def report(
     sql: Sql, summary: Summary, since: float, bill: Bill, labels: Report
 ) -> LearnerReport | None:
-    """None unless the decision has learned under its latest prompt."""
+    """Report on the learner. Return None if the decision has none for its deployed prompt."""
     if not (state := _current(sql, summary.name)):
         return None
     traffic, fitted = summary.rules.get("learned") or Traffic("learned"), state.fitted
     answered = summary.reasons["learned"]
     checked, differed = traffic.compared, traffic.differed
-    if state.teacher == "model":  # As for its threshold, an answer of the wrong type differs.
+    if state.teacher == "model":  # A reply of the wrong type counts as a disagreement.
         unusable = sum(traffic.failed_audits[cause] for cause in logged_answers.UNUSABLE)
         checked, differed = checked + unusable, differed + unusable
     else:
@@ -82,14 +82,14 @@ def report(
 
 
 def _current(sql: Sql, decision: str) -> State | None:
-    """That of the latest call's code, and of its usual model if that has one."""
+    """Return the learner for the deployed prompt and model."""
     if not (now := deployments.read(sql, decision)):
         return None
-    code = now.basis.partition("-")[0], now.max_disagreement
+    code = deployments.Fingerprint.of(now.basis).prompt, now.max_disagreement
     states = [
         s for s in learners.of_decision(sql, decision) if (s.question, s.max_disagreement) == code
     ]
-    # With no model set, as under forced answers, it is the one that has learned most.
+    # With no model set, as under forced answers, take the learner with the most evidence.
     states.sort(key=lambda s: (bool(now.model) and s.model != now.model, -s.fitted.evidence))
     return next(iter(states), None)
 
@@ -118,12 +118,12 @@ def _outlook(state: State, is_unchecked: bool) -> str:
 
 
 def _dollars_saved(summary: Summary, bill: Bill, skipped: int) -> float | None:
-    """Its skips' part of all the cost avoided."""
+    """Return the learner's share of all the cost avoided."""
     return None if bill.avoided is None else bill.avoided * skipped / max(1, summary.avoided_calls)
 
 
 def _seconds_saved(sql: Sql, decision: str, since: float, answered: int) -> float | None:
-    """Against the wait of the latest calls that the model answered."""
+    """Estimate the waiting saved, from the latest calls that the model answered."""
     if not answered:
         return 0.0
     asked, learned = (
@@ -133,7 +133,8 @@ def _seconds_saved(sql: Sql, decision: str, since: float, answered: int) -> floa
 
 
 def _confusions(sql: Sql, decision: str, teacher: Teacher, since: float) -> list[dict[str, Any]]:
-    checks = logged_answers.checks(sql, decision, teacher, since, _MAX_CHECKS)
+    codec = deployments.codec(sql, decision)
+    checks = logged_answers.checks(sql, decision, teacher, codec, since, _MAX_CHECKS)
     pairs = Counter((c.rule_value, c.value) for c in checks if c.value not in (None, c.rule_value))
     return [
         {"guessed": from_text(guessed), "expected": from_text(expected), "calls": calls}

@@ -3,11 +3,9 @@
 import json
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import zip_longest
-from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 from eitherway._base.jsonable import encode, sanitize, snapshot
 from eitherway._base.notices import warn
@@ -24,7 +22,20 @@ _MAX_NAME_LENGTH = 200  # Names are indexed, and PostgreSQL bounds an index entr
 _WITHHELD = "[withheld: redact failed]"
 
 
-class ModelPart(NamedTuple):
+class Origin(TypedDict):
+    """What all the records of one plan have in common."""
+
+    decision: str
+    version: str | None
+    mode: Mode
+    mode_set_by: ModeSetBy | None
+    """None for the decorator, or for a stored mode with no roll-out."""
+    basis: str
+    redact: Redact | None
+    deployment: Deployment
+
+
+class ModelPart(TypedDict):
     """The columns that only a call which asked the model has."""
 
     model: str | None
@@ -41,28 +52,14 @@ class ModelPart(NamedTuple):
     attempts: Any
     detail: str | None
     traceback: str | None
-    confidence: float | None = None
-    usage_by_model: Any = None
+    confidence: float | None
+    usage_by_model: Any
     """`requests` and the `TOKEN_MEASURES` of each model, if several were used or a cache was."""
-    models: str | None = None
+    models: str | None
     """The list that `model` was one of, or else the same name. None in older records."""
 
 
-class Origin(NamedTuple):
-    """What all the records of one plan have in common."""
-
-    decision: str
-    version: str | None
-    mode: Mode
-    mode_set_by: ModeSetBy | None
-    """None for the decorator, or for a stored mode with no roll-out."""
-    basis: str
-    redact: Redact | None
-    deployment: Deployment
-
-
-@dataclass(slots=True, kw_only=True)
-class Record:
+class Record(NamedTuple):
     """One call. Values are snapshots, so the originals are free to change."""
 
     origin: Origin
@@ -100,8 +97,7 @@ RULE_COLUMNS = (
     "id", "created_at", "decision", "version", "mode", "source", "reason", "rule", "trust", "score",
     "elapsed", "compare_chance", "basis", "input", "rule_value", "tags", "mode_set_by", "ruling",
 )  # fmt: skip
-_rule_values = attrgetter(*(f"origin.{c}" if c in Origin._fields else c for c in RULE_COLUMNS))
-COLUMNS = RULE_COLUMNS + ModelPart._fields
+COLUMNS = (*RULE_COLUMNS, *ModelPart.__annotations__)
 _JSON_COLUMNS = (
     "input", "rule_value", "tags", "ruling",
     "llm_value", "differences", "attempts", "usage_by_model",
@@ -112,9 +108,12 @@ _decoder = json.JSONDecoder(parse_int=lambda digits: int(digits) if len(digits) 
 
 
 def to_row(record: Record) -> Row:
-    if redact := record.origin.redact:
-        record = _redacted(record, redact)
-    return Row(_encoded(record), record.is_completion, record.replies, record.origin.deployment)
+    origin = record.origin
+    columns: dict[str, Any] = {**origin, **record._asdict()}
+    columns.update(record.model_part or ())
+    if origin["redact"]:
+        columns |= _redacted(columns, origin["redact"])
+    return Row(_encoded(columns), record.is_completion, record.replies, origin["deployment"])
 
 
 def to_json(values: Sequence[Any]) -> dict[str, Any]:
@@ -157,8 +156,8 @@ def timestamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
 
 
-def _encoded(record: Record) -> list[Any]:
-    values = [*_rule_values(record), *(record.model_part or ())]
+def _encoded(columns: dict[str, Any]) -> list[Any]:
+    values = [*map(columns.get, COLUMNS if "llm_result" in columns else RULE_COLUMNS)]
     for index, convert in _CONVERTERS:
         if index < len(values) and values[index] is not None:
             values[index] = convert(values[index])
@@ -196,49 +195,36 @@ _CONVERTERS = [
 ]
 
 
-def _redacted(record: Record, redact: Redact) -> Record:
-    """The record with its content as `redact` leaves it. Labels and figures cannot change."""
-    values = _encoded(record)
+def _redacted(columns: dict[str, Any], redact: Redact) -> dict[str, Any]:
+    """Return the columns with content, as `redact` leaves them. The others cannot change."""
+    values, name = _encoded(columns), columns["decision"]
     try:
         kept = snapshot({**redact(to_json(values))})
-        if record.ruling:  # The rule's answer is shown where a `redact` looks for it.
-            own = redact(to_json(values) | {"rule_value": snapshot(record.ruling["value"])})
-            kept["ruling"] = record.ruling | {"value": snapshot(own.get("rule_value"))}
-        return _with_content(record, _without_quotes(record, kept))
+        if ruling := columns.get("ruling"):  # Its value is shown where a `redact` looks for one.
+            own = redact(to_json(values) | {"rule_value": snapshot(ruling["value"])})
+            kept["ruling"] = ruling | {"value": snapshot(own.get("rule_value"))}
+        # An answer may repeat what was taken out of the input. A choice of its type is no secret.
+        schema = columns["deployment"].answer_schema
+        removed = {
+            t for t in quotes.removed_from(columns["input"], kept.get("input")) if t not in schema
+        }
+        for field in ("rule_value", "llm_value", "divergence", "ruling"):
+            kept[field] = quotes.masked(kept.get(field), removed)
     except Exception as error:
         # Only the type: the message may quote the very data that was to be hidden.
         warn(
-            (name := record.origin.decision, "redact"),
-            f"redact of {name!r} failed with {type(error).__name__}, so records are "
-            "stored without their content. It must take a dict and return a dict.",
+            (name, "redact"),
+            f"redact of {name!r} failed with {type(error).__name__}, so records are stored without "
+            "their content. It must take a dict and return a dict.",
         )
-        digests = tags.digests(record.id, record.tags or {})
-        return _with_content(record, {"input": _WITHHELD, "tags": digests})
-
-
-def _without_quotes(record: Record, kept: dict[str, Any]) -> dict[str, Any]:
-    """An answer may repeat what was taken out of the input. A choice of its type is no secret."""
-    schema = record.origin.deployment.answer_schema
-    removed = {t for t in quotes.removed_from(record.input, kept.get("input")) if t not in schema}
-    answers = ("rule_value", "llm_value", "divergence", "ruling") if removed else ()
-    return kept | {field: quotes.masked(kept.get(field), removed) for field in answers}
-
-
-def _with_content(record: Record, kept: dict[str, Any]) -> Record:
+        kept = {"input": _WITHHELD, "tags": tags.digests(columns["id"], columns["tags"] or {})}
     divergence, attempts = kept.get("divergence"), kept.get("attempts")
-    part = record.model_part and record.model_part._replace(
-        llm_value=kept.get("llm_value"),
-        differences=divergence.get("details") if isinstance(divergence, dict) else None,
-        attempts=attempts if isinstance(attempts, list) else [],
+    return {
+        name: kept.get(name) for name in ("input", "rule_value", "ruling", "llm_value", "traceback")
+    } | {
+        "tags": kept.get("tags") or None,
+        "differences": divergence.get("details") if isinstance(divergence, dict) else None,
+        "attempts": attempts if isinstance(attempts, list) else [],
         # Empty, not NULL, where there was one: failures are found by their having a detail.
-        detail=kept.get("detail") or (None if record.model_part.detail is None else ""),
-        traceback=kept.get("traceback"),
-    )
-    return replace(
-        record,
-        input=kept.get("input"),
-        rule_value=kept.get("rule_value"),
-        tags=kept.get("tags") or None,
-        ruling=kept.get("ruling"),
-        model_part=part,
-    )
+        "detail": kept.get("detail") or (None if columns.get("detail") is None else ""),
+    }

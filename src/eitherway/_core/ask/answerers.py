@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Awaitable, Sequence
+from operator import attrgetter
 from time import monotonic
 from typing import Any
 
@@ -36,11 +37,13 @@ from eitherway._models.exchange import (
 )
 from eitherway._models.model import ModelLike
 
+_NAME = attrgetter("name")
 
-async def from_prompt(run: Run, waiter: Waiter) -> Any:
+
+def from_prompt(run: Run, waiter: Waiter) -> Awaitable[Any]:
     request = run.early_request[0] if run.early_request else _request_for(run)
     question = _question(run, request, run.plan.definition.answer, _accept_for(run))
-    return await _ask(run, run.plan.clients, question, waiter)
+    return _ask(run, run.plan.clients, question, waiter)
 
 
 async def from_hook(run: Run, waiter: Waiter) -> Any:
@@ -126,16 +129,16 @@ def accept_value(run: Run, value: object) -> Any:
     return accepted(run.plan.definition.answer.check(value), _accept_for(run))
 
 
-async def _ask(run: Run, clients: Sequence[Client], question: Question, waiter: Waiter) -> Any:
+def _ask(run: Run, clients: Sequence[Client], question: Question, waiter: Waiter) -> Awaitable[Any]:
     """Every question of a call, a hook's too, meets its models here."""
     if not clients:
         raise Failure("no_model", NO_MODEL)
     context = run.context
-    context.models = ",".join(client.name for client in clients)
+    context.models = ",".join(map(_NAME, clients))
     if run.cache:
-        return await run.cache.ask(clients, question, context, waiter)
+        return run.cache.ask(clients, question, context, waiter)
     send = _sent_early(run.early_request[1]) if run.early_request else Client.send
-    return await ask_in_turn(clients, question, context, waiter, send)
+    return ask_in_turn(clients, question, context, waiter, send)
 
 
 def _sent_early(pending: PendingReply) -> Send:
@@ -163,8 +166,12 @@ def _request_for(run: Run) -> Request:
         instructions, text = None, prompt(_call_for(run))
     else:
         instructions, text = prompt, encode(run.input).decode()
-        warn_of_unreadable(run)
-    return build_request(instructions, text, definition.answer, run.plan.thinking, files_in(run))
+    files: tuple[File, ...] = ()
+    if run.has_objects:
+        files = files_in(run)
+        if instructions:
+            warn_of_unreadable(run)
+    return build_request(instructions, text, definition.answer, run.plan.thinking, files)
 
 
 def _call_for(run: Run) -> Call:

@@ -3,7 +3,6 @@
 import sys
 import time
 from collections.abc import Hashable, Mapping
-from dataclasses import replace
 from itertools import islice
 
 from eitherway._base.jsonable import size_of
@@ -58,7 +57,7 @@ def compare_later(run: Run, route: Route, waiter: Waiter) -> None:
         if route.reason in SKIPS and result.status != "cancelled":
             _warn_if_unchecked(run, result)
         if plan.log:
-            plan.log.add(replace(run.record, model_part=result.for_log(), is_completion=True))
+            plan.log.add(run.record._replace(model_part=result.for_log(), is_completion=True))
 
     plan.runtime.run_in_background(Task(_lane(run, route), run.size, work, complete_record))
 
@@ -99,7 +98,7 @@ def _warn_if_unchecked(run: Run, result: ModelResult) -> None:
     if streaks[name] >= MIN_FAILED_AUDITS:
         warn(
             (name, "unchecked"),
-            f"Rule {run.record.rule!r} of {name!r} skips the model unchecked: the decision's last "
-            f"{streaks[name]:,} audits failed. {result.logged_detail}",
+            f"Rule {run.record.rule!r} of {name!r} skips the model unchecked: the decision's "
+            f"last {streaks[name]:,} audits failed. {result.logged_detail}",
             again_after=600,
         )

@@ -4,6 +4,7 @@ import traceback
 from dataclasses import replace
 from typing import Any
 
+from eitherway._base.frozen import frozen
 from eitherway._base.notices import report_error, warn
 from eitherway._base.waiting import DeadlineExceeded, Waiter
 from eitherway._core.ask.answerers import first_cause
@@ -17,7 +18,8 @@ from eitherway._models.exchange import Failure, Stopped
 
 async def ask_and_compare(run: Run, waiter: Waiter) -> ModelResult:
     """Any error becomes a result. Only cancellation and interrupts are raised."""
-    standings = run.plan.standings if run.has_answer and run.is_evidence else None
+    is_evidence = run.has_answer and run.is_evidence and run.plan.is_evidence
+    standings = run.plan.standings if is_evidence else None
     agrees = None
     turn = standings.reserve(run.rule, run.started + run.deadline) if standings else None
     if learner := run.plan.learner:
@@ -72,7 +74,8 @@ def _compare(run: Run, llm_value: Any) -> Divergence | None:
     hybrid = run.plan.policy.mode == "hybrid"
     if isinstance(found, Divergence):
         return replace(found, agrees=bool(found.agrees), surface=hybrid and bool(found.surface))
-    return Divergence(agrees=bool(found), surface=hybrid and not found)
+    fields = {"agrees": bool(found), "surface": hybrid and not found, "details": {}}
+    return frozen(Divergence, fields)
 
 
 def _failed(run: Run, error: Exception) -> ModelResult:

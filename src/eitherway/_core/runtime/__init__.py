@@ -79,7 +79,7 @@ class Runtime:
                 None,
             )
             if location:
-                if settings.current().exit_hooks:
+                if settings.wants_exit_hooks():
                     cover_abrupt_exits(
                         lambda seconds: active.drain(seconds), forked=bool(_inherited)
                     )

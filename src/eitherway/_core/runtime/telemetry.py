@@ -7,10 +7,12 @@ from typing import Any
 
 from eitherway._base.notices import report_error
 
+SDK = "opentelemetry.sdk"
+
 
 def reporter() -> Any:
     """The module `otel`, or None while telemetry is off."""
-    return _load() if "opentelemetry.sdk" in sys.modules else None
+    return _load() if SDK in sys.modules else None
 
 
 @cache

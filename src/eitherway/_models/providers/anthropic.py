@@ -51,7 +51,7 @@ class Messages(http.HttpProvider):
             "messages": [{**first, "content": content}, *repairs],
             "max_tokens": self._model.max_tokens + _budget(request),
         }
-        return await self._step_down.send(request, body, _aspects(request), self._post)
+        return await self._step_down.send(request, body, _aspects, self._post)
 
     async def _post(self, body: Body) -> Reply:
         data = await self._api.post(body)

@@ -78,7 +78,7 @@ class Chat(http.HttpProvider):
             },
         }
         try:
-            return await self._step_down.send(request, body, self._aspects(request), self._post)
+            return await self._step_down.send(request, body, self._aspects, self._post)
         except asyncio.CancelledError:
             # Ollama abandons a load when its client hangs up, so short calls would never end one.
             is_loading = self._loading and not self._loading.done()

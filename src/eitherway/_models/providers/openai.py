@@ -1,5 +1,6 @@
 """OpenAI's chat completions, and every server that speaks them."""
 
+from collections.abc import Awaitable
 from typing import Any
 
 from eitherway._base.file import PDF, File
@@ -45,14 +46,14 @@ class ChatCompletions(http.HttpProvider):
     media_types = ("image/*", PDF)
     limit_fields: tuple[str, ...] = ("max_completion_tokens", "max_tokens")
 
-    async def complete(self, request: Request) -> Reply:
+    def complete(self, request: Request) -> Awaitable[Reply]:
         first, *repairs = request.messages
         content: Any = first["content"]
         if request.files:
             content = [*map(_file_part, request.files), {"type": "text", "text": content}]
         system, user = {"role": "system", "content": request.system}, {**first, "content": content}
         body = {"model": self._name, "messages": [system, user, *repairs]}
-        return await self._step_down.send(request, body, self._aspects(request), self._post)
+        return self._step_down.send(request, body, self._aspects, self._post)
 
     def _aspects(self, request: Request) -> list[Aspect]:
         schema, limit = request.schema, self._model.max_tokens + (request.thinking or 0)
@@ -110,9 +111,7 @@ def _file_part(file: File) -> dict[str, Any]:
 def _tokens(usage: Any) -> Tokens | None:
     if not isinstance(usage, dict):
         return None
-    prompt, output, total = (
-        usage.get(f"{kind}_tokens") for kind in ("prompt", "completion", "total")
-    )
+    prompt, output, total = map(usage.get, ("prompt_tokens", "completion_tokens", "total_tokens"))
     if isinstance(prompt, int) and isinstance(total, int) and isinstance(output, int | None):
         output = max(output or 0, total - prompt)  # Gemini counts thinking only in the total.
     details = usage.get("prompt_tokens_details")

@@ -126,7 +126,9 @@ class SQLite:
 
     def _uri_for_reading(self) -> str:
         """Leaves no file behind: a -wal or -shm of another user's would shut the owner out."""
-        if not self._file.exists():
+        try:
+            self._file.stat()
+        except FileNotFoundError:  # Any other error is not an empty store.
             return ":memory:"
         if self._is_writable():  # Only such a connection removes the two when it is the last.
             options = "mode=rw"

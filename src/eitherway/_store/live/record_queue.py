@@ -34,8 +34,7 @@ class RecordQueue:
         """Returns False if there is no room."""
         if len(self._records) >= MAX_RECORDS:
             return False
-        model_part = record.model_part and tuple(record.model_part)
-        size = size_of((record.input, record.rule_value, record.tags, model_part))
+        size = size_of((record.input, record.rule_value, record.tags, record.model_part))
         for reply in record.replies:
             size += len(reply.text)
         if size > _SMALL_BYTES:

@@ -198,7 +198,7 @@ class LogWriter(StoreThread):
             except BaseException:  # One bad record must cost no other, nor this thread.
                 self._drop()
             if (
-                record.origin.redact and monotonic() > until
+                record.origin["redact"] and monotonic() > until
             ):  # A slow `redact` must not delay the rest.
                 self.wake()
                 break
