@@ -167,11 +167,18 @@ PIECES = [
 ]
 
 
-@settings(max_examples=150)
-@given(st.lists(st.sampled_from(WORDS.split()) | st.sampled_from(PIECES), max_size=14))
-def test_any_request_gives_a_valid_draft_or_none(words):
-    result = compose.generate(" ".join([*words, "x"]))
-    assert not result["draft"] or compose.validate(result["draft"]) == []
+def test_many_requests_give_a_draft_and_every_draft_is_valid():
+    drafts = []
+
+    @settings(max_examples=150)
+    @given(st.lists(st.sampled_from(WORDS.split()) | st.sampled_from(PIECES), max_size=14))
+    def request(words):
+        if draft := compose.generate(" ".join([*words, "x"]))["draft"]:
+            assert compose.validate(draft) == []
+            drafts.append(draft)
+
+    request()
+    assert len(drafts) >= 75
 
 
 labels = st.sampled_from(
