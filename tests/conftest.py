@@ -61,8 +61,8 @@ def postgres_server():
 
 @pytest.fixture
 def postgres(postgres_server):
-    """The session's server. Dropping databases early is cheap: their files are not on disk yet."""
-    postgres_server.drop_databases()
+    """The session's server, with nothing left in the databases of earlier tests."""
+    postgres_server.recycle_databases()
     return postgres_server
 
 

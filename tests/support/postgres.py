@@ -14,6 +14,17 @@ from tests.support.processes import eventually
 from tests.support.server import closed_port
 
 PGBOUNCER = shutil.which("pgbouncer") or shutil.which("/usr/sbin/pgbouncer")
+EMPTY_THE_DATABASE = """
+SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+WHERE datname = current_database() AND pid <> pg_backend_pid();
+DO $$ DECLARE name text; BEGIN
+    FOR name IN SELECT nspname FROM pg_namespace WHERE nspname !~ '^(pg_|information_schema$)' LOOP
+        EXECUTE format('DROP SCHEMA %I CASCADE', name);
+    END LOOP;
+END $$;
+CREATE SCHEMA public AUTHORIZATION pg_database_owner;
+GRANT USAGE ON SCHEMA public TO PUBLIC;
+"""
 
 
 def programs():
@@ -53,7 +64,7 @@ class Postgres:
         self._user = "postgres" if os.geteuid() == 0 else None  # It will not run as root.
         self._port = closed_port().rpartition(":")[2]
         self._numbers = itertools.count()
-        self._databases = []
+        self._in_use, self._spare = [], []
 
     def __enter__(self):
         self._folder = Path(tempfile.mkdtemp())
@@ -78,21 +89,29 @@ class Postgres:
     def new_database(self, options=""):
         """Creates an empty database with the options of `CREATE DATABASE`, and gives its URL."""
         name = f"log{next(self._numbers)}"
-        self._execute(f"CREATE DATABASE {name} {options}")
-        self._databases.append(name)
+        if self._spare and not options:
+            self._execute(f"ALTER DATABASE {self._spare.pop()} RENAME TO {name}")
+        else:
+            self._execute(f"CREATE DATABASE {name} {options}")
+        if not options:
+            self._in_use.append(name)
         return self._url(name)
 
-    def drop_databases(self):
-        while self._databases:
-            self._execute(f"DROP DATABASE {self._databases.pop()} WITH (FORCE)")
+    def recycle_databases(self):
+        """Empties the databases given out so far, which is much quicker than making new ones."""
+        while self._in_use:
+            name = self._in_use.pop()
+            self._execute(f"ALTER DATABASE {name} RESET ALL")
+            self._execute(EMPTY_THE_DATABASE, name)
+            self._spare.append(name)
 
     def _url(self, database):
         return f"postgresql://test@127.0.0.1:{self._port}/{database}"
 
-    def _execute(self, statement):
+    def _execute(self, statement, database="postgres"):
         import psycopg  # Only the tests that use this server need it.
 
-        with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
+        with psycopg.connect(self._url(database), autocommit=True) as connection:
             connection.execute(statement)
 
     def _run(self, program, *arguments):
