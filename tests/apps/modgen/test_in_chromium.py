@@ -94,6 +94,7 @@ def test_the_module_page(page, serve, odd_names, markup):
     page.get_by_label("Or a file").set_input_files(odd_names)
     page.get_by_role("button", name="Analyse").click()
     expect(page.get_by_label("Mode")).to_contain_text("AUTO: It has 9 entities and no complex")
+    page.wait_for_load_state()  # The text can be there before the stylesheets are.
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     eventually(summaries)
     assert [toggle(mode) for mode in ("visual", "code", "auto", "code")] == [0, 1, 0, 1]
