@@ -12,8 +12,8 @@ def test_on_the_embedded_model_it_shows_each_path_and_one_failure(
     embedded_model, tmp_path, monkeypatch
 ):
     # These waits only make the console's charts realistic. The next test keeps them.
-    monkeypatch.setattr("eitherway._cli.demo.learning._LATENCY", 0)
-    monkeypatch.setattr("eitherway._cli.demo.learning._PAUSE", 0)
+    monkeypatch.setattr("eitherway._cli.demo.triage._LATENCY", 0)
+    monkeypatch.setattr("eitherway._cli.demo.triage._PAUSE", 0)
     for made_by in ("unsure", "cached"):
         done = eitherway("demo", "--json", cwd=tmp_path)
         jobs = json.loads(done.stdout)["jobs"]
