@@ -28,15 +28,15 @@ _NUMBERS = {
 class Variables:
     """Some environment variables, read on every call so that a change takes effect at once."""
 
-    # `os.environ.get` costs a microsecond a name. The dict behind it costs a thirtieth of that.
-    _raw = getattr(os.environ, "_data", os.environ)
-
     def __init__(self, *names: str) -> None:
-        self._keys = names if self._raw is os.environ else [*map(os.environ.encodekey, names)]
+        # `os.environ.get` costs a microsecond a name. The dict behind it costs a thirtieth of that.
+        raw = getattr(os.environ, "_data", os.environ)
+        self._get = raw.get
+        self._keys = names if raw is os.environ else [*map(os.environ.encodekey, names)]
 
     def fingerprint(self) -> tuple[object, ...]:
         """A value that changes when any of the variables does."""
-        return tuple(map(self._raw.get, self._keys))
+        return tuple(map(self._get, self._keys))
 
 
 def variable(name: str) -> str | None:
@@ -64,20 +64,8 @@ class Settings:
         return self.store or self.home / DEFAULT_FILE
 
 
-_variables = Variables(
-    *(
-        f"EITHERWAY_{name}"
-        for name in (
-            "MODEL",
-            "MODE",
-            "HOME",
-            "STORE",
-            "THINKING",
-            "ENCODER",
-            *_NUMBERS,
-        )
-    )
-)
+_NAMES = ("MODEL", "MODE", "HOME", "STORE", "THINKING", "ENCODER", *_NUMBERS)
+_variables = Variables(*(f"EITHERWAY_{name}" for name in _NAMES))
 _configured: dict[str, Any] = {}
 _cached: tuple[object, object, Settings] | None = None
 

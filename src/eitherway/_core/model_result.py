@@ -98,6 +98,7 @@ class ModelResult:
 
     def for_log(self) -> ModelPart:
         divergence, usage = None if self.status == "cached" else self.divergence, self.usage
+        details = divergence and divergence.details
         return {
             "model": self.model,
             "llm_result": self.status,
@@ -105,9 +106,7 @@ class ModelResult:
             "llm_value": snapshot(self.value),
             "agrees": divergence.agrees if divergence else None,
             "surface": divergence.surface if divergence else None,
-            "differences": snapshot(divergence.details)
-            if divergence and divergence.details
-            else None,
+            "differences": snapshot(details) if details else None,
             "calls": usage.calls,
             "input_tokens": usage.input_tokens,
             "output_tokens": usage.output_tokens,

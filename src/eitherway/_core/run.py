@@ -200,7 +200,8 @@ class Run:
             result.add_to(outcome, plan.state.prices)
         elif route.reason == "no_model":
             outcome["detail"] = NO_MODEL
-        self.record = Record.__new__(  # As `Record(...)`, which takes twice as long with names.
+        # `Record(...)`, or a 15th keyword here, makes CPython build a dict and takes twice as long.
+        self.record = Record.__new__(
             Record,
             origin=plan.origin,
             id=call_id,
@@ -211,14 +212,18 @@ class Run:
             trust=self.trust,
             score=score,
             elapsed=elapsed,
-            compare_chance=0.0 if result and result.status == "cached" else route.chance,
+            compare_chance=route.chance,
             input=self.input,
             rule_value=logged_value,
             tags=self.tags,
             ruling=own,
-            model_part=result.for_log() if result else None,
-            replies=self.cache.replies_to_store() if self.cache else (),
         )
+        if result:
+            self.record = self.record._replace(
+                compare_chance=0.0 if result.status == "cached" else route.chance,
+                model_part=result.for_log(),
+                replies=self.cache.replies_to_store() if self.cache else (),
+            )
         return frozen(Outcome, outcome)
 
     def _new_context(

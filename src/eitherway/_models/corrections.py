@@ -71,9 +71,6 @@ def _replaced(data: Any, path: tuple[int | str, ...], old: str, new: str) -> Any
         if isinstance(data, dict) and key in data:
             return {**data, key: _replaced(data[key], path[depth + 1 :], old, new)}
         if isinstance(data, list) and isinstance(key, int) and key < len(data):
-            return [
-                *data[:key],
-                _replaced(data[key], path[depth + 1 :], old, new),
-                *data[key + 1 :],
-            ]
+            item = _replaced(data[key], path[depth + 1 :], old, new)
+            return [*data[:key], item, *data[key + 1 :]]
     return data

@@ -81,7 +81,7 @@ class Endpoint:
                 if count_timeout or isinstance(error, Failure):
                     self._update_breaker(context, error, timeout, input_hash)
                 raise
-            self._update_breaker(context, None, timeout, input_hash)
+            breaker.replied(self._now())
             return answered
         finally:
             for queue in acquired:
@@ -102,9 +102,7 @@ class Endpoint:
             if rpm:
                 await self._keep_pace(self._pacers[provider.account], rpm, context)
             settle = await context.meter.admit(model, request) if context.meter else None
-            if (
-                context.is_stopped()
-            ):  # After every wait, so that no queued request outlives a pause.
+            if context.is_stopped():  # After every wait, so no queued request outlives a pause.
                 if settle:
                     settle(None)
                 raise Stopped
@@ -190,12 +188,12 @@ class Endpoint:
         await self._sleep(turn - now)
 
     def _update_breaker(
-        self, context: CallContext, error: BaseException | None, timeout: float, input_hash: int
+        self, context: CallContext, error: BaseException, timeout: float, input_hash: int
     ) -> None:
         breaker, now = self._breakers[context.decision], self._now()
         if isinstance(error, Failure) and error.reason == "unavailable":
             breaker.failed(now, error.for_log(context.may_quote), input_hash)
-        elif error is None or (isinstance(error, Failure) and error.replied):
+        elif isinstance(error, Failure) and error.replied:
             breaker.replied(now)
         elif now >= context.until - _TIMER_SLACK_SECONDS:  # Any earlier, the caller gave up.
             breaker.timed_out(now, timeout, input_hash)

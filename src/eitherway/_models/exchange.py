@@ -45,7 +45,8 @@ class Request(NamedTuple):
         return f"{self.instructions}\n\n{schema}" if self.instructions else schema
 
 
-class Reply(NamedTuple):
+@dataclass(slots=True)
+class Reply:
     text: str
     tokens: Tokens | None
     ending: Ending = "complete"

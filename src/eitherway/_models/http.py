@@ -63,9 +63,8 @@ class JsonApi:
         base = _checked_url(base_url, "The model's base URL")
         # Of two names that differ only in case, the later wins.
         lowered = {name.lower(): value for name, value in headers.items()}
-        self._headers = {"content-type": "application/json"} | {
-            n: v for n, v in lowered.items() if v
-        }
+        self._headers = {"content-type": "application/json"}
+        self._headers |= {name: value for name, value in lowered.items() if value}
         if base.user is not None:  # One header cannot carry both this and a key.
             self._headers.pop("authorization", None)
         self.account = hash((base.user, *self._headers.values()))

@@ -53,9 +53,8 @@ def find_json(text: str, exact: bool = False) -> list[Any]:
     found = [value for value in found if value != {}]  # Amid prose, `{}` is punctuation.
     # A bare value has no marker, so it counts only in a fence, or as all that there is.
     fenced = _FENCE.search(rest)
-    if (fenced or not found) and (
-        bare := _load(fenced[1] if fenced else rest, exact)
-    ) is not _NOTHING:
+    bare = _load(fenced[1] if fenced else rest, exact) if fenced or not found else _NOTHING
+    if bare is not _NOTHING:
         found.append(bare)
     if not found:
         raise Failure("invalid", "The reply does not end with a complete JSON object.")

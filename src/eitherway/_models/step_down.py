@@ -91,7 +91,8 @@ class StepDown:
         if not usual:
             self._working.update(zip((aspect.key for aspect in aspects), form, strict=True))
             self._usual[kind] = chosen
-        return reply._replace(form=name)
+        reply.form = name
+        return reply
 
     def _choose(self, aspects: Sequence[Aspect], search: Search | None) -> _Choice:
         form = search.next_form if search else tuple(self._working.get(a.key, 0) for a in aspects)
@@ -126,12 +127,8 @@ class StepDown:
             return
 
         def looseness(other: Form) -> tuple[object, ...]:
-            return (
-                len(suspects & set(enumerate(other))),
-                sum(map(bool, other)),
-                sum(other),
-                other[::-1],
-            )
+            blamed, loosened = len(suspects & set(enumerate(other))), sum(map(bool, other))
+            return blamed, loosened, sum(other), other[::-1]
 
         if working in untried:  # Another call has found it meanwhile.
             next_form = working

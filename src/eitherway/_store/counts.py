@@ -25,6 +25,7 @@ HOUR, DAY = 3600, 86400
 
 Count = tuple[int, str, str, str, int]
 """The start of a period, a decision, a measure, a label, and how many."""
+_Amounts = Counter[tuple[str, object]]
 
 _BUCKETS_A_DOUBLING = 8
 _USAGE = ("consulted", "answered", "unmetered", "unbilled", "requests", *TOKEN_MEASURES)
@@ -32,18 +33,11 @@ _KEY = ("span", "start", "decision", "measure", "label")
 _NEED_NO_REQUEST = ("cached", "paused", "over_budget")
 _ADD = f"({', '.join(_KEY)}) DO UPDATE SET amount = eitherway_counts.amount + excluded.amount"
 
-
 _OF_CALL = ("created_at", "decision", "source", "reason", "rule", "score", "elapsed")
 _OF_MODEL = (
-    "model",
-    "models",
-    "llm_result",
-    "agrees",
-    "calls",
-    "input_tokens",
-    "output_tokens",
-    "usage_by_model",
-)
+    "model", "models", "llm_result", "agrees",
+    "calls", "input_tokens", "output_tokens", "usage_by_model",
+)  # fmt: skip
 _CALL, _MODEL = (itemgetter(*map(COLUMNS.index, names)) for names in (_OF_CALL, _OF_MODEL))
 
 COUNTED = ", ".join(column if column in _OF_CALL + _OF_MODEL else "NULL" for column in COLUMNS)
@@ -57,7 +51,7 @@ def seconds_of(bucket: str) -> float:
 
 def by_hour(rows: Iterable[Row]) -> list[Count]:
     """Count rows by hour. A row that completes an earlier record adds only its model part."""
-    hours: defaultdict[tuple[int, str], Counter[tuple[str, object]]] = defaultdict(Counter)
+    hours: defaultdict[tuple[int, str], _Amounts] = defaultdict(Counter)
     for row, is_completion, _, _ in rows:
         created_at, decision, source, reason, rule, score, elapsed = _CALL(row)
         counts = hours[int(created_at // HOUR) * HOUR, decision]
@@ -67,7 +61,7 @@ def by_hour(rows: Iterable[Row]) -> list[Count]:
             if score is not None:
                 counts["score", f"{score:.2g}"] += 1
         if len(row) > len(RULE_COLUMNS):
-            counts.update(_model_counts(row, rule, reason))
+            _count_model_use(counts, row, rule, reason)
     return [
         (hour, decision, measure, str(label), amount)
         for (hour, decision), counts in hours.items()
@@ -75,26 +69,25 @@ def by_hour(rows: Iterable[Row]) -> list[Count]:
     ]
 
 
-def _model_counts(row: Sequence[Any], rule: str, reason: str) -> dict[tuple[str, object], int]:
+def _count_model_use(counts: _Amounts, row: Sequence[Any], rule: str, reason: str) -> None:
     model, models, result, agrees, requests, input_tokens, output_tokens, by_model = _MODEL(row)
-    model, counts = model or "", dict[tuple[str, object], int]()
+    model = model or ""
     if agrees is not None:
-        counts["agreed" if agrees else "differed", rule] = 1
+        counts["agreed" if agrees else "differed", rule] += 1
     if requests is None or (result in _NEED_NO_REQUEST and not requests):
-        return counts
-    counts["audited", rule] = reason in SKIPS
-    counts["consulted", model] = 1
+        return
+    counts["audited", rule] += reason in SKIPS
+    counts["consulted", model] += 1
     if models is not None:  # Older records were never counted so, and must not be subtracted.
-        counts["answered", model] = result == "answered"
+        counts["answered", model] += result == "answered"
         # Nothing was sent, as behind an open breaker, or the server gave only errors.
         is_free = input_tokens == output_tokens == 0 and bool(model)
-        counts["unbilled", model] = result in FAULTS and is_free
-    counts["unmetered", model] = input_tokens is None
+        counts["unbilled", model] += result in FAULTS and is_free
+    counts["unmetered", model] += input_tokens is None
     totals = {"requests": requests, "input_tokens": input_tokens, "output_tokens": output_tokens}
     for name, usage in (from_text(by_model) if by_model else {model: totals}).items():
         for measure, amount in usage.items():
-            counts[measure, name] = amount or 0
-    return counts
+            counts[measure, name] += amount or 0
 
 
 def add(sql: Sql, counts: Iterable[Count], sign: int = 1) -> None:

@@ -108,8 +108,8 @@ _decoder = json.JSONDecoder(parse_int=lambda digits: int(digits) if len(digits) 
 
 
 def to_row(record: Record) -> Row:
-    origin = record.origin
-    columns: dict[str, Any] = {**origin, **record._asdict()}
+    origin, columns = record.origin, record._asdict()
+    columns.update(origin)
     columns.update(record.model_part or ())
     if origin["redact"]:
         columns |= _redacted(columns, origin["redact"])

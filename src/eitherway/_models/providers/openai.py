@@ -91,15 +91,8 @@ class ChatCompletions(http.HttpProvider):
             raise self._api.not_a_reply(data)
         logprobs = choice.get("logprobs")
         text, ending = _text_and_ending(message, finish)
-        return Reply(
-            text,
-            _tokens(data.get("usage")),
-            ending,
-            model=data.get("model"),
-            confidence=confidence_of(logprobs.get("content"))
-            if isinstance(logprobs, dict)
-            else None,
-        )
+        confidence = confidence_of(logprobs.get("content")) if isinstance(logprobs, dict) else None
+        return Reply(text, _tokens(data.get("usage")), ending, data.get("model"), confidence)
 
 
 def _file_part(file: File) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Any pydantic-ai model, for the providers that have no client here."""
 
 import math
+from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -60,7 +61,7 @@ class Adapter:
             if (failure := _failure(error)).invalid_reply is None:
                 raise failure from None
             return Reply(failure.invalid_reply, None, "invalid")
-        return _reply(response)._replace(model=response.model_name)
+        return replace(_reply(response), model=response.model_name)
 
 
 def _history(request: Request) -> list[messages.ModelMessage]:

@@ -85,9 +85,8 @@ class LogWriter(StoreThread):
             if self._done > done:
                 done, progressed_at = self._done, monotonic()
             give_up_at = min(until, progressed_at + stall_timeout)
-            if (
-                is_fresh and self._error and not self._error.transient
-            ) or monotonic() >= give_up_at:
+            is_broken = is_fresh and self._error and not self._error.transient
+            if is_broken or monotonic() >= give_up_at:
                 return False
             if not is_fresh:  # After that, a failing store is not hammered.
                 self.wake()
@@ -197,9 +196,8 @@ class LogWriter(StoreThread):
                 rows.append(to_row(record))
             except BaseException:  # One bad record must cost no other, nor this thread.
                 self._drop()
-            if (
-                record.origin["redact"] and monotonic() > until
-            ):  # A slow `redact` must not delay the rest.
+            # A slow `redact` must not delay the rest.
+            if record.origin["redact"] and monotonic() > until:
                 self.wake()
                 break
         return rows
