@@ -5,7 +5,7 @@ import json
 import pytest
 
 import eitherway as ew
-from eitherway._store import controls, typos
+from eitherway._store import controls, queries, typos
 from tests.support.decisions import on_store, records, router
 from tests.support.processes import eitherway, eitherway_process
 
@@ -91,7 +91,7 @@ def test_an_app_s_decision_is_known_before_it_runs():
 @pytest.mark.parametrize("value", ["quiet", 42, 42.0, 0, -3, 0.5, True, "zoë 100%"])
 def test_a_quiet_tenant_is_found(store, monkeypatch, value):
     monkeypatch.setattr(typos, "_CALLS_FOR_SUGGESTIONS", 5)
-    monkeypatch.setattr(typos, "_PAGE_SIZE", 2)
+    monkeypatch.setattr(queries, "_PAGE_SIZE", 2)
     log({"tenant": value, "once": 1}, *({"tenant": 420.5 + n} for n in range(9)))
     assert eitherway("pause", "route", "--tag", f"tenant={value}").returncode == 0
     assert eitherway("mode", "route", "llm", "--share", "5%", "--by", "once").returncode == 0

@@ -9,7 +9,7 @@ from fastapi.testclient import TestClient
 import eitherway as ew
 from eitherway._base import settings
 from eitherway._base.answer_codec import AnswerCodec
-from eitherway._console import charts, sessions
+from eitherway._console import charts, guard
 from eitherway._console.app import create_app
 from eitherway._console.differences import MAX_FIELDS, side_by_side
 from eitherway._store import controls
@@ -90,12 +90,12 @@ def test_signing_out_or_in_again_ends_that_session_alone():
 
 
 def test_sessions_expire_and_are_bounded(monkeypatch):
-    monkeypatch.setattr(sessions, "MAX_SESSIONS", 2)
-    app, now = client(TOKEN).app, sessions.time()
+    monkeypatch.setattr(guard, "MAX_SESSIONS", 2)
+    app, now = client(TOKEN).app, guard.time()
     copies = [sign_in(TestClient(app, HERE, follow_redirects=False)) for _ in range(3)]
-    monkeypatch.setattr(sessions, "time", lambda: now + 11 * 3600)
+    monkeypatch.setattr(guard, "time", lambda: now + 11 * 3600)
     assert [copy() for copy in copies] == [401, 200, 200]
-    monkeypatch.setattr(sessions, "time", lambda: now + 13 * 3600)
+    monkeypatch.setattr(guard, "time", lambda: now + 13 * 3600)
     assert [copy() for copy in copies] == [401] * 3
 
 

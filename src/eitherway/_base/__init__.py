@@ -1,1 +1,1 @@
-"""What every layer stands on: labels, settings, threads, waiting and JSON."""
+"""What every layer stands on: vocabulary, settings, threads, waiting and JSON."""

@@ -61,7 +61,7 @@ class File:
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: Any) -> core_schema.CoreSchema:
-        """As a model's field too, it is written without its bytes."""
+        """Serialise a File without its bytes when it is a field of a pydantic model."""
         written = core_schema.plain_serializer_function_ser_schema(describe, when_used="json")
         return core_schema.is_instance_schema(cls, serialization=written)
 

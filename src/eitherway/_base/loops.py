@@ -23,7 +23,7 @@ class Loops:
         self._lock = new_lock()
 
     def get(self, role: str) -> asyncio.AbstractEventLoop:
-        """The role's loop, started on first use. Raises `RuntimeError` if it cannot start."""
+        """Return the role's loop, started on first use. Raises `RuntimeError` if it cannot be."""
         if role not in self._threads:
             with self._lock:
                 if role not in self._threads:
@@ -31,7 +31,7 @@ class Loops:
         return self._threads[role].loop
 
     def for_hooks(self) -> asyncio.AbstractEventLoop:
-        """One loop for all blocking callers, since many clients bind to the first they meet."""
+        """Return the loop that blocking callers share, since many clients bind to one loop."""
         role, here = "hooks", running_loop()
         # A hook that makes a blocking call stalls its own loop, so the inner hook needs another.
         for name, thread in list(self._threads.items()):

@@ -37,7 +37,7 @@ LEARNED = "learned"
 
 
 def suggest(given: object, choices: Collection[str]) -> str:
-    """The sentence that follows a wrong name: the nearest right one, or all of them."""
+    """Return a hint for a misspelt name: the nearest choice, or else all the choices."""
     if near := get_close_matches(str(given).lower(), choices, n=1):
         return f"Did you mean {near[0]!r}?"
     return f"Use one of: {', '.join(choices)}."

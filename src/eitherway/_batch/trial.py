@@ -15,7 +15,6 @@ from eitherway._batch.target import call
 from eitherway._batch.trial_cost import CostEstimate, logged_cost
 from eitherway._core.batch import map_in_order
 from eitherway._core.decision import BaseDecision, for_batch, load_learner
-from eitherway._statistics.intervals import percentile
 from eitherway._store.prices import Price
 from eitherway._store.queries import Logged
 
@@ -38,7 +37,7 @@ class Side:
     fell_back: int = 0
     unpriced: int = 0
     _cost: float = 0.0
-    _times: Counter[float] = field(default_factory=Counter)
+    times: Counter[float] = field(default_factory=Counter)
 
     def add(self, served: Served, is_right: bool) -> None:
         self.right += is_right
@@ -46,15 +45,12 @@ class Side:
         self.unpriced += served.cost is None
         self._cost += served.cost or 0.0
         if served.seconds is not None:  # Rounded, so that memory stays bounded.
-            self._times[float(f"{served.seconds:.3g}")] += 1
+            self.times[float(f"{served.seconds:.3g}")] += 1
 
     @property
     def cost(self) -> float | None:
         """The known costs' sum. None where that is 0 only because some costs are unknown."""
         return self._cost if self._cost or not self.unpriced else None
-
-    def latency_at(self, share: float) -> float | None:
-        return percentile(self._times, share)
 
 
 @dataclass(kw_only=True)

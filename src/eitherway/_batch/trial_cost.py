@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
 from statistics import fmean
+from typing import Any
 
 from eitherway._base.jsonable import encode
 from eitherway._base.vocabulary import SKIPS
@@ -71,10 +72,16 @@ class CostEstimate(Tally):
             round(fmean(self._inputs.elements()) * self.calls), round(output * self.calls)
         )
 
-    def cost(self, model: str, prices: dict[str, Price]) -> float | None:
-        if not self.calls:
-            return 0.0
-        return self.tokens and cost_of_tokens(self.tokens, model, time.time(), prices, self.calls)
+    def as_json(self, model: str | None, prices: dict[str, Price]) -> dict[str, Any]:
+        tokens, calls = self.tokens, self.calls
+        cost = calls and tokens and cost_of_tokens(tokens, model or "", time.time(), prices, calls)
+        return {
+            "model": model,
+            "model_calls": calls,
+            "input_tokens": tokens and tokens.input,
+            "output_tokens": tokens and tokens.output,
+            "cost": cost if calls else 0.0,
+        }
 
 
 def _tokens_used(record: Logged) -> list[tuple[str, Tokens | None]]:

@@ -11,6 +11,7 @@ from typing import Annotated
 
 import typer
 
+from eitherway import _apps
 from eitherway._base.problem import Problem
 from eitherway._cli import (
     calibrate,
@@ -20,7 +21,6 @@ from eitherway._cli import (
     doctor,
     label,
     learn,
-    price,
     records,
     removal,
     replay,
@@ -28,7 +28,6 @@ from eitherway._cli import (
     stats,
     trial,
 )
-from eitherway._cli.apps import add_apps
 from eitherway._cli.terminal import print_error
 
 _COMMANDS: tuple[Callable[..., None], ...] = (
@@ -46,11 +45,12 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     controls.mode,
     controls.pause,
     controls.resume,
-    price.price,
+    controls.price,
     removal.prune,
     removal.forget,
     doctor.doctor,
 )
+_APPS_PANEL = "Apps"
 
 
 def _show_version(wanted: bool) -> None:
@@ -89,7 +89,7 @@ def execute(arguments: Sequence[str]) -> None:
         app.command()(command)
     wanted = next(iter(arguments), None)
     if wanted not in ["--version", *(command.__name__ for command in _COMMANDS)]:
-        add_apps(app, wanted)
+        _add_apps(app, wanted)
     try:
         app(arguments, prog_name="eitherway")
     except BrokenPipeError:  # `eitherway export | head`
@@ -102,3 +102,25 @@ def execute(arguments: Sequence[str]) -> None:
             f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}"
         )
         sys.exit(2)
+
+
+def _add_apps(root: typer.Typer, wanted: str | None) -> None:
+    """Add only the `wanted` app, since loading is slow, or every app if none has that name."""
+    for name, loaded in _apps.load(lambda app: app.commands, wanted):
+        if isinstance(loaded, _apps.Unusable):
+            root.command(
+                name,
+                help="Cannot be used yet. Run it to see why.",
+                add_help_option=False,
+                context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
+                rich_help_panel=_APPS_PANEL,
+            )(_refusal(loaded.why))
+        else:
+            root.add_typer(loaded[1], name=name, rich_help_panel=_APPS_PANEL)
+
+
+def _refusal(why: str) -> Callable[[], None]:
+    def refuse() -> None:
+        raise Problem(why)
+
+    return refuse

@@ -13,11 +13,10 @@ from eitherway._cli import options, store, terminal
 from eitherway._cli.options import MaxDisagreement, OneName, Since, moment
 from eitherway._cli.terminal import AsJson
 from eitherway._reports import calibration
-from eitherway._reports.calibration import Calibration, Level
+from eitherway._reports.calibration import Calibration, Level, ScoredCall, scored_calls
 from eitherway._statistics.standing import USUAL_AUDIT
 from eitherway._statistics.thresholds import min_sample_size
 from eitherway._store.prices import read_prices
-from eitherway._store.scored import ScoredCall, scored_calls
 
 _TABLE_ROWS = 10
 
@@ -77,7 +76,7 @@ def _show_curve(decision: str, found: Calibration) -> None:
             "lowest safe" if level == found.chosen else "",
             style="bold" if level == found.chosen else None,
         )
-    terminal.console().print(terminal.with_figures(shown, 0))
+    terminal.print_table(shown, figures_from=0)
 
 
 def _advice(found: Calibration) -> Iterator[str]:

@@ -1,5 +1,6 @@
-"""`mode`, `pause` and `resume`: what running processes are told through the store."""
+"""`mode`, `pause`, `resume` and `price`: what running processes are told through the store."""
 
+import math
 import shlex
 from functools import partial
 from typing import Annotated, Any
@@ -10,13 +11,14 @@ from eitherway._base import settings
 from eitherway._base.problem import Problem
 from eitherway._base.vocabulary import MODES, Mode, checked_mode
 from eitherway._base.wording import percent
-from eitherway._cli import options, store, targets, terminal
+from eitherway._cli import options, store, terminal
 from eitherway._cli.options import OneName
 from eitherway._cli.terminal import AsJson
 from eitherway._reports import rollouts
 from eitherway._store import controls, tags
 from eitherway._store.controls import Controls, Pause, Rollout
 from eitherway._store.live.last_seen import change_controls
+from eitherway._store.prices import read_prices, set_price
 
 Force = Annotated[
     bool, typer.Option("--force", help="Even for a decision or a tag that is not in the log yet.")
@@ -54,9 +56,9 @@ def mode(
         _roll_out(decision, chosen, share, by, force=force)
     elif chosen or clear:
         if not (force or (clear and before != controls.NONE)):
-            targets.require_known(decision)
+            store.require_known(decision)
         change_controls(store.location(), lambda sql: controls.set_mode(sql, decision, chosen))
-    elif unknown := targets.unknown_decision(decision):
+    elif unknown := store.unknown_decision(decision):
         terminal.print_error(f"Note: {unknown}")
     stored = _stored(decision)
     _note_if_ended(before.rollout, stored.rollout)
@@ -82,7 +84,7 @@ def pause(
     """Stop a decision's calls to models, whatever its code or mode says. Its rule answers."""
     wanted = tags.parse(tag or [])
     if not force:
-        targets.require_known(decision, tags=wanted)
+        store.require_known(decision, tags=wanted)
     change_controls(store.location(), lambda sql: controls.pause(sql, decision, wanted))
     _report_pauses(decision, as_json)
 
@@ -94,7 +96,7 @@ def resume(
     wanted, pauses = tags.parse(tag or []), _stored(decision).pauses
     ending = [wanted] if wanted in pauses else [] if wanted else pauses
     if not (ending or force):
-        targets.require_known(decision, tags=wanted)
+        store.require_known(decision, tags=wanted)
     if pauses and not ending:
         terminal.print_error(f"Note: {decision!r} has no pause for just {tags.shown(wanted)}.")
     for one in ending:
@@ -116,7 +118,7 @@ def _roll_out(
     if fraction == 1 and "%" not in share:
         raise Problem(f"--share {share} is ambiguous. Write 1% or 100%.")
     if not force:
-        targets.require_known(decision, tag_key=by)
+        store.require_known(decision, tag_key=by)
     change_controls(
         store.location(), lambda sql: controls.roll_out(sql, decision, mode, fraction, tag)
     )
@@ -158,3 +160,32 @@ def _say_pauses(decision: str, pauses: tuple[Pause, ...]) -> None:
         terminal.say(
             f"{decision}: paused for {tags.shown(one) or 'all calls'}. To end it: {command}"
         )
+
+
+def price(
+    model: Annotated[str | None, typer.Argument(help="As in the log: provider:name.")] = None,
+    usd_in: Annotated[
+        float | None, typer.Option("--input", min=0, help="US dollars per million input tokens.")
+    ] = None,
+    usd_out: Annotated[
+        float | None, typer.Option("--output", min=0, help="US dollars per million output tokens.")
+    ] = None,
+    clear: Annotated[bool, typer.Option("--clear", help="Go back to the listed price.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show or set your own prices. A price also applies to the model's past records."""
+    new = None
+    if usd_in is not None or usd_out is not None:
+        if usd_in is None or usd_out is None or clear or not math.isfinite(usd_in + usd_out):
+            raise Problem("Give a number for both --input and --output, or else --clear.")
+        new = (usd_in, usd_out)
+    if new or clear:
+        if not model or ":" not in model:
+            raise Problem("Name the model as the log does, such as openai:gpt-6-luna.")
+        store.change(lambda sql: set_price(sql, model, new))
+    prices = {name: p for name, p in store.read(read_prices, {}).items() if model in (None, name)}
+    if as_json:
+        return terminal.print_json({n: {"input": i, "output": o} for n, (i, o) in prices.items()})
+    for name, (dollars_in, dollars_out) in sorted(prices.items()):
+        terminal.say(f"{name}: ${dollars_in:g} in, ${dollars_out:g} out, per million tokens")
+    return None if prices else terminal.say("No price of your own, so listed prices apply.")

@@ -37,7 +37,7 @@ def log(
     if as_json:
         return terminal.print_json(records)
     if not records:
-        return store.say_empty()
+        return terminal.say(store.no_records())
     # Not a table, which would leave no room for the input in 80 columns.
     console = terminal.console()
     for record in records:

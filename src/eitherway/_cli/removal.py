@@ -11,9 +11,9 @@ import typer
 from eitherway._base import settings
 from eitherway._base.problem import Problem
 from eitherway._base.wording import counted
-from eitherway._cli import store, targets, terminal
+from eitherway._cli import store, terminal
 from eitherway._cli.terminal import AsJson
-from eitherway._store import removal, replies
+from eitherway._store import queries, removal, replies, typos
 from eitherway._store.counts import DAY
 from eitherway._store.tags import parse
 
@@ -55,17 +55,19 @@ def forget(
 ) -> None:
     """Remove every record with a tag, such as one person's: --tag user_id=42."""
     wanted = parse(tags)
-    ids = store.read(lambda sql: list(removal.tagged(sql, wanted)), [])
+    ids = store.read(lambda sql: list(queries.tagged_ids(sql, wanted)), [])
     if ids and not dry_run:
         for start in range(0, len(ids), removal.BATCH):
             store.change(partial(removal.remove, ids=ids[start : start + removal.BATCH]))
         if isinstance(store.location(), Path):
             _empty_write_ahead_log()
     # Even with no record: under `redact`, a reply may be in memory alone.
-    if not dry_run and targets.has_log():
+    if not dry_run and store.has_log():
         store.change(replies.clear_memories)
     if not (ids or force):
-        unknown = targets.describe_unknown_tags(wanted)
+        unknown = store.no_log()
+        if store.has_log():
+            unknown = store.read(lambda sql: typos.describe_unknown(sql, None, wanted).message, "")
         if not dry_run:
             raise Problem(f"Nothing was removed. {unknown} To accept that, add --force.")
         terminal.print_error(f"Note: {unknown}")

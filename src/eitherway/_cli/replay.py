@@ -18,7 +18,7 @@ from eitherway._cli.cases import open_cases, require_score, show_change
 from eitherway._cli.options import Encoding, FailUnder, Since, Target, moment, share
 from eitherway._cli.terminal import AsJson
 from eitherway._core.decision import definition_of
-from eitherway._core.dry_run import dry_run
+from eitherway._core.fakes import dry_run
 
 _MAX_SHOWN = 15
 _GROUP_NAMES = {"people": "people", "model": "the model", "old": "the old rule"}
@@ -90,7 +90,7 @@ def _show(name: str, found: Replay) -> None:
         shown.add_row("the best known answer", *_cells(found.best), style="bold")
         if found.best_when_sure.records:
             shown.add_row("the same, where now sure", *_cells(found.best_when_sure), style="bold")
-        terminal.console().print(terminal.with_figures(shown, 1))
+        terminal.print_table(shown, figures_from=1)
     effects = Counter(change.effect for change in found.changes)
     terminal.say(
         f"{name}: {found.changed:,} of {counted(found.cases, 'answer')} changed. Better: "
@@ -113,7 +113,7 @@ def _show_rules(found: Replay) -> None:
     for (rule, trust), one in rules[:_MAX_SHOWN]:
         differs = f"{one.differed / one.compared:.1%} of {one.compared:,}" if one.compared else "–"
         shown.add_row(brief(rule), brief(trust), f"{one.before:,}", f"{one.after:,}", differs)
-    terminal.console().print(terminal.with_figures(shown, 2))
+    terminal.print_table(shown, figures_from=2)
 
 
 def _show_changes(found: Replay) -> None:

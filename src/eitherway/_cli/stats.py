@@ -39,7 +39,7 @@ def stats(decision: Name = None, since: Since = None, as_json: AsJson = False) -
         terminal.say(f"Warning: {warning}")
     if dropped := found["dropped_records"]:
         terminal.say(f"Records dropped because they could not be stored: {dropped:,}.")
-    return None if found["decisions"] else store.say_empty()
+    return None if found["decisions"] else terminal.say(store.no_records())
 
 
 def _show(figures: dict[str, Any]) -> None:
@@ -112,7 +112,7 @@ def _show_accuracy(rules: list[dict[str, Any]]) -> None:
             better = same["better"] or ("no clear difference" if same["calls"] else "–")
             shares = (_share_right(rule, side) for side in accuracy.SIDES)
             shown.add_row(terminal.brief(rule["rule"], 40), f"{labelled:,}", *shares, better)
-    terminal.console().print(terminal.with_figures(shown, 1))
+    terminal.print_table(shown, figures_from=1)
 
 
 def _show_fields(fields: list[dict[str, Any]]) -> None:
@@ -121,7 +121,7 @@ def _show_fields(fields: list[dict[str, Any]]) -> None:
         agreement = share(one["agreed"] / one["compared"]) if one["compared"] else "–"
         shares = (_share_right(one, side) for side in accuracy.SIDES)
         shown.add_row(terminal.brief(one["field"], 40), agreement, *shares)
-    terminal.console().print(terminal.with_figures(shown, 1))
+    terminal.print_table(shown, figures_from=1)
 
 
 def _show_models(models: list[dict[str, Any]]) -> None:
@@ -131,7 +131,7 @@ def _show_models(models: list[dict[str, Any]]) -> None:
             f"{row[key]:,}" for key in ("answered", "requests", "input_tokens", "output_tokens")
         )
         shown.add_row(terminal.brief(row["model"]), *figures, dollars(row["cost"]))
-    terminal.console().print(terminal.with_figures(shown, 1))
+    terminal.print_table(shown, figures_from=1)
 
 
 def _show_standings(current: list[dict[str, Any]], changes: list[dict[str, Any]]) -> None:

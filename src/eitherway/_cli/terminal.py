@@ -1,6 +1,5 @@
 """Terminal output. Text from users and models is escaped, so it cannot control the terminal."""
 
-import json
 import sys
 from collections.abc import Iterable
 from typing import Annotated, Any
@@ -14,8 +13,10 @@ from eitherway._base.secrets import scrub
 from eitherway._base.wording import WHY, share
 from eitherway._base.wording import brief as brief
 from eitherway._base.wording import escape_control as escape_control
+from eitherway.plugin import say_json
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone on stdout.")]
+print_json = say_json
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -32,10 +33,6 @@ def print_error(message: str) -> None:
     print(escape_control(scrub(message)), file=sys.stderr)
 
 
-def print_json(data: object) -> None:
-    print(json.dumps(data, indent=2))
-
-
 def table(*headers: str, title: str | None = None) -> Table:
     return Table(
         *headers,
@@ -47,11 +44,11 @@ def table(*headers: str, title: str | None = None) -> Table:
     )
 
 
-def with_figures(shown: Table, first: int) -> Table:
-    """Right-align the columns from index `first` on."""
-    for column in shown.columns[first:]:
+def print_table(shown: Table, *, figures_from: int) -> None:
+    """Print a table, with its columns of figures right-aligned."""
+    for column in shown.columns[figures_from:]:
         column.justify = "right"
-    return shown
+    console().print(shown)
 
 
 def who_answered(title: str, answers: Iterable[dict[str, Any]]) -> Table:

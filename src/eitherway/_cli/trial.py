@@ -19,9 +19,9 @@ from eitherway._cli import options, store, terminal
 from eitherway._cli.cases import open_cases, require_score, show_change
 from eitherway._cli.terminal import AsJson, print_error
 from eitherway._core.decision import definition_of, mode_of, models_of
-from eitherway._core.dry_run import dry_run
+from eitherway._core.fakes import dry_run
 from eitherway._models.model import model_name
-from eitherway._statistics.intervals import SIGNIFICANCE, sign_test
+from eitherway._statistics.intervals import SIGNIFICANCE, percentile, sign_test
 from eitherway._store import controls
 from eitherway._store.prices import Price, read_prices
 from eitherway._store.queries import Kind
@@ -85,7 +85,7 @@ def trial(
         raise Problem(f"There is no {what} of {name!r} to try. {fix}")
     report = {"decision": name, "cases": found.cases, "failed": found.failed}
     if isinstance(found, CostEstimate):
-        report |= _estimate_as_json(found, next(map(model_name, models_of(chosen)), None), prices)
+        report |= found.as_json(next(map(model_name, models_of(chosen)), None), prices)
         (terminal.print_json if as_json else _show_estimate)(report)
     else:
         report |= _as_json(found)
@@ -117,18 +117,6 @@ def _stored_settings(name: str) -> tuple[dict[str, Price], controls.Controls]:
     return store.read(read_prices, {}), store.read(controls.read, {}).get(name, controls.NONE)
 
 
-def _estimate_as_json(
-    found: CostEstimate, model: str | None, prices: dict[str, Price]
-) -> dict[str, Any]:
-    return {
-        "model": model,
-        "model_calls": found.calls,
-        "input_tokens": found.tokens and found.tokens.input,
-        "output_tokens": found.tokens and found.tokens.output,
-        "cost": found.cost(model or "", prices),
-    }
-
-
 def _as_json(found: Trial) -> dict[str, Any]:
     sides = {"before": found.before, "after": found.after}
     return {
@@ -142,8 +130,8 @@ def _as_json(found: Trial) -> dict[str, Any]:
         "fell_back": {when: side.fell_back for when, side in sides.items()},
         "cost": {when: side.cost for when, side in sides.items()},
         "calls_with_unknown_cost": {when: side.unpriced for when, side in sides.items()},
-        "median_seconds": {when: side.latency_at(0.5) for when, side in sides.items()},
-        "p95_seconds": {when: side.latency_at(0.95) for when, side in sides.items()},
+        "median_seconds": {when: percentile(side.times, 0.5) for when, side in sides.items()},
+        "p95_seconds": {when: percentile(side.times, 0.95) for when, side in sides.items()},
         "worst": [one.as_json() | {"judge": one.judgement.by} for one in found.worst],
     }
 
@@ -179,7 +167,7 @@ def _show(found: Trial, report: dict[str, Any]) -> None:
         figures = report[key].values()
         if any(figures) or key in ("right", "cost"):
             shown.add_row(title, *("unknown" if one is None else in_words(one) for one in figures))
-    terminal.console().print(terminal.with_figures(shown, 1))
+    terminal.print_table(shown, figures_from=1)
     better, worse = report["better"], report["worse"]
     terminal.say(
         f"{report['decision']}: {report['changed']:,} of {counted(report['cases'], 'answer')} "

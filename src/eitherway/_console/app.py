@@ -1,11 +1,10 @@
 """Builds the console: its own pages, the apps' pages, and the access checks around them."""
 
-from collections.abc import Iterator
 from http import HTTPStatus
 from importlib.util import find_spec
 from pathlib import Path
 
-from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
@@ -16,17 +15,21 @@ from eitherway._base.notices import warn
 from eitherway._base.problem import Problem
 from eitherway._base.settings import Location
 from eitherway._console import calls, decisions, guard, records
-from eitherway._console.sessions import Sessions
 from eitherway._console.templating import templates_for
 from eitherway._store.db.errors import StoreError
-from eitherway.plugin import App, render
+from eitherway.plugin import render
 
 
 def create_app(store: Location, token: str | None = None) -> FastAPI:
     app = FastAPI(openapi_url=None)
-    app.state.store, app.state.token, app.state.sessions = store, token, Sessions()
+    app.state.store, app.state.token, app.state.sessions = store, token, guard.new_sessions()
     apps = {}
-    for name, plugin, pages in _installed_apps():
+    for name, loaded in _apps.load(lambda app: app.pages):
+        if isinstance(loaded, _apps.Unusable):
+            if not loaded.lacks_extra:  # A user who left out the extra does not want the app.
+                warn(name, loaded.why)
+            continue
+        plugin, pages = loaded
         apps[name] = plugin
         if plugin.static:
             app.mount(f"/apps/{name}/static", StaticFiles(directory=plugin.static, check_dir=False))
@@ -40,14 +43,6 @@ def create_app(store: Location, token: str | None = None) -> FastAPI:
         app.add_exception_handler(error, _error_page)
     app.middleware("http")(guard.protect)
     return app
-
-
-def _installed_apps() -> Iterator[tuple[str, App, APIRouter]]:
-    for name, loaded in _apps.load(lambda app: app.pages):
-        if not isinstance(loaded, _apps.Unusable):
-            yield name, *loaded
-        elif not loaded.lacks_extra:  # A user who did not install the extra does not want the app.
-            warn(name, loaded.why)
 
 
 def _plotly() -> FileResponse:

@@ -4,17 +4,21 @@ import contextlib
 import hashlib
 import hmac
 import ipaddress
+import secrets
 from collections.abc import Awaitable, Callable
+from time import time
 from typing import Annotated
 from urllib.parse import quote, urlsplit
 
+from cachetools import TTLCache
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import PlainTextResponse, RedirectResponse
 
-from eitherway._console.sessions import Sessions
 from eitherway.plugin import render
 
 router = APIRouter()
+
+MAX_SESSIONS, _SESSION_SECONDS = 1000, 12 * 3600
 
 _PUBLIC_PATHS = ("/login", "/logout", "/static/console.css", "/static/icon.svg")
 _HEADERS = {
@@ -27,6 +31,12 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
+
+
+def new_sessions() -> TTLCache[bytes, None]:
+    """Make the set of who is signed in. It has no lock, so only `async` handlers may use it."""
+    # The wall clock, since a monotonic one stops while a laptop sleeps.
+    return TTLCache(MAX_SESSIONS, _SESSION_SECONDS, timer=lambda: time())
 
 
 async def protect(
@@ -53,7 +63,7 @@ def _refusal(request: Request) -> Response | None:
 
 
 def _referring_page(request: Request) -> str:
-    """Where a refused form was. Its own address takes only a POST."""
+    """Return the page that a refused form was on, since the form's own address takes only POST."""
     with contextlib.suppress(ValueError):
         page = urlsplit(request.headers.get("referer", ""))
         return f"{page.path or '/'}?{page.query}".rstrip("?")
@@ -77,23 +87,22 @@ def _is_same_origin(request: Request) -> bool:
 
 
 def _is_signed_in(request: Request, token: str) -> bool:
-    bearer = request.headers.get("authorization", "")
-    return _equal(bearer, f"Bearer {token}") or _sessions(request).is_live(_cookie(request))
+    has_token = _equal(request.headers.get("authorization", ""), f"Bearer {token}")
+    return has_token or _session_of(request) in request.app.state.sessions
 
 
-def _sessions(request: Request) -> Sessions:
-    sessions: Sessions = request.app.state.sessions
-    return sessions
+def _session_of(request: Request) -> bytes:
+    return _hashed(request.cookies.get(_cookie_name(request), ""))
 
 
-def _cookie(request: Request) -> str:
-    return request.cookies.get(_cookie_name(request), "")
+def _hashed(text: str) -> bytes:
+    """Sessions are looked up by hash, so that a look-up's time says nothing of a real cookie."""
+    return hashlib.sha256(text.encode(errors="replace")).digest()
 
 
 def _cookie_name(request: Request) -> str:
     """A browser sends a host's cookies to all its ports, so each console needs its own name."""
-    address = request.headers.get("host", "").encode(errors="replace")
-    return f"eitherway_console_{hashlib.sha256(address).hexdigest()[:8]}"
+    return f"eitherway_console_{_hashed(request.headers.get('host', '')).hex()[:8]}"
 
 
 def _equal(actual: str, expected: str) -> bool:
@@ -115,17 +124,18 @@ def login_redirect() -> Response:
 
 
 @router.post("/login")
-def login(
+async def login(
     request: Request, token: Annotated[str, Form()] = "", back: Annotated[str, Form()] = "/"
 ) -> Response:
     expected = request.app.state.token
     if not (expected and _equal(token.strip(), expected)):
         return _login_page(request, back, wrong=True)
     response = redirect_to(back)
-    _sessions(request).end(_cookie(request))
+    request.app.state.sessions.pop(_session_of(request), None)
+    request.app.state.sessions[_hashed(cookie := secrets.token_urlsafe(32))] = None
     response.set_cookie(
         _cookie_name(request),
-        _sessions(request).start(),
+        cookie,
         httponly=True,
         # With "strict", a link from a chat or an alert would land on the sign-in page. A link only
         # reads, and `_is_same_origin` guards every write.
@@ -136,8 +146,8 @@ def login(
 
 
 @router.post("/logout")
-def logout(request: Request) -> Response:
-    _sessions(request).end(_cookie(request))
+async def logout(request: Request) -> Response:
+    request.app.state.sessions.pop(_session_of(request), None)
     response = redirect_to("/")
     response.delete_cookie(_cookie_name(request), httponly=True)
     return response

@@ -40,23 +40,16 @@ _END: Any = object()
 
 def map_in_order(work: Callable[[T], R], inputs: Iterable[T], concurrency: int) -> Generator[R]:
     """Yield `work(input)` for each input, from `concurrency` threads."""
-
-    async def next_result() -> Any:
-        return await anext(results, _END)
-
-    async def close() -> None:
-        await results.aclose()
-
     # Unlike an executor's, this pool's threads do not hold up exit after Ctrl-C.
     with ThreadPool(concurrency) as pool:
         results = _in_order(
             lambda one: _ThreadJob(pool, partial(work, one)), inputs, concurrency, BLOCKING
         )
         try:
-            while (result := run_blocking(next_result())) is not _END:
+            while (result := run_blocking(anext(results, _END))) is not _END:
                 yield result
         finally:
-            run_blocking(close())
+            run_blocking(results.aclose())
 
 
 def amap_in_order(
@@ -72,7 +65,7 @@ def amap_in_order(
 
 
 def wait_for(result: Any) -> Any:
-    """What an async rule or decision returns, awaited. All share one loop, as in an app."""
+    """Await what an async rule or decision returned. All calls share one loop, as in an app."""
     if not inspect.iscoroutine(result):
         return result
     return asyncio.run_coroutine_threadsafe(result, runtime.active.loops.get("batch")).result()

@@ -6,6 +6,7 @@ They are process-wide, not context variables, since the code under test may run 
 import contextlib
 import threading
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
 
@@ -16,7 +17,9 @@ from eitherway._core.outcome import Outcome
 from eitherway._core.plan import Plan
 from eitherway._core.policy import Route, choose_route
 from eitherway._core.run import Run
-from eitherway._models.exchange import Failure
+from eitherway._models.exchange import Failure, Stopped
+
+DryRunKind = Literal["trial", "estimate", "replay"]
 
 
 class Switch(Protocol):
@@ -75,7 +78,7 @@ class ForbidModels:
 
 
 switches: tuple[Switch, ...] = ()
-"""Those that are on, outermost first."""
+"""The switches that are on, outermost first."""
 _lock = threading.Lock()
 
 
@@ -94,3 +97,35 @@ def switched_on(switch: Switch) -> Iterator[None]:
     finally:
         with _lock:
             switches = tuple(other for other in switches if other is not switch)
+
+
+@dataclass(frozen=True, eq=False)
+class _DryRun:
+    kind: DryRunKind
+
+    def adapt(self, plan: Plan[Run]) -> Plan[Run]:
+        mode, has_model = plan.policy.mode, plan.policy.has_model
+        policy = plan.policy._replace(
+            mode="rule" if mode == "shadow" else mode,  # Only what is served is judged.
+            has_model=has_model and self.kind != "replay",
+            audit=0.0,
+            learner_audit=0.0,
+        )
+        plan = replace(plan, policy=policy, log=None, sinks=(), cache=None, is_evidence=False)
+        if self.kind == "trial":
+            return plan
+        learner = plan.learner if self.kind == "estimate" else None
+        return replace(plan, answerer=_as_if_paused, parallel=False, learner=learner)
+
+
+async def _as_if_paused(run: Run, waiter: Waiter) -> None:
+    raise Stopped
+
+
+def dry_run(kind: DryRunKind) -> AbstractContextManager[None]:
+    """Until the block ends, no decision logs, caches, audits or adds evidence.
+
+    It covers every decision, since the one that is tried may call others. A `trial` asks the model,
+    within its budget. An `estimate` reports such calls as `paused`, and a `replay` has no model.
+    """
+    return switched_on(_DryRun(kind))

@@ -2,11 +2,11 @@
 
 import contextlib
 import time
+from functools import partial
 
 from eitherway._base.notices import warn
 from eitherway._base.settings import Location, current
-from eitherway._reports.alarms import alarms
-from eitherway._reports.summary import summarise
+from eitherway._reports.summary import alarms, summarise
 from eitherway._store import feedback
 from eitherway._store.counts import DAY, HOUR
 from eitherway._store.db.connection import SERVER_TIMEOUT_SECONDS, with_store
@@ -16,17 +16,10 @@ _WINDOW_DAYS = 7
 
 
 def store_override(store: Location, record_id: str, decision: str, value: str) -> None:
-    with_store(
-        store,
-        lambda sql: feedback.add_override(sql, record_id, decision, value),
-        SERVER_TIMEOUT_SECONDS,
-    )
+    run = partial(with_store, store, timeout=SERVER_TIMEOUT_SECONDS)
+    run(lambda sql: feedback.add_override(sql, record_id, decision, value))
     since = (time.time() // DAY - _WINDOW_DAYS + 1) * DAY
-    with contextlib.suppress(StoreError):  # The override is safe, and that is what was asked.
-        summaries = with_store(
-            store,
-            lambda sql: summarise(sql, decision, since, failed_checks=False),
-            SERVER_TIMEOUT_SECONDS,
-        )
-        for alarm in alarms(summaries, current().override_limit):
-            warn((decision, alarm.rule, "overrides"), str(alarm), again_after=HOUR)
+    with contextlib.suppress(StoreError):  # The override is stored, and only a warning is lost.
+        for summary in run(lambda sql: summarise(sql, decision, since, failed_checks=False)):
+            for rule, alarm in alarms(summary, current().override_limit).items():
+                warn((decision, rule, "overrides"), alarm, again_after=HOUR)

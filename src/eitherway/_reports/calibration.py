@@ -6,14 +6,42 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import NamedTuple
 
 from eitherway._base.vocabulary import SKIPS
 from eitherway._reports.cost import Spending, cost_of
 from eitherway._statistics.sampling import in_subsample
 from eitherway._statistics.thresholds import Point, curve_of, lowest_safe
+from eitherway._store.db.sql import Sql
 from eitherway._store.prices import Price
-from eitherway._store.record import from_text
-from eitherway._store.scored import ScoredCall
+from eitherway._store.record import first_id, from_text
+
+MAX_CALLS = 500_000
+
+
+class ScoredCall(NamedTuple):
+    """A call whose rule gave a score, without its bulky content."""
+
+    id: str
+    basis: str | None
+    mode: str
+    reason: str
+    rule: str
+    score: float
+    compare_chance: float
+    model: str | None
+    agrees: bool | None
+    llm_elapsed: float | None
+    calls: int | None
+    input_tokens: int | None
+    output_tokens: int | None
+    models: str | None = None
+    usage_by_model: str | None = None
+
+    @property
+    def asked(self) -> str | None:
+        """The model, or the list of them, that the rule was compared with."""
+        return self.models or self.model
 
 
 @dataclass(frozen=True)
@@ -109,3 +137,16 @@ def _mean_cost(calls: Sequence[ScoredCall], prices: Mapping[str, Price]) -> floa
             usage[model].update(counts)
     costs = [cost_of(Spending(**used), model, time.time(), prices) for model, used in usage.items()]
     return sum(filter(None, costs)) / len(metered) if metered and None not in costs else None
+
+
+def scored_calls(sql: Sql, decision: str, since: float) -> list[ScoredCall]:
+    """Return the newest `MAX_CALLS`, oldest first. Final and learned answers are left out."""
+    found = sql.read(
+        f"SELECT {', '.join(ScoredCall._fields)} FROM eitherway_records "
+        "WHERE decision = ? AND id >= ? AND score IS NOT NULL AND trust <> 'final' "
+        "AND reason <> 'learned' "
+        f"AND (rule_value IS NOT NULL OR agrees IS NOT NULL) ORDER BY id DESC LIMIT {MAX_CALLS}",
+        decision,
+        first_id(since),
+    )
+    return [*map(ScoredCall._make, reversed(found))]

@@ -6,12 +6,10 @@ from typing import Any
 
 from eitherway._base import settings
 from eitherway._reports import accuracy, learner, standings
-from eitherway._reports.alarms import Alarm, alarms
 from eitherway._reports.bill import Bill, ModelBill, bill, by_model
-from eitherway._reports.contradictions import contradictions
 from eitherway._reports.learner import LearnerReport
 from eitherway._reports.standings import RuleStanding, StandingChange
-from eitherway._reports.summary import Summary
+from eitherway._reports.summary import Summary, alarms
 from eitherway._store import budgets, controls, tags
 from eitherway._store.budgets import Balance
 from eitherway._store.controls import Controls
@@ -28,7 +26,7 @@ class Headlines:
     models: list[ModelBill]
     balance: Balance | None
     controls: Controls
-    alarms: list[Alarm]
+    alarms: dict[str | None, str]
 
 
 @dataclass(frozen=True)
@@ -80,7 +78,7 @@ def read_headlines(sql: Sql, summaries: Sequence[Summary]) -> list[Headlines]:
             models=by_model(summary, prices),
             balance=balances.get(summary.name),
             controls=stored.get(summary.name, controls.NONE),
-            alarms=alarms([summary], settings.current().override_limit),
+            alarms=alarms(summary, settings.current().override_limit),
         )
         for summary in summaries
     ]
@@ -97,7 +95,7 @@ def read_report(sql: Sql, headlines: Headlines, since: float) -> DecisionReport:
         learner=learner.report(sql, summary, since, headlines.bill, labels),
         standings=current,
         standing_changes=changes,
-        contradictions=contradictions(sql, summary.name, current, labels),
+        contradictions=standings.contradictions(sql, summary.name, current, labels),
     )
 
 
@@ -111,7 +109,7 @@ def warnings(reports: Sequence[DecisionReport]) -> list[str]:
     # Decisions can share a budget, which is then warned of once.
     low = dict.fromkeys(report.balance.warning for report in reports if report.balance)
     unchecked = (rule for report in reports for rule in report.summary.unchecked)
-    overridden = (alarm for report in reports for alarm in report.alarms)
+    overridden = (alarm for report in reports for alarm in report.alarms.values())
     contradicted = (line for report in reports for line in report.contradictions)
     return [*map(str, filter(None, (*paused, *low, *unchecked, *overridden, *contradicted)))]
 

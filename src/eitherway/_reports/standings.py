@@ -1,14 +1,17 @@
-"""Reports each rule's current standing and its past changes, for `stats` and the console."""
+"""Reports each rule's standing, its past changes, and the labels that contradict it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
-from eitherway._base.wording import counted, percent
+from eitherway._base.wording import counted, percent, share
+from eitherway._reports.accuracy import Accuracy, Report
 from eitherway._statistics.intervals import wilson_interval
 from eitherway._statistics.standing import Standing, agreements_needed, name_of, progress
 from eitherway._store import budgets, checks, deployments, standings
 from eitherway._store.db.sql import Sql
 from eitherway._store.record import timestamp
-from eitherway._store.standings import Change, Rule, Scope
+from eitherway._store.standings import Rule, Scope
 
 _MAX_CHANGES = 50
 
@@ -51,8 +54,13 @@ def report(sql: Sql, decision: str) -> tuple[list[RuleStanding], list[StandingCh
         for scope in scopes
         for rule, standing in sorted(standings.read(sql, scope).items())
     ]
-    changes = standings.changes(sql, decision, _MAX_CHANGES)
-    return current, [_describe_change(c, outdated=c.scope not in scopes) for c in changes]
+    changes = sql.read(
+        "SELECT c.created_at, decision, basis, model, max_disagreement, rule, trust, c.skips, "
+        "compared, differed FROM eitherway_standing_changes c JOIN eitherway_standings s "
+        f"ON s.id = c.standing_id WHERE decision = ? ORDER BY c.id DESC LIMIT {_MAX_CHANGES}",
+        decision,
+    )
+    return current, [_describe_change(row, scopes) for row in changes]
 
 
 def _current_scopes(sql: Sql, decision: str) -> list[Scope]:
@@ -98,11 +106,53 @@ def _describe_standing(
     return RuleStanding(*about, compared, differed, done, outlook, rule.trust, scope.basis)
 
 
-def _describe_change(change: Change, *, outdated: bool) -> StandingChange:
-    created_at, scope, rule, skips, (compared, differed) = change
+def _describe_change(row: tuple[Any, ...], current: list[Scope]) -> StandingChange:
+    created_at, *in_scope, name, trust, skips, compared, differed = row
+    scope, rule = Scope(*in_scope), Rule(name, trust)
     evidence = (
         f"{differed:,} of {'' if skips else 'the last '}{counted(compared, 'comparison')} "
         f"differed, against a limit of {percent(scope.limit)}"
     )
     about = (rule.name, _name(rule, skips), scope.model, scope.limit)
+    outdated = scope not in current
     return StandingChange(timestamp(created_at), *about, compared, differed, evidence, outdated)
+
+
+def contradictions(
+    sql: Sql, decision: str, standings: Iterable[RuleStanding], report: Report
+) -> list[str]:
+    """Warn where labels contradict a standing, which rests on the model's answers alone."""
+    now = deployments.read(sql, decision)
+    # Labels are compared exactly, which would fault a rule that `compare` finds close enough.
+    can_be_wrong = not now or now.compares_exactly
+    found = []
+    for standing in standings:
+        accuracy = report.rulings.get((standing.rule, standing.trust, standing.basis))
+        if accuracy and (finding := _finding(standing, accuracy, can_be_wrong)):
+            found.append(f"Rule {standing.rule!r} of {decision!r} {finding}")
+    return list(dict.fromkeys(found))  # A rule has a standing for each model.
+
+
+def _finding(standing: RuleStanding, accuracy: Accuracy, can_be_wrong: bool) -> str | None:
+    if not (calls := accuracy.answered["rule"]):
+        return None
+    wrong, limit = calls - accuracy.right["rule"], standing.max_disagreement
+    low, high = wilson_interval(wrong, calls)
+    labelled, same = counted(calls, "labelled call"), accuracy.same_calls
+    model = ""
+    if same["calls"]:
+        model = (
+            f" On the {same['calls']:,} that both answered, the model is right on "
+            f"{share(same['model_right'] / same['calls'])}."
+        )
+    if standing.skips and low > limit and can_be_wrong:
+        return (
+            f"is {standing.standing} and skips the model, but is wrong on {share(wrong / calls)} "
+            f"of {labelled}, past its limit of {percent(limit)}.{model}"
+        )
+    if standing.standing == "demoted" and (high <= limit or same["better"] == "rule"):
+        return (
+            f"was demoted for differing from the model, but is right on {share(1 - wrong / calls)} "
+            f"of {labelled}.{model} `ew.final` would keep the model out."
+        )
+    return None

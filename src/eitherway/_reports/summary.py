@@ -1,14 +1,18 @@
 """Sums up each decision's calls over a period, from the store's running counts."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from eitherway._base.vocabulary import FAULTS, REASONS, SKIPS
+from eitherway._base.wording import percent
 from eitherway._reports.cost import Spending
 from eitherway._statistics.intervals import percentile, wilson_interval
 from eitherway._store import checks, counts, feedback
 from eitherway._store.db.sql import Sql
+
+_MIN_OVERRIDES = 3  # One unhappy user of a new rule is not a trend.
 
 
 @dataclass
@@ -37,11 +41,11 @@ class Traffic:
 
     @property
     def sources(self) -> Counter[str]:
-        return _sum_by(self.answers, by=0)
+        return self._sum_by(lambda source, _: source)
 
     @property
     def reasons(self) -> Counter[str]:
-        return _sum_by(self.answers, by=1)
+        return self._sum_by(lambda _, reason: reason)
 
     @property
     def fallbacks(self) -> Counter[str]:
@@ -50,10 +54,7 @@ class Traffic:
     @property
     def paths(self) -> Counter[str]:
         """Calls by who answered: `rule`, `llm` or `fallback`."""
-        paths: Counter[str] = Counter()
-        for (source, reason), calls in self.answers.items():
-            paths[path_of(source, reason)] += calls
-        return paths
+        return self._sum_by(path_of)
 
     @property
     def agreement_interval(self) -> tuple[float, float] | None:
@@ -80,6 +81,12 @@ class Traffic:
             "override_rate": self.override_rate,
             "verdicts": dict(self.verdicts),
         }
+
+    def _sum_by(self, group_of: Callable[[str, str], str]) -> Counter[str]:
+        sums: Counter[str] = Counter()
+        for (source, reason), calls in self.answers.items():
+            sums[group_of(source, reason)] += calls
+        return sums
 
 
 @dataclass
@@ -124,11 +131,7 @@ class Summary(Traffic):
 
 
 def summarise(
-    sql: Sql,
-    decision: str | None = None,
-    since: float = 0,
-    *,
-    failed_checks: bool = True,
+    sql: Sql, decision: str | None = None, since: float = 0, *, failed_checks: bool = True
 ) -> list[Summary]:
     summaries: dict[str, Summary] = {}
     for start, name, measure, label, amount in counts.read(sql, decision, since):
@@ -168,13 +171,20 @@ def path_of(source: str, reason: str) -> str:
     return "fallback" if reason in FAULTS else source
 
 
-def _sum_by(answers: Counter[tuple[str, str]], by: int) -> Counter[str]:
-    sums: Counter[str] = Counter()
-    for answer, calls in answers.items():
-        sums[answer[by]] += calls
-    return sums
-
-
 def _increment(attribute: str, amount: int, *targets: object) -> None:
     for target in targets:
         setattr(target, attribute, getattr(target, attribute) + amount)
+
+
+def alarms(summary: Summary, limit: float) -> dict[str | None, str]:
+    """Warn, by rule, of too many overrides. The key is None if they span several rules."""
+    found: dict[str | None, str] = {}
+    for rule, traffic in (*summary.rules.items(), (None, summary)):
+        is_over_limit = traffic.overridden >= _MIN_OVERRIDES and traffic.override_rate > limit
+        if is_over_limit and not (rule is None and found):
+            what = repr(summary.name) if rule is None else f"rule {rule!r} of {summary.name!r}"
+            found[rule] = (
+                f"People overrode {traffic.overridden:,} of the {traffic.calls:,} answers under "
+                f"{what} ({traffic.override_rate:.0%}), past the limit of {percent(limit)}."
+            )
+    return found

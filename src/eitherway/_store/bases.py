@@ -38,7 +38,7 @@ class StoredBasis:
     """None until the store has been read. Evidence kept before then could hide the real one."""
 
     def read(self, sql: Sql | None) -> None:
-        """None stands for a store that is off, or does not exist yet."""
+        """Pick the spelling that the store uses. `sql` is None if there is no store."""
         decision, questions, rulings = self.spellings
         stored = [*map(Fingerprint.of, _stored(sql, decision))] if sql else []
         # Each half by itself, so that editing the rule does not lose the question's learner.

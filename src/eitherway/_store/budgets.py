@@ -13,7 +13,7 @@ Per = Literal["hour", "day", "month"]
 OPTIONAL_SHARE = 0.8
 """Optional requests stop at this share of a cap, and the first warning comes."""
 UNREAD_SHARE = 0.1
-"""What one process may spend of a cap without the store's word."""
+"""The share of a cap that one process may spend while the store cannot be read."""
 
 _SHOWN_FOR_SECONDS = 86400
 _ADD = (
@@ -60,13 +60,13 @@ class Cap(NamedTuple):
         return Period(self.name, self.per, int(_start_of(self.per, time.time()).timestamp()))
 
     def share_used(self, spent: Amount) -> float:
-        """Of the limit that is nearer."""
+        """Return the share that is used of the dollars or the calls, whichever is higher."""
         limits = ((spent.usd, self.usd), (spent.calls, self.calls))
         return max(used / limit if limit else 1.0 for used, limit in limits if limit is not None)
 
 
 class Claim(NamedTuple):
-    """A request's wish to spend an amount."""
+    """An amount that a request asks to reserve from a budget."""
 
     cap: Cap
     amount: Amount
@@ -143,7 +143,7 @@ def charge(
 
 
 def balances(sql: Sql) -> dict[str, Balance]:
-    """By decision. A budget that has left the code is shown until its period ends, or for a day."""
+    """Return each decision's balance. An unused budget stays for its period, or for a day."""
     found = {}
     for *fields, used_at in sql.read(
         f"SELECT {', '.join(Cap._fields)}, used_at FROM eitherway_budgets"

@@ -11,10 +11,8 @@ MIN_FAILED_AUDITS = 5
 _LATEST_OF_A_RULE, _LATEST_OF_ALL_RULES = 20, 5000
 
 # Where a caller waited for the model, its failure is the call's reason too.
-_FAILED = (
-    "FROM eitherway_records WHERE decision = ? AND id >= ? AND detail IS NOT NULL "
-    "AND llm_result <> reason AND agrees IS NULL"
-)
+CHECK_FAILED = "detail IS NOT NULL AND llm_result <> reason AND agrees IS NULL"
+_FAILED = f"FROM eitherway_records WHERE decision = ? AND id >= ? AND {CHECK_FAILED}"
 # An answer with no comparison means that `compare` raised.
 _CAUSE = "CASE llm_result WHEN 'answered' THEN 'error' ELSE llm_result END"
 

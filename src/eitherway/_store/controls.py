@@ -54,7 +54,7 @@ NONE = Controls()
 
 
 def read(sql: Sql) -> dict[str, Controls]:
-    """By decision. It also reads a store that has not been migrated yet."""
+    """Return each decision's controls, even from a store that has not been migrated yet."""
     found: defaultdict[str, dict[str, Any]] = defaultdict(dict)
     for decision, mode in sql.read("SELECT decision, mode FROM eitherway_modes"):
         if mode in MODES:

@@ -1,9 +1,7 @@
 """What people have said about calls: labels, overrides in an app, and verdicts in the console."""
 
-import contextlib
 import time
 from collections.abc import Collection, Mapping, Sequence
-from datetime import datetime
 from functools import cache, partial
 from typing import Any, Literal, NamedTuple
 
@@ -27,15 +25,13 @@ _IS_LAST_OVERRIDE = (
 
 
 class Feedback(NamedTuple):
-    """One person's word on a call."""
+    """What a person said the right answer to a call was."""
 
     kind: Kind
     value: Any
     """The right answer. A verdict gives None if `redact` removed the answer that it chose."""
     ruled_out: tuple[Any, ...] = ()
     """After the verdict `neither`: both answers, which are wrong. `value` is then unknown."""
-    created_at: float | None = None
-    """An export has this for a stored label only."""
     chance: float = 1.0
     """The probability that the call was chosen for feedback."""
 
@@ -72,33 +68,29 @@ def _with_records(kind: Kind) -> str:
 
 
 def _strongest(
-    given: Mapping[Kind, tuple[Any, float | None]], kinds: Collection[Kind], rule: Any, model: Any
+    given: Mapping[Kind, Any], kinds: Collection[Kind], rule: Any, model: Any
 ) -> Feedback | None:
-    """Apply the precedence to what was said, and when, in each kind of feedback on one call."""
+    """Pick the feedback that takes precedence, given what each kind says about one call."""
     kind = next((kind for kind in KINDS if kind in given and kind in kinds), None)
     if kind is None:
         return None
-    said, created_at = given[kind]
     if kind != "verdict":
-        return Feedback(kind, said, (), created_at)
-    if said == "neither":
-        return Feedback(kind, None, (rule, model), created_at)
-    return Feedback(kind, rule if said == "rule" else model, (), created_at)
+        return Feedback(kind, given[kind])
+    if given[kind] == "neither":
+        return Feedback(kind, None, ruled_out=(rule, model))
+    return Feedback(kind, rule if given[kind] == "rule" else model)
 
 
 def of_record(record: Mapping[str, Any], kinds: Collection[Kind] = KINDS) -> Feedback | None:
     """Return an exported record's label, else its override, else its verdict."""
-    given: dict[Kind, tuple[Any, float | None]] = {}
+    given: dict[Kind, Any] = {}
     # A stored label can be None, where that is an answer. One typed into an export has no time.
     if record.get("labelled_at") or record.get("label") is not None:
-        labelled_at = None
-        with contextlib.suppress(KeyError, TypeError, ValueError):
-            labelled_at = datetime.fromisoformat(record["labelled_at"]).timestamp()
-        given["label"] = record.get("label"), labelled_at
+        given["label"] = record.get("label")
     if override := record.get("override"):
-        given["override"] = override["value"], None
+        given["override"] = override["value"]
     if record.get("verdict") in ("rule", "model", "neither"):
-        given["verdict"] = record["verdict"], None
+        given["verdict"] = record["verdict"]
     return _strongest(given, kinds, record.get("rule_value"), record.get("llm_value"))
 
 
@@ -116,21 +108,20 @@ def read(
     `since` is a time of the call, not of the feedback. Only the last page is short of `limit`.
     """
     bounds = (decision, first_id(since), *filter(None, [before_id]))
-    given: dict[str, dict[Kind, tuple[Any, float | None]]] = {}
+    given: dict[str, dict[Kind, Any]] = {}
     answers = {}
     # The newest calls overall are among the newest of each kind.
     for kind in kinds:
         is_verdict = kind == "verdict"
         said = "f.verdict, r.rule_value, r.llm_value" if is_verdict else "f.value"
-        for record_id, created_at, text, *sides in sql.read(
-            f"SELECT r.id, f.created_at, {said} FROM {_with_records(kind)} AND f.decision = ? "
+        for record_id, text, *sides in sql.read(
+            f"SELECT r.id, {said} FROM {_with_records(kind)} AND f.decision = ? "
             f"AND f.record_id >= ?{' AND f.record_id < ?' if before_id else ''}"
             f"{f' AND {_IS_LAST_OVERRIDE}' if kind == 'override' else ''} "
             f"ORDER BY f.record_id DESC LIMIT {limit:d}",
             *bounds,
         ):
-            value = text if is_verdict else from_text(text)
-            given.setdefault(record_id, {})[kind] = value, created_at
+            given.setdefault(record_id, {})[kind] = text if is_verdict else from_text(text)
             if is_verdict:
                 answers[record_id] = [*map(from_text, sides)]
     return [

@@ -13,6 +13,7 @@ from eitherway._base.settings import Location
 from eitherway._base.vocabulary import FAULTS, SKIPS
 from eitherway._store import deployments
 from eitherway._store import tags as tagging
+from eitherway._store.checks import CHECK_FAILED
 from eitherway._store.db.connection import Connection
 from eitherway._store.db.sql import Sql, placeholders
 from eitherway._store.feedback import SERVED, latest
@@ -29,21 +30,19 @@ Kind = Literal[
 
 _PAGE_SIZE = 1000
 _LABEL, _OVERRIDE = latest("label", "value"), latest("override", "value")
-_SELECT = (
-    f"SELECT {', '.join(COLUMNS)}, {_OVERRIDE}, {latest('verdict', 'verdict')}, {_LABEL}, "
-    f"{latest('label', 'created_at')} FROM eitherway_records r"
+_WHOLE_RECORD = ", ".join(
+    [*COLUMNS, _OVERRIDE, latest("verdict", "verdict"), _LABEL, latest("label", "created_at")]
 )
 
 _IN_LABELS = "id IN (SELECT record_id FROM eitherway_labels)"
-_CHECK_FAILED = "detail IS NOT NULL AND llm_result <> reason AND agrees IS NULL"
 _KINDS: dict[Kind, str] = {
     "rule_alone": f"source = 'rule' AND reason NOT IN {FAULTS}",
     "fell_back": f"reason IN {FAULTS}",
     "model_answered": "llm_result = 'answered'",
     "model_failed": f"llm_result IN {FAULTS}",
     "has_detail": "detail IS NOT NULL",  # Nearly every failure, and it has an index.
-    "audit_failed": f"{_CHECK_FAILED} AND reason IN {SKIPS}",
-    "shadow_failed": f"{_CHECK_FAILED} AND reason NOT IN {SKIPS}",
+    "audit_failed": f"{CHECK_FAILED} AND reason IN {SKIPS}",
+    "shadow_failed": f"{CHECK_FAILED} AND reason NOT IN {SKIPS}",
     "unmetered": "calls IS NOT NULL AND input_tokens IS NULL",
     "compared": "agrees IS NOT NULL",
     "differed": "NOT agrees",
@@ -75,6 +74,7 @@ class Selection:
     reason: str | None = None
     model: str | None = None
     tags: Mapping[str, str] | None = None
+    has_tags: bool = False
     label: str | None = None
     answer: str | None = None
     """The served answer. This, `label` and the tags' values are as a person would type them."""
@@ -106,6 +106,8 @@ class Selection:
             )
         if self.tags:
             yield tagging.condition(self.tags)
+        if self.has_tags:
+            yield ("tags IS NOT NULL",)
         if self.label:
             stored = self._as_stored(sql, self.label, "value FROM eitherway_labels")
             among = f"eitherway_labels WHERE value IN {placeholders(len(stored))}"
@@ -165,7 +167,7 @@ def read_records(
             return not any(is_same)
 
         while left:
-            rows = connection.run(partial(_page, selection, order, size))
+            rows = connection.run(partial(_page, _WHOLE_RECORD, selection, order, size))
             for row in rows:
                 if left and _has_tags(row, selection.tags) and is_wanted(record := _as_json(row)):
                     left -= 1
@@ -179,28 +181,30 @@ def read_records(
                 selection = replace(selection, before_id=last, until=None)
 
 
+def tagged_ids(sql: Sql, wanted: Mapping[str, str], decision: str | None = None) -> Iterator[str]:
+    """Yield the ids of the records that have all these tags, newest first."""
+    selection = Selection(decision=decision, tags=wanted)
+    size = 1  # A caller may want only the first hit, and seeking more could scan the whole log.
+    while rows := _page("id, tags", selection, "id DESC", size, sql):
+        yield from (one for one, tags in rows if tagging.matches(one, from_text(tags), wanted))
+        selection, size = replace(selection, before_id=rows[-1][0]), _PAGE_SIZE
+
+
 def tags_of_records(location: Location, decision: str) -> Generator[tuple[str, Any]]:
     """Stream the id and the tags of each of a decision's records that has any."""
-    query = (
-        "SELECT id, tags FROM eitherway_records WHERE decision = ? AND id > ? "
-        f"AND tags IS NOT NULL ORDER BY id LIMIT {10 * _PAGE_SIZE}"
-    )
-
-    def page(after: str, sql: Sql) -> list[tuple[Any, ...]]:
-        return sql.read(query, decision, after)
-
+    selection = Selection(decision=decision, has_tags=True)
     with contextlib.closing(Connection(location, read_only=True)) as connection:
-        last = ""
-        while rows := connection.run(partial(page, last)):
+        while rows := connection.run(partial(_page, "id, tags", selection, "id", 10 * _PAGE_SIZE)):
             yield from ((record_id, from_text(tags)) for record_id, tags in rows)
-            last = rows[-1][0]
+            selection = replace(selection, after_id=rows[-1][0])
 
 
-def _page(selection: Selection, order: str, size: int, sql: Sql) -> list[tuple[Any, ...]]:
+def _page(columns: str, selection: Selection, order: str, size: int, sql: Sql) -> list[Any]:
     conditions = list(selection.conditions(sql))
     where = " AND ".join(condition for condition, *_ in conditions) or "TRUE"
     parameters = [value for _, *values in conditions for value in values]
-    return sql.read(f"{_SELECT} WHERE {where} ORDER BY {order} LIMIT {size}", *parameters)
+    query = f"SELECT {columns} FROM eitherway_records r WHERE {where} ORDER BY {order} LIMIT {size}"
+    return sql.read(query, *parameters)
 
 
 def _has_tags(row: tuple[Any, ...], wanted: Mapping[str, str] | None) -> bool:

@@ -3,12 +3,12 @@
 Only the log's own tables are named here: an app's data in the same database is never touched.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from operator import itemgetter
 
-from eitherway._store import counts, learners, tags
+from eitherway._store import counts, learners
 from eitherway._store.db.sql import Sql, placeholders
-from eitherway._store.record import COLUMNS, Row, first_id, from_text
+from eitherway._store.record import COLUMNS, Row, first_id
 
 BATCH = 500
 
@@ -35,15 +35,6 @@ def prune_batch(sql: Sql, cutoff: float) -> int:
         sql.run("DELETE FROM eitherway_writers WHERE seen_at < ?", cutoff - counts.DAY)
         sql.run("DELETE FROM eitherway_spending WHERE start < ?", int(cutoff) - 32 * counts.DAY)
     return len(old)
-
-
-def tagged(sql: Sql, wanted: Mapping[str, str]) -> Iterator[str]:
-    """The ids of the records that have all these tags."""
-    condition, *parameters = tags.condition(wanted)
-    query = f"SELECT id, tags FROM eitherway_records WHERE {condition}"
-    for record_id, stored in sql.read(query, *parameters):
-        if tags.matches(record_id, from_text(stored), wanted):
-            yield record_id
 
 
 def remove(sql: Sql, ids: Sequence[str]) -> None:

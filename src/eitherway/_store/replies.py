@@ -23,7 +23,10 @@ class CachedReply(NamedTuple):
 
 def add(sql: Sql, replies: Iterable[tuple[str, CachedReply]]) -> None:
     """Store replies, each given with its record's id."""
-    rows = {reply.key: (*_storable(reply), record_id) for record_id, reply in replies}
+    rows = {  # The text goes in as JSON, which keeps a NUL or broken Unicode.
+        r.key: (*r._replace(model=sanitize(r.model), text=encode(r.text).decode()), record_id)
+        for record_id, r in replies
+    }
     # In one order everywhere, so that two writers cannot deadlock.
     sql.upsert("eitherway_replies", (*CachedReply._fields, "record_id"), sorted(rows.values()))
 
@@ -55,8 +58,3 @@ def generation(sql: Sql) -> int:
 def clear_memories(sql: Sql) -> None:
     """Have every running process empty its cache in memory."""
     sql.run("UPDATE eitherway_cache_generation SET generation = generation + 1")
-
-
-def _storable(reply: CachedReply) -> CachedReply:
-    """The text goes in as JSON, which keeps a NUL or broken Unicode."""
-    return reply._replace(model=sanitize(reply.model), text=encode(reply.text).decode())

@@ -38,14 +38,6 @@ class Comparison(NamedTuple):
     agrees: bool
 
 
-class Change(NamedTuple):
-    created_at: float
-    scope: Scope
-    rule: Rule
-    skips: bool
-    evidence: Tally
-
-
 def add(sql: Sql, comparisons: Iterable[Comparison]) -> None:
     """Apply comparisons to the stored standings. The caller must hold a transaction."""
     by_rule: defaultdict[tuple[Scope, Rule], list[bool]] = defaultdict(list)
@@ -74,8 +66,7 @@ def add(sql: Sql, comparisons: Iterable[Comparison]) -> None:
 
 
 def read(sql: Sql, scope: Scope) -> dict[Rule, Standing]:
-    query = f"SELECT rule, trust, skips, tallies FROM eitherway_standings WHERE {_IN_SCOPE}"
-    return {Rule(*row[:2]): _decoded(*row[2:]) for row in sql.read(query, *scope)}
+    return read_with_batch(sql, scope, writer="")[0]
 
 
 def read_with_batch(sql: Sql, scope: Scope, writer: str) -> tuple[dict[Rule, Standing], int]:
@@ -102,20 +93,6 @@ def scopes(sql: Sql, decision: str) -> list[tuple[Scope, float]]:
         decision,
     )
     return [(Scope(*scope), updated_at) for *scope, updated_at in found]
-
-
-def changes(sql: Sql, decision: str, newest: int) -> list[Change]:
-    found = sql.read(
-        f"SELECT c.created_at, {_SCOPE}, rule, trust, c.skips, compared, differed "
-        "FROM eitherway_standing_changes c JOIN eitherway_standings s ON s.id = c.standing_id "
-        "WHERE decision = ? ORDER BY c.id DESC LIMIT ?",
-        decision,
-        newest,
-    )
-    return [
-        Change(at, Scope(*scope), Rule(rule, trust), bool(skips), Tally(compared, differed))
-        for at, *scope, rule, trust, skips, compared, differed in found
-    ]
 
 
 def _locked(sql: Sql, scope: Scope, rule: Rule) -> tuple[int, Standing]:

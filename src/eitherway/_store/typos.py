@@ -5,13 +5,12 @@ from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from eitherway._store import counts, tags
+from eitherway._store import counts, queries, tags
 from eitherway._store.db.sql import Sql
 from eitherway._store.record import from_text
 
 # Pruning leaves these, so they still name a decision whose records are all gone.
 _LASTING_TABLES = ("eitherway_deployments", "eitherway_standings")
-_PAGE_SIZE = 1000
 _CALLS_FOR_SUGGESTIONS = 20_000
 
 
@@ -31,21 +30,8 @@ def known_decisions(sql: Sql) -> list[str]:
 
 def check_tags(sql: Sql, decision: str, wanted: Mapping[str, str]) -> UnknownTags | None:
     """Describe the unknown tags, or return None if any logged call of the decision has them all."""
-    if not wanted:
+    if not wanted or any(queries.tagged_ids(sql, wanted, decision)):
         return None
-    condition, *parameters = tags.condition(wanted)
-    before = "g"  # After every id.
-    size = 1  # The first hit nearly always matches, and seeking more could scan the whole log.
-    while rows := sql.read(
-        f"SELECT id, tags FROM eitherway_records WHERE decision = ? AND id < ? AND {condition} "
-        f"ORDER BY id DESC LIMIT {size}",
-        decision,
-        before,
-        *parameters,
-    ):
-        if any(tags.matches(record_id, from_text(stored), wanted) for record_id, stored in rows):
-            return None
-        before, size = rows[-1][0], _PAGE_SIZE
     return describe_unknown(sql, decision, wanted)
 
 

@@ -79,9 +79,14 @@ def _load_model(model: str) -> None:
 
 
 def _jobs() -> Iterator[tuple[str, Callable[[], str]]]:
-    from eitherway._cli.demo import learning, triage
+    from eitherway._cli.demo import triage  # Not at the top: importing it defines a decision.
 
-    yield from (triage.jobs() | learning.jobs()).items()
+    yield from triage.jobs().items()
+    if fix := missing("learn", "The decision that learns"):
+        terminal.say(fix)
+    else:
+        title = "Learning to skip a stand-in model (a lookup table, with a made-up price)"
+        yield title, triage.learn
     for _, loaded in _apps.load(lambda app: app.demo):
         if isinstance(loaded, _apps.Unusable):
             terminal.say(loaded.why)

@@ -69,7 +69,7 @@ def _lane(run: Run, route: Route) -> Hashable:
 
 
 def _size(run: Run) -> int:
-    """The bytes that the call keeps alive while it waits."""
+    """Estimate the bytes that the call keeps alive while it waits."""
     definition, last_shared = run.plan.definition, run.plan.runtime.shared_objects
     shared = [run.ruling.context, *map(run.arguments.get, definition.parameters.hidden)]
     # What every call passes, such as an index, costs nothing more to keep.
@@ -80,7 +80,7 @@ def _size(run: Run) -> int:
 
 
 def _estimate(value: object, depth: int = 3) -> int:
-    """From a sample of each container, so that it is quick whatever the size."""
+    """Estimate a value's bytes from a sample of each container, so that it is always quick."""
     parts = (
         value if isinstance(value, list | tuple | set | dict) else getattr(value, "__dict__", ())
     )

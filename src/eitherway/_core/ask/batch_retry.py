@@ -37,7 +37,7 @@ class BatchRetry:
         """Set when nobody wants the batch's outcomes any more."""
 
     async def answer(self, answerer: Answerer, run: Run, waiter: Waiter) -> Any:
-        """As `answerer`, but tried again after a pause, with a new deadline each time."""
+        """Call `answerer`, and retry after a pause, with a new deadline each time."""
         if run.context.in_background:
             return await answerer(run, waiter)
         pause, lone_failures, answers_before = _FIRST_PAUSE_SECONDS, 0, math.inf

@@ -52,7 +52,7 @@ class CacheUse:
     async def ask(
         self, clients: Sequence[Client], question: Question, context: CallContext, waiter: Waiter
     ) -> Any:
-        """As `ask_in_turn`. Stored replies that lead to no accepted answer count as a miss."""
+        """Reuse a cached reply, or else ask the models. A refused reply counts as a miss."""
         key = self._key(clients, question.request)
         if in_memory := self._find(key):
             with contextlib.suppress(Exception):
@@ -80,7 +80,7 @@ class CacheUse:
         return self._new if self._cache.is_stored else ()
 
     def discard_new(self) -> None:
-        """For a hook whose own answer was refused: any of its replies may be to blame."""
+        """Drop this call's replies after a hook's answer is refused: any may be to blame."""
         while self._new:
             self._cache.replies.discard(self._new.pop().key)
 

@@ -21,7 +21,7 @@ from eitherway._models.exchange import Attempt, CallContext, Reply, Request
 class _SharedRequest:
     def __init__(self, client: Client, request: Request, number: int, first: CallContext) -> None:
         self.callers = {number: first}
-        """Those that are waiting, by the order in which they joined the flight."""
+        """The callers that are waiting, by the order in which they joined the flight."""
         self.has_payer = self.has_failed = False
         self.context = replace(first, attempts=[], is_stopped=self._all_stopped)
         self.job = client.start(request, self.context, until=math.inf)
@@ -35,7 +35,7 @@ class _Flight:
     """The requests for one question: to each model, and each repair. Late callers reuse them."""
 
     open_until: float
-    """Its first caller's deadline. Or steady traffic could wait on one hung request for ever."""
+    """The first caller's deadline, so that new calls stop joining a request that has hung."""
     members: int = 0
     requests: dict[tuple[object, ...], _SharedRequest] = field(default_factory=dict)
 
@@ -73,7 +73,7 @@ class Member:
     async def send(
         self, client: Client, request: Request, context: CallContext, waiter: Waiter
     ) -> tuple[Reply, Attempt]:
-        """As `Client.send`."""
+        """Send a request as `Client.send` does, or wait for an identical request's reply."""
         shared = self._wait_with_others(client, request, context)
         try:
             if not shared.job.done.is_set:

@@ -83,7 +83,7 @@ class Arguments:
         return [*args, *rest], kwargs
 
     def of_row(self, row: object) -> tuple[list[Any], dict[str, Any]]:
-        """As `bind`, for a row of `map`: a mapping of arguments, or the one argument."""
+        """Bind a row given to `map`, which is a mapping of arguments or the only argument."""
         if not isinstance(row, Mapping) or self._is_the_argument(row):
             return [row], {}
         try:

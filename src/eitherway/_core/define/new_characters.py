@@ -24,13 +24,9 @@ ADDED_IN = {
 }
 
 
-def unicode_version_of(character: str) -> float | None:
-    """None unless the character is one of the new ones."""
-    return _versions().get(ord(character))
-
-
 @functools.cache
-def _versions() -> dict[int, float]:
+def unicode_versions() -> dict[int, float]:
+    """Map each new character's code point to the version of Unicode that added it."""
     return {
         code: version
         for version, spans in ADDED_IN.items()

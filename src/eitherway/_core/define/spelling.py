@@ -11,7 +11,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from eitherway._core.define.new_characters import unicode_version_of
+from eitherway._core.define.new_characters import unicode_versions
 
 
 class Dialect(NamedTuple):
@@ -48,7 +48,7 @@ def respell_characters(text: str, dialect: Dialect) -> str:
         if found == "\\\\":
             return found
         character = found if len(found) == 1 else chr(int(found[2:], 16))
-        if not (version := unicode_version_of(character)):
+        if not (version := unicode_versions().get(ord(character))):
             return found
         return character if version <= dialect.unicode else ascii(character)[1:-1]
 

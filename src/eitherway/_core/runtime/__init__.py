@@ -62,7 +62,7 @@ class Runtime:
         self.blocked_loops: list[EventLoop | None] = []
         """Apps' loops that are stuck in `flush`, so that no background work may wait for them."""
         self.failed_audits: Counter[str] = Counter()
-        """In a row, by decision."""
+        """How many audits in a row have failed, by decision."""
         self.shared_objects: dict[str, set[int]] = {}
         """By decision, the ids of what its last background call kept alive without copying."""
         self.controls_changes = 0
@@ -73,11 +73,8 @@ class Runtime:
 
     def open_store(self, location: Location | None) -> Store:
         if location not in self._stores:
-            state, replies, writer = (
-                StoredState(self._count_controls_change),
-                ReplyCache(location),
-                None,
-            )
+            state, replies = StoredState(self._count_controls_change), ReplyCache(location)
+            writer = None
             if location:
                 if settings.wants_exit_hooks():
                     cover_abrupt_exits(
@@ -122,7 +119,8 @@ class Runtime:
         self._wait_for_background(monotonic() + seconds)
         self.background.cancel_all()
         for store in list(self._stores.values()):
-            store.state.stop_waiting_for_audits()
+            for scope in list(store.state.scopes.values()):
+                scope.stop_waiting_for_audits()
         for writer in self._writers():
             writer.drain()
         self._flush_ledgers(monotonic() + _LEDGER_EXIT_SECONDS)
@@ -183,10 +181,7 @@ def temporary() -> Iterator[None]:
         active = outer
 
 
-@atexit.register
-def _close() -> None:
-    active.close()
-
+atexit.register(lambda: active.close())  # A lambda, since `active` may be replaced by then.
 
 # `fork` waits for these locks, which guard work that a child could not finish.
 _FORK_LOCKS = (FITTING, GUESSING, sqlite.IN_USE, drivers.IMPORT_LOCK, network.IMPORT_LOCK)

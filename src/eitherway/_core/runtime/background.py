@@ -55,7 +55,7 @@ class Background:
     def __init__(self) -> None:
         self._lanes: defaultdict[Hashable, _Lane] = defaultdict(_Lane)
         self._pending: set[Task] = set()
-        """Queued or running."""
+        """The tasks that are queued or running."""
         self._running = self._size = 0
         self.submitted = 0
         self._idle: list[_Thread] = []

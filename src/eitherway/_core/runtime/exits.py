@@ -39,13 +39,13 @@ def cover_abrupt_exits(drain: Drain, *, forked: bool) -> None:
 
 
 def restore_sigterm() -> None:
-    """For a forked child, which must die as quickly as ever until it has logged something."""
+    """Remove our handler in a forked child, which has nothing to store until it logs a call."""
     if hasattr(signal.getsignal(signal.SIGTERM), _MARK):
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def _is_worker() -> bool:
-    """For a worker that imported us only after its `fork`. billiard is Celery's process pool."""
+    """Detect a worker that imported us after its `fork`. billiard is Celery's process pool."""
     multiprocessing = sys.modules.get("multiprocessing")
     is_child = multiprocessing and multiprocessing.parent_process()
     return bool(is_child) or "billiard" in sys.modules or "RQ_JOB_ID" in os.environ

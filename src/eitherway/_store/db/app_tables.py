@@ -6,17 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from sqlalchemy import (
-    Connection,
-    Engine,
-    NullPool,
-    column,
-    create_engine,
-    event,
-    inspect,
-    select,
-    table,
-)
+import sqlalchemy as sa
 from sqlalchemy.exc import SQLAlchemyError
 
 from eitherway._base.settings import Location
@@ -30,7 +20,7 @@ _ALEMBIC_LOCK = threading.Lock()  # Alembic's `op` is one global.
 @contextlib.contextmanager
 def connect(
     location: Location, app: str, revisions: Path, will_write: bool
-) -> Iterator[Connection]:
+) -> Iterator[sa.Connection]:
     """Migrate the app's tables if they are behind, and yield a connection to them."""
     head = max((file.stem for file in revisions.glob("[0-9]*.py")), default=None)
     if head is None:
@@ -53,7 +43,7 @@ def connect(
 
 
 @contextlib.contextmanager
-def opened(location: Location, *, for_reading: bool = False) -> Iterator[Connection]:
+def opened(location: Location, *, for_reading: bool = False) -> Iterator[sa.Connection]:
     """Open a SQLAlchemy connection to the store. Raises `StoreError`."""
     # Apps' views read the log, so it must exist. Any revision of it will do.
     if not read_store(location, lambda sql: sql.has_table("eitherway_version")):
@@ -66,33 +56,33 @@ def opened(location: Location, *, for_reading: bool = False) -> Iterator[Connect
 
 
 @cache
-def _engine(location: Location, for_reading: bool = False) -> Engine:
+def _engine(location: Location, for_reading: bool = False) -> sa.Engine:
     driver = driver_for(location)
-    engine = create_engine(
+    engine = sa.create_engine(
         f"{driver.dialect}://",
         creator=lambda: driver.connect(
-            LOCK_TIMEOUT_SECONDS, for_sqlalchemy=True, for_reading=for_reading
+            LOCK_TIMEOUT_SECONDS, None, for_sqlalchemy=True, for_reading=for_reading
         ),
-        poolclass=NullPool,
+        poolclass=sa.NullPool,
     )
     if first := driver.after_begin.replace("%", "%%"):
-        event.listen(engine, "begin", lambda connection: connection.exec_driver_sql(first))
+        sa.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql(first))
     return engine
 
 
-def _revision(connection: Connection, app: str) -> str:
-    if not inspect(connection).has_table(f"{app}_version"):
+def _revision(connection: sa.Connection, app: str) -> str:
+    if not sa.inspect(connection).has_table(f"{app}_version"):
         return ""
-    return connection.scalar(select(table(f"{app}_version", column("version_num")))) or ""
+    return connection.scalar(sa.select(sa.table(f"{app}_version", sa.column("version_num")))) or ""
 
 
-def _begin_exclusive(connection: Connection, location: Location, app: str) -> None:
+def _begin_exclusive(connection: sa.Connection, location: Location, app: str) -> None:
     connection.rollback()
     for statement in driver_for(location).begin_exclusive(f"eitherway.{app}"):
         connection.exec_driver_sql(statement)
 
 
-def _upgrade(connection: Connection, revisions: Path, app: str) -> None:
+def _upgrade(connection: sa.Connection, revisions: Path, app: str) -> None:
     from alembic import command
     from alembic.config import Config
 

@@ -93,7 +93,9 @@ class Connection:
 
     def _connect(self, driver: Driver) -> Sql:
         for_reading, self._identity = self._as_found or self._read_only, driver.identity()
-        connection = driver.connect(_LOCK_WAIT_SECONDS, self._timeout, for_reading=for_reading)
+        connection = driver.connect(
+            _LOCK_WAIT_SECONDS, self._timeout, for_sqlalchemy=False, for_reading=for_reading
+        )
         kind = ReadOnlySql if self._read_only else Sql
         sql = self._sql = kind(self._location, driver, connection)
         if not for_reading:

@@ -20,13 +20,13 @@ IMPORT_LOCK = new_lock(reentrant=True)
 
 class Driver(Protocol):
     dialect: str
-    """SQLAlchemy's name for it."""
+    """SQLAlchemy's name for the database."""
     begin: str
     """Starts a transaction that will write."""
     for_update: str
     """Ends a SELECT that must lock its rows."""
     begin_durably: tuple[str, ...]
-    """Starts one whose commit will survive a power cut."""
+    """Starts a transaction whose commit will survive a power cut."""
     after_begin: str
     """What each of SQLAlchemy's transactions must run first, if anything."""
     before_migrating: tuple[str, ...]
@@ -43,12 +43,7 @@ class Driver(Protocol):
         """Statements that make the transaction exclusive among those of the same name."""
 
     def connect(
-        self,
-        wait: float,
-        timeout: float | None = None,
-        *,
-        for_sqlalchemy: bool = False,
-        for_reading: bool = False,
+        self, wait: float, timeout: float | None, *, for_sqlalchemy: bool, for_reading: bool
     ) -> Any:
         """A DB-API connection, which waits for a lock for `wait` seconds.
 

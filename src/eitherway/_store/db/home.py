@@ -10,7 +10,7 @@ _IGNORE_ALL = b"*\n"
 
 
 def make_folder(folder: Path) -> None:
-    """A new folder is private. So is the home folder, unless anything else uses it."""
+    """Make a private folder. An existing home folder turns private if nothing else uses it."""
     if not folder.is_dir():
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     if folder == current().home:

@@ -132,12 +132,7 @@ class Postgres:
         )
 
     def connect(
-        self,
-        wait: float,
-        timeout: float | None = None,
-        *,
-        for_sqlalchemy: bool = False,
-        for_reading: bool = False,
+        self, wait: float, timeout: float | None, *, for_sqlalchemy: bool, for_reading: bool
     ) -> psycopg.Connection[Any]:
         secrets.remember_url(self._url)
         options: dict[str, Any] = _DEFAULT_OPTIONS | self._options

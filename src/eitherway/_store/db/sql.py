@@ -24,13 +24,13 @@ class Sql:
         return list(self.driver.execute(self.connection, sql, parameters).fetchall())
 
     def run(self, sql: str, *parameters: object) -> int:
-        """The number of rows changed."""
+        """Run a statement, and return the number of rows that it changed."""
         return int(self.driver.execute(self.connection, sql, parameters).rowcount)
 
     def insert(
         self, table: str, columns: tuple[str, ...], rows: Sequence[Sequence[Any]], conflict: str
     ) -> None:
-        """Many rows a statement, in powers of two so that few statements need compiling.
+        """Insert rows in batches, sized in powers of two so that few statements need compiling.
 
         `executemany` gives up the GIL for each row, and beside a busy thread it takes 5 ms to get
         it back: 200 rows a second.

@@ -67,12 +67,7 @@ class SQLite:
         return (self.begin,)
 
     def connect(
-        self,
-        wait: float,
-        timeout: float | None = None,
-        *,
-        for_sqlalchemy: bool = False,
-        for_reading: bool = False,
+        self, wait: float, timeout: float | None, *, for_sqlalchemy: bool, for_reading: bool
     ) -> sqlite3.Connection:
         if _may(os.F_OK, self._file) and not _may(os.R_OK, self._file):
             fix = "Run as the user who owns it, or set EITHERWAY_HOME to a folder of your own."

@@ -44,7 +44,7 @@ def change_controls(location: Location, change: Callable[[Sql], T]) -> T:
 
 
 def load(location: Location) -> Seen:
-    """Empty if this host has no copy."""
+    """Read this host's copy. The result is empty if there is no copy."""
     with contextlib.suppress(OSError, ValueError, TypeError):
         stored, prices = json.loads(_file(location).read_bytes())
         return Seen(

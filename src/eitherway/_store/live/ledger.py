@@ -16,7 +16,7 @@ from eitherway._base.waiting import Waiter
 from eitherway._store import budgets
 from eitherway._store.budgets import Amount, Claim, Period
 from eitherway._store.db.connection import Connection
-from eitherway._store.live.worker import Worker
+from eitherway._store.live.thread import Worker
 
 _TIMEOUT_SECONDS = 1.0
 _REFRESH_SECONDS = 1.0
@@ -52,7 +52,7 @@ class Ledger:
         self._lock = new_lock()
 
     def spent(self, period: Period) -> Amount:
-        """As last seen. It waits for nothing."""
+        """Return the total as last seen, without waiting for the store."""
         with self._lock:
             return self._accounts[period].spent
 
@@ -93,7 +93,7 @@ class Ledger:
         return self.worker.request_round().wait(until) and not self.worker.is_stalled
 
     def _decide_here(self, period: Period, pending: _Pending) -> bool:
-        """The store's verdict if it came in time, or else our own."""
+        """Return the store's verdict on a claim if it came in time, or else judge it here."""
         with self._lock:
             if pending.is_granted is not None:
                 return pending.is_granted

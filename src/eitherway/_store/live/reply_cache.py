@@ -8,7 +8,7 @@ from eitherway._base.threads import new_lock
 from eitherway._base.waiting import Waiter
 from eitherway._store import replies
 from eitherway._store.db.connection import Connection
-from eitherway._store.live.worker import Worker
+from eitherway._store.live.thread import Worker
 from eitherway._store.replies import CachedReply
 
 MAX_MEMORY_BYTES = 32 * 2**20
@@ -28,7 +28,7 @@ class ReplyCache:
         self._lock = new_lock()
 
     def get(self, key: str) -> CachedReply | None:
-        """From memory. It may have expired."""
+        """Return a reply from memory, without checking whether it has expired."""
         memory = self._memory
         with self._lock:
             return memory.get(key)

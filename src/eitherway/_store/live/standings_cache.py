@@ -55,9 +55,9 @@ class ScopeStandings:
         self._standings: dict[Rule, Standing] = {}
         self._in_flight: dict[Rule, deque[Turn]] = {}
         self._unstored: list[Turn] = []
-        """Counted here, and not yet seen in the store."""
+        """The comparisons that are counted here, and not yet seen in the store."""
         self._batches: dict[int, int] = {}
-        """How many of those the writer has taken, for each batch."""
+        """How many unstored comparisons the writer has taken, for each batch."""
         self._lock = new_lock()  # Never held around the store, or a user's log handler.
 
     def get(self, rule: Rule) -> Standing:

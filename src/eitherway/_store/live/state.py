@@ -61,10 +61,6 @@ class StoredState:
         for scope in list(self.scopes.values()):
             scope.make_due()
 
-    def stop_waiting_for_audits(self) -> None:
-        for scope in list(self.scopes.values()):
-            scope.stop_waiting_for_audits()
-
     def has_unsent_comparisons(self) -> bool:
         return any(scope.has_unsent() for scope in list(self.scopes.values()))
 
