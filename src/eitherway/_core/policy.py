@@ -1,7 +1,7 @@
 """Whether the model is asked, and why. Pure: it reads no state and draws no random number."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache
 from typing import Literal, NamedTuple
 
 from eitherway._base.vocabulary import Mode, Reason, Trust
@@ -29,7 +29,7 @@ class Route:
     """The probability that a call like this one goes to the model."""
 
 
-_route = lru_cache(Route)  # There are few routes, and finding one is quicker than building it.
+_route = cache(Route)  # There are few routes, and finding one is quicker than building it.
 
 
 def choose_route(
@@ -48,7 +48,7 @@ def choose_route(
         has_guess: Whether the learner is sure of an answer.
         draw: A random number from 0 to 1, which picks the calls to audit.
     """
-    mode, has_model, is_paused, audit, learner_audit = policy
+    mode, has_model, is_paused = policy.mode, policy.has_model, policy.is_paused
     if trust == "final":
         return _route("never", "final", 0.0)
     if mode == "rule" or (mode == "shadow" and (is_paused or not has_model)):
@@ -57,13 +57,13 @@ def choose_route(
         return _route("in_background", "mode", 1.0)
     skips = standing.skips if standing else trust == "sure"
     if mode == "auto" and skips:
-        chance = audit if has_model and has_answer and not is_paused else 0.0
+        chance = policy.audit if has_model and has_answer and not is_paused else 0.0
         reason: Reason = "sure" if trust == "sure" else "earned"
         return _route("in_background" if draw < chance else "never", reason, chance)
     if is_paused:  # Before the learner, since no audit could check its answer.
         return _route("never", "paused", 0.0)
     if mode == "auto" and has_guess:
-        chance = learner_audit if has_model else 0.0
+        chance = policy.learner_audit if has_model else 0.0
         return _route("in_background" if draw < chance else "never", "learned", chance)
     if not has_model:
         return _route("never", "no_model", 0.0)

@@ -50,14 +50,9 @@ class Run:
     record: Record
     """Set by `finish`."""
 
-    # The rest have defaults on the class, which cost a plain call nothing to set.
-    standing: Standing | None = None
-    guess: Guess | None = None
-    """The learner's answer, where it is served in the rule's place."""
+    # What a plain call never reads has its default on the class, which costs nothing to set.
     is_evidence = True
     """Whether a comparison is a fair sample for the rule's standing."""
-    early_request: tuple[Request, PendingReply] | None = None
-    result: ModelResult | None = None
     cache: CacheUse | None = None
     """None in background work, which exists to get a fresh answer."""
     meter: Meter | None = None
@@ -82,6 +77,11 @@ class Run:
         self._created_ns = time_ns()
         self.input = plan.definition.parameters.visible(args, kwargs)
         """A snapshot of the arguments to send and log, taken before the rule can change them."""
+        self.standing: Standing | None = None
+        self.guess: Guess | None = None
+        """The learner's answer, where it is served in the rule's place."""
+        self.early_request: tuple[Request, PendingReply] | None = None
+        self.result: ModelResult | None = None
 
     def set_ruling(self, returned: object) -> None:
         self.ruling = ruling = returned if isinstance(returned, Ruling) else unsure(returned)

@@ -18,7 +18,8 @@ class RecordQueue:
     """Any thread may add, and one takes."""
 
     def __init__(self) -> None:
-        self._records: deque[tuple[Record, int]] = deque()
+        self._records: deque[Record | tuple[Record, int]] = deque()
+        """Only a large record is paired with its size: each pair is work for the GC."""
         self.large_bytes = self.taken = 0
         self._lock = new_lock()
 
@@ -37,18 +38,19 @@ class RecordQueue:
         size = size_of((record.input, record.rule_value, record.tags, record.model_part))
         for reply in record.replies:
             size += len(reply.text)
-        if size > _SMALL_BYTES:
+        if is_large := size > _SMALL_BYTES:
             with self._lock:
                 if self.large_bytes + size > MAX_BYTES:
                     return False
                 self.large_bytes += size
-        self._records.append((record, size))
+        self._records.append((record, size) if is_large else record)
         return True
 
     def take(self, max_records: int, max_bytes: int) -> Iterator[Record]:
         for _ in range(min(max_records, len(self._records))):
             with self._lock:
-                record, size = self._records.popleft()
+                entry = self._records.popleft()
+                record, size = (entry, _SMALL_BYTES) if isinstance(entry, Record) else entry
                 self.taken += 1
                 if size > _SMALL_BYTES:
                     self.large_bytes -= size
