@@ -36,7 +36,7 @@ def test_the_off_switch_stops_queued_work(server, monkeypatch, switch, capacity)
     eventually(lambda: len(server.requests) == in_flight)
     if switch == "stored":
         store_mode("route", "rule")
-        eventually(lambda: route._planner.plan(None).mode == "rule")
+        eventually(lambda: route._planner.plan(None).policy.mode == "rule")
     else:
         monkeypatch.setenv("EITHERWAY_MODE", "rule")
     held.gate.set()
