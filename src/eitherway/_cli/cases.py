@@ -11,7 +11,7 @@ from eitherway._batch.cases import Case, read_export
 from eitherway._batch.judge import JUDGES, Change
 from eitherway._batch.reading import Source
 from eitherway._cli import store, terminal
-from eitherway._store.queries import Kind
+from eitherway._store.queries import Kind, Selection, read_records
 
 
 @contextlib.contextmanager
@@ -25,7 +25,8 @@ def open_cases(
             yield cases
         return
     store.require_records(name)
-    with store.records(decision=name, since=since, kinds=kinds) as logged:
+    selection = Selection(decision=name, since=since, kinds=kinds)
+    with contextlib.closing(read_records(store.location(), selection)) as logged:
         yield (Case(f"Record {record['id']}", record) for record in logged)
 
 

@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
@@ -21,6 +21,7 @@ from eitherway._cli.terminal import AsJson, brief
 from eitherway._reports.cost import with_costs
 from eitherway._reports.summary import summarise
 from eitherway._store.prices import Price, read_prices
+from eitherway._store.queries import Selection, read_records
 
 
 def log(
@@ -118,7 +119,6 @@ def _open_records(
     start = moment(since) if since else None
     store.check_name(decision)
     prices: dict[str, Price] = store.read(read_prices, {})
-    with store.records(
-        decision=decision, source=source, reason=reason, since=start, newest=newest
-    ) as records:
+    selection = Selection(decision=decision, source=source, reason=reason, since=start)
+    with closing(read_records(store.location(), selection, newest=newest)) as records:
         yield (with_costs(record, prices) for record in records)

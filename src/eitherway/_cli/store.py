@@ -1,7 +1,6 @@
 """How commands reach the store, and check the names that they are given against it."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,7 +13,6 @@ from eitherway._store import counts, typos
 from eitherway._store.db import errors
 from eitherway._store.db.connection import read_store, with_store
 from eitherway._store.db.sql import Sql
-from eitherway._store.queries import Selection, read_records
 
 T = TypeVar("T")
 
@@ -43,16 +41,6 @@ def change(work: Callable[[Sql], T]) -> T:
 def read(work: Callable[[Sql], T], if_new: Any) -> T:
     """Read without migrating, so that an older release's processes can go on using the store."""
     return if_new if is_new() else read_store(location(), work)
-
-
-@contextmanager
-def records(*, newest: int | None = None, **selection: Any) -> Iterator[Iterable[dict[str, Any]]]:
-    """Stream the records that fit a `Selection`, as JSON."""
-    if is_new():
-        yield ()
-        return
-    with closing(read_records(location(), Selection(**selection), newest=newest)) as found:
-        yield found
 
 
 def check_name(decision: str | None) -> None:
