@@ -16,6 +16,7 @@ import random
 import sqlite3
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -99,16 +100,20 @@ def topics(messages: Sequence[Message]) -> list[str]:
 @contextlib.contextmanager
 def remembering(vectors: dict[str, np.ndarray]) -> Iterator[None]:
     """Let the encoder look the recorded texts up."""
-    encode = encoder.Encoder.encode
+    encode = encoder.Encoder._encode
 
     def recall(self: encoder.Encoder, text: str) -> np.ndarray:
         return vectors[text] if text in vectors else vectors.setdefault(text, encode(self, text))
 
-    def recall_many(self: encoder.Encoder, texts: Sequence[str]) -> Iterator:
-        return enumerate(recall(self, text) for text in texts)
-
-    with mock.patch.multiple(encoder.Encoder, encode=recall, encode_many=recall_many):
+    with mock.patch.object(encoder.Encoder, "_encode", recall):
         yield
+
+
+def encoded(texts: Sequence[str]) -> tuple[dict[str, np.ndarray], float]:
+    """Each text's vector, which every seed would work out again, and the seconds that one takes."""
+    one_core, started = encoder.load(DEFAULT_ENCODER, beside=Path(), threads=1), time.perf_counter()
+    vectors = {text: one_core.encode(text) for text in texts}
+    return vectors, (time.perf_counter() - started) / len(texts)
 
 
 def run(name: str, messages: Sequence[Message], vectors: dict, seed: int) -> list[Call]:
@@ -153,6 +158,13 @@ def differing(name: str, calls: Sequence[Call]) -> float:
     return sum(is_wrong(name, call) for call in calls) / max(1, learned)
 
 
+def worst_missed(name: str, calls: Sequence[Call]) -> float:
+    column = "human" if name == "labels" else "llm"
+    given = Counter(call.message[column] for call in calls)
+    missed = Counter(call.message[column] for call in calls if is_wrong(name, call))
+    return max(missed[answer] / count for answer, count in given.items() if answer)
+
+
 def skipped(calls: Sequence[Call]) -> float:
     return fmean(not call.is_asked for call in calls)
 
@@ -179,6 +191,8 @@ def report(name: str, runs: Sequence[Sequence[Call]], encoding_seconds: float) -
         return waited + encoding_seconds + call.seconds
 
     rates, messages = [differing(name, calls) for calls in runs], [c.message for c in runs[0]]
+    worst = [worst_missed(name, calls) for calls in runs]
+    in_both = sum(r <= LIMIT and w <= 4 * LIMIT for r, w in zip(rates, worst, strict=True))
     right = each(lambda calls: fmean(call.served == call.message["human"] for call in calls))
     dollars = each(
         lambda calls: sum(float(c.message["cost_usd"]) for c in calls if c.is_asked), ".4f"
@@ -187,7 +201,8 @@ def report(name: str, runs: Sequence[Sequence[Call]], encoding_seconds: float) -
     print(
         f"{name}, {len(runs)} seeds\n"
         f"  skipped {each(skipped)}; of the last 2,000, {at_the_end}\n"
-        f"  differ {spread(rates, '.2%')}; within the limit in {sum(r <= LIMIT for r in rates)}\n"
+        f"  differ {spread(rates, '.2%')}; the worst answer's misses {spread(worst)}\n"
+        f"  within the limit in {sum(r <= LIMIT for r in rates)}, and within both in {in_both}\n"
         f"  wrong answers {each(lambda calls: sum(is_wrong(name, c) for c in calls), '.0f')}\n"
         f"  right {right}; the model alone {fmean(m['llm'] == m['human'] for m in messages):.1%}\n"
         f"  median seconds {each(lambda calls: median(map(seconds, calls)), '.3f')}; the model "
@@ -209,14 +224,7 @@ def main() -> None:
     options = parser.parse_args()
     with options.file.open(encoding="utf-8", newline="") as file:
         messages = list(csv.DictReader(file))
-    texts = [message["text"].strip() for message in messages]
-    one_core = encoder.load(DEFAULT_ENCODER, beside=Path(), threads=1)
-    started = time.perf_counter()
-    for text in texts[:: len(texts) // 500][:500]:
-        one_core.encode(text)
-    encoding_seconds = (time.perf_counter() - started) / 500
-    encoded = encoder.load(DEFAULT_ENCODER, beside=Path(), threads=0).encode_many(texts)
-    vectors = {texts[index]: vector for index, vector in encoded}
+    vectors, encoding_seconds = encoded([message["text"] for message in messages])
     print(f"{encoding_seconds * 1000:.1f} ms to encode a text")
 
     os.environ.update(OPENBLAS_NUM_THREADS="1", EITHERWAY_MODE="")  # Each seed has one core.

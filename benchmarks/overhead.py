@@ -8,23 +8,21 @@ rounds, so that a noisy machine slows both alike. It needs the project's git his
 
 import asyncio
 import contextlib
-import io
 import os
 import statistics
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks import server
+from benchmarks.history import ROOT, source_at
 from benchmarks.peer_calls import PROMPT, Queue, bare_post, experiment
 
 VERSION_0_1_0 = "752a62c"
 ROUNDS, RULE_CALLS, MODEL_CALLS = 41, 5000, 300
-ROOT = Path(__file__).parents[1]
 PEERS = {
     "rule": "laboratory experiments",
     "using": "laboratory experiments",
@@ -90,11 +88,9 @@ def one_round(process: subprocess.Popen, path: str) -> float:
 
 
 def main(commit: str = VERSION_0_1_0) -> None:
-    archive = subprocess.check_output(["git", "archive", commit, "src"], cwd=ROOT)
     with tempfile.TemporaryDirectory() as folder, server.running() as url:
-        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-            files.extractall(folder, filter="data")
-        with running(Path(folder, "src"), url) as old, running(ROOT / "src", url) as new:
+        earlier = source_at(commit, Path(folder))
+        with running(earlier, url) as old, running(ROOT / "src", url) as new:
             for path, peer in PEERS.items():
                 rounds = [(one_round(old, path), one_round(new, path)) for _ in range(ROUNDS + 1)]
                 del rounds[0]  # It opens the connections.

@@ -201,7 +201,7 @@ def test_a_file_that_is_not_ours_or_is_newer_is_refused(tmp_path):
     (tmp_path / "pickle").write_bytes(pickle.dumps(Path.cwd))
     shutil.copy(whole, tmp_path / "copy")
     with zipfile.ZipFile(tmp_path / "newer", "w") as archive:
-        archive.writestr("eitherway.json", '{"format": 3}')
+        archive.writestr("eitherway.json", '{"format": 4}')
     for name, fix in {"cut": "learn`", "pickle": "learn`", "newer": "Upgrade eitherway"}.items():
         with pytest.raises(ValueError, match=fix):
             ew.learned(tmp_path / name)

@@ -1,45 +1,48 @@
-"""The ridge solver against a plain one, and the threshold against known rates."""
+"""The ridge solver against a plain one, and the kernel's gradient against differences."""
 
 import numpy as np
 import pytest
 
-from eitherway._learning import limits, ridge
-from eitherway._learning.fit import Guess
-from eitherway._learning.training_data import Example
+from eitherway._learning import calibration, kernel, ridge
 
 
 def test_the_closed_forms_match_refitting():
     chance = np.random.default_rng(0)
     points, targets = chance.normal(size=(600, 20)), chance.random((600, 3), np.float32)
-    kernel, penalties = (points @ points.T / 20).astype("f4"), chance.uniform(0.2, 2, 600)
+    gram, penalties = (points @ points.T / 20).astype("f4"), chance.uniform(0.2, 2, 600)
 
     def refitted(on, of):
-        matrix = kernel[np.ix_(on, on)] + np.diag(penalties[on])
-        return pytest.approx(kernel[of, on] @ np.linalg.solve(matrix, targets[on]), abs=2e-3)
+        matrix = gram[np.ix_(on, on)] + np.diag(penalties[on])
+        return pytest.approx(gram[of, on] @ np.linalg.solve(matrix, targets[on]), abs=2e-3)
 
-    found = ridge.solve(lambda a, b: kernel[a:b, :b], targets, penalties, lambda steps, **_: steps)
+    weights, held_out = ridge.solve(
+        lambda a, b: gram[a:b, :b], targets, penalties, lambda s, **_: s
+    )
     for one in (5, 256, 599):
-        assert kernel[one] @ found.weights == refitted(np.arange(600), one)
-        assert found.prequential[one] == refitted(np.arange(one), one)
-        assert found.leave_one_out[one] == refitted(np.delete(np.arange(600), one), one)
+        assert gram[one] @ weights == refitted(np.arange(600), one)
+        assert held_out[one] == refitted(np.delete(np.arange(600), one), one)
 
 
-@pytest.mark.parametrize(("floor", "least_share"), [(0, 0.6), (0.02, 0.4), (0.08, None)])
-def test_the_threshold_keeps_the_limit_whatever_the_teachers_noise(floor, least_share):
-    def rate(score):
-        return floor + (1 - floor) * 0.6 * np.exp(-7 * score)  # Not one of the grid's curves.
+def test_the_gradient_points_downhill():
+    chance = np.random.default_rng(0)
+    ranks, point = chance.random((2, 60)), np.array([0.3, -0.5, 1.0, 0.2, -2.0])
+    distances, targets = [np.abs(r[:, None] - r) for r in ranks], (ranks[:1].T > 0.5) - 0.5
 
-    found = []
-    for seed in range(10):
-        chance = np.random.default_rng(seed)
-        guesses = [
-            Guess(Example("", "", [], asked, True), score, chance.random() > rate(score))
-            for score in chance.random(6000)
-            if chance.random() < (asked := 0.1 if score > 0.5 else 1)
-        ]
-        found += filter(None, [limits.lowest_threshold(guesses, guesses, 0.05)])
-    if least_share is None:
-        assert found == []
-    else:
-        assert np.median([1 - one.score for one in found]) > least_share
-        assert sum(rate(np.linspace(one.score, 1)).mean() <= 0.05 for one in found) >= 9
+    def loss(at):
+        relevances, decays, noise = kernel._parameters(at)
+        parts = zip(relevances, decays, distances, strict=True)
+        matrix = np.prod([1 + r * (np.exp(-w * d) - 1) for r, w, d in parts], 0) + noise * np.eye(
+            60
+        )
+        misfit = np.vdot(targets, np.linalg.solve(matrix, targets))
+        return (np.linalg.slogdet(matrix)[1] + 60 * np.log(misfit)) / 2 + 2 * relevances.sum()
+
+    slopes = [loss(point + step) - loss(point - step) for step in np.eye(5) / 100]
+    assert [*np.sign(kernel._gradient(point, distances, targets))] == [*np.sign(slopes)]
+
+
+def test_calibration_finds_the_weights_that_made_the_answers():
+    chance, weights = np.random.default_rng(0), np.array([2.0, -1.0, 0.0, 1.0, 0.5])
+    signals = chance.normal(size=(5, 5000, 4)).astype("f4")
+    truths = (np.einsum("k,knc", weights, signals).T + chance.gumbel(size=(5000, 4))).argmax(1)
+    assert calibration.fit(signals, truths) == pytest.approx(weights, abs=0.12)

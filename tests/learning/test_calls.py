@@ -86,18 +86,16 @@ async def _by_body(call):
     return topic_of(call.args["text"].body)
 
 
-@pytest.mark.parametrize("annotation", [int, float, list[Queue], Ticket, date, Literal["a"] | int])
+@pytest.mark.parametrize("annotation", [int, float, list[str], Ticket, date, Literal["a"] | int])
 def test_what_is_no_choice_is_refused(annotation):
-    with pytest.raises(TypeError, match="learn= is for a choice"):
+    with pytest.raises(TypeError, match="learning is for a choice"):
         define(annotation)
 
 
 def test_other_mistakes_are_refused_at_definition(monkeypatch):
     with pytest.raises(ValueError, match="Did you mean 'labels'"):
         define(Queue, learn="label")
-    with pytest.raises(TypeError, match="no text argument"):
-        define(Queue, int)
-    with pytest.raises(TypeError, match="no text argument"):
+    with pytest.raises(TypeError, match="none outside exclude="):
         define(Queue, exclude=["text"])
     monkeypatch.setattr(extras, "find_spec", lambda name: None)
     with pytest.raises(ImportError, match=r"eitherway\[learn\]"):
@@ -121,7 +119,7 @@ def test_accept_can_veto_a_guess(server):
 
 def test_a_learner_that_raises_or_hangs_costs_only_its_skips(server, monkeypatch, caplog):
     route, release = taught(server, deadline=2), threading.Event()
-    monkeypatch.setattr(Classifier, "guess", lambda *_: 1 / 0)
+    monkeypatch.setattr(Classifier, "predict", lambda *_: 1 / 0)
     assert route("help my crash").value == "technical"
     assert "ZeroDivisionError" in caplog.text
 
@@ -131,7 +129,7 @@ def test_a_learner_that_raises_or_hangs_costs_only_its_skips(server, monkeypatch
         assert not call.done()  # This loop has run on, while the guess has not ended.
         return await call
 
-    monkeypatch.setattr(Classifier, "guess", lambda *_: release.wait())
+    monkeypatch.setattr(Classifier, "predict", lambda *_: release.wait())
     try:
         assert asyncio.run(beside_the_loop()).source == "llm"
     finally:

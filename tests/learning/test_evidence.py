@@ -108,8 +108,12 @@ def test_repeats_and_cache_hits_are_no_evidence(server, cache):
     assert learned_share(route) == 0
 
 
+def wrong(request):
+    return answer("technical" if topic_of(text_in(request)) == "other" else "other")
+
+
 def test_a_noisy_model_is_never_skipped(server):
-    server.replies(lambda r: answer("other") if is_odd(text_in(r)) else knowing(r))
+    server.replies(lambda r: wrong(r) if is_odd(text_in(r)) else knowing(r))
     route = router(learn="model")
     reasons = {outcome.reason for seed in range(6) for _, outcome in feed(route, 100, seed)}
     assert reasons == {"unsure"}
@@ -117,7 +121,7 @@ def test_a_noisy_model_is_never_skipped(server):
 
 def test_disagreements_that_are_still_on_their_way_are_waited_for(server):
     gate = threading.Event()
-    server.replies(lambda r: Held(answer("other"), gate) if is_odd(text_in(r)) else knowing(r))
+    server.replies(lambda r: Held(wrong(r), gate) if is_odd(text_in(r)) else knowing(r))
     route, texts = router(learn="model", deadline=60), tickets(240)
     with ThreadPoolExecutor(100) as pool:
         calls = [pool.submit(route, text) for text in texts]

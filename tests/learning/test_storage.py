@@ -33,11 +33,11 @@ def held_fit(monkeypatch):
     """Holds each fit after it has read its examples. Gives those, and the gate."""
     seen, gate, fit = [], threading.Event(), refit.fit
 
-    def held(examples, declared, encoder, track, previous):
+    def held(examples, fields, limits, encoder, track, previous):
         seen.append(examples)
         for _ in track(iter(lambda: gate.wait(0.01), True)):
             pass
-        return fit(examples, declared, encoder, track, previous)
+        return fit(examples, fields, limits, encoder, track, previous)
 
     monkeypatch.setattr(refit, "fit", held)
     yield seen, gate
@@ -89,7 +89,7 @@ def test_the_lease_of_a_killed_process_lapses(server, monkeypatch):
     dead = on_store(lambda sql: learners.take_lease(sql, before, 0))
     feed(route, 150)
     assert learned_share(route) > 0.5
-    assert not on_store(lambda sql: learners.save_fit(sql, dead, learners.Fitted(), b"late"))
+    assert not on_store(lambda sql: learners.save_fit(sql, dead, learners.Fitted(), b"late", []))
 
 
 def test_forget_reaches_the_store_and_memory(store, server):
@@ -115,7 +115,7 @@ def test_a_fit_that_read_a_forgotten_record_is_not_saved(server, held_fit):
     eitherway("forget", "--tag", "secret=true")
     gate.set()
     assert ew.flush()
-    assert ["secret" in examples[0].text for examples in seen] == [True, False]
+    assert ["secret" in examples[0].features.texts["text"] for examples in seen] == [True, False]
 
 
 def test_it_learns_and_guesses_from_what_redact_left(server, held_fit):
@@ -128,7 +128,7 @@ def test_it_learns_and_guesses_from_what_redact_left(server, held_fit):
     server.replies(knowing)
     route = router(learn="model", redact=redact)
     feed(lambda text: route(secret + text), 150)
-    assert not any("Secret" in example.text for example in seen[0])
+    assert not any("Secret" in example.features.texts["text"] for example in seen[0])
     assert learned_share(lambda text: route(secret + text)) > 0.5
 
 

@@ -12,6 +12,7 @@ Schema = dict[str, Any]
 
 JSON_TYPES = {str: "string", bool: "boolean", int: "number", float: "number"}
 JSON_TYPES |= {dict: "object", list: "array", type(None): "null"}
+_MAX_SCALE = 21
 
 
 class AnswerCodec:
@@ -43,11 +44,30 @@ class AnswerCodec:
                 found += listed
             elif member.get("type") == "boolean":
                 found += [False, True]
+            elif 0 < len(scale := _scale(member)) <= _MAX_SCALE:
+                found += scale
             elif member.get("type") == "string" and "format" not in member:
                 is_any_text = True
             elif member.get("type") != "null":
                 return None
         return [] if is_any_text else [self.key(choice) for choice in found if choice is not None]
+
+    @property
+    def fields(self) -> "dict[str, AnswerCodec]":
+        """The codec of each field, if the answer is one kind of object, or None."""
+        member = self._only_member
+        return {name: self._part(member, name) for name in member.get("properties", ())}
+
+    @property
+    def items(self) -> "AnswerCodec | None":
+        """The codec of the items, if the answer is one kind of list or set, or None."""
+        member = self._only_member
+        return self._part(member, 0) if "items" in member and "prefixItems" not in member else None
+
+    @property
+    def _only_member(self) -> Schema:
+        members = [member for member in self._members if member.get("type") != "null"]
+        return members[0] if len(members) == 1 else {}
 
     def is_same(self, one: Any, other: Any) -> bool:
         return self.key(one) == self.key(other)
@@ -138,6 +158,13 @@ def _with_sorted_keys(value: Any) -> Any:
 
 def _listed(member: Schema) -> list[Any]:
     return [member["const"]] if "const" in member else member.get("enum", [])
+
+
+def _scale(member: Schema) -> range:
+    """The values of a whole number that has both bounds, such as a rating."""
+    if member.get("type") != "integer" or not {"minimum", "maximum"} <= member.keys():
+        return range(0)
+    return range(int(member["minimum"]), int(member["maximum"]) + 1)[: _MAX_SCALE + 1]
 
 
 def _number(text: str) -> float | str:

@@ -24,6 +24,8 @@ Reason = Literal[
     "final", "mode", "sure", "earned", "learned", "no_model", "paused", "unsure", "demoted",
     "cached", Fault,
 ]  # fmt: skip
+Unguessed = Literal["file", "opaque", "too_long", "no_partition", "hidden", "unfamiliar", "busy"]
+"""Why a learner left a call to the model, other than doubt."""
 ModeSetBy = Literal["settings", "using", "inside_rollout", "outside_rollout"]
 
 MODES: tuple[Mode, ...] = get_args(Mode)

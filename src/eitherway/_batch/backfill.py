@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from eitherway._batch.journal import Journal, opened
 from eitherway._batch.reading import BadRow, ParquetRows, Row
 from eitherway._batch.results import Result
 from eitherway._batch.resume import Ending, PaidAnswers, Setup, is_worth_retrying
+from eitherway._batch.shuffle import learn_as_it_goes
 from eitherway._batch.target import call
 from eitherway._core import runtime
 from eitherway._core.batch import map_in_order
@@ -76,13 +77,20 @@ class Backfill:
         self._layout = results.Layout(names, inputs.keep, types, inputs.has_tags)
         self._paid = PaidAnswers(self.totals.output, names, mode)
 
-    def run(self, concurrency: int) -> Generator[Result | BadRow]:
+    def run(self, concurrency: int, advance: Callable[[], None]) -> Generator[Result | BadRow]:
         """Decide, write and yield every row in the file's order, and then publish the results."""
+
+        def decide(row: Row | BadRow) -> Result | BadRow:
+            result = self.decide(row)
+            advance()
+            return result
+
         journal, totals = self._journal, self.totals
+        each = learn_as_it_goes if definition_of(self._decision).options.learn else map_in_order
         file = results.writing(journal.partial, self._layout) if journal else None
         with (
             file or contextlib.nullcontext() as write,
-            contextlib.closing(map_in_order(self.decide, self._inputs.rows, concurrency)) as rows,
+            contextlib.closing(each(decide, self._inputs.rows, concurrency)) as rows,
         ):
             for row in rows:
                 if isinstance(row, BadRow):

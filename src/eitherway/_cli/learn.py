@@ -1,8 +1,9 @@
 """`learn`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
-from itertools import islice
+from dataclasses import replace
+from itertools import compress, islice
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,6 +18,10 @@ from eitherway._cli import options, store, terminal
 from eitherway._cli.options import MaxDisagreement, OneName, Since, moment
 from eitherway._cli.terminal import AsJson
 from eitherway._learning import logged_answers, offline, training_data
+from eitherway._learning.fields import Field, Limits, limits_of
+from eitherway._learning.learner import partition_key
+from eitherway._learning.logged_answers import Answer, Source
+from eitherway._reports.learner import shortage
 from eitherway._statistics.standing import USUAL_AUDIT
 from eitherway._statistics.thresholds import curve_of, lowest_safe
 from eitherway._store import deployments
@@ -27,6 +32,15 @@ def learn(
     decision: OneName,
     max_disagreement: MaxDisagreement,
     output: Annotated[Path, typer.Option("--output", "-o", help="The file for ew.learned.")],
+    max_missed: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[ANSWER=]SHARE",
+            help="The share of each answer, or of one, that may be missed. Repeatable.",
+            show_default="as for learn=",
+        ),
+    ] = None,
+    partition: Annotated[str | None, typer.Option(help="Learn this partition's calls.")] = None,
     argument: Annotated[
         str | None, typer.Option(help="The text to learn from, if there are several.")
     ] = None,
@@ -62,24 +76,32 @@ def learn(
     if output.exists() and not saved.is_learned_file(output):
         raise Problem(f"{output} exists, and is not a learned file. Choose another --output.")
     store.require_records(decision)
-    logged = _answers(decision, teacher, start)
+    with closing(Connection(store.location(), read_only=True)) as connection:
+        codec = connection.run(lambda sql: deployments.codec(sql, decision))
+        source = Source(decision, teacher, codec, partition and partition_key(partition))
+        logged = _answers(connection, source, start)
+        corrected = _count_corrections(connection, source, start, logged)
     if not any(answer.chance for answer in logged):
         missing_answers = "labels" if teacher == "labels" else "model answers"
         fix = "`eitherway label` stores them" if teacher == "labels" else "Shadow mode gathers them"
         raise Problem(f"The log has no {missing_answers} for {decision!r}. {fix}.")
     answers = offline.of_current_model(logged, model) if teacher == "model" else logged
-    selection = offline.select(answers, argument)
+    selection, fields = offline.select(answers, argument), offline.fields(decision, codec, answers)
+    limits = _limits(limit, max_missed or [], fields)
     evened = list(offline.thinned(answers[::-1], selection))[::-1]
     texts = training_data.build(evened, selection, offline.MAX_EXAMPLES)
-    offline.check_enough(decision, texts, limit)
+    offline.check_enough(texts, limit)
     embedder = load_encoder(encoder, beside=output.parent, threads=0)
     with terminal.progress_bar() as bar:
-        fit = fitting.fit(texts, (), embedder, bar.track)
+        fit = fitting.fit(texts, fields, limits, embedder, bar.track)
 
-    curve = curve_of((guess.score, guess.agrees) for guess in fit.held_out)
-    # A score of 0 says that the classifier has no idea, however often that happened to be right.
-    safe = lowest_safe([point for point in curve if point.threshold > 0], limit)
+    guesses = [*zip(fit.evidence.scores.tolist(), (~fit.evidence.differs).tolist(), strict=True)]
+    curve, classifier = curve_of(guesses), fit.classifier
+    # Of the guesses that keep every limit, an exact test says how many keep the overall one.
+    safe = lowest_safe(curve_of(compress(guesses, fit.is_sure)), limit)
     threshold, sure, differed = safe or (None, 0, 0)
+    proved = safe and classifier.thresholds and replace(classifier.thresholds, max_risk=1 - safe[0])
+    classifier = replace(classifier, thresholds=proved or None)
     report = {
         "decision": decision,
         "from": teacher,
@@ -87,39 +109,52 @@ def learn(
         "max_disagreement": limit,
         "answers": len(answers),
         "outdated": len(logged) - len(answers),
-        "corrected": _count_corrections(decision, start, logged) if teacher == "model" else 0,
+        "corrected": corrected if teacher == "model" else 0,
         "replaces_the_rule": selection.replaces_the_rule,
-        "choices": len(fit.classifier.choices),
+        "choices": len(classifier.answers.wholes),
         "fitted_on": len(texts),
         "held_out": curve[-1].compared,
         "held_out_differed": curve[-1].differed,
         "threshold": threshold,
         "sure": sure,
         "sure_differed": differed,
+        "by_answer": [state._asdict() for state in fit.answers],
     }
-    saved.write(output, saved.to_bytes(fit.classifier, threshold, report))
+    saved.write(output, saved.to_bytes(classifier, embedder, report))
     if as_json:
         points = [point._asdict() for point in curve]
         return terminal.print_json(report | {"output": str(output), "curve": points})
-    for line in _describe(report, output):
+    for line in _describe(report, shortage(fit.answers), output):
         terminal.say(line)
     return None
 
 
-def _answers(decision: str, teacher: Teacher, since: float) -> list[logged_answers.Answer]:
-    with closing(Connection(store.location(), read_only=True)) as connection:
-        codec = connection.run(lambda sql: deployments.codec(sql, decision))
-        found = logged_answers.answers(connection, decision, teacher, codec, since)
-        return [*islice(found, offline.MAX_ANSWERS)]
+def _limits(limit: float, given: Sequence[str], fields: Sequence[Field]) -> Limits:
+    pairs = (one.rpartition("=") for one in given)
+    named = {answer: options.share("--max-missed", text, ends=True) for answer, _, text in pairs}
+    if 0 in named.values():
+        raise Problem("--max-missed must be above 0, since no evidence could show that none are.")
+    for_all = named.pop("", None)
+    try:
+        return limits_of(limit, named, fields)._replace(max_missed=for_all)
+    except ValueError as error:
+        raise Problem(str(error).replace("max_missed", "--max-missed")) from None
 
 
-def _count_corrections(decision: str, since: float, of_model: list[logged_answers.Answer]) -> int:
+def _answers(connection: Connection, source: Source, since: float) -> list[Answer]:
+    return [*islice(logged_answers.answers(connection, source, since), offline.MAX_ANSWERS)]
+
+
+def _count_corrections(
+    connection: Connection, source: Source, since: float, of_model: list[Answer]
+) -> int:
     """Count the model's answers that a person has overridden, or judged wrong in the console."""
-    said = {one.id: one.value for one in _answers(decision, "labels", since) if not one.chance}
+    of_people = _answers(connection, source._replace(teacher="labels"), since)
+    said = {one.id: one.value for one in of_people if not one.chance}
     return sum(said.get(answer.id, answer.value) != answer.value for answer in of_model)
 
 
-def _describe(report: dict[str, Any], output: Path) -> Iterator[str]:
+def _describe(report: dict[str, Any], short_of: str | None, output: Path) -> Iterator[str]:
     held_out, sure, limit = report["held_out"], report["sure"], percent(report["max_disagreement"])
     by_model = report["from"] == "model"
     teacher = "the model" if by_model else "the labels"
@@ -136,6 +171,11 @@ def _describe(report: dict[str, Any], output: Path) -> Iterator[str]:
     differed = share(report["held_out_differed"] / held_out)
     yield f"Of {held_out:,} texts, each held out in turn, it differs from {teacher} on {differed}."
     if sure:
+        worst = max(report["by_answer"], key=lambda one: one["missed"] / one["max_missed"])
+        yield (
+            f"Nearest to its limit is {worst['answer']!r}: it misses an estimated "
+            f"{share(worst['missed'])}, and may miss {percent(worst['max_missed'])}."
+        )
         yield (
             f"It is sure of {share(sure / held_out)} of them, or skips "
             f"{share(sure / held_out * (1 - USUAL_AUDIT))} after auditing {percent(USUAL_AUDIT)}. "
@@ -146,6 +186,8 @@ def _describe(report: dict[str, Any], output: Path) -> Iterator[str]:
             f"With 95% confidence, at most {limit} of its sure answers differ from {teacher}, on "
             f"texts like those {'logged' if report['replaces_the_rule'] else texts}."
         )
+    elif short_of:
+        yield f"It is never sure. {short_of} It can still be the fallback."
     else:
         yield (
             f"It is never sure, since no threshold can be shown to keep within {limit}. It can "

@@ -6,6 +6,7 @@ import shutil
 import sys
 import textwrap
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from time import monotonic
@@ -101,14 +102,16 @@ def run(
             open_inputs(source, chosen, kept, tagged) as inputs,
             open_backfill(chosen, inputs, output, setup, resume=resume, max_wait=max_wait) as job,
             terminal.progress_bar() as bar,
-            contextlib.closing(job.run(concurrency or target.default_concurrency(chosen))) as rows,
         ):
             summary = Summary(definition_of(chosen).name, totals := job.totals, spool)
-            for row in bar.track(rows, total=inputs.total, description=summary.decision):
-                if isinstance(row, BadRow):
-                    print_error(f"{file}, line {row.line}: {row.why}")
-                else:
-                    summary.add(row)
+            advance = partial(bar.advance, bar.add_task(summary.decision, total=inputs.total))
+            concurrency = concurrency or target.default_concurrency(chosen)
+            with contextlib.closing(job.run(concurrency, advance)) as rows:
+                for row in rows:
+                    if isinstance(row, BadRow):
+                        print_error(f"{file}, line {row.line}: {row.why}")
+                    else:
+                        summary.add(row)
         if as_json:
             summary.print_json()
         else:

@@ -3,17 +3,18 @@
 from datetime import datetime
 from typing import Any
 
-from eitherway._base.wording import counted, dollars, duration, failures, share
+from eitherway._base.wording import counted, dollars, duration, failures, percent, share
 from eitherway._cli import store, terminal
 from eitherway._cli.options import Name, Since, moment
 from eitherway._cli.terminal import AsJson
 from eitherway._reports import accuracy
 from eitherway._reports.decision import DecisionReport, read_headlines, read_report, warnings
+from eitherway._reports.learner import UNGUESSED
 from eitherway._reports.summary import summarise
 from eitherway._store import counts
 from eitherway._store.db.sql import Sql
 
-_MAX_CHANGES, _MAX_ROWS = 5, 30
+_MAX_CHANGES, _MAX_ANSWERS, _MAX_ROWS = 5, 12, 30
 
 
 def stats(decision: Name = None, since: Since = None, as_json: AsJson = False) -> None:
@@ -85,14 +86,22 @@ def _show(figures: dict[str, Any]) -> None:
                 f"the learner differs from {learner['differed']:,} of "
                 f"{counted(learner['checked'], checks)}, so {low} to {high} of the time"
             )
+        if causes := learner["unguessed"]:
+            lines["Unguessed"] = "; ".join(
+                f"{n:,} {UNGUESSED.get(c, c)}" for c, n in causes.items()
+            )
+    if not figures["has_rule"] and not (figures["failed_audits"] or figures["failed_shadow_calls"]):
+        del lines["Agreement"]
     for name, line in lines.items():
         terminal.console().print(f" {name:<11}{terminal.escape_control(line)}")
+    if learner and learner["answers"]:
+        _show_answers(learner["answers"])
     if len(figures["models"]) > 1:
         _show_models(figures["models"])
-    if labelled:
+    if labelled and figures["has_rule"]:
         _show_accuracy(figures["rules"])
     if figures["fields"]:
-        _show_fields(figures["fields"])
+        _show_fields(figures["fields"], "Rule" if figures["has_rule"] else "Learner")
     if figures["standings"]:
         _show_standings(figures["standings"], figures["standing_changes"])
     print()
@@ -100,6 +109,22 @@ def _show(figures: dict[str, Any]) -> None:
 
 def _share_right(figures: dict[str, Any], side: str) -> str:
     return "–" if (right := figures["accuracy"][side]) is None else share(right)
+
+
+def _show_answers(answers: list[dict[str, Any]]) -> None:
+    shown = terminal.table("Answer", "Examples", "Missed", "May miss", "Holds back")
+    for one in answers[:_MAX_ANSWERS]:
+        is_short = one["examples"] < one["needed"]
+        shown.add_row(
+            terminal.brief(one["answer"], 40),
+            f"{one['examples']:,}" + (f" of {one['needed']:,}" if is_short else ""),
+            share(one["missed"]),
+            percent(one["max_missed"]),
+            "all calls" if is_short else share(one["held_back"]),
+        )
+    terminal.print_table(shown, figures_from=1)
+    if more := len(answers[_MAX_ANSWERS:]):
+        terminal.say(f"And {counted(more, 'answer')} further from their limits. --json has all.")
 
 
 def _show_accuracy(rules: list[dict[str, Any]]) -> None:
@@ -115,8 +140,8 @@ def _show_accuracy(rules: list[dict[str, Any]]) -> None:
     terminal.print_table(shown, figures_from=1)
 
 
-def _show_fields(fields: list[dict[str, Any]]) -> None:
-    shown = terminal.table("Field", "Agreement", "Served right", "Rule", "Model")
+def _show_fields(fields: list[dict[str, Any]], guesser: str) -> None:
+    shown = terminal.table("Field", "Agreement", "Served right", guesser, "Model")
     for one in fields[:_MAX_ROWS]:
         agreement = share(one["agreed"] / one["compared"]) if one["compared"] else "–"
         shares = (_share_right(one, side) for side in accuracy.SIDES)

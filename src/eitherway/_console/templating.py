@@ -10,6 +10,7 @@ from fastapi.templating import Jinja2Templates
 
 from eitherway._base import wording
 from eitherway._base.jsonable import sanitize
+from eitherway._reports.learner import UNGUESSED
 from eitherway._reports.summary import path_of
 from eitherway._statistics.intervals import wilson_interval
 from eitherway._store import tags
@@ -30,7 +31,12 @@ def templates_for(apps: Mapping[str, App]) -> Jinja2Templates:
         lstrip_blocks=True,
     )
     environment.globals.update(
-        apps=apps, link=link, interval=wilson_interval, why=wording.WHY, path_of=path_of
+        unguessed=UNGUESSED,
+        apps=apps,
+        link=link,
+        interval=wilson_interval,
+        why=wording.WHY,
+        path_of=path_of,
     )
     environment.filters.update(
         counted=wording.counted,

@@ -68,10 +68,11 @@ def flush(timeout: float | None = None) -> bool:
     """
     until = (now := monotonic()) + (math.inf if timeout is None else timeout)
     for reference in learning_planners.valuerefs():
-        if planner := reference():  # Planning starts a learner that has had no call yet.
+        if planner := reference():  # This starts a learner that has had no call yet.
             plan = run_blocking(planner.plan_once_loaded(None, now, until - now, BLOCKING))
-            if plan.learner and plan.log:
-                plan.learner.may_write = True
+            if plan.learner_of and not plan.definition.is_divided:
+                has_teacher = plan.policy.has_model or plan.definition.options.learn != "model"
+                plan.learner_of("", None).may_write |= has_teacher and plan.log is not None
     return runtime.active.flush(until)
 
 

@@ -24,7 +24,8 @@ from eitherway._base.waiting import BLOCKING, Waiter, run_blocking
 from eitherway._core import batch, fakes
 from eitherway._core.ask.batch_retry import BatchRetry
 from eitherway._core.define.arguments import Arguments
-from eitherway._core.define.definition import Definition, checked_deadline
+from eitherway._core.define.definition import Definition
+from eitherway._core.define.options import checked_deadline
 from eitherway._core.flow import decide
 from eitherway._core.outcome import OUTCOME_ID, Outcome
 from eitherway._core.overrides import store_override
@@ -302,5 +303,5 @@ def mode_of(decision: BaseDecision[..., Any], stored: Controls) -> Mode:
 def load_learner(decision: BaseDecision[..., Any]) -> None:
     """Wait for the decision's stored fit, so that its first calls can use it."""
     plan = run_blocking(decision._planner.plan_once_loaded(None, monotonic(), math.inf, BLOCKING))
-    if plan.learner:
-        plan.learner.settled.wait(math.inf)
+    if plan.learner_of:
+        plan.learner_of("", None).settled.wait(math.inf)

@@ -112,10 +112,11 @@ class _DryRun:
             learner_audit=0.0,
         )
         plan = replace(plan, policy=policy, log=None, sinks=(), cache=None, is_evidence=False)
+        plan = replace(plan, is_patient=True)
         if self.kind == "trial":
             return plan
-        learner = plan.learner if self.kind == "estimate" else None
-        return replace(plan, answerer=_as_if_paused, parallel=False, learner=learner)
+        learner_of = plan.learner_of if self.kind == "estimate" else None
+        return replace(plan, answerer=_as_if_paused, parallel=False, learner_of=learner_of)
 
 
 async def _as_if_paused(run: Run, waiter: Waiter) -> None:

@@ -9,7 +9,8 @@ from eitherway._base.waiting import Waiter
 from eitherway._core.ask.answerers import start_early
 from eitherway._core.ask.audits import compare_later, has_room_to_compare
 from eitherway._core.ask.comparison import ask_and_compare
-from eitherway._core.ask.guess import take_guess
+from eitherway._core.ask.guess import fall_back, take_guess
+from eitherway._core.ask.partition import locate
 from eitherway._core.outcome import Outcome
 from eitherway._core.planner import Planner
 from eitherway._core.policy import Route, choose_route
@@ -41,10 +42,12 @@ async def decide(
         run.cancel()
         raise
 
+    if plan.definition.is_divided:
+        locate(run)
     if plan.is_provisional and _needs_model(run):  # The store is slow, and may hold a pause.
         await waiter.wait(plan.state.loaded, run.context.until)
         run.follow(plan := planner.plan(tags))
-    if plan.learner:
+    if plan.learner_of:
         run.guess = await take_guess(run, waiter)
     route = plan.choose_route(
         plan.policy, run.trust, run.has_answer, run.standing, bool(run.guess), generator.random()
@@ -53,6 +56,8 @@ async def decide(
         route = Route("never", route.reason, chance=0.0)
     if route.ask == "now":
         run.result = await ask_and_compare(run, waiter)
+        if plan.learner_of:
+            run.guess = await fall_back(run, waiter)
     elif run.early_request:  # The ruling was final.
         run.result = run.cancel()
 

@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -32,15 +31,13 @@ def learned(file: str | os.PathLike[str], *, choices: Any = Any) -> Callable[[st
     """
     if fix := missing("learn", "ew.learned"):
         raise ImportError(fix)
-    from eitherway._learning import encoder, saved
+    from eitherway._learning import learned_file
 
     try:
-        classifier, threshold, checksum = saved.load(
-            Path(file), str(file), partial(encoder.load, beside=Path(file).parent, threads=1)
-        )
+        loaded = learned_file.LearnedFile(Path(file))
     except Problem as problem:
         raise ValueError(str(problem)) from None
-    adapter, name = TypeAdapter(choices), f"{RULE_PREFIX}{checksum:08x}"
+    adapter, name = TypeAdapter(choices), f"{RULE_PREFIX}{loaded.checksum:08x}"
 
     def typed(choice: str) -> Any:
         try:
@@ -49,14 +46,15 @@ def learned(file: str | os.PathLike[str], *, choices: Any = Any) -> Callable[[st
             message = f"{file} answers {json.loads(choice)!r}, which is not one of the choices."
             raise ValueError(f"{message} Learn it again.") from None
 
-    values = [*map(typed, classifier.choices)]
+    for answer in loaded.answers:
+        typed(answer)
 
     def guess(text: str) -> Ruling[Any]:
         if not isinstance(text, str):
             raise TypeError(f"A learned rule takes a text, not {type(text).__name__}.")
-        index, score = classifier.guess(text)
-        if threshold is None or score < threshold:  # Named apart, so that reports show each.
-            return unsure(values[index], rule=f"{name}-unsure", score=score)
-        return sure(values[index], rule=name, score=score)
+        answer, score, is_sure, _ = loaded.predict(text)
+        if not is_sure:  # Named apart, so that reports show each.
+            return unsure(typed(answer), rule=f"{name}-unsure", score=score)
+        return sure(typed(answer), rule=name, score=score)
 
     return guess

@@ -21,6 +21,7 @@ Status = Fault | Literal["answered", "cached", "cancelled", "paused", "no_model"
 
 class ModelResult:
     value: Any = None
+    filled: list[Any] | None = None
     confidence: float | None = None
     divergence: Divergence | None = None
     detail: str | None = None
@@ -116,6 +117,7 @@ class ModelResult:
             "confidence": self.confidence,
             "usage_by_model": self.usage_by_model,
             "models": self.models,
+            "filled": self.filled,
         }
 
 

@@ -1,6 +1,6 @@
 """A decision with all its settings resolved, which is all that a call needs to know."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -46,7 +46,10 @@ class Plan(Generic[R]):
     """None unless the decision's rules can earn and lose the right to skip the model."""
     is_evidence: bool = True
     """Whether comparisons count towards the standings."""
-    learner: Learner | None
+    learner_of: Callable[[str, Sequence[str] | None], Learner] | None
+    """Gives the learner of a partition and a list of choices."""
+    is_patient: bool
+    """Whether a call waits its turn for a guess, as a batch's rows do."""
     is_paused: Callable[[Tags], bool]
     """Whether a call has been paused since, which keeps its queued requests from being sent."""
     is_stopped: Callable[[Tags], bool]

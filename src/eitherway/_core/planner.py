@@ -2,7 +2,7 @@
 
 import operator
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -21,7 +21,7 @@ from eitherway._core.define.definition import Definition
 from eitherway._core.plan import Plan
 from eitherway._core.policy import Policy
 from eitherway._core.run import Answerer, Run
-from eitherway._learning.learner import Learner
+from eitherway._learning.learner import Learner, short_digest
 from eitherway._models.client import Client
 from eitherway._models.model import ModelLike, as_list, model_names
 from eitherway._store import controls, learners
@@ -162,14 +162,15 @@ class Planner:
             definition = replace(definition, basis=found.basis or definition.basis)
             keeps_evidence &= found.basis is not None
 
-        standings = learner = None
+        standings = learner_of = None
         if (limit := options.max_disagreement) and has_model and keeps_evidence:
             scope = Scope(definition.name, definition.basis, stored_name(name or ""), limit)
             standings = store.state.standings_of(scope)
             loading += [standings.loaded] if forced in (None, "auto") else []
         if options.learn and keeps_evidence and now.store and store.writer:
             is_own_client = bool(options.llm and not fake)
-            learner = _learner(definition, active.trainer(now.store), now, name, is_own_client)
+            trainer = active.trainer(now.store)
+            learner_of = _learners(definition, trainer, now, name, clients, is_own_client)
         elif options.learn and not (store.writer or switches):
             message = (
                 f"{definition.name!r} cannot learn, since it learns from the log, which is off."
@@ -196,12 +197,13 @@ class Planner:
             and will_ask
             and not (options.cache or fake or is_provisional),
             standings=standings,
-            learner=learner,
+            learner_of=learner_of,
+            is_patient=self.overrides.retry is not None,
             is_paused=lambda tags: self._controls(store).is_paused(tags),
             is_stopped=is_stopped,
             may_quote=_may_quote(definition),
             log=store.writer,
-            sinks=(lambda run, _: learner.note_call(run.deadline),) if learner else (),
+            sinks=(_note_call,) if learner_of else (),
             loading=tuple(load for load in loading if is_provisional or not load.is_set),
             is_provisional=is_provisional,
         )
@@ -230,7 +232,7 @@ class Planner:
 def _may_quote(definition: Definition) -> bool:
     """Only a hook that is given the call can see an excluded argument, or `self`."""
     options = definition.options
-    has_hook = options.llm or options.accept or callable(options.prompt)
+    has_hook = options.has_hook or options.choices or callable(options.partition)
     return not (options.redact or (definition.parameters.hidden and has_hook))
 
 
@@ -278,17 +280,33 @@ def _allowance(
     return Allowance(cap, store.ledger, store.state, active.estimates[name])
 
 
-def _learner(
+def _learners(
     definition: Definition,
     trainer: "Trainer",
     now: Settings,
     model: str | None,
+    clients: Sequence[Client],
     is_own_client: bool,
-) -> Learner:
-    teacher, limit = definition.options.learn, definition.options.max_disagreement
+) -> Callable[[str, Sequence[str] | None], Learner]:
+    teacher, subject = definition.options.learn, definition.subject
     assert teacher is not None
-    question, model = Fingerprint.of(definition.basis).prompt, stored_name(model or "")
-    scope = learners.Scope(definition.name, teacher, question, model, limit or 0.0, now.encoder)
+    assert subject is not None
+    servers = [client.server for client in clients if teacher == "model"]
+    scope = learners.Scope(
+        decision=definition.name,
+        teacher=teacher,
+        question=Fingerprint.of(definition.basis).prompt,
+        model=(model := stored_name(model or "")),
+        max_disagreement=subject.limits.max_disagreement,
+        encoder=now.encoder,
+        max_missed=ascii(subject.limits[1:]),
+        setting=short_digest(servers)[:8],
+    )
     # A hook may report any model, and a label holds whichever model answered.
     is_logged_as_named = bool(model) and teacher == "model" and not is_own_client
-    return trainer.learner(scope, definition.value_schema, model if is_logged_as_named else None)
+    return partial(trainer.learner, scope, subject, model if is_logged_as_named else None)
+
+
+def _note_call(run: Run, _: object) -> None:
+    if run.learner:
+        run.learner.note_call(run.deadline)

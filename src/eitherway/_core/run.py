@@ -5,11 +5,11 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
 from time import monotonic, time_ns
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from eitherway._base.frozen import frozen
 from eitherway._base.jsonable import snapshot
-from eitherway._base.vocabulary import LEARNED, Trust
+from eitherway._base.vocabulary import LEARNED, Trust, Unguessed
 from eitherway._base.waiting import EventLoop, Waiter
 from eitherway._core.ask.budget import Meter
 from eitherway._core.ask.cache import CacheUse
@@ -20,11 +20,16 @@ from eitherway._core.plan import Plan
 from eitherway._core.policy import Route
 from eitherway._core.ruling import Ruling, unsure
 from eitherway._core.runtime import telemetry
+from eitherway._learning.learner import Learner, short_digest
+from eitherway._models.answer_type import AnswerType, answer_type_of
 from eitherway._models.client import PendingReply
 from eitherway._models.exchange import CallContext, Request
 from eitherway._statistics.standing import Standing
 from eitherway._store.record import Record, stored_name, to_json, to_row
 from eitherway._store.standings import Rule
+
+if TYPE_CHECKING:
+    from eitherway._learning.classifier import Prediction
 
 # Waiting stops this much early, so that the fallback is in the caller's hands by the deadline.
 _MARGIN_SECONDS, _MARGIN_SHARE = 0.02, 0.05
@@ -60,6 +65,15 @@ class Run:
     """In background work, the loop of the async caller that it came from."""
     size = 0
     """In background work, the bytes that it keeps alive."""
+    partition: str | None = ""
+    """Its key. Empty if it is in none, and None if that could not be told."""
+    choices: tuple[str, ...] | None = None
+    choices_error: Exception | None = None
+    learner: Learner | None = None
+    unguessed: Unguessed | None = None
+    prediction: "Prediction | None" = None
+    filled: list[Any] | None = None
+    """For a learner, the first answer that the model filled in."""
     _context: CallContext | None = None
     _arguments: dict[str, Any] | None = None
 
@@ -103,7 +117,21 @@ class Run:
     @property
     def rule(self) -> Rule:
         """The rule that answered, as its standing knows it."""
-        return Rule(stored_name(self.ruling.rule or self.plan.definition.rule_name), self.trust)
+        name = stored_name(self.ruling.rule or self.plan.definition.rule_name)
+        if self.trust == "unsure" and (self.partition != "" or self.choices):  # It earns apart.
+            name = f"{name} in {short_digest((self.partition, sorted(self.choices or ())))[:10]}"
+        return Rule(name, self.trust)
+
+    @property
+    def answer_type(self) -> AnswerType[Any]:
+        """What the model fills in for this call."""
+        definition = self.plan.definition
+        if self.choices_error:
+            raise self.choices_error
+        if not self.choices:
+            return definition.answer
+        listed: Any = Literal[self.choices]
+        return answer_type_of(listed | None if definition.model_may_abstain else listed)
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -116,7 +144,8 @@ class Run:
     def context(self) -> CallContext:
         if self._context is None:
             self._context = self._new_context(self.started, in_background=False)
-            self.cache = self.plan.cache and CacheUse(self.plan.cache)
+            if self.plan.cache and self.partition is not None:
+                self.cache = CacheUse(self.plan.cache, self.partition)
         return self._context
 
     @property
@@ -128,13 +157,14 @@ class Run:
     def created_at(self) -> float:
         return self._created_ns / 1e9
 
-    def input_as_logged(self) -> object:
-        """What `redact` leaves of the arguments."""
+    def as_logged(self) -> tuple[object, object]:
+        """What `redact` leaves of the arguments, and of the rule's answer."""
         if not self.plan.definition.options.redact:
-            return self.input
+            return self.input, self.rule_value
         draft = copy.copy(self)
         draft.finish(Route("never", "unsure", 0.0))
-        return to_json(to_row(draft.record).values)["input"]
+        logged = to_json(to_row(draft.record).values)
+        return logged["input"], logged["rule_value"]
 
     def detach(self) -> None:
         """Copy what the caller may go on to change. Excluded arguments stay shared."""
@@ -176,7 +206,9 @@ class Run:
         if reporter := telemetry.reporter():
             reporter.report_attempts(self.plan.definition.name, attempts)
         model = context.model or self.plan.model_name
-        return ModelResult(model, context.models, status, self.started, attempts)
+        result = ModelResult(model, context.models, status, self.started, attempts)
+        result.filled = self.filled
+        return result
 
     def finish(self, route: Route) -> Outcome[Any]:
         """Return the call's outcome, and keep its record for the log."""
@@ -218,6 +250,12 @@ class Run:
             tags=self.tags,
             ruling=own,
         )
+        if plan.learner_of or self.partition:
+            self.record = self.record._replace(
+                partition_key=self.partition or None,
+                setting=self.learner.scope.setting if self.learner else None,
+                unguessed=self.unguessed,
+            )
         if result:
             self.record = self.record._replace(
                 compare_chance=0.0 if result.status == "cached" else route.chance,

@@ -1,52 +1,139 @@
-"""Guesses a text's answer from its likeness to the examples, in meaning and in spelling."""
+"""Guesses a call's answer from its likeness to the examples, and says whether it is sure."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from eitherway._learning import ngrams
+from eitherway._learning import calibration
+from eitherway._learning.answers import Answers
+from eitherway._learning.columns import Number
 from eitherway._learning.encoder import Encoder
+from eitherway._learning.features import Features
+from eitherway._learning.kernel import Column, Kernel, sharpened
 from eitherway._learning.ngrams import Array
-from eitherway._learning.training_data import MAX_CHARACTERS
+from eitherway._learning.text import Reading, Text
+from eitherway._learning.thresholds import Thresholds
 
-_GAMMA = 2.0
+_SKIM_MARGIN = 0.4  # The share of each threshold that a skimmed text must keep within.
+_NEAR_COPY = 0.45  # A gap, in mean distances between the examples.
+_TELLING_PEAK = 0.5
+
+
+class Prediction(NamedTuple):
+    answer: str
+    """As JSON."""
+    score: float
+    """The estimated chance that the teacher would give this answer."""
+    is_sure: bool
+    is_familiar: bool = True
+
+
+@dataclass(frozen=True)
+class Head:
+    """A kernel ridge regression for the choices from `start` to `end`."""
+
+    start: int
+    end: int
+    kernel: Kernel
+    weights: Array
 
 
 @dataclass(frozen=True)
 class Classifier:
-    """Weights have a column for each choice, and a last one for any other answer, or none."""
+    answers: Answers
+    columns: Sequence[Column]
+    max_gaps: Array
+    """For each column, how strange a text may be."""
+    targets: Array
+    """A row for each example, with its weight on each choice."""
+    heads: Sequence[Head]
+    tuned_on: int
+    """The number of examples when the kernels were last tuned."""
+    calibration: Array
+    """A row of weights for each field."""
+    thresholds: Thresholds | None
 
-    choices: Sequence[str]
-    """As JSON."""
-    encoder: Encoder | None
-    digests: Array
-    """Of the examples' texts, so that the next fit need not encode them again."""
-    vectors: Array
-    vector_weights: Array
-    """A row for each example, as in `vectors`. Without an encoder there are no rows."""
-    idf: Array
-    ngram_weights: Array
+    def predict(self, call: Features, encoder: Encoder | None) -> Prediction:
+        texts = self._texts.items()
+        skimmed = {index: found for index, text in texts if (found := text.skim(call, encoder))}
+        may_be_easy = skimmed and len(skimmed) == len(texts)
+        if may_be_easy and (easy := self._predict(call, skimmed, _SKIM_MARGIN)).is_sure:
+            return easy
+        return self._predict(call, {index: text.read(call, encoder) for index, text in texts}, 1.0)
 
-    def guess(self, text: str) -> tuple[int, float]:
-        """Return the likeliest choice's index, and its score."""
-        frequencies = ngrams.term_frequencies(text[:MAX_CHARACTERS], len(self.idf))
-        # `einsum` stays on this thread, where `@` would wake one for each core.
-        totals = np.einsum("i,ij", ngrams.weigh(frequencies, self.idf), self.ngram_weights)
-        if self.encoder:
-            cosines = np.einsum("ij,j", self.vectors, self.encoder.encode(text))
-            totals += np.einsum("i,ij", rbf_kernel(cosines), self.vector_weights)
-        (index,), (score,) = best_choices(totals[None])
-        return int(index), float(score)
+    def _predict(self, call: Features, readings: dict[int, Reading], margin: float) -> Prediction:
+        distances = [
+            readings[index].distances if isinstance(column, Text) else column.distances(call)
+            for index, column in enumerate(self.columns)
+        ]
+        scores, neighbours = [], []
+        for head in self.heads:
+            likeness = head.kernel.of(distances.__getitem__)
+            # `einsum` stays on this thread, where `@` would wake one for each core.
+            scores.append(np.einsum("i,ij", likeness, head.weights))
+            targets = self.targets[:, head.start : head.end]
+            neighbours.append(np.einsum("i,ij", sharpened(likeness), targets))
+        peaks = self._peaks(readings)
+        signals = calibration.signals(np.hstack(scores), np.hstack(neighbours), self._counts, peaks)
+        chances = self.answers.probabilities(signals[:, None], self.calibration)
+        (best,), (score,) = self.answers.likeliest(chances)
+        chosen, thresholds = self.answers.chosen[best], self.thresholds
+        is_familiar = self._is_familiar(call, readings)
+        is_sure = (
+            is_familiar
+            and thresholds is not None
+            and thresholds.allow(chances, np.array([score]), chosen[None], margin)[0]
+            and not self._has_telling_passage(peaks, chosen)
+        )
+        return Prediction(self.answers.wholes[best], float(score), bool(is_sure), is_familiar)
 
+    def _is_familiar(self, call: Features, readings: dict[int, Reading]) -> bool:
+        if not (call.texts.keys() <= self._paths[0] and call.numbers.keys() <= self._paths[1]):
+            return False
+        is_wary = self.thresholds and self.thresholds.is_wary
+        for index, column in enumerate(self.columns):
+            if not isinstance(column, Text):
+                if not column.is_familiar(call):
+                    return False
+            elif len(call.texts.get(column.path, "")) > column.longest or readings[index].gap > min(
+                self.max_gaps[index], _NEAR_COPY if is_wary else np.inf
+            ):
+                return False
+        return True
 
-def rbf_kernel(cosines: Array) -> Array:
-    """The Gaussian kernel of vectors that have unit length."""
-    return np.asarray(np.exp(_GAMMA * (cosines - 1)))
+    def _peaks(self, readings: dict[int, Reading]) -> Array:
+        """For each choice, the most that any one passage of a long text points to it."""
+        peaks = np.zeros(self.targets.shape[1], np.float32)
+        for index, text in self._texts.items():
+            if len(gaps := readings[index].gaps) > 1:
+                if index not in self._votes:
+                    self._votes[index] = text.votes(self.targets)
+                peaks = np.maximum(peaks, text.peaks(gaps, self._votes[index]))
+        return peaks
 
+    def _has_telling_passage(self, peaks: Array, chosen: Array) -> bool:
+        """Whether one passage of a long text points to a rarer answer than the whole does."""
+        guessed = np.repeat(self._counts[chosen], np.diff(self.answers.starts))
+        return bool(((peaks >= _TELLING_PEAK) & (self._counts < guessed)).any())
 
-def best_choices(totals: Array) -> tuple[Array, Array]:
-    """Each row's best choice, and its score: its lead over the runner-up, from 0 to 1."""
-    best = totals[:, :-1].argmax(axis=1)
-    runner_up = np.partition(totals, -2, axis=1)[:, -2]
-    return best, np.clip(totals[np.arange(len(totals)), best] - runner_up, 0, 1)
+    @cached_property
+    def _texts(self) -> dict[int, Text]:
+        return {i: column for i, column in enumerate(self.columns) if isinstance(column, Text)}
+
+    @cached_property
+    def _paths(self) -> tuple[set[str], set[str]]:
+        """Those known as texts, and as numbers."""
+        numbers = {column.path for column in self.columns if isinstance(column, Number)}
+        texts = {column.path for column in self.columns if not isinstance(column, Number)}
+        return texts, numbers
+
+    @cached_property
+    def _counts(self) -> Array:
+        return np.asarray(self.targets.sum(axis=0))
+
+    @cached_property
+    def _votes(self) -> dict[int, Array]:
+        return {}

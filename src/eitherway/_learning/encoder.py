@@ -2,111 +2,168 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from huggingface_hub import get_session, hf_hub_download, try_to_load_from_cache
+from huggingface_hub.errors import HfHubHTTPError
 from tokenizers import Tokenizer
 
 from eitherway._base.jsonable import sanitize
 from eitherway._base.problem import Problem
-from eitherway._learning.ngrams import Array
-from eitherway._learning.training_data import MAX_CHARACTERS
+from eitherway._base.settings import DEFAULT_ENCODER
+from eitherway._learning.ngrams import Array, unit
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # It is read on import.
 import onnxruntime
 
-_FILES = ("tokenizer.json", "onnx/model.onnx")
-_MAX_TOKENS = 128
-_BATCH_SIZE = 8
+MAX_TOKENS = 128
+QUICKEST = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+"""The model's file, in order of preference."""
+EXACT = QUICKEST[2:]
+
+_TOKENIZER = "tokenizer.json"
+_DATA_SUFFIXES = ("_data", ".data")  # As Optimum and PyTorch name a model's external data.
+_REMEMBERED = 4096
+
+
+class Files(NamedTuple):
+    tokenizer: Path
+    model: Path
 
 
 class Encoder:
-    def __init__(self, name: str, files: Sequence[str], *, threads: int) -> None:
-        """Load the files that `find` or `download` gave.
-
-        Args:
-            threads: 0 uses every core. 1 uses no thread pool, and so survives a `fork`.
-        """
+    def __init__(self, name: str, files: Files, *, threads: int) -> None:
+        """With `threads=0` it uses every core. With 1 it has no pool, and so survives a `fork`."""
         self.name = name
-        tokenizer, model = files
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
         try:
-            self._tokenize = _load_tokenizer(tokenizer)
-            self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+            self._tokenize = _load_tokenizer(files.tokenizer)
+            self._session = _load_model(files.model, threads)
         except Exception as error:
-            raise Problem(f"The encoder {name} is damaged: {error}. Fetch it again.") from None
-        self._inputs = [node.name for node in self._session.get_inputs()]
+            raise Problem(
+                f"The encoder {name} cannot be loaded: {error}. Fetch it again."
+            ) from None
+        self._inputs = {
+            node.name: np.int32 if node.type == "tensor(int32)" else np.int64
+            for node in self._session.get_inputs()
+        }
+        outputs = [node.name for node in self._session.get_outputs()]
+        self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
+        self.encode = lru_cache(_REMEMBERED)(self._encode)
+        """A call's text is usually still remembered when it becomes an example."""
 
-    def encode(self, text: str) -> Array:
-        (vector,) = self._encode_batch([self._tokens(text)])
-        return np.asarray(vector)
+    def tokens(self, text: str) -> list[int]:
+        return self._tokenize(sanitize(text)).ids or [0]
 
-    def encode_many(self, texts: Sequence[str]) -> Iterator[tuple[int, Array]]:
-        """Yield each text's index and vector. Texts are batched by length to limit padding."""
-        order = sorted(range(len(texts)), key=lambda i: len(texts[i]))
-        for start in range(0, len(order), _BATCH_SIZE):
-            batch = order[start : start + _BATCH_SIZE]
-            vectors = self._encode_batch([self._tokens(texts[i]) for i in batch])
-            yield from zip(batch, vectors, strict=True)
+    def _encode(self, text: str) -> Array:
+        """One text at a time, since an 8-bit model's result depends on the rest of its batch."""
+        tokens, step = self.tokens(text), MAX_TOKENS - 2
+        if len(tokens) <= MAX_TOKENS:
+            return unit(self._run(tokens))
+        first, *inner, last = tokens
+        windows = ([first, *inner[at : at + step], last] for at in range(0, len(inner), step))
+        return unit(np.sum([len(window) * self._run(window) for window in windows], axis=0))
 
-    def _tokens(self, text: str) -> list[int]:
-        *tokens, end = self._tokenize(sanitize(text[:MAX_CHARACTERS])).ids
-        return [*tokens[: _MAX_TOKENS - 1], end]
+    def _run(self, tokens: list[int]) -> Array:
+        known: dict[str, Any] = {
+            "input_ids": tokens,
+            "attention_mask": [1] * len(tokens),
+            "position_ids": range(len(tokens)),
+        }
+        feed = {
+            name: np.array([known.get(name, [0] * len(tokens))], kind)
+            for name, kind in self._inputs.items()
+        }
+        (states,) = self._session.run([self._output], feed)[0].astype(np.float32)
+        return np.asarray(states.mean(axis=0) if states.ndim == 2 else states)
 
-    def _encode_batch(self, batch: list[list[int]]) -> Array:
-        ids, mask, type_ids = np.zeros((3, len(batch), max(map(len, batch))), dtype=np.int64)
-        for row, tokens in enumerate(batch):
-            ids[row, : len(tokens)], mask[row, : len(tokens)] = tokens, 1
-        feed = {"input_ids": ids, "attention_mask": mask, "token_type_ids": type_ids}
-        states = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
-        summed = (states * mask[..., None].astype(states.dtype)).sum(axis=1)
-        return np.asarray(summed / np.linalg.norm(summed, axis=1, keepdims=True))
 
-
-def _load_tokenizer(file: str) -> Callable[[str], Any]:
-    tokenizer = Tokenizer.from_file(file)
+def _load_tokenizer(file: Path) -> Callable[[str], Any]:
+    tokenizer = Tokenizer.from_file(str(file))
     if hasattr(tokenizer, "compile"):  # New in 1.0, which transformers does not allow yet.
-        return partial(tokenizer.compile().encode, padding=None)
+        return partial(tokenizer.compile().encode, padding=None, truncation=None)
     tokenizer.no_padding()
+    tokenizer.no_truncation()
     return partial(tokenizer.encode)
 
 
-def load(name: str, *, beside: Path, threads: int) -> Encoder | None:
+def _load_model(file: Path, threads: int) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    # The runtime refuses data behind a link that leaves the folder, as those of a hub's cache do.
+    linked = [data for data in file.parent.glob(f"{file.name}?*") if data.is_symlink()]
+    if buffers := [np.memmap(data, mode="r") for data in linked]:
+        names, sizes = [data.name for data in linked], [*map(len, buffers)]
+        options.add_external_initializers_from_files_in_memory(names, buffers, sizes)
+    return onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
+
+
+def load(
+    name: str, models: tuple[str, ...] = QUICKEST, *, beside: Path, threads: int
+) -> Encoder | None:
     """`name` is a folder, which may be relative to `beside`, a Hugging Face id, or `none`."""
     if name == "none":
         return None
-    return Encoder(name, find(name, beside) or download(name), threads=threads)
+    return Encoder(name, find_best(name, beside, models) or fetch(name, models), threads=threads)
 
 
-def find(name: str, beside: Path) -> list[str] | None:
+def find_best(name: str, beside: Path, models: tuple[str, ...] = QUICKEST) -> Files | None:
+    """As `find`, but the default is known to have each model, so another one will not do."""
+    return find(name, beside, models[:1] if name == DEFAULT_ENCODER else models)
+
+
+def fetch(name: str, models: tuple[str, ...] = QUICKEST) -> Files:
+    """Download the encoder. Without a network, make do with any model of it that is here."""
+    try:
+        return _download(name, models)
+    except Problem:
+        if files := find(name, Path()):
+            return files
+        raise
+
+
+def find(name: str, beside: Path, models: tuple[str, ...] = QUICKEST) -> Files | None:
     """The encoder's files, if they are on this machine. It uses no network."""
-    for folder in (beside / name, Path(name)):
-        if all((folder / file).is_file() for file in _FILES):
-            return [str(folder / file) for file in _FILES]
+    folders = [beside / name, Path(name)]
     with contextlib.suppress(ValueError):  # The name is no Hugging Face id.
-        cached = [try_to_load_from_cache(name, file) for file in _FILES]
-        if all(isinstance(path, str) for path in cached):
-            return [*map(str, cached)]
-    return None
+        if isinstance(cached := try_to_load_from_cache(name, _TOKENIZER), str):
+            folders.append(Path(cached).parent)
+    found = (Files(folder / _TOKENIZER, folder / model) for folder in folders for model in models)
+    return next((files for files in found if all(map(Path.is_file, files))), None)
 
 
 def prepare(name: str) -> None:
     """Import what a download would, which under gevent only the main thread can."""
-    if name != "none" and not find(name, Path()):
+    if name != "none" and not find_best(name, Path()):
         get_session()
 
 
-def download(name: str) -> list[str]:
+def _download(name: str, models: tuple[str, ...]) -> Files:
     try:
-        return [hf_hub_download(name, file) for file in _FILES]
+        model, file = next(
+            (model, file) for model in models if (file := _download_file(name, model))
+        )
+        for suffix in _DATA_SUFFIXES:
+            _download_file(name, model + suffix)
+        # Last, since `find` takes it as the sign that all the rest is there.
+        return Files(Path(hf_hub_download(name, _TOKENIZER)), file)
     except Exception as error:
+        cause = "it has no ONNX model" if isinstance(error, StopIteration) else type(error).__name__
         raise Problem(
-            f"The encoder {name} is not a folder with {' and '.join(_FILES)}, and could not be "
-            f"downloaded from Hugging Face ({type(error).__name__}). Connect to the network once, "
-            "or set EITHERWAY_ENCODER (or --encoder) to a folder, or to none."
+            f"The encoder {name} is not a folder with {_TOKENIZER} and onnx/model.onnx, and could "
+            f"not be downloaded from Hugging Face ({cause}). Connect to the network once, or set "
+            "EITHERWAY_ENCODER (or --encoder) to a folder, or to none."
         ) from None
+
+
+def _download_file(name: str, file: str) -> Path | None:
+    """None if the hub answers that there is no such file."""
+    try:
+        return Path(hf_hub_download(name, file))
+    except HfHubHTTPError as error:
+        if error.response.status_code in (403, 404):  # A mirror may say the former.
+            return None
+        raise

@@ -1,26 +1,46 @@
 """Reads the answers that a learner learns from: the model's, or people's."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from eitherway._base.answer_codec import AnswerCodec
+from eitherway._base.answer_codec import AnswerCodec, canonical_json
 from eitherway._base.jsonable import encode
 from eitherway._base.vocabulary import LEARNED, Teacher
+from eitherway._learning.features import ruling_of
 from eitherway._store import feedback
 from eitherway._store.db.connection import Connection
 from eitherway._store.db.sql import Sql, placeholders
 from eitherway._store.deployments import Fingerprint
-from eitherway._store.record import first_id, from_text
+from eitherway._store.learners import Scope
+from eitherway._store.record import first_id, from_text, in_partition
 
 UNUSABLE = ("invalid", "refused", "rejected")
-"""Replies with no answer in them. They may depend on the text, so they differ from any guess."""
+"""Replies with no answer in them. They may depend on the call, so they differ from any guess."""
 
-_PAGE_SIZE = 250
+_PAGE_SIZE, _MAX_FILLS = 250, 5000
 _AFTER_EVERY_ID = "g"
 _MODEL = "coalesce(models, model, '')"
 # A timeout may be a slow disagreement. A cached reply is no new answer.
-_ANSWERED = f"decision = ? AND llm_result IN {('answered', 'timeout', *UNUSABLE)} AND id >= ?"
+_ANSWERED = f"llm_result IN {('answered', 'timeout', *UNUSABLE)}"
+
+
+class Source(NamedTuple):
+    """Whose answers to read, and to which calls."""
+
+    decision: str
+    teacher: Teacher
+    codec: AnswerCodec
+    partition: str | None = None
+    """Its key, which is empty for the calls that are in none. None reads all calls."""
+    reads_fills: bool = False
+    """Whether to read what the model filled in, before `accept`."""
+
+    @property
+    def condition(self) -> tuple[str, ...]:
+        condition, *parameters = in_partition(self.partition)
+        return f"decision = ? AND {condition}", self.decision, *parameters
 
 
 class Answer(NamedTuple):
@@ -39,55 +59,73 @@ class Answer(NamedTuple):
     mode: str
     basis: str | None
     model: str
+    filled: str | None = None
+    ruling: str | None = None
+    partition_key: str | None = None
+    setting: str | None = None
+    unguessed: str | None = None
 
     @property
     def question(self) -> str:
         return Fingerprint.of(self.basis).prompt
 
+    @property
+    def own_ruling(self) -> str:
+        """The rule's answer as a feature. Empty if the learner's took its place in the record."""
+        if self.ruling:
+            return ruling_of(self.basis, from_text(self.ruling).get("value"))
+        return "" if self.rule == LEARNED else ruling_of(self.basis, from_text(self.rule_value))
 
-def answers(
-    connection: Connection, decision: str, teacher: Teacher, codec: AnswerCodec, since: float
-) -> Iterator[Answer]:
+
+def answers(connection: Connection, source: Source, since: float) -> Iterator[Answer]:
     """Yield the answers, newest first. They are read by pages, so a slow reader holds no lock."""
-    read, before = _of_model if teacher == "model" else _of_people, _AFTER_EVERY_ID
-    while page := connection.run(partial(read, decision=decision, since=since, before=before)):
-        yield from (_canonical(answer, codec) for answer in page)
+    read, before = _of_model if source.teacher == "model" else _of_people, _AFTER_EVERY_ID
+    needs_fills = source.reads_fills and source.teacher == "labels"
+    fills = connection.run(partial(_usual_fills, source=source)) if needs_fills else {}
+    while page := connection.run(partial(read, source=source, since=since, before=before)):
+        for answer in page:
+            filled = fills.get(canonical_json(from_text(answer.value))) if fills else None
+            if filled and answer.result == "answered":
+                answer = answer._replace(filled=filled)
+            yield answer._replace(value=_value(answer, source))
         before = page[-1].id
 
 
-def checks(
-    sql: Sql, decision: str, teacher: Teacher, codec: AnswerCodec, since: float, limit: int
-) -> list[Answer]:
+def checks(sql: Sql, source: Source, since: float, limit: int) -> list[Answer]:
     """Return the newest learned calls that were audited, or with `labels`, labelled."""
-    if teacher == "model":
-        found = _select(
-            sql, f"{_ANSWERED} AND reason = ?", (decision, first_id(since), LEARNED), limit, "NULL"
-        )
+    if source.teacher == "model":
+        condition = f"{_ANSWERED} AND id >= ? AND reason = ?"
+        found = _select(sql, source, condition, (first_id(since), LEARNED), limit, "NULL")
     else:
-        found = _of_people(sql, decision, since, _AFTER_EVERY_ID, limit, "NULL")
-    return [_canonical(one, codec) for one in found if one.reason == LEARNED and one.chance]
+        found = _of_people(sql, source, since, _AFTER_EVERY_ID, limit, "NULL")
+    return [
+        one._replace(
+            value=_value(one, source), rule_value=source.codec.key(from_text(one.rule_value))
+        )
+        for one in found
+        if one.reason == LEARNED and one.chance
+    ]
 
 
-def count_answered(
-    sql: Sql, decision: str, question: str, model: str | None, since: float, until: float
-) -> int:
-    """Count the model's answers to a question. None stands for any model."""
+def count_answered(sql: Sql, scope: Scope, model: str | None, since: float, until: float) -> int:
+    """Count the model's answers in a scope. None stands for any model."""
+    in_scope, *parameters = in_partition(scope.partition_key)
     query = (
-        f"SELECT count(*) FROM eitherway_records WHERE {_ANSWERED} AND id < ? AND basis LIKE ? "
-        f"AND {_MODEL} = coalesce(?, {_MODEL})"
+        f"SELECT count(*) FROM eitherway_records WHERE decision = ? AND {in_scope} AND {_ANSWERED} "
+        f"AND id >= ? AND id < ? AND basis LIKE ? AND {_MODEL} = coalesce(?, {_MODEL}) "
+        "AND coalesce(setting, ?) = ?"
     )
-    return int(
-        sql.read(query, decision, first_id(since), first_id(until), f"{question}-%", model)[0][0]
-    )
+    parameters += [first_id(since), first_id(until), f"{scope.question}-%"]
+    found = sql.read(query, scope.decision, *parameters, model, scope.server, scope.setting)
+    return int(found[0][0])
 
 
-def count_labelled(sql: Sql, decision: str, called_since: float, labelled_since: float) -> int:
-    query = "SELECT count(*) FROM eitherway_labels WHERE decision = ? AND record_id >= ?"
-    return int(
-        sql.read(f"{query} AND created_at >= ?", decision, first_id(called_since), labelled_since)[
-            0
-        ][0]
+def count_unguessed(sql: Sql, decision: str, since: float) -> dict[str, int]:
+    query = (
+        "SELECT unguessed, count(*) FROM eitherway_records WHERE decision = ? AND id >= ? "
+        "AND unguessed IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1"
     )
+    return dict(sql.read(query, decision, first_id(since)))
 
 
 def latest_times(sql: Sql, decision: str, reason: str, since: float) -> list[float]:
@@ -99,49 +137,68 @@ def latest_times(sql: Sql, decision: str, reason: str, since: float) -> list[flo
     return [elapsed for (elapsed,) in sql.read(query, decision, first_id(since), reason)]
 
 
-def _of_model(sql: Sql, decision: str, since: float, before: str) -> list[Answer]:
-    return _select(sql, f"{_ANSWERED} AND id < ?", (decision, first_id(since), before), _PAGE_SIZE)
+def _of_model(sql: Sql, source: Source, since: float, before: str) -> list[Answer]:
+    period = first_id(since), before
+    return _select(sql, source, f"{_ANSWERED} AND id >= ? AND id < ?", period, _PAGE_SIZE)
 
 
 def _of_people(
     sql: Sql,
-    decision: str,
+    source: Source,
     since: float,
     before: str,
     limit: int = _PAGE_SIZE,
     input: str = "input",
 ) -> list[Answer]:
-    given = dict(feedback.read(sql, decision, since=since, before_id=before, limit=limit))
-    calls = (
-        _select(sql, f"id IN {placeholders(len(given))}", tuple(given), limit, input)
-        if given
-        else []
+    page = feedback.read(
+        sql, source.decision, since=since, before_id=before, limit=limit, partition=source.partition
     )
+    if not (given := dict(page)):
+        return []
     return [
         call._replace(
             value=encode((said := given[call.id]).value).decode(),
+            filled=encode(
+                [said.value] * (said.kind != "verdict" or said.value is not None)
+            ).decode(),
             result="ruled_out" if said.ruled_out else "answered",
             chance=said.chance if said.kind == "label" else 0.0,
         )
-        for call in calls
+        for call in _select(
+            sql, source, f"id IN {placeholders(len(given))}", (*given,), limit, input
+        )
     ]
 
 
+def _usual_fills(sql: Sql, source: Source) -> dict[str, str]:
+    """For each value, what the model most often filled in to give it. A label is such a value."""
+    condition = "llm_result = 'answered' AND filled IS NOT NULL"
+    found = _select(sql, source, condition, (), _MAX_FILLS, "NULL")
+    pairs = Counter((canonical_json(from_text(one.value)), one.filled or "") for one in found)
+    return dict(pair for pair, _ in reversed(pairs.most_common()))
+
+
 def _select(
-    sql: Sql, condition: str, parameters: tuple[object, ...], limit: int, input: str = "input"
+    sql: Sql,
+    source: Source,
+    condition: str,
+    parameters: tuple[object, ...],
+    limit: int,
+    input: str = "input",
 ) -> list[Answer]:
+    of_source, *first = source.condition
     query = (
         f"SELECT id, llm_value, llm_result, compare_chance, {input}, rule_value, rule, trust, "
-        f"reason, mode, basis, {_MODEL} FROM eitherway_records WHERE {condition} "
-        f"ORDER BY id DESC LIMIT {limit}"
+        f"reason, mode, basis, {_MODEL}, filled, ruling, partition_key, setting, unguessed "
+        f"FROM eitherway_records WHERE {of_source} AND {condition} ORDER BY id DESC LIMIT {limit}"
     )
-    return [*map(Answer._make, sql.read(query, *parameters))]
+    return [*map(Answer._make, sql.read(query, *first, *parameters))]
 
 
-def _canonical(answer: Answer, codec: AnswerCodec) -> Answer:
-    """Write the answers so that the same ones are the same text."""
-    value, guess = (
-        None if (data := from_text(text)) is None else codec.key(data)
-        for text in (answer.value, answer.rule_value)
-    )
-    return answer._replace(value=value, rule_value=guess)
+def _value(answer: Answer, source: Source) -> str | None:
+    """The answer as its codec's key, so that the same ones are the same text. None if none."""
+    filled = from_text(answer.filled)  # A list of one, or an empty one if `redact` removed it.
+    if source.reads_fills:
+        return source.codec.key(filled[0]) if filled else None
+    is_known = answer.result == "answered" and filled != []
+    return source.codec.key(from_text(answer.value)) if is_known else None

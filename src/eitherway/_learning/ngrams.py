@@ -38,6 +38,10 @@ def fit_transform(texts: Iterable[str], count: int, width: int) -> tuple[Array, 
 def weigh(frequencies: Array, idf: Array) -> Array:
     """Turn frequencies into TF-IDF of unit length, in place."""
     frequencies *= idf
-    lengths = np.sqrt(np.einsum("...i,...i", frequencies, frequencies))
-    frequencies /= np.maximum(lengths, 1e-9)[..., None]
-    return frequencies
+    return unit(frequencies)
+
+
+def unit(vectors: Array) -> Array:
+    """Scale to unit length, in place."""
+    vectors /= np.maximum(np.sqrt(np.vecdot(vectors, vectors)), 1e-9)[..., None]
+    return vectors

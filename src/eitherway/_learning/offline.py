@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from eitherway._base.answer_codec import AnswerCodec
 from eitherway._base.problem import Problem
 from eitherway._base.vocabulary import suggest
+from eitherway._learning.fields import MAX_CHOICES, Field, fields_of
 from eitherway._learning.logged_answers import Answer
-from eitherway._learning.training_data import MAX_CHOICES, Example, Selection, reaches_a_classifier
+from eitherway._learning.training_data import Example, Selection, reaches_a_classifier
 from eitherway._statistics.sampling import in_subsample
 from eitherway._statistics.thresholds import min_sample_size
 from eitherway._store.record import from_text
@@ -23,8 +25,21 @@ def of_current_model(newest_first: Sequence[Answer], model: str | None) -> list[
             raise Problem(f"The log has no answers of {model!r}. {suggest(model, sorted(models))}")
         newest_first = [answer for answer in newest_first if answer.model == model]
     found = [answer for answer in newest_first if answer.question == newest_first[0].question]
-    ((usual, _),) = Counter(answer.model for answer in found[:_RECENT_ANSWERS]).most_common(1)
-    return [answer for answer in found if answer.model == usual]
+    ((usual, _),) = Counter((a.model, a.setting) for a in found[:_RECENT_ANSWERS]).most_common(1)
+    return [answer for answer in found if (answer.model, answer.setting or usual[1]) == usual]
+
+
+def fields(decision: str, codec: AnswerCodec, answers: Sequence[Answer]) -> list[Field]:
+    if any(answer.partition_key != answers[0].partition_key for answer in answers):
+        raise Problem(f"The calls of {decision!r} are in partitions. Choose one with --partition.")
+    try:
+        return fields_of(
+            codec, may_be_none=any(answer.value == "null" for answer in answers[:2000])
+        )
+    except TypeError as error:
+        if codec.types in ({"string"}, {"number"}):  # Only an older release has logged it.
+            return [Field((), [])]
+        raise Problem(f"{decision!r} cannot be learned: {error}") from None
 
 
 def select(answers: Sequence[Answer], argument: str | None) -> Selection:
@@ -51,13 +66,8 @@ def thinned(oldest_first: Sequence[Answer], selection: Selection) -> Iterator[An
         yield answer
 
 
-def check_enough(decision: str, examples: Sequence[Example], limit: float) -> None:
+def check_enough(examples: Sequence[Example], limit: float) -> None:
     choices = {answer for example in examples for answer in example.answers if answer}
-    if any(choice.startswith(("{", "[")) for choice in choices):
-        raise Problem(
-            f"{decision!r} does not answer with a choice, so it cannot be learned. Its type must "
-            "be a Literal, an enum or a bool."
-        )
     needed, unbiased = min_sample_size(limit), sum(example.chance > 0 for example in examples)
     if unbiased < needed or len(examples) < 2 * needed:
         raise Problem(

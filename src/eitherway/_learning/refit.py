@@ -1,29 +1,30 @@
 """Decides from the log when a learner must stop or be refitted, and refits it under a lease."""
 
 import contextlib
+import json
 import time
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from time import monotonic
 from typing import TypeVar
 
-from eitherway._base import settings
+from eitherway._base.answer_codec import AnswerCodec
 from eitherway._base.notices import log
-from eitherway._learning import limits, logged_answers, saved, training_data
-from eitherway._learning.classifier import Classifier
+from eitherway._learning import logged_answers, saved, training_data
 from eitherway._learning.encoder import Encoder
+from eitherway._learning.fields import split
 from eitherway._learning.fit import fit
 from eitherway._learning.learner import FITTING, Learner
-from eitherway._learning.logged_answers import Answer
+from eitherway._learning.logged_answers import Answer, Source
 from eitherway._learning.ridge import Track
+from eitherway._learning.thresholds import is_autocorrelated
 from eitherway._statistics.standing import Standing, update_standing
-from eitherway._store import learners
+from eitherway._store import feedback, learners, retention
 from eitherway._store.counts import DAY
 from eitherway._store.db.connection import Connection
 from eitherway._store.db.errors import StoreError
-from eitherway._store.db.sql import Sql
-from eitherway._store.learners import Fitted, State
+from eitherway._store.learners import AnswerState, Fitted, State
 from eitherway._store.record import time_of
 
 T = TypeVar("T")
@@ -32,14 +33,15 @@ MAX_EXAMPLES = 6000
 _MAX_ANSWERS = 5 * MAX_EXAMPLES  # With repeats.
 _MAX_CHECKS = 500
 _MIN_NEW_ANSWERS, _GROWTH = 50, 0.1
-# A cooldown of so many times as long as the work bounds the CPU that learning takes.
-_COOLDOWN_AFTER_A_FIT, _COOLDOWN_AFTER_A_CHECK = 4, 20
+_MIN_ANSWERS_TO_START = 5
+_COOLDOWN_AFTER_A_FIT = 4  # Times as long as it took, which bounds the CPU that fits take.
+_MAX_CLOCK_SKEW = 600.0
 _RENEW_LEASE_SECONDS = 1.0
 # Pruning deletes a fit that holds an old record, so fits are replaced before it comes to that.
 _MAX_AGE_READ, _MAX_AGE_KEPT = 0.9, 0.95  # As shares of the log's retention.
 _AUTOCORRELATED = (
     "Like answers come in runs, so past calls say little of the next ones. It goes on learning, "
-    "and skips once calls come mixed. Shuffle a file before you run it."
+    "and skips once calls come mixed. `eitherway run` shuffles a file for it."
 )
 
 
@@ -54,19 +56,30 @@ class Refit:
         self._connection, self._learner, self._scope = connection, learner, learner.scope
         self._other_models: set[str] = set()
 
+    def start(self) -> State | None:
+        """Store the learner. A partition or a list that is used only once or twice gets none."""
+        scope, learner = self._scope, self._learner
+        is_sole = learner.is_active and not (scope.partition_key or learner.choices)
+        if not is_sole and self._count_new(0, 0, time.time()) < _MIN_ANSWERS_TO_START:
+            return None
+        return self._connection.run(lambda sql: learners.create(sql, scope, learner.started_at))
+
     def stop_if_drifted(self, state: State) -> bool:
         """Run a rule's drift detector over the learner's latest audits, or its labelled answers."""
         if state.fitted.threshold is None:
             return False
-        decision, teacher, codec = self._scope.decision, self._scope.teacher, self._learner.codec
-        checks = self._check(
-            lambda sql: logged_answers.checks(
-                sql, decision, teacher, codec, state.since, _MAX_CHECKS
-            )
+        subject, fields = self._learner.subject, self._learner.fields
+        decision, teacher = self._scope.decision, self._scope.teacher
+        source = self._source(subject.value_schema)
+        checks = self._connection.run(
+            lambda sql: logged_answers.checks(sql, source, state.since, _MAX_CHECKS)
         )
         standing = Standing(skips=True)
         for check in filter(self._is_in_scope, training_data.without_outages(reversed(checks))):
-            agrees = check.value == check.rule_value
+            agrees = check.value == check.rule_value or (  # Or they list a set in another order.
+                not subject.learns_fills
+                and split(fields, check.value) == split(fields, check.rule_value)
+            )
             standing, run = update_standing(standing, agrees, state.max_disagreement)
             if run:
                 since = time_of(check.id) + 1e-6
@@ -81,12 +94,11 @@ class Refit:
                 return True
         return False
 
-    def has_answers(self) -> bool:
-        return self._count_new(0, 0, time.time()) >= _MIN_NEW_ANSWERS
-
     def is_due(self, state: State, settled_at: float) -> bool:
         fitted = state.fitted
-        if fitted.fitted_at and (fitted.oldest_at or 0) < _retained_since(_MAX_AGE_KEPT):
+        if fitted.fitted_at and (fitted.oldest_at or 0) < self._retained_since(_MAX_AGE_KEPT):
+            return True
+        if fitted.seen_until > time.time() + _MAX_CLOCK_SKEW:  # Or no answer would seem new.
             return True
         new = self._count_new(state.since, fitted.seen_until, settled_at)
         return new >= max(_MIN_NEW_ANSWERS, fitted.evidence * _GROWTH)
@@ -99,7 +111,7 @@ class Refit:
         Args:
             go_on: Called about once a second. False abandons the fit.
         """
-        since, run = _retained_since(_MAX_AGE_READ), self._connection.run
+        since, run = self._retained_since(_MAX_AGE_READ), self._connection.run
         if not (leased := run(lambda sql: learners.take_lease(sql, state, since))):
             return False
         renew_at = 0.0
@@ -121,8 +133,8 @@ class Refit:
 
         try:
             with FITTING:
-                fitted, data = self._fit(leased, since, settled_at, encoder, track)
-            return run(lambda sql: learners.save_fit(sql, leased, fitted, data))
+                found = self._fit(leased, since, settled_at, encoder, track)
+            return run(lambda sql: learners.save_fit(sql, leased, *found))
         except _Interrupted:
             return False
         finally:
@@ -131,66 +143,67 @@ class Refit:
 
     def _fit(
         self, leased: State, since: float, settled_at: float, encoder: Encoder | None, track: Track
-    ) -> tuple[Fitted, bytes]:
-        scope, codec, started = self._scope, self._learner.codec, time.time()
+    ) -> tuple[Fitted, bytes, list[AnswerState]]:
+        learner, scope, started = self._learner, self._scope, time.time()
         settled_at = started if scope.teacher == "labels" else settled_at
         if scope.teacher == "model":
-            states = self._connection.run(lambda sql: learners.of_decision(sql, scope.decision))
-            self._other_models = {state.model for state in states} - {scope.model, ""}
-        answers = logged_answers.answers(
-            self._connection, scope.decision, scope.teacher, codec, since
+            peers = self._connection.run(lambda sql: learners.of_partition(sql, scope))
+            self._other_models = {state.model for state in peers} - {scope.model, ""}
+        source = self._source(learner.subject.schema)._replace(
+            reads_fills=learner.subject.learns_fills
         )
+        answers = logged_answers.answers(self._connection, source, since)
         selection = training_data.Selection(self._is_in_scope, leased.since, settled_at)
         read = track(islice(answers, _MAX_ANSWERS), total=_MAX_ANSWERS, description="Reading")
         examples = training_data.build(read, selection, MAX_EXAMPLES)
-        previous = self._learner.fit and self._learner.fit.classifier
-        assert isinstance(previous, Classifier | None)
-        found = fit(examples, codec.closed_choices or [], encoder, track, previous)
-        safe = limits.lowest_threshold(found.prequential, found.held_out, scope.max_disagreement)
-        problem = _AUTOCORRELATED if limits.is_autocorrelated(found.held_out) else None
-        threshold, share = safe if safe and not problem else (None, 0)
+        previous = learner.fit.classifier if learner.fit else None
+        found = fit(examples, learner.fields, learner.subject.limits, encoder, track, previous)
+        in_runs = is_autocorrelated([one.answers[0] for one in examples if one.chance])
+        thresholds, calls = None if in_runs else found.classifier.thresholds, found.evidence.calls
         fitted = Fitted(
             fitted_at=time.time(),
             fit_seconds=time.time() - started,
-            oldest_at=time_of(examples[0].id) - 1e-3 if examples else started,
+            oldest_at=time_of(examples[0].id) - 1e-3,
             seen_until=settled_at,
             examples=len(examples),
-            evidence=len(found.held_out),
-            threshold=threshold,
-            expected_share=share,
-            problem=problem,
+            evidence=len(calls),
+            threshold=1 - thresholds.max_risk if thresholds else None,
+            expected_share=float(calls @ found.is_sure / calls.sum()) if thresholds else 0,
+            problem=_AUTOCORRELATED if in_runs else None,
         )
-        return fitted, saved.to_bytes(found.classifier, threshold, scope._asdict())
+        return fitted, saved.to_bytes(found.classifier, encoder, scope._asdict()), found.answers
+
+    def _source(self, schema: str) -> Source:
+        scope, codec = self._scope, AnswerCodec(json.loads(schema or "{}"))
+        return Source(scope.decision, scope.teacher, codec, scope.partition_key)
 
     def _is_in_scope(self, answer: Answer) -> bool:
-        model = self._learner.model
+        model, scope = self._learner.model, self._scope
         is_ours = answer.model == model if model else answer.model not in self._other_models
-        return is_ours and answer.question == self._scope.question
+        # A record has no setting if it is from before `learn=`.
+        setting = scope.server if answer.setting is None else answer.setting
+        return is_ours and answer.question == scope.question and setting == scope.setting
 
     def _count_new(self, since: float, seen_until: float, settled_at: float) -> int:
-        decision, question, model = self._scope.decision, self._scope.question, self._learner.model
-        since = max(since, _retained_since(_MAX_AGE_READ))
-        if self._scope.teacher == "labels":
-            return self._check(
-                lambda sql: logged_answers.count_labelled(sql, decision, since, seen_until)
-            )
+        scope, model, run = self._scope, self._learner.model, self._connection.run
+        since = max(since, self._retained_since(_MAX_AGE_READ))
+        if scope.teacher == "labels":
+            of_scope = scope.decision, scope.partition_key
+            return run(lambda sql: feedback.count_labels(sql, *of_scope, since, seen_until))
         period = max(since, seen_until), settled_at
-        return self._check(
-            lambda sql: logged_answers.count_answered(sql, decision, question, model, *period)
-        )
+        return run(lambda sql: logged_answers.count_answered(sql, scope, model, *period))
 
-    def _check(self, query: Callable[[Sql], T]) -> T:
-        started, found = monotonic(), self._connection.run(query)
-        until = started + _COOLDOWN_AFTER_A_CHECK * (monotonic() - started)
-        self._learner.cooldown_until = max(self._learner.cooldown_until, until)
-        return found
+    def _retained_since(self, share: float) -> float:
+        now, days = self._retention
+        return max(0.0, now - share * days * DAY)
+
+    @cached_property
+    def _retention(self) -> retention.Retention:
+        return self._connection.run(retention.current)
 
 
 def cooldown_elapsed(state: State) -> bool:
     """Whether no process is fitting, and enough time has passed since the last fit."""
-    cooled_at = (state.fitted.fitted_at or 0) + _COOLDOWN_AFTER_A_FIT * state.fitted.fit_seconds
-    return time.time() > max(cooled_at, state.leased_until)
-
-
-def _retained_since(share: float) -> float:
-    return max(0.0, time.time() - share * settings.current().retention_days * DAY)
+    now, fitted = time.time(), state.fitted
+    waited = abs(now - (fitted.fitted_at or 0))  # Another host's clock may be ahead.
+    return now > state.leased_until and waited > _COOLDOWN_AFTER_A_FIT * fitted.fit_seconds

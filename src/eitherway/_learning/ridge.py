@@ -1,7 +1,7 @@
-"""Kernel ridge regression, with two out-of-sample predictions for each example in closed form."""
+"""Kernel ridge regression, with each example's prediction from all the others in closed form."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -17,26 +17,18 @@ class Track(Protocol):
         """Wraps each long loop, to show progress or to stop between two steps."""
 
 
-class Solution(NamedTuple):
-    weights: Array
-    leave_one_out: Array
-    """Each example's prediction from all the others."""
-    prequential: Array
-    """Each example's prediction from those before it: test, then train."""
-
-
 def solve(
     kernel: Callable[[int, int], Array], targets: Array, penalties: Array, track: Track
-) -> Solution:
-    """Invert the Cholesky factor L of (kernel + penalties), a block of rows at a time.
+) -> tuple[Array, Array]:
+    """Return the weights, and the held-out predictions.
 
-    That needs half a matrix of memory, and no step is long or holds the GIL, as LAPACK's would.
+    It inverts the Cholesky factor L of (kernel + penalties), a block of rows at a time. That
+    needs half a matrix of memory, and no step is long or holds the GIL, as LAPACK's would.
 
     Args:
         kernel: `(start, end)` gives those rows of the kernel matrix, up to column `end`.
     """
     weights, inverse_diagonal = np.zeros_like(targets), np.zeros_like(penalties)
-    prequential = targets.copy()
     blocks: list[Array] = []  # Of the rows of L's inverse.
     starts = range(0, len(targets), _BLOCK)
     for start in track(starts, total=len(starts), description="Fitting"):
@@ -50,8 +42,6 @@ def solve(
             schur -= factor @ factor.T
             block[:, :width] -= factor @ earlier
         blocks.append(block := np.linalg.inv(np.linalg.cholesky(schur)) @ block)
-        innovations = block @ targets[:end]
-        prequential[start:end] -= innovations / np.diag(block, start)[:, None]
-        weights[:end] += block.T @ innovations
+        weights[:end] += block.T @ (block @ targets[:end])
         inverse_diagonal[:end] += np.einsum("ij,ij->j", block, block)
-    return Solution(weights, targets - weights / inverse_diagonal[:, None], prequential)
+    return weights, targets - weights / inverse_diagonal[:, None]

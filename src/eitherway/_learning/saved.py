@@ -1,8 +1,10 @@
 """A saved classifier: a zip of NumPy arrays, with JSON metadata. Loading it runs no code.
 
-The same bytes are a learned file, and a learner's fit in the store.
+The same bytes are a learned file, and a learner's fit in the store. In format 3 the metadata holds
+the classifier as a tree of parts, `{"part": TYPE, ...}`, and arrays, `{"array": NAME}`.
 """
 
+import dataclasses
 import io
 import json
 import os
@@ -16,22 +18,45 @@ import numpy as np
 
 from eitherway._base.private import owner_only
 from eitherway._base.problem import Problem
-from eitherway._learning.classifier import Classifier
-from eitherway._learning.encoder import Encoder
+from eitherway._learning.answers import Answers
+from eitherway._learning.classifier import Classifier, Head
+from eitherway._learning.columns import Category, Number
+from eitherway._learning.encoder import EXACT, QUICKEST, Encoder
+from eitherway._learning.features import Features
+from eitherway._learning.fields import Field
 from eitherway._learning.format_1 import Format1Classifier
+from eitherway._learning.format_2 import Format2Classifier
+from eitherway._learning.kernel import Factor, Kernel
+from eitherway._learning.ngrams import Array
+from eitherway._learning.text import Text
+from eitherway._learning.thresholds import Thresholds
+from eitherway._learning.token_table import TokenTable
 
-_FORMAT = 2
+_FORMAT = 3
 _METADATA = "eitherway.json"
-_ARRAYS = ("digests", "vectors", "vector_weights", "idf", "ngram_weights")
-_MAX_BYTES = 64 * 2**20
+_PARTS = (Answers, Category, Classifier, Factor, Field, Head, Kernel, Number, Text, Thresholds)
+_BY_NAME: dict[str, Any] = {part.__name__: part for part in (*_PARTS, TokenTable)}
+_HALVED = ("vectors", "targets")  # The largest arrays, which half precision is enough for.
+_MAX_BYTES = 256 * 2**20
 # This text's vector is saved, to detect an encoder that has changed but kept its name.
 _PROBE = "Is this the encoder that the classifier was fitted with?"
-_MIN_COSINE = 0.999
+_MIN_COSINE = 0.97  # An 8-bit model's vectors vary a little with the processor.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    LookupError,
+    TypeError,
+    ValueError,
+    AttributeError,
+)
 
 
 class Saved(NamedTuple):
-    classifier: Classifier | Format1Classifier
-    threshold: float | None  # The lowest score at which the classifier is sure. None for never.
+    classifier: Classifier | Format1Classifier | Format2Classifier
+    encoder: Encoder | None
+    threshold: float | None
+    """In formats 1 and 2, the lowest score at which the classifier is sure. None for never."""
     checksum: int
 
 
@@ -43,19 +68,15 @@ def is_learned_file(file: Path) -> bool:
         return False
 
 
-def to_bytes(classifier: Classifier, threshold: float | None, report: dict[str, Any]) -> bytes:
+def to_bytes(classifier: Classifier, encoder: Encoder | None, report: dict[str, Any]) -> bytes:
     """`report` is for people who open the file, and is never read back."""
+    arrays = {"probe": encoder.encode(_PROBE)} if encoder else {}
     metadata = {
         "format": _FORMAT,
         "report": report,
-        "threshold": threshold,
-        "choices": classifier.choices,
-        "encoder": classifier.encoder and classifier.encoder.name,
+        "encoder": encoder and encoder.name,
+        "classifier": _packed(classifier, "", arrays),
     }
-    arrays = {name: getattr(classifier, name) for name in _ARRAYS}
-    arrays["vectors"] = classifier.vectors.astype(np.float16)
-    if classifier.encoder:
-        arrays["probe"] = classifier.encoder.encode(_PROBE)
     with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
         archive.writestr(_METADATA, json.dumps(metadata))
         for name, array in arrays.items():
@@ -76,19 +97,26 @@ def write(file: Path, data: bytes) -> None:
 
 
 def load(
-    source: Path | IO[bytes], name: str, encoder_named: Callable[[str], Encoder | None]
+    source: Path | IO[bytes],
+    name: str,
+    encoder_named: Callable[[str, tuple[str, ...]], Encoder | None],
 ) -> Saved:
     """Raises `Problem`, which calls the source by `name`."""
     try:
         metadata, arrays, checksum = _read(source, name)
-        encoder = encoder_named(metadata["encoder"]) if metadata["encoder"] else None
+        older: Any = {1: Format1Classifier, 2: Format2Classifier}.get(metadata["format"])
+        models = EXACT if older else QUICKEST
+        encoder = encoder_named(metadata["encoder"], models) if metadata["encoder"] else None
         if encoder and not _is_same_encoder(encoder, arrays["probe"]):
             raise Problem(
                 f"The encoder {encoder.name} has changed since {name} was made. Learn it again."
             )
-        kind = Format1Classifier if metadata["format"] == 1 else _classifier
-        return Saved(kind(metadata, arrays, encoder), metadata["threshold"], checksum)
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
+        if older:
+            return Saved(older(metadata, arrays, encoder), encoder, metadata["threshold"], checksum)
+        classifier: Classifier = _unpacked(metadata["classifier"], arrays)
+        classifier.predict(Features({}, {}), encoder)  # It raises if the parts do not fit together.
+        return Saved(classifier, encoder, None, checksum)
+    except _DAMAGE:
         raise Problem(
             f"{name} is damaged or not a learned file. Copy it in binary mode, or make it again "
             "with `eitherway learn`."
@@ -111,14 +139,30 @@ def _read(source: Path | IO[bytes], name: str) -> tuple[Any, dict[str, Any], int
     return metadata, arrays, zlib.crc32(repr([member.CRC for member in members]).encode())
 
 
-def _classifier(metadata: Any, arrays: dict[str, Any], encoder: Encoder | None) -> Classifier:
-    arrays["vectors"] = arrays["vectors"].astype(np.float32)
-    found = Classifier(metadata["choices"], encoder, *(arrays[name] for name in _ARRAYS))
-    columns = len(found.choices) + 1
-    shapes = found.vector_weights.shape, found.ngram_weights.shape
-    if shapes != ((len(found.vectors), columns), (len(found.idf), columns)):
-        raise ValueError("its parts do not fit together")
-    return found
+def _packed(value: Any, name: str, arrays: dict[str, Array]) -> Any:
+    if isinstance(value, np.ndarray):
+        arrays[key := f"{len(arrays)}-{name}"] = value.astype("f2") if name in _HALVED else value
+        return {"array": key}
+    if dataclasses.is_dataclass(value):
+        names = [field.name for field in dataclasses.fields(value)]
+        parts = {name: _packed(getattr(value, name), name, arrays) for name in names}
+        return {"part": type(value).__name__, **parts}
+    is_list = isinstance(value, list | tuple)
+    return [_packed(item, name, arrays) for item in value] if is_list else value
+
+
+def _unpacked(data: Any, arrays: dict[str, Array]) -> Any:
+    match data:
+        case {"array": name}:
+            array = arrays.pop(name)
+            return array.astype(np.float32) if array.dtype == np.float16 else array
+        case {"part": kind, **parts}:
+            return _BY_NAME[kind](
+                **{str(name): _unpacked(one, arrays) for name, one in parts.items()}
+            )
+        case list():
+            return [_unpacked(item, arrays) for item in data]
+    return data
 
 
 def _is_same_encoder(encoder: Encoder, saved_probe: Any) -> bool:

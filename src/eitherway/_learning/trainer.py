@@ -1,23 +1,19 @@
-"""One thread, with one connection, that loads, checks and refits all of a store's learners."""
+"""One thread, with one connection, that checks and refits all of a store's learners."""
 
 import contextlib
-import io
-import json
 import math
 import time
 import uuid
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from time import monotonic
 
-from eitherway._base.answer_codec import AnswerCodec
-from eitherway._base.notices import log, report_error, warn
+from eitherway._base.notices import report_error, warn
 from eitherway._base.problem import Problem
 from eitherway._base.settings import Location
 from eitherway._base.threads import Signal
-from eitherway._learning import saved
-from eitherway._learning.encoder import Encoder, download, find
-from eitherway._learning.learner import FITTING, Learner, LoadedFit
+from eitherway._learning.learner import Learner, Subject, short_digest
+from eitherway._learning.loader import Loader
 from eitherway._learning.refit import Refit, cooldown_elapsed
 from eitherway._store import learners
 from eitherway._store.db.errors import StoreError
@@ -27,31 +23,46 @@ from eitherway._store.live.thread import StoreThread
 _ROUND_SECONDS, _RETRY_SECONDS = 1.0, 60.0
 _LEASE_POLL_SECONDS = 0.2
 _SLOW_SECONDS = 1.0  # Other processes are told of a call that has waited this long.
-_LOGGING_SECONDS = 1.0  # For a finished call's record to reach the store.
+_NEWS_SECONDS = 3.0  # By then a call is either logged, or known to be slow.
+_COOLDOWN_AFTER_A_CHECK = 20  # Times as long as it took, which bounds the CPU that checks take.
+_MAX_LEARNERS = 4000
 
 
 class Trainer(StoreThread):
     def __init__(self, location: Location) -> None:
         super().__init__("learning", location)
         self._learners: dict[Scope, Learner] = {}
-        self._encoders: dict[str, Encoder] = {}
+        self._loader = Loader(self.connection, self._all)
         self._id, self._synced_at = uuid.uuid4().hex, 0.0
+        self._has_newcomer = False
         self._flushed: Signal | None = None
         self._flushed_until: dict[Learner, float] = {}
 
-    def learner(self, scope: Scope, schema: str, model: str | None) -> Learner:
-        """Return the scope's learner, whose stored fit then starts to load."""
-        if scope not in self._learners:
-            codec = AnswerCodec(json.loads(schema))
-            self._learners.setdefault(scope, Learner(scope, codec, model, self.wake))
-            self._synced_at = 0.0
+    def learner(
+        self,
+        scope: Scope,
+        subject: Subject,
+        model: str | None,
+        partition: str = "",
+        choices: Sequence[str] | None = None,
+    ) -> Learner:
+        """Return the learner of a partition and a list. Its stored fit then starts to load."""
+        if partition or choices:
+            setting = scope.setting + (f"-{short_digest(sorted(choices))}" if choices else "")
+            scope = scope._replace(partition_key=partition, setting=setting)
+        if not (found := self._learners.get(scope)):
+            new = Learner(scope, subject, model, choices, self.wake)
+            found, self._has_newcomer = self._learners.setdefault(scope, new), True
             self.wake()
-        if not self.is_closed:
+        if found.subject != subject:  # It was defined again, perhaps to mend a problem.
+            found.subject, found.retry_at = subject, 0.0
+        found.used_at = monotonic()
+        if not (self.is_running or self.is_closed):
             self.start()
-        return self._learners[scope]
+        return found
 
     def settled_times(self) -> dict[Learner, float]:
-        return {learner: learner.settled_at() for learner in list(self._learners.values())}
+        return {learner: learner.settled_at() for learner in self._all()}
 
     def flush(self, settled_times: dict[Learner, float], until: float) -> bool:
         """Wait until the stored fits are loaded and no other is due. Write the log first."""
@@ -63,18 +74,33 @@ class Trainer(StoreThread):
         self.wake()
         return flushed.wait(until)
 
+    def _all(self) -> list[Learner]:
+        return list(self._learners.values())
+
     def _round(self) -> float:
         with self._lock:
             flushed, self._flushed = self._flushed, None
-        for learner, state in self._sync_all(is_flush=flushed is not None):
+        in_use = self._sync_due(is_flush=flushed is not None)
+        due = {
+            learner: state
+            for learner, state in in_use
+            if flushed or (learner.is_active and monotonic() >= learner.cooldown_until)
+        }
+        # All start before any is fitted, since a hook's learner leaves others' models to them.
+        for learner in [learner for learner, state in due.items() if not state]:
+            with self._guarded(learner), _cooling(learner, len(in_use)):
+                due[learner] = Refit(self.connection, learner).start()
+        for learner, state in due.items():
             with self._guarded(learner):
-                self._tend(learner, state, is_flush=flushed is not None)
+                self._tend(learner, state, len(in_use), is_flush=flushed is not None)
         if flushed:
             flushed.set()
-        return 0.0 if self._flushed else _ROUND_SECONDS
+        self._drop_idle_learners()
+        is_wanted = self._flushed or self._has_newcomer
+        return 0.0 if is_wanted else max(0.0, self._synced_at + _ROUND_SECONDS - monotonic())
 
     def _release_waiters(self) -> None:
-        for learner in list(self._learners.values()):
+        for learner in self._all():
             learner.fit = None
             learner.loaded.set()
             learner.settled.set()
@@ -82,28 +108,53 @@ class Trainer(StoreThread):
             self._flushed.set()
         self._flushed = None
 
-    def _sync_all(self, *, is_flush: bool = False) -> list[tuple[Learner, State]]:
-        """Bring every learner that is in use up to date. Returns those that may be refitted."""
-        self._synced_at, found = monotonic(), []
-        for learner in list(self._learners.values()):
-            is_needed = is_flush or learner.is_active or learner.fit or not learner.settled.is_set
-            with self._guarded(learner):
-                state = (
-                    self._sync(learner, is_flush=is_flush)
-                    if is_needed and not self.is_leaving
-                    else None
-                )
-                if state and learner.may_write:
-                    self._announce_slow_calls(learner)
-                    found.append((learner, state))
+    def _drop_idle_learners(self) -> None:
+        if len(self._learners) > _MAX_LEARNERS:
+            for learner in sorted(self._all(), key=attrgetter("used_at"))[: -_MAX_LEARNERS // 2]:
+                if learner.settled.is_set and not learner.in_flight:
+                    learner.fit = None
+                    del self._learners[learner.scope]
+
+    def _sync_due(self, *, is_flush: bool = False) -> list[tuple[Learner, State | None]]:
+        """Bring new learners up to date, and once a second all those in use.
+
+        Returns:
+            Those that may be refitted.
+        """
+        self._has_newcomer = False
+        if is_round := is_flush or monotonic() >= self._synced_at + _ROUND_SECONDS:
+            self._synced_at = monotonic()
+        due = [
+            one
+            for one in self._all()
+            if not one.settled.is_set or is_flush or (is_round and (one.is_active or one.fit))
+        ]
+        states, found = self._read_states(due), []
+        for learner in due:
+            if states is not None:
+                with self._guarded(learner):
+                    state = self._loader.serve(learner, states.get(learner.scope.id))
+                    if learner.may_write:
+                        self._announce_slow_calls(learner)
+                        found.append((learner, state))
             learner.loaded.set()
             learner.settled.set()
         return found
 
+    def _read_states(self, due: Sequence[Learner]) -> dict[str, State] | None:
+        """None while the store is away, and the last fits go on answering."""
+        if due and not self.is_leaving:
+            with self._guarded(due[0]):
+                if not (any(one.is_active for one in due) or self.connection.store_exists()):
+                    return {}
+                scopes = [one.scope for one in due]
+                return self.connection.run(lambda sql: learners.read_many(sql, scopes))
+        return None
+
     def _go_on(self) -> bool:
         """Between a long fit's steps, the other learners must still load, and forget."""
-        if monotonic() > self._synced_at + _ROUND_SECONDS:
-            self._sync_all()
+        if self._has_newcomer or monotonic() >= self._synced_at + _ROUND_SECONDS:
+            self._sync_due()
         return not self.is_leaving
 
     @contextlib.contextmanager
@@ -126,25 +177,25 @@ class Trainer(StoreThread):
             with contextlib.suppress(StoreError):
                 self.connection.run(lambda sql: learners.set_problem(sql, learner.scope, problem))
 
-    def _tend(self, learner: Learner, state: State | None, *, is_flush: bool) -> None:
+    def _tend(self, learner: Learner, state: State | None, peers: int, *, is_flush: bool) -> None:
         """Stop a learner that has drifted, and refit one that is due."""
-        if not (
-            state and (is_flush or (learner.is_active and monotonic() >= learner.cooldown_until))
-        ):
+        if not state or (monotonic() < learner.retry_at and not learner.fit):
             return
-        refit = Refit(self.connection, learner)
-        if refit.stop_if_drifted(state):
-            state = self._sync(learner)
-        settled_at = self._evidence_until(learner, state, is_flush=is_flush) if state else 0.0
-        while state and monotonic() >= learner.retry_at and refit.is_due(state, settled_at):
-            if not (self._go_on() and (is_flush or cooldown_elapsed(state))):
-                return
+        if learner.subject.problem:
+            raise Problem(learner.subject.problem)
+        with _cooling(learner, peers):
+            if (refit := Refit(self.connection, learner)).stop_if_drifted(state):
+                state = self._loader.serve_latest(learner) or state
+            settled_at = self._evidence_until(learner, state, is_flush=is_flush)
+            is_due = monotonic() >= learner.retry_at and refit.is_due(state, settled_at)
+        while state and is_due and self._go_on() and (is_flush or cooldown_elapsed(state)):
             if state.leased_until > time.time():  # A flush waits for the other process's fit.
                 self._wakeup.sleep(_LEASE_POLL_SECONDS)
-            elif refit.run(state, settled_at, self._encoder(learner), self._go_on):
-                self._sync(learner)
+            elif refit.run(state, settled_at, self._loader.encoder(learner), self._go_on):
+                self._loader.serve_latest(learner)
                 return
-            state = self._sync(learner)
+            state = self._loader.serve_latest(learner)
+            is_due = state is not None and refit.is_due(state, settled_at)
 
     def _announce_slow_calls(self, learner: Learner) -> None:
         if (oldest := learner.settled_at()) < time.time() - _SLOW_SECONDS:
@@ -153,65 +204,17 @@ class Trainer(StoreThread):
             )
 
     def _evidence_until(self, learner: Learner, state: State, *, is_flush: bool) -> float:
-        """Ignore recent calls: slow disagreements may not be logged yet."""
-        past_deadline = time.time() - learner.max_deadline - _LOGGING_SECONDS
-        if not is_flush:
-            return past_deadline
+        """Stop at the oldest call in flight, in any process: it may be a slow disagreement."""
+        if is_flush:
+            own = self._flushed_until.get(learner, 0.0)
+        else:
+            own = min(learner.settled_at(), time.time() - _NEWS_SECONDS)
         is_held = state.held_by != self._id and state.held_until > time.time()
-        return min(self._flushed_until.get(learner, 0.0), state.held_from if is_held else math.inf)
+        return min(own, state.held_from if is_held else math.inf)
 
-    def _sync(self, learner: Learner, *, is_flush: bool = False) -> State | None:
-        """Read the stored state and load its fit. A state is started only for logged calls."""
-        run, scope, state = self.connection.run, learner.scope, None
-        if learner.is_active or self.connection.store_exists():
-            state = run(lambda sql: learners.read(sql, scope))
-            may_start = not state and learner.may_write
-            if may_start and (
-                learner.is_active or (is_flush and Refit(self.connection, learner).has_answers())
-            ):
-                state = run(lambda sql: learners.create(sql, scope, learner.started_at))
-        while not self._serve(learner, state):
-            state = run(lambda sql: learners.read(sql, scope))
-        return state
 
-    def _serve(self, learner: Learner, state: State | None) -> bool:
-        """Serve what the store has. Returns False if its fit was replaced or deleted meanwhile."""
-        if not (state and state.fitted.fitted_at):
-            learner.fit = None
-        elif learner.fit and learner.fit.fitted_at == state.fitted.fitted_at:
-            learner.fit = learner.fit._replace(threshold=state.fitted.threshold)
-        elif monotonic() >= learner.retry_at:
-            loaded = None
-            try:
-                loaded = self._load(learner, state)
-            finally:  # The old fit serves until now, but must not outlive a failure.
-                learner.fit = loaded
-            return loaded is not None
-        return True
-
-    def _load(self, learner: Learner, state: State) -> LoadedFit | None:
-        encoder = self._encoder(learner)
-        if (data := self.connection.run(lambda sql: learners.read_fit(sql, state))) is None:
-            return None
-        try:
-            with FITTING:
-                classifier = saved.load(io.BytesIO(data), "its fit", lambda _: encoder).classifier
-        except Problem:
-            if not learner.may_write:
-                return LoadedFit(None, None, None)  # It is tried again, and mended after a call.
-            log(
-                f"Refitting {learner.scope.decision!r}: its fit is damaged, or its encoder changed."
-            )
-            self.connection.run(lambda sql: learners.delete_damaged_fit(sql, state))
-            return None
-        return LoadedFit(classifier, state.fitted.fitted_at, state.fitted.threshold)
-
-    def _encoder(self, learner: Learner) -> Encoder | None:
-        """Learners share an encoder, which takes tens of megabytes."""
-        if (name := learner.scope.encoder) != "none" and name not in self._encoders:
-            if not (files := find(name, Path())):
-                learner.loaded.set()  # No call waits for a download.
-                files = download(name)
-            with FITTING:
-                self._encoders[name] = Encoder(name, files, threads=1)
-        return self._encoders.get(name)
+@contextlib.contextmanager
+def _cooling(learner: Learner, peers: int) -> Iterator[None]:
+    started = monotonic()
+    yield
+    learner.cooldown_until = started + _COOLDOWN_AFTER_A_CHECK * peers * (monotonic() - started)

@@ -1,26 +1,28 @@
-"""Turns logged answers into examples, one for each distinct text, for every kind of fit."""
+"""Turns logged answers into examples, for every kind of fit."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby, islice
 from typing import NamedTuple
 
-from eitherway._base.jsonable import strings_in
+from eitherway._learning.features import Features, passages
 from eitherway._learning.logged_answers import Answer
 from eitherway._store.record import from_text, time_of
 
 RULE_PREFIX = "learned-"
 """Starts the names of a learned file's rulings."""
-MAX_CHOICES = 500
-MAX_CHARACTERS = 2000
 
 _MIN_TIMEOUTS_IN_AN_OUTAGE = 5
+_MAX_PASSAGES = 16_000
+_RARE_EXAMPLES, _RARE_ROOM = 40, 0.2
+_UNREAD = ("file", "opaque", "too_long", "no_partition")
 
 
 class Example(NamedTuple):
     id: str
     """Of its oldest record."""
-    text: str
+    features: Features
     answers: list[str | None]
     """As JSON, for each repeat, oldest first. None where the model gave no answer."""
     chance: float
@@ -41,30 +43,35 @@ class Selection(NamedTuple):
     replaces_the_rule: bool = False
     """Whether the classifier is to get every call, and not just those the rule is unsure of."""
     argument: str | None = None
-    """The one argument to read, if not all."""
+    """For a learned file, the one argument that it reads."""
 
 
 def build(newest_first: Iterable[Answer], selection: Selection, limit: int) -> list[Example]:
-    """Return the newest `limit` distinct texts, oldest first. So no text can vouch for itself."""
-    by_text: dict[str, Example] = {}
+    """Return up to `limit` examples, oldest first: the newest, and older ones of rare answers.
+
+    Calls with the same prose are one example, so that no text can vouch for itself. Categories and
+    numbers recur by their nature, so each such call counts.
+    """
+    found: dict[int | str, Example] = {}
+    counts, known_passages = Counter[str | None](), set[int]()
     for answer in without_outages(newest_first):
-        example = _example(answer, selection)
-        if not (example and (key := " ".join(example.text.casefold().split()))):
+        fullness = max(len(found) / limit, len(known_passages) / _MAX_PASSAGES)
+        if fullness >= 1:
+            break
+        is_old = fullness >= 1 - _RARE_ROOM
+        if is_old and (counts[answer.value] >= _RARE_EXAMPLES or answer.value is None):
             continue
-        if not (newer := by_text.get(key)):
-            if len(by_text) >= limit:
-                break
-            by_text[key] = example
-        elif example.is_current == newer.is_current:
+        if not (example := _example(answer, selection)):
+            continue
+        features = example.features
+        if not (newer := found.get(key := features.digest if features.has_prose else answer.id)):
+            found[key] = example._replace(chance=0.0) if is_old else example
+            counts[answer.value] += example.is_current or is_old
+            known_passages.update(hash(p) for t in features.texts.values() for p in passages(t))
+        elif example.is_current == newer.is_current and not is_old:
             newer.answers.insert(0, answer.value)
-            by_text[key] = example._replace(answers=newer.answers)
-    return sorted(by_text.values(), key=lambda example: example.id)
-
-
-def text_of(arguments: object) -> str:
-    """Join the texts in a call's arguments, shortest first, so that a body hides no subject."""
-    texts = sorted((text[:MAX_CHARACTERS].strip() for text in strings_in(arguments)), key=len)
-    return "\n".join(filter(None, texts))[:MAX_CHARACTERS]
+            found[key] = example._replace(answers=newer.answers)
+    return sorted(found.values(), key=lambda example: example.id)
 
 
 def without_outages(answers: Iterable[Answer]) -> Iterator[Answer]:
@@ -77,18 +84,24 @@ def without_outages(answers: Iterable[Answer]) -> Iterator[Answer]:
 
 
 def reaches_a_classifier(answer: Answer) -> bool:
-    """Whether the user's own rules, which take the easy texts, left this call unanswered."""
+    """Whether the user's own rules, which take the easy calls, left this one unanswered."""
     is_open = answer.trust == "unsure" and answer.reason != "earned"
     return is_open or answer.rule.startswith(RULE_PREFIX)
 
 
 def _example(answer: Answer, selection: Selection) -> Example | None:
-    called_at, arguments = time_of(answer.id), from_text(answer.input)
+    called_at = time_of(answer.id)
     is_current = called_at >= selection.current_since
     if answer.result == "ruled_out" or (is_current and not selection.is_in_scope(answer)):
         return None
+    arguments = from_text(answer.input)
     if selection.argument:
-        arguments = arguments.get(selection.argument) if isinstance(arguments, dict) else None
+        text = arguments.get(selection.argument) if isinstance(arguments, dict) else None
+        features = Features.of_text(text if isinstance(text, str) else "")
+    else:
+        features = Features.of(arguments, answer.own_ruling)
+    if features.unread or answer.unguessed in _UNREAD or features.is_empty:
+        return None
     is_fair = selection.replaces_the_rule or reaches_a_classifier(answer)
     chance = answer.chance if is_fair and is_current and called_at < selection.settled_at else 0.0
-    return Example(answer.id, text_of(arguments), [answer.value], chance, is_current)
+    return Example(answer.id, features, [answer.value], chance, is_current)

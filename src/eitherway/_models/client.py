@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 from collections.abc import Awaitable
 from fnmatch import fnmatchcase
 from functools import cached_property, partial
@@ -11,7 +12,7 @@ from eitherway._base.jsonable import snapshot
 from eitherway._base.waiting import ASYNCIO, AsyncioJob, DeadlineExceeded, Job, Waiter
 from eitherway._models.exchange import Attempt, CallContext, Failure, Reply, Request
 from eitherway._models.model import Model, ModelLike, model_name, works_on_any_loop
-from eitherway._models.network import Network
+from eitherway._models.network import SERVER_VARIABLES, Network
 
 PendingReply = Job[tuple[Reply, Attempt]]
 
@@ -41,6 +42,13 @@ class Client:
         given = [getattr(model, name, None) for name in (*names, "settings")]
         given.append(getattr(getattr(model, "client", None), "api_key", None))  # pydantic-ai's.
         return repr([self.name, snapshot(given)])
+
+    @property
+    def server(self) -> str:
+        """Where its requests go, if it says. Two servers may give one name to two models."""
+        variable = SERVER_VARIABLES.get(self.name.partition(":")[0], "")
+        given = getattr(self._model, "base_url", None)
+        return str(given or os.environ.get(variable, "")).rstrip("/")
 
     async def send(
         self, request: Request, context: CallContext, waiter: Waiter

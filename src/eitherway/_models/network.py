@@ -16,10 +16,14 @@ from eitherway._models.model import Model, ModelLike
 IMPORT_LOCK = new_lock()
 """Held while a provider is imported. `fork` waits for it: a child cannot finish an import."""
 
+SERVER_VARIABLES = {
+    "openai": "OPENAI_BASE_URL",
+    "anthropic": "ANTHROPIC_BASE_URL",
+    "ollama": "OLLAMA_HOST",
+}
 _OF_ACCOUNTS = (
-    "OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID",
-    "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL",
-    "OLLAMA_API_KEY", "OLLAMA_HOST",
+    *SERVER_VARIABLES.values(), "OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID",
+    "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OLLAMA_API_KEY",
 )  # fmt: skip
 ACCOUNTS = Variables(*_OF_ACCOUNTS)
 """The variables that say which server answers a model's name, and on whose account."""

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from eitherway._base import settings
+from eitherway._base.vocabulary import LEARNED
 from eitherway._reports import accuracy, learner, standings
 from eitherway._reports.bill import Bill, ModelBill, bill, by_model
 from eitherway._reports.learner import LearnerReport
@@ -15,6 +16,9 @@ from eitherway._store.budgets import Balance
 from eitherway._store.controls import Controls
 from eitherway._store.db.sql import Sql
 from eitherway._store.prices import read_prices
+from eitherway._store.record import from_text
+
+_LATEST_CALLS = 500
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,8 @@ class Headlines:
     balance: Balance | None
     controls: Controls
     alarms: dict[str | None, str]
+    has_rule: bool
+    """False if its rule has lately returned nothing but None, so that it has no figures."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,7 @@ class DecisionReport(Headlines):
         summary, labels = self.summary, self.labels
         return {
             "decision": summary.name,
+            "has_rule": self.has_rule,
             **summary.as_json(),
             "median_seconds": summary.latency_at(0.5),
             "p95_seconds": summary.latency_at(0.95),
@@ -79,6 +86,7 @@ def read_headlines(sql: Sql, summaries: Sequence[Summary]) -> list[Headlines]:
             balance=balances.get(summary.name),
             controls=stored.get(summary.name, controls.NONE),
             alarms=alarms(summary, settings.current().override_limit),
+            has_rule=_has_rule(sql, summary.name),
         )
         for summary in summaries
     ]
@@ -112,6 +120,21 @@ def warnings(reports: Sequence[DecisionReport]) -> list[str]:
     overridden = (alarm for report in reports for alarm in report.alarms.values())
     contradicted = (line for report in reports for line in report.contradictions)
     return [*map(str, filter(None, (*paused, *low, *unchecked, *overridden, *contradicted)))]
+
+
+def _has_rule(sql: Sql, decision: str) -> bool:
+    latest = sql.read(
+        "SELECT rule, rule_value IS NULL, ruling, trust, agrees IS NULL FROM eitherway_records "
+        f"WHERE decision = ? ORDER BY id DESC LIMIT {_LATEST_CALLS}",
+        decision,
+    )
+    # `redact` may have removed the answers, but not their trust or their comparisons.
+    return not latest or any(
+        (from_text(ruling) or {}).get("value") is not None
+        if rule == LEARNED
+        else not (is_none and trust == "unsure" and is_uncompared)
+        for rule, is_none, ruling, trust, is_uncompared in latest
+    )
 
 
 def _budget(balance: Balance) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Reports what a decision's learner has done, for `stats` and the console."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
@@ -14,10 +15,21 @@ from eitherway._reports.summary import Summary, Traffic
 from eitherway._statistics.intervals import wilson_interval
 from eitherway._store import budgets, deployments, learners
 from eitherway._store.db.sql import Sql
-from eitherway._store.learners import State
+from eitherway._store.learners import AnswerState, State
 from eitherway._store.record import from_text, timestamp
 
 _MAX_CHECKS, _MAX_CONFUSIONS = 5000, 10
+_NOTABLE_SHARE = 0.02
+
+UNGUESSED = {
+    "file": "had a file",
+    "opaque": "had an opaque object",
+    "too_long": "too long to read",
+    "no_partition": "had no partition",
+    "hidden": "had a hidden argument",
+    "unfamiliar": "unlike any seen",
+    "busy": "came while it was busy",
+}
 
 
 @dataclass(frozen=True)
@@ -29,7 +41,15 @@ class LearnerReport:
     examples: int
     fitted_at: str | None
     drifted_at: str | None
+    answers: list[dict[str, Any]]
+    """Each `AnswerState`, the most pressing first. With partitions, those of the largest."""
+    held_back_by: str | None
+    partitions: int
+    """0 without `partition=`."""
+    partitions_skipping: int
     # The rest is for the period.
+    unguessed: dict[str, int]
+    """Calls that went to the model for a reason other than doubt, by that reason."""
     answered: int
     skipped: int
     """The learner's answers that were not audited."""
@@ -46,8 +66,17 @@ def report(
     sql: Sql, summary: Summary, since: float, bill: Bill, labels: Report
 ) -> LearnerReport | None:
     """Report on the learner. Return None if the decision has none for its deployed prompt."""
-    if not (state := _current(sql, summary.name)):
+    if not (states := _current(sql, summary.name)):
         return None
+    state, answers = states[0], sorted(learners.read_answers(sql, states[0]), key=_urgency)
+    is_divided = len(states) > 1 or state.partition_key
+    skipping = sum(one.fitted.threshold is not None for one in states)
+    outlook = _outlook(state, answers, _is_unchecked(sql, summary, state))
+    if not state.fitted.threshold:  # The estimates are of what it would miss.
+        answers = [one._replace(missed=0.0, held_back=0.0) for one in answers]
+    if is_divided:
+        partitions = counted(len(states), "partition")
+        outlook = f"It skips in {skipping:,} of {partitions}. In the largest: {outlook}"
     traffic, fitted = summary.rules.get("learned") or Traffic("learned"), state.fitted
     answered = summary.reasons["learned"]
     checked, differed = traffic.compared, traffic.differed
@@ -59,15 +88,17 @@ def report(
         checked = accuracy.answered["served"] if accuracy else 0
         differed = checked - accuracy.right["served"] if accuracy else 0
     skipped = answered - traffic.audited
-    is_unchecked = state.teacher == "model" and (
-        budgets.is_spent(sql, summary.name) or any(u.rule == "learned" for u in summary.unchecked)
-    )
     return LearnerReport(
         teacher=state.teacher,
         max_disagreement=state.max_disagreement,
-        skips=fitted.threshold is not None,
-        outlook=_outlook(state, is_unchecked),
-        examples=fitted.examples,
+        skips=skipping > 0,
+        outlook=outlook,
+        answers=[one._asdict() for one in answers],
+        held_back_by=answers[0].answer if answers and _holds_back(answers[0]) else None,
+        partitions=len(states) if is_divided else 0,
+        partitions_skipping=skipping if is_divided else 0,
+        unguessed=logged_answers.count_unguessed(sql, summary.name, since),
+        examples=sum(one.fitted.examples for one in states),
         fitted_at=timestamp(fitted.fitted_at) if fitted.fitted_at else None,
         drifted_at=timestamp(state.drifted_at) if state.drifted_at else None,
         answered=answered,
@@ -81,38 +112,66 @@ def report(
     )
 
 
-def _current(sql: Sql, decision: str) -> State | None:
-    """Return the learner for the deployed prompt and model."""
-    if not (now := deployments.read(sql, decision)):
+def shortage(answers: Sequence[AnswerState]) -> str | None:
+    """Say which answer has too few examples for any call to be skipped, if one has."""
+    if not answers or (first := min(answers, key=_urgency)).examples >= first.needed:
         return None
+    return (
+        f"The answer {first.answer!r} holds it back: it has {counted(first.examples, 'example')}, "
+        f"and needs {first.needed:,} to miss at most {percent(first.max_missed)}."
+    )
+
+
+def _urgency(one: AnswerState) -> tuple[int, float, float]:
+    return min(0, one.examples - one.needed), -one.held_back, -one.missed / one.max_missed
+
+
+def _holds_back(one: AnswerState) -> bool:
+    return one.examples < one.needed or one.held_back >= _NOTABLE_SHARE
+
+
+def _current(sql: Sql, decision: str) -> list[State]:
+    """Return each partition's learner for the deployed prompt and model, the largest first."""
+    if not (now := deployments.read(sql, decision)):
+        return []
     code = deployments.Fingerprint.of(now.basis).prompt, now.max_disagreement
     states = [
         s for s in learners.of_decision(sql, decision) if (s.question, s.max_disagreement) == code
     ]
     # With no model set, as under forced answers, take the learner with the most evidence.
-    states.sort(key=lambda s: (bool(now.model) and s.model != now.model, -s.fitted.evidence))
-    return next(iter(states), None)
+    states.sort(key=lambda s: s.model != now.model if now.model else -s.fitted.evidence)
+    latest = {state.partition_key: state for state in reversed(states)}
+    if states and states[0].partition_key:  # `partition=` may have been added since.
+        latest.pop("", None)
+    return sorted(latest.values(), key=lambda state: -state.fitted.examples)
 
 
-def _outlook(state: State, is_unchecked: bool) -> str:
+def _is_unchecked(sql: Sql, summary: Summary, state: State) -> bool:
+    return state.teacher == "model" and (
+        budgets.is_spent(sql, summary.name) or any(u.rule == "learned" for u in summary.unchecked)
+    )
+
+
+def _outlook(state: State, answers: Sequence[AnswerState], is_unchecked: bool) -> str:
     fitted, limit = state.fitted, percent(state.max_disagreement)
     if fitted.problem:
         return fitted.problem
     if fitted.threshold is not None and is_unchecked:
         return f"Its answers are unchecked: no audit gets an answer, so they may be past {limit}."
     if fitted.threshold is not None:
+        brake = answers and _holds_back(answers[0])
         return (
-            f"It has learned from {counted(fitted.examples, 'text')}, and is sure of about "
+            f"It has learned from {counted(fitted.examples, 'call')}, and is sure of about "
             f"{fitted.expected_share:.0%} of the calls that reach it. At most {limit} of those "
             "answers may differ from its teacher's."
-        )
+        ) + (f" Ruling out {answers[0].answer!r} holds it back most." if brake else "")
     if not fitted.fitted_at:
         wanted = "labels" if state.teacher == "labels" else "answers of the model"
         return f"It is gathering {wanted} for a fit. A script must end with ew.flush()."
     if state.drifted_at and not fitted.evidence:
         return f"Checks found it past {limit}, so it has stopped until it has fresh evidence."
-    return (
-        f"With {counted(fitted.evidence, 'text')} as evidence, it cannot show yet that any of its "
+    return shortage(answers) or (
+        f"With {counted(fitted.evidence, 'call')} as evidence, it cannot show yet that any of its "
         f"guesses are within {limit}."
     )
 
@@ -133,8 +192,8 @@ def _seconds_saved(sql: Sql, decision: str, since: float, answered: int) -> floa
 
 
 def _confusions(sql: Sql, decision: str, teacher: Teacher, since: float) -> list[dict[str, Any]]:
-    codec = deployments.codec(sql, decision)
-    checks = logged_answers.checks(sql, decision, teacher, codec, since, _MAX_CHECKS)
+    source = logged_answers.Source(decision, teacher, deployments.codec(sql, decision))
+    checks = logged_answers.checks(sql, source, since, _MAX_CHECKS)
     pairs = Counter((c.rule_value, c.value) for c in checks if c.value not in (None, c.rule_value))
     return [
         {"guessed": from_text(guessed), "expected": from_text(expected), "calls": calls}

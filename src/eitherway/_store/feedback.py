@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from eitherway._store import deployments
 from eitherway._store.db.sql import Sql, placeholders
-from eitherway._store.record import first_id, from_text
+from eitherway._store.record import first_id, from_text, in_partition
 
 Kind = Literal["label", "override", "verdict"]
 Verdict = Literal["rule", "model", "neither"]
@@ -102,12 +102,14 @@ def read(
     since: float = 0,
     before_id: str | None = None,
     limit: int = 1000,
+    partition: str | None = None,
 ) -> list[tuple[str, Feedback]]:
     """Return a page of logged calls' ids, newest first, with their strongest feedback of `kinds`.
 
     `since` is a time of the call, not of the feedback. Only the last page is short of `limit`.
     """
-    bounds = (decision, first_id(since), *filter(None, [before_id]))
+    in_scope, *key = in_partition(partition)
+    bounds = (decision, *key, first_id(since), *filter(None, [before_id]))
     given: dict[str, dict[Kind, Any]] = {}
     answers = {}
     # The newest calls overall are among the newest of each kind.
@@ -116,7 +118,7 @@ def read(
         said = "f.verdict, r.rule_value, r.llm_value" if is_verdict else "f.value"
         for record_id, text, *sides in sql.read(
             f"SELECT r.id, {said} FROM {_with_records(kind)} AND f.decision = ? "
-            f"AND f.record_id >= ?{' AND f.record_id < ?' if before_id else ''}"
+            f"AND {in_scope} AND f.record_id >= ?{' AND f.record_id < ?' if before_id else ''}"
             f"{f' AND {_IS_LAST_OVERRIDE}' if kind == 'override' else ''} "
             f"ORDER BY f.record_id DESC LIMIT {limit:d}",
             *bounds,
@@ -129,6 +131,17 @@ def read(
         for record_id in sorted(given, reverse=True)[:limit]
         if (found := _strongest(given[record_id], kinds, *answers.get(record_id, (None, None))))
     ]
+
+
+def count_labels(
+    sql: Sql, decision: str, partition: str, called_since: float, labelled_since: float
+) -> int:
+    in_scope, *key = in_partition(partition)
+    query = (
+        f"SELECT count(*) FROM {_with_records('label')} AND f.decision = ? AND {in_scope} "
+        "AND f.record_id >= ? AND f.created_at >= ?"
+    )
+    return int(sql.read(query, decision, *key, first_id(called_since), labelled_since)[0][0])
 
 
 def add_labels(sql: Sql, decision: str, labels: Mapping[str, str]) -> None:

@@ -5,12 +5,13 @@ generation that it began with, so one that read a record which has since been fo
 """
 
 import hashlib
+import json
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from eitherway._base.vocabulary import Teacher
-from eitherway._store.db.sql import Sql
+from eitherway._store.db.sql import Sql, placeholders
 
 _LEASE_SECONDS, _HOLD_SECONDS = 30.0, 3.0
 
@@ -25,6 +26,14 @@ class Scope(NamedTuple):
     model: str
     max_disagreement: float
     encoder: str
+    max_missed: str
+    setting: str
+    """A digest of the model's servers, and with `choices=`, a dash and a digest of the list."""
+    partition_key: str = ""
+
+    @property
+    def server(self) -> str:
+        return self.setting.partition("-")[0]
 
     @property
     def id(self) -> str:
@@ -41,11 +50,26 @@ class Fitted(NamedTuple):
     seen_until: float = 0
     examples: int = 0
     evidence: int = 0
-    """The examples that the threshold rests on."""
+    """The examples that the thresholds rest on."""
     threshold: float | None = None
+    """The lowest score that may be served. None while it does not skip."""
     expected_share: float = 0
     problem: str | None = None
     """Why it cannot learn, in words."""
+
+
+class AnswerState(NamedTuple):
+    """How one answer, or one value of a field, stands in a fit."""
+
+    answer: str
+    examples: int
+    needed: int
+    """The examples without which nothing is skipped."""
+    max_missed: float
+    missed: float
+    """The fit's cautious estimate."""
+    held_back: float
+    """The share of calls that go to the model only because they may have this answer."""
 
 
 class State(NamedTuple):
@@ -54,6 +78,9 @@ class State(NamedTuple):
     question: str
     model: str
     max_disagreement: float
+    partition_key: str
+    setting: str | None
+    """None for a learner of 0.2.0, until a newer one takes over its evidence."""
     since: float
     """Earlier calls are outdated: they teach a little, and prove nothing."""
     generation: int
@@ -68,6 +95,8 @@ class State(NamedTuple):
 
 _SELECT = f"SELECT {', '.join(State._fields[:-1] + Fitted._fields)} FROM eitherway_learners"
 _SET_FITTED = ", ".join(f"{column} = ?" for column in Fitted._fields)
+_IN_PARTITION = "decision = ? AND partition_key = ?"
+_LATEST_FIRST = "ORDER BY coalesce(fitted_at, started_at) DESC"
 _END_LEASE = "generation = generation + 1, leased_until = 0"
 
 
@@ -75,22 +104,36 @@ def read(sql: Sql, scope: Scope) -> State | None:
     return next(iter(_states(sql, "id = ?", scope.id)), None)
 
 
+def read_many(sql: Sql, scopes: Sequence[Scope]) -> dict[str, State]:
+    batches = (scopes[start : start + 500] for start in range(0, len(scopes), 500))
+    return {
+        state.id: state
+        for batch in batches
+        for state in _states(sql, f"id IN {placeholders(len(batch))}", *(s.id for s in batch))
+    }
+
+
+def of_partition(sql: Sql, scope: Scope) -> list[State]:
+    return _states(sql, f"{_IN_PARTITION} {_LATEST_FIRST}", scope.decision, scope.partition_key)
+
+
 def of_decision(sql: Sql, decision: str) -> list[State]:
-    """The last to have been started or fitted comes first."""
-    return _states(sql, "decision = ? ORDER BY coalesce(fitted_at, started_at) DESC", decision)
+    return _states(sql, f"decision = ? {_LATEST_FIRST}", decision)
 
 
 def create(sql: Sql, scope: Scope, started_at: float) -> State | None:
     """A decision's first learner may use the whole log. After a change, only fresh calls count."""
     since = 0.0
-    for other in of_decision(sql, scope.decision):
-        if (other.question, other.model) == (scope.question, scope.model):
+    for other in of_partition(sql, scope):
+        is_alike = (other.question, other.model) == (scope.question, scope.model)
+        if is_alike and other.setting in (scope.setting, None):
             since = other.since
+            _update(sql, other, "setting = coalesce(setting, ?)", scope.server)
             break
         if other.generation:
             since = started_at
-    columns = ("id", *Scope._fields[:5], "since", "started_at")
-    row = (scope.id, *scope[:5], since, started_at)
+    columns = ("id", *Scope._fields[:5], "partition_key", "setting", "since", "started_at")
+    row = (scope.id, *scope[:5], scope.partition_key, scope.setting, since, started_at)
     sql.insert("eitherway_learners", columns, [row], "DO NOTHING")
     return read(sql, scope)
 
@@ -104,6 +147,11 @@ def read_fit(sql: Sql, state: State) -> bytes | None:
         state.fitted.fitted_at,
     )
     return bytes(found[0][0] or b"") if found else None
+
+
+def read_answers(sql: Sql, state: State) -> list[AnswerState]:
+    found = sql.read("SELECT answers FROM eitherway_fits WHERE learner = ?", state.id)
+    return [*map(AnswerState._make, json.loads((found and found[0][0]) or "[]"))]
 
 
 def take_lease(sql: Sql, state: State, reads_from: float) -> State | None:
@@ -123,17 +171,24 @@ def end_lease(sql: Sql, leased: State) -> None:
     _update(sql, leased, _END_LEASE)
 
 
-def save_fit(sql: Sql, leased: State, fitted: Fitted, data: bytes) -> bool:
+def save_fit(
+    sql: Sql, leased: State, fitted: Fitted, data: bytes, answers: Sequence[AnswerState]
+) -> bool:
     with sql.transaction():
         if saved := _update(sql, leased, f"{_END_LEASE}, {_SET_FITTED}", *fitted):
-            sql.upsert("eitherway_fits", ("learner", "data"), [(leased.id, data)])
+            row = leased.id, data, json.dumps(answers)
+            sql.upsert("eitherway_fits", ("learner", "data", "answers"), [row])
     return saved
 
 
 def hold_evidence(sql: Sql, scope: Scope, process: str, waiting_since: float) -> None:
-    """Tell other processes of a slow call, for a few seconds."""
-    query = "UPDATE eitherway_learners SET held_by = ?, held_from = ?, held_until = ? WHERE id = ?"
-    sql.run(query, process, waiting_since, time.time() + _HOLD_SECONDS, scope.id)
+    """Tell other processes of a slow call, for a few seconds, unless one has told of an older."""
+    query = (
+        "UPDATE eitherway_learners SET held_by = ?, held_from = ?, held_until = ? "
+        "WHERE id = ? AND (held_by = ? OR held_from > ? OR held_until < ?)"
+    )
+    ours, now = (process, waiting_since), time.time()
+    sql.run(query, *ours, now + _HOLD_SECONDS, scope.id, *ours, now)
 
 
 def set_problem(sql: Sql, scope: Scope, problem: str) -> None:
@@ -146,11 +201,26 @@ def restart_evidence(sql: Sql, state: State, since: float) -> bool:
     return _update(sql, state, f"{_END_LEASE}, {changes}", since, time.time())
 
 
-def delete_fits(sql: Sql, newest_removed: Mapping[str, float]) -> None:
-    """Delete the fits that may hold a removed record, given the newest one's time by decision."""
-    for decision, created_at in sorted(newest_removed.items()):
-        for state in _states(sql, "decision = ? AND oldest_at <= ?", decision, created_at):
+def delete_fits(sql: Sql, newest_removed: Mapping[tuple[str, str], float]) -> None:
+    """Delete the fits that may hold a removed record, and the learners of emptied partitions.
+
+    Args:
+        newest_removed: The time of the newest such record, by decision and partition.
+    """
+    for key, created_at in sorted(newest_removed.items()):
+        is_emptied = key[1] and not sql.read(
+            f"SELECT 1 FROM eitherway_records WHERE {_IN_PARTITION} LIMIT 1", *key
+        )
+        for state in _states(sql, f"{_IN_PARTITION} AND oldest_at <= ?", *key, created_at):
             delete_fit(sql, state)
+        if is_emptied:
+            sql.run(f"DELETE FROM eitherway_learners WHERE {_IN_PARTITION}", *key)
+
+
+def prune(sql: Sql, cutoff: float) -> None:
+    """Delete the old learners of lists that are no longer used, since there may be many."""
+    unused = "setting LIKE ? AND fitted_at IS NULL AND started_at < ?"
+    sql.run(f"DELETE FROM eitherway_learners WHERE {unused}", "%-%", cutoff)
 
 
 def delete_fit(sql: Sql, state: State) -> None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypedDict
 
 from eitherway._base.jsonable import encode, sanitize, snapshot
 from eitherway._base.notices import warn
-from eitherway._base.vocabulary import Mode, ModeSetBy, Reason, Source, Trust
+from eitherway._base.vocabulary import Mode, ModeSetBy, Reason, Source, Trust, Unguessed
 from eitherway._store import quotes, tags
 from eitherway._store.deployments import Deployment
 from eitherway._store.replies import CachedReply
@@ -57,6 +57,8 @@ class ModelPart(TypedDict):
     """`requests` and the `TOKEN_MEASURES` of each model, if several were used or a cache was."""
     models: str | None
     """The list that `model` was one of, or else the same name. None in older records."""
+    filled: list[Any] | None
+    """With `answer=` and a learner, what the model first filled in. Empty if `redact` took it."""
 
 
 class Record(NamedTuple):
@@ -77,6 +79,10 @@ class Record(NamedTuple):
     tags: Any
     ruling: dict[str, Any] | None = None
     """The rule's own `rule` and `value`, where the fields above are the learner's."""
+    partition_key: str | None = None
+    setting: str | None = None
+    """That of its learner's scope."""
+    unguessed: Unguessed | None = None
     model_part: ModelPart | None = None
     is_completion: bool = False
     """A shadow call or an audit is logged twice: at once, and again with its `model_part`."""
@@ -96,11 +102,12 @@ class Row(NamedTuple):
 RULE_COLUMNS = (
     "id", "created_at", "decision", "version", "mode", "source", "reason", "rule", "trust", "score",
     "elapsed", "compare_chance", "basis", "input", "rule_value", "tags", "mode_set_by", "ruling",
+    "partition_key", "setting", "unguessed",
 )  # fmt: skip
 COLUMNS = (*RULE_COLUMNS, *ModelPart.__annotations__)
 _JSON_COLUMNS = (
     "input", "rule_value", "tags", "ruling",
-    "llm_value", "differences", "attempts", "usage_by_model",
+    "llm_value", "differences", "attempts", "usage_by_model", "filled",
 )  # fmt: skip
 _USAGE_COLUMNS = ("calls", "input_tokens", "output_tokens")
 
@@ -146,6 +153,13 @@ def from_text(text: str | None) -> Any:
 def first_id(seconds: float) -> str:
     """Every id from this time on sorts at or after this one, since an id starts with its time."""
     return f"{max(0, min(int(seconds * 1e9), 2**63)):016x}"
+
+
+def in_partition(key: str | None) -> tuple[str, ...]:
+    """Return SQL for a partition's records, and its parameters. None stands for all records."""
+    if key is None:
+        return ("1 = 1",)
+    return ("partition_key = ?", key) if key else ("partition_key IS NULL",)
 
 
 def time_of(record_id: str) -> float:
@@ -199,7 +213,11 @@ def _redacted(columns: dict[str, Any], redact: Redact) -> dict[str, Any]:
     """Return the columns with content, as `redact` leaves them. The others cannot change."""
     values, name = _encoded(columns), columns["decision"]
     try:
-        kept = snapshot({**redact(to_json(values))})
+        kept = snapshot({**redact(to_json(values) | {"filled": None})})
+        if filled := columns.get("filled"):  # Shown as the model's answer, which is what it is.
+            shown = to_json(values) | {"llm_value": snapshot(filled[0]), "filled": None}
+            left = snapshot(redact(shown).get("llm_value"))
+            kept["filled"] = [left] if left is not None or filled == [None] else []
         if ruling := columns.get("ruling"):  # Its value is shown where a `redact` looks for one.
             own = redact(to_json(values) | {"rule_value": snapshot(ruling["value"])})
             kept["ruling"] = ruling | {"value": snapshot(own.get("rule_value"))}
@@ -208,7 +226,7 @@ def _redacted(columns: dict[str, Any], redact: Redact) -> dict[str, Any]:
         removed = {
             t for t in quotes.removed_from(columns["input"], kept.get("input")) if t not in schema
         }
-        for field in ("rule_value", "llm_value", "divergence", "ruling"):
+        for field in ("rule_value", "llm_value", "divergence", "ruling", "filled"):
             kept[field] = quotes.masked(kept.get(field), removed)
     except Exception as error:
         # Only the type: the message may quote the very data that was to be hidden.
@@ -218,9 +236,12 @@ def _redacted(columns: dict[str, Any], redact: Redact) -> dict[str, Any]:
             "their content. It must take a dict and return a dict.",
         )
         kept = {"input": _WITHHELD, "tags": tags.digests(columns["id"], columns["tags"] or {})}
+    if columns.get("llm_value") is not None and kept.get("llm_value") is None:
+        kept["filled"] = []  # Or it would pass for the answer None.
     divergence, attempts = kept.get("divergence"), kept.get("attempts")
     return {
-        name: kept.get(name) for name in ("input", "rule_value", "ruling", "llm_value", "traceback")
+        name: kept.get(name)
+        for name in ("input", "rule_value", "ruling", "llm_value", "filled", "traceback")
     } | {
         "tags": kept.get("tags") or None,
         "differences": divergence.get("details") if isinstance(divergence, dict) else None,

@@ -4,7 +4,6 @@ Only the log's own tables are named here: an app's data in the same database is 
 """
 
 from collections.abc import Sequence
-from operator import itemgetter
 
 from eitherway._store import counts, learners
 from eitherway._store.db.sql import Sql, placeholders
@@ -13,7 +12,7 @@ from eitherway._store.record import COLUMNS, Row, first_id
 BATCH = 500
 
 _ATTACHED = ("eitherway_overrides", "eitherway_labels", "eitherway_verdicts", "eitherway_replies")
-_DECISION_AND_TIME = itemgetter(COLUMNS.index("decision"), COLUMNS.index("created_at"))
+_DECISION, _TIME = COLUMNS.index("decision"), COLUMNS.index("created_at")
 
 
 def count_before(sql: Sql, cutoff: float) -> int:
@@ -34,6 +33,7 @@ def prune_batch(sql: Sql, cutoff: float) -> int:
         sql.run("DELETE FROM eitherway_labels WHERE record_id < ?", first_kept)
         sql.run("DELETE FROM eitherway_writers WHERE seen_at < ?", cutoff - counts.DAY)
         sql.run("DELETE FROM eitherway_spending WHERE start < ?", int(cutoff) - 32 * counts.DAY)
+        learners.prune(sql, cutoff)
     return len(old)
 
 
@@ -44,12 +44,12 @@ def remove(sql: Sql, ids: Sequence[str]) -> None:
     among = f"IN {placeholders(len(ids))}"
     with sql.transaction():
         rows = sql.read(
-            f"SELECT {counts.COUNTED} FROM eitherway_records WHERE id {among} "
+            f"SELECT {counts.COUNTED}, partition_key FROM eitherway_records WHERE id {among} "
             f"ORDER BY id{sql.driver.for_update}",
             *ids,
         )
         sql.run(f"DELETE FROM eitherway_records WHERE id {among}", *ids)
         for table in _ATTACHED:
             sql.run(f"DELETE FROM {table} WHERE record_id {among}", *ids)
-        counts.add(sql, counts.by_hour(map(Row, rows)), sign=-1)
-        learners.delete_fits(sql, dict(map(_DECISION_AND_TIME, rows)))
+        counts.add(sql, counts.by_hour(Row(row[:-1]) for row in rows), sign=-1)
+        learners.delete_fits(sql, {(row[_DECISION], row[-1] or ""): row[_TIME] for row in rows})

@@ -78,6 +78,13 @@ def check_in(sql: Sql) -> Retention:
     return retention
 
 
+def current(sql: Sql) -> Retention:
+    """What `check_in` would return, for a reader that must keep ahead of pruning."""
+    (clock, stored_days), now, own = _read(sql), time.time(), settings.current()
+    days = max(own.retention_days, 0 if own.is_retention_set else stored_days or 0)
+    return Retention(min(now, clock.advanced(now).trusted), days)
+
+
 def _warn_if_lagging(sql: Sql, retention: Retention) -> None:
     """Warn if records are being kept only because the store's clock is behind this process's."""
     lag = time.time() - retention.now

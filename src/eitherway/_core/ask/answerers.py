@@ -8,7 +8,7 @@ from typing import Any
 
 from eitherway._base.async_waiter import async_waiter
 from eitherway._base.file import File
-from eitherway._base.jsonable import encode
+from eitherway._base.jsonable import encode, snapshot
 from eitherway._base.waiting import DeadlineExceeded, Waiter
 from eitherway._core.ask.attachments import files_in, warn_of_unreadable
 from eitherway._core.ask.failover import ask_in_turn, first_turn
@@ -42,7 +42,7 @@ _NAME = attrgetter("name")
 
 def from_prompt(run: Run, waiter: Waiter) -> Awaitable[Any]:
     request = run.early_request[0] if run.early_request else _request_for(run)
-    question = _question(run, request, run.plan.definition.answer, _accept_for(run))
+    question = _question(run, request, run.answer_type, _accept_for(run))
     return _ask(run, run.plan.clients, question, waiter)
 
 
@@ -73,7 +73,7 @@ async def _run_hook(run: Run, waiter: Waiter) -> Any:
     async def unless_stopped() -> Any:
         if context.is_stopped():  # It may have been paused while it waited for its budget or loop.
             raise Stopped
-        return await hook(_call_for(run))
+        return await hook(call_for(run))
 
     has_run = True
     try:
@@ -126,7 +126,7 @@ def start_early(run: Run) -> None:
 
 def accept_value(run: Run, value: object) -> Any:
     """Validate and accept an answer that is already a Python object."""
-    return accepted(run.plan.definition.answer.check(value), _accept_for(run))
+    return accepted(run.answer_type.check(value), _accept_for(run))
 
 
 def _ask(run: Run, clients: Sequence[Client], question: Question, waiter: Waiter) -> Awaitable[Any]:
@@ -161,9 +161,9 @@ def _question(
 
 
 def _request_for(run: Run) -> Request:
-    definition, prompt = run.plan.definition, run.plan.definition.options.prompt
+    prompt = run.plan.definition.options.prompt
     if callable(prompt):
-        instructions, text = None, prompt(_call_for(run))
+        instructions, text = None, prompt(call_for(run))
     else:
         instructions, text = prompt, encode(run.input).decode()
     files: tuple[File, ...] = ()
@@ -171,10 +171,10 @@ def _request_for(run: Run) -> Request:
         files = files_in(run)
         if instructions:
             warn_of_unreadable(run)
-    return build_request(instructions, text, definition.answer, run.plan.thinking, files)
+    return build_request(instructions, text, run.answer_type, run.plan.thinking, files)
 
 
-def _call_for(run: Run) -> Call:
+def call_for(run: Run) -> Call:
     def ask_model(
         prompt: str,
         answer: AnswerType[Any],
@@ -206,7 +206,9 @@ def _accept_for(run: Run) -> Accept | None:
         return None
 
     def accept(answer: object) -> Any:
-        value = hook(answer, _call_for(run))
+        if definition.subject and definition.subject.learns_fills and not run.filled:
+            run.filled = [snapshot(answer)]
+        value = hook(answer, call_for(run))
         try:
             return definition.llm_value.check(value)
         except Failure as failure:  # The hook's mistake: no repair by the model would mend it.

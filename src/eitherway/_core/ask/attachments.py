@@ -1,8 +1,10 @@
-"""Looks through a call's arguments for files to send, and for what the model could not read."""
+"""Looks through a call's arguments for files to send, and for what could not be read."""
 
 import dataclasses
 from collections import deque
 from collections.abc import Iterator, Mapping, Set
+from pathlib import PurePath
+from typing import Literal
 
 from eitherway._base.file import File
 from eitherway._base.jsonable import snapshot
@@ -36,7 +38,19 @@ def warn_of_unreadable(run: Run) -> None:
         return
 
 
-def _leaves(run: Run) -> Iterator[tuple[str, object]]:
+def unread_object(run: Run) -> Literal["file", "opaque"] | None:
+    """Whether an argument holds more than its logged form tells."""
+    has_hook = run.plan.definition.options.has_hook
+    for _, leaf in _leaves(run, with_excluded=has_hook):
+        if isinstance(leaf, File) or (has_hook and isinstance(leaf, PurePath)):
+            return "file"
+        is_binary = isinstance(leaf, bytes | bytearray) and not _is_text(leaf)
+        if is_binary or _is_only_a_repr(leaf) or (has_hook and hasattr(leaf, "get_secret_value")):
+            return "opaque"
+    return None
+
+
+def _leaves(run: Run, *, with_excluded: bool = False) -> Iterator[tuple[str, object]]:
     """Each value that is neither plain nor a container, with the name of its argument."""
     seen: set[int] = set()
     for name in run.input:
@@ -45,6 +59,9 @@ def _leaves(run: Run) -> Iterator[tuple[str, object]]:
             if isinstance(value := stack.pop(), _PLAIN) or id(value) in seen:
                 continue
             seen.add(id(value))
+            fields = getattr(type(value), "__pydantic_fields__", {})
+            if with_excluded and any(field.exclude for field in fields.values()):
+                yield name, object()  # It stands for the field that is not logged.
             if (parts := _parts(value)) is None:
                 yield name, value
             else:

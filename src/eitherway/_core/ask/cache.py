@@ -40,10 +40,10 @@ class Cache(NamedTuple):
 class CacheUse:
     """One call's use of the cache."""
 
-    __slots__ = ("_cache", "_new", "has_reused", "may_reuse")
+    __slots__ = ("_cache", "_new", "_partition", "has_reused", "may_reuse")
 
-    def __init__(self, cache: Cache) -> None:
-        self._cache = cache
+    def __init__(self, cache: Cache, partition: str) -> None:
+        self._cache, self._partition = cache, partition
         self._new: list[CachedReply] = []
         self.may_reuse = True
         self.has_reused = False
@@ -124,7 +124,7 @@ class CacheUse:
 
     def _key(self, clients: Sequence[Client], request: Request) -> str:
         parts = (
-            self._cache.scope,
+            self._cache.scope + ((self._partition,) if self._partition else ()),
             [client.identity for client in clients],
             ACCOUNTS.fingerprint(),
             request.system,

@@ -22,7 +22,7 @@ async def ask_and_compare(run: Run, waiter: Waiter) -> ModelResult:
     standings = run.plan.standings if is_evidence else None
     agrees = None
     turn = standings.reserve(run.rule, run.started + run.deadline) if standings else None
-    if learner := run.plan.learner:
+    if learner := run.learner:
         learner.in_flight.add(run.created_at)
     try:
         value = await run.plan.answerer(run, waiter)

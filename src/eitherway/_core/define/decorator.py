@@ -10,14 +10,18 @@ from typing import Any, ParamSpec, TypeVar, overload
 from eitherway._base.vocabulary import Mode, Teacher, checked_mode, suggest
 from eitherway._core.ask.budget import Budget
 from eitherway._core.decision import AsyncDecision, Decision
-from eitherway._core.define.definition import (
+from eitherway._core.define.definition import define
+from eitherway._core.define.options import (
     Accept,
+    Choices,
     Compare,
+    Fallback,
     Llm,
+    MaxMissed,
     Options,
+    Partition,
     Prompt,
     checked_deadline,
-    define,
 )
 from eitherway._core.ruling import Ruling
 from eitherway._models.model import Models, checked_models
@@ -102,6 +106,10 @@ def decision(
     audit: float | None = None,
     max_disagreement: float | None = None,
     learn: Teacher | None = None,
+    max_missed: MaxMissed | None = None,
+    partition: Partition | None = None,
+    choices: Choices | None = None,
+    fallback: Fallback = "rule",
     exclude: Iterable[str] = (),
     redact: Redact | None = None,
     name: str | None = None,
@@ -137,8 +145,15 @@ def decision(
             mode, an unsure rule skips the model once it has shown that at 95% confidence, and any
             rule that audits find past it goes back to the model.
         learn: `model` or `labels`. Where the rule is unsure, a classifier learns that teacher's
-            answers from the text arguments, and answers in the model's place while it stays within
-            `max_disagreement` of the teacher: by default 0.05. For a choice among a few values.
+            answers from the arguments, and answers in the model's place while it stays within
+            `max_disagreement` of the teacher: by default 0.05. For a choice, or fields of choices.
+        max_missed: Of the calls that the teacher gives an answer, the share that the learner may
+            answer otherwise; or such shares by answer, or by `"field=value"`. By default
+            `max_disagreement`, or four times that among more than ten answers.
+        partition: The name of an argument or a tag, or `(call) -> str`. Calls in different
+            partitions share no examples, evidence or cached replies.
+        choices: `(call) -> Sequence[str]`, the answers that the model may give to this call.
+        fallback: `learner` serves the learner's best guess, sure or not, when the model fails.
         exclude: Arguments that are neither sent nor logged. `self` never is.
         redact: `(record) -> record`, over a record's JSON before it is stored.
         name: The name in the log. By default, the function's.
@@ -166,6 +181,10 @@ def decision(
             audit=audit,
             max_disagreement=max_disagreement,
             learn=learn,
+            max_missed=max_missed,
+            partition=partition,
+            choices=choices,
+            fallback=fallback,
             exclude=(exclude,) if isinstance(exclude, str) else tuple(exclude),
             redact=redact,
             name=name,

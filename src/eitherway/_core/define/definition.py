@@ -2,108 +2,23 @@
 
 import inspect
 import json
-import threading
-from collections.abc import Awaitable, Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from types import FunctionType
-from typing import Any, get_args
+from typing import Any
 
 from pydantic import PydanticUndefinedAnnotation, PydanticUserError
 from pydantic.json_schema import GenerateJsonSchema
 
 from eitherway._base.notices import has_warned, warn
-from eitherway._base.vocabulary import Mode, Teacher, suggest
-from eitherway._core.ask.budget import Budget
-from eitherway._core.call import Call
+from eitherway._base.vocabulary import suggest
 from eitherway._core.define.fingerprint import Repr, fingerprints
-from eitherway._core.define.learnable import check_learnable
+from eitherway._core.define.learnable import subject_of
+from eitherway._core.define.options import Options
 from eitherway._core.define.signature import Parameters, literal_values, value_type, without_none
-from eitherway._core.outcome import Divergence
+from eitherway._learning.learner import Subject
 from eitherway._models.answer_type import AnswerType
-from eitherway._models.model import ModelLike
 from eitherway._store.bases import Spellings
-from eitherway._store.record import Redact
-
-Prompt = str | Callable[[Call], str]
-Llm = Callable[[Call], Awaitable[Any]]
-Accept = Callable[[Any, Call], Any]
-Compare = Callable[[Any, Any], bool | Divergence]
-
-_HOOK_ARGUMENTS = {
-    "prompt": ("call",),
-    "llm": ("call",),
-    "accept": ("answer", "call"),
-    "compare": ("rule_value", "llm_value"),
-    "redact": ("record",),
-}
-_MAX_NAME_LENGTH = 200
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Options:
-    """The decorator's arguments."""
-
-    prompt: Prompt | None
-    llm: Llm | None
-    answer: Any
-    accept: Accept | None
-    repairs: int
-    compare: Compare | None
-    mode: Mode
-    models: tuple[ModelLike, ...] | None
-    cache: float | None
-    budget: Budget | None
-    deadline: float
-    parallel: bool
-    thinking: int | None
-    audit: float
-    max_disagreement: float | None
-    learn: Teacher | None
-    exclude: Collection[str]
-    redact: Redact | None
-    name: str | None
-    version: str | None
-
-    def __post_init__(self) -> None:
-        if (self.prompt is None) == (self.llm is None):
-            raise TypeError(
-                "Give a decision either prompt= (instructions for the model) or llm= (a coroutine "
-                "that asks it), and not both."
-            )
-        if isinstance(self.prompt, str) and not self.prompt.strip():
-            raise ValueError("prompt is empty. Tell the model what to decide.")
-        if self.parallel and not isinstance(self.prompt, str):
-            raise TypeError(
-                "parallel=True needs a string prompt, since a hook would have to wait for the "
-                "ruling. Use a string, or drop parallel."
-            )
-        _check_count("repairs", self.repairs, minimum=0)
-        if self.thinking is not None:
-            _check_count("thinking", self.thinking, minimum=0)
-        if self.cache is not None and not (type(self.cache) in (int, float) and self.cache >= 0):
-            raise ValueError(
-                f"cache must be a number of seconds, such as 3600, not {self.cache!r}."
-            )
-        if not isinstance(self.budget, Budget | None):
-            raise TypeError(
-                f"budget must be an ew.Budget, such as Budget(usd=50), not {self.budget!r}."
-            )
-        if self.learn is not None and self.learn not in (teachers := get_args(Teacher)):
-            raise ValueError(f"learn cannot be {self.learn!r}. {suggest(self.learn, teachers)}")
-        _check_share("audit", self.audit, inclusive=True)
-        if self.max_disagreement is not None:
-            _check_share("max_disagreement", self.max_disagreement, inclusive=False)
-        if self.compare is None and (self.audit or self.max_disagreement):
-            raise TypeError(
-                "audit=, max_disagreement= and learn= rest on comparing answers, and compare is "
-                "None. Give a compare, or drop them."
-            )
-        for option, arguments in _HOOK_ARGUMENTS.items():
-            hook = getattr(self, option)
-            if hook is not None and not (option == "prompt" and isinstance(hook, str)):
-                _check_hook(option, hook, arguments)
-        for option in ("name", "version"):
-            _check_label(option, getattr(self, option))
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,6 +46,13 @@ class Definition:
     choices: frozenset[Any]
     """The values of the rule's type, if that is a `Literal`."""
     may_be_none: bool
+    model_may_abstain: bool
+    answer_choices: frozenset[Any]
+    """The values of what the model fills in, if that is a `Literal`."""
+    is_divided: bool
+    """Whether it has `partition=` or `choices=`."""
+    subject: Subject | None
+    """None without `learn=`."""
 
     def warn_if_mistaken(self, value: object) -> None:
         """Catch a missing `return` or a misspelt choice. Full validation would slow each call."""
@@ -170,30 +92,47 @@ def define(rule: Callable[..., Any], options: Options, scope: Mapping[str, Any])
         _check_answer(options, annotation, model_may_abstain)
         name = options.name or function.__name__
         spellings = _spellings(name, rule, options, _schema_of(answer, GenerateJsonSchema))
+        parameters, value_schema = (
+            Parameters(rule, options.exclude),
+            _schema_of(value, _LabelSchema),
+        )
+        filled_in = required if options.answer is None else without_none(options.answer)
+        if options.choices and not _is_text(filled_in):
+            raise TypeError("choices= lists strings, so the model's answer must be a str.")
+        subject = None
+        if options.learn:
+            learned = _schema_of(answer, _LabelSchema)
+            subject = subject_of(rule, options, parameters.hidden, learned, value_schema)
         definition = Definition(
             name=name,
             rule=rule,
             rule_name=function.__name__,
             is_async=any(map(inspect.iscoroutinefunction, (rule, function))),
             options=options,
-            parameters=Parameters(rule, options.exclude),
+            parameters=parameters,
             value=value,
             llm_value=value if model_may_abstain else llm_value,
             answer=answer,
             may_abstain=required is not annotation,
             basis=spellings.default,
             spellings=spellings,
-            value_schema=_schema_of(value, _LabelSchema),
+            value_schema=value_schema,
             choices=literal_values(required),
             may_be_none=required is not annotation or annotation in (Any, object),
+            model_may_abstain=model_may_abstain,
+            answer_choices=literal_values(filled_in),
+            is_divided=options.partition is not None or options.choices is not None,
+            subject=subject,
         )
-        if options.learn:
-            check_learnable(rule, definition.parameters.hidden, definition.value_schema)
         _claim_name(definition.name, function)
     except (TypeError, ValueError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
         raise kind(f"{function.__qualname__} cannot be a decision: {error}") from None
     return definition
+
+
+def _is_text(annotation: Any) -> bool:
+    return annotation is str or {*map(type, literal_values(annotation))} == {str}
 
 
 def _check_answer(options: Options, rule_type: Any, model_may_abstain: bool) -> None:
@@ -207,14 +146,6 @@ def _check_answer(options: Options, rule_type: Any, model_may_abstain: bool) -> 
             "answer= lets the model answer None, so the rule's type must allow None too. Add "
             "`| None` to its annotation, or give accept=."
         )
-
-
-def checked_deadline(seconds: object) -> float:
-    if isinstance(seconds, bool) or not isinstance(seconds, int | float):
-        raise TypeError(f"deadline must be a number of seconds, such as 2.0, not {seconds!r}.")
-    if not 0 < seconds < threading.TIMEOUT_MAX:
-        raise ValueError(f"deadline must be a finite number of seconds above 0, not {seconds!r}.")
-    return float(seconds)
 
 
 def _spellings(name: str, rule: Callable[..., Any], options: Options, schema: str) -> Spellings:
@@ -274,42 +205,3 @@ def _claim_name(name: str, function: FunctionType) -> None:
     if owner_path != path and "<locals>" not in owner_path + path:
         message = f"{owner_path} and {path} are both logged as {name!r}. Give one name='...'."
         warn((name, "shared"), message)
-
-
-def _check_count(option: str, count: object, *, minimum: int) -> None:
-    if type(count) is not int or count < minimum:
-        raise ValueError(f"{option} must be a whole number from {minimum}, not {count!r}.")
-
-
-def _check_share(option: str, share: Any, *, inclusive: bool) -> None:
-    is_number = isinstance(share, int | float) and not isinstance(share, bool)
-    if not (is_number and (0 <= share <= 1 if inclusive else 0 < share < 1)):
-        span = "from 0 to 1" if inclusive else "above 0 and below 1"
-        raise ValueError(f"{option} must be a share {span}, such as 0.05 for 5%, not {share!r}.")
-
-
-def _check_label(option: str, label: object) -> None:
-    printable = isinstance(label, str) and label.isprintable() and label.strip()
-    if label is not None and not (printable and len(str(label)) <= _MAX_NAME_LENGTH):
-        raise ValueError(
-            f"{option} must be a line of up to {_MAX_NAME_LENGTH} characters, not {label!r}."
-        )
-
-
-def _check_hook(option: str, hook: Any, arguments: tuple[str, ...]) -> None:
-    wanted = f"{'async ' if option == 'llm' else ''}def {option}({', '.join(arguments)})"
-    if not callable(hook):
-        raise TypeError(f"{option} must be a function, `{wanted}`, not {type(hook).__name__}.")
-    is_async = inspect.iscoroutinefunction(hook)
-    if is_async and option != "llm":
-        raise TypeError(f"{option} cannot be async. Write `{wanted}`, and await things in llm=.")
-    # A lambda or a wrapper may still return a coroutine.
-    plain_def = inspect.isfunction(hook) and hook.__name__ != "<lambda>"
-    if option == "llm" and plain_def and not (is_async or hasattr(hook, "__wrapped__")):
-        raise TypeError(f"llm must be async, so that the deadline can end it: `{wanted}`.")
-    try:
-        inspect.signature(hook).bind(*arguments)
-    except TypeError:
-        raise TypeError(f"{option} takes the wrong arguments. Write `{wanted}`.") from None
-    except ValueError:  # A builtin that has no signature.
-        pass

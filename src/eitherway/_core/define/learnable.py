@@ -1,4 +1,4 @@
-"""Refuses `learn=` on a decision that cannot use it, when that is defined."""
+"""Checks `learn=` when a decision is defined, and says what there is to learn."""
 
 import inspect
 import json
@@ -7,23 +7,24 @@ from collections.abc import Callable, Collection
 from eitherway._base import settings
 from eitherway._base.answer_codec import AnswerCodec
 from eitherway._base.extras import missing
-from eitherway._learning.training_data import MAX_CHOICES
+from eitherway._core.define.options import Options
+from eitherway._learning.fields import fields_of, limits_of
+from eitherway._learning.learner import Subject
 
-_NOT_TEXT = (int, float, bool, "int", "float", "bool")
 
-
-def check_learnable(rule: Callable[..., object], hidden: Collection[str], schema: str) -> None:
-    choices = AnswerCodec(json.loads(schema or "{}")).closed_choices
-    if choices is None or len(choices) > MAX_CHOICES:
+def subject_of(
+    rule: Callable[..., object],
+    options: Options,
+    hidden: Collection[str],
+    answer_schema: str,
+    value_schema: str,
+) -> Subject:
+    fields = fields_of(AnswerCodec(json.loads(answer_schema or "{}")))
+    limits = limits_of(options.max_disagreement or 0.0, options.max_missed, fields)
+    if all(name in hidden for name in inspect.signature(rule).parameters):
         raise TypeError(
-            f"learn= is for a choice among up to {MAX_CHOICES} values. Annotate its answer as a "
-            "Literal, an enum, a bool or a str, or drop learn=."
-        )
-    parameters = inspect.signature(rule).parameters.values()
-    if all(one.name in hidden or one.annotation in _NOT_TEXT for one in parameters):
-        raise TypeError(
-            "learn= guesses from text, and it has no text argument outside exclude=. Pass the "
-            "text as an argument, or drop learn=."
+            "learn= guesses from the arguments, and it has none outside exclude=. Pass what "
+            "decides as an argument, or drop learn=."
         )
     if fix := missing("learn", "learn="):
         raise ImportError(fix)
@@ -31,3 +32,12 @@ def check_learnable(rule: Callable[..., object], hidden: Collection[str], schema
     from eitherway._learning import encoder, trainer  # noqa: F401
 
     encoder.prepare(settings.current().encoder)
+    problem = None
+    if hidden and options.has_hook and options.partition is None:
+        problem = (
+            f"A hook can see {', '.join(sorted(hidden))}, which the learner cannot, so it never "
+            "skips the model. Say with partition= what separates the calls, such as their tenant. "
+            'If nothing does, give partition=lambda call: "".'
+        )
+    learns_fills = options.answer is not None and options.accept is not None
+    return Subject(answer_schema, value_schema, learns_fills, limits, problem)

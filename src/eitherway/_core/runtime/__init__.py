@@ -20,6 +20,7 @@ from eitherway._core.ask.budget import Estimate
 from eitherway._core.ask.flights import Flights
 from eitherway._core.runtime.background import Background, Task
 from eitherway._core.runtime.exits import EXIT_SECONDS, cover_abrupt_exits, restore_sigterm
+from eitherway._core.runtime.guesses import Guesses
 from eitherway._learning.learner import FITTING, GUESSING
 from eitherway._models import network
 from eitherway._store.db import drivers, sqlite
@@ -57,6 +58,7 @@ class Runtime:
         self.network = network.Network(self.loops)
         self.background = Background()
         self.flights = Flights()
+        self.guesses = Guesses()
         self.estimates: defaultdict[str, dict[str, Estimate]] = defaultdict(dict)
         """For budgets, by decision and model."""
         self.blocked_loops: list[EventLoop | None] = []

@@ -64,7 +64,9 @@ class ScopeStandings:
         return self._standings.get(rule) or first_standing(rule.trust)
 
     def reserve(self, rule: Rule, deadline: float) -> Turn | None:
-        if rule not in self._standings and len(self._standings) >= MAX_RULES:
+        # Unsure rules have a standing in each partition, and must leave room for the sure ones.
+        room = MAX_RULES if rule.trust == "unsure" else 2 * MAX_RULES
+        if rule not in self._standings and len(self._standings) >= room:
             message = f"{self.scope.decision!r} has {MAX_RULES:,} rules, so no more get a standing."
             warn((self.scope, "rules"), f"{message} Name a rule for its branch, not for its input.")
             return None
