@@ -57,7 +57,7 @@ def test_a_record_holds_the_whole_call(server):
         "input": {"text": "a refund"},
         "value": "technical",
         "ruling": None,
-        **dict.fromkeys(["partition_key", "setting", "unguessed", "filled"]),
+        **dict.fromkeys(["partition_key", "setting", "unguessed", "filled", "correction"]),
         "rule_value": "billing",
         "llm_value": "technical",
         "divergence": {"agrees": False, "surface": True, "details": {}},

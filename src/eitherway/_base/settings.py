@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from eitherway._base.notices import warn
 from eitherway._base.vocabulary import Mode, checked_mode
@@ -96,10 +96,12 @@ def overridden(**changes: object) -> Iterator[None]:
         _configured = outer
 
 
-def wants_exit_hooks() -> bool:
+def is_on(switch: Literal["exit_hooks", "keep_labelled"]) -> bool:
     """Apart from `Settings`, whose variables are all looked at on every call."""
-    given = _configured.get("exit_hooks")
-    return str(variable("EITHERWAY_EXIT_HOOKS") if given is None else given).lower() not in _OFF
+    given = _configured.get(switch)
+    return (
+        str(variable(f"EITHERWAY_{switch.upper()}") if given is None else given).lower() not in _OFF
+    )
 
 
 def mode_in_environment() -> Mode | None:

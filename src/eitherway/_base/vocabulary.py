@@ -7,7 +7,7 @@ from typing import Literal, get_args
 Mode = Literal["auto", "rule", "llm", "hybrid", "shadow"]
 Source = Literal["rule", "llm"]
 Trust = Literal["final", "sure", "unsure"]
-Teacher = Literal["model", "labels"]
+Teacher = Literal["model", "labels", "both"]
 
 Fault = Literal[
     "timeout",
@@ -22,7 +22,7 @@ Fault = Literal[
 ]
 Reason = Literal[
     "final", "mode", "sure", "earned", "learned", "no_model", "paused", "unsure", "demoted",
-    "cached", Fault,
+    "cached", "corrected", Fault,
 ]  # fmt: skip
 Unguessed = Literal["file", "opaque", "too_long", "no_partition", "hidden", "unfamiliar", "busy"]
 """Why a learner left a call to the model, other than doubt."""
@@ -36,6 +36,9 @@ SKIPS: tuple[Reason, ...] = ("sure", "earned", "learned")
 
 LEARNED = "learned"
 """The name under which a learner's answers are logged, as if it were a rule."""
+CORRECTED = "corrected"
+"""The same for an answer that comes from people's labels."""
+LEARNER_RULES = (LEARNED, CORRECTED)
 
 
 def suggest(given: object, choices: Collection[str]) -> str:

@@ -22,6 +22,7 @@ WHY: dict[Reason, str] = {
     "unsure": "the rule was unsure",
     "demoted": "the rule has been disagreeing too often",
     "cached": "a reply of the model was reused",
+    "corrected": "the model answered, and what people taught overruled it",
     "timeout": "fell back: the deadline came",
     "unavailable": "fell back: the model could not be reached",
     "rate_limited": "fell back: rate limited, with no time to wait",

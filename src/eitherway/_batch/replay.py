@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from eitherway._base.jsonable import snapshot
+from eitherway._base.vocabulary import LEARNER_RULES
 from eitherway._base.wording import Warn
 from eitherway._batch.cases import Case, Tally, logged_arguments
 from eitherway._batch.judge import UNJUDGED, Change, Judge, Judgement
@@ -96,7 +97,9 @@ class Replay(Tally):
             judgements = [one for one in every if judge.has_compare or one.by != "model"]
         best = next(iter(judgements), UNJUDGED)
         # The cache or the learner answered in the old rule's place, so its answer proves nothing.
-        was_passed_over = record.get("llm_result") == "cached" or record.get("reason") == "learned"
+        was_passed_over = (
+            record.get("llm_result") == "cached" or record.get("rule") in LEARNER_RULES
+        )
         if best.by == "served" and judge.has_compare and was_passed_over:
             best = UNJUDGED
         self.sure_before += old.is_sure
@@ -137,7 +140,7 @@ def replay_cases(decision: BaseDecision[..., Any], cases: Iterable[Case], warn: 
 
 
 def _old_answer(record: Logged) -> Answer | None:
-    if record.get("reason") != "learned":
+    if record.get("reason") != "learned" and not record.get("ruling"):
         return Answer(record.get("rule_value"), str(record.get("rule")), str(record.get("trust")))
     # `rule_value` is the learner's here. Records from 0.2.0 lack the rule's own ruling.
     if isinstance(ruling := record.get("ruling"), dict):

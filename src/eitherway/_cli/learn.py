@@ -5,14 +5,13 @@ from contextlib import closing
 from dataclasses import replace
 from itertools import compress, islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
 from eitherway._base.extras import missing
 from eitherway._base.problem import Problem
 from eitherway._base.settings import DEFAULT_ENCODER
-from eitherway._base.vocabulary import Teacher
 from eitherway._base.wording import counted, percent, share
 from eitherway._cli import options, store, terminal
 from eitherway._cli.options import MaxDisagreement, OneName, Since, moment
@@ -45,7 +44,8 @@ def learn(
         str | None, typer.Option(help="The text to learn from, if there are several.")
     ] = None,
     teacher: Annotated[
-        Teacher, typer.Option("--from", help="Learn the model's answers, or labels.")
+        Literal["model", "labels"],
+        typer.Option("--from", help="Learn the model's answers, or labels."),
     ] = "model",
     model: Annotated[
         str | None, typer.Option(help="Whose answers.", show_default="the usual one of late")

@@ -80,12 +80,14 @@ def _show(figures: dict[str, Any]) -> None:
     if learner := figures["learner"]:
         lines["Learner"] = learner["outlook"]
         if learner["checked"]:
-            checks = "audit" if learner["teacher"] == "model" else "label"
+            checks = "audit" if learner["teacher"] != "labels" else "label"
             low, high = map(share, learner["interval"])
             lines["Checked"] = (
                 f"the learner differs from {learner['differed']:,} of "
                 f"{counted(learner['checked'], checks)}, so {low} to {high} of the time"
             )
+        if corrected := learner["corrected"]:
+            lines["Corrected"] = f"people's labels overruled {corrected:,} of the model's answers"
         if causes := learner["unguessed"]:
             lines["Unguessed"] = "; ".join(
                 f"{n:,} {UNGUESSED.get(c, c)}" for c, n in causes.items()

@@ -25,6 +25,7 @@ def configure(
     store: str | None = _UNCHANGED,
     thinking: bool | None = _UNCHANGED,
     retention_days: float | Literal["off"] | None = _UNCHANGED,
+    keep_labelled: bool | None = _UNCHANGED,
     override_limit: float | Literal["off"] | None = _UNCHANGED,
     exit_hooks: bool | None = _UNCHANGED,
 ) -> None:
@@ -37,6 +38,7 @@ def configure(
         store: A database URL, or `"off"` for no log.
         thinking: False drops every thinking field from requests.
         retention_days: How long records are kept; 90 by default.
+        keep_labelled: False prunes on time even the calls whose labels `learn="both"` uses.
         override_limit: Warn when people override more than this share of answers; 0.1 by default.
         exit_hooks: False leaves `os._exit`, uvicorn's shutdown and SIGTERM alone. Set it before the
             first call, and call `flush` yourself before such an exit.
@@ -47,6 +49,7 @@ def configure(
         "home": (home, os.fspath),
         "store": (store, _checked_store),
         "thinking": (thinking, bool),
+        "keep_labelled": (keep_labelled, bool),
         "exit_hooks": (exit_hooks, bool),
         "retention_days": (retention_days, partial(settings.checked_number, "retention_days")),
         "override_limit": (override_limit, partial(settings.checked_number, "override_limit")),
@@ -71,7 +74,7 @@ def flush(timeout: float | None = None) -> bool:
         if planner := reference():  # This starts a learner that has had no call yet.
             plan = run_blocking(planner.plan_once_loaded(None, now, until - now, BLOCKING))
             if plan.learner_of and not plan.definition.is_divided:
-                has_teacher = plan.policy.has_model or plan.definition.options.learn != "model"
+                has_teacher = plan.policy.has_model or plan.definition.options.learn == "labels"
                 plan.learner_of("", None).may_write |= has_teacher and plan.log is not None
     return runtime.active.flush(until)
 

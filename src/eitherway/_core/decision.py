@@ -21,7 +21,7 @@ from eitherway._base.async_waiter import async_waiter
 from eitherway._base.jsonable import encode, snapshot
 from eitherway._base.vocabulary import Mode, checked_mode
 from eitherway._base.waiting import BLOCKING, Waiter, run_blocking
-from eitherway._core import batch, fakes
+from eitherway._core import batch, fakes, runtime
 from eitherway._core.ask.batch_retry import BatchRetry
 from eitherway._core.define.arguments import Arguments
 from eitherway._core.define.definition import Definition
@@ -33,6 +33,7 @@ from eitherway._core.planner import Overrides, Planner
 from eitherway._core.runtime import telemetry
 from eitherway._models.exchange import Failure
 from eitherway._models.model import ModelLike, Models, checked_models
+from eitherway._review.queue import MAX_CALLS, ReviewCall, to_review
 from eitherway._store import feedback
 from eitherway._store.controls import Controls
 from eitherway._store.db.connection import SERVER_TIMEOUT_SECONDS, with_store
@@ -164,6 +165,22 @@ class BaseDecision(Generic[P, T]):
             with_store(
                 store, lambda sql: feedback.add_labels(sql, name, label), SERVER_TIMEOUT_SECONDS
             )
+
+    def to_review(self, n: int) -> list[ReviewCall]:
+        """Return up to `n` logged calls that are most worth a person's `label`.
+
+        The same calls come back until one of them is labelled. It waits for the log, and choosing
+        can take some seconds. With the store off there are none.
+
+        Raises:
+            OSError: The store cannot be written.
+        """
+        if type(n) is not int or not 0 <= n <= MAX_CALLS:
+            raise ValueError(f"n must be a whole number from 0 to {MAX_CALLS:,}, not {n!r}.")
+        if not (store := settings.current().store):
+            return []
+        runtime.active.write_log(math.inf)
+        return to_review(store, definition_of(self).name, n)
 
     def _stored_answer(self, outcome_id: str, value: T) -> str:
         definition = definition_of(self)

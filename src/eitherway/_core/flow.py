@@ -52,12 +52,14 @@ async def decide(
     route = plan.choose_route(
         plan.policy, run.trust, run.has_answer, run.standing, bool(run.guess), generator.random()
     )
-    if route.ask == "in_background" and not has_room_to_compare(run, route):
+    if run.guess and run.guess.labels:  # A person has answered this very input.
+        route = Route("never", "learned", chance=0.0)
+    elif route.ask == "in_background" and not has_room_to_compare(run, route):
         route = Route("never", route.reason, chance=0.0)
     if route.ask == "now":
         run.result = await ask_and_compare(run, waiter)
         if plan.learner_of:
-            run.guess = await fall_back(run, waiter)
+            run.guess = run.correction or await fall_back(run, waiter)
     elif run.early_request:  # The ruling was final.
         run.result = run.cancel()
 

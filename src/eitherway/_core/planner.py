@@ -151,7 +151,7 @@ class Planner:
         name, fake = self.model_name(now, switches), fakes.fake_model(switches, definition.name)
         clients = () if fake else tuple(Client(model, active.network) for model in self.models(now))
         has_model = name is not None or bool(options.llm and not fake)
-        learner_audit = options.audit if options.learn == "model" else 0.0
+        learner_audit = options.audit if options.learn in ("model", "both") else 0.0
         policy = Policy(mode, has_model, stored.is_paused(tags), options.audit, learner_audit)
         will_ask = has_model and mode in ("llm", "hybrid") and not policy.is_paused
 
@@ -246,6 +246,7 @@ def _origin(definition: Definition, now: Settings, mode: Mode, set_by: ModeSetBy
         options.max_disagreement or 0.0,
         options.compare is operator.eq,
         definition.value_schema,
+        options.learn or "",
     )
     return Origin(
         decision=name,
@@ -291,7 +292,7 @@ def _learners(
     teacher, subject = definition.options.learn, definition.subject
     assert teacher is not None
     assert subject is not None
-    servers = [client.server for client in clients if teacher == "model"]
+    servers = [client.server for client in clients if teacher != "labels"]
     scope = learners.Scope(
         decision=definition.name,
         teacher=teacher,
@@ -303,7 +304,7 @@ def _learners(
         setting=short_digest(servers)[:8],
     )
     # A hook may report any model, and a label holds whichever model answered.
-    is_logged_as_named = bool(model) and teacher == "model" and not is_own_client
+    is_logged_as_named = bool(model) and teacher != "labels" and not is_own_client
     return partial(trainer.learner, scope, subject, model if is_logged_as_named else None)
 
 

@@ -1,7 +1,7 @@
 """One call's state, which gives its outcome and its record."""
 
 import copy
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from time import monotonic, time_ns
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from eitherway._base.frozen import frozen
 from eitherway._base.jsonable import snapshot
-from eitherway._base.vocabulary import LEARNED, Trust, Unguessed
+from eitherway._base.vocabulary import CORRECTED, LEARNED, Trust, Unguessed
 from eitherway._base.waiting import EventLoop, Waiter
 from eitherway._core.ask.budget import Meter
 from eitherway._core.ask.cache import CacheUse
@@ -42,7 +42,9 @@ class Guess(NamedTuple):
     """The learner's answer, of the rule's type, and how sure the learner is."""
 
     value: Any
-    score: float
+    score: float | None
+    labels: Sequence[str] = ()
+    """The records whose labels gave it, if people's answers did."""
 
 
 class Run:
@@ -72,6 +74,8 @@ class Run:
     learner: Learner | None = None
     unguessed: Unguessed | None = None
     prediction: "Prediction | None" = None
+    correction: Guess | None = None
+    """What people's labels put in the place of the model's answer."""
     filled: list[Any] | None = None
     """For a learner, the first answer that the model filled in."""
     _context: CallContext | None = None
@@ -162,6 +166,7 @@ class Run:
         if not self.plan.definition.options.redact:
             return self.input, self.rule_value
         draft = copy.copy(self)
+        draft.guess = None
         draft.finish(Route("never", "unsure", 0.0))
         logged = to_json(to_row(draft.record).values)
         return logged["input"], logged["rule_value"]
@@ -215,9 +220,10 @@ class Run:
         plan, ruling, result = self.plan, self.ruling, self.result
         value, score, logged_value, own = ruling.value, ruling.score, self.rule_value, None
         rule = ruling.rule or plan.definition.rule_name
-        if self.guess:  # The learner answers as a rule of its own.
+        if guess := self.guess:  # The learner answers as a rule of its own.
             own = {"rule": stored_name(rule), "value": logged_value}
-            (value, score), rule, logged_value = self.guess, LEARNED, snapshot(self.guess.value)
+            value, score, logged_value = guess.value, guess.score, snapshot(guess.value)
+            rule = CORRECTED if guess.labels else LEARNED
         outcome = {
             "id": (call_id := new_id(self._created_ns)),
             "value": value,
@@ -230,6 +236,8 @@ class Run:
         }
         if result:
             result.add_to(outcome, plan.state.prices)
+            if guess and guess.labels:
+                outcome.update(value=value, source="rule", reason=CORRECTED)
         elif route.reason == "no_model":
             outcome["detail"] = NO_MODEL
         # `Record(...)`, or a 15th keyword here, makes CPython build a dict and takes twice as long.
@@ -255,6 +263,7 @@ class Run:
                 partition_key=self.partition or None,
                 setting=self.learner.scope.setting if self.learner else None,
                 unguessed=self.unguessed,
+                correction={"labels": guess.labels} if guess and guess.labels else None,
             )
         if result:
             self.record = self.record._replace(

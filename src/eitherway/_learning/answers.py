@@ -25,9 +25,15 @@ class Answers:
     """The answers that were seen, as JSON. Only they are guessed, so every guess is a valid one."""
 
     @classmethod
-    def of(cls, fields: Sequence[Field], limits: Limits, seen: Sequence[str | None]) -> "Answers":
+    def of(
+        cls,
+        fields: Sequence[Field],
+        limits: Limits,
+        seen: Sequence[str | None],
+        labels: Sequence[str],
+    ) -> "Answers":
         """Raises `Problem` if there is no answer to give."""
-        counts = Counter(filter(None, seen))
+        counts = Counter(filter(None, [*seen, *labels]))
         if not fields[0].choices:
             recurring = {answer for answer, n in counts.most_common(MAX_CHOICES) if n > 1}
             spelt = {fields[0].name_of(answer): answer for answer in counts}
@@ -38,7 +44,7 @@ class Answers:
             parts = split(fields, answer)
             if all(part in field.choices for part, field in zip(parts, fields, strict=True)):
                 wholes.setdefault(parts, answer)
-        if not seen:
+        if not (seen or labels):
             raise Problem("None of its calls can be read. `eitherway stats` counts them by cause.")
         if not wholes:
             raise Problem(
@@ -68,6 +74,14 @@ class Answers:
                 for (field, span), part in zip(self.each(), split(self.fields, answer), strict=True)
             ]
         return self._places[answer]
+
+    def has(self, answer: str | None) -> bool:
+        """Whether each field has the answer's choice."""
+        return not (np.array(self.places(answer)) == self.starts[1:] - 1).any()
+
+    def totals(self, scores: Array) -> Array:
+        """For each row, the summed score of each of `wholes`."""
+        return np.asarray(sum(scores[:, places] for places in self.chosen.T))
 
     def probabilities(self, signals: Array, weights: Array) -> Array:
         spans = zip(self.each(), weights, strict=True)

@@ -10,16 +10,19 @@ import numpy as np
 from eitherway._learning import calibration
 from eitherway._learning.answers import Answers
 from eitherway._learning.columns import Number
+from eitherway._learning.corrector import Corrector
 from eitherway._learning.encoder import Encoder
 from eitherway._learning.features import Features
-from eitherway._learning.kernel import Column, Kernel, sharpened
+from eitherway._learning.kernel import Column, sharpened
 from eitherway._learning.ngrams import Array
+from eitherway._learning.regression import Head
 from eitherway._learning.text import Reading, Text
 from eitherway._learning.thresholds import Thresholds
 
 _SKIM_MARGIN = 0.4  # The share of each threshold that a skimmed text must keep within.
 _NEAR_COPY = 0.45  # A gap, in mean distances between the examples.
 _TELLING_PEAK = 0.5
+_MAX_LABELS_SHOWN = 5
 
 
 class Prediction(NamedTuple):
@@ -31,14 +34,10 @@ class Prediction(NamedTuple):
     is_familiar: bool = True
 
 
-@dataclass(frozen=True)
-class Head:
-    """A kernel ridge regression for the choices from `start` to `end`."""
-
-    start: int
-    end: int
-    kernel: Kernel
-    weights: Array
+class Correction(NamedTuple):
+    answer: str
+    labels: list[str]
+    """The records whose labels it rests on, weightiest first."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +54,7 @@ class Classifier:
     calibration: Array
     """A row of weights for each field."""
     thresholds: Thresholds | None
+    corrector: Corrector | None
 
     def predict(self, call: Features, encoder: Encoder | None) -> Prediction:
         texts = self._texts.items()
@@ -64,11 +64,37 @@ class Classifier:
             return easy
         return self._predict(call, {index: text.read(call, encoder) for index, text in texts}, 1.0)
 
-    def _predict(self, call: Features, readings: dict[int, Reading], margin: float) -> Prediction:
-        distances = [
+    def correct(self, call: Features, answer: str, encoder: Encoder | None) -> Correction | None:
+        """Return what people's labels put in the place of the model's answer, if anything."""
+        if not (corrector := self.corrector):
+            return None
+        readings = {index: text.read(call, encoder) for index, text in self._texts.items()}
+        distances, given = self._distances(call, readings), np.array([self.answers.places(answer)])
+
+        def among(labels: Array) -> Array:
+            rows = corrector.rows[labels[0]]
+            return corrector.kernel.of(lambda index: self.columns[index].between(rows, rows))[None]
+
+        likeness = corrector.kernel.of(lambda index: distances[index][corrector.rows])
+        near, (scores, _) = (
+            corrector.influence(likeness[None], given, among),
+            self._scores(distances),
+        )
+        (best,), _, (support,) = corrector.judge(self.answers, near, given, scores[None])
+        if best < 0:
+            return None
+        ids = [corrector.ids[near.labels[0, i]] for i in np.argsort(-support) if support[i] > 0]
+        labels = [*filter(None, ids)][:_MAX_LABELS_SHOWN]
+        return Correction(self.answers.wholes[best], labels) if labels else None
+
+    def _distances(self, call: Features, readings: dict[int, Reading]) -> list[Array]:
+        return [
             readings[index].distances if isinstance(column, Text) else column.distances(call)
             for index, column in enumerate(self.columns)
         ]
+
+    def _scores(self, distances: Sequence[Array]) -> tuple[Array, Array]:
+        """Each choice's score in the regression, and its close neighbours' votes."""
         scores, neighbours = [], []
         for head in self.heads:
             likeness = head.kernel.of(distances.__getitem__)
@@ -76,8 +102,13 @@ class Classifier:
             scores.append(np.einsum("i,ij", likeness, head.weights))
             targets = self.targets[:, head.start : head.end]
             neighbours.append(np.einsum("i,ij", sharpened(likeness), targets))
+        return np.hstack(scores), np.hstack(neighbours)
+
+    def _predict(self, call: Features, readings: dict[int, Reading], margin: float) -> Prediction:
         peaks = self._peaks(readings)
-        signals = calibration.signals(np.hstack(scores), np.hstack(neighbours), self._counts, peaks)
+        signals = calibration.signals(
+            *self._scores(self._distances(call, readings)), self._counts, peaks
+        )
         chances = self.answers.probabilities(signals[:, None], self.calibration)
         (best,), (score,) = self.answers.likeliest(chances)
         chosen, thresholds = self.answers.chosen[best], self.thresholds

@@ -17,8 +17,8 @@ from eitherway._store.deployments import Fingerprint
 
 MAX_CHARACTERS, MAX_PASSAGES, MAX_VALUES, MAX_DEPTH = 10_000, 250, 1000, 20
 PASSAGE_LENGTH = 256
-RULING = ":ruling"
-"""The path of the rule's own answer."""
+RULING, PARTITION = ":ruling", ":partition"
+"""The paths of the rule's own answer, and where calls of several are read, of the partition."""
 
 _PASSAGE = re.compile(
     rf"""\S.{{0,{PASSAGE_LENGTH - 1}}}? (?: (?<=[.!?])(?=\s) | (?<=[。！？]) | $ )  # A sentence,

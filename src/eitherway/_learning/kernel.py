@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eitherway._learning.columns import Category, Number
+from eitherway._learning.features import PARTITION
 from eitherway._learning.ngrams import Array
 from eitherway._learning.ridge import Track
 from eitherway._learning.text import Text
@@ -54,15 +55,37 @@ def sharpened(likeness: Array) -> Array:
     return np.asarray(np.square(floored * floored * floored))
 
 
-def tune(columns: Sequence[Column], targets: Array, track: Track) -> Kernel:
-    """Maximise a Gaussian process's marginal likelihood on a sample, by Rprop."""
+def cautious(columns: Sequence[Column]) -> Kernel:
+    """A kernel under which calls are alike only if all their texts and categories are."""
+    numbers = sum(isinstance(column, Number) for column in columns)
+    has_text = any(isinstance(column, Text) for column in columns)
+
+    def factor(index: int, column: Column) -> Factor:
+        if isinstance(column, Number):
+            return Factor(index, 1, 1.0, (1.0 if has_text else 6.0) / numbers)
+        if isinstance(column, Text):
+            return Factor(index, 1, 1.0, column.decay)
+        return Factor(index, 1, 0.6, 10.0)
+
+    return _partitioned(columns, [factor(*pair) for pair in enumerate(columns)], _TEXT_NOISE)
+
+
+def tune(
+    columns: Sequence[Column], targets: Array, track: Track, among: Array | None = None
+) -> Kernel:
+    """Maximise a Gaussian process's marginal likelihood on a sample, by Rprop.
+
+    Args:
+        among: The examples that the targets are for, if not all.
+    """
     start = [factor for index, column in enumerate(columns) for factor in _factors(index, column)]
     rows = _sample(targets)
     centred = targets[rows] - targets[rows].mean(axis=0)
+    rows = rows if among is None else among[rows]
     if len(start) == 1:
         return Kernel([Factor(0, 1, 1.0, start[0].decay)], _TEXT_NOISE)
     if not centred.any():
-        return Kernel(start, _TEXT_NOISE)
+        return _partitioned(columns, start, _TEXT_NOISE)
     distances = [columns[f.column].between(rows, rows) ** f.power for f in start]
     is_number = np.array([isinstance(columns[f.column], Number) for f in start])
     # Each relevance's logit, each decay's logarithm, and that of the noise.
@@ -81,7 +104,15 @@ def tune(columns: Sequence[Column], targets: Array, track: Track) -> Kernel:
     ]
     # A sample makes texts seem less noisy than they prove to be.
     of_text = max((f.relevance for f in tuned if isinstance(columns[f.column], Text)), default=0)
-    return Kernel(tuned, max(min(noise, 1.0), _TEXT_NOISE * of_text))
+    return _partitioned(columns, tuned, max(min(noise, 1.0), _TEXT_NOISE * of_text))
+
+
+def _partitioned(columns: Sequence[Column], factors: Sequence[Factor], noise: float) -> Kernel:
+    """Calls in different partitions are not alike at all, whatever the data suggest."""
+    apart = [
+        Factor(i, 1, 1.0, 30.0) for i, column in enumerate(columns) if column.path == PARTITION
+    ]
+    return Kernel([*factors, *apart], noise)
 
 
 def _factors(index: int, column: Column) -> list[Factor]:
@@ -92,7 +123,8 @@ def _factors(index: int, column: Column) -> list[Factor]:
 
 def _sample(targets: Array) -> Array:
     """Some rows, among which rare answers are less rare."""
-    rarity = (targets / np.sqrt(1 + targets.sum(axis=0))).max(axis=1).astype(float) + 1e-9
+    _, kinds, counts = np.unique(targets, axis=0, return_inverse=True, return_counts=True)
+    rarity = counts[kinds.ravel()] ** -0.5
     size, generator = min(_SAMPLE, len(targets)), np.random.default_rng(0)
     return np.sort(generator.choice(len(targets), size, replace=False, p=rarity / rarity.sum()))
 

@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from time import monotonic
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,11 +11,12 @@ from eitherway._base.answer_codec import AnswerCodec, canonical_json
 from eitherway._base.threads import Signal, new_lock
 from eitherway._learning.features import Features, digest_of
 from eitherway._learning.fields import Field, Limits, fields_of
+from eitherway._learning.taught import Taught
 from eitherway._store.learners import Scope
 from eitherway._store.live.standings_cache import FirstLoad
 
 if TYPE_CHECKING:
-    from eitherway._learning.classifier import Classifier, Prediction
+    from eitherway._learning.classifier import Classifier, Correction, Prediction
     from eitherway._learning.encoder import Encoder
 
 FITTING, GUESSING = new_lock(reentrant=True), new_lock(reentrant=True)
@@ -58,6 +60,10 @@ class LoadedFit(NamedTuple):
             self.remembered[key] = found
         return found if self.skips else found._replace(is_sure=False)
 
+    def correct(self, call: Features, answer: str) -> "Correction | None":
+        with GUESSING:
+            return self.classifier.correct(call, answer, self.encoder)
+
 
 class Learner:
     def __init__(
@@ -66,10 +72,13 @@ class Learner:
         subject: Subject,
         model: str | None,
         choices: Sequence[str] | None,
+        taught: Taught | None,
         wake: Callable[[], None],
     ) -> None:
         """`model` is the teacher's name in the log. None takes any that is no other learner's."""
         self.scope, self.subject, self.model, self.choices = scope, subject, model, choices
+        self.taught = taught
+        """With `both`. All of a decision's learners share it."""
         self.fit: LoadedFit | None = None
         self.loaded = FirstLoad(monotonic() + _MAX_LOAD_WAIT_SECONDS)
         """Set once it is known whether a stored fit can answer at once, with no download."""
@@ -87,9 +96,13 @@ class Learner:
     def is_active(self) -> bool:
         return monotonic() < self._active_until
 
+    @cached_property
+    def codec(self) -> AnswerCodec:
+        return AnswerCodec(json.loads(self.subject.schema))
+
     @property
     def fields(self) -> list[Field]:
-        codec = AnswerCodec(json.loads(self.subject.schema))
+        codec = self.codec
         if self.choices is None:
             return fields_of(codec)
         return [

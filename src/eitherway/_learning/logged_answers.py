@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
+from itertools import islice
+from operator import attrgetter
+from typing import Literal, NamedTuple
 
 from eitherway._base.answer_codec import AnswerCodec, canonical_json
 from eitherway._base.jsonable import encode
-from eitherway._base.vocabulary import LEARNED, Teacher
+from eitherway._base.vocabulary import LEARNED, LEARNER_RULES, Teacher
 from eitherway._learning.features import ruling_of
 from eitherway._store import feedback
 from eitherway._store.db.connection import Connection
@@ -15,6 +17,9 @@ from eitherway._store.db.sql import Sql, placeholders
 from eitherway._store.deployments import Fingerprint
 from eitherway._store.learners import Scope
 from eitherway._store.record import first_id, from_text, in_partition
+
+Occasion = Literal["review", "complaint", "unknown"]
+"""Why a person looked at a call: it was offered, or its answer seemed wrong."""
 
 UNUSABLE = ("invalid", "refused", "rejected")
 """Replies with no answer in them. They may depend on the call, so they differ from any guess."""
@@ -64,6 +69,14 @@ class Answer(NamedTuple):
     partition_key: str | None = None
     setting: str | None = None
     unguessed: str | None = None
+    source: str = ""
+    agrees: bool | None = None
+    correction: str | None = None
+    of_model: str | None = None
+    """Beside a person's answer, the model's."""
+    given_at: float = 0.0
+    """When the person answered."""
+    occasion: Occasion = "unknown"
 
     @property
     def question(self) -> str:
@@ -74,12 +87,14 @@ class Answer(NamedTuple):
         """The rule's answer as a feature. Empty if the learner's took its place in the record."""
         if self.ruling:
             return ruling_of(self.basis, from_text(self.ruling).get("value"))
-        return "" if self.rule == LEARNED else ruling_of(self.basis, from_text(self.rule_value))
+        return (
+            "" if self.rule in LEARNER_RULES else ruling_of(self.basis, from_text(self.rule_value))
+        )
 
 
 def answers(connection: Connection, source: Source, since: float) -> Iterator[Answer]:
     """Yield the answers, newest first. They are read by pages, so a slow reader holds no lock."""
-    read, before = _of_model if source.teacher == "model" else _of_people, _AFTER_EVERY_ID
+    read, before = _of_people if source.teacher == "labels" else _of_model, _AFTER_EVERY_ID
     needs_fills = source.reads_fills and source.teacher == "labels"
     fills = connection.run(partial(_usual_fills, source=source)) if needs_fills else {}
     while page := connection.run(partial(read, source=source, since=since, before=before)):
@@ -91,9 +106,26 @@ def answers(connection: Connection, source: Source, since: float) -> Iterator[An
         before = page[-1].id
 
 
+def labels(connection: Connection, source: Source, limit: int) -> list[Answer]:
+    """Return people's answers to the newest calls, in the order in which they were given."""
+    found = islice(answers(connection, source._replace(teacher="labels"), 0), limit)
+    return sorted((one for one in found if one.value), key=attrgetter("given_at"))
+
+
+def latest_calls(sql: Sql, source: Source, limit: int) -> list[Answer]:
+    """Return the newest calls of any kind. The `value` is the model's answer, or the rule's."""
+    calls = _select(sql, source, "input IS NOT NULL", (), limit)
+    return [
+        call._replace(value=_value(call, source))
+        if call.result or call.rule in LEARNER_RULES or call.rule_value is None
+        else call._replace(value=source.codec.key(from_text(call.rule_value)))
+        for call in calls
+    ]
+
+
 def checks(sql: Sql, source: Source, since: float, limit: int) -> list[Answer]:
     """Return the newest learned calls that were audited, or with `labels`, labelled."""
-    if source.teacher == "model":
+    if source.teacher != "labels":
         condition = f"{_ANSWERED} AND id >= ? AND reason = ?"
         found = _select(sql, source, condition, (first_id(since), LEARNED), limit, "NULL")
     else:
@@ -161,6 +193,13 @@ def _of_people(
             filled=encode(
                 [said.value] * (said.kind != "verdict" or said.value is not None)
             ).decode(),
+            of_model=_value(call, source),
+            given_at=said.created_at,
+            occasion="complaint"
+            if said.kind != "label"
+            else "review"
+            if said.was_offered
+            else "unknown",
             result="ruled_out" if said.ruled_out else "answered",
             chance=said.chance if said.kind == "label" else 0.0,
         )
@@ -189,10 +228,11 @@ def _select(
     of_source, *first = source.condition
     query = (
         f"SELECT id, llm_value, llm_result, compare_chance, {input}, rule_value, rule, trust, "
-        f"reason, mode, basis, {_MODEL}, filled, ruling, partition_key, setting, unguessed "
+        f"reason, mode, basis, {_MODEL}, filled, ruling, partition_key, setting, unguessed, "
+        "source, agrees, correction "
         f"FROM eitherway_records WHERE {of_source} AND {condition} ORDER BY id DESC LIMIT {limit}"
     )
-    return [*map(Answer._make, sql.read(query, *first, *parameters))]
+    return [Answer(*row) for row in sql.read(query, *first, *parameters)]
 
 
 def _value(answer: Answer, source: Source) -> str | None:
@@ -200,5 +240,5 @@ def _value(answer: Answer, source: Source) -> str | None:
     filled = from_text(answer.filled)  # A list of one, or an empty one if `redact` removed it.
     if source.reads_fills:
         return source.codec.key(filled[0]) if filled else None
-    is_known = answer.result == "answered" and filled != []
+    is_known = answer.result in ("answered", "cached") and filled != []
     return source.codec.key(from_text(answer.value)) if is_known else None

@@ -29,7 +29,7 @@ from eitherway._store.record import time_of
 
 T = TypeVar("T")
 
-MAX_EXAMPLES = 6000
+MAX_EXAMPLES, MAX_LABELS = 6000, 6000
 _MAX_ANSWERS = 5 * MAX_EXAMPLES  # With repeats.
 _MAX_CHECKS = 500
 _MIN_NEW_ANSWERS, _GROWTH = 50, 0.1
@@ -69,7 +69,7 @@ class Refit:
         if state.fitted.threshold is None:
             return False
         subject, fields = self._learner.subject, self._learner.fields
-        decision, teacher = self._scope.decision, self._scope.teacher
+        decision = self._scope.decision
         source = self._source(subject.value_schema)
         checks = self._connection.run(
             lambda sql: logged_answers.checks(sql, source, state.since, _MAX_CHECKS)
@@ -80,6 +80,7 @@ class Refit:
                 not subject.learns_fills
                 and split(fields, check.value) == split(fields, check.rule_value)
             )
+            agrees = bool(check.agrees) if check.correction else agrees
             standing, run = update_standing(standing, agrees, state.max_disagreement)
             if run:
                 since = time_of(check.id) + 1e-6
@@ -87,7 +88,7 @@ class Refit:
                     partial(learners.restart_evidence, state=state, since=since)
                 ):
                     log(
-                        f"The learner of {decision!r} differed from the {teacher} on "
+                        f"The learner of {decision!r} differed from its teacher on "
                         f"{run.differed} of its last {run.compared} checks. It has stopped, and "
                         "answers again on fresh evidence."
                     )
@@ -99,6 +100,8 @@ class Refit:
         if fitted.fitted_at and (fitted.oldest_at or 0) < self._retained_since(_MAX_AGE_KEPT):
             return True
         if fitted.seen_until > time.time() + _MAX_CLOCK_SKEW:  # Or no answer would seem new.
+            return True
+        if self._taught() != (fitted.taught or ""):
             return True
         new = self._count_new(state.since, fitted.seen_until, settled_at)
         return new >= max(_MIN_NEW_ANSWERS, fitted.evidence * _GROWTH)
@@ -146,7 +149,8 @@ class Refit:
     ) -> tuple[Fitted, bytes, list[AnswerState]]:
         learner, scope, started = self._learner, self._scope, time.time()
         settled_at = started if scope.teacher == "labels" else settled_at
-        if scope.teacher == "model":
+        taught = self._taught()
+        if scope.teacher != "labels":
             peers = self._connection.run(lambda sql: learners.of_partition(sql, scope))
             self._other_models = {state.model for state in peers} - {scope.model, ""}
         source = self._source(learner.subject.schema)._replace(
@@ -156,22 +160,31 @@ class Refit:
         selection = training_data.Selection(self._is_in_scope, leased.since, settled_at)
         read = track(islice(answers, _MAX_ANSWERS), total=_MAX_ANSWERS, description="Reading")
         examples = training_data.build(read, selection, MAX_EXAMPLES)
+        oldest_at = time_of(examples[0].id) - 1e-3 if examples else started
+        if taught:
+            labelled = logged_answers.labels(self._connection, source, MAX_LABELS)
+            examples = training_data.with_labels(examples, labelled)
         previous = learner.fit.classifier if learner.fit else None
         found = fit(examples, learner.fields, learner.subject.limits, encoder, track, previous)
-        in_runs = is_autocorrelated([one.answers[0] for one in examples if one.chance])
+        in_runs = is_autocorrelated([one.answer for one in examples if one.chance])
         thresholds, calls = None if in_runs else found.classifier.thresholds, found.evidence.calls
         fitted = Fitted(
             fitted_at=time.time(),
             fit_seconds=time.time() - started,
-            oldest_at=time_of(examples[0].id) - 1e-3,
+            oldest_at=oldest_at,
             seen_until=settled_at,
             examples=len(examples),
             evidence=len(calls),
             threshold=1 - thresholds.max_risk if thresholds else None,
             expected_share=float(calls @ found.is_sure / calls.sum()) if thresholds else 0,
             problem=_AUTOCORRELATED if in_runs else None,
+            taught=taught,
         )
         return fitted, saved.to_bytes(found.classifier, encoder, scope._asdict()), found.answers
+
+    def _taught(self) -> str:
+        taught = self._learner.taught
+        return taught.version(self._scope.partition_key) if taught else ""
 
     def _source(self, schema: str) -> Source:
         scope, codec = self._scope, AnswerCodec(json.loads(schema or "{}"))

@@ -19,8 +19,9 @@ import numpy as np
 from eitherway._base.private import owner_only
 from eitherway._base.problem import Problem
 from eitherway._learning.answers import Answers
-from eitherway._learning.classifier import Classifier, Head
+from eitherway._learning.classifier import Classifier
 from eitherway._learning.columns import Category, Number
+from eitherway._learning.corrector import Corrector
 from eitherway._learning.encoder import EXACT, QUICKEST, Encoder
 from eitherway._learning.features import Features
 from eitherway._learning.fields import Field
@@ -28,6 +29,7 @@ from eitherway._learning.format_1 import Format1Classifier
 from eitherway._learning.format_2 import Format2Classifier
 from eitherway._learning.kernel import Factor, Kernel
 from eitherway._learning.ngrams import Array
+from eitherway._learning.regression import Head
 from eitherway._learning.text import Text
 from eitherway._learning.thresholds import Thresholds
 from eitherway._learning.token_table import TokenTable
@@ -35,7 +37,7 @@ from eitherway._learning.token_table import TokenTable
 _FORMAT = 3
 _METADATA = "eitherway.json"
 _PARTS = (Answers, Category, Classifier, Factor, Field, Head, Kernel, Number, Text, Thresholds)
-_BY_NAME: dict[str, Any] = {part.__name__: part for part in (*_PARTS, TokenTable)}
+_BY_NAME: dict[str, Any] = {part.__name__: part for part in (*_PARTS, Corrector, TokenTable)}
 _HALVED = ("vectors", "targets")  # The largest arrays, which half precision is enough for.
 _MAX_BYTES = 256 * 2**20
 # This text's vector is saved, to detect an encoder that has changed but kept its name.

@@ -4,6 +4,7 @@ import contextlib
 import math
 import time
 import uuid
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from time import monotonic
@@ -15,6 +16,7 @@ from eitherway._base.threads import Signal
 from eitherway._learning.learner import Learner, Subject, short_digest
 from eitherway._learning.loader import Loader
 from eitherway._learning.refit import Refit, cooldown_elapsed
+from eitherway._learning.taught import Taught
 from eitherway._store import learners
 from eitherway._store.db.errors import StoreError
 from eitherway._store.learners import Scope, State
@@ -25,6 +27,7 @@ _LEASE_POLL_SECONDS = 0.2
 _SLOW_SECONDS = 1.0  # Other processes are told of a call that has waited this long.
 _NEWS_SECONDS = 3.0  # By then a call is either logged, or known to be slow.
 _COOLDOWN_AFTER_A_CHECK = 20  # Times as long as it took, which bounds the CPU that checks take.
+_LOAD_SECONDS, _BUSY_SHARE, _REST = 0.02, 0.6, 10
 _MAX_LEARNERS = 4000
 
 
@@ -32,9 +35,10 @@ class Trainer(StoreThread):
     def __init__(self, location: Location) -> None:
         super().__init__("learning", location)
         self._learners: dict[Scope, Learner] = {}
+        self._taught = defaultdict[str, Taught](Taught)
         self._loader = Loader(self.connection, self._all)
         self._id, self._synced_at = uuid.uuid4().hex, 0.0
-        self._has_newcomer = False
+        self._has_newcomer, self._load_at = False, (0.0, 0.0)
         self._flushed: Signal | None = None
         self._flushed_until: dict[Learner, float] = {}
 
@@ -51,7 +55,8 @@ class Trainer(StoreThread):
             setting = scope.setting + (f"-{short_digest(sorted(choices))}" if choices else "")
             scope = scope._replace(partition_key=partition, setting=setting)
         if not (found := self._learners.get(scope)):
-            new = Learner(scope, subject, model, choices, self.wake)
+            taught = self._taught[scope.decision] if scope.teacher == "both" else None
+            new = Learner(scope, subject, model, choices, taught, self.wake)
             found, self._has_newcomer = self._learners.setdefault(scope, new), True
             self.wake()
         if found.subject != subject:  # It was defined again, perhaps to mend a problem.
@@ -130,6 +135,8 @@ class Trainer(StoreThread):
             if not one.settled.is_set or is_flush or (is_round and (one.is_active or one.fit))
         ]
         states, found = self._read_states(due), []
+        # Idle learners too, since a correction must hold from the very next call.
+        self._read_taught(self._all() if is_round else due, at_once=is_flush)
         for learner in due:
             if states is not None:
                 with self._guarded(learner):
@@ -150,6 +157,31 @@ class Trainer(StoreThread):
                 scopes = [one.scope for one in due]
                 return self.connection.run(lambda sql: learners.read_many(sql, scopes))
         return None
+
+    def _read_taught(self, among: Sequence[Learner], *, at_once: bool) -> None:
+        latest = {one.scope.decision: one for one in among if one.taught}
+        for decision, learner in latest.items():
+            with self._guarded(learner):
+                if learner.taught and not self.is_leaving and self.connection.store_exists():
+                    subject = learner.subject
+                    learner.taught.refresh(
+                        self.connection,
+                        decision,
+                        subject.schema,
+                        reads_fills=subject.learns_fills,
+                        at_once=at_once,
+                    )
+
+    def _give_way(self) -> bool:
+        """As `_go_on`, but a fit that nobody waits for first rests if calls need the processor."""
+        now, others = monotonic(), time.process_time() - time.thread_time()
+        if (passed := now - self._load_at[0]) >= _LOAD_SECONDS:
+            is_busy = others - self._load_at[1] > _BUSY_SHARE * passed
+            self._load_at = now, others
+            if is_busy and not self._flushed:
+                self._wakeup.sleep(min(_ROUND_SECONDS, _REST * passed))
+                self._load_at = monotonic(), time.process_time() - time.thread_time()
+        return self._go_on()
 
     def _go_on(self) -> bool:
         """Between a long fit's steps, the other learners must still load, and forget."""
@@ -191,7 +223,12 @@ class Trainer(StoreThread):
         while state and is_due and self._go_on() and (is_flush or cooldown_elapsed(state)):
             if state.leased_until > time.time():  # A flush waits for the other process's fit.
                 self._wakeup.sleep(_LEASE_POLL_SECONDS)
-            elif refit.run(state, settled_at, self._loader.encoder(learner), self._go_on):
+            elif refit.run(
+                state,
+                settled_at,
+                self._loader.encoder(learner),
+                self._go_on if is_flush else self._give_way,
+            ):
                 self._loader.serve_latest(learner)
                 return
             state = self._loader.serve_latest(learner)

@@ -2,12 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby, islice
 from typing import NamedTuple
 
 from eitherway._learning.features import Features, passages
-from eitherway._learning.logged_answers import Answer
+from eitherway._learning.logged_answers import Answer, Occasion
 from eitherway._store.record import from_text, time_of
 
 RULE_PREFIX = "learned-"
@@ -17,6 +17,15 @@ _MIN_TIMEOUTS_IN_AN_OUTAGE = 5
 _MAX_PASSAGES = 16_000
 _RARE_EXAMPLES, _RARE_ROOM = 40, 0.2
 _UNREAD = ("file", "opaque", "too_long", "no_partition")
+
+
+class Label(NamedTuple):
+    """A person's answer, whether label, override or verdict."""
+
+    id: str
+    """Of its record."""
+    answer: str
+    occasion: Occasion = "unknown"
 
 
 class Example(NamedTuple):
@@ -29,6 +38,12 @@ class Example(NamedTuple):
     """That a call like this was logged with an answer. 0 if it only teaches, and proves nothing."""
     is_current: bool
     """False if it answers an earlier prompt, is another model's, or is from before a drift."""
+    partition: str | None = None
+    label: Label | None = None
+
+    @property
+    def answer(self) -> str | None:
+        return self.answers[0] if self.answers else None
 
 
 class Selection(NamedTuple):
@@ -74,6 +89,46 @@ def build(newest_first: Iterable[Answer], selection: Selection, limit: int) -> l
     return sorted(found.values(), key=lambda example: example.id)
 
 
+def of_calls(calls: Iterable[Answer]) -> list[Example]:
+    """Turn calls of any kind into examples, with no answer where nobody was asked for one."""
+    read = ((call, Features.of(from_text(call.input), call.own_ruling)) for call in calls)
+    return [
+        Example(
+            call.id,
+            features,
+            [call.value] * bool(call.value or call.result),
+            0.0,
+            True,
+            call.partition_key,
+        )
+        for call, features in read
+        if _is_readable(call, features)
+    ]
+
+
+def with_labels(examples: Sequence[Example], labelled: Sequence[Answer]) -> list[Example]:
+    """Add people's answers, latest last. However old their calls are, they become examples."""
+    found = {example.id: example for example in examples}
+    by_digest = {(e.partition, e.features.digest): e.id for e in examples}
+    for answer in labelled:
+        features = Features.of(from_text(answer.input), answer.own_ruling)
+        if answer.value and _is_readable(answer, features):
+            key = by_digest.setdefault((answer.partition_key, features.digest), answer.id)
+            # The model may have changed since, if this call is not among the examples.
+            unseen = Example(
+                key,
+                features,
+                [answer.of_model] * bool(answer.of_model),
+                0.0,
+                False,
+                answer.partition_key,
+            )
+            found[key] = found.get(key, unseen)._replace(
+                label=Label(answer.id, answer.value, answer.occasion)
+            )
+    return sorted(found.values(), key=lambda example: example.id)
+
+
 def without_outages(answers: Iterable[Answer]) -> Iterator[Answer]:
     """Drop runs of timeouts. A lone one may be a slow disagreement, and counts as one."""
     for is_timeout, run in groupby(answers, key=lambda answer: answer.result == "timeout"):
@@ -100,8 +155,12 @@ def _example(answer: Answer, selection: Selection) -> Example | None:
         features = Features.of_text(text if isinstance(text, str) else "")
     else:
         features = Features.of(arguments, answer.own_ruling)
-    if features.unread or answer.unguessed in _UNREAD or features.is_empty:
+    if not _is_readable(answer, features):
         return None
     is_fair = selection.replaces_the_rule or reaches_a_classifier(answer)
     chance = answer.chance if is_fair and is_current and called_at < selection.settled_at else 0.0
-    return Example(answer.id, features, [answer.value], chance, is_current)
+    return Example(answer.id, features, [answer.value], chance, is_current, answer.partition_key)
+
+
+def _is_readable(answer: Answer, features: Features) -> bool:
+    return not (features.unread or answer.unguessed in _UNREAD or features.is_empty)

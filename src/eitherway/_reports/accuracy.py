@@ -1,6 +1,7 @@
 """Measures accuracy against labels.
 
 Overrides and verdicts are left out, since people give them mostly where something looked wrong.
+Calls that were chosen for review are weighed by their chance of that.
 """
 
 from collections import Counter, defaultdict
@@ -10,8 +11,9 @@ from functools import lru_cache, partial
 from typing import Any, Literal, NamedTuple
 
 from eitherway._base.answer_codec import AnswerCodec, canonical_json
-from eitherway._statistics.intervals import SIGNIFICANCE, sign_test, wilson_interval
-from eitherway._store import deployments, feedback
+from eitherway._statistics.intervals import SIGNIFICANCE, sign_test
+from eitherway._statistics.sampling import WeightedShare
+from eitherway._store import deployments, feedback, offers
 from eitherway._store.db.sql import Sql
 from eitherway._store.record import first_id, from_text
 
@@ -30,23 +32,27 @@ class Accuracy:
     right: Counter[Side] = field(default_factory=Counter)
     paired: Counter[tuple[bool, bool]] = field(default_factory=Counter)
     """The calls that both sides answered, by whether the rule was right and the model was."""
+    weighted: defaultdict[Side, WeightedShare] = field(
+        default_factory=lambda: defaultdict(WeightedShare)
+    )
 
-    def add(self, label: str, answers: dict[Side, str], calls: int, is_cached: bool) -> None:
+    def add(
+        self, label: str, answers: dict[Side, str], calls: int, weight: float, is_trial: bool
+    ) -> None:
         """Count calls that had this label and these answers, each given as its key."""
         self.labelled += calls
         for side, answer in answers.items():
             self.answered[side] += calls
             self.right[side] += calls if answer == label else 0
-        # A reply that is reused twenty times is not twenty trials of the model.
-        if "rule" in answers and "model" in answers and not is_cached:
+            self.weighted[side].add(answer == label, weight, calls)
+        if "rule" in answers and "model" in answers and is_trial:
             self.paired[answers["rule"] == label, answers["model"] == label] += calls
 
     def share(self, side: Side) -> float | None:
-        return self.right[side] / self.answered[side] if self.answered[side] else None
+        return self.weighted[side].share
 
     def interval(self, side: Side) -> tuple[float, float] | None:
-        answered = self.answered[side]
-        return wilson_interval(self.right[side], answered) if answered else None
+        return self.weighted[side].interval
 
     @property
     def same_calls(self) -> dict[str, Any]:
@@ -121,16 +127,20 @@ def report(sql: Sql, decision: str, since: float, compared: int) -> Report:
     """Measure each side's accuracy. `compared` is the number of comparisons in the period."""
     found, codec = Report(), deployments.codec(sql, decision)
     parse = lru_cache(4096)(partial(_parse, codec))  # Most answers recur in many groups.
+    weights = offers.label_weights(sql, decision)
     for group in feedback.labelled_calls(sql, decision, since):
-        label, calls, is_cached = parse(group.label), group.calls, group.llm_result == "cached"
+        label, calls = parse(group.label), group.calls
+        weight, is_fair = weights.get(group.offer or "", (1.0, True))
+        # A reply that is reused twenty times is not twenty trials of the model.
+        is_trial = is_fair and group.llm_result != "cached"
         answers = {side: parse(text) for side, text in _answers(group, "null" in codec.types)}
         keys = {side: answer.key for side, answer in answers.items()}
         ruling = found.rulings[group.rule, group.trust, group.basis]
-        for accuracy in (found.overall, found.rules[group.rule], ruling):
-            accuracy.add(label.key, keys, calls, is_cached)
+        for accuracy in (found.overall, found.rules[group.rule], *[ruling] * is_fair):
+            accuracy.add(label.key, keys, calls, weight, is_trial)
         for path, key in (label.fields or {}).items():
             theirs = {side: (answer.fields or {}).get(path, "") for side, answer in answers.items()}
-            found.field_named(path).accuracy.add(key, theirs, calls, is_cached)
+            found.field_named(path).accuracy.add(key, theirs, calls, weight, is_trial)
         if label.fields is None and keys.get("served", label.key) != label.key:
             found.wrong[label.key, keys["served"]] += calls
     if compared and "object" in codec.types:

@@ -144,7 +144,7 @@ def scored_calls(sql: Sql, decision: str, since: float) -> list[ScoredCall]:
     found = sql.read(
         f"SELECT {', '.join(ScoredCall._fields)} FROM eitherway_records "
         "WHERE decision = ? AND id >= ? AND score IS NOT NULL AND trust <> 'final' "
-        "AND reason <> 'learned' "
+        "AND reason <> 'learned' AND ruling IS NULL "
         f"AND (rule_value IS NOT NULL OR agrees IS NOT NULL) ORDER BY id DESC LIMIT {MAX_CALLS}",
         decision,
         first_id(since),

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from eitherway._base import settings
-from eitherway._base.vocabulary import LEARNED
+from eitherway._base.vocabulary import LEARNER_RULES
 from eitherway._reports import accuracy, learner, standings
 from eitherway._reports.bill import Bill, ModelBill, bill, by_model
 from eitherway._reports.learner import LearnerReport
@@ -131,7 +131,7 @@ def _has_rule(sql: Sql, decision: str) -> bool:
     # `redact` may have removed the answers, but not their trust or their comparisons.
     return not latest or any(
         (from_text(ruling) or {}).get("value") is not None
-        if rule == LEARNED
+        if rule in LEARNER_RULES
         else not (is_none and trust == "unsure" and is_uncompared)
         for rule, is_none, ruling, trust, is_uncompared in latest
     )

@@ -13,12 +13,13 @@ from eitherway._reports.accuracy import Report
 from eitherway._reports.bill import Bill
 from eitherway._reports.summary import Summary, Traffic
 from eitherway._statistics.intervals import wilson_interval
-from eitherway._store import budgets, deployments, learners
+from eitherway._store import budgets, controls, deployments, learners
 from eitherway._store.db.sql import Sql
 from eitherway._store.learners import AnswerState, State
 from eitherway._store.record import from_text, timestamp
 
 _MAX_CHECKS, _MAX_CONFUSIONS = 5000, 10
+_LATEST_CALLS = 50
 _NOTABLE_SHARE = 0.02
 
 UNGUESSED = {
@@ -51,6 +52,8 @@ class LearnerReport:
     unguessed: dict[str, int]
     """Calls that went to the model for a reason other than doubt, by that reason."""
     answered: int
+    corrected: int
+    """The model's answers that people's labels overruled."""
     skipped: int
     """The learner's answers that were not audited."""
     checked: int
@@ -71,23 +74,25 @@ def report(
     state, answers = states[0], sorted(learners.read_answers(sql, states[0]), key=_urgency)
     is_divided = len(states) > 1 or state.partition_key
     skipping = sum(one.fitted.threshold is not None for one in states)
-    outlook = _outlook(state, answers, _is_unchecked(sql, summary, state))
     if not state.fitted.threshold:  # The estimates are of what it would miss.
         answers = [one._replace(missed=0.0, held_back=0.0) for one in answers]
-    if is_divided:
-        partitions = counted(len(states), "partition")
-        outlook = f"It skips in {skipping:,} of {partitions}. In the largest: {outlook}"
     traffic, fitted = summary.rules.get("learned") or Traffic("learned"), state.fitted
     answered = summary.reasons["learned"]
     checked, differed = traffic.compared, traffic.differed
-    if state.teacher == "model":  # A reply of the wrong type counts as a disagreement.
+    if state.teacher != "labels":  # A reply of the wrong type counts as a disagreement.
         unusable = sum(traffic.failed_audits[cause] for cause in logged_answers.UNUSABLE)
         checked, differed = checked + unusable, differed + unusable
     else:
         accuracy = labels.rules.get("learned")
         checked = accuracy.answered["served"] if accuracy else 0
         differed = checked - accuracy.right["served"] if accuracy else 0
-    skipped = answered - traffic.audited
+    skipped, interval = answered - traffic.audited, checked and wilson_interval(differed, checked)
+    outlook = _outlook(state, answers, interval or None, _is_unchecked(sql, summary, state))
+    if is_divided:
+        partitions = counted(len(states), "partition")
+        outlook = f"It skips in {skipping:,} of {partitions}. In the largest: {outlook}"
+    if why := _why_idle(sql, summary.name):
+        outlook, skipping = f"It answers no calls, since {why}.", 0
     return LearnerReport(
         teacher=state.teacher,
         max_disagreement=state.max_disagreement,
@@ -102,10 +107,11 @@ def report(
         fitted_at=timestamp(fitted.fitted_at) if fitted.fitted_at else None,
         drifted_at=timestamp(state.drifted_at) if state.drifted_at else None,
         answered=answered,
+        corrected=summary.reasons["corrected"],
         skipped=skipped,
         checked=checked,
         differed=differed,
-        interval=wilson_interval(differed, checked) if checked else None,
+        interval=interval or None,
         dollars_saved=_dollars_saved(summary, bill, skipped),
         seconds_saved=_seconds_saved(sql, summary.name, since, answered),
         confusions=_confusions(sql, summary.name, state.teacher, since) if differed else [],
@@ -134,10 +140,11 @@ def _current(sql: Sql, decision: str) -> list[State]:
     """Return each partition's learner for the deployed prompt and model, the largest first."""
     if not (now := deployments.read(sql, decision)):
         return []
-    code = deployments.Fingerprint.of(now.basis).prompt, now.max_disagreement
-    states = [
-        s for s in learners.of_decision(sql, decision) if (s.question, s.max_disagreement) == code
-    ]
+    question = deployments.Fingerprint.of(now.basis).prompt
+    states = [state for state in learners.of_decision(sql, decision) if state.question == question]
+    if now.teacher != "":  # Without `learn=`, any that it had will do to say so.
+        code = now.max_disagreement, now.teacher
+        states = [s for s in states if (s.max_disagreement, now.teacher and s.teacher) == code]
     # With no model set, as under forced answers, take the learner with the most evidence.
     states.sort(key=lambda s: s.model != now.model if now.model else -s.fitted.evidence)
     latest = {state.partition_key: state for state in reversed(states)}
@@ -146,25 +153,49 @@ def _current(sql: Sql, decision: str) -> list[State]:
     return sorted(latest.values(), key=lambda state: -state.fitted.examples)
 
 
+def _why_idle(sql: Sql, decision: str) -> str | None:
+    """Say what keeps a learner from answering, however sure it is."""
+    if (deployed := deployments.read(sql, decision)) and deployed.teacher == "":
+        return "the decision no longer has learn="
+    stored = controls.read(sql).get(decision, controls.NONE)
+    if stored.is_paused(None):
+        return "the decision is paused"
+    query = "SELECT mode, mode_set_by FROM eitherway_records WHERE decision = ? ORDER BY id DESC"
+    latest = sql.read(f"{query} LIMIT {_LATEST_CALLS}", decision)
+    # A call or two under `using` say nothing of the rest.
+    modes = [mode for mode, set_by in latest if set_by != "using"][:1] or [m for m, _ in latest]
+    if stored.mode and not stored.rollout and not any(by == "settings" for _, by in latest[:1]):
+        modes = [stored.mode]
+    if modes and "auto" not in modes and not stored.rollout:
+        return f"the mode is {modes[0]}, and a learner answers only in auto"
+    return None
+
+
 def _is_unchecked(sql: Sql, summary: Summary, state: State) -> bool:
-    return state.teacher == "model" and (
+    return state.teacher != "labels" and (
         budgets.is_spent(sql, summary.name) or any(u.rule == "learned" for u in summary.unchecked)
     )
 
 
-def _outlook(state: State, answers: Sequence[AnswerState], is_unchecked: bool) -> str:
+def _outlook(
+    state: State,
+    answers: Sequence[AnswerState],
+    interval: tuple[float, float] | None,
+    is_unchecked: bool,
+) -> str:
     fitted, limit = state.fitted, percent(state.max_disagreement)
     if fitted.problem:
         return fitted.problem
     if fitted.threshold is not None and is_unchecked:
         return f"Its answers are unchecked: no audit gets an answer, so they may be past {limit}."
     if fitted.threshold is not None:
-        brake = answers and _holds_back(answers[0])
+        is_past = interval and interval[0] > state.max_disagreement
+        verdict = f"but checks put it past its limit of {limit}" if is_past else "within its limits"
+        brake = f"; ruling out {answers[0].answer!r} holds it back most" if answers else ""
         return (
-            f"It has learned from {counted(fitted.examples, 'call')}, and is sure of about "
-            f"{fitted.expected_share:.0%} of the calls that reach it. At most {limit} of those "
-            "answers may differ from its teacher's."
-        ) + (f" Ruling out {answers[0].answer!r} holds it back most." if brake else "")
+            f"It answers about {fitted.expected_share:.0%} of the calls that reach it, {verdict}"
+            f"{brake if answers and _holds_back(answers[0]) else ''}."
+        )
     if not fitted.fitted_at:
         wanted = "labels" if state.teacher == "labels" else "answers of the model"
         return f"It is gathering {wanted} for a fit. A script must end with ew.flush()."
@@ -194,7 +225,8 @@ def _seconds_saved(sql: Sql, decision: str, since: float, answered: int) -> floa
 def _confusions(sql: Sql, decision: str, teacher: Teacher, since: float) -> list[dict[str, Any]]:
     source = logged_answers.Source(decision, teacher, deployments.codec(sql, decision))
     checks = logged_answers.checks(sql, source, since, _MAX_CHECKS)
-    pairs = Counter((c.rule_value, c.value) for c in checks if c.value not in (None, c.rule_value))
+    wrong = (c for c in checks if c.value not in (None, c.rule_value) and not c.correction)
+    pairs = Counter((check.rule_value, check.value) for check in wrong)
     return [
         {"guessed": from_text(guessed), "expected": from_text(expected), "calls": calls}
         for (guessed, expected), calls in pairs.most_common(_MAX_CONFUSIONS)

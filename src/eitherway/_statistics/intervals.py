@@ -8,7 +8,7 @@ SIGNIFICANCE = 0.05
 _Z_95 = 1.959964
 
 
-def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
+def wilson_interval(successes: float, trials: float) -> tuple[float, float]:
     """Return the 95% interval of a proportion, sound even for few trials or shares near 0 or 1."""
     share, spread = successes / trials, _Z_95**2 / trials
     middle = (share + spread / 2) / (1 + spread)

@@ -32,6 +32,8 @@ class Deployment(NamedTuple):
     """Whether `compare` is plain equality."""
     answer_schema: str
     """The JSON schema of the rule's type. Empty if that has none."""
+    teacher: str | None = None
+    """Its `learn=`, which is empty if it has none. None if only 0.2.0 has called it."""
     changed_at: float = 0.0
 
 
@@ -40,7 +42,8 @@ _COMPARED = _COLUMNS[1:-1]
 _IF_CHANGED = (
     f"(decision) DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in _COLUMNS[1:])} "
     "WHERE excluded.changed_at >= eitherway_deployments.changed_at AND "
-    f"({' OR '.join(f'excluded.{name} <> eitherway_deployments.{name}' for name in _COMPARED)})"
+    f"({' OR '.join(f'excluded.{name} <> eitherway_deployments.{name}' for name in _COMPARED)} "
+    "OR eitherway_deployments.teacher IS NULL)"
 )
 
 

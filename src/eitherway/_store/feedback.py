@@ -33,7 +33,9 @@ class Feedback(NamedTuple):
     ruled_out: tuple[Any, ...] = ()
     """After the verdict `neither`: both answers, which are wrong. `value` is then unknown."""
     chance: float = 1.0
-    """The probability that the call was chosen for feedback."""
+    """0 for a call that was chosen for review on its merits, which is no fair sample."""
+    was_offered: bool = False
+    created_at: float = 0.0
 
 
 class LabelledCalls(NamedTuple):
@@ -47,6 +49,8 @@ class LabelledCalls(NamedTuple):
     llm_result: str | None
     llm_value: str | None
     label: str
+    offer: str | None
+    """The record's id, if it was offered for review."""
     calls: int
 
 
@@ -65,6 +69,10 @@ def _with_records(kind: Kind) -> str:
         f"eitherway_{kind}s f CROSS JOIN eitherway_records r "
         "WHERE r.id = f.record_id AND r.decision = f.decision"
     )
+
+
+def _of_offer(column: str) -> str:
+    return f"(SELECT {column} FROM eitherway_offers WHERE record_id = r.id)"
 
 
 def _strongest(
@@ -111,26 +119,38 @@ def read(
     in_scope, *key = in_partition(partition)
     bounds = (decision, *key, first_id(since), *filter(None, [before_id]))
     given: dict[str, dict[Kind, Any]] = {}
-    answers = {}
+    answers, circumstances = {}, {}
     # The newest calls overall are among the newest of each kind.
     for kind in kinds:
         is_verdict = kind == "verdict"
         said = "f.verdict, r.rule_value, r.llm_value" if is_verdict else "f.value"
-        for record_id, text, *sides in sql.read(
-            f"SELECT r.id, {said} FROM {_with_records(kind)} AND f.decision = ? "
+        for record_id, created_at, is_random, text, *sides in sql.read(
+            f"SELECT r.id, f.created_at, {_of_offer('is_random')}, {said} "
+            f"FROM {_with_records(kind)} AND f.decision = ? "
             f"AND {in_scope} AND f.record_id >= ?{' AND f.record_id < ?' if before_id else ''}"
             f"{f' AND {_IS_LAST_OVERRIDE}' if kind == 'override' else ''} "
             f"ORDER BY f.record_id DESC LIMIT {limit:d}",
             *bounds,
         ):
             given.setdefault(record_id, {})[kind] = text if is_verdict else from_text(text)
+            circumstances[record_id, kind] = {
+                "chance": float(is_random != 0),
+                "was_offered": is_random is not None,
+                "created_at": created_at,
+            }
             if is_verdict:
                 answers[record_id] = [*map(from_text, sides)]
     return [
-        (record_id, found)
+        (record_id, found._replace(**circumstances[record_id, found.kind]))
         for record_id in sorted(given, reverse=True)[:limit]
         if (found := _strongest(given[record_id], kinds, *answers.get(record_id, (None, None))))
     ]
+
+
+def summary(sql: Sql, decision: str) -> list[tuple[Any, ...]]:
+    """Return something that changes whenever feedback on a logged call is given or removed."""
+    query = "SELECT count(*), max(f.created_at), sum(f.created_at) FROM {} AND f.decision = ?"
+    return [sql.read(query.format(_with_records(kind)), decision)[0] for kind in KINDS]
 
 
 def count_labels(
@@ -159,6 +179,18 @@ def add_labels(sql: Sql, decision: str, labels: Mapping[str, str]) -> None:
         )
 
 
+def labels_of(sql: Sql, decision: str) -> set[str]:
+    """Return the ids of the logged calls that have a label."""
+    query = f"SELECT r.id FROM {_with_records('label')} AND f.decision = ?"
+    return {record_id for (record_id,) in sql.read(query, decision)}
+
+
+def remove_label(sql: Sql, decision: str, record_id: str) -> None:
+    with sql.transaction(durable=True):
+        query = "DELETE FROM eitherway_labels WHERE decision = ? AND record_id = ?"
+        sql.run(query, decision, record_id)
+
+
 def logged_ids(sql: Sql, decision: str, ids: Sequence[str]) -> set[str]:
     """Return which of up to `LABELS_A_BATCH` ids belong to the decision's records."""
     query = f"SELECT id, decision FROM eitherway_records WHERE id IN {placeholders(len(ids))}"
@@ -169,8 +201,8 @@ def labelled_calls(sql: Sql, decision: str, since: float) -> list[LabelledCalls]
     """Group the labelled calls in SQL, which is far quicker than paging through `read`."""
     found = sql.read(
         "SELECT r.rule, r.trust, r.basis, r.source, r.rule_value, r.llm_result, r.llm_value, "
-        f"f.value, count(*) FROM {_with_records('label')} AND f.decision = ? AND f.record_id >= ? "
-        "GROUP BY 1, 2, 3, 4, 5, 6, 7, 8",
+        f"f.value, {_of_offer('record_id')}, count(*) FROM {_with_records('label')} "
+        "AND f.decision = ? AND f.record_id >= ? GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9",
         decision,
         first_id(since),
     )

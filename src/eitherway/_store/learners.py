@@ -7,7 +7,7 @@ generation that it began with, so one that read a record which has since been fo
 import hashlib
 import json
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from eitherway._base.vocabulary import Teacher
@@ -56,6 +56,8 @@ class Fitted(NamedTuple):
     expected_share: float = 0
     problem: str | None = None
     """Why it cannot learn, in words."""
+    taught: str | None = None
+    """With `both`, the version of people's answers that it has learned."""
 
 
 class AnswerState(NamedTuple):
@@ -201,17 +203,21 @@ def restart_evidence(sql: Sql, state: State, since: float) -> bool:
     return _update(sql, state, f"{_END_LEASE}, {changes}", since, time.time())
 
 
-def delete_fits(sql: Sql, newest_removed: Mapping[tuple[str, str], float]) -> None:
+def delete_fits(
+    sql: Sql, newest_removed: Mapping[tuple[str, str], float], labelled: Collection[tuple[str, str]]
+) -> None:
     """Delete the fits that may hold a removed record, and the learners of emptied partitions.
 
     Args:
         newest_removed: The time of the newest such record, by decision and partition.
+        labelled: Those in which a record had feedback. Under `both`, a fit holds it at any age.
     """
     for key, created_at in sorted(newest_removed.items()):
         is_emptied = key[1] and not sql.read(
             f"SELECT 1 FROM eitherway_records WHERE {_IN_PARTITION} LIMIT 1", *key
         )
-        for state in _states(sql, f"{_IN_PARTITION} AND oldest_at <= ?", *key, created_at):
+        holds = "oldest_at <= ?" + " OR teacher = 'both'" * (key in labelled)
+        for state in _states(sql, f"{_IN_PARTITION} AND ({holds})", *key, created_at):
             delete_fit(sql, state)
         if is_emptied:
             sql.run(f"DELETE FROM eitherway_learners WHERE {_IN_PARTITION}", *key)

@@ -83,6 +83,8 @@ class Record(NamedTuple):
     setting: str | None = None
     """That of its learner's scope."""
     unguessed: Unguessed | None = None
+    correction: dict[str, Any] | None = None
+    """The `value` that people's `labels` gave, in the model's place or against it."""
     model_part: ModelPart | None = None
     is_completion: bool = False
     """A shadow call or an audit is logged twice: at once, and again with its `model_part`."""
@@ -102,12 +104,12 @@ class Row(NamedTuple):
 RULE_COLUMNS = (
     "id", "created_at", "decision", "version", "mode", "source", "reason", "rule", "trust", "score",
     "elapsed", "compare_chance", "basis", "input", "rule_value", "tags", "mode_set_by", "ruling",
-    "partition_key", "setting", "unguessed",
+    "partition_key", "setting", "unguessed", "correction",
 )  # fmt: skip
 COLUMNS = (*RULE_COLUMNS, *ModelPart.__annotations__)
 _JSON_COLUMNS = (
     "input", "rule_value", "tags", "ruling",
-    "llm_value", "differences", "attempts", "usage_by_model", "filled",
+    "llm_value", "differences", "attempts", "usage_by_model", "filled", "correction",
 )  # fmt: skip
 _USAGE_COLUMNS = ("calls", "input_tokens", "output_tokens")
 

@@ -5,13 +5,24 @@ Only the log's own tables are named here: an app's data in the same database is 
 
 from collections.abc import Sequence
 
-from eitherway._store import counts, learners
+from eitherway._store import counts, feedback, learners
 from eitherway._store.db.sql import Sql, placeholders
 from eitherway._store.record import COLUMNS, Row, first_id
 
 BATCH = 500
 
-_ATTACHED = ("eitherway_overrides", "eitherway_labels", "eitherway_verdicts", "eitherway_replies")
+_ATTACHED = (
+    "eitherway_overrides",
+    "eitherway_labels",
+    "eitherway_verdicts",
+    "eitherway_replies",
+    "eitherway_offers",
+)
+_HAS_FEEDBACK = f"coalesce({', '.join(feedback.latest(k, '1') for k in feedback.KINDS)}, 0) = 1"
+_IS_TAUGHT = (
+    "decision IN (SELECT decision FROM eitherway_deployments WHERE teacher = 'both') "
+    f"AND {_HAS_FEEDBACK}"
+)
 _DECISION, _TIME = COLUMNS.index("decision"), COLUMNS.index("created_at")
 
 
@@ -21,16 +32,20 @@ def count_before(sql: Sql, cutoff: float) -> int:
     )
 
 
-def prune_batch(sql: Sql, cutoff: float) -> int:
-    """Remove some records older than `cutoff`. Fewer than `BATCH` means that none are left."""
-    first_kept = first_id(cutoff)
-    old = sql.read(
-        f"SELECT id FROM eitherway_records WHERE id < ? ORDER BY id LIMIT {BATCH}", first_kept
-    )
+def prune_batch(sql: Sql, cutoff: float, *, keeps_labelled: bool = False) -> int:
+    """Remove some records older than `cutoff`. Fewer than `BATCH` means that none are left.
+
+    Args:
+        keeps_labelled: Whether to spare the calls from which `learn="both"` has people's answers.
+    """
+    first_kept, unless = first_id(cutoff), f" AND NOT ({_IS_TAUGHT})" * keeps_labelled
+    query = f"SELECT id FROM eitherway_records r WHERE id < ?{unless} ORDER BY id LIMIT {BATCH}"
+    old = sql.read(query, first_kept)
     remove(sql, [record_id for (record_id,) in old])
     if len(old) < BATCH:  # What remains of calls that were never logged, and of ended processes.
-        sql.run("DELETE FROM eitherway_overrides WHERE record_id < ?", first_kept)
-        sql.run("DELETE FROM eitherway_labels WHERE record_id < ?", first_kept)
+        for table in ("eitherway_overrides", "eitherway_labels", "eitherway_offers"):
+            is_logged = f"EXISTS (SELECT 1 FROM eitherway_records WHERE id = {table}.record_id)"
+            sql.run(f"DELETE FROM {table} WHERE record_id < ? AND NOT {is_logged}", first_kept)
         sql.run("DELETE FROM eitherway_writers WHERE seen_at < ?", cutoff - counts.DAY)
         sql.run("DELETE FROM eitherway_spending WHERE start < ?", int(cutoff) - 32 * counts.DAY)
         learners.prune(sql, cutoff)
@@ -44,12 +59,14 @@ def remove(sql: Sql, ids: Sequence[str]) -> None:
     among = f"IN {placeholders(len(ids))}"
     with sql.transaction():
         rows = sql.read(
-            f"SELECT {counts.COUNTED}, partition_key FROM eitherway_records WHERE id {among} "
+            f"SELECT {counts.COUNTED}, partition_key, {_HAS_FEEDBACK} FROM eitherway_records r "
+            f"WHERE id {among} "
             f"ORDER BY id{sql.driver.for_update}",
             *ids,
         )
         sql.run(f"DELETE FROM eitherway_records WHERE id {among}", *ids)
         for table in _ATTACHED:
             sql.run(f"DELETE FROM {table} WHERE record_id {among}", *ids)
-        counts.add(sql, counts.by_hour(Row(row[:-1]) for row in rows), sign=-1)
-        learners.delete_fits(sql, {(row[_DECISION], row[-1] or ""): row[_TIME] for row in rows})
+        counts.add(sql, counts.by_hour(Row(row[:-2]) for row in rows), sign=-1)
+        newest = {(row[_DECISION], row[-2] or ""): row[_TIME] for row in rows}
+        learners.delete_fits(sql, newest, {(r[_DECISION], r[-2] or "") for r in rows if r[-1]})

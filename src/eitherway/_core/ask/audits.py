@@ -57,7 +57,10 @@ def compare_later(run: Run, route: Route, waiter: Waiter) -> None:
         if route.reason in SKIPS and result.status != "cancelled":
             _warn_if_unchecked(run, result)
         if plan.log:
-            plan.log.add(run.record._replace(model_part=result.for_log(), is_completion=True))
+            record = run.record._replace(model_part=result.for_log(), is_completion=True)
+            if run.correction:
+                record = record._replace(correction={"labels": run.correction.labels})
+            plan.log.add(record)
 
     plan.runtime.run_in_background(Task(_lane(run, route), run.size, work, complete_record))
 

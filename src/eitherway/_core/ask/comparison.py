@@ -8,6 +8,7 @@ from eitherway._base.frozen import frozen
 from eitherway._base.notices import report_error, warn
 from eitherway._base.waiting import DeadlineExceeded, Waiter
 from eitherway._core.ask.answerers import first_cause
+from eitherway._core.ask.guess import overrule
 from eitherway._core.ask.prompting import Reject, Unavailable
 from eitherway._core.model_result import ModelResult
 from eitherway._core.outcome import Divergence
@@ -37,11 +38,15 @@ async def ask_and_compare(run: Run, waiter: Waiter) -> ModelResult:
         result = run.model_result("cached" if is_cached else "answered")
         result.value, result.confidence = value, run.context.confidence
         try:
-            result.divergence = _compare(run, value)
+            if learner and learner.taught:
+                run.correction = await overrule(run, value, waiter)
+            result.divergence = _compare(run, run.correction.value if run.correction else value)
         except Exception as error:
             what = f"compare of {run.plan.definition.name!r}"
             result.traceback = report_error(what, error, quote=run.plan.may_quote)
         agrees = result.divergence.agrees if result.divergence and not is_cached else None
+        if run.correction and not run.guess:  # The record's rule will not be the one compared.
+            result.divergence = None
         return result
     finally:
         if standings and turn:

@@ -144,9 +144,10 @@ def decision(
         max_disagreement: The share of a rule's answers that may differ from the model's. In `auto`
             mode, an unsure rule skips the model once it has shown that at 95% confidence, and any
             rule that audits find past it goes back to the model.
-        learn: `model` or `labels`. Where the rule is unsure, a classifier learns that teacher's
-            answers from the arguments, and answers in the model's place while it stays within
-            `max_disagreement` of the teacher: by default 0.05. For a choice, or fields of choices.
+        learn: `model`, `labels` or `both`. Where the rule is unsure, a classifier learns that
+            teacher's answers from the arguments, and answers in the model's place while it stays
+            within `max_disagreement`: by default 0.05. For a choice, or fields of choices. With
+            `both`, people's answers outrank the model's, and their calls outlive retention.
         max_missed: Of the calls that the teacher gives an answer, the share that the learner may
             answer otherwise; or such shares by answer, or by `"field=value"`. By default
             `max_disagreement`, or four times that among more than ten answers.

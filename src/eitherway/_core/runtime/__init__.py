@@ -78,7 +78,7 @@ class Runtime:
             state, replies = StoredState(self._count_controls_change), ReplyCache(location)
             writer = None
             if location:
-                if settings.wants_exit_hooks():
+                if settings.is_on("exit_hooks"):
                     cover_abrupt_exits(
                         lambda seconds: active.drain(seconds), forked=bool(_inherited)
                     )
@@ -111,10 +111,14 @@ class Runtime:
         compared = self._wait_for_background(until)
         # Taken before the log is written, so that every call before these times is in it.
         settled = [(trainer, trainer.settled_times()) for trainer in list(self._trainers.values())]
-        written = [writer.flush(until, LOCK_TIMEOUT_SECONDS) for writer in self._writers()]
+        written = self.write_log(until)
         charged = self._flush_ledgers(min(until, monotonic() + LOCK_TIMEOUT_SECONDS))
-        fitted = all(written) and all(one.flush(at, until) for one, at in settled)
+        fitted = written and all(one.flush(at, until) for one, at in settled)
         return compared and charged and fitted
+
+    def write_log(self, until: float) -> bool:
+        written = [writer.flush(until, LOCK_TIMEOUT_SECONDS) for writer in self._writers()]
+        return all(written)
 
     def drain(self, seconds: float) -> None:
         """Before an exit: give background work some seconds, cancel the rest, and write the log."""

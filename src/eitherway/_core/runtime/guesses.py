@@ -2,21 +2,25 @@
 
 import contextlib
 from collections.abc import Awaitable, Callable, Iterator
-from time import monotonic
+from time import monotonic, thread_time
 from typing import Any
 
 _MAX_WAIT_SECONDS = 0.006
 _BYTES_A_UNIT = 250  # A guess takes a unit of time, and one more for so many bytes of arguments.
-_SMOOTHING = 0.1
+_SMOOTHING, _REST = 0.1, 10
 
 
 class Guesses:
     def __init__(self) -> None:
         self._units: dict[object, float] = {}
         self._seconds_a_unit = 0.002
+        self._turned_away, self._rest_until = 0, 0.0
 
     def has_room(self) -> bool:
-        return sum(self._units.copy().values()) * self._seconds_a_unit <= _MAX_WAIT_SECONDS
+        wait = sum(self._units.copy().values()) * self._seconds_a_unit
+        has_room = wait <= _MAX_WAIT_SECONDS and monotonic() >= self._rest_until
+        self._turned_away += not has_room
+        return has_room
 
     @contextlib.contextmanager
     def joined(self, size: int) -> Iterator[Callable[..., Awaitable[Any]]]:
@@ -24,9 +28,14 @@ class Guesses:
         units = self._units[place := object()] = 1 + size / _BYTES_A_UNIT
 
         async def timed(guess: Callable[[], Any]) -> Any:
-            started, found = monotonic(), guess()
-            latest = (monotonic() - started) / units
-            self._seconds_a_unit += _SMOOTHING * (latest - self._seconds_a_unit)
+            started, worked, turned_away = monotonic(), thread_time(), self._turned_away
+            found = guess()
+            took = monotonic() - started
+            self._seconds_a_unit += _SMOOTHING * (took / units - self._seconds_a_unit)
+            # In a process that is short of CPU, guesses only slow all the other calls.
+            stalled = took - (thread_time() - worked)
+            if stalled > _MAX_WAIT_SECONDS and self._turned_away > turned_away:
+                self._rest_until = monotonic() + min(1.0, _REST * stalled)
             return found
 
         try:

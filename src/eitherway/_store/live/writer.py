@@ -209,7 +209,9 @@ class LogWriter(StoreThread):
             if settings.current().store == self.location and self.connection.store_exists():
                 with self.connection.use() as sql:
                     kept = retention.check_in(sql)
-                    pruned = kept.days < math.inf and removal.prune_batch(sql, kept.cutoff)
+                    pruned = kept.days < math.inf and removal.prune_batch(
+                        sql, kept.cutoff, keeps_labelled=settings.is_on("keep_labelled")
+                    )
                     return replies.trim(sql, kept.now) or pruned == removal.BATCH
         return False
 

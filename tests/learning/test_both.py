@@ -1,0 +1,174 @@
+"""`learn="both"`: what people correct stays corrected."""
+
+from random import Random
+
+import pytest
+
+import eitherway as ew
+from eitherway._core import runtime
+from eitherway._store import controls, feedback
+from tests.support.decisions import Queue, days_ago, on_store, records, router
+from tests.support.processes import eitherway, eventually
+from tests.support.server import answer
+from tests.support.streams import ask, learning, skipped, stats, stream
+from tests.support.tickets import tickets, topic_of
+
+CALLS = [{"text": text} for text in tickets(300)]
+LATER = [{"text": text} for text in tickets(120, seed=1)]
+
+
+def mistaken(text):
+    """A model that always sends one subject to the wrong queue."""
+    return "technical" if text.endswith("double charge") else topic_of(text)
+
+
+def correct_the_mistakes(decide, results, calls=CALLS, count=8):
+    wrong = [o for (o, _), c in zip(results, calls, strict=True) if o.value != topic_of(**c)]
+    for outcome in wrong[-count:]:
+        decide.override(outcome.id, "billing")
+    assert ew.flush()
+    return {outcome.id for outcome in wrong[-count:]}
+
+
+def served(decide, teacher=mistaken):
+    return [
+        (o, topic_of(**c)) for (o, _), c in zip(stream(decide, teacher, LATER), LATER, strict=True)
+    ]
+
+
+def test_with_no_feedback_it_behaves_as_model():
+    def reasons(teacher):
+        decide = learning(Queue, learn=teacher, name=teacher, audit=0)
+        return [outcome.reason for outcome, _ in stream(decide, mistaken, CALLS)]
+
+    assert reasons("both") == reasons("model")
+
+
+@pytest.mark.parametrize("kind", ["label", "override", "verdict"])
+def test_a_corrected_input_gets_its_answer_ahead_of_the_cache(store, server, kind):
+    server.replies(answer("technical"))
+    route = router(learn="both", cache=600)
+    first = route("help")
+    assert ew.flush()
+    if kind == "verdict":
+        on_store(lambda sql: feedback.set_verdict(sql, first.id, "rule"))
+    else:
+        getattr(route, kind)(first.id, "other")
+    eventually(lambda: route("help").value == "other")
+    assert records()[-1]["correction"] == {"labels": [first.id]}
+    with runtime.temporary():  # Another process, from its first call.
+        assert (route("help").value, route("help!").value) == ("other", "technical")
+
+
+def test_the_latest_word_wins_and_forget_takes_it_back(server):
+    server.replies(answer("technical"))
+    route = router(learn="both")
+    old, new = route.using(tags={"user": 1})("help"), route("help")
+    route.label(new.id, "other")
+    route.label(old.id, "billing")
+    assert (ew.flush(), route("help").value) == (True, "billing")
+    assert eitherway("forget", "--tag", "user=1").returncode == 0
+    eventually(lambda: route("help").value == "other")
+
+
+def test_a_correction_stays_in_its_partition_and_behind_rulings_and_accept(server):
+    closed = set()
+
+    def accept(queue, call):
+        if queue in closed:
+            raise ew.Reject("Closed.")
+        return queue
+
+    server.replies(answer("technical"))
+    route = router(learn="both", partition="tenant", accept=accept)
+    acme, zenith = (route.using(tags={"tenant": name}) for name in ("acme", "zenith"))
+    for text in ("help", "refund"):
+        route.override(acme(text).id, "other")
+    assert ew.flush()
+    assert [one.value for one in (acme("help"), zenith("help"), acme("refund"))] == [
+        *("other", "technical", "billing")
+    ]
+    closed.add("other")
+    assert acme("help").value == "technical"
+
+
+def test_inputs_that_redact_makes_alike_do_not_share_a_correction():
+    decide = learning(Queue, learn="both", redact=lambda r: r | {"input": {"text": "[hidden]"}})
+    decide.label(ask(decide, "other", text="one").id, "billing")
+    assert (ew.flush(), ask(decide, "other", text="two").value) == (True, "other")
+
+
+@pytest.mark.parametrize("max_missed", [None, {"billing": 0.0001}])
+def test_similar_inputs_follow_whether_or_not_it_skips(max_missed):
+    decide = learning(Queue, learn="both", max_missed=max_missed, audit=1)
+    labels = correct_the_mistakes(decide, stream(decide, mistaken, CALLS))
+    results = served(decide)
+    assert sum(outcome.value != right for outcome, right in results) <= 1
+    assert skipped(results) == 0 if max_missed else skipped(results) > 0.6
+    if max_missed:
+        corrected = next(outcome for outcome, _ in results if outcome.reason == "corrected")
+        assert (corrected.source, corrected.llm_value) == ("rule", "technical")
+        [record] = [one for one in records() if one["id"] == corrected.id]
+        assert (record["value"], {*record["correction"]["labels"]} <= labels) == ("billing", True)
+    else:  # Audits are against the corrected answer, so they do not stop it.
+        assert (stats()["learner"]["skips"], stats()["learner"]["differed"]) == (True, 0)
+
+
+def test_a_number_that_only_people_go_by_is_learned():
+    chance, decide = Random(0), learning(bool, learn="both")
+    calls = [{"text": text, "amount": chance.random()} for text in tickets(400)]
+    results = stream(decide, lambda text, amount: amount > 0.8, calls[:300])
+    for (outcome, _), call in [*zip(results, calls, strict=False)][:100]:
+        decide.label(outcome.id, call["amount"] > 0.5)
+    assert ew.flush()
+    later = zip(
+        stream(decide, lambda text, amount: amount > 0.8, calls[300:]), calls[300:], strict=True
+    )
+    assert sum(outcome.value == (call["amount"] > 0.5) for (outcome, _), call in later) >= 93
+
+
+@pytest.mark.parametrize("others_help", [False, True])
+def test_one_careless_label_spoils_no_topic(others_help):
+    decide = learning(Queue, learn="both", max_missed={"billing": 0.0001})
+    results = stream(decide, teacher := mistaken if others_help else topic_of, CALLS)
+    correct_the_mistakes(decide, results)
+    parcel = next(o for (o, _), c in zip(results, CALLS, strict=True) if "parcel" in c["text"])
+    decide.label(parcel.id, "billing")
+    assert ew.flush()
+    assert all(o.value == "other" for o, right in served(decide, teacher) if right == "other")
+
+
+def test_labels_outlive_a_new_prompt_and_a_full_fit(monkeypatch):
+    monkeypatch.setattr("eitherway._learning.refit.MAX_EXAMPLES", 150)
+    decide = learning(Queue, learn="both")
+    correct_the_mistakes(decide, stream(decide, mistaken, CALLS))
+    decide = learning(Queue, learn="both", prompt="Choose.")
+    stream(decide, mistaken, [{"text": text} for text in tickets(300, seed=2)])
+    assert sum(outcome.value != right for outcome, right in served(decide)) <= 2
+
+
+@pytest.mark.parametrize("keeps", [True, False])
+def test_retention_spares_labelled_calls_unless_told_not_to(store, keeps, monkeypatch):
+    monkeypatch.setenv("EITHERWAY_KEEP_LABELLED", "on" if keeps else "off")
+    decide = learning(Queue, learn="both")
+    with days_ago(100):
+        old = [ask(decide, "other", text=text) for text in ("labelled", "plain")]
+    decide.label(old[0].id, "billing")
+    runtime.replace().close()
+    ask(decide, "other", text="new")
+    eventually(lambda: len(records()) == 1 + keeps)
+    assert ask(decide, "other", text="labelled").value == ("billing" if keeps else "other")
+    assert eitherway("prune").returncode == 0
+    assert old[0].id not in {record["id"] for record in records()}
+
+
+def test_the_report_says_why_it_is_not_answering():
+    stream(learning(Queue), topic_of, CALLS[:150])
+    assert "within its limits" in stats()["learner"]["outlook"]
+    on_store(lambda sql: controls.set_mode(sql, "decide", "llm"))
+    assert (stats()["learner"]["skips"], "mode is llm" in stats()["learner"]["outlook"]) == (
+        False,
+        True,
+    )
+    ask(learning(Queue, learn=None), "other", text="help")
+    assert "no longer has learn=" in stats()["learner"]["outlook"]
