@@ -18,7 +18,7 @@ from pathlib import Path
 import eitherway
 from eitherway._base.settings import Location
 from eitherway._core.outcome import new_id
-from eitherway._store import feedback, labels
+from eitherway._store import feedback
 from eitherway._store.appending import Batch, append
 from eitherway._store.db.connection import Connection, with_store
 from eitherway._store.deployments import Deployment
@@ -95,7 +95,8 @@ def fill(store: Location) -> str:
             append(sql, Batch("benchmark", first, [*map(to_row, records)], 0))
             for name in set(DECISIONS):
                 ids = (record.id for record in records[::10] if record.decision == name)
-                labels.add(sql, name, {one: json.dumps(chance.choice(LABELS)) for one in ids})
+                labels = {one: json.dumps(chance.choice(LABELS)) for one in ids}
+                feedback.add_labels(sql, name, labels)
             with sql.transaction():
                 columns = ("record_id", "decision", "created_at", "value")
                 overrides = [(r.id, r.decision, r.created_at, '"sales"') for r in records[::100]]

@@ -108,7 +108,7 @@ def test_the_log_s_view(store, notes):
     assert row._fields == (
         *("id", "created_at", "decision", "version", "mode", "source", "reason", "rule", "score"),
         *("elapsed", "input", "rule_value", "llm_value", "agrees", "surface", "details", "model"),
-        *("detail", "tags"),
+        *("detail", "tags", "label", "override"),
     )
     assert (row.id, row.source, bool(row.agrees)) == (outcome.id, "llm", False)
     assert [*map(json.loads, (row.llm_value, row.tags))] == ["technical", {"user_id": 7}]

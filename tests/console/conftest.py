@@ -1,7 +1,9 @@
 import pytest
+from fastapi.testclient import TestClient
 from pydantic import BaseModel
 
 import eitherway as ew
+from eitherway._console.app import create_app
 from tests.support.decisions import router
 from tests.support.server import Says, answer, error
 
@@ -9,6 +11,11 @@ from tests.support.server import Says, answer, error
 class Plan(BaseModel):
     weight: int
     sets: list[int]
+
+
+@pytest.fixture
+def visitor(store):
+    return TestClient(create_app(store), "http://localhost", headers={"Origin": "http://localhost"})
 
 
 @pytest.fixture

@@ -69,6 +69,51 @@ def test_a_double_click_judges_one_card_and_keeps_the_place(page, server, serve,
     assert {r["id"]: r["verdict"] for r in records() if r["verdict"]} == {ids[5]: "rule"}
 
 
+def test_quick_verdicts_are_all_saved_and_neither_asks_for_the_answer(page, server, serve):
+    router()("help")
+    ew.flush()
+    page.goto(f"{serve()}/divergences")
+    held = []
+    page.route("**/verdict", lambda route: held.append(route), times=1)
+    expect(picker := page.get_by_label("The right answer")).to_be_hidden()
+    for name in ("The rule was right", "Neither"):
+        page.get_by_role("button", name=name).click()
+    expect(picker).to_be_focused()
+    held[0].continue_()
+    expect(page.locator(".verdict")).to_contain_text("Saved: neither")
+    picker.select_option("technical")
+    page.route("**/answer", lambda route: route.abort(), times=1)
+    for status in ("Not saved", "the right answer is technical"):
+        page.get_by_role("button", name="Save answer").click()
+        expect(page.locator(".right-answer")).to_contain_text(status)
+    assert [(r["verdict"], r["override"]) for r in records()] == [
+        ("neither", {"value": "technical"})
+    ]
+
+
+def test_on_a_phone_a_roll_out_starts_and_nothing_is_cut(page, serve):
+    route = router(mode="rule").using(tags={"user_id": 1})
+    route.label(route("refund").id, "technical")
+    ew.flush()
+    page.set_viewport_size({"width": 320, "height": 640})
+    url = serve("--token", token := "correct horse battery")
+    page.set_extra_http_headers({"Authorization": f"Bearer {token}"})
+    page.goto(f"{url}/decision?name=route")
+    expect(page.get_by_role("button", name="Sign out")).to_be_in_viewport(ratio=1)
+    heading = page.locator(".sides th", has_text="Calls")
+    heading.evaluate("cell => cell.parentNode.nextElementSibling.cells[0].append('x'.repeat(90))")
+    assert heading.bounding_box()["height"] < 45
+    page.get_by_label("By the tag").fill("userid")
+    page.get_by_role("button", name="Start roll-out").click()
+    expect(page.locator("main")).to_contain_text("Did you mean 'user_id'?")
+    page.go_back()
+    page.get_by_label("By the tag").fill("user_id")
+    page.get_by_label("Mode to try").select_option("shadow")
+    page.get_by_role("button", name="Start roll-out").click()
+    expect(page.get_by_role("button", name="Change roll-out")).to_be_visible()
+    assert on_store(controls.read)["route"].rollout[1:4] == ("shadow", 0.1, "user_id")
+
+
 def test_the_calls_page_finds_a_call_by_its_form(page, logged, serve):
     page.goto(serve())
     page.get_by_role("link", name="Calls", exact=True).click()
@@ -76,7 +121,7 @@ def test_the_calls_page_finds_a_call_by_its_form(page, logged, serve):
     page.get_by_label("Only").select_option("fell_back")
     page.get_by_role("button", name="Filter").click()
     expect(page.locator(".calls li")).to_contain_text(["misconfigured"])
-    page.get_by_label("A call's id").fill(logged["sure"].id)
+    page.get_by_role("searchbox").fill(logged["sure"].id)
     page.keyboard.press("Enter")
     expect(page.locator(".answers")).to_contain_text("billing")
 

@@ -6,36 +6,11 @@ import time
 from decimal import Decimal
 
 import pytest
-from fastapi.testclient import TestClient
 
 import eitherway as ew
-from eitherway._base import settings
-from eitherway._console.app import create_app
+from tests.console.visiting import listed, words
 from tests.support.decisions import days_ago, deciding, on_store, router
 from tests.support.server import answer, error
-
-
-@pytest.fixture
-def visitor(store):
-    return TestClient(create_app(settings.current().store), "http://localhost")
-
-
-def listed(visitor, path):
-    """The ids on all the pages of a search."""
-    assert ew.flush()
-    ids = []
-    while path:
-        page = visitor.get(path)
-        assert page.status_code == 200
-        ids += re.findall(r'<a href="/records/(\w+)">', page.text)
-        older = re.search(r'href="([^"]+)">Older', page.text)
-        path = older and html.unescape(older[1])
-    return ids
-
-
-def words(visitor, path):
-    assert ew.flush()
-    return " ".join(html.unescape(re.sub("<[^>]+>", " ", visitor.get(path).text)).split())
 
 
 def test_it_pages_through_every_call_once(visitor):
@@ -76,8 +51,8 @@ def test_each_filter(visitor, server):
         "period=24h&rule=refund": [],
     }.items():
         assert listed(visitor, f"/calls?{query}") == [one.id for one in expected], query
-    assert visitor.get(f"/calls?decision=rule&id=+{old.id}").url.path == f"/records/{old.id}"
-    assert "No call has that id" in words(visitor, "/calls?id=nope")
+    assert visitor.get(f"/calls?decision=rule&search=+{old.id}").url.path == f"/records/{old.id}"
+    assert "No call has that id" in words(visitor, "/calls?search=nope")
     for wrong in ("tag=t", "since=soon", "only=good", "label=%00"):
         assert visitor.get(f"/calls?{wrong}").status_code == 400
 

@@ -233,3 +233,11 @@ def test_a_decision_s_page_shows_standings_and_their_evidence(store):
     assert "earned</span> 0 of 83 comparisons differed, against a limit of 5%." in page
     assert "demoted</span> 4 of the last 4 comparisons differed" in page
     assert "needs at least 83 more comparisons" in page
+
+
+def test_static_files_are_revalidated_and_pages_are_never_stored(visitor):
+    sent = visitor.get("/static/console.css").headers
+    again = visitor.get("/static/console.css", headers={"If-None-Match": sent["etag"]})
+    assert (sent["cache-control"], again.status_code) == ("no-cache", 304)
+    for path in ("/calls", "/static/missing.css"):
+        assert visitor.get(path).headers["cache-control"] == "no-store"

@@ -22,6 +22,7 @@ from eitherway._reports.cost import with_costs
 from eitherway._reports.summary import summarise
 from eitherway._store.prices import Price, read_prices
 from eitherway._store.queries import Selection, read_records
+from eitherway._store.tags import as_typed
 
 
 def log(
@@ -30,13 +31,18 @@ def log(
     source: BySource = None,
     reason: ByReason = None,
     since: Since = None,
+    search: Annotated[
+        str, typer.Option(help="Only calls with these words, this id or this tag's value.")
+    ] = "",
     as_json: AsJson = False,
 ) -> None:
     """Show the latest records, newest first."""
-    with _open_records(decision, source, reason, since, newest=limit) as found:
+    with _open_records(decision, source, reason, since, search, newest=limit) as found:
         records = list(found)
     if as_json:
         return terminal.print_json(records)
+    if search and not records:
+        return terminal.say("No call has that id, or all those words in its arguments and tags.")
     if not records:
         return terminal.say(store.no_records())
     # Not a table, which would leave no room for the input in 80 columns.
@@ -54,7 +60,14 @@ def log(
         console.print(head, no_wrap=True, overflow="ellipsis")
         for line in filter(None, (record["input"], _other_answer(record), _failure(record))):
             console.print(f"  {brief(line)}", no_wrap=True, overflow="ellipsis")
+        console.print(Text(f"  {_id_and_tags(record)}", "dim"), no_wrap=True, overflow="ellipsis")
     return None
+
+
+def _id_and_tags(record: dict[str, Any]) -> str:
+    """The id is what `eitherway label` takes."""
+    tags = record["tags"].items() if isinstance(record["tags"], dict) else ()
+    return brief(" ".join([record["id"], *(f"{key}={as_typed(value)}" for key, value in tags)]))
 
 
 def _other_answer(record: dict[str, Any]) -> str | None:
@@ -109,6 +122,7 @@ def _open_records(
     source: str | None,
     reason: str | None,
     since: str | None,
+    search: str = "",
     newest: int | None = None,
 ) -> Iterator[Iterable[dict[str, Any]]]:
     if reason and reason not in REASONS:
@@ -119,6 +133,8 @@ def _open_records(
     start = moment(since) if since else None
     store.check_name(decision)
     prices: dict[str, Price] = store.read(read_prices, {})
-    selection = Selection(decision=decision, source=source, reason=reason, since=start)
+    selection = Selection(
+        decision=decision, source=source, reason=reason, since=start, search=search
+    )
     with closing(read_records(store.location(), selection, newest=newest)) as records:
         yield (with_costs(record, prices) for record in records)

@@ -10,7 +10,7 @@ from eitherway._base.vocabulary import REASONS
 from eitherway._console.guard import redirect_to
 from eitherway._console.periods import PERIODS, PeriodName
 from eitherway._console.records import Name, codecs, find
-from eitherway._store import counts, tags
+from eitherway._store import counts, search, tags
 from eitherway._store.db.connection import read_store
 from eitherway._store.queries import Kind, Selection
 from eitherway.plugin import render
@@ -23,6 +23,10 @@ _PAGE_SIZE = 50
 _MAX_CHOICES = 500
 _KINDS: dict[Kind, str] = {
     "rule_alone": "By the rule alone",
+    "by_learner": "By the learner",
+    "by_cache": "From the cache",
+    "by_model": "The model's answer was served",
+    "paused": "While paused",
     "model_answered": "The model answered",
     "fell_back": "Fell back",
     "model_failed": "The model failed",
@@ -45,7 +49,7 @@ _KINDS: dict[Kind, str] = {
 class Filters(BaseModel):
     """The search form. A browser sends an empty text for each filter that is not set."""
 
-    id: Name = ""
+    search: Annotated[str, StringConstraints(max_length=20_000)] = ""
     decision: Name = ""
     rule: Name = ""
     source: Name = ""
@@ -62,10 +66,9 @@ class Filters(BaseModel):
 
     def selection(self) -> Selection:
         starts = [PERIODS[self.period].start if self.period else 0, _seconds(self.since) or 0]
-        plain = {"decision", "rule", "source", "reason", "model", "label", "answer"}
+        plain = {"search", "decision", "rule", "source", "reason", "model", "label", "answer"}
         return Selection(
             **self.model_dump(include=plain),
-            id=self.id.strip().lower(),
             tags=tags.parse_one(self.tag),
             kinds=tuple(kind for kind in self.only if kind),
             since=max(starts),
@@ -76,7 +79,7 @@ class Filters(BaseModel):
 
 @router.get("/calls")
 def calls(request: Request, filters: Annotated[Filters, Query()]) -> Response:
-    store, wanted = request.app.state.store, filters.id.strip().lower()
+    store, wanted = request.app.state.store, search.as_id(filters.search)
     if wanted and find(request, Selection(id=wanted), 1):  # Whatever the other filters say.
         return redirect_to(f"/records/{wanted}")
     names, (rules, models) = read_store(

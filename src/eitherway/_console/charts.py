@@ -11,7 +11,14 @@ from eitherway._store.volume import Volume
 
 Series = dict[str, object]
 
-_PATHS = {"rule": "Rule", "llm": "Model", "fallback": "Fell back"}
+PATHS = {
+    "rule": "Rule",
+    "learner": "Learner",
+    "cache": "Cache",
+    "llm": "Model",
+    "paused": "Paused",
+    "fallback": "Fell back",
+}
 _MAX_BINS = 20
 
 
@@ -28,32 +35,38 @@ class Chart:
     is_percent: bool = False
 
 
-def volume(found: Volume) -> Chart:
+def volume(found: Volume, has_rule: bool) -> Chart:
     starts, calls = found.starts, defaultdict[str, Counter[int]](Counter)
     for start, measure, amount in found.calls:
         path = path_of(*measure.split(":", 1))
-        calls[path if path in _PATHS else "other"][start] += amount
-    has_learned = any(measure == "rule:learned" for _, measure, _ in found.calls)
-    names = _PATHS | {"rule": "Rule or learner"} if has_learned else _PATHS
+        calls[path if path in PATHS else "other"][start] += amount
+    # With no rule, a call that is kept from the model and the learner gets None.
+    names = PATHS if has_rule else PATHS | {"rule": "No answer"}
     series: list[Series] = [
         {"name": name, "colour": path, "values": [calls[path][start] for start in starts]}
         for path, name in names.items()
+        if calls[path].total()
     ]
     if other := calls["other"]:  # Sources that a newer release logged.
         series.append({"name": "Other", "colour": "quiet", "values": [other[s] for s in starts]})
-    axis, pattern = _time_axis(starts)
-    labels = [f"{datetime.fromtimestamp(start, UTC):{pattern}}" for start in starts]
-    return Chart(axis, labels, series, starts)
+    return _over_time(starts, series)
 
 
 def learned_share(found: Volume) -> Chart:
+    """A step with no calls has no share: its value is None."""
     calls, learned = Counter[int](), Counter[int]()
     for start, measure, amount in found.calls:
         calls[start] += amount
-        learned[start] += amount if measure == "rule:learned" else 0
-    shares = [round(100 * learned[start] / max(1, calls[start])) for start in found.starts]
-    series: Series = {"name": "Learned", "colour": "rule", "values": shares}
-    return replace(volume(found), series=[series], is_percent=True)
+        learned[start] += amount if path_of(*measure.split(":", 1)) == "learner" else 0
+    shares = [round(100 * learned[s] / calls[s]) if calls[s] else None for s in found.starts]
+    series: Series = {"name": "Learner", "colour": "learner", "values": shares}
+    return replace(_over_time(found.starts, [series]), is_percent=True)
+
+
+def _over_time(starts: range, series: list[Series]) -> Chart:
+    axis, pattern = _time_axis(starts)
+    labels = [f"{datetime.fromtimestamp(start, UTC):{pattern}}" for start in starts]
+    return Chart(axis, labels, series, starts)
 
 
 def _time_axis(starts: range) -> tuple[str, str]:

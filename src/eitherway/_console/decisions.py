@@ -8,6 +8,7 @@ from fastapi import APIRouter, Form, HTTPException, Request, Response
 from pydantic import TypeAdapter, ValidationError
 
 from eitherway._base import settings
+from eitherway._base.problem import Problem
 from eitherway._base.vocabulary import Mode
 from eitherway._console import charts, periods
 from eitherway._console.guard import redirect_to
@@ -82,6 +83,22 @@ def set_mode(
     return redirect_to(f"{page}#mode")
 
 
+@router.post("/rollout")
+def roll_out(
+    request: Request,
+    name: Annotated[Name, Form()],
+    mode: Annotated[Mode, Form()],
+    percent: Annotated[float, Form(ge=0, le=100)],
+    tag: Annotated[Name, Form()],
+    period: Annotated[PeriodName, Form()] = "7d",
+) -> Response:
+    store, key = request.app.state.store, tag.strip()
+    if unknown := read_store(store, partial(typos.check_tag_key, decision=name, key=key)):
+        raise Problem(f"The roll-out was not saved. {unknown}")
+    change_controls(store, lambda sql: controls.roll_out(sql, name, mode, percent / 100, key))
+    return redirect_to(f"{link('/decision', name=name, period=period)}#rollout")
+
+
 @router.post("/pause")
 def pause(
     request: Request,
@@ -121,16 +138,17 @@ def resume(
 def _overview(chosen: PeriodName | None, sql: Sql) -> dict[str, Any]:
     period = PERIODS[chosen] if chosen else periods.fitting(volume.extent(sql, None))
     summaries = sorted(summarise(sql, None, period.start), key=lambda summary: -summary.calls)
+    reports = read_headlines(sql, summaries)
     return {
         "period": period,
         "periods": PERIODS.values(),
         "names": typos.known_decisions(sql),
         "controls": controls.read(sql),  # A decision can be paused and have no calls.
         "dropped": counts.dropped(sql),
-        "reports": read_headlines(sql, summaries),
+        "reports": reports,
         "volumes": {
-            s.name: charts.volume(volume.read(sql, s.name, period.start, s.calls))
-            for s in summaries
+            s.name: charts.volume(volume.read(sql, s.name, period.start, s.calls), report.has_rule)
+            for s, report in zip(summaries, reports, strict=True)
         },
     }
 
@@ -145,7 +163,7 @@ def _decision(name: str, chosen: PeriodName | None, sql: Sql) -> dict[str, Any]:
         "period": period,
         "periods": PERIODS.values(),
         "report": report,
-        "volume": charts.volume(over_time),
+        "volume": charts.volume(over_time, report.has_rule),
         "learned_share": report.learner and charts.learned_share(over_time),
         "groups": stored.rollout and rollouts.groups(sql, stored.rollout),
         "bypasses": rollouts.bypasses(sql, name, stored),

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import hmac
 import ipaddress
+import re
 import secrets
 from collections.abc import Awaitable, Callable
 from time import time
@@ -21,6 +22,7 @@ router = APIRouter()
 MAX_SESSIONS, _SESSION_SECONDS = 1000, 12 * 3600
 
 _PUBLIC_PATHS = ("/login", "/logout", "/static/console.css", "/static/icon.svg")
+_STATIC_PATH = re.compile("(/apps/[^/]+)?/static/")
 _HEADERS = {
     # Plotly styles its charts inline. No script may be inline, and nothing may come from outside.
     "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; "
@@ -43,6 +45,9 @@ async def protect(
     request: Request, call_next: Callable[[Request], Awaitable[Response]]
 ) -> Response:
     response = _refusal(request) or await call_next(request)
+    # Static files hold no records, so a browser may keep them. It asks whether they have changed.
+    if response.status_code in (200, 304) and _STATIC_PATH.match(request.scope["path"]):
+        response.headers.setdefault("Cache-Control", "no-cache")
     for name, value in _HEADERS.items():
         response.headers.setdefault(name, value)
     return response

@@ -10,6 +10,7 @@ from fastapi.templating import Jinja2Templates
 
 from eitherway._base import wording
 from eitherway._base.jsonable import sanitize
+from eitherway._console.charts import PATHS
 from eitherway._reports.learner import UNGUESSED
 from eitherway._reports.summary import path_of
 from eitherway._statistics.intervals import wilson_interval
@@ -37,6 +38,7 @@ def templates_for(apps: Mapping[str, App]) -> Jinja2Templates:
         interval=wilson_interval,
         why=wording.WHY,
         path_of=path_of,
+        paths=PATHS,
     )
     environment.filters.update(
         counted=wording.counted,
@@ -47,6 +49,7 @@ def templates_for(apps: Mapping[str, App]) -> Jinja2Templates:
         percent=wording.percent,
         share=wording.share,
         tags=tags.shown,
+        tag_value=tags.as_typed,
         text=_as_text,
         utc=lambda seconds: datetime.fromtimestamp(seconds, UTC).replace(tzinfo=None).isoformat(),
         when=lambda iso: f"{datetime.fromisoformat(iso):%Y-%m-%d %H:%M:%S} UTC",

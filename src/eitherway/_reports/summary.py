@@ -13,6 +13,13 @@ from eitherway._store import checks, counts, feedback
 from eitherway._store.db.sql import Sql
 
 _MIN_OVERRIDES = 3  # One unhappy user of a new rule is not a trend.
+_PATH_BY_REASON: dict[str, str] = {
+    "learned": "learner",
+    "corrected": "learner",  # The model was asked, but its answer was not served.
+    "cached": "cache",
+    "paused": "paused",
+    **dict.fromkeys(FAULTS, "fallback"),
+}
 
 
 @dataclass
@@ -53,7 +60,7 @@ class Traffic:
 
     @property
     def paths(self) -> Counter[str]:
-        """Calls by who answered: `rule`, `llm` or `fallback`."""
+        """Calls by who answered, as `path_of` names them."""
         return self._sum_by(path_of)
 
     @property
@@ -167,8 +174,8 @@ def listed(answers: Counter[tuple[str, str]]) -> list[dict[str, Any]]:
 
 
 def path_of(source: str, reason: str) -> str:
-    """Return `rule`, `llm`, or `fallback` where the rule answered because the model failed."""
-    return "fallback" if reason in FAULTS else source
+    """Return who answered: `rule`, `learner`, `cache`, `llm`, `paused` or `fallback`."""
+    return _PATH_BY_REASON.get(reason, source)
 
 
 def _increment(attribute: str, amount: int, *targets: object) -> None:

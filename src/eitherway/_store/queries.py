@@ -11,7 +11,7 @@ from typing import Any, Literal
 from eitherway._base.jsonable import encode
 from eitherway._base.settings import Location
 from eitherway._base.vocabulary import FAULTS, SKIPS
-from eitherway._store import deployments
+from eitherway._store import deployments, search
 from eitherway._store import tags as tagging
 from eitherway._store.checks import CHECK_FAILED
 from eitherway._store.db.connection import Connection
@@ -26,9 +26,11 @@ Kind = Literal[
     "rule_alone", "fell_back", "model_answered", "model_failed", "has_detail", "audit_failed",
     "shadow_failed", "unmetered", "compared", "differed", "overridden", "labelled", "unlabelled",
     "served_wrong", "rule_wrong", "model_wrong", "inside_rollout", "outside_rollout",
+    "by_learner", "by_cache", "by_model", "paused",
 ]  # fmt: skip
 
 _PAGE_SIZE = 1000
+_SEARCHED_FIRST = 20_000
 _LABEL, _OVERRIDE = latest("label", "value"), latest("override", "value")
 _WHOLE_RECORD = ", ".join(
     [*COLUMNS, _OVERRIDE, latest("verdict", "verdict"), _LABEL, latest("label", "created_at")]
@@ -36,7 +38,12 @@ _WHOLE_RECORD = ", ".join(
 
 _IN_LABELS = "id IN (SELECT record_id FROM eitherway_labels)"
 _KINDS: dict[Kind, str] = {
-    "rule_alone": f"source = 'rule' AND reason NOT IN {FAULTS}",
+    "rule_alone": f"source = 'rule' AND reason NOT IN {FAULTS} "
+    "AND reason NOT IN ('learned', 'corrected', 'paused')",
+    "by_learner": "reason IN ('learned', 'corrected')",
+    "by_cache": "reason = 'cached'",
+    "paused": "reason = 'paused'",
+    "by_model": "source = 'llm' AND reason <> 'cached'",
     "fell_back": f"reason IN {FAULTS}",
     "model_answered": "llm_result = 'answered'",
     "model_failed": f"llm_result IN {FAULTS}",
@@ -68,6 +75,8 @@ _MUST_DIFFER: dict[Kind, Callable[[Logged], tuple[Any, Any]]] = {
 @dataclass(frozen=True, kw_only=True)
 class Selection:
     id: str | None = None
+    search: str = ""
+    """Words, or a tag's value, as typed into a search box."""
     decision: str | None = None
     rule: str | None = None
     source: str | None = None
@@ -106,6 +115,7 @@ class Selection:
             )
         if self.tags:
             yield tagging.condition(self.tags)
+        yield from search.conditions(sql, self.search)
         if self.has_tags:
             yield ("tags IS NOT NULL",)
         if self.label:
@@ -160,6 +170,10 @@ def read_records(
     size = int(min(left, _PAGE_SIZE))
     with contextlib.closing(Connection(location, read_only=True)) as connection:
         codec_of = cache(lambda name: connection.run(partial(deployments.codec, decision=name)))
+        # An id may instead be a tag's value, such as a trace's.
+        wanted = search.as_id(selection.search)
+        if wanted and connection.run(partial(_page, "id", Selection(id=wanted), "id", 1)):
+            selection = replace(selection, id=wanted, search="")
         pairs = [_MUST_DIFFER[kind] for kind in selection.kinds if kind in _MUST_DIFFER]
 
         def is_wanted(record: Logged) -> bool:
@@ -201,9 +215,31 @@ def tags_of_records(location: Location, decision: str) -> Generator[tuple[str, A
 
 def _page(columns: str, selection: Selection, order: str, size: int, sql: Sql) -> list[Any]:
     conditions = list(selection.conditions(sql))
+    if selection.search and order == "id DESC":
+        ids = _newest_matches(sql, conditions, selection.before_id, size)
+        conditions = [(f"id IN {placeholders(len(ids))}" if ids else "FALSE", *ids)]
+    return _select(sql, columns, conditions, f"{order} LIMIT {size}")
+
+
+def _newest_matches(
+    sql: Sql, conditions: list[tuple[Any, ...]], before_id: str | None, size: int
+) -> list[str]:
+    """Find ids among the latest records, where common words soon fill a page, and then in all."""
+    latest = [("id < ?", before_id)] if before_id else []
+    floor = _select(sql, "id", latest, f"id DESC LIMIT 1 OFFSET {_SEARCHED_FIRST}")
+    recent = [("id >= ?", *row) for row in floor]
+    found = _select(sql, "id", conditions + recent, f"id DESC LIMIT {size}")
+    if floor and len(found) < size:
+        # Sorting by an expression makes the database scan the table, which is far quicker than
+        # walking the index of ids to each row.
+        found = _select(sql, "id", conditions, f"id || '' DESC LIMIT {size}")
+    return [record_id for (record_id,) in found]
+
+
+def _select(sql: Sql, columns: str, conditions: list[tuple[Any, ...]], order: str) -> list[Any]:
     where = " AND ".join(condition for condition, *_ in conditions) or "TRUE"
     parameters = [value for _, *values in conditions for value in values]
-    query = f"SELECT {columns} FROM eitherway_records r WHERE {where} ORDER BY {order} LIMIT {size}"
+    query = f"SELECT {columns} FROM eitherway_records r WHERE {where} ORDER BY {order}"
     return sql.read(query, *parameters)
 
 

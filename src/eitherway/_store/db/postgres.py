@@ -110,6 +110,7 @@ class Postgres:
         "float": "DOUBLE PRECISION",
         "bytes": "BYTEA",
         "stored": "",
+        "replace_log_view": "CREATE OR REPLACE VIEW eitherway_log",
         "without_rowid": "",
         "created_at_in_whole_seconds": "CAST(floor(created_at) AS BIGINT)",
         "created_at_as_timestamp": "to_timestamp(created_at)",

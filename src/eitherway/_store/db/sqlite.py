@@ -52,6 +52,7 @@ class SQLite:
         "float": "DOUBLE",
         "bytes": "BLOB",
         "stored": "main.",
+        "replace_log_view": "DROP VIEW eitherway_log;\nCREATE VIEW eitherway_log",
         "without_rowid": "WITHOUT ROWID",
         "created_at_in_whole_seconds": "CAST(created_at AS INTEGER)",
         "created_at_as_timestamp": "strftime('%Y-%m-%dT%H:%M:%fZ', created_at, 'unixepoch')",
