@@ -33,7 +33,7 @@ MAX_EXAMPLES, MAX_LABELS = 6000, 6000
 _MAX_ANSWERS = 5 * MAX_EXAMPLES  # With repeats.
 _MAX_CHECKS = 500
 _MIN_NEW_ANSWERS, _GROWTH = 50, 0.1
-_MIN_ANSWERS_TO_START = 5
+_MIN_ANSWERS_TO_START, _MIN_TO_CORRECT = 5, 10
 _COOLDOWN_AFTER_A_FIT = 4  # Times as long as it took, which bounds the CPU that fits take.
 _MAX_CLOCK_SKEW = 600.0
 _RENEW_LEASE_SECONDS = 1.0
@@ -101,9 +101,9 @@ class Refit:
             return True
         if fitted.seen_until > time.time() + _MAX_CLOCK_SKEW:  # Or no answer would seem new.
             return True
-        if self._taught() != (fitted.taught or ""):
-            return True
         new = self._count_new(state.since, fitted.seen_until, settled_at)
+        if self._taught() != (fitted.taught or "") and (fitted.fitted_at or new >= _MIN_TO_CORRECT):
+            return True
         return new >= max(_MIN_NEW_ANSWERS, fitted.evidence * _GROWTH)
 
     def run(
@@ -149,7 +149,7 @@ class Refit:
     ) -> tuple[Fitted, bytes, list[AnswerState]]:
         learner, scope, started = self._learner, self._scope, time.time()
         settled_at = started if scope.teacher == "labels" else settled_at
-        taught = self._taught()
+        taught, worked = self._taught(), time.thread_time()
         if scope.teacher != "labels":
             peers = self._connection.run(lambda sql: learners.of_partition(sql, scope))
             self._other_models = {state.model for state in peers} - {scope.model, ""}
@@ -170,7 +170,7 @@ class Refit:
         thresholds, calls = None if in_runs else found.classifier.thresholds, found.evidence.calls
         fitted = Fitted(
             fitted_at=time.time(),
-            fit_seconds=time.time() - started,
+            fit_seconds=time.thread_time() - worked,
             oldest_at=oldest_at,
             seen_until=settled_at,
             examples=len(examples),

@@ -97,8 +97,9 @@ def _meet_learner(run: Run) -> Learner | None:
         run.unguessed = "no_partition"
         return None
     run.learner = learner_of(run.partition, run.choices)
-    unread = (unread_object(run) if run.has_objects else None) or unread_in(run.input)
-    run.unguessed = unread or ("hidden" if subject.problem else None)
+    if run.trust == "unsure":
+        unread = (unread_object(run) if run.has_objects else None) or unread_in(run.input)
+        run.unguessed = unread or ("hidden" if subject.problem else None)
     return run.learner
 
 
