@@ -233,3 +233,10 @@ def test_the_tail_of_a_burst_does_not_open_the_breaker(server):
         "unsure",
     ]
     assert route("hello").source == "llm"
+
+
+def test_a_timer_that_fires_late_does_not_hide_a_reply():
+    found = Breaker()
+    found.replied(now=10.5)
+    found.timed_out(now=12, until=11, timeout=1, input_hash=0)
+    assert found.failures == 0

@@ -58,9 +58,9 @@ class Breaker:
         self.failures, self.timeouts, self.open_until, self.replied_at = 0, (), 0.0, now
         self.inputs.clear()
 
-    def timed_out(self, now: float, timeout: float, input_hash: int) -> None:
+    def timed_out(self, now: float, until: float, timeout: float, input_hash: int) -> None:
         """Count a timeout as a failure, unless the server answered other calls meanwhile."""
-        if self.replied_at < now - timeout:
+        if self.replied_at < until - timeout:  # Not from `now`, since a timer can fire late.
             self.failed(now, "No reply in time.", input_hash, timeout)
 
     def failed(self, now: float, detail: str, input_hash: int, timeout: float = math.inf) -> None:

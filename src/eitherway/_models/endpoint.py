@@ -196,7 +196,7 @@ class Endpoint:
         elif isinstance(error, Failure) and error.replied:
             breaker.replied(now)
         elif now >= context.until - _TIMER_SLACK_SECONDS:  # Any earlier, the caller gave up.
-            breaker.timed_out(now, timeout, input_hash)
+            breaker.timed_out(now, context.until, timeout, input_hash)
 
 
 def _wait_limit(context: CallContext, started: float) -> float:
