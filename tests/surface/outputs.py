@@ -26,6 +26,7 @@ ROUTE = "route --max-disagreement 0.3"
 COMMANDS = {
     "price": ["openai:test --input 1 --output 2"],
     "run": ["app.py:route tickets.jsonl", "app.py:route tickets.jsonl -o results.csv"],
+    "review": ["route -n 3"],
     "label": ["route labels.csv --by user"],
     "log": ["-n 1000"],
     "stats": [""],

@@ -1,11 +1,11 @@
-"""Streams the rows of a CSV, JSON Lines or Parquet file, each with its line number."""
+"""Streams the rows of a CSV, Excel, JSON Lines or Parquet file, each with its line number."""
 
 import contextlib
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TextIO
@@ -13,6 +13,7 @@ from typing import Any, Literal, NamedTuple, TextIO
 from eitherway._base.problem import Problem
 from eitherway._base.wording import Warn, brief
 from eitherway._batch import parquet
+from eitherway._files import workbook
 from eitherway._files.table import Table
 from eitherway._files.text import open_text
 
@@ -74,12 +75,17 @@ def open_rows(
     if parquet.is_parquet(file := source.file):
         yield ParquetRows(file, columns)
         return
+    missing = partial(_missing, columns=columns)
+    if workbook.is_workbook(file):
+        with workbook.open_sheet(file, missing, source.warn) as sheet:
+            yield CsvRows(file, sheet, columns)
+        return
     with source.open() as text:
         is_json = _first_line(file, text).startswith("{")
         if is_json or file.suffix.lower() in (".jsonl", ".ndjson", ".json"):
             yield JsonRows(source, text, columns, records_of)
         else:
-            yield CsvRows(file, text, columns)
+            yield CsvRows(file, Table(text, missing), columns)
 
 
 class ParquetRows:
@@ -141,8 +147,12 @@ class JsonRows:
 
 
 class CsvRows:
-    def __init__(self, file: Path, text: TextIO, columns: Sequence[Column]) -> None:
-        self.table = Table(text, lambda header: _missing(header, columns))
+    """Rows whose values are all text, from a CSV file or a workbook."""
+
+    def __init__(
+        self, file: Path, table: Table | workbook.Sheet, columns: Sequence[Column]
+    ) -> None:
+        self.table = table
         self._columns = _find_columns(file, self.table.header, columns)
 
     def __iter__(self) -> Iterator[Row | BadRow]:
@@ -152,12 +162,15 @@ class CsvRows:
             if bad_quotes:
                 why = 'Its quotes do not match. Close the cell, and write " inside it as "".'
                 yield BadRow(line, why)
-            elif any(map(str.strip, cells[width:])):  # Spreadsheets pad rows with empty cells.
+            # Spreadsheets pad rows with empty cells. In a workbook, no cell can have been split.
+            elif table.delimiter and any(map(str.strip, cells[width:])):
                 why = f"It has {len(cells)} cells under {width} columns."
                 yield BadRow(
                     line, f"{why} Put quotes around a cell that holds {table.delimiter!r}."
                 )
             else:
+                if not table.delimiter:  # A workbook leaves out a row's last empty cells.
+                    cells += [""] * (width - len(cells))
                 values = {n: cells[i] for n, i in self._columns.items() if i < len(cells)}
                 tags = has_tags and dict(zip(table.header, cells, strict=False)).get("tags")
                 yield Row(line, values, _tags_in_cell(tags) if tags else {})

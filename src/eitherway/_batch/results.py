@@ -3,9 +3,10 @@
 import contextlib
 import csv
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TextIO
 
 from eitherway._base.jsonable import sanitize, snapshot
 from eitherway._base.private import owner_only
@@ -21,9 +22,11 @@ _OUTCOME_FIELDS = (
 _TAKEN = frozenset({"line", "tags", *_OUTCOME_FIELDS})
 _FLOAT_FIELDS = ("score", "elapsed", "confidence", "cost")
 _ANSWER_FIELDS = ("value", "rule_value", "llm_value")
-_DELIMITERS = {".csv": ",", ".tsv": "\t"}
+DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _MAX_CELL_CHARACTERS = 2**24
-_JSON_SUFFIXES = (".jsonl", ".ndjson")
+SUFFIXES = (*DELIMITERS, ".jsonl", ".ndjson", parquet.SUFFIX)
+# About one id in a million looks like a number, which a spreadsheet would round.
+_NUMBER_LIKE_ID = re.compile(r"(?=.{32}$)[0-9]+(e[0-9]+)?")
 # Spreadsheets also take the full-width forms.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
@@ -87,13 +90,18 @@ def fields_of(outcome: Outcome[Any]) -> dict[str, Any]:
     return {name: snapshot(getattr(outcome, name)) for name in _OUTCOME_FIELDS}
 
 
-def check_output(output: Path, source: Path) -> None:
-    if (suffix := output.suffix.lower()) not in (*_DELIMITERS, *_JSON_SUFFIXES, parquet.SUFFIX):
-        raise Problem(f"--output must end in .csv, .tsv, .jsonl or .parquet. {output} does not.")
+def check_writable(output: Path, suffixes: Sequence[str]) -> None:
+    if (suffix := output.suffix.lower()) not in suffixes:
+        *others, last = (known for known in suffixes if known != ".ndjson")
+        raise Problem(f"--output must end in {', '.join(others)} or {last}. {output} does not.")
     if suffix == parquet.SUFFIX:
         parquet.require()
     if output.is_dir() or not output.parent.is_dir():
         raise Problem(f"--output must be a file in a folder that exists, which {output} is not.")
+
+
+def check_output(output: Path, source: Path) -> None:
+    check_writable(output, SUFFIXES)
     for file in (output, partial_of(output)):
         if file.exists() and source.exists() and file.samefile(source):
             raise Problem(f"{file} is the input. Choose another file for --output.")
@@ -110,17 +118,32 @@ def writing(file: Path, layout: Layout) -> Iterator[Callable[[Result], object]]:
         with parquet.writing(file, layout.header, layout.types, _ANSWER_FIELDS) as add:
             yield lambda result: add(layout.row(result))
         return
-    delimiter = _DELIMITERS.get(file.suffix.lower())
-    # Without a byte order mark, Excel reads UTF-8 as the machine's old code page.
-    encoding = "utf-8-sig" if delimiter else "ascii"
-    with open(file, "w", buffering=1, encoding=encoding, newline="", opener=owner_only) as text:
+    delimiter = DELIMITERS.get(file.suffix.lower())
+    with open_output(file) as text:
         if delimiter is None:
             yield lambda result: text.write(json.dumps(result.as_json()) + "\n")
             return
-        # All text is quoted, or a spreadsheet that splits at `;` could find a formula inside it.
-        writer = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerow(map(_cell, layout.header))
-        yield lambda result: writer.writerow(map(_cell, layout.row(result)))
+        write = csv_writer(text, delimiter)
+        write(layout.header)
+        yield lambda result: write(layout.row(result))
+
+
+def open_output(file: Path) -> TextIO:
+    # Without a byte order mark, Excel reads UTF-8 as the machine's old code page.
+    encoding = "utf-8-sig" if file.suffix.lower() in DELIMITERS else "ascii"
+    return open(file, "w", buffering=1, encoding=encoding, newline="", opener=owner_only)
+
+
+def csv_writer(text: TextIO, delimiter: str) -> Callable[[Iterable[object]], object]:
+    """Return a function that writes a row, in a form that is safe to open in a spreadsheet."""
+    # All text is quoted, or a spreadsheet that splits at `;` could find a formula inside it.
+    writer = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
+    return lambda row: writer.writerow(map(_cell, row))
+
+
+def id_in(cell: str) -> str:
+    """Return the id in a cell, without the quote that kept a spreadsheet from rounding it."""
+    return cell.strip().removeprefix("'").lower()
 
 
 def read_paid_inputs(file: Path, arguments: Sequence[str]) -> Iterator[dict[str, Any]]:
@@ -138,7 +161,7 @@ def _read(file: Path) -> Iterator[Any]:
         yield from parquet.rows_of(file, parquet.schema_of(file).names)
         return
     with file.open(encoding="utf-8-sig", errors="replace", newline="") as text:
-        if delimiter := _DELIMITERS.get(file.suffix.lower()):
+        if delimiter := DELIMITERS.get(file.suffix.lower()):
             csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL_CHARACTERS))
             yield from csv.DictReader(text, delimiter=delimiter)
         else:
@@ -150,4 +173,5 @@ def _cell(value: object) -> object:
         return value
     text = sanitize(as_text(value))
     is_formula = text.startswith(("\t", "\r", "\n")) or text.lstrip().startswith(_FORMULA_STARTS)
-    return f"'{text}" if is_formula else text  # A spreadsheet shows it, and does not run it.
+    # After a quote, a spreadsheet shows the text as it is.
+    return f"'{text}" if is_formula or _NUMBER_LIKE_ID.fullmatch(text) else text

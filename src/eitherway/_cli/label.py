@@ -1,4 +1,4 @@
-"""`label`: the right answers, from a file."""
+"""`label`: the right answers, from a file or one at a time."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -6,11 +6,14 @@ from typing import Annotated, Literal
 
 import typer
 
+from eitherway._base.problem import Problem
 from eitherway._base.wording import counted
-from eitherway._batch.labels import Report, store_labels
+from eitherway._batch.labels import Report, store_label, store_labels
 from eitherway._batch.reading import Source
 from eitherway._cli import options, store, terminal
 from eitherway._cli.terminal import AsJson, print_error
+from eitherway._core.outcome import OUTCOME_ID
+from eitherway._files.numbers import NumberColumn
 
 _MAX_SHOWN = 20
 
@@ -18,8 +21,15 @@ _MAX_SHOWN = 20
 def label(
     decision: options.OneName,
     file: Annotated[
-        Path, typer.Argument(help="CSV, JSON Lines or Parquet, with the columns id and label.")
+        str,
+        typer.Argument(
+            metavar="FILE|ID",
+            help="CSV, Excel, JSON Lines or Parquet, with the columns id and label. Or one id.",
+        ),
     ],
+    value: Annotated[
+        str | None, typer.Argument(help="After an id, its right answer.", show_default=False)
+    ] = None,
     by: Annotated[
         str | None,
         typer.Option(metavar="TAG", help="Find the calls by this tag and its column, not by id."),
@@ -33,13 +43,21 @@ def label(
 ) -> None:
     """Store the answers that turned out to be right. Exits with 1 if any row did not go in."""
     store.require_records(decision)
-    source = Source(file, print_error, encoding, decimal)
-    report = store_labels(store.location(), decision, source, by, column)
+    if value is not None:
+        numbers = NumberColumn((), decimal=decimal)
+        report = store_label(store.location(), decision, file, value, by, numbers)
+        if report.unmatched:
+            raise Problem(report.unmatched[0].why)
+    elif OUTCOME_ID.fullmatch(file) and not Path(file).exists():
+        raise Problem(f"Give the right answer after the id: eitherway label NAME {file} VALUE")
+    else:
+        source = Source(Path(file), print_error, encoding, decimal)
+        report = store_labels(store.location(), decision, source, by, column)
     _show(report, file, by, as_json)
     raise typer.Exit(1 if report.unmatched or report.invalid else 0)
 
 
-def _show(report: Report, file: Path, by: str | None, as_json: bool) -> None:
+def _show(report: Report, file: str, by: str | None, as_json: bool) -> None:
     for rows in (report.invalid, report.unmatched):
         for row in rows[:_MAX_SHOWN]:
             print_error(f"{file}, line {row.line}: {row.why}")

@@ -37,7 +37,7 @@ def run(
         Path,
         typer.Argument(
             metavar="INPUT",
-            help="CSV, JSON Lines or Parquet, with a column for each argument; or an export.",
+            help="CSV, Excel, JSON Lines or Parquet with a column for each argument; or an export.",
         ),
     ],
     output: Annotated[

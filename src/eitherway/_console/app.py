@@ -14,7 +14,7 @@ from eitherway import _apps
 from eitherway._base.notices import warn
 from eitherway._base.problem import Problem
 from eitherway._base.settings import Location
-from eitherway._console import calls, decisions, guard, records
+from eitherway._console import calls, decisions, guard, records, review
 from eitherway._console.templating import templates_for
 from eitherway._store.db.errors import StoreError
 from eitherway.plugin import render
@@ -35,7 +35,7 @@ def create_app(store: Location, token: str | None = None) -> FastAPI:
             app.mount(f"/apps/{name}/static", StaticFiles(directory=plugin.static, check_dir=False))
         app.include_router(pages, prefix=f"/apps/{name}")
     app.state.templates = templates_for(apps)
-    for router in (decisions.router, calls.router, records.router, guard.router):
+    for router in (decisions.router, calls.router, records.router, review.router, guard.router):
         app.include_router(router)
     app.add_api_route("/static/plotly.min.js", _plotly)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))

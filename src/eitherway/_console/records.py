@@ -12,7 +12,7 @@ from eitherway._base.answer_codec import AnswerCodec
 from eitherway._base.jsonable import decode
 from eitherway._base.problem import Problem
 from eitherway._base.wording import as_text
-from eitherway._batch.answers import AnswerReader
+from eitherway._batch.answers import AnswerReader, listed_answers
 from eitherway._console.differences import ABSENT, MAX_FIELDS, side_by_side
 from eitherway._console.guard import redirect_to
 from eitherway._console.periods import PERIODS, PeriodName
@@ -41,9 +41,7 @@ _VERDICTS: dict[Verdict, str] = {
 
 def _choices(codec: AnswerCodec) -> dict[str, str]:
     """Return the text of each possible answer by its JSON, or nothing if answers are typed."""
-    keys = codec.closed_choices or []
-    none = {"null": "None"} if keys and "null" in codec.types else {}
-    return {key: as_text(decode(key)) for key in keys} | none
+    return {key: "None" if key == "null" else as_text(decode(key)) for key in listed_answers(codec)}
 
 
 def _editable(value: object) -> str:

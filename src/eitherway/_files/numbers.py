@@ -15,6 +15,10 @@ _SPACED_THOUSANDS = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}\b)")
 _MAX_LENGTH = 400
 
 
+class NumberCell(str):
+    """A cell that a workbook stored as a number, so its decimal mark is not in doubt."""
+
+
 class NumberColumn:
     """Reads a column's numbers. Its other cells settle whether 1,250 has a fraction.
 
@@ -26,11 +30,14 @@ class NumberColumn:
         self._mark: str | None = decimal
         if not decimal:
             # Only a cell that fits exactly one mark, such as 2,5, says which the column uses.
-            votes = {min(found) for found in map(_by_decimal_mark, cells) if len(found) == 1}
+            typed = (cell for cell in cells if not isinstance(cell, NumberCell))
+            votes = {min(found) for found in map(_by_decimal_mark, typed) if len(found) == 1}
             self._mark = votes.pop() if len(votes) == 1 else None
 
     def readings(self, cell: str) -> list[Decimal]:
         """List what the cell can mean: nothing, one number, or two, the decimal point's first."""
+        if isinstance(cell, NumberCell):
+            return [Decimal(cell)]
         numbers = _by_decimal_mark(cell)
         if self._mark in numbers:
             return [numbers[self._mark]]

@@ -10,7 +10,7 @@ from typing import NamedTuple, TextIO
 _DELIMITERS = ",;\t|"
 # A spreadsheet quotes only its own delimiter, and one column does not show which that is.
 _NO_DELIMITER = "\x1f"
-_MAX_LINES_ABOVE_HEADER = 50
+MAX_LINES_ABOVE_HEADER = 50
 # Also bounds the memory that a quote which is never closed can take.
 _MAX_CELL_CHARACTERS = 16 * 2**20
 
@@ -44,7 +44,7 @@ class Table:
     ) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL_CHARACTERS))
         self._text, self._lenient = text, lenient
-        top = list(islice(self._lines(), _MAX_LINES_ABOVE_HEADER))
+        top = list(islice(self._lines(), MAX_LINES_ABOVE_HEADER))
 
         def rank(candidate: tuple[str, Row]) -> tuple[int, int, int]:
             row = candidate[1]
