@@ -57,7 +57,7 @@ def test_a_record_links_to_the_labels_that_it_relied_on(visitor):
     teacher, pupil = route("first"), route("second")
     route.label(teacher.id, "technical")
     assert ew.flush()
-    correction = json.dumps({"value": "technical", "labels": [teacher.id, "0" * 32]})
+    correction = json.dumps({"labels": [teacher.id, "0" * 32]})
     update = "UPDATE eitherway_records SET correction = ?, unguessed = 'too_long' WHERE id = ?"
     on_store(lambda sql: sql.run(update, correction, pupil.id))
     assert listed(visitor, f"/records/{pupil.id}") == [teacher.id]

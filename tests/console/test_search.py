@@ -13,7 +13,7 @@ TRACE = "0af7651916cd43dd8448eb211c80319c"
 CALLS = {
     "atm": ("The ATM swallowed my new card.\nHelp!", {"user_id": 42, "plan": "Gold Plus"}),
     "late": ("My card is new, and I\u2019m 1423 days late", {"user_id": 421, "trace": TRACE}),
-    "russian": ("Где мой ВОЗВРАТ? Иван Петров", {"email": "ivan@example.com"}),
+    "russian": ("Где мой ПЛАТЁЖ? Иван Петров", {"email": "ivan@example.com"}),
     "french": ("Un café à l'École, 返金してください", {}),
     "signs": ('50% of a_b [x]* "so" C:\\dir x=y \0\ud83d', {"ticket": "T-7"}),
 }
@@ -31,11 +31,11 @@ SEARCHES = {
     "card gold plus": "atm",
     "ivan@example.com": "russian",
     TRACE: "late",
-    'возврат "иван петров"': "russian",
+    'платёж "иван петров"': "russian",
     "CAFÉ école l\u2019école": "french",
     "返金": "french",
     "50% a_b [x]* C:\\dir x=y": "signs",
-    **dict.fromkeys(["c_rd", "c%d", "c*d", "c.rd", "[a-z]", "ж"], ""),
+    **dict.fromkeys(["c_rd", "c%d", "c*d", "c.rd", "[a-z]", "ю"], ""),
     "\0": "",
     " ".join(f"word{n}" * 5 for n in range(400)): "",
 }

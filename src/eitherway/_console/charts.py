@@ -38,8 +38,7 @@ class Chart:
 def volume(found: Volume, has_rule: bool) -> Chart:
     starts, calls = found.starts, defaultdict[str, Counter[int]](Counter)
     for start, measure, amount in found.calls:
-        path = path_of(*measure.split(":", 1))
-        calls[path if path in PATHS else "other"][start] += amount
+        calls[path_of(*measure.split(":", 1))][start] += amount
     # With no rule, a call that is kept from the model and the learner gets None.
     names = PATHS if has_rule else PATHS | {"rule": "No answer"}
     series: list[Series] = [

@@ -10,6 +10,7 @@ from fastapi.templating import Jinja2Templates
 
 from eitherway._base import wording
 from eitherway._base.jsonable import sanitize
+from eitherway._base.vocabulary import LEARNER_RULES
 from eitherway._console.charts import PATHS
 from eitherway._reports.learner import UNGUESSED
 from eitherway._reports.summary import path_of
@@ -39,6 +40,7 @@ def templates_for(apps: Mapping[str, App]) -> Jinja2Templates:
         why=wording.WHY,
         path_of=path_of,
         paths=PATHS,
+        learners_rules=LEARNER_RULES,
     )
     environment.filters.update(
         counted=wording.counted,

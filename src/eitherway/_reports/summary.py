@@ -175,6 +175,8 @@ def listed(answers: Counter[tuple[str, str]]) -> list[dict[str, Any]]:
 
 def path_of(source: str, reason: str) -> str:
     """Return who answered: `rule`, `learner`, `cache`, `llm`, `paused` or `fallback`."""
+    if source not in ("rule", "llm"):  # A newer release logged it.
+        return "other"
     return _PATH_BY_REASON.get(reason, source)
 
 

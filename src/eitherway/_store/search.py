@@ -15,7 +15,6 @@ Condition = tuple[str, ...]
 
 # A pasted message is told apart by far fewer, and SQLite limits the size of a query.
 _MAX_TERMS, _MAX_TERM_LENGTH = 30, 200
-_SEARCHED = "(coalesce(input, '') || coalesce(tags, ''))"
 _TERM = re.compile(r'["“]([^"“”]+)["”]|(\S+)')
 _PUNCTUATION = "\"'\u2018\u2019“”.,;:!?()"
 _APOSTROPHES = "'\u2019"  # A phone types the second.
@@ -40,16 +39,23 @@ def terms(typed: str) -> list[str]:
 
 def conditions(sql: Sql, typed: str) -> Iterator[Condition]:
     """Yield a condition for each term: that the input or the tags contain the term."""
+    is_sqlite = sql.driver.dialect == "sqlite"
+    # PostgreSQL folds the case of one text sooner than of two, and SQLite is slow to join them.
+    searched = ("input", "tags") if is_sqlite else ("coalesce(input, '') || coalesce(tags, '')",)
+
+    def contains(text: str, columns: tuple[str, ...] = searched) -> Condition:
+        return _joined("OR", *(_contains(column, text, is_sqlite) for column in columns))
+
     for term in terms(typed):
         text = encode(term).decode()[1:-1]  # Escaped as in the stored JSON.
-        found = _contains(sql, _SEARCHED, text)
         key, _, value = text.partition("=")
         if key and value:  # A tag, as the list of calls shows it.
             ends = (f'"{value}"', f"{value},", f"{value}}}")
-            forms = (_contains(sql, "tags", f'"{key}":{end}') for end in ends)
-            # Testing for the value first spares most rows the other four tests.
-            found = _joined("AND", _contains(sql, _SEARCHED, value), _joined("OR", found, *forms))
-        yield found
+            as_tag = (contains(f'"{key}":{end}', ("tags",)) for end in ends)
+            # Testing for the value first spares most rows the other tests.
+            yield _joined("AND", contains(value), _joined("OR", contains(text), *as_tag))
+        else:
+            yield contains(text)
 
 
 def _joined(operator: str, *parts: Condition) -> Condition:
@@ -57,33 +63,31 @@ def _joined(operator: str, *parts: Condition) -> Condition:
     return f"({f' {operator} '.join(part[0] for part in parts)})", *parameters
 
 
-def _contains(sql: Sql, column: str, text: str) -> Condition:
+def _contains(column: str, text: str, is_sqlite: bool) -> Condition:
     """Match text in any case, and a number only as a whole, so that 42 does not find 1423.
 
-    That takes a pattern, which is slow. So LIKE first rules out nearly every row.
+    That takes a pattern, which is slow. So a plain search first rules out nearly every row.
     """
-    is_sqlite = sql.driver.dialect == "sqlite"
-    has_case = text.lower() != text.upper()
-    folded = f'lower({column} COLLATE "C")' if has_case and not is_sqlite else column
-    likes = ((f"{folded} LIKE ? ESCAPE '!'", _like(piece)) for piece in _pieces(text))
     before, after = (_NOT_A_DIGIT if end.isdigit() else "" for end in (text[0], text[-1]))
     pattern = before + "".join(_in_pattern(letter, is_sqlite) for letter in text) + after
-    exact = (f"{column} GLOB ?", f"*{pattern}*") if is_sqlite else (f"{column} ~ ?", pattern)
-    return _joined("AND", _joined("OR", *likes), exact)
+    if is_sqlite:  # A % or _ in the text only lets more rows through to the pattern.
+        plain = [(f"{column} LIKE ?", f"%{piece}%") for piece in _pieces(text)]
+        exact = f"{column} GLOB ?", f"*{pattern}*"
+    else:
+        folded = f'lower(({column}) COLLATE "C")' if re.search("[a-zA-Z]", text) else column
+        plain = [(f"strpos({folded}, ?) > 0", piece) for piece in _pieces(text)]
+        exact = f"({column}) ~ ?", pattern
+    return _joined("AND", _joined("OR", *plain), exact)
 
 
 def _pieces(text: str) -> list[str]:
-    """Return texts of which a match contains at least one, give or take the case of ASCII."""
-    if text.isascii() or text.lower() == text.upper():
-        return [text]
+    """Return texts of which a match contains at least one, once its ASCII is in small letters."""
+    word = max(re.split(rf"[-\s{_APOSTROPHES}]", text), key=len)
+    if word.isascii():
+        return [word.lower()]
     # Past its first letter, a word is nearly always in small letters or in capitals.
-    tail = max(re.split(r"[\s-]", text), key=len)[1:]
+    tail = word if word.lower() == word.upper() else word[1:]
     return sorted({_lower_ascii(piece) for piece in (tail, tail.lower(), tail.upper())})
-
-
-def _like(text: str) -> str:
-    escaped = re.sub("[%_!]", r"!\g<0>", _lower_ascii(text))
-    return f"%{re.sub(f'[{_APOSTROPHES}]', '_', escaped)}%"
 
 
 def _lower_ascii(text: str) -> str:
