@@ -1,11 +1,14 @@
 """`learn="both"`: what people correct stays corrected."""
 
+from dataclasses import dataclass
 from random import Random
+from typing import Literal
 
 import pytest
 
 import eitherway as ew
 from eitherway._core import runtime
+from eitherway._core.fakes import dry_run
 from eitherway._store import controls, feedback
 from tests.support.decisions import Queue, days_ago, on_store, records, router
 from tests.support.processes import eitherway, eventually
@@ -172,3 +175,58 @@ def test_the_report_says_why_it_is_not_answering():
     )
     ask(learning(Queue, learn=None), "other", text="help")
     assert "no longer has learn=" in stats()["learner"]["outlook"]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_twenty_overrides_move_one_merchant_and_no_other(seed, monkeypatch):
+    monkeypatch.delenv("EITHERWAY_ENCODER")
+    chance, decide = Random(seed), learning(Literal["food", "travel", "shop"], learn="both")
+    model = {"UBER EATS": "travel", "UBER TRIP": "travel", "LYFT RIDE": "travel"}
+    model |= {"STARBUCKS": "food", "TARGET": "shop"}
+
+    def pay(merchant):
+        city = chance.choice(["SAN FRANCISCO CA", "NEW YORK NY", "AUSTIN TX"])
+        text = f"{merchant} {chance.randrange(10**4)} {city}"
+        return ask(decide, model[merchant], text=text, amount=chance.uniform(5, 90))
+
+    calls = []
+    for _ in range(3):  # So that the learner, and not the model, answers the last of them.
+        calls += [(merchant, pay(merchant)) for merchant in chance.choices([*model], k=130)]
+        assert ew.flush()
+    for outcome in [outcome for merchant, outcome in calls if merchant == "UBER EATS"][-20:]:
+        decide.override(outcome.id, "food")
+    assert ew.flush()
+    for merchant, right in (model | {"UBER EATS": "food"}).items():
+        assert sum(pay(merchant).value == right for _ in range(10)) >= 9, merchant
+
+
+def test_with_a_fill_the_person_s_very_answer_is_served():
+    @dataclass
+    class Discount:
+        percent: Literal[0, 10, 50]
+
+    def accept(discount, call):
+        return call.args["price"] * (100 - discount.percent) / 100
+
+    decide = learning(float, learn="both", answer=Discount, accept=accept)
+    ask(decide, Discount(50), price=180)
+    for price, said in ((100, 90.0), (200, 7.0)):
+        decide.override(ask(decide, Discount(0), price=price).id, said)
+    assert ew.flush()
+    assert [ask(decide, Discount(0), price=price).value for price in (100, 200)] == [90, 200]
+
+
+def test_a_later_override_outranks_a_label_and_a_set_has_no_order():
+    decide = learning(Queue, learn="both")
+    outcome = ask(decide, "other", ids={0, 8})  # These two collide, so their order is as given.
+    decide.label(outcome.id, "billing")
+    decide.override(outcome.id, "technical")
+    assert (ew.flush(), ask(decide, "other", ids={*[8, 0]}).value) == (True, "technical")
+
+
+def test_a_trial_does_not_judge_it_on_its_own_labels():
+    decide = learning(Queue, learn="both")
+    decide.label(ask(decide, "other", text="help").id, "billing")
+    assert ew.flush()
+    with dry_run("trial"):
+        assert ask(decide, "other", text="help").value == "other"

@@ -46,6 +46,10 @@ CASES = {
         lambda chance, text: {"items": [{"price": chance.randrange(50)} for _ in text[:-20]]},
         lambda items: sum(item["price"] for item in items) > 400,
     ),
+    "shouting": (
+        lambda chance, text: {"text": text.upper() if chance.random() < 0.2 else text},
+        lambda text: text.isupper(),
+    ),
     "two texts by name": (
         lambda chance, text: {"old": tickets(1, chance.random())[0], "new": text},
         lambda old, new: topic_of(new) == "billing",

@@ -51,7 +51,9 @@ def _copy(value: Any, seen: set[int] | None) -> Any:
         seen.add(id(value))
     if isinstance(parts, Mapping):
         return {str(_copy(key, seen)): _copy(item, seen) for key, item in parts.items()}
-    return [_copy(item, seen) for item in parts]
+    items = [_copy(item, seen) for item in parts]
+    # A set's order differs between processes, and the same input must be logged the same.
+    return sorted(items, key=repr) if isinstance(parts, Set) else items
 
 
 def _parts(value: Any) -> Collection[Any] | None:

@@ -112,7 +112,9 @@ class _DryRun:
             learner_audit=0.0,
         )
         plan = replace(plan, policy=policy, log=None, sinks=(), cache=None, is_evidence=False)
-        plan = replace(plan, is_patient=True)
+        # A learner that has been taught a case's label would only be judged on its memory.
+        is_fair = plan.definition.options.learn == "model"
+        plan = replace(plan, is_patient=True, learner_of=plan.learner_of if is_fair else None)
         if self.kind == "trial":
             return plan
         learner_of = plan.learner_of if self.kind == "estimate" else None

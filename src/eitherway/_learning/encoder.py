@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from huggingface_hub import get_session, hf_hub_download, try_to_load_from_cache
-from huggingface_hub.errors import HfHubHTTPError
+from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
 from tokenizers import Tokenizer
 
 from eitherway._base.jsonable import sanitize
@@ -163,7 +163,9 @@ def _download_file(name: str, file: str) -> Path | None:
     """None if the hub answers that there is no such file."""
     try:
         return Path(hf_hub_download(name, file))
-    except HfHubHTTPError as error:
-        if error.response.status_code in (403, 404):  # A mirror may say the former.
+    except (HfHubHTTPError, LocalEntryNotFoundError) as error:
+        # A mirror may say 403, and the client wraps an answer that lacks the hub's own headers.
+        response = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
+        if response is not None and response.status_code in (403, 404):
             return None
         raise

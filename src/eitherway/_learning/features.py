@@ -75,8 +75,8 @@ class Features(NamedTuple):
 
     @property
     def digest(self) -> int:
-        """The same for calls that differ only in case and spacing."""
-        texts = {path: text.casefold().split() for path, text in self.texts.items()}
+        """The same for calls that differ only in spacing, or in case short of shouting."""
+        texts = {path: folded(text).split() for path, text in self.texts.items()}
         return digest_of(json.dumps([texts, self.numbers], sort_keys=True))
 
     def _add(self, path: str, value: Any) -> None:
@@ -133,6 +133,11 @@ class Features(NamedTuple):
 def passages(text: str) -> list[str]:
     """A short text whole, and a long one by sentences, so that no one of them is drowned."""
     return (len(text) > PASSAGE_LENGTH and _PASSAGE.findall(text)) or [text[:PASSAGE_LENGTH]]
+
+
+def folded(text: str) -> str:
+    """Case says little, unless it is all capitals."""
+    return text if text.isupper() else text.casefold()
 
 
 def digest_of(text: str) -> int:

@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from itertools import product
 from typing import Any, NamedTuple
 
 from eitherway._base.answer_codec import AnswerCodec, canonical_json
@@ -105,6 +107,20 @@ def split(fields: Sequence[Field], answer: str | None) -> tuple[str | None, ...]
     """Each field's choice in an answer, given by its codec's key."""
     data = answer and json.loads(answer)
     return tuple(field.choice_in(data) if answer else None for field in fields)
+
+
+def joined(fields: Sequence[Field]) -> Iterator[str]:
+    """Yield each answer that the fields can make, as JSON."""
+    for parts in product(*([c for c in field.choices if c != ABSENT] for field in fields)):
+        whole: dict[str, Any] = {}
+        for field, part in zip(fields, parts, strict=True):
+            *parents, name = ("", *field.path)
+            holder = reduce(lambda found, key: found.setdefault(key, {}), parents, whole)
+            if field.member is None:
+                holder[name] = json.loads(part)
+            else:
+                holder.setdefault(name, []).extend([json.loads(field.member)] * (part == "true"))
+        yield json.dumps(whole[""])
 
 
 def spelt(value: object) -> str:

@@ -28,7 +28,7 @@ class Format2Classifier:
 
     def guess(self, text: str) -> tuple[int, float]:
         """Return the likeliest choice's index, and its lead over the runner-up, from 0 to 1."""
-        frequencies = ngrams.term_frequencies(text, len(self._idf))
+        frequencies = ngrams.term_frequencies(text.casefold(), len(self._idf))
         totals = np.einsum("i,ij", ngrams.weigh(frequencies, self._idf), self._ngram_weights)
         if self._encoder:
             cosines = np.vecdot(self._vectors, self._encoder.encode(text))

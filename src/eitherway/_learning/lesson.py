@@ -18,7 +18,7 @@ from eitherway._learning.training_data import Example
 
 _BATCH = 256
 _MIN_TO_TUNE = 10  # Labels that agree with the model, and as many that differ.
-_MIN_CURRENT = 50
+_MIN_FRESH = 50
 _SAFE_LEAD = 0.5
 
 
@@ -40,10 +40,12 @@ class Lesson:
         guessed = answers.chosen[totals.argmax(axis=1)]
         self.given = np.where(self._is_answered[:, None], answered, guessed)
         self.rows, self._ids, self._right = self._labels(examples)
-        # The labels that can judge the model: of late, or else all with a dependable answer.
-        is_known = (self._is_answered | (leads(totals) > _SAFE_LEAD))[self.rows]
-        is_current = is_known & np.array([examples[row].is_current for row in self.rows], bool)
-        self._judges = is_current if is_current.sum() >= _MIN_CURRENT else is_known
+        # A label says nothing of the model where that guess is doubtful.
+        self._judges = (self._is_answered | (leads(totals) > _SAFE_LEAD))[self.rows]
+        # After a change of model, fresh labels say how far to trust it, once there are enough.
+        is_fresh = np.array([example.is_current or not example.answers for example in examples])
+        fresh = self._judges & is_fresh[self.rows] & np.array([*map(bool, self._ids)], bool)
+        self._trust_judges = fresh if fresh.sum() >= _MIN_FRESH else self._judges
         self.corrector, self.helps = self._choose()
 
     def likeness(self, rows: Rows, others: Rows) -> Array:
@@ -104,28 +106,22 @@ class Lesson:
 
     def _choose(self) -> tuple[Corrector, bool]:
         """Trust the model less only if, on held-out labels, that gains more than chance would."""
-        chosen = self._corrector(TRUSTS[0], self._scores)
-        if not self._is_wrong(self.given[self.rows])[self._judges].any():
+        chosen, given = self._corrector(TRUSTS[0], self._scores), self.given[self.rows]
+        if not self._is_wrong(given)[self._judges].any():
             return chosen, False
-        served = self._applied(self._held_out(chosen), self.given[self.rows])
+        served = self._applied(self._held_out(chosen), given)
         for trust in TRUSTS[1:]:
             other = self._corrector(trust, self._scores)
-            if (
-                self._gain(
-                    found := self._applied(self._held_out(other), self.given[self.rows]), served
-                )
-                > 0
-            ):
+            found = self._applied(self._held_out(other), given)
+            if self._gain(found, served, self._trust_judges) > 0:
                 chosen, served = other, found
         # Two labels that bear each other out are evidence, though neither could overrule alone.
-        unbounded = self._applied(self._held_out(chosen, math.inf), self.given[self.rows])
-        return chosen, max(
-            self._gain(one, self.given[self.rows]) for one in (served, unbounded)
-        ) > 0
+        unbounded = self._applied(self._held_out(chosen, math.inf), given)
+        return chosen, max(self._gain(one, given, self._judges) for one in (served, unbounded)) > 0
 
-    def _gain(self, new: Array, old: Array) -> float:
+    def _gain(self, new: Array, old: Array, judges: Array) -> float:
         """Labels won less labels lost, less one standard deviation."""
-        change = (self._is_wrong(old).astype(int) - self._is_wrong(new))[self._judges]
+        change = (self._is_wrong(old).astype(int) - self._is_wrong(new))[judges]
         return float(change.sum() - math.sqrt(np.count_nonzero(change)))
 
     def _is_wrong(self, places: Array) -> Array:

@@ -41,6 +41,8 @@ class Source(NamedTuple):
     """Its key, which is empty for the calls that are in none. None reads all calls."""
     reads_fills: bool = False
     """Whether to read what the model filled in, before `accept`."""
+    latest_wins: bool = False
+    """Whether a later override or verdict outranks a label."""
 
     @property
     def condition(self) -> tuple[str, ...]:
@@ -108,7 +110,9 @@ def answers(connection: Connection, source: Source, since: float) -> Iterator[An
 
 def labels(connection: Connection, source: Source, limit: int) -> list[Answer]:
     """Return people's answers to the newest calls, in the order in which they were given."""
-    found = islice(answers(connection, source._replace(teacher="labels"), 0), limit)
+    found = islice(
+        answers(connection, source._replace(teacher="labels", latest_wins=True), 0), limit
+    )
     return sorted((one for one in found if one.value), key=attrgetter("given_at"))
 
 
@@ -183,7 +187,13 @@ def _of_people(
     input: str = "input",
 ) -> list[Answer]:
     page = feedback.read(
-        sql, source.decision, since=since, before_id=before, limit=limit, partition=source.partition
+        sql,
+        source.decision,
+        since=since,
+        before_id=before,
+        limit=limit,
+        partition=source.partition,
+        latest_wins=source.latest_wins,
     )
     if not (given := dict(page)):
         return []
@@ -210,11 +220,15 @@ def _of_people(
 
 
 def _usual_fills(sql: Sql, source: Source) -> dict[str, str]:
-    """For each value, what the model most often filled in to give it. A label is such a value."""
+    """For each value, what the model most often filled in to give it. A label is such a value.
+
+    A fill that gave several values says nothing of one, since `accept` also reads the call.
+    """
     condition = "llm_result = 'answered' AND filled IS NOT NULL"
     found = _select(sql, source, condition, (), _MAX_FILLS, "NULL")
     pairs = Counter((canonical_json(from_text(one.value)), one.filled or "") for one in found)
-    return dict(pair for pair, _ in reversed(pairs.most_common()))
+    values = Counter(filled for _, filled in pairs)
+    return dict(pair for pair, _ in reversed(pairs.most_common()) if values[pair[1]] == 1)
 
 
 def _select(

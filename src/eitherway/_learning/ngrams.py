@@ -15,7 +15,7 @@ _MULTIPLIER, _SHIFT = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 
 def term_frequencies(text: str, width: int) -> Array:
     """Half of the n-grams count as negative, so that those which collide cancel on average."""
-    padded = f" {' '.join(text.casefold().split())} ".encode("utf-32-le", "replace")
+    padded = f" {' '.join(text.split())} ".encode("utf-32-le", "replace")
     characters = np.frombuffer(padded, "<u4").astype(np.uint64)
     hashes = [characters * _MULTIPLIER]
     for start in range(1, _MAX_LENGTH):

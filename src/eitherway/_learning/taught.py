@@ -32,20 +32,12 @@ class Taught:
         """It changes whenever what was taught in the partition does."""
         return self._versions.get(partition, "")
 
-    def refresh(
-        self,
-        connection: Connection,
-        decision: str,
-        schema: str,
-        *,
-        reads_fills: bool,
-        at_once: bool,
-    ) -> None:
+    def refresh(self, connection: Connection, decision: str, schema: str, *, at_once: bool) -> None:
         if (started := monotonic()) < self._look_at and not at_once:
             return
-        seen = connection.run(lambda sql: feedback.summary(sql, decision)), schema, reads_fills
+        seen = connection.run(lambda sql: feedback.summary(sql, decision)), schema
         if seen != self._seen:
-            source = Source(decision, "labels", AnswerCodec(json.loads(schema)), None, reads_fills)
+            source = Source(decision, "labels", AnswerCodec(json.loads(schema or "{}")))
             labels, versions = {}, defaultdict[str, int](int)
             for one in logged_answers.labels(connection, source, MAX_INPUTS):
                 if one.value and one.unguessed not in ("opaque", "no_partition"):

@@ -13,7 +13,7 @@ import numpy as np
 from eitherway._learning import ngrams
 from eitherway._learning.columns import Rows
 from eitherway._learning.encoder import Encoder
-from eitherway._learning.features import PASSAGE_LENGTH, Features, digest_of, passages
+from eitherway._learning.features import PASSAGE_LENGTH, Features, digest_of, folded, passages
 from eitherway._learning.ngrams import Array, unit
 from eitherway._learning.ridge import Track
 from eitherway._learning.token_table import TokenTable
@@ -69,7 +69,7 @@ class Text:
         members = np.array([rows.setdefault(one, len(rows)) for some in split for one in some])
         starts, distinct = np.cumsum([0, *map(len, split)]), [*rows]
         digests = np.array([*map(digest_of, distinct)], np.uint64)
-        counted = track(distinct, total=len(distinct), description="Reading")
+        counted = track(map(folded, distinct), total=len(distinct), description="Reading")
         idf, vectors = ngrams.fit_transform(counted, len(distinct), _WIDTH[bool(encoder)])
         share, table = 0.0, None
         if encoder:
@@ -179,7 +179,9 @@ class Text:
             yield from zip(owned, np.split(gaps, np.cumsum([*map(len, owned)])[:-1]), strict=True)
 
     def _reading(self, split: Sequence[str], meanings: Array | None) -> Reading:
-        counts = np.array([ngrams.term_frequencies(passage, len(self.idf)) for passage in split])
+        counts = np.array(
+            [ngrams.term_frequencies(folded(passage), len(self.idf)) for passage in split]
+        )
         vectors = ngrams.weigh(counts, self.idf)
         if meanings is not None:
             vectors = _joined(meanings, vectors, self.meaning_share)

@@ -163,14 +163,8 @@ class Trainer(StoreThread):
         for decision, learner in latest.items():
             with self._guarded(learner):
                 if learner.taught and not self.is_leaving and self.connection.store_exists():
-                    subject = learner.subject
-                    learner.taught.refresh(
-                        self.connection,
-                        decision,
-                        subject.schema,
-                        reads_fills=subject.learns_fills,
-                        at_once=at_once,
-                    )
+                    schema = learner.subject.value_schema
+                    learner.taught.refresh(self.connection, decision, schema, at_once=at_once)
 
     def _give_way(self) -> bool:
         """As `_go_on`, but a fit that nobody waits for first rests if calls need the processor."""

@@ -111,15 +111,17 @@ def read(
     before_id: str | None = None,
     limit: int = 1000,
     partition: str | None = None,
+    latest_wins: bool = False,
 ) -> list[tuple[str, Feedback]]:
     """Return a page of logged calls' ids, newest first, with their strongest feedback of `kinds`.
 
     `since` is a time of the call, not of the feedback. Only the last page is short of `limit`.
+    With `latest_wins`, the strongest is the last to be given, whatever its kind.
     """
     in_scope, *key = in_partition(partition)
     bounds = (decision, *key, first_id(since), *filter(None, [before_id]))
     given: dict[str, dict[Kind, Any]] = {}
-    answers, circumstances = {}, {}
+    answers, circumstances = {}, dict[tuple[str, Kind], dict[str, Any]]()
     # The newest calls overall are among the newest of each kind.
     for kind in kinds:
         is_verdict = kind == "verdict"
@@ -140,11 +142,13 @@ def read(
             }
             if is_verdict:
                 answers[record_id] = [*map(from_text, sides)]
-    return [
-        (record_id, found._replace(**circumstances[record_id, found.kind]))
-        for record_id in sorted(given, reverse=True)[:limit]
-        if (found := _strongest(given[record_id], kinds, *answers.get(record_id, (None, None))))
-    ]
+    page = []
+    for record_id in sorted(given, reverse=True)[:limit]:
+        told = {kind: circumstances[record_id, kind] for kind in given[record_id]}
+        among = [max(told, key=lambda kind: told[kind]["created_at"])] if latest_wins else kinds
+        if found := _strongest(given[record_id], among, *answers.get(record_id, (None, None))):
+            page.append((record_id, found._replace(**told[found.kind])))
+    return page
 
 
 def summary(sql: Sql, decision: str) -> list[tuple[Any, ...]]:

@@ -1,10 +1,13 @@
 """The learner's steps in a call: between an unsure rule and the model, and if the model fails."""
 
+import json
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import islice
 from time import monotonic
 from typing import TypeVar
 
+from eitherway._base.answer_codec import AnswerCodec
 from eitherway._base.jsonable import size_of, snapshot
 from eitherway._base.notices import report_error
 from eitherway._base.vocabulary import FAULTS
@@ -13,7 +16,9 @@ from eitherway._core.ask.answerers import accept_value
 from eitherway._core.ask.attachments import unread_object
 from eitherway._core.run import Guess, Run
 from eitherway._learning.features import Features, ruling_of, unread_in
+from eitherway._learning.fields import MAX_CHOICES, joined
 from eitherway._learning.learner import Learner
+from eitherway._learning.training_data import Label
 from eitherway._models.exchange import Failure
 
 T = TypeVar("T")
@@ -39,7 +44,7 @@ async def take_guess(run: Run, waiter: Waiter) -> Guess | None:
         await waiter.wait(learner.loaded, min(until, learner.loaded.until))
     if is_auto and learner.taught and _is_told_by_its_input(run):
         label = learner.taught.find(learner.scope.partition_key, run.input)
-        if label and (taught := _accepted(run, label.answer, None, [label.id])):
+        if label and (taught := _as_taught(run, learner, label)):
             return taught
     if run.unguessed:
         return None
@@ -101,6 +106,18 @@ def _meet_learner(run: Run) -> Learner | None:
         unread = (unread_object(run) if run.has_objects else None) or unread_in(run.input)
         run.unguessed = unread or ("hidden" if subject.problem else None)
     return run.learner
+
+
+def _as_taught(run: Run, learner: Learner, label: Label) -> Guess | None:
+    """With `answer=`, find something to fill in that `accept` turns into the person's answer."""
+    if not learner.subject.learns_fills:
+        return _accepted(run, label.answer, None, [label.id])
+    codec = AnswerCodec(json.loads(learner.subject.value_schema or "{}"))
+    for filled in (label.answer, *islice(joined(learner.fields), MAX_CHOICES)):
+        guess = _accepted(run, filled, None, [label.id])
+        if guess and codec.key(snapshot(guess.value)) == label.answer:
+            return guess
+    return None
 
 
 def _is_told_by_its_input(run: Run) -> bool:
