@@ -99,7 +99,7 @@ def test_two_reviewers_share_every_call_and_none_twice(page, serve):
 
 
 def test_a_structured_answer_has_a_form_and_a_refused_one_comes_back(page, serve):
-    log_calls(2, answering(Triage), Triage(queue="billing", hours=4, words=["a", "b"]))
+    log_calls(1, answering(Triage), Triage(queue="billing", hours=4, words=["a", "b"]))
     page.goto(f"{serve()}/review")
     text = press(page, "e", "t", "Tab", "0", "Enter")
     expect(page.get_by_role("alert")).to_contain_text("Not saved")
@@ -109,12 +109,13 @@ def test_a_structured_answer_has_a_form_and_a_refused_one_comes_back(page, serve
     page.get_by_label("note is None").uncheck()
     page.get_by_label("note", exact=True).fill("Call back")
     page.keyboard.press("Enter")
-    expect(page.locator("#arguments dd")).not_to_have_text(text)
-    other = press(page, "Enter")
-    assert saved_labels(page) == {
-        text: {"queue": "technical", "hours": 2, "words": ["b"], "note": "Call back"},
-        other: {"queue": "billing", "hours": 4, "words": ["a", "b"], "note": None},
-    }
+    expect(page.locator("#call")).to_be_hidden()
+    corrected = {"queue": "technical", "hours": 2, "words": ["b"], "note": "Call back"}
+    assert saved_labels(page) == {text: corrected}
+    page.keyboard.press("ArrowLeft")
+    press(page, "Enter")
+    served = {"queue": "billing", "hours": 4, "words": ["a", "b"], "note": None}
+    assert saved_labels(page) == {text: served}
 
 
 @pytest.mark.parametrize(

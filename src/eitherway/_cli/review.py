@@ -18,8 +18,6 @@ from eitherway._cli.terminal import AsJson
 from eitherway._review.queue import MAX_CALLS, ReviewCall, to_review
 from eitherway._store import deployments, feedback
 
-_MAX_LABELS = 100_000
-
 
 def review(
     decision: options.OneName,
@@ -56,8 +54,8 @@ def review(
 
 def _refuse_to_lose_labels(decision: str, output: Path) -> None:
     if output.is_file() and (filled := review_file.labelled_ids(output)):
-        read = partial(feedback.read, decision=decision, kinds=["label"], limit=_MAX_LABELS)
-        if unsaved := filled - {record_id for record_id, _ in store.read(read, [])}:
+        stored = store.read(partial(feedback.labels_of, decision=decision), set())
+        if unsaved := filled - stored:
             raise Problem(
                 f"{output} has {counted(len(unsaved), 'label')} that the log lacks. Run "
                 f"`{_label_command(decision, output)}` first, or choose another file."

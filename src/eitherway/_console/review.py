@@ -21,7 +21,6 @@ from eitherway._review.progress import progress
 from eitherway._review.queue import ReviewCall, to_review
 from eitherway._store import counts, deployments, feedback, offers
 from eitherway._store.db.connection import read_store, with_store
-from eitherway._store.db.errors import StoreError
 from eitherway._store.db.sql import Sql
 from eitherway.plugin import render
 
@@ -80,8 +79,6 @@ def take_step(request: Request, step: Step) -> Response:
     if step.action == "label":
         try:
             labels = {step.id: _checked_label(store, step)}
-        except StoreError:  # The database may be back for the next try.
-            raise
         except Problem as problem:
             return _json({"refused": str(problem)})
         with_store(store, lambda sql: feedback.add_labels(sql, step.decision, labels))
@@ -143,7 +140,11 @@ def _shown(call: ReviewCall, codec: AnswerCodec, reader: AnswerReader) -> dict[s
     for index, answer in enumerate([call.value, *call.suggestions]):
         with contextlib.suppress(Problem):  # It was redacted, or the type has changed since.
             valid = json.loads(reader.from_value(answer))
-            options.setdefault(codec.key(valid), _option(valid, codec) | {"served": index == 0})
+            option = _option(valid, codec) | {"served": index == 0}
+            has_served = any(other["served"] for other in options.values())
+            if has_served and isinstance(valid, dict) and isinstance(call.value, dict):
+                option["text"] = _difference(valid, call.value) or option["text"]
+            options.setdefault(codec.key(valid), option)
     given = call.input if isinstance(call.input, dict) else {"input": call.input}
     arguments = [[name, _readable(value)] for name, value in given.items()]
     return {"id": call.id, "arguments": arguments, "options": [*options.values()]}
@@ -156,6 +157,16 @@ def _option(answer: Any, codec: AnswerCodec) -> dict[str, Any]:
     else:
         text = "None (no answer)" if answer is None else as_text(answer) or "(empty)"
     return {"key": codec.key(answer), "json": json.dumps(answer), "text": text}
+
+
+def _difference(answer: dict[str, Any], served: dict[str, Any]) -> str:
+    """List only the fields that differ, since two whole answers are hard to compare by eye."""
+    if answer.keys() != served.keys():
+        return ""
+    changed = (
+        f"{name}: {as_text(answer[name])}" for name in served if answer[name] != served[name]
+    )
+    return "\n".join(["As served, but", *changed])
 
 
 def _readable(value: Any, depth: int = 0) -> Any:

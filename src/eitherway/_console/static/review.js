@@ -92,6 +92,7 @@ async function fetchProgress() {
 function update() {
   show();
   if (queue.length <= LOW_WATER && !isExhausted) fetchCalls();
+  if (!queue.length && !isExhausted) return; // An estimate would slow the choosing of calls.
   const due = isExhausted && !queue.length ? 1 : BATCH;
   if (estimatedAt === null || Math.abs(labelled() - estimatedAt) >= due) fetchProgress();
 }
@@ -219,7 +220,7 @@ function showOptions(call) {
     const key = element("kbd", { ariaHidden: "true" });
     const note = element("small", {}, option.served ? "served" : option.isNew ? "as typed" : "");
     const item = element("li", { id: `option-${index}`, role: "option" });
-    item.append(key, element("span", {}, option.text), note);
+    item.append(key, element("span", {}, ...breakable(option.text)), note);
     // The second click of a double click would land on the next call.
     item.onclick = (event) => event.detail > 1 || answer(option);
     return item;
@@ -227,6 +228,11 @@ function showOptions(call) {
   const none = element("li", { className: "quiet", role: "presentation" }, "No answer matches.");
   byId("options").replaceChildren(...(items.length || !typed ? items : [none]));
   select(typed || rows[0]?.served ? 0 : -1);
+}
+
+// A narrow screen then breaks a long name after an underscore, and not inside a word.
+function breakable(text) {
+  return text.split(/(?<=_)/).flatMap((part) => [part, element("wbr")]);
 }
 
 // Every typed word must be in the answer. Closer matches come first, and then the suggestions.
