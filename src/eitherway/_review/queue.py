@@ -39,9 +39,12 @@ def to_review(
             offers.close_batch(sql, decision)
         return _calls(sql, offers.claim(sql, decision, reviewer, count))
 
-    # Another reviewer may claim the new ones first.
-    while len(found := with_store(store, claim)) < count:
-        if not choosing.offer_more(store, decision, count - len(found)):
+    found = with_store(store, claim)
+    while len(found) < count and choosing.offer_more(store, decision, count - len(found)):
+        held = {call.id for call in found}
+        found = with_store(store, claim)
+        # Labels given meanwhile are no reason to choose again. A rival's claim of the new ones is.
+        if len(held | {call.id for call in found}) >= count:
             break
     return found
 

@@ -43,7 +43,12 @@ def claim(sql: Sql, decision: str, reviewer: str, count: int) -> list[Offer]:
     """Lease up to `count` open offers to a reviewer, starting with those that they hold."""
     now, found = time.time(), list[Offer]()
     is_free = "(reviewer = ? OR leased_until < ?) AND leased_until >= 0"
-    for offer in _read(sql, decision, f"{is_free} AND NOT {_IS_LABELLED}", reviewer, now):
+    is_open = f"{is_free} AND NOT {_IS_LABELLED}"
+    held = _read(sql, decision, f"{is_open} AND reviewer = ?", reviewer, now, reviewer)
+    for offer in (
+        *held,
+        *(o for o in _read(sql, decision, is_open, reviewer, now) if o not in held),
+    ):
         if len(found) < count and sql.run(  # Only one of two reviewers who race changes the row.
             f"UPDATE eitherway_offers SET reviewer = ?, leased_until = ? "
             f"WHERE record_id = ? AND {is_free}",
