@@ -32,7 +32,7 @@ import eitherway as ew
 from benchmarks import server, stream_chart
 from eitherway._base.rng import generator
 from eitherway._base.settings import DEFAULT_ENCODER
-from eitherway._learning import encoder
+from eitherway._learning.likeness import encoder
 from examples.triage import Intent
 
 LIMIT, LABEL_DELAY, FLUSH_EVERY, CHANGE_AT = 0.05, 500, 50, 5000

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from eitherway._learning import calibration, kernel, ridge
+from eitherway._learning import calibration, ridge
+from eitherway._learning.likeness import kernel
 
 
 def test_the_closed_forms_match_refitting():

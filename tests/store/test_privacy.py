@@ -11,7 +11,7 @@ import pytest
 import eitherway as ew
 from eitherway import plugin
 from eitherway._core import runtime
-from eitherway._learning import saved
+from eitherway._learning.formats import saved
 from tests.support.decisions import on_store, records, router
 from tests.support.processes import eitherway, run
 

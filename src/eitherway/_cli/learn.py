@@ -68,8 +68,8 @@ def learn(
     if fix := missing("learn", "`eitherway learn`"):
         raise Problem(fix)
     from eitherway._learning import fit as fitting
-    from eitherway._learning import saved
-    from eitherway._learning.encoder import load as load_encoder
+    from eitherway._learning.formats import saved
+    from eitherway._learning.likeness.encoder import load as load_encoder
 
     if not output.parent.is_dir():
         raise Problem(f"There is no folder {output.parent}. Make it, or choose another --output.")

@@ -31,7 +31,7 @@ def learned(file: str | os.PathLike[str], *, choices: Any = Any) -> Callable[[st
     """
     if fix := missing("learn", "ew.learned"):
         raise ImportError(fix)
-    from eitherway._learning import learned_file
+    from eitherway._learning.formats import learned_file
 
     try:
         loaded = learned_file.LearnedFile(Path(file))

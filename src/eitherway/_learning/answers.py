@@ -15,7 +15,7 @@ from eitherway._base.answer_codec import canonical_json
 from eitherway._base.problem import Problem
 from eitherway._learning import calibration
 from eitherway._learning.fields import MAX_CHOICES, Field, Limits, split
-from eitherway._learning.ngrams import Array
+from eitherway._learning.likeness.ngrams import Array
 
 
 @dataclass(frozen=True)

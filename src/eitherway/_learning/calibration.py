@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eitherway._learning.ngrams import Array
+from eitherway._learning.likeness.ngrams import Array
 
 PRIOR = np.array([3.0, 0.0, 0.5, 0.0, 0.0])
 """The weight of each of the `signals`, until there is evidence."""

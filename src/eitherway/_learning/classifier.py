@@ -9,14 +9,14 @@ import numpy as np
 
 from eitherway._learning import calibration
 from eitherway._learning.answers import Answers
-from eitherway._learning.columns import Number
-from eitherway._learning.corrector import Corrector
-from eitherway._learning.encoder import Encoder
+from eitherway._learning.corrections.corrector import Corrector
 from eitherway._learning.features import Features
-from eitherway._learning.kernel import Column, sharpened
-from eitherway._learning.ngrams import Array
+from eitherway._learning.likeness.columns import Number
+from eitherway._learning.likeness.encoder import Encoder
+from eitherway._learning.likeness.kernel import Column, sharpened
+from eitherway._learning.likeness.ngrams import Array
+from eitherway._learning.likeness.text import Reading, Text
 from eitherway._learning.regression import Head
-from eitherway._learning.text import Reading, Text
 from eitherway._learning.thresholds import Thresholds
 
 _SKIM_MARGIN = 0.4  # The share of each threshold that a skimmed text must keep within.

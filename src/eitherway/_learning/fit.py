@@ -8,14 +8,14 @@ import numpy as np
 from eitherway._learning import calibration, thresholds
 from eitherway._learning.answers import Answers
 from eitherway._learning.classifier import Classifier
-from eitherway._learning.encoder import Encoder
+from eitherway._learning.corrections.lesson import Lesson
 from eitherway._learning.fields import Field, Limits
-from eitherway._learning.kernel import Column, Kernel
-from eitherway._learning.lesson import Lesson
-from eitherway._learning.ngrams import Array
+from eitherway._learning.likeness.encoder import Encoder
+from eitherway._learning.likeness.kernel import Column, Kernel
+from eitherway._learning.likeness.ngrams import Array
+from eitherway._learning.likeness.text import Text
 from eitherway._learning.regression import columns_of, regress, targets_of
 from eitherway._learning.ridge import Track
-from eitherway._learning.text import Text
 from eitherway._learning.thresholds import Evidence
 from eitherway._learning.training_data import Example
 from eitherway._store.learners import AnswerState

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from eitherway._base.answer_codec import AnswerCodec, canonical_json
 from eitherway._base.threads import Signal, new_lock
+from eitherway._learning.corrections.taught import Taught
 from eitherway._learning.features import Features, digest_of
 from eitherway._learning.fields import Field, Limits, fields_of
-from eitherway._learning.taught import Taught
 from eitherway._store.learners import Scope
 from eitherway._store.live.standings_cache import FirstLoad
 
 if TYPE_CHECKING:
     from eitherway._learning.classifier import Classifier, Correction, Prediction
-    from eitherway._learning.encoder import Encoder
+    from eitherway._learning.likeness.encoder import Encoder
 
 FITTING, GUESSING = new_lock(reentrant=True), new_lock(reentrant=True)
 """Held around short steps of native code. `fork` waits for both, as a child could inherit a lock

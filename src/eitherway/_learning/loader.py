@@ -8,10 +8,10 @@ from time import monotonic
 
 from eitherway._base.notices import log
 from eitherway._base.problem import Problem
-from eitherway._learning import saved
 from eitherway._learning.classifier import Classifier
-from eitherway._learning.encoder import Encoder, fetch, find_best
+from eitherway._learning.formats import saved
 from eitherway._learning.learner import FITTING, Learner, LoadedFit
+from eitherway._learning.likeness.encoder import Encoder, fetch, find_best
 from eitherway._store import learners
 from eitherway._store.db.connection import Connection
 from eitherway._store.learners import State

@@ -11,11 +11,12 @@ from typing import TypeVar
 
 from eitherway._base.answer_codec import AnswerCodec
 from eitherway._base.notices import log
-from eitherway._learning import logged_answers, saved, training_data
-from eitherway._learning.encoder import Encoder
+from eitherway._learning import logged_answers, training_data
 from eitherway._learning.fields import split
 from eitherway._learning.fit import fit
+from eitherway._learning.formats import saved
 from eitherway._learning.learner import FITTING, Learner
+from eitherway._learning.likeness.encoder import Encoder
 from eitherway._learning.logged_answers import Answer, Source
 from eitherway._learning.ridge import Track
 from eitherway._learning.thresholds import is_autocorrelated

@@ -11,13 +11,13 @@ import numpy as np
 
 from eitherway._learning import ridge
 from eitherway._learning.answers import Answers
-from eitherway._learning.columns import Category, Number
-from eitherway._learning.encoder import Encoder
 from eitherway._learning.features import RULING, Features
-from eitherway._learning.kernel import Column, Kernel, sharpened, tune
-from eitherway._learning.ngrams import Array
+from eitherway._learning.likeness.columns import Category, Number
+from eitherway._learning.likeness.encoder import Encoder
+from eitherway._learning.likeness.kernel import Column, Kernel, sharpened, tune
+from eitherway._learning.likeness.ngrams import Array
+from eitherway._learning.likeness.text import Text
 from eitherway._learning.ridge import Track
-from eitherway._learning.text import Text
 from eitherway._learning.training_data import Example
 
 _MAX_COLUMNS, _MAX_TEXT_COLUMNS = 100, 8

@@ -5,7 +5,7 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from eitherway._learning.ngrams import Array
+from eitherway._learning.likeness.ngrams import Array
 
 T = TypeVar("T")
 

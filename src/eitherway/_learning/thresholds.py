@@ -15,7 +15,7 @@ import numpy as np
 
 from eitherway._learning.answers import Answers
 from eitherway._learning.fields import FEW_CHOICES, Limits
-from eitherway._learning.ngrams import Array
+from eitherway._learning.likeness.ngrams import Array
 from eitherway._statistics.thresholds import min_sample_size
 from eitherway._store.learners import AnswerState
 

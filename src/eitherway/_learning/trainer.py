@@ -13,10 +13,10 @@ from eitherway._base.notices import report_error, warn
 from eitherway._base.problem import Problem
 from eitherway._base.settings import Location
 from eitherway._base.threads import Signal
+from eitherway._learning.corrections.taught import Taught
 from eitherway._learning.learner import Learner, Subject, short_digest
 from eitherway._learning.loader import Loader
 from eitherway._learning.refit import Refit, cooldown_elapsed
-from eitherway._learning.taught import Taught
 from eitherway._store import learners
 from eitherway._store.db.errors import StoreError
 from eitherway._store.learners import Scope, State

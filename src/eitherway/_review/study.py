@@ -14,18 +14,20 @@ import numpy as np
 
 from eitherway._base import settings
 from eitherway._base.problem import Problem
-from eitherway._learning import encoder, saved, training_data
+from eitherway._learning import training_data
 from eitherway._learning.answers import Answers
 from eitherway._learning.classifier import Classifier
-from eitherway._learning.columns import Category
-from eitherway._learning.corrector import NOISE, TRUSTS
-from eitherway._learning.encoder import Encoder
+from eitherway._learning.corrections.corrector import NOISE, TRUSTS
+from eitherway._learning.corrections.lesson import Lesson, leads
 from eitherway._learning.features import PARTITION, Features
 from eitherway._learning.fields import Limits, fields_of
-from eitherway._learning.kernel import Column
-from eitherway._learning.lesson import Lesson, leads
+from eitherway._learning.formats import saved
+from eitherway._learning.likeness import encoder
+from eitherway._learning.likeness.columns import Category
+from eitherway._learning.likeness.encoder import Encoder
+from eitherway._learning.likeness.kernel import Column
+from eitherway._learning.likeness.ngrams import Array
 from eitherway._learning.logged_answers import Answer
-from eitherway._learning.ngrams import Array
 from eitherway._learning.regression import columns_of, regress, targets_of
 from eitherway._review.calls import Logged
 from eitherway._store import learners

@@ -29,7 +29,8 @@ def subject_of(
     if fix := missing("learn", "learn="):
         raise ImportError(fix)
     # Now, since on the learner's thread an import would stall calls, and could straddle a `fork`.
-    from eitherway._learning import encoder, trainer  # noqa: F401
+    from eitherway._learning import trainer  # noqa: F401
+    from eitherway._learning.likeness import encoder
 
     encoder.prepare(settings.current().encoder)
     problem = None

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from eitherway._learning import ngrams
-from eitherway._learning.encoder import Encoder
-from eitherway._learning.ngrams import Array
+from eitherway._learning.likeness import ngrams
+from eitherway._learning.likeness.encoder import Encoder
+from eitherway._learning.likeness.ngrams import Array
 
 _GAMMA = 2.0
 

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eitherway._learning import ngrams
-from eitherway._learning.columns import Rows
-from eitherway._learning.encoder import Encoder
 from eitherway._learning.features import PASSAGE_LENGTH, Features, digest_of, folded, passages
-from eitherway._learning.ngrams import Array, unit
+from eitherway._learning.likeness import ngrams
+from eitherway._learning.likeness.columns import Rows
+from eitherway._learning.likeness.encoder import Encoder
+from eitherway._learning.likeness.ngrams import Array, unit
+from eitherway._learning.likeness.token_table import TokenTable
 from eitherway._learning.ridge import Track
-from eitherway._learning.token_table import TokenTable
 
 # With an encoder and without one: the hash buckets of the n-grams, and the kernel's decay.
 _WIDTH, _DECAY = {True: 512, False: 2048}, {True: 1.6, False: 1.0}

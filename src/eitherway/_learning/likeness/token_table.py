@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eitherway._learning.ngrams import Array, unit
+from eitherway._learning.likeness.ngrams import Array, unit
 from eitherway._learning.ridge import Track
 
 _MIN_TEXTS, _MIN_SIGHTINGS = 500, 2

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eitherway._learning.columns import Category, Number
 from eitherway._learning.features import PARTITION
-from eitherway._learning.ngrams import Array
+from eitherway._learning.likeness.columns import Category, Number
+from eitherway._learning.likeness.ngrams import Array
+from eitherway._learning.likeness.text import Text
 from eitherway._learning.ridge import Track
-from eitherway._learning.text import Text
 
 Column = Number | Category | Text
 

@@ -8,11 +8,18 @@ from functools import cache, cached_property, partial
 import numpy as np
 
 from eitherway._learning.answers import Answers
-from eitherway._learning.columns import Rows
-from eitherway._learning.complaints import tacitly_confirmed
-from eitherway._learning.corrector import MAX_SWAY, TRUSTS, Corrector, Verdicts, one_hot, prior
-from eitherway._learning.kernel import Column, Kernel, cautious, tune
-from eitherway._learning.ngrams import Array
+from eitherway._learning.corrections.complaints import tacitly_confirmed
+from eitherway._learning.corrections.corrector import (
+    MAX_SWAY,
+    TRUSTS,
+    Corrector,
+    Verdicts,
+    one_hot,
+    prior,
+)
+from eitherway._learning.likeness.columns import Rows
+from eitherway._learning.likeness.kernel import Column, Kernel, cautious, tune
+from eitherway._learning.likeness.ngrams import Array
 from eitherway._learning.ridge import Track
 from eitherway._learning.training_data import Example
 

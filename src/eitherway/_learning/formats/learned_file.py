@@ -3,9 +3,10 @@
 from functools import partial
 from pathlib import Path
 
-from eitherway._learning import encoder, saved
 from eitherway._learning.classifier import Classifier, Prediction
 from eitherway._learning.features import Features
+from eitherway._learning.formats import saved
+from eitherway._learning.likeness import encoder
 
 _OLDER_MAX_CHARACTERS = 2000
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from eitherway._learning.answers import Answers
-from eitherway._learning.kernel import Kernel
-from eitherway._learning.ngrams import Array
+from eitherway._learning.likeness.kernel import Kernel
+from eitherway._learning.likeness.ngrams import Array
 
 NOISE = 0.15
 TRUSTS = (1.0, 0.6, 0.25)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eitherway._learning.features import Features, digest_of
-from eitherway._learning.ngrams import Array
+from eitherway._learning.likeness.ngrams import Array
 
 Rows = Array | slice
 

@@ -15,7 +15,7 @@ from tokenizers import Tokenizer
 from eitherway._base.jsonable import sanitize
 from eitherway._base.problem import Problem
 from eitherway._base.settings import DEFAULT_ENCODER
-from eitherway._learning.ngrams import Array, unit
+from eitherway._learning.likeness.ngrams import Array, unit
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # It is read on import.
 import onnxruntime

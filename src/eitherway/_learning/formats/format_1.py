@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from eitherway._base.jsonable import sanitize
-from eitherway._learning.encoder import Encoder
-from eitherway._learning.ngrams import Array
+from eitherway._learning.likeness.encoder import Encoder
+from eitherway._learning.likeness.ngrams import Array
 
 _GAMMA = 4.0
 _MAX_CHARACTERS = 2000

@@ -20,19 +20,19 @@ from eitherway._base.private import owner_only
 from eitherway._base.problem import Problem
 from eitherway._learning.answers import Answers
 from eitherway._learning.classifier import Classifier
-from eitherway._learning.columns import Category, Number
-from eitherway._learning.corrector import Corrector
-from eitherway._learning.encoder import EXACT, QUICKEST, Encoder
+from eitherway._learning.corrections.corrector import Corrector
 from eitherway._learning.features import Features
 from eitherway._learning.fields import Field
-from eitherway._learning.format_1 import Format1Classifier
-from eitherway._learning.format_2 import Format2Classifier
-from eitherway._learning.kernel import Factor, Kernel
-from eitherway._learning.ngrams import Array
+from eitherway._learning.formats.format_1 import Format1Classifier
+from eitherway._learning.formats.format_2 import Format2Classifier
+from eitherway._learning.likeness.columns import Category, Number
+from eitherway._learning.likeness.encoder import EXACT, QUICKEST, Encoder
+from eitherway._learning.likeness.kernel import Factor, Kernel
+from eitherway._learning.likeness.ngrams import Array
+from eitherway._learning.likeness.text import Text
+from eitherway._learning.likeness.token_table import TokenTable
 from eitherway._learning.regression import Head
-from eitherway._learning.text import Text
 from eitherway._learning.thresholds import Thresholds
-from eitherway._learning.token_table import TokenTable
 
 _FORMAT = 3
 _METADATA = "eitherway.json"

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from eitherway._learning.ngrams import Array
+from eitherway._learning.likeness.ngrams import Array
 from eitherway._learning.training_data import Example
 
 _MIN_CONFIRMING = 0.3  # Labels that agree with the model less often than this are complaints too.

@@ -1,0 +1,1 @@
+"""How alike two calls are, argument by argument."""
