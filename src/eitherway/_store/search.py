@@ -1,7 +1,7 @@
 """Turns what a person types into a search box into SQL on a record's input and tags.
 
 There is no index. One would slow every write or lag behind the log, and would keep words that an
-older release's `forget` cannot reach. A scan reads a million short records within a second.
+older release's `forget` cannot reach. A scan reads a million short records in about a second.
 """
 
 import re
@@ -77,7 +77,9 @@ def _contains(column: str, text: str, is_sqlite: bool) -> Condition:
         folded = f'lower(({column}) COLLATE "C")' if re.search("[a-zA-Z]", text) else column
         plain = [(f"strpos({folded}, ?) > 0", piece) for piece in _pieces(text)]
         exact = f"({column}) ~ ?", pattern
-    return _joined("AND", _joined("OR", *plain), exact)
+    # With AND, PostgreSQL would try the pattern first, since it takes that for the cheaper test.
+    test, *pieces = _joined("OR", *plain)
+    return f"CASE WHEN {test} THEN {exact[0]} ELSE FALSE END", *pieces, exact[1]
 
 
 def _pieces(text: str) -> list[str]:
