@@ -9,6 +9,7 @@ on those streams, if `shad0wllm[compile]` is installed. Both have a limit of 5% 
 import argparse
 import csv
 import dataclasses
+import logging
 import os
 import tempfile
 from collections import Counter
@@ -72,6 +73,8 @@ def ours(name: str, files: dict, vectors: dict, seed: int) -> list[Result]:
 def peers(name: str, files: dict, seed: int) -> list[Result]:
     """It is trained after 1,000 answers, its least, and again whenever they have grown by half."""
     import shad0w
+
+    logging.disable(logging.WARNING)  # It lists every rare answer at each training.
 
     stream, asked, due, results = stream_of(name, files, seed), [], 1000, []
     answers = {arguments["text"]: answer for arguments, answer in stream}

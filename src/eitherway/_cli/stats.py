@@ -97,7 +97,7 @@ def _show(figures: dict[str, Any]) -> None:
     for name, line in lines.items():
         terminal.console().print(f" {name:<11}{terminal.escape_control(line)}")
     if learner and learner["answers"]:
-        _show_answers(learner["answers"])
+        _show_answers(learner["answers"], learner["skips"])
     if len(figures["models"]) > 1:
         _show_models(figures["models"])
     if labelled and figures["has_rule"]:
@@ -113,14 +113,14 @@ def _share_right(figures: dict[str, Any], side: str) -> str:
     return "–" if (right := figures["accuracy"][side]) is None else share(right)
 
 
-def _show_answers(answers: list[dict[str, Any]]) -> None:
+def _show_answers(answers: list[dict[str, Any]], skips: bool) -> None:
     shown = terminal.table("Answer", "Examples", "Missed", "May miss", "Holds back")
     for one in answers[:_MAX_ANSWERS]:
         is_short = one["examples"] < one["needed"]
         shown.add_row(
             terminal.brief(one["answer"], 40),
             f"{one['examples']:,}" + (f" of {one['needed']:,}" if is_short else ""),
-            share(one["missed"]),
+            share(one["missed"]) if skips else "–",
             percent(one["max_missed"]),
             "all calls" if is_short else share(one["held_back"]),
         )

@@ -203,7 +203,7 @@ class Refit:
         since = max(since, self._retained_since(_MAX_AGE_READ))
         if scope.teacher == "labels":
             of_scope = scope.decision, scope.partition_key
-            return run(lambda sql: feedback.count_labels(sql, *of_scope, since, seen_until))
+            return run(lambda sql: feedback.count(sql, *of_scope, since, seen_until))
         period = max(since, seen_until), settled_at
         return run(lambda sql: logged_answers.count_answered(sql, scope, model, *period))
 

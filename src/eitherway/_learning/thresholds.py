@@ -21,7 +21,7 @@ from eitherway._store.learners import AnswerState
 
 # Easy calls could pay for guesses that are mostly wrong. Those are better asked, and learned from.
 _MAX_RISK_IN_LIMITS = 5
-_PRIOR_ERRORS = 2.0
+_PRIOR_ERRORS, _POOLED_IN_LIMITS = 2.0, 2
 # A rarer answer is protected as if it were this common, or one stray reply would stop all skipping.
 _RARE_SHARE, _RARE_AMONG_CHOICES = 0.005, 0.1
 _RECENT, _MAX_KAPPA = 500, 0.3
@@ -111,7 +111,7 @@ def is_autocorrelated(answers: Sequence[str | None]) -> bool:
 def _max_risk(evidence: Evidence, among: Array, limit: float) -> float:
     """Negative if no risk can be shown to keep within the limit."""
     risks, calls = 1 - evidence.scores[among], evidence.calls[among]
-    order, errors = _errors(risks, evidence.differs[among], calls)
+    order, errors = _errors(risks, evidence.differs[among], calls, _POOLED_IN_LIMITS * limit)
     (allowed,) = np.nonzero(
         (errors <= limit * np.cumsum(calls[order]))
         & (risks[order] <= _MAX_RISK_IN_LIMITS * limit)
@@ -129,15 +129,20 @@ def _ceiling(chances: Array, is_it: Array, calls: Array, budget: float) -> tuple
     return 1.0 if last == len(order) - 1 else float(chances[order[last]]), float(misses[last])
 
 
-def _errors(risks: Array, happened: Array, calls: Array) -> tuple[Array, Array]:
+def _errors(
+    risks: Array, happened: Array, calls: Array, pooled: float = 0.0
+) -> tuple[Array, Array]:
     """The rows from the safest up, and a cautious estimate of the errors as far as each one.
 
     The ratio of real errors to predicted ones has a gamma posterior. Its mean plus one standard
-    deviation is used.
+    deviation is used. Rows up to the risk `pooled` share one ratio, or a few unlucky audits among
+    the safest would make every threshold look as bad as the next.
     """
     order = np.argsort(risks, kind="stable")
     seen, predicted = np.cumsum(happened[order]), np.cumsum(risks[order])
     ratio = (_PRIOR_ERRORS + seen + np.sqrt(_PRIOR_ERRORS + seen)) / (_PRIOR_ERRORS + predicted)
+    if count := int(np.searchsorted(risks[order], pooled)):
+        ratio[:count] = ratio[count - 1]
     errors = ratio * np.cumsum((calls * risks)[order])
     # A threshold cannot part equal risks, so each has the errors of them all.
     return order, errors[np.searchsorted(risks[order], risks[order], "right") - 1]

@@ -15,7 +15,7 @@ RULE_PREFIX = "learned-"
 
 _MIN_TIMEOUTS_IN_AN_OUTAGE = 5
 _MAX_PASSAGES = 16_000
-_RARE_EXAMPLES, _RARE_ROOM = 40, 0.2
+_RARE_EXAMPLES, _RARE_ROOM = 40, 0.1
 _UNREAD = ("file", "opaque", "too_long", "no_partition")
 
 

@@ -76,6 +76,7 @@ def report(
     skipping = sum(one.fitted.threshold is not None for one in states)
     if not state.fitted.threshold:  # The estimates are of what it would miss.
         answers = [one._replace(missed=0.0, held_back=0.0) for one in answers]
+        answers.sort(key=lambda one: (min(0, one.examples - one.needed), one.examples))
     traffic, fitted = summary.rules.get("learned") or Traffic("learned"), state.fitted
     answered = summary.reasons["learned"]
     checked, differed = traffic.compared, traffic.differed
@@ -196,6 +197,8 @@ def _outlook(
             f"It answers about {fitted.expected_share:.0%} of the calls that reach it, {verdict}"
             f"{brake if answers and _holds_back(answers[0]) else ''}."
         )
+    if not fitted.fitted_at and state.teacher == "both":
+        return "It serves only people's own answers so far, while it gathers the model's for a fit."
     if not fitted.fitted_at:
         wanted = "labels" if state.teacher == "labels" else "answers of the model"
         return f"It is gathering {wanted} for a fit. A script must end with ew.flush()."

@@ -157,15 +157,14 @@ def summary(sql: Sql, decision: str) -> list[tuple[Any, ...]]:
     return [sql.read(query.format(_with_records(kind)), decision)[0] for kind in KINDS]
 
 
-def count_labels(
-    sql: Sql, decision: str, partition: str, called_since: float, labelled_since: float
-) -> int:
+def count(sql: Sql, decision: str, partition: str, called_since: float, given_since: float) -> int:
     in_scope, *key = in_partition(partition)
-    query = (
-        f"SELECT count(*) FROM {_with_records('label')} AND f.decision = ? AND {in_scope} "
-        "AND f.record_id >= ? AND f.created_at >= ?"
+    query = f"SELECT count(*) FROM {{}} AND f.decision = ? AND {in_scope} AND f.record_id >= ?"
+    parameters = decision, *key, first_id(called_since), given_since
+    return sum(
+        sql.read(f"{query.format(_with_records(kind))} AND f.created_at >= ?", *parameters)[0][0]
+        for kind in KINDS
     )
-    return int(sql.read(query, decision, *key, first_id(called_since), labelled_since)[0][0])
 
 
 def add_labels(sql: Sql, decision: str, labels: Mapping[str, str]) -> None:
