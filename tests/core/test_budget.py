@@ -198,7 +198,7 @@ def test_four_processes_keep_to_one_cap(store, server, tmp_path, cap):
             return [(await capped.acall("help")).reason for _ in range(10)]
         print(*sum(await asyncio.gather(*(caller() for _ in range(8))), []))
 
-    from eitherway._store import ledger
+    from eitherway._store.live import ledger
     ledger._TIMEOUT_SECONDS = 10  # A busy machine must not pass for a store that is away.
     capped.using(mode="rule")("starts the log")
     ew.flush()

@@ -154,10 +154,12 @@ def test_labels_outlive_a_new_prompt_and_a_full_fit(monkeypatch):
 def test_retention_spares_labelled_calls_unless_told_not_to(store, keeps, monkeypatch):
     monkeypatch.setenv("EITHERWAY_KEEP_LABELLED", "on" if keeps else "off")
     decide = learning(Queue, learn="both")
+    ew.configure(retention_days=365)
     with days_ago(100):
         old = [ask(decide, "other", text=text) for text in ("labelled", "plain")]
     decide.label(old[0].id, "billing")
     runtime.replace().close()
+    ew.configure(retention_days=90)
     ask(decide, "other", text="new")
     eventually(lambda: len(records()) == 1 + keeps)
     assert ask(decide, "other", text="labelled").value == ("billing" if keeps else "other")

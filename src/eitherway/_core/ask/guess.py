@@ -24,6 +24,7 @@ from eitherway._models.exchange import Failure
 T = TypeVar("T")
 
 _MAX_SHARE_OF_DEADLINE = 0.25
+_MAX_WAIT_TO_CORRECT = 0.25  # Seconds. A missed guess costs a request, but this, a wrong answer.
 
 
 async def take_guess(run: Run, waiter: Waiter) -> Guess | None:
@@ -71,7 +72,8 @@ async def overrule(run: Run, value: object, waiter: Waiter) -> Guess | None:
     if not (is_read and run.trust == "unsure" and plan.policy.mode == "auto"):
         return None
     # An audit must wait its turn, or it would fault a guess for being corrected.
-    if not (plan.is_patient or run.context.in_background or plan.runtime.guesses.has_room()):
+    is_patient = plan.is_patient or run.context.in_background
+    if not is_patient and plan.runtime.guesses.wait > _MAX_WAIT_TO_CORRECT:
         run.unguessed = "busy"
         return None
     answer = learner.codec.key(run.filled[0] if run.filled else snapshot(value))

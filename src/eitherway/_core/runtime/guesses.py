@@ -16,9 +16,13 @@ class Guesses:
         self._seconds_a_unit = 0.002
         self._turned_away, self._rest_until = 0, 0.0
 
+    @property
+    def wait(self) -> float:
+        """The seconds of work that are ahead of a newcomer."""
+        return sum(self._units.copy().values()) * self._seconds_a_unit
+
     def has_room(self) -> bool:
-        wait = sum(self._units.copy().values()) * self._seconds_a_unit
-        has_room = wait <= _MAX_WAIT_SECONDS and monotonic() >= self._rest_until
+        has_room = self.wait <= _MAX_WAIT_SECONDS and monotonic() >= self._rest_until
         self._turned_away += not has_room
         return has_room
 
