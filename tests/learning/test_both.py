@@ -162,6 +162,7 @@ def test_retention_spares_labelled_calls_unless_told_not_to(store, keeps, monkey
     ew.configure(retention_days=90)
     ask(decide, "other", text="new")
     eventually(lambda: len(records()) == 1 + keeps)
+    assert ew.flush()
     assert ask(decide, "other", text="labelled").value == ("billing" if keeps else "other")
     assert eitherway("prune").returncode == 0
     assert old[0].id not in {record["id"] for record in records()}
