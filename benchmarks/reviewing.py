@@ -7,8 +7,10 @@ is then judged on the other calls, during which it goes on learning from the mod
 """
 
 import argparse
+import contextlib
 import csv
 import os
+import sqlite3
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -81,6 +83,10 @@ def run(case: str, rows: Sequence[Row], vectors: dict, seed: int) -> tuple[float
         shown = progress(settings.current().store, "decide").points[-1].corrected
         ew.flush()
         later = [*zip(call(decision, rows[FIRST:]), rows[FIRST:], strict=True)]
+        with contextlib.closing(sqlite3.connect(f"{folder}/log.db")) as log:
+            query = "SELECT avg(agrees IS NOT 1) FROM eitherway_records WHERE id >= ? AND "
+            audits = "reason = 'learned' AND llm_result IS NOT NULL"
+            (differ,) = log.execute(query + audits, [later[0][0].id]).fetchone()
         ew.configure(store="off")
     accuracy = fmean(outcome.value == row.right for outcome, row in later)
     asked = [(outcome, row) for outcome, row in later if outcome.reason != "learned"]
@@ -90,6 +96,7 @@ def run(case: str, rows: Sequence[Row], vectors: dict, seed: int) -> tuple[float
         fmean(row.model == row.right for _, row in later),
         by_correcting / len(later),
         (1 - len(asked) / len(later)) * (1 - AUDIT),
+        differ or 0,
         shown.low <= accuracy <= shown.high,
     )
 
@@ -108,10 +115,11 @@ def main() -> None:
                 vectors |= encoded(new)[0]
             runs = pool.map(partial(run, case, rows, vectors), range(options.seeds))
             *shares, held = zip(*runs, strict=True)
-            right, alone, gained, skipped = map(spread, shares)
+            right, alone, gained, skipped, differ = map(spread, shares)
             print(
                 f"{case}: right {right}, the model alone {alone}, gained by correcting {gained}, "
-                f"skipped {skipped}; the interval held in {sum(held)} of {len(held)}",
+                f"skipped {skipped}, audits that differ {differ}; "
+                f"the interval held in {sum(held)} of {len(held)}",
                 flush=True,
             )
 

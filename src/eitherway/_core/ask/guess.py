@@ -146,7 +146,7 @@ async def _consult(
 
     runtime = run.plan.runtime
     try:
-        with runtime.guesses.joined(size_of(run.input)) as timed:
+        with runtime.guesses.joined(size_of(run.input), is_audit=run.guess is not None) as timed:
             work = partial(timed, read_and_ask)
             return await AsyncioJob[T | None](runtime.loops.get("learner"), work, until).result(
                 waiter

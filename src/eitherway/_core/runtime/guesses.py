@@ -27,9 +27,11 @@ class Guesses:
         return has_room
 
     @contextlib.contextmanager
-    def joined(self, size: int) -> Iterator[Callable[..., Awaitable[Any]]]:
+    def joined(self, size: int, *, is_audit: bool) -> Iterator[Callable[..., Awaitable[Any]]]:
         """Hold a place, and give a wrapper that runs the guess and learns how long guesses take."""
-        units = self._units[place := object()] = 1 + size / _BYTES_A_UNIT
+        units = 1 + size / _BYTES_A_UNIT
+        # Audits are few, and turning a call away for one would cost a request to save a moment.
+        self._units[place := object()] = 0 if is_audit else units
 
         async def timed(guess: Callable[[], Any]) -> Any:
             started, worked, turned_away = monotonic(), thread_time(), self._turned_away
