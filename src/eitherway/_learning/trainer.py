@@ -28,6 +28,7 @@ _SLOW_SECONDS = 1.0  # Other processes are told of a call that has waited this l
 _NEWS_SECONDS = 3.0  # By then a call is either logged, or known to be slow.
 _COOLDOWN_AFTER_A_CHECK = 20  # Times as long as it took, which bounds the CPU that checks take.
 _LOAD_SECONDS, _BUSY_SHARE, _REST = 0.02, 0.6, 10
+_BURST, _MAX_LULL_WAIT_SECONDS = 64, 30.0
 _MAX_LEARNERS = 4000
 
 
@@ -214,6 +215,8 @@ class Trainer(StoreThread):
                 state = self._loader.serve_latest(learner) or state
             settled_at = self._evidence_until(learner, state, is_flush=is_flush)
             is_due = monotonic() >= learner.retry_at and refit.is_due(state, settled_at)
+        if is_due and not is_flush and self._can_wait_for_a_lull(learner, state):
+            return
         while state and is_due and self._go_on() and (is_flush or cooldown_elapsed(state)):
             if state.leased_until > time.time():  # A flush waits for the other process's fit.
                 self._wakeup.sleep(_LEASE_POLL_SECONDS)
@@ -227,6 +230,11 @@ class Trainer(StoreThread):
                 return
             state = self._loader.serve_latest(learner)
             is_due = state is not None and refit.is_due(state, settled_at)
+
+    def _can_wait_for_a_lull(self, learner: Learner, state: State) -> bool:
+        """In a burst, a refit would hold up many calls, and the fit that there is still works."""
+        is_recent = time.time() - (state.fitted.fitted_at or 0) < _MAX_LULL_WAIT_SECONDS
+        return is_recent and state.fitted.threshold is not None and len(learner.in_flight) >= _BURST
 
     def _announce_slow_calls(self, learner: Learner) -> None:
         if (oldest := learner.settled_at()) < time.time() - _SLOW_SECONDS:
