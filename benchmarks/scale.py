@@ -185,14 +185,18 @@ def measure(name: str, store: Location, url: str) -> None:
     export()
 
 
-def main() -> None:
-    compileall.compile_dir(eitherway.__path__[0], quiet=1)  # As an installer would have.
+def on_both_databases(measure: Callable[[str, Location, str], None]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "log.db"
         measure("SQLite", file, f"sqlite:///{file}")
     with Postgres() as server:
         url = server.new_database()
         measure("PostgreSQL", url, url)
+
+
+def main() -> None:
+    compileall.compile_dir(eitherway.__path__[0], quiet=1)  # As an installer would have.
+    on_both_databases(measure)
 
 
 if __name__ == "__main__":

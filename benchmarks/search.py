@@ -3,19 +3,16 @@
 import os
 import random
 import string
-import tempfile
 import time
 from functools import partial
-from pathlib import Path
 from urllib.parse import urlencode
 
-from benchmarks.scale import DAYS, RECORDS, console, fetch, made_up, timed
+from benchmarks.scale import DAYS, RECORDS, console, fetch, made_up, on_both_databases, timed
 from eitherway._base.settings import Location
 from eitherway._store.appending import Batch, append
 from eitherway._store.db.connection import with_store
 from eitherway._store.db.sql import Sql
 from eitherway._store.record import COLUMNS, to_row
-from tests.support.postgres import Postgres
 
 ORIGINALS = 10_000
 WORDS_A_MESSAGE = 12
@@ -65,12 +62,7 @@ def measure(name: str, store: Location, url: str) -> None:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder) / "log.db"
-        measure("SQLite", file, f"sqlite:///{file}")
-    with Postgres() as server:
-        url = server.new_database()
-        measure("PostgreSQL", url, url)
+    on_both_databases(measure)
 
 
 if __name__ == "__main__":

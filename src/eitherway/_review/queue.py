@@ -50,13 +50,14 @@ def to_review(
 
 
 def _calls(sql: Sql, claimed: list[Offer]) -> list[ReviewCall]:
-    ids = [offer.record_id for offer in claimed]
-    query = (
-        f"SELECT id, input, {SERVED} FROM eitherway_records r WHERE id IN {placeholders(len(ids))}"
-    )
-    logged = {id_: [*map(from_text, rest)] for id_, *rest in (sql.read(query, *ids) if ids else ())}
+    if not (ids := [offer.record_id for offer in claimed]):
+        return []
+    columns = f"id, input, {SERVED}"
+    query = f"SELECT {columns} FROM eitherway_records r WHERE id IN {placeholders(len(ids))}"
+    rows = sql.read(query, *ids)
+    logged = {record_id: (from_text(input), from_text(served)) for record_id, input, served in rows}
     return [
-        ReviewCall(offer.record_id, call[0], call[1], [*offer.suggestions])
+        ReviewCall(offer.record_id, *logged[offer.record_id], [*offer.suggestions])
         for offer in claimed
-        if (call := logged.get(offer.record_id))
+        if offer.record_id in logged
     ]
