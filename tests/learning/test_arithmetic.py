@@ -42,8 +42,16 @@ def test_the_gradient_points_downhill():
     assert [*np.sign(kernel._gradient(point, distances, targets))] == [*np.sign(slopes)]
 
 
-def test_calibration_finds_the_weights_that_made_the_answers():
+@pytest.mark.parametrize("noise", [0, 0.04])
+def test_calibration_finds_the_weights_and_the_noise_that_made_the_answers(noise):
     chance, weights = np.random.default_rng(0), np.array([2.0, -1.0, 0.0, 1.0, 0.5])
-    signals = chance.normal(size=(5, 5000, 4)).astype("f4")
-    truths = (np.einsum("k,knc", weights, signals).T + chance.gumbel(size=(5000, 4))).argmax(1)
-    assert calibration.fit(signals, truths) == pytest.approx(weights, abs=0.12)
+    signals = chance.normal(size=(5, 8000, 4)).astype("f4")
+    truths = (np.einsum("k,knc", weights, signals).T + chance.gumbel(size=(8000, 4))).argmax(1)
+    truths = np.where(chance.random(8000) < noise, chance.integers(4, size=8000), truths)
+    *found, found_noise = fitted = calibration.fit(signals, truths)
+    assert (found, found_noise) == (
+        pytest.approx(weights, abs=0.15),
+        pytest.approx(noise, abs=0.01),
+    )
+    # However easy a call is, the teacher may answer it at random.
+    assert calibration.probabilities(signals, fitted).max() <= 1 - noise / 2

@@ -1,4 +1,8 @@
-"""Turns a field's raw scores into probabilities, by a softmax that is fitted to held-out scores."""
+"""Turns a field's raw scores into probabilities, by a softmax that is fitted to held-out scores.
+
+Some teachers answer a share of calls at random, however easy they are. A softmax alone would call
+those calls certain, so it is mixed with that share of noise, which is fitted too.
+"""
 
 import numpy as np
 
@@ -9,6 +13,7 @@ PRIOR = np.array([3.0, 0.0, 0.5, 0.0, 0.0])
 
 _PRIOR_PRECISION = np.diag([0.02, 0.02, 0.5, 0.5, 0.2])
 _MAX_STEPS, _TOLERANCE = 15, 0.05
+_FIRST_NOISE, _NOISE_STEPS, _PRIOR_SLIPS = 0.02, 10, 0.5
 
 
 def signals(scores: Array, neighbours: Array, counts: Array, peaks: Array) -> Array:
@@ -23,32 +28,50 @@ def signals(scores: Array, neighbours: Array, counts: Array, peaks: Array) -> Ar
     return np.array(np.broadcast_arrays(*found), np.float32)
 
 
-def probabilities(found: Array, weights: Array) -> Array:
-    logits = np.einsum("k,k...", weights.astype(np.float32), found)
-    exps = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return np.asarray(exps / exps.sum(axis=-1, keepdims=True))
+def probabilities(found: Array, fitted: Array) -> Array:
+    chances, noise = _softmax(found, fitted[:-1]), float(fitted[-1])
+    return np.asarray((1 - noise) * chances + noise / chances.shape[-1])
 
 
 def fit(found: Array, truths: Array) -> Array:
-    """Return the signals' weights, by Newton's method with step halving."""
+    """Return the signals' weights and then the share of noise, by expectation-maximisation.
+
+    Each round takes one step of Newton's method, which is halved until it helps.
+    """
     rows, flat = np.arange(len(truths)), found.reshape(len(found), -1)
 
-    def loss(weights: Array) -> tuple[float, Array]:
-        chances, offset = probabilities(found, weights), weights - PRIOR
-        surprise = -np.log(chances[rows, truths] + 1e-30).sum(dtype=float)
-        return surprise + offset @ _PRIOR_PRECISION @ offset / 2, chances
+    def loss(weights: Array, chances: Array, meant: Array) -> float:
+        offset = weights - PRIOR
+        surprise = -np.log(chances[rows, truths] + 1e-30).astype(float) @ meant
+        return float(surprise + offset @ _PRIOR_PRECISION @ offset / 2)
 
-    weights, (lowest, chances) = PRIOR, loss(PRIOR)
+    weights, chances, noise = PRIOR, _softmax(found, PRIOR), _FIRST_NOISE
     for _ in range(_MAX_STEPS):
+        noise, meant = _noise(chances[rows, truths], chances.shape[1], noise)
         means = np.einsum("knc,nc->kn", found, chances)
-        gradient = (means - found[:, rows, truths]).sum(axis=1, dtype=float)
+        gradient = (means - found[:, rows, truths]).astype(float) @ meant
         gradient += _PRIOR_PRECISION @ (weights - PRIOR)
         centred = flat - np.repeat(means, found.shape[2], axis=1)
-        hessian = (centred * chances.ravel()) @ centred.T + _PRIOR_PRECISION
+        hessian = (centred * (chances * meant[:, None]).ravel()) @ centred.T + _PRIOR_PRECISION
         step = np.linalg.solve(hessian, gradient)
         if gradient @ step < _TOLERANCE:
             break
-        while (tried := loss(weights - step))[0] > lowest + _TOLERANCE:
+        to_beat = loss(weights, chances, meant) + _TOLERANCE
+        while loss(weights - step, chances := _softmax(found, weights - step), meant) > to_beat:
             step /= 2
-        weights, (lowest, chances) = weights - step, tried
-    return weights
+        weights = weights - step
+    return np.append(weights, noise)
+
+
+def _noise(foreseen: Array, choices: int, noise: float) -> tuple[float, Array]:
+    """Return the share of random answers, and each answer's chance of not being one."""
+    for _ in range(_NOISE_STEPS):
+        meant = (1 - noise) * foreseen / ((1 - noise) * foreseen + noise / choices)
+        noise = (float((1 - meant).sum()) + _PRIOR_SLIPS) / (len(meant) + 1)
+    return noise, meant
+
+
+def _softmax(found: Array, weights: Array) -> Array:
+    logits = np.einsum("k,k...", weights.astype(np.float32), found)
+    exps = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return np.asarray(exps / exps.sum(axis=-1, keepdims=True))

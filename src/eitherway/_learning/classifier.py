@@ -52,7 +52,7 @@ class Classifier:
     tuned_on: int
     """The number of examples when the kernels were last tuned."""
     calibration: Array
-    """A row of weights for each field."""
+    """For each field, the signals' weights and the share of noise."""
     thresholds: Thresholds | None
     corrector: Corrector | None
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eitherway._learning.answers import Answers
-from eitherway._learning.fields import FEW_CHOICES, Limits
+from eitherway._learning.fields import FEW_CHOICES, Field, Limits
 from eitherway._learning.likeness.ngrams import Array
 from eitherway._statistics.thresholds import min_sample_size
 from eitherway._store.learners import AnswerState
@@ -22,6 +22,7 @@ from eitherway._store.learners import AnswerState
 # Easy calls could pay for guesses that are mostly wrong. Those are better asked, and learned from.
 _MAX_RISK_IN_LIMITS = 5
 _PRIOR_ERRORS, _POOLED_IN_LIMITS = 2.0, 2
+_MARGIN, _MARGIN_AMONG_MANY = 0.75, 2.5  # In standard deviations.
 # A rarer answer is protected as if it were this common, or one stray reply would stop all skipping.
 _RARE_SHARE, _RARE_AMONG_CHOICES = 0.005, 0.1
 _RECENT, _MAX_KAPPA = 500, 0.3
@@ -79,7 +80,7 @@ def find(
             size = max((seen + calls @ chances[:, place]) / 2, 1e-9 if is_named else rare)
             at_stake = is_sure & (chosen[:, index] != place)
             rows = chances[at_stake, place], is_it[at_stake], calls[at_stake]
-            ceilings[place], missed = _ceiling(*rows, limit * size if limit < 1 else math.inf)
+            ceilings[place], missed = _ceiling(*rows, _budget(field, limit, size))
             may_be_common = seen + 2 * math.sqrt(count) + 3 >= rare
             is_guarded = len(field.choices) <= FEW_CHOICES and may_be_common and limit < 1
             needed = math.ceil(1 / limit) - 1 if is_named or (is_guarded and count) else 0
@@ -120,6 +121,15 @@ def _max_risk(evidence: Evidence, among: Array, limit: float) -> float:
     return float(risks[order[allowed[-1]]]) if len(allowed) else -1.0
 
 
+def _budget(field: Field, limit: float, size: float) -> float:
+    """How many of an answer's `size` calls the learner may expect to miss."""
+    if limit >= 1:
+        return math.inf
+    # Of many answers, some small one would pass its limit by chance alone, so each has a margin.
+    margin = _MARGIN_AMONG_MANY if len(field.choices) > FEW_CHOICES else 0
+    return limit * size / (1 + margin / math.sqrt(limit * size + 1))
+
+
 def _ceiling(chances: Array, is_it: Array, calls: Array, budget: float) -> tuple[float, float]:
     """The largest chance of a choice at which its misses are within a budget, and those misses."""
     order, misses = _errors(chances, is_it, calls)
@@ -134,13 +144,14 @@ def _errors(
 ) -> tuple[Array, Array]:
     """The rows from the safest up, and a cautious estimate of the errors as far as each one.
 
-    The ratio of real errors to predicted ones has a gamma posterior. Its mean plus one standard
-    deviation is used. Rows up to the risk `pooled` share one ratio, or a few unlucky audits among
+    The ratio of real errors to predicted ones has a gamma posterior. Its mean plus a margin is
+    used. Rows up to the risk `pooled` share one ratio, or a few unlucky audits among
     the safest would make every threshold look as bad as the next.
     """
     order = np.argsort(risks, kind="stable")
     seen, predicted = np.cumsum(happened[order]), np.cumsum(risks[order])
-    ratio = (_PRIOR_ERRORS + seen + np.sqrt(_PRIOR_ERRORS + seen)) / (_PRIOR_ERRORS + predicted)
+    shape = _PRIOR_ERRORS + seen
+    ratio = (shape + _MARGIN * np.sqrt(shape)) / (_PRIOR_ERRORS + predicted)
     if count := int(np.searchsorted(risks[order], pooled)):
         ratio[:count] = ratio[count - 1]
     errors = ratio * np.cumsum((calls * risks)[order])
