@@ -150,6 +150,17 @@ def test_labels_outlive_a_new_prompt_and_a_full_fit(monkeypatch):
     assert sum(outcome.value != right for outcome, right in served(decide)) <= 2
 
 
+def test_no_number_of_new_labels_pushes_out_an_old_correction(monkeypatch):
+    monkeypatch.setattr("eitherway._learning.refit.MAX_LABELS", 60)
+    decide = learning(Queue, learn="both")
+    correct_the_mistakes(decide, stream(decide, mistaken, CALLS))
+    easy = [{"text": text} for text in tickets(150, seed=2) if mistaken(text) == topic_of(text)]
+    for outcome, right in stream(decide, mistaken, easy):
+        decide.label(outcome.id, right)
+    assert ew.flush()
+    assert sum(outcome.value != right for outcome, right in served(decide)) <= 2
+
+
 @pytest.mark.parametrize("keeps", [True, False])
 def test_retention_spares_labelled_calls_unless_told_not_to(store, keeps, monkeypatch):
     monkeypatch.setenv("EITHERWAY_KEEP_LABELLED", "on" if keeps else "off")

@@ -1,9 +1,10 @@
 """Says whether two answers are the same, given only the JSON schema of their type."""
 
 import contextlib
+import json
 from datetime import UTC, datetime
 from decimal import Context, Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from eitherway._base.jsonable import encode
@@ -143,6 +144,12 @@ class AnswerCodec:
         if members := schema.get("anyOf") or schema.get("oneOf"):
             return [found for member in members for found in self._alternatives(member)]
         return [schema]
+
+
+@lru_cache(maxsize=256)
+def codec_of(schema: str | None) -> AnswerCodec:
+    """Return the codec for a schema as it is stored, which is as JSON, or empty if unknown."""
+    return AnswerCodec(json.loads(schema or "{}"))
 
 
 def canonical_json(normalised: Any) -> str:

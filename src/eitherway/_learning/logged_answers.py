@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Literal, NamedTuple
 
 from eitherway._base.answer_codec import AnswerCodec, canonical_json
@@ -24,6 +24,7 @@ Occasion = Literal["review", "complaint", "unknown"]
 UNUSABLE = ("invalid", "refused", "rejected")
 """Replies with no answer in them. They may depend on the call, so they differ from any guess."""
 
+MAX_LABELS = 100_000
 _PAGE_SIZE, _MAX_FILLS = 250, 5000
 _AFTER_EVERY_ID = "g"
 _MODEL = "coalesce(models, model, '')"
@@ -108,12 +109,20 @@ def answers(connection: Connection, source: Source, since: float) -> Iterator[An
         before = page[-1].id
 
 
-def labels(connection: Connection, source: Source, limit: int) -> list[Answer]:
-    """Return people's answers to the newest calls, in the order in which they were given."""
-    found = islice(
-        answers(connection, source._replace(teacher="labels", latest_wins=True), 0), limit
-    )
-    return sorted((one for one in found if one.value), key=attrgetter("given_at"))
+def labels(connection: Connection, source: Source, limit: int = MAX_LABELS) -> list[Answer]:
+    """Return people's answers, in the order in which they were given.
+
+    Past `limit`, the commonest lesson gives way first, where a lesson is a pair of the given
+    answer and the person's. So no number of new labels pushes out an old correction.
+    """
+    of_people = source._replace(teacher="labels", latest_wins=True)
+    newer, ranked = Counter[tuple[str | None, str]](), []
+    for one in islice(answers(connection, of_people, 0), MAX_LABELS):
+        if one.value:
+            ranked.append((newer[lesson := (one.of_model or one.rule_value, one.value)], one))
+            newer[lesson] += 1
+    kept = (one for _, one in sorted(ranked, key=itemgetter(0))[:limit])
+    return sorted(kept, key=attrgetter("given_at"))
 
 
 def latest_calls(sql: Sql, source: Source, limit: int) -> list[Answer]:

@@ -1,10 +1,9 @@
 """People's answers to a decision's calls, so that the same input gets theirs at once."""
 
-import json
 from collections import defaultdict
 from time import monotonic
 
-from eitherway._base.answer_codec import AnswerCodec, canonical_json
+from eitherway._base.answer_codec import canonical_json, codec_of
 from eitherway._learning import logged_answers
 from eitherway._learning.features import digest_of
 from eitherway._learning.logged_answers import Source
@@ -13,7 +12,6 @@ from eitherway._store import feedback
 from eitherway._store.db.connection import Connection
 from eitherway._store.record import from_text
 
-MAX_INPUTS = 100_000
 _COOLDOWN = 4  # Times as long as the last look took.
 
 
@@ -37,9 +35,9 @@ class Taught:
             return
         seen = connection.run(lambda sql: feedback.summary(sql, decision)), schema
         if seen != self._seen:
-            source = Source(decision, "labels", AnswerCodec(json.loads(schema or "{}")))
+            source = Source(decision, "labels", codec_of(schema))
             labels, versions = {}, defaultdict[str, int](int)
-            for one in logged_answers.labels(connection, source, MAX_INPUTS):
+            for one in logged_answers.labels(connection, source):
                 if one.value and one.unguessed not in ("opaque", "no_partition"):
                     partition = one.partition_key or ""
                     labels[partition, _digest(from_text(one.input))] = Label(one.id, one.value)
