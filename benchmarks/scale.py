@@ -66,7 +66,7 @@ def made_up(at: float, chance: random.Random) -> Record:
     name = chance.choice(DECISIONS)
     deployment = Deployment(name, BASIS, "openai:gpt-6-luna", 0.0, True, '{"type": "string"}')
     origin = dict.fromkeys(Origin.__annotations__)
-    return Record(
+    record = Record(
         origin=origin
         | {"decision": name, "mode": "auto", "basis": BASIS, "deployment": deployment},
         id=new_id(int(at * 1e9)),
@@ -81,8 +81,8 @@ def made_up(at: float, chance: random.Random) -> Record:
         input={"text": "I still have not received my new card, and I ordered it over a week ago."},
         rule_value="billing",
         tags={"user_id": chance.randrange(10_000)},
-        model_part=part,
     )
+    return record | {"model_part": part} if part else record
 
 
 def fill(store: Location) -> str:

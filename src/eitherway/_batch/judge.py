@@ -1,13 +1,12 @@
 """Says whether a logged call's old and new answers are right, for `replay` and `trial`."""
 
 import contextlib
-import json
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from pydantic import ValidationError
 
-from eitherway._base.answer_codec import AnswerCodec
+from eitherway._base.answer_codec import codec_of
 from eitherway._base.jsonable import encode, snapshot
 from eitherway._base.problem import Problem
 from eitherway._core.define.definition import Definition
@@ -63,7 +62,7 @@ class Judge:
 
     def __init__(self, definition: Definition) -> None:
         self._definition, self.has_compare = definition, bool(definition.options.compare)
-        self.is_same = AnswerCodec(json.loads(definition.value_schema)).is_same
+        self.is_same = codec_of(definition.value_schema).is_same
         self._model_may_answer_none = False
         with contextlib.suppress(ValidationError):
             definition.llm_value.adapter.validate_python(None)

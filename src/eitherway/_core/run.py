@@ -95,6 +95,7 @@ class Run:
         self._created_ns = time_ns()
         self.input = plan.definition.parameters.visible(args, kwargs)
         """A snapshot of the arguments to send and log, taken before the rule can change them."""
+        # Every call reads these, and that is quicker from the instance than from the class.
         self.standing: Standing | None = None
         self.guess: Guess | None = None
         """The learner's answer, where it is served in the rule's place."""
@@ -217,61 +218,66 @@ class Run:
 
     def finish(self, route: Route) -> Outcome[Any]:
         """Return the call's outcome, and keep its record for the log."""
-        plan, ruling, result = self.plan, self.ruling, self.result
-        value, score, logged_value, own = ruling.value, ruling.score, self.rule_value, None
-        rule = ruling.rule or plan.definition.rule_name
-        if guess := self.guess:  # The learner answers as a rule of its own.
-            own = {"rule": stored_name(rule), "value": logged_value}
-            value, score, logged_value = guess.value, guess.score, snapshot(guess.value)
-            rule = CORRECTED if guess.labels else LEARNED
+        plan, ruling = self.plan, self.ruling
         outcome = {
             "id": (call_id := new_id(self._created_ns)),
-            "value": value,
+            "value": ruling.value,
+            "source": "rule",
+            "reason": route.reason,
+            "rule": (rule := ruling.rule or plan.definition.rule_name),
+            "score": ruling.score,
+            "rule_value": ruling.value,
+            "elapsed": (elapsed := monotonic() - self.started),
+        }
+        self.record = {
+            "origin": plan.origin,
+            "id": call_id,
+            "created_at": self._created_ns / 1e9,
             "source": "rule",
             "reason": route.reason,
             "rule": rule,
-            "score": score,
-            "rule_value": value,
-            "elapsed": (elapsed := monotonic() - self.started),
+            "trust": self.trust,
+            "score": ruling.score,
+            "elapsed": elapsed,
+            "compare_chance": route.chance,
+            "input": self.input,
+            "rule_value": self.rule_value,
+            "tags": self.tags,
         }
-        if result:
-            result.add_to(outcome, plan.state.prices)
-            if guess and guess.labels:
-                outcome.update(value=value, source="rule", reason=CORRECTED)
+        if plan.learner_of or self.partition:
+            self._add_learners_part(outcome)
+        if self.result:
+            self._add_models_part(outcome, self.result)
         elif route.reason == "no_model":
             outcome["detail"] = NO_MODEL
-        # `Record(...)`, or a 15th keyword here, makes CPython build a dict and takes twice as long.
-        self.record = Record.__new__(
-            Record,
-            origin=plan.origin,
-            id=call_id,
-            created_at=self._created_ns / 1e9,
-            source=outcome["source"],
-            reason=outcome["reason"],
-            rule=rule,
-            trust=self.trust,
-            score=score,
-            elapsed=elapsed,
-            compare_chance=route.chance,
-            input=self.input,
-            rule_value=logged_value,
-            tags=self.tags,
-            ruling=own,
-        )
-        if plan.learner_of or self.partition:
-            self.record = self.record._replace(
-                partition_key=self.partition or None,
-                setting=self.learner.scope.setting if self.learner else None,
-                unguessed=self.unguessed,
-                correction={"labels": guess.labels} if guess and guess.labels else None,
-            )
-        if result:
-            self.record = self.record._replace(
-                compare_chance=0.0 if result.status == "cached" else route.chance,
-                model_part=result.for_log(),
-                replies=self.cache.replies_to_store() if self.cache else (),
-            )
         return frozen(Outcome, outcome)
+
+    def _add_learners_part(self, outcome: dict[str, Any]) -> None:
+        record = self.record
+        record["partition_key"], record["unguessed"] = self.partition or None, self.unguessed
+        record["setting"] = self.learner.scope.setting if self.learner else None
+        if not (guess := self.guess):
+            return
+        # The learner answers as a rule of its own, and the log keeps the real rule's ruling too.
+        record["ruling"] = {"rule": stored_name(record["rule"]), "value": self.rule_value}
+        record["rule"] = outcome["rule"] = CORRECTED if guess.labels else LEARNED
+        record["score"] = outcome["score"] = guess.score
+        record["rule_value"] = snapshot(guess.value)
+        outcome["value"] = outcome["rule_value"] = guess.value
+        if guess.labels:
+            record["correction"] = {"labels": guess.labels}
+
+    def _add_models_part(self, outcome: dict[str, Any], result: ModelResult) -> None:
+        record = self.record
+        result.add_to(outcome, self.plan.state.prices)
+        if self.guess and self.guess.labels:
+            outcome.update(value=self.guess.value, source="rule", reason=CORRECTED)
+        record["source"], record["reason"] = outcome["source"], outcome["reason"]
+        record["model_part"] = result.for_log()
+        if result.status == "cached":
+            record["compare_chance"] = 0.0
+        if self.cache:
+            record["replies"] = self.cache.replies_to_store()
 
     def _new_context(
         self, start: float, *, in_background: bool, is_optional: bool = False

@@ -5,24 +5,22 @@ import contextlib
 import io
 import math
 import os
-import tempfile
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import IO, TextIO
 
 from eitherway._base.notices import logger
 from eitherway._base.problem import Problem
 from eitherway._base.wording import printable
+from eitherway._files.binary import BLOCK_BYTES, File, open_bytes
 
 # In order of preference. Given every encoding that it knows, charset-normalizer guesses wrong.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-_BLOCK_BYTES = 2**16
 _NOT_TEXT = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"SQLite format")  # ZIP or .xlsx, .xls, SQLite.
 
 
 @contextlib.contextmanager
 def open_text(
-    file: str | os.PathLike[str] | IO[bytes],
+    file: File,
     *,
     encoding: str | None = None,
     errors: str = "strict",
@@ -45,37 +43,15 @@ def open_text(
     """
     name = name or (os.fspath(file) if isinstance(file, str | os.PathLike) else "The file")
     warn = warn or (lambda message: logger.warning("eitherway: %s", printable(message)))
-    limit = math.inf if max_bytes is None else max_bytes
-    with contextlib.ExitStack() as stack:
-        data = file
-        if isinstance(data, str | os.PathLike):
-            data = stack.enter_context(Path(data).open("rb"))
-        if not data.seekable():  # A pipe is copied to disk, since it is read more than once.
-            pipe, data = data, stack.enter_context(tempfile.TemporaryFile())
-            while data.tell() <= limit and (block := pipe.read(_BLOCK_BYTES)):
-                data.write(block)
-        if max_bytes is not None and data.seek(0, os.SEEK_END) > max_bytes:
-            raise Problem(f"{name} is over the limit of {max_bytes >> 20} MB. Split it.")
-        data.seek(0)
-        if (start := data.read(16)).startswith(_NOT_TEXT):
-            raise Problem(
-                f"{name} is a workbook, an archive or a database, not text. Unpack it, or export "
-                "it as CSV."
-            )
-        # ASCII with a zero byte in its first character is UTF-16 or UTF-32, in an unknown order.
-        if not encoding and b"\0" in start[:2] and start[:4].isascii():
-            raise Problem(
-                f"{name} is not text, or has no byte order mark. Save it as UTF-8, or give "
-                "--encoding, such as utf-16-le."
-            )
-        chosen = encoding or _detect(data)
+    with open_bytes(file, name, max_bytes) as data:
+        _refuse_unless_text(data.read(16), name, encoding)
+        chosen = encoding or _encoding_of(data)
         if chosen == "cp1252" and not encoding:
             warn(
                 f"{name} is not UTF-8, so it was read as Windows-1252. If its letters look wrong, "
                 "give --encoding, such as cp1251. To find a stray byte, give --encoding utf-8."
             )
         text = _decoded(data, chosen, errors)
-        stack.callback(text.detach)  # Or the wrapper would close the caller's stream.
         try:
             yield text
         except UnicodeError as error:
@@ -85,16 +61,32 @@ def open_text(
                 f"{name}: line {_first_bad_line(text)} is not valid {chosen.replace('_', '-')}. "
                 "Correct that line, or give the file's --encoding, such as cp1252 or cp1251."
             ) from None
+        finally:
+            text.detach()  # Or the wrapper would close the caller's stream.
 
 
-def _detect(data: IO[bytes]) -> str:
+def _refuse_unless_text(start: bytes, name: str, encoding: str | None) -> None:
+    if start.startswith(_NOT_TEXT):
+        raise Problem(
+            f"{name} is a workbook, an archive or a database, not text. Unpack it, or export it "
+            "as CSV."
+        )
+    # ASCII with a zero byte in its first character is UTF-16 or UTF-32, in an unknown order.
+    if not encoding and b"\0" in start[:2] and start[:4].isascii():
+        raise Problem(
+            f"{name} is not text, or has no byte order mark. Save it as UTF-8, or give "
+            "--encoding, such as utf-16-le."
+        )
+
+
+def _encoding_of(data: IO[bytes]) -> str:
     from charset_normalizer import from_bytes
 
     # The library holds all its input in memory, so it gets one block: the first that is not ASCII.
     data.seek(0)
-    while (block := bytearray(data.read(_BLOCK_BYTES))) and block.isascii():
+    while (block := bytearray(data.read(BLOCK_BYTES))) and block.isascii():
         pass
-    while not block[-1:].isascii() and len(block) < 16 * _BLOCK_BYTES and (more := data.read(4)):
+    while not block[-1:].isascii() and len(block) < 16 * BLOCK_BYTES and (more := data.read(4)):
         block += more  # Or the block could end in the middle of a character.
     # No threshold: the library's score for odd text took UTF-8's "£5" for Windows-1252.
     matches = from_bytes(block, cp_isolation=_ENCODINGS, threshold=math.inf)

@@ -1,13 +1,11 @@
 """One learner as a call sees it. The store's `Trainer` keeps it up to date."""
 
-import json
 import time
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from time import monotonic
 from typing import TYPE_CHECKING, NamedTuple
 
-from eitherway._base.answer_codec import AnswerCodec, canonical_json
+from eitherway._base.answer_codec import AnswerCodec, canonical_json, codec_of
 from eitherway._base.threads import Signal, new_lock
 from eitherway._learning.corrections.taught import Taught
 from eitherway._learning.features import Features, digest_of
@@ -96,9 +94,9 @@ class Learner:
     def is_active(self) -> bool:
         return monotonic() < self._active_until
 
-    @cached_property
+    @property
     def codec(self) -> AnswerCodec:
-        return AnswerCodec(json.loads(self.subject.schema))
+        return codec_of(self.subject.schema)
 
     @property
     def fields(self) -> list[Field]:

@@ -1,7 +1,6 @@
 """Decides from the log when a learner must stop or be refitted, and refits it under a lease."""
 
 import contextlib
-import json
 import time
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
@@ -9,7 +8,7 @@ from itertools import islice
 from time import monotonic
 from typing import TypeVar
 
-from eitherway._base.answer_codec import AnswerCodec
+from eitherway._base.answer_codec import codec_of
 from eitherway._base.notices import log
 from eitherway._learning import logged_answers, training_data
 from eitherway._learning.fields import split
@@ -188,8 +187,8 @@ class Refit:
         return taught.version(self._scope.partition_key) if taught else ""
 
     def _source(self, schema: str) -> Source:
-        scope, codec = self._scope, AnswerCodec(json.loads(schema or "{}"))
-        return Source(scope.decision, scope.teacher, codec, scope.partition_key)
+        scope = self._scope
+        return Source(scope.decision, scope.teacher, codec_of(schema), scope.partition_key)
 
     def _is_in_scope(self, answer: Answer) -> bool:
         model, scope = self._learner.model, self._scope

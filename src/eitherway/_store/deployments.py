@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from eitherway._base.answer_codec import JSON_TYPES, AnswerCodec
+from eitherway._base.answer_codec import JSON_TYPES, AnswerCodec, codec_of
 from eitherway._store.db.sql import Sql
 
 
@@ -70,7 +70,7 @@ def read(sql: Sql, decision: str) -> Deployment | None:
 def codec(sql: Sql, decision: str) -> AnswerCodec:
     """Return the codec for the stored schema, or else for the JSON type of the latest answer."""
     if (deployed := read(sql, decision)) and deployed.answer_schema:
-        return AnswerCodec(json.loads(deployed.answer_schema))
+        return codec_of(deployed.answer_schema)
     found = sql.read(
         "SELECT coalesce(llm_value, rule_value) FROM eitherway_records WHERE decision = ? "
         "AND coalesce(llm_value, rule_value) IS NOT NULL ORDER BY id DESC LIMIT 1",

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from itertools import zip_longest
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from eitherway._base.jsonable import encode, sanitize, snapshot
 from eitherway._base.notices import warn
@@ -61,8 +61,11 @@ class ModelPart(TypedDict):
     """With `answer=` and a learner, what the model first filled in. Empty if `redact` took it."""
 
 
-class Record(NamedTuple):
-    """One call. Values are snapshots, so the originals are free to change."""
+class Record(TypedDict):
+    """One call. Values are snapshots, so the originals are free to change.
+
+    It is a dict since that is the quickest thing to build by name, and every call builds one.
+    """
 
     origin: Origin
     id: str
@@ -77,18 +80,18 @@ class Record(NamedTuple):
     input: Any
     rule_value: Any
     tags: Any
-    ruling: dict[str, Any] | None = None
+    ruling: NotRequired[dict[str, Any]]
     """The rule's own `rule` and `value`, where the fields above are the learner's."""
-    partition_key: str | None = None
-    setting: str | None = None
+    partition_key: NotRequired[str | None]
+    setting: NotRequired[str | None]
     """That of its learner's scope."""
-    unguessed: Unguessed | None = None
-    correction: dict[str, Any] | None = None
-    """The `value` that people's `labels` gave, in the model's place or against it."""
-    model_part: ModelPart | None = None
-    is_completion: bool = False
+    unguessed: NotRequired[Unguessed | None]
+    correction: NotRequired[dict[str, Any]]
+    """The `labels` that gave an answer in the model's place, or against it."""
+    model_part: NotRequired[ModelPart]
+    is_completion: NotRequired[bool]
     """A shadow call or an audit is logged twice: at once, and again with its `model_part`."""
-    replies: Sequence[CachedReply] = ()
+    replies: NotRequired[Sequence[CachedReply]]
     """For the cache, stored with the record so that removing it removes them."""
 
 
@@ -117,12 +120,12 @@ _decoder = json.JSONDecoder(parse_int=lambda digits: int(digits) if len(digits) 
 
 
 def to_row(record: Record) -> Row:
-    origin, columns = record.origin, record._asdict()
-    columns.update(origin)
-    columns.update(record.model_part or ())
+    origin = record["origin"]
+    columns: dict[str, Any] = {**record, **origin, **record.get("model_part", {})}
     if origin["redact"]:
         columns |= _redacted(columns, origin["redact"])
-    return Row(_encoded(columns), record.is_completion, record.replies, origin["deployment"])
+    is_completion, replies = record.get("is_completion", False), record.get("replies", ())
+    return Row(_encoded(columns), is_completion, replies, origin["deployment"])
 
 
 def to_json(values: Sequence[Any]) -> dict[str, Any]:

@@ -67,22 +67,24 @@ def check_in(sql: Sql) -> Retention:
         *clock,
         before.seen,  # If another process came first, its update stands.
     )
-    days = own.retention_days
-    if not own.is_retention_set:
-        days = max(days, stored_days or 0)
-    elif days != stored_days:
-        sql.run("UPDATE eitherway_retention SET days = ?", days)
-    retention = Retention(min(now, clock.trusted), days)
-    if days < math.inf:
+    if own.is_retention_set and own.retention_days != stored_days:
+        sql.run("UPDATE eitherway_retention SET days = ?", own.retention_days)
+    retention = Retention(min(now, clock.trusted), _days(stored_days))
+    if retention.days < math.inf:
         _warn_if_lagging(sql, retention)
     return retention
 
 
 def current(sql: Sql) -> Retention:
     """What `check_in` would return, for a reader that must keep ahead of pruning."""
-    (clock, stored_days), now, own = _read(sql), time.time(), settings.current()
-    days = max(own.retention_days, 0 if own.is_retention_set else stored_days or 0)
-    return Retention(min(now, clock.advanced(now).trusted), days)
+    (clock, stored_days), now = _read(sql), time.time()
+    return Retention(min(now, clock.advanced(now).trusted), _days(stored_days))
+
+
+def _days(stored: float | None) -> float:
+    """A process that was told no retention must not shorten one that another was told."""
+    own = settings.current()
+    return own.retention_days if own.is_retention_set else max(own.retention_days, stored or 0)
 
 
 def _warn_if_lagging(sql: Sql, retention: Retention) -> None:

@@ -57,9 +57,10 @@ def compare_later(run: Run, route: Route, waiter: Waiter) -> None:
         if route.reason in SKIPS and result.status != "cancelled":
             _warn_if_unchecked(run, result)
         if plan.log:
-            record = run.record._replace(model_part=result.for_log(), is_completion=True)
+            record = run.record.copy()  # The first may still be waiting in the queue.
+            record["model_part"], record["is_completion"] = result.for_log(), True
             if run.correction:
-                record = record._replace(correction={"labels": run.correction.labels})
+                record["correction"] = {"labels": run.correction.labels}
             plan.log.add(record)
 
     plan.runtime.run_in_background(Task(_lane(run, route), run.size, work, complete_record))
@@ -101,7 +102,7 @@ def _warn_if_unchecked(run: Run, result: ModelResult) -> None:
     if streaks[name] >= MIN_FAILED_AUDITS:
         warn(
             (name, "unchecked"),
-            f"Rule {run.record.rule!r} of {name!r} skips the model unchecked: the decision's "
+            f"Rule {run.record['rule']!r} of {name!r} skips the model unchecked: the decision's "
             f"last {streaks[name]:,} audits failed. {result.logged_detail}",
             again_after=600,
         )

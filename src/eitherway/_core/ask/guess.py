@@ -1,13 +1,12 @@
 """The learner's steps in a call: between an unsure rule and the model, and if the model fails."""
 
-import json
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
 from time import monotonic
 from typing import TypeVar
 
-from eitherway._base.answer_codec import AnswerCodec
+from eitherway._base.answer_codec import codec_of
 from eitherway._base.jsonable import size_of, snapshot
 from eitherway._base.notices import report_error
 from eitherway._base.vocabulary import FAULTS
@@ -114,7 +113,7 @@ def _as_taught(run: Run, learner: Learner, label: Label) -> Guess | None:
     """With `answer=`, find something to fill in that `accept` turns into the person's answer."""
     if not learner.subject.learns_fills:
         return _accepted(run, label.answer, None, [label.id])
-    codec = AnswerCodec(json.loads(learner.subject.value_schema or "{}"))
+    codec = codec_of(learner.subject.value_schema)
     for filled in (label.answer, *islice(joined(learner.fields), MAX_CHOICES)):
         guess = _accepted(run, filled, None, [label.id])
         if guess and codec.key(snapshot(guess.value)) == label.answer:

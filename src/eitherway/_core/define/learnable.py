@@ -1,11 +1,10 @@
 """Checks `learn=` when a decision is defined, and says what there is to learn."""
 
 import inspect
-import json
 from collections.abc import Callable, Collection
 
 from eitherway._base import settings
-from eitherway._base.answer_codec import AnswerCodec
+from eitherway._base.answer_codec import codec_of
 from eitherway._base.extras import missing
 from eitherway._core.define.options import Options
 from eitherway._learning.fields import fields_of, limits_of
@@ -19,7 +18,7 @@ def subject_of(
     answer_schema: str,
     value_schema: str,
 ) -> Subject:
-    fields = fields_of(AnswerCodec(json.loads(answer_schema or "{}")))
+    fields = fields_of(codec_of(answer_schema))
     limits = limits_of(options.max_disagreement or 0.0, options.max_missed, fields)
     if all(name in hidden for name in inspect.signature(rule).parameters):
         raise TypeError(

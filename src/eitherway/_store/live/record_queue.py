@@ -35,22 +35,25 @@ class RecordQueue:
         """Returns False if there is no room."""
         if len(self._records) >= MAX_RECORDS:
             return False
-        size = size_of((record.input, record.rule_value, record.tags, record.model_part))
-        for reply in record.replies:
-            size += len(reply.text)
-        if is_large := size > _SMALL_BYTES:
-            with self._lock:
-                if self.large_bytes + size > MAX_BYTES:
-                    return False
-                self.large_bytes += size
-        self._records.append((record, size) if is_large else record)
+        size = size_of((record["input"], record["rule_value"], record["tags"]))
+        if "model_part" in record:
+            replies = record.get("replies", ())
+            size += size_of(record["model_part"]) + sum(len(reply.text) for reply in replies)
+        if size <= _SMALL_BYTES:
+            self._records.append(record)
+            return True
+        with self._lock:
+            if self.large_bytes + size > MAX_BYTES:
+                return False
+            self.large_bytes += size
+        self._records.append((record, size))
         return True
 
     def take(self, max_records: int, max_bytes: int) -> Iterator[Record]:
         for _ in range(min(max_records, len(self._records))):
             with self._lock:
                 entry = self._records.popleft()
-                record, size = (entry, _SMALL_BYTES) if isinstance(entry, Record) else entry
+                record, size = entry if isinstance(entry, tuple) else (entry, _SMALL_BYTES)
                 self.taken += 1
                 if size > _SMALL_BYTES:
                     self.large_bytes -= size

@@ -58,7 +58,7 @@ class LogWriter(StoreThread):
             self._drop()
         if not self.is_running:
             self.start()
-        elif record.created_at > self._overdue_at:
+        elif record["created_at"] > self._overdue_at:
             self._let_the_writer_catch_up()
         if self.is_closed:  # A later exit handler made this call, and no flush is to come.
             self.drain()
@@ -197,7 +197,7 @@ class LogWriter(StoreThread):
             except BaseException:  # One bad record must cost no other, nor this thread.
                 self._drop()
             # A slow `redact` must not delay the rest.
-            if record.origin["redact"] and monotonic() > until:
+            if record["origin"]["redact"] and monotonic() > until:
                 self.wake()
                 break
         return rows
