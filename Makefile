@@ -45,5 +45,5 @@ $(BIN)/uv:
 	@touch $@
 
 .venv/.dev: .venv/.demo
-	$(INSTALL) -e '.[learn,parquet,postgres,pydantic-ai]' --group dev
+	$(INSTALL) -e '.[learn,parquet,postgres,pydantic-ai,serve]' --group dev
 	@touch $@

@@ -94,6 +94,23 @@ def console(*paths: str) -> None:
             server.terminate()
 
 
+def serve() -> None:
+    example = README.with_name("examples") / "triage.py"
+    start = [COMMAND, "serve", str(example), "--port", "0", "--json"]
+    with subprocess.Popen(start, stdout=subprocess.PIPE) as server:
+        try:
+            url = json.loads(server.stdout.readline())["url"]
+            client = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            assert json.load(client.open(f"{url}/decisions/route", b'{"args": {"text": "Hi"}}'))
+            assert (
+                "RouteArgs"
+                in json.load(client.open(f"{url}/openapi.json"))["components"]["schemas"]
+            )
+            assert b"eitherway_decisions_total" in client.open(f"{url}/metrics").read()
+        finally:
+            server.terminate()
+
+
 def parquet() -> None:
     """Its own results go back in, and then in as labels."""
     route = f"{README.with_name('examples')}/triage.py:route"
@@ -165,6 +182,7 @@ os.environ.update(PYDANTIC_AI_NO_VERSION_CHECK="1", no_proxy="127.0.0.1")
     "pydantic-ai": pydantic_ai,
     "local": local,
     "learn": learn,
+    "serve": serve,
     "coach": lambda: app("coach", "Workout"),
     "compose": lambda: app("compose", "UI"),
     "modgen": lambda: app("modgen", "Module"),

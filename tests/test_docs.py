@@ -177,7 +177,7 @@ def test_the_readme_lists_every_page():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\(([\w/.]*)#?([\w-]*)\)", page.read_text()):
+    for path, anchor in re.findall(r"\]\(([\w/.-]*)#?([\w-]*)\)", page.read_text()):
         text = (page.parent / (path or page.name)).read_text(errors="replace")
         headings = re.findall(r"^#+ (.*)", text, re.M)
         assert anchor in ["", *(re.sub(r"\W+", "-", heading.lower()) for heading in headings)]

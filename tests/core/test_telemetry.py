@@ -84,6 +84,8 @@ def test_a_span_a_decision_and_a_child_a_request(server, tmp_path, call, source,
         "gen_ai.output.type": "json",
         "gen_ai.usage.input_tokens": 11,
         "gen_ai.usage.output_tokens": 7,
+        "gen_ai.usage.cache_read.input_tokens": 0,
+        "gen_ai.usage.cache_creation.input_tokens": 0,
     }
     (scope,) = metrics["resource_metrics"][0]["scope_metrics"]
     totals = {
@@ -95,6 +97,11 @@ def test_a_span_a_decision_and_a_child_a_request(server, tmp_path, call, source,
         "eitherway.decision.duration": 1,
         "eitherway.model.requests": 3,
         "eitherway.model.tokens": 36,
+        "eitherway.model.cached_tokens": 0,
+        "eitherway.model.cost": 0,
+        "eitherway.records.dropped": 0,
+        "eitherway.breaker.open": 0,
+        "eitherway.store.up": 1,
         gen_ai_metrics.GEN_AI_CLIENT_OPERATION_DURATION: 3,
         gen_ai_metrics.GEN_AI_CLIENT_TOKEN_USAGE: 4,
     }

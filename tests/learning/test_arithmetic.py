@@ -46,6 +46,7 @@ def test_the_gradient_points_downhill():
 def test_calibration_finds_the_weights_and_the_noise_that_made_the_answers(noise):
     chance, weights = np.random.default_rng(0), np.array([2.0, -1.0, 0.0, 1.0, 0.5])
     signals = chance.normal(size=(5, 8000, 4)).astype("f4")
+    signals[3] = abs(signals[3])  # Every answer has been seen.
     truths = (np.einsum("k,knc", weights, signals).T + chance.gumbel(size=(8000, 4))).argmax(1)
     truths = np.where(chance.random(8000) < noise, chance.integers(4, size=8000), truths)
     *found, found_noise = fitted = calibration.fit(signals, truths)

@@ -2,13 +2,10 @@
 
 import functools
 import json
-import shutil
 import subprocess
-import sys
 from pathlib import Path
 
-import pytest
-from filelock import FileLock
+from tests.support.npm import installed
 
 PACKAGES = [
     "@a2ui/lit@0.11.0",
@@ -20,32 +17,8 @@ PACKAGES = [
 ]
 
 
-@functools.cache
 def _installed():
-    if not shutil.which("npm"):
-        pytest.skip("npm is not installed")
-    folder = Path(sys.prefix) / "a2ui-renderer"
-    with FileLock(folder.with_suffix(".lock")):  # Several test processes may need it at once.
-        _install(folder)
-    return folder
-
-
-def _install(folder):
-    stamp = folder / "installed.txt"
-    if not (stamp.exists() and stamp.read_text() == str(PACKAGES)):
-        folder.mkdir(exist_ok=True)
-        install = [
-            "npm",
-            "install",
-            "--prefix",
-            folder,
-            "--ignore-scripts",
-            "--no-audit",
-            *PACKAGES,
-        ]
-        if (done := subprocess.run(install, capture_output=True, text=True)).returncode:
-            pytest.skip(f"The renderer could not be installed: {done.stderr}")
-        stamp.write_text(str(PACKAGES))
+    return installed("a2ui-renderer", *PACKAGES)
 
 
 @functools.cache

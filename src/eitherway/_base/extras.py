@@ -8,6 +8,7 @@ _MODULES = {
     "learn": ("huggingface_hub", "numpy", "onnxruntime", "tokenizers"),
     "local": ("huggingface_hub", "mistralrs", "xllamacpp"),
     "parquet": ("pyarrow",),
+    "serve": ("fastapi", "prometheus_client", "uvicorn"),
 }
 
 

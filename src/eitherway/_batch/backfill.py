@@ -7,9 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from eitherway._base.jsonable import snapshot
 from eitherway._base.problem import Problem
-from eitherway._base.wording import as_text
 from eitherway._batch import results
 from eitherway._batch.inputs import Inputs
 from eitherway._batch.journal import Journal, opened
@@ -22,7 +20,6 @@ from eitherway._core import runtime
 from eitherway._core.batch import map_in_order
 from eitherway._core.control import flush
 from eitherway._core.decision import BaseDecision, definition_of, for_batch
-from eitherway._store import quotes
 
 
 @dataclass
@@ -126,16 +123,16 @@ class Backfill:
                 call(lambda: self._decision.using(tags=tags)(*args, **kwargs))
             )
         except Problem as problem:
-            return BadRow(row.line, self._masked(str(problem), values))
+            return BadRow(row.line, inputs.masked(str(problem), row))
         kept = {name: row.values.get(name) for name in inputs.keep}
         result = Result(row.line, visible, kept, fields, tags)
         if not saved:
-            fields["detail"] = fields["detail"] and self._detail(fields, values)
+            fields["detail"] = fields["detail"] and self._detail(fields, row)
             if journal and not (is_worth_retrying(fields) or self._paid.would_lose(result)):
                 journal.add(row.line, values, tags, fields)
         return result
 
-    def _detail(self, fields: dict[str, Any], values: dict[str, Any]) -> str:
+    def _detail(self, fields: dict[str, Any], row: Row) -> str:
         """Mask an outcome's detail: hooks see excluded arguments, and may quote them anyhow."""
         detail, withheld = fields["detail"], "[withheld: it may quote an excluded argument]"
         if definition_of(self._decision).options.exclude:
@@ -143,14 +140,7 @@ class Backfill:
                 return f"{detail.partition(':')[0]} {withheld}"
             if fields["reason"] == "rejected":
                 return withheld
-        return self._masked(detail, values)
-
-    def _masked(self, message: str, values: dict[str, Any]) -> str:
-        hidden = definition_of(self._decision).parameters.hidden & values.keys()
-        secrets = snapshot([values[name] for name in hidden])
-        # An error about an argument shows the first 60 characters of its value.
-        secrets += [as_text(secret)[:60] for secret in secrets]
-        return str(quotes.masked(message, quotes.removed_from(secrets, None)))
+        return self._inputs.masked(detail, row)
 
 
 @contextlib.contextmanager

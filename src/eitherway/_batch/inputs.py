@@ -4,7 +4,7 @@ import contextlib
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
@@ -15,12 +15,13 @@ from pydantic import PydanticUserError, ValidationError
 
 from eitherway._base.jsonable import snapshot
 from eitherway._base.problem import Problem
-from eitherway._base.wording import counted
+from eitherway._base.wording import as_text, counted
 from eitherway._batch.reading import Column, CsvRows, Row, Rows, Source, open_rows
 from eitherway._core.decision import BaseDecision, arguments_of, definition_of
 from eitherway._core.define.arguments import Argument, Arguments
 from eitherway._files.dates import DateColumn
 from eitherway._files.numbers import NumberColumn
+from eitherway._store import quotes
 
 Binder = Callable[[dict[str, Any]], tuple[list[Any], dict[str, Any]]]
 
@@ -36,8 +37,16 @@ class Inputs:
     bind: Binder
     keep: Sequence[str]
     tag_columns: Sequence[str]
+    hidden: Collection[str]
     total: int = 0
     has_tags: bool = False
+
+    def masked(self, message: str, row: Row) -> str:
+        """Return a message about a row, without the values of its excluded arguments."""
+        secrets = snapshot([row.values[name] for name in self.hidden if name in row.values])
+        # An error about an argument shows the first 60 characters of its value.
+        secrets += [as_text(secret)[:60] for secret in secrets]
+        return str(quotes.masked(message, quotes.removed_from(secrets, None)))
 
     def values(self, row: Row) -> dict[str, Any]:
         """Return the row's arguments, without the columns that are only kept or tagged."""
@@ -67,7 +76,8 @@ def open_inputs(
     names = {column.name for column in columns}
     columns += [Column(name, is_argument=name in names) for name in dict.fromkeys([*keep, *tags])]
     with open_rows(source, columns, definition_of(decision).name) as rows:
-        inputs = Inputs(source, rows, arguments, binder(rows, arguments, source), keep, tags)
+        bind, hidden = binder(rows, arguments, source), definition_of(decision).parameters.hidden
+        inputs = Inputs(source, rows, arguments, bind, keep, tags, hidden)
         _survey(inputs)
         yield inputs
 
@@ -83,6 +93,7 @@ def _survey(inputs: Inputs) -> None:
             untagged.update(name for name in inputs.tag_columns if name not in tags)
     if inputs.total and unseen:
         option = "--keep" if min(unseen) in inputs.keep else "--tag"
+        option = "an option" if inputs.source.is_past else option
         raise Problem(f"No row of {inputs.source.file} has {min(unseen)}, which {option} names.")
     for name, count in untagged.items():
         rows_have = f"{counted(count, 'row')} {'has' if count == 1 else 'have'}"

@@ -2,22 +2,24 @@
 
 import contextlib
 import json
+import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TextIO
 
 from eitherway._base.problem import Problem
-from eitherway._base.wording import Warn, brief
-from eitherway._batch import parquet
+from eitherway._base.wording import Warn, as_text, brief
+from eitherway._batch import chats, parquet
 from eitherway._files import workbook
 from eitherway._files.table import Table
 from eitherway._files.text import open_text
 
 MAX_FILE_BYTES = 256 * 2**20
+_CHATS_COMPARED = 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +28,8 @@ class Row:
     values: dict[str, Any]
     tags: dict[str, Any] = field(default_factory=dict)
     """The row's own tags, if it is a record from `export` or a result of `run`."""
+    arguments: dict[str, Any] | None = None
+    """In a file of past answers, the call's arguments, if its format sets them apart."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,11 +52,20 @@ class Source(NamedTuple):
     encoding: str | None = None
     decimal: Literal[".", ","] | None = None
     date_format: str | None = None
+    is_past: bool = False
+    """Whether it has past answers. It may then be a chat log, and its rows keep every column."""
+    where: Mapping[str, str] | None = None
+    """Of past answers, only the rows with these values are wanted."""
+    max_bytes: int | None = MAX_FILE_BYTES
 
     def open(self) -> contextlib.AbstractContextManager[TextIO]:
         return open_text(
-            self.file, encoding=self.encoding, max_bytes=MAX_FILE_BYTES, warn=self.warn
+            self.file, encoding=self.encoding, max_bytes=self.max_bytes, warn=self.warn
         )
+
+    def wants(self, values: Mapping[str, Any]) -> bool:
+        wanted = (self.where or {}).items()
+        return all(as_text(values.get(name)).strip() == value for name, value in wanted)
 
     def note_left_out(self, decisions: set[str]) -> None:
         if others := brief(", ".join(sorted(decisions))):
@@ -73,27 +86,32 @@ def open_rows(
         records_of: A decision's name. In a file from `export`, its records' inputs are the rows.
     """
     if parquet.is_parquet(file := source.file):
-        yield ParquetRows(file, columns)
+        yield ParquetRows(source, columns)
         return
     missing = partial(_missing, columns=columns)
     if workbook.is_workbook(file):
         with workbook.open_sheet(file, missing, source.warn) as sheet:
-            yield CsvRows(file, sheet, columns)
+            yield CsvRows(source, sheet, columns)
         return
     with source.open() as text:
         is_json = _first_line(file, text).startswith("{")
         if is_json or file.suffix.lower() in (".jsonl", ".ndjson", ".json"):
-            yield JsonRows(source, text, columns, records_of)
+            is_chat = source.is_past and _is_chat_log(file, text)
+            yield (
+                ChatRows(source, text, columns)
+                if is_chat
+                else JsonRows(source, text, columns, records_of)
+            )
         else:
-            yield CsvRows(file, Table(text, missing), columns)
+            yield CsvRows(source, Table(text, missing), columns)
 
 
 class ParquetRows:
     """A row's `line` is its number, from 1."""
 
-    def __init__(self, file: Path, columns: Sequence[Column]) -> None:
-        self._file, schema = file, parquet.schema_of(file)
-        found = _find_columns(file, schema.names, columns)
+    def __init__(self, source: Source, columns: Sequence[Column]) -> None:
+        self._file, schema = source.file, parquet.schema_of(source.file)
+        found = _find_columns(source, schema.names, columns)
         self._names = {name: schema.names[index] for name, index in found.items()}
         self._optional = {column.name for column in columns if not column.required}
         self._has_tags = _is_results(schema.names) and "tags" in schema.names
@@ -117,6 +135,7 @@ class JsonRows:
     ) -> None:
         self._file, self._text, self._columns = source.file, text, columns
         self._unwraps, self._left_out = records_of is not None, set[str]()
+        self._is_past = source.is_past
         rows = (row for row in json_objects(source.file, text) if isinstance(row, Row))
         if (first := next(rows, None)) and records_of and _is_record(first.values):
             # With none of this decision's records, the user means to try it on another's inputs.
@@ -131,7 +150,12 @@ class JsonRows:
                 yield row
             elif not (self._unwraps and _is_record(row.values)):
                 fields = _tags(row.values) | row.values if _is_record(row.values) else row.values
-                yield Row(row.line, _picked(fields, self._columns))
+                values = _picked(fields, self._columns)
+                if self._is_past:
+                    arguments = fields["input"] if _is_record(row.values) else None
+                    yield Row(row.line, fields | values, arguments=arguments)
+                else:
+                    yield Row(row.line, values)
             elif str(row.values.get("decision")) in self._left_out:
                 continue
             elif isinstance(row.values["input"], dict):
@@ -146,14 +170,51 @@ class JsonRows:
         return _picked(_tags(record), required) | _picked(record, required) | inputs
 
 
+class ChatRows:
+    def __init__(self, source: Source, text: TextIO, columns: Sequence[Column]) -> None:
+        self._source, self._text, self._columns = source, text, columns
+        wanted = (c for _, c in self._chats() if not isinstance(c, str) and source.wants(c.fields))
+        self._template = chats.Template.of(islice(wanted, _CHATS_COMPARED))
+
+    def __iter__(self) -> Iterator[Row | BadRow]:
+        of_arguments = [column for column in self._columns if column.is_argument]
+        others = [column for column in self._columns if not column.is_argument]
+        for line, chat in self._chats():
+            if isinstance(chat, str):
+                yield BadRow(line, chat)
+                continue
+            arguments, fields = self._template.removed_from(chat)
+            values = _picked(arguments, of_arguments)
+            # The user's message is the first argument that has no other value, whatever its name.
+            lacking = [c.name for c in of_arguments if c.required and c.name not in values]
+            if lacking and chats.TEXT in arguments and chats.TEXT not in values:
+                values[lacking[0]] = arguments[chats.TEXT]
+            kept = {k: v for k, v in fields.items() if k not in {c.name for c in of_arguments}}
+            yield Row(line, kept | _picked(fields, others) | values, arguments=arguments)
+
+    def _chats(self) -> Iterator[tuple[int, chats.Chat | str]]:
+        """Yield each line's number, with its chat or with what is wrong with it."""
+        for row in json_objects(self._source.file, self._text):
+            if isinstance(row, BadRow):
+                yield row.line, row.why
+            elif not chats.is_chat(row.values):
+                yield row.line, "It has no messages, as the first line has."
+            else:
+                try:
+                    if chat := chats.read(row.values):
+                        yield row.line, chat
+                except Problem as problem:
+                    yield row.line, str(problem)
+
+
 class CsvRows:
     """Rows whose values are all text, from a CSV file or a workbook."""
 
     def __init__(
-        self, file: Path, table: Table | workbook.Sheet, columns: Sequence[Column]
+        self, source: Source, table: Table | workbook.Sheet, columns: Sequence[Column]
     ) -> None:
         self.table = table
-        self._columns = _find_columns(file, self.table.header, columns)
+        self._columns = _find_columns(source, self.table.header, columns)
 
     def __iter__(self) -> Iterator[Row | BadRow]:
         table, width = self.table, len(self.table.header)
@@ -174,6 +235,17 @@ class CsvRows:
                 values = {n: cells[i] for n, i in self._columns.items() if i < len(cells)}
                 tags = has_tags and dict(zip(table.header, cells, strict=False)).get("tags")
                 yield Row(line, values, _tags_in_cell(tags) if tags else {})
+
+
+def is_blank(value: object) -> bool:
+    if isinstance(value, str):
+        return not value.strip()
+    return value is None or (isinstance(value, float) and math.isnan(value))  # As pandas has it.
+
+
+def _is_chat_log(file: Path, text: TextIO) -> bool:
+    first = next((row for row in json_objects(file, text) if isinstance(row, Row)), None)
+    return first is not None and chats.is_chat(first.values)
 
 
 def _is_record(data: dict[str, Any]) -> bool:
@@ -198,9 +270,9 @@ def _tags_in_cell(cell: Any) -> dict[str, Any]:
 
 
 def _picked(data: dict[str, Any], columns: Sequence[Column]) -> dict[str, Any]:
-    keys, values = {_key(key): key for key in data}, {}
+    keys, values = {key_of(key): key for key in data}, {}
     for name, *_ in columns:
-        if (key := name if name in data else keys.get(_key(name))) is not None:
+        if (key := name if name in data else keys.get(key_of(name))) is not None:
             values[name] = data[key]
     return values
 
@@ -215,14 +287,15 @@ def _name_in(header: list[str], column: Column) -> str:
 
 def _missing(header: list[str], columns: Sequence[Column]) -> list[str]:
     """List what a header lacks. It needs every required column, or any one if none is required."""
-    keys = set(map(_key, header))
-    absent = [column for column in columns if _key(_name_in(header, column)) not in keys]
+    keys = set(map(key_of, header))
+    absent = [column for column in columns if key_of(_name_in(header, column)) not in keys]
     if required := [column.name for column in absent if column.required]:
         return required
     return [column.name for column in absent] if len(absent) == len(columns) else []
 
 
-def _find_columns(file: Path, header: list[str], columns: Sequence[Column]) -> dict[str, int]:
+def _find_columns(source: Source, header: list[str], columns: Sequence[Column]) -> dict[str, int]:
+    file = source.file
     if missing := _missing(header, columns):
         raise Problem(
             f"{file} needs a header row with the {'columns' if len(missing) > 1 else 'column'} "
@@ -232,12 +305,13 @@ def _find_columns(file: Path, header: list[str], columns: Sequence[Column]) -> d
     for column in columns:
         name = _name_in(header, column)
         exact = [i for i, cell in enumerate(header) if cell == name]
-        found = exact or [i for i, cell in enumerate(header) if _key(cell) == _key(name)]
+        found = exact or [i for i, cell in enumerate(header) if key_of(cell) == key_of(name)]
         if len(found) > 1:
             raise Problem(f"{file} has {len(found)} columns named {name}. Keep one.")
         if found:
             indexes[column.name] = found[0]
-    return indexes
+    others = {name.strip(): i for i, name in enumerate(header) if i not in indexes.values()}
+    return others | indexes if source.is_past else indexes
 
 
 def json_objects(file: Path, text: TextIO) -> Iterator[Row | BadRow]:
@@ -266,6 +340,6 @@ def _first_line(file: Path, text: TextIO) -> str:
 
 
 @lru_cache(1024)
-def _key(name: str) -> str:
+def key_of(name: str) -> str:
     """Normalise a column's name, so that `Ticket Text` matches `ticket_text`."""
     return re.sub(r"[\W_]+", "", name).casefold()

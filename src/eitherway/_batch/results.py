@@ -86,6 +86,11 @@ def _column_name(name: str) -> str:
     return f"input_{name}" if name in _TAKEN else name
 
 
+def is_outcome_column(name: str, header: Iterable[str]) -> bool:
+    """Whether a table is one of results, and this column is none of the user's own."""
+    return name in _TAKEN and {"rule_value", "id"} <= set(header)
+
+
 def fields_of(outcome: Outcome[Any]) -> dict[str, Any]:
     return {name: snapshot(getattr(outcome, name)) for name in _OUTCOME_FIELDS}
 

@@ -15,7 +15,7 @@ from eitherway._base.problem import Problem
 from eitherway._base.vocabulary import Mode, suggest
 from eitherway._base.wording import Warn
 from eitherway._core.batch import CONCURRENCY, wait_for
-from eitherway._core.decision import BaseDecision, models_of
+from eitherway._core.decision import BaseDecision, definition_of, models_of
 from eitherway._models.model import checked_models, model_name
 
 
@@ -35,6 +35,20 @@ def load(target: str) -> BaseDecision[..., Any]:
     if not isinstance(found, BaseDecision):
         raise Problem(f"{name} in {where} is not a decision. Put @ew.decision(...) on it.")
     return found
+
+
+def load_all(where: str) -> list[BaseDecision[..., Any]]:
+    """Return the decisions among a file's public names, each once, or the one after a colon."""
+    if ":" in Path(where).name:
+        return [load(where)]
+    public = (value for name, value in vars(_import(where)).items() if not name.startswith("_"))
+    found: dict[str, BaseDecision[..., Any]] = {}
+    for value in public:
+        if isinstance(value, BaseDecision):
+            found.setdefault(definition_of(value).name, value)
+    if not found:
+        raise Problem(f"{where} defines no decision. Put @ew.decision(...) on a function.")
+    return [*found.values()]
 
 
 def configured(

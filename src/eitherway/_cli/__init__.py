@@ -19,6 +19,8 @@ from eitherway._cli import (
     controls,
     demo,
     doctor,
+    estimate,
+    importing,
     label,
     learn,
     records,
@@ -26,6 +28,7 @@ from eitherway._cli import (
     replay,
     review,
     run,
+    serve,
     stats,
     trial,
 )
@@ -33,6 +36,9 @@ from eitherway._cli.terminal import print_error
 
 _COMMANDS: tuple[Callable[..., None], ...] = (
     demo.demo,
+    estimate.estimate,
+    importing.import_,
+    serve.serve,
     run.run,
     console.console,
     records.log,
@@ -87,10 +93,11 @@ def execute(arguments: Sequence[str]) -> None:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for command in _COMMANDS:
-        app.command()(command)
+    commands = {command.__name__.removesuffix("_"): command for command in _COMMANDS}
+    for name, command in commands.items():
+        app.command(name)(command)
     wanted = next(iter(arguments), None)
-    if wanted not in ["--version", *(command.__name__ for command in _COMMANDS)]:
+    if wanted not in ["--version", *commands]:
         _add_apps(app, wanted)
     try:
         app(arguments, prog_name="eitherway")

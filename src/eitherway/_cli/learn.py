@@ -1,6 +1,6 @@
 """`learn`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from itertools import compress, islice
@@ -17,7 +17,6 @@ from eitherway._cli import options, store, terminal
 from eitherway._cli.options import MaxDisagreement, OneName, Since, moment
 from eitherway._cli.terminal import AsJson
 from eitherway._learning import logged_answers, offline, training_data
-from eitherway._learning.fields import Field, Limits, limits_of
 from eitherway._learning.learner import partition_key
 from eitherway._learning.logged_answers import Answer, Source
 from eitherway._reports.learner import shortage
@@ -31,14 +30,7 @@ def learn(
     decision: OneName,
     max_disagreement: MaxDisagreement,
     output: Annotated[Path, typer.Option("--output", "-o", help="The file for ew.learned.")],
-    max_missed: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="[ANSWER=]SHARE",
-            help="The share of each answer, or of one, that may be missed. Repeatable.",
-            show_default="as for learn=",
-        ),
-    ] = None,
+    max_missed: options.MaxMissed = None,
     partition: Annotated[str | None, typer.Option(help="Learn this partition's calls.")] = None,
     argument: Annotated[
         str | None, typer.Option(help="The text to learn from, if there are several.")
@@ -50,13 +42,7 @@ def learn(
     model: Annotated[
         str | None, typer.Option(help="Whose answers.", show_default="the usual one of late")
     ] = None,
-    encoder: Annotated[
-        str,
-        typer.Option(
-            envvar="EITHERWAY_ENCODER",
-            help="A Hugging Face id or a folder, with ONNX weights; or none.",
-        ),
-    ] = DEFAULT_ENCODER,
+    encoder: options.EncoderName = DEFAULT_ENCODER,
     since: Since = None,
     as_json: AsJson = False,
 ) -> None:
@@ -87,7 +73,7 @@ def learn(
         raise Problem(f"The log has no {missing_answers} for {decision!r}. {fix}.")
     answers = offline.of_current_model(logged, model) if teacher == "model" else logged
     selection, fields = offline.select(answers, argument), offline.fields(decision, codec, answers)
-    limits = _limits(limit, max_missed or [], fields)
+    limits = options.limits(limit, max_missed or [], fields)
     evened = list(offline.thinned(answers[::-1], selection))[::-1]
     texts = training_data.build(evened, selection, offline.MAX_EXAMPLES)
     offline.check_enough(texts, limit)
@@ -127,18 +113,6 @@ def learn(
     for line in _describe(report, shortage(fit.answers), output):
         terminal.say(line)
     return None
-
-
-def _limits(limit: float, given: Sequence[str], fields: Sequence[Field]) -> Limits:
-    pairs = (one.rpartition("=") for one in given)
-    named = {answer: options.share("--max-missed", text, ends=True) for answer, _, text in pairs}
-    if 0 in named.values():
-        raise Problem("--max-missed must be above 0, since no evidence could show that none are.")
-    for_all = named.pop("", None)
-    try:
-        return limits_of(limit, named, fields)._replace(max_missed=for_all)
-    except ValueError as error:
-        raise Problem(str(error).replace("max_missed", "--max-missed")) from None
 
 
 def _answers(connection: Connection, source: Source, since: float) -> list[Answer]:

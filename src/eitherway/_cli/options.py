@@ -3,13 +3,17 @@
 import contextlib
 import re
 import time
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from eitherway._base.problem import Problem
 from eitherway._base.vocabulary import Mode, Source
+from eitherway._learning.fields import Field, Limits, limits_of
+
+_FILE_PANEL = "How the file is written"
 
 Name = Annotated[str | None, typer.Argument(help="Only this decision.", show_default=False)]
 Target = Annotated[str, typer.Argument(metavar="FILE.py:NAME", help="The decision.")]
@@ -23,7 +27,48 @@ MaxDisagreement = Annotated[
 BySource = Annotated[Source | None, typer.Option(help="Only this source.")]
 ByReason = Annotated[str | None, typer.Option(help="Only this reason, such as timeout.")]
 Since = Annotated[str | None, typer.Option(help="An age (30m, 12h, 7d) or an ISO date.")]
-Encoding = Annotated[str | None, typer.Option(help="The file's, such as cp1251.")]
+Encoding = Annotated[
+    str | None, typer.Option(help="The file's, such as cp1251.", rich_help_panel=_FILE_PANEL)
+]
+DecimalMark = Annotated[
+    Literal[".", ","] | None,
+    typer.Option(help="The decimal mark, if in doubt.", rich_help_panel=_FILE_PANEL),
+]
+DateFormat = Annotated[
+    str | None, typer.Option(help="Such as %d/%m/%Y, if in doubt.", rich_help_panel=_FILE_PANEL)
+]
+TagColumns = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COLUMN", help="Tag each row with this column. Repeatable."),
+]
+AnswerColumn = Annotated[
+    str | None,
+    typer.Option(metavar="COLUMN", help="The model's answers.", show_default="a chat's reply"),
+]
+LabelColumn = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="The right answers, where they are known.")
+]
+Where = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COLUMN=VALUE", help="Only the rows with this value. Repeatable."),
+]
+MaxMissed = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="[ANSWER=]SHARE",
+        help="The share of each answer, or of one, that may be missed. Repeatable.",
+        show_default="as for learn=",
+    ),
+]
+EncoderName = Annotated[
+    str,
+    typer.Option(
+        envvar="EITHERWAY_ENCODER",
+        help="A Hugging Face id or a folder, with ONNX weights; or none.",
+    ),
+]
+Host = Annotated[str, typer.Option(help="Needs a token unless loopback.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free port.")]
 OtherMode = Annotated[Mode | None, typer.Option(help="In place of the decision's mode.")]
 OtherModel = Annotated[
     str | None,
@@ -70,3 +115,22 @@ def share(option: str, text: str, *, ends: bool = False) -> float:
         if 0 <= number <= 1 if ends else _MIN_SHARE <= number < 1:
             return number
     raise Problem(f"{option} {text!r} is not a share between 0 and 1. Write it like 0.05 or 5%.")
+
+
+def limits(max_disagreement: float, max_missed: Sequence[str], fields: Sequence[Field]) -> Limits:
+    pairs = (one.rpartition("=") for one in max_missed)
+    named = {answer: share("--max-missed", text, ends=True) for answer, _, text in pairs}
+    if 0 in named.values():
+        raise Problem("--max-missed must be above 0, since no evidence could show that none are.")
+    for_all = named.pop("", None)
+    try:
+        return limits_of(max_disagreement, named, fields)._replace(max_missed=for_all)
+    except ValueError as error:
+        raise Problem(str(error).replace("max_missed", "--max-missed")) from None
+
+
+def conditions(where: Sequence[str] | None) -> dict[str, str]:
+    pairs = [one.partition("=") for one in where or ()]
+    if not all(column and equals for column, equals, _ in pairs):
+        raise Problem("Write --where as COLUMN=VALUE, such as --where name=classify.")
+    return {column: value for column, _, value in pairs}

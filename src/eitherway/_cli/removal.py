@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -13,7 +14,7 @@ from eitherway._base.problem import Problem
 from eitherway._base.wording import counted
 from eitherway._cli import store, terminal
 from eitherway._cli.terminal import AsJson
-from eitherway._store import queries, removal, replies, typos
+from eitherway._store import imports, queries, removal, replies, typos
 from eitherway._store.counts import DAY
 from eitherway._store.tags import parse
 
@@ -53,14 +54,14 @@ def forget(
     dry_run: DryRun = False,
     as_json: AsJson = False,
 ) -> None:
-    """Remove every record with a tag, such as one person's: --tag user_id=42."""
+    """Remove every record and import with a tag, such as one person's: --tag user_id=42."""
     wanted = parse(tags)
     ids = store.read(lambda sql: list(queries.tagged_ids(sql, wanted)), [])
-    if ids and not dry_run:
-        for start in range(0, len(ids), removal.BATCH):
-            store.change(partial(removal.remove, ids=ids[start : start + removal.BATCH]))
-        if isinstance(store.location(), Path):
-            _empty_write_ahead_log()
+    imported = store.read(lambda sql: list(imports.tagged_ids(sql, wanted)), [])
+    if not dry_run:
+        remove_all(removal.remove, ids)
+        remove_all(imports.remove, imported)
+    ids += imported
     # Even with no record: under `redact`, a reply may be in memory alone.
     if not dry_run and store.has_log():
         store.change(replies.clear_memories)
@@ -72,6 +73,13 @@ def forget(
             raise Problem(f"Nothing was removed. {unknown} To accept that, add --force.")
         terminal.print_error(f"Note: {unknown}")
     _report(len(ids), f"tagged {' and '.join(tags)}", dry_run, as_json)
+
+
+def remove_all(remove: Callable[..., None], ids: Sequence[str]) -> None:
+    for start in range(0, len(ids), removal.BATCH):
+        store.change(partial(remove, ids=ids[start : start + removal.BATCH]))
+    if ids and isinstance(store.location(), Path):
+        _empty_write_ahead_log()
 
 
 def _empty_write_ahead_log() -> None:

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from time import monotonic
-from typing import IO, Annotated, Literal
+from typing import IO, Annotated
 
 import typer
 
@@ -28,7 +28,6 @@ from eitherway._core.decision import definition_of
 from eitherway._reports.summary import listed
 
 _ROWS_SHOWN = 20
-_FILE_PANEL = "How the file is written"
 
 
 def run(
@@ -48,10 +47,7 @@ def run(
         list[str] | None,
         typer.Option(metavar="COLUMN", help="Copy this column to the results. May be repeated."),
     ] = None,
-    tag: Annotated[
-        list[str] | None,
-        typer.Option(metavar="COLUMN", help="Tag each row's record with this column. Repeatable."),
-    ] = None,
+    tag: options.TagColumns = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Go on with an unfinished run to the same --output.")
     ] = False,
@@ -64,16 +60,9 @@ def run(
     deadline: options.Deadline = None,
     concurrency: options.Concurrency = None,
     max_wait: options.MaxWait = None,
-    encoding: Annotated[
-        str | None, typer.Option(help="Such as cp1251.", rich_help_panel=_FILE_PANEL)
-    ] = None,
-    decimal: Annotated[
-        Literal[".", ","] | None,
-        typer.Option(help="The decimal mark, if in doubt.", rich_help_panel=_FILE_PANEL),
-    ] = None,
-    date_format: Annotated[
-        str | None, typer.Option(help="Such as %d/%m/%Y, if in doubt.", rich_help_panel=_FILE_PANEL)
-    ] = None,
+    encoding: options.Encoding = None,
+    decimal: options.DecimalMark = None,
+    date_format: options.DateFormat = None,
     as_json: AsJson = False,
 ) -> None:
     """Run a decision over every row of a file. Exits with 1 if any row is bad or unfinished."""

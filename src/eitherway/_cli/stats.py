@@ -86,6 +86,8 @@ def _show(figures: dict[str, Any]) -> None:
                 f"the learner differs from {learner['differed']:,} of "
                 f"{counted(learner['checked'], checks)}, so {low} to {high} of the time"
             )
+        if imported := learner["imported"]:
+            lines["Imported"] = f"{counted(imported, 'past answer')}, which count as no calls"
         if corrected := learner["corrected"]:
             lines["Corrected"] = f"people's labels overruled {corrected:,} of the model's answers"
         if causes := learner["unguessed"]:

@@ -2,8 +2,6 @@
 
 import contextlib
 import hashlib
-import hmac
-import ipaddress
 import re
 import secrets
 from collections.abc import Awaitable, Callable
@@ -15,6 +13,7 @@ from cachetools import TTLCache
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import PlainTextResponse, RedirectResponse
 
+from eitherway._base.access import is_same_secret, names_loopback
 from eitherway.plugin import render
 
 router = APIRouter()
@@ -56,7 +55,7 @@ async def protect(
 def _refusal(request: Request) -> Response | None:
     token, path = request.app.state.token, request.scope["path"]
     # Stop DNS rebinding, where another site points its name at 127.0.0.1. A token also stops it.
-    if not token and not _is_loopback_host(request.headers.get("host", "")):
+    if not token and not names_loopback(request.headers.get("host", "")):
         return PlainTextResponse("Open the console as localhost, or start it with a token.", 400)
     if request.method not in ("GET", "HEAD") and not _is_same_origin(request):
         return PlainTextResponse("A change must come from the console's own pages.", 403)
@@ -75,14 +74,6 @@ def _referring_page(request: Request) -> str:
     return "/"
 
 
-def _is_loopback_host(host: str) -> bool:
-    try:
-        name = urlsplit(f"//{host}").hostname or ""
-        return "@" not in host and (name == "localhost" or ipaddress.ip_address(name).is_loopback)
-    except ValueError:
-        return False
-
-
 def _is_same_origin(request: Request) -> bool:
     """Check for CSRF. Browsers set these headers, and send at least one with every write."""
     if site := request.headers.get("sec-fetch-site"):
@@ -92,7 +83,7 @@ def _is_same_origin(request: Request) -> bool:
 
 
 def _is_signed_in(request: Request, token: str) -> bool:
-    has_token = _equal(request.headers.get("authorization", ""), f"Bearer {token}")
+    has_token = is_same_secret(request.headers.get("authorization", ""), f"Bearer {token}")
     return has_token or _session_of(request) in request.app.state.sessions
 
 
@@ -108,10 +99,6 @@ def _hashed(text: str) -> bytes:
 def _cookie_name(request: Request) -> str:
     """A browser sends a host's cookies to all its ports, so each console needs its own name."""
     return f"eitherway_console_{_hashed(request.headers.get('host', '')).hex()[:8]}"
-
-
-def _equal(actual: str, expected: str) -> bool:
-    return hmac.compare_digest(actual.encode(errors="replace"), expected.encode(errors="replace"))
 
 
 def _login_page(
@@ -133,7 +120,7 @@ async def login(
     request: Request, token: Annotated[str, Form()] = "", back: Annotated[str, Form()] = "/"
 ) -> Response:
     expected = request.app.state.token
-    if not (expected and _equal(token.strip(), expected)):
+    if not (expected and is_same_secret(token.strip(), expected)):
         return _login_page(request, back, wrong=True)
     response = redirect_to(back)
     request.app.state.sessions.pop(_session_of(request), None)

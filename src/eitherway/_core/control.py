@@ -62,14 +62,20 @@ def configure(
     settings.update(**changes)
 
 
-def flush(timeout: float | None = None) -> bool:
+def flush(timeout: float | None = None, *, log_only: bool = False) -> bool:
     """Wait for background comparisons, the log and any fit that is due, up to `timeout` seconds.
+
+    Args:
+        log_only: Store the calls so far, and wait for no comparison and no fit. It takes
+            milliseconds, which suits the end of a serverless handler.
 
     Returns:
         Whether everything is stored. It gives up on a store that is broken, or locked or away
         for ten seconds; the records stay in memory, and the writer keeps trying.
     """
     until = (now := monotonic()) + (math.inf if timeout is None else timeout)
+    if log_only:
+        return runtime.active.flush_log(until)
     for reference in learning_planners.valuerefs():
         if planner := reference():  # This starts a learner that has had no call yet.
             plan = run_blocking(planner.plan_once_loaded(None, now, until - now, BLOCKING))

@@ -1,18 +1,24 @@
 """What `@decision` returns."""
 
+import asyncio
 import contextlib
+import contextvars
 import math
 import pkgutil
 import sys
 from collections.abc import (
     AsyncGenerator,
     AsyncIterable,
+    Awaitable,
     Coroutine,
     Generator,
     Iterable,
     Iterator,
     Mapping,
 )
+from concurrent.futures import Executor
+from dataclasses import replace
+from functools import partial
 from time import monotonic
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
 
@@ -30,6 +36,7 @@ from eitherway._core.flow import decide
 from eitherway._core.outcome import OUTCOME_ID, Outcome
 from eitherway._core.overrides import store_override
 from eitherway._core.planner import Overrides, Planner
+from eitherway._core.run import Run
 from eitherway._core.runtime import telemetry
 from eitherway._models.exchange import Failure
 from eitherway._models.model import ModelLike, Models, checked_models
@@ -196,8 +203,8 @@ class BaseDecision(Generic[P, T]):
     ) -> Coroutine[Any, Any, Outcome[T]]:
         args = self._receiver + args
         call = decide(self._planner, self._tags, self._deadline, args, kwargs, waiter)
-        if telemetry.SDK in sys.modules and (reporter := telemetry.reporter()):
-            call = reporter.traced(definition_of(self).name, call)
+        if telemetry.SDK in sys.modules and (otel := telemetry.tracer()):
+            call = otel.traced(definition_of(self).name, call)
         return call
 
     def _copy(self, **changes: object) -> Self:
@@ -315,6 +322,28 @@ def model_name_of(decision: BaseDecision[..., Any]) -> str | None:
 def mode_of(decision: BaseDecision[..., Any], stored: Controls) -> Mode:
     """The mode that a call would have under these controls."""
     return decision._planner.mode(settings.current(), stored, decision._tags)
+
+
+def run_of(decision: BaseDecision[..., Any], args: list[Any], kwargs: dict[str, Any]) -> Run:
+    """Begin a call that is never to be decided, to see how it would be logged."""
+    planner, tags, now = decision._planner, decision._tags, monotonic()
+    plan = run_blocking(planner.plan_once_loaded(tags, now, math.inf, BLOCKING))
+    return Run(plan, tags, (*decision._receiver, *args), kwargs, now, decision._deadline)
+
+
+def with_rule_on(executor: Executor, decision: BaseDecision[..., Any]) -> BaseDecision[..., Any]:
+    """The decision for `acall`, with a plain rule moved to other threads, since it may block."""
+    definition, overrides = definition_of(decision), decision._planner.overrides
+    if definition.is_async:
+        return decision
+
+    def rule(*args: Any, **kwargs: Any) -> Awaitable[Any]:
+        work = partial(contextvars.copy_context().run, definition.rule, *args, **kwargs)
+        return asyncio.get_running_loop().run_in_executor(executor, work)
+
+    return decision._copy(
+        _planner=Planner(replace(definition, rule=rule, is_async=True), overrides)
+    )
 
 
 def load_learner(decision: BaseDecision[..., Any]) -> None:

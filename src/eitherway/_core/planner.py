@@ -201,7 +201,7 @@ class Planner:
             is_patient=self.overrides.retry is not None,
             is_paused=lambda tags: self._controls(store).is_paused(tags),
             is_stopped=is_stopped,
-            may_quote=_may_quote(definition),
+            may_quote=may_quote(definition),
             log=store.writer,
             sinks=(_note_call,) if learner_of else (),
             loading=tuple(load for load in loading if is_provisional or not load.is_set),
@@ -229,7 +229,7 @@ class Planner:
         return None
 
 
-def _may_quote(definition: Definition) -> bool:
+def may_quote(definition: Definition) -> bool:
     """Only a hook that is given the call can see an excluded argument, or `self`."""
     options = definition.options
     has_hook = options.has_hook or options.choices or callable(options.partition)

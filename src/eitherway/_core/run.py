@@ -209,8 +209,7 @@ class Run:
         context = self.context
         for attempt in (attempts := context.attempts):
             attempt.result = attempt.result or ("timeout" if status == "timeout" else "cancelled")
-        if reporter := telemetry.reporter():
-            reporter.report_attempts(self.plan.definition.name, attempts)
+        telemetry.report_attempts(context.decision, attempts, self.plan.state.prices)
         model = context.model or self.plan.model_name
         result = ModelResult(model, context.models, status, self.started, attempts)
         result.filled = self.filled

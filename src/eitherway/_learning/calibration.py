@@ -13,7 +13,8 @@ PRIOR = np.array([3.0, 0.0, 0.5, 0.0, 0.0])
 
 _PRIOR_PRECISION = np.diag([0.02, 0.02, 0.5, 0.5, 0.2])
 _MAX_STEPS, _TOLERANCE = 15, 0.05
-_FIRST_NOISE, _NOISE_STEPS, _PRIOR_SLIPS = 0.02, 10, 0.5
+_FIRST_NOISE, _NOISE_STEPS = 0.02, 12
+_RATE = 3  # Its place among the `signals`.
 
 
 def signals(scores: Array, neighbours: Array, counts: Array, peaks: Array) -> Array:
@@ -30,7 +31,7 @@ def signals(scores: Array, neighbours: Array, counts: Array, peaks: Array) -> Ar
 
 def probabilities(found: Array, fitted: Array) -> Array:
     chances, noise = _softmax(found, fitted[:-1]), float(fitted[-1])
-    return np.asarray((1 - noise) * chances + noise / chances.shape[-1])
+    return np.asarray((1 - noise) * chances + noise * _at_random(found))
 
 
 def fit(found: Array, truths: Array) -> Array:
@@ -45,9 +46,9 @@ def fit(found: Array, truths: Array) -> Array:
         surprise = -np.log(chances[rows, truths] + 1e-30).astype(float) @ meant
         return float(surprise + offset @ _PRIOR_PRECISION @ offset / 2)
 
-    weights, chances, noise = PRIOR, _softmax(found, PRIOR), _FIRST_NOISE
+    weights, chances, at_random = PRIOR, _softmax(found, PRIOR), _at_random(found)[rows, truths]
     for _ in range(_MAX_STEPS):
-        noise, meant = _noise(chances[rows, truths], chances.shape[1], noise)
+        noise, meant = _noise(chances[rows, truths] + 1e-30, at_random)
         means = np.einsum("knc,nc->kn", found, chances)
         gradient = (means - found[:, rows, truths]).astype(float) @ meant
         gradient += _PRIOR_PRECISION @ (weights - PRIOR)
@@ -63,11 +64,18 @@ def fit(found: Array, truths: Array) -> Array:
     return np.append(weights, noise)
 
 
-def _noise(foreseen: Array, choices: int, noise: float) -> tuple[float, Array]:
+def _at_random(found: Array) -> Array:
+    """A random answer is any that has been given. The others must not hold the learner back."""
+    is_seen = found[_RATE] > 0
+    return np.asarray(is_seen / np.maximum(1, is_seen.sum(axis=-1, keepdims=True)), np.float32)
+
+
+def _noise(foreseen: Array, at_random: Array) -> tuple[float, Array]:
     """Return the share of random answers, and each answer's chance of not being one."""
+    noise = _FIRST_NOISE
     for _ in range(_NOISE_STEPS):
-        meant = (1 - noise) * foreseen / ((1 - noise) * foreseen + noise / choices)
-        noise = (float((1 - meant).sum()) + _PRIOR_SLIPS) / (len(meant) + 1)
+        meant = (1 - noise) * foreseen / ((1 - noise) * foreseen + noise * at_random)
+        noise = float((1 - meant).sum()) / (len(meant) + 1)
     return noise, meant
 
 

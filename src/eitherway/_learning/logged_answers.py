@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from operator import attrgetter, itemgetter
 from typing import Literal, NamedTuple
 
@@ -11,7 +11,7 @@ from eitherway._base.answer_codec import AnswerCodec, canonical_json
 from eitherway._base.jsonable import encode
 from eitherway._base.vocabulary import LEARNED, LEARNER_RULES, Teacher
 from eitherway._learning.features import ruling_of
-from eitherway._store import feedback
+from eitherway._store import feedback, imports
 from eitherway._store.db.connection import Connection
 from eitherway._store.db.sql import Sql, placeholders
 from eitherway._store.deployments import Fingerprint
@@ -24,6 +24,8 @@ Occasion = Literal["review", "complaint", "unknown"]
 UNUSABLE = ("invalid", "refused", "rejected")
 """Replies with no answer in them. They may depend on the call, so they differ from any guess."""
 
+IMPORTED = "import"
+"""The `source` of an answer that was imported."""
 MAX_LABELS = 100_000
 _PAGE_SIZE, _MAX_FILLS = 250, 5000
 _AFTER_EVERY_ID = "g"
@@ -81,6 +83,11 @@ class Answer(NamedTuple):
     """When the person answered."""
     occasion: Occasion = "unknown"
 
+    @classmethod
+    def unlogged(cls, id: str, value: str | None, input: str) -> "Answer":
+        """An answer from outside the log, which teaches but is no evidence."""
+        return cls(id, value, "answered", 0.0, input, None, "", "unsure", "unsure", "", None, "")
+
     @property
     def question(self) -> str:
         return Fingerprint.of(self.basis).prompt
@@ -109,6 +116,28 @@ def answers(connection: Connection, source: Source, since: float) -> Iterator[An
         before = page[-1].id
 
 
+def imported(connection: Connection, source: Source) -> Iterator[Answer]:
+    """Yield the teacher's imported answers, in a random order. None of them is evidence."""
+    of_people, after = source.teacher == "labels", ""
+    if of_people and source.reads_fills:  # A label does not say what to fill in.
+        return
+    read = partial(imports.read, decision=source.decision, partition=source.partition)
+    while page := connection.run(partial(read, after=after, labelled=of_people)):
+        for one in page:
+            of_model, label = (
+                text and source.codec.key(from_text(text)) for text in (one.answer, one.label)
+            )
+            yield Answer.unlogged(one.id, label if of_people else of_model, one.input)._replace(
+                rule_value=one.rule_value,
+                basis=one.basis,
+                partition_key=one.partition_key or None,
+                source=IMPORTED,
+                of_model=of_model,
+                given_at=0.0,  # So that any word of a person's since then outranks it.
+            )
+        after = page[-1].id
+
+
 def labels(connection: Connection, source: Source, limit: int = MAX_LABELS) -> list[Answer]:
     """Return people's answers, in the order in which they were given.
 
@@ -117,7 +146,8 @@ def labels(connection: Connection, source: Source, limit: int = MAX_LABELS) -> l
     """
     of_people = source._replace(teacher="labels", latest_wins=True)
     newer, ranked = Counter[tuple[str | None, str]](), []
-    for one in islice(answers(connection, of_people, 0), MAX_LABELS):
+    given = chain(answers(connection, of_people, 0), imported(connection, of_people))
+    for one in islice(given, MAX_LABELS):
         if one.value:
             ranked.append((newer[lesson := (one.of_model or one.rule_value, one.value)], one))
             newer[lesson] += 1

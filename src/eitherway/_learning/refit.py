@@ -4,7 +4,7 @@ import contextlib
 import time
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
-from itertools import islice
+from itertools import chain, islice
 from time import monotonic
 from typing import TypeVar
 
@@ -20,7 +20,7 @@ from eitherway._learning.logged_answers import Answer, Source
 from eitherway._learning.ridge import Track
 from eitherway._learning.thresholds import is_autocorrelated
 from eitherway._statistics.standing import Standing, update_standing
-from eitherway._store import feedback, learners, retention
+from eitherway._store import feedback, imports, learners, retention
 from eitherway._store.counts import DAY
 from eitherway._store.db.connection import Connection
 from eitherway._store.db.errors import StoreError
@@ -32,9 +32,10 @@ T = TypeVar("T")
 MAX_EXAMPLES, MAX_LABELS = 6000, 6000
 _MAX_ANSWERS = 5 * MAX_EXAMPLES  # With repeats.
 _MAX_CHECKS = 500
-_MIN_NEW_ANSWERS, _GROWTH = 50, 0.1
+MIN_NEW_ANSWERS, _GROWTH = 50, 0.1
 _MIN_ANSWERS_TO_START, _MIN_TO_CORRECT = 5, 10
 _COOLDOWN_AFTER_A_FIT = 4  # Times as long as it took, which bounds the CPU that fits take.
+_MAX_COOLDOWN_SECONDS = 60.0  # A first fit encodes every text, and later ones are far quicker.
 _MAX_CLOCK_SKEW = 600.0
 _RENEW_LEASE_SECONDS = 1.0
 # Pruning deletes a fit that holds an old record, so fits are replaced before it comes to that.
@@ -102,9 +103,10 @@ class Refit:
         if fitted.seen_until > time.time() + _MAX_CLOCK_SKEW:  # Or no answer would seem new.
             return True
         new = self._count_new(state.since, fitted.seen_until, settled_at)
-        if self._taught() != (fitted.taught or "") and (fitted.fitted_at or new >= _MIN_TO_CORRECT):
+        has_enough = fitted.fitted_at or new >= _MIN_TO_CORRECT or self._has_imports()
+        if has_enough and self._taught() != (fitted.taught or ""):
             return True
-        return new >= max(_MIN_NEW_ANSWERS, fitted.evidence * _GROWTH)
+        return new >= max(MIN_NEW_ANSWERS, fitted.evidence * _GROWTH)
 
     def run(
         self, state: State, settled_at: float, encoder: Encoder | None, go_on: Callable[[], bool]
@@ -156,12 +158,15 @@ class Refit:
         source = self._source(learner.subject.schema)._replace(
             reads_fills=learner.subject.learns_fills
         )
-        answers = logged_answers.answers(self._connection, source, since)
+        answers = chain(
+            islice(logged_answers.answers(self._connection, source, since), _MAX_ANSWERS),
+            islice(logged_answers.imported(self._connection, source), _MAX_ANSWERS),
+        )
         selection = training_data.Selection(self._is_in_scope, leased.since, settled_at)
-        read = track(islice(answers, _MAX_ANSWERS), total=_MAX_ANSWERS, description="Reading")
+        read = track(answers, total=None, description="Reading")
         examples = training_data.build(read, selection, MAX_EXAMPLES)
-        oldest_at = time_of(examples[0].id) - 1e-3 if examples else started
-        if taught:
+        oldest_at = next((time_of(e.id) - 1e-3 for e in examples if not e.is_imported), started)
+        if learner.taught and taught:
             labelled = logged_answers.labels(self._connection, source, MAX_LABELS)
             examples = training_data.with_labels(examples, labelled)
         previous = learner.fit.classifier if learner.fit else None
@@ -183,8 +188,14 @@ class Refit:
         return fitted, saved.to_bytes(found.classifier, encoder, scope._asdict()), found.answers
 
     def _taught(self) -> str:
-        taught = self._learner.taught
-        return taught.version(self._scope.partition_key) if taught else ""
+        """A version of all that it learns from beside the log: people's answers, and imports."""
+        taught, scope = self._learner.taught, self._scope
+        imported = self._connection.run(lambda sql: imports.version(sql, scope.decision))
+        return (taught.version(scope.partition_key) if taught else "") + imported
+
+    def _has_imports(self) -> bool:
+        source = self._source(self._learner.subject.schema)
+        return any(logged_answers.imported(self._connection, source))
 
     def _source(self, schema: str) -> Source:
         scope = self._scope
@@ -219,4 +230,5 @@ def cooldown_elapsed(state: State) -> bool:
     """Whether no process is fitting, and enough time has passed since the last fit."""
     now, fitted = time.time(), state.fitted
     waited = abs(now - (fitted.fitted_at or 0))  # Another host's clock may be ahead.
-    return now > state.leased_until and waited > _COOLDOWN_AFTER_A_FIT * fitted.fit_seconds
+    cooldown = min(_COOLDOWN_AFTER_A_FIT * fitted.fit_seconds, _MAX_COOLDOWN_SECONDS)
+    return now > state.leased_until and waited > cooldown

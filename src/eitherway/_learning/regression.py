@@ -23,6 +23,7 @@ from eitherway._learning.training_data import Example
 _MAX_COLUMNS, _MAX_TEXT_COLUMNS = 100, 8
 _MAX_CATEGORIES, _MIN_MEAN_SIGHTINGS = 100, 5
 _OUTDATED_WEIGHT = 0.1  # So that a few fresh examples overrule one.
+_IMPORTED_WEIGHT = 0.5  # Its prompt and its model may not be today's.
 _NO_WEIGHT = 1e-4
 _MAX_HEADS = 6
 
@@ -75,9 +76,15 @@ def targets_of(examples: Sequence[Example], answers: Answers) -> tuple[Array, Ar
     for row, example in zip(targets, examples, strict=True):
         for answer, count in Counter(example.answers).items():
             row[answers.places(answer)] += count / len(example.answers)
-    weights = np.array([1 if e.is_current else _OUTDATED_WEIGHT for e in examples], np.float32)
+    weights = np.array([*map(_weight, examples)], np.float32)
     weights[~targets.any(axis=1)] = _NO_WEIGHT
     return targets, weights
+
+
+def _weight(example: Example) -> float:
+    return (
+        1 if example.is_current else _IMPORTED_WEIGHT if example.is_imported else _OUTDATED_WEIGHT
+    )
 
 
 def regress(

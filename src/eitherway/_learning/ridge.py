@@ -13,8 +13,14 @@ _BLOCK = 256
 
 
 class Track(Protocol):
-    def __call__(self, steps: Iterable[T], /, *, total: int, description: str) -> Iterable[T]:
+    def __call__(
+        self, steps: Iterable[T], /, *, total: int | None, description: str
+    ) -> Iterable[T]:
         """Wraps each long loop, to show progress or to stop between two steps."""
+
+
+def untracked(steps: Iterable[T], /, **_: object) -> Iterable[T]:
+    return steps
 
 
 def solve(

@@ -22,7 +22,7 @@ from eitherway._store.learners import AnswerState
 # Easy calls could pay for guesses that are mostly wrong. Those are better asked, and learned from.
 _MAX_RISK_IN_LIMITS = 5
 _PRIOR_ERRORS, _POOLED_IN_LIMITS = 2.0, 2
-_MARGIN, _MARGIN_AMONG_MANY = 0.75, 2.5  # In standard deviations.
+_MARGIN, _MARGIN_AMONG_MANY = 0.75, 5  # In standard deviations.
 # A rarer answer is protected as if it were this common, or one stray reply would stop all skipping.
 _RARE_SHARE, _RARE_AMONG_CHOICES = 0.005, 0.1
 _RECENT, _MAX_KAPPA = 500, 0.3
@@ -125,7 +125,8 @@ def _budget(field: Field, limit: float, size: float) -> float:
     """How many of an answer's `size` calls the learner may expect to miss."""
     if limit >= 1:
         return math.inf
-    # Of many answers, some small one would pass its limit by chance alone, so each has a margin.
+    # Of many answers, some small one would pass its limit by chance, or by errors that audits
+    # are too few to show. So each has a margin.
     margin = _MARGIN_AMONG_MANY if len(field.choices) > FEW_CHOICES else 0
     return limit * size / (1 + margin / math.sqrt(limit * size + 1))
 

@@ -7,7 +7,7 @@ from itertools import groupby, islice
 from typing import NamedTuple
 
 from eitherway._learning.features import Features, passages
-from eitherway._learning.logged_answers import Answer, Occasion
+from eitherway._learning.logged_answers import IMPORTED, Answer, Occasion
 from eitherway._store.record import from_text, time_of
 
 RULE_PREFIX = "learned-"
@@ -40,6 +40,7 @@ class Example(NamedTuple):
     """False if it answers an earlier prompt, is another model's, or is from before a drift."""
     partition: str | None = None
     label: Label | None = None
+    is_imported: bool = False
 
     @property
     def answer(self) -> str | None:
@@ -81,7 +82,7 @@ def build(newest_first: Iterable[Answer], selection: Selection, limit: int) -> l
         features = example.features
         if not (newer := found.get(key := features.digest if features.has_prose else answer.id)):
             found[key] = example._replace(chance=0.0) if is_old else example
-            counts[answer.value] += example.is_current or is_old
+            counts[answer.value] += example.is_current or example.is_imported or is_old
             known_passages.update(hash(p) for t in features.texts.values() for p in passages(t))
         elif example.is_current == newer.is_current and not is_old:
             newer.answers.insert(0, answer.value)
@@ -146,7 +147,8 @@ def reaches_a_classifier(answer: Answer) -> bool:
 
 def _example(answer: Answer, selection: Selection) -> Example | None:
     called_at = time_of(answer.id)
-    is_current = called_at >= selection.current_since
+    is_imported = answer.source == IMPORTED
+    is_current = called_at >= selection.current_since and not is_imported
     if answer.result == "ruled_out" or (is_current and not selection.is_in_scope(answer)):
         return None
     arguments = from_text(answer.input)
@@ -159,7 +161,10 @@ def _example(answer: Answer, selection: Selection) -> Example | None:
         return None
     is_fair = selection.replaces_the_rule or reaches_a_classifier(answer)
     chance = answer.chance if is_fair and is_current and called_at < selection.settled_at else 0.0
-    return Example(answer.id, features, [answer.value], chance, is_current, answer.partition_key)
+    partition = answer.partition_key
+    return Example(
+        answer.id, features, [answer.value], chance, is_current, partition, None, is_imported
+    )
 
 
 def _is_readable(answer: Answer, features: Features) -> bool:

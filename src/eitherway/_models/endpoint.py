@@ -40,7 +40,7 @@ class Endpoint:
         self._slots = Semaphore(capacity)
         # Background work may fill only half of the slots, so that callers always find one.
         self._background_slots = Semaphore(max(1, capacity // 2))
-        self._breakers = Breakers(address)
+        self.breakers = Breakers(address)
         self._backoffs: dict[Hashable, SharedBackoff] = {}
         """For each account that has been rate limited."""
         self._pacers: defaultdict[Hashable, Pacer] = defaultdict(Pacer)
@@ -61,7 +61,7 @@ class Endpoint:
         Args:
             count_timeout: Whether being cancelled at the deadline counts against the server.
         """
-        breaker, input_hash = self._breakers[context.decision], hash(request.messages[0]["content"])
+        breaker, input_hash = self.breakers[context.decision], hash(request.messages[0]["content"])
         timeout = context.until - (now := self._now())  # The time in the queue is part of it.
         if breaker.blocks(now, timeout, input_hash):
             raise breaker.refusal()
@@ -190,7 +190,7 @@ class Endpoint:
     def _update_breaker(
         self, context: CallContext, error: BaseException, timeout: float, input_hash: int
     ) -> None:
-        breaker, now = self._breakers[context.decision], self._now()
+        breaker, now = self.breakers[context.decision], self._now()
         if isinstance(error, Failure) and error.reason == "unavailable":
             breaker.failed(now, error.for_log(context.may_quote), input_hash)
         elif isinstance(error, Failure) and error.replied:

@@ -160,3 +160,9 @@ def model_name(model: ModelLike) -> str:
 def model_names(models: Sequence[ModelLike]) -> str:
     """A list's name in the log, written as in `EITHERWAY_MODEL`."""
     return ",".join(map(model_name, models))
+
+
+def provider_and_name(model: str) -> tuple[str, str]:
+    """Split a name in the log, as telemetry wants it. `decisions:` is a route of OpenAI's."""
+    provider, _, name = model.partition(":") if ":" in model else ("", "", model)
+    return "openai" if provider == "decisions" else provider, name

@@ -3,6 +3,7 @@
 from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any
+from weakref import WeakValueDictionary
 
 from eitherway._base.loops import Loops
 from eitherway._base.settings import Variables
@@ -42,7 +43,8 @@ class Network:
         """For `llm=` hooks that have a client of their own."""
         self._connections = Connections()
         self._named_provider = lru_cache(maxsize=256)(self._connect)
-        self._endpoint = lru_cache(maxsize=1024)(Endpoint)
+        self._endpoints = WeakValueDictionary[str, Endpoint]()
+        self._endpoint = lru_cache(maxsize=1024)(self._new_endpoint)
 
     def resolve(self, model: ModelLike) -> tuple[Provider, Endpoint]:
         """Raises `Failure` if the model cannot be used as it is configured."""
@@ -51,6 +53,16 @@ class Network:
         else:
             provider = _provider_module("pydantic_ai").Adapter(model)
         return provider, self._endpoint(provider.address, provider.capacity)
+
+    def decisions_cut_off(self) -> set[str]:
+        """Return the decisions for which some model's breaker is open."""
+        endpoints = filter(None, (reference() for reference in self._endpoints.valuerefs()))
+        every = (self.hook_breakers, *(endpoint.breakers for endpoint in endpoints))
+        return {name for some in every for name, breaker in some.copy().items() if breaker.is_open}
+
+    def _new_endpoint(self, address: str, capacity: int) -> Endpoint:
+        endpoint = self._endpoints[address] = Endpoint(address, capacity)
+        return endpoint
 
     def _connect(self, model: str | Model, _environment: object) -> Provider:
         if isinstance(model, str):

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 from eitherway._base.vocabulary import Teacher
 from eitherway._base.wording import counted, percent
@@ -13,7 +13,7 @@ from eitherway._reports.accuracy import Report
 from eitherway._reports.bill import Bill
 from eitherway._reports.summary import Summary, Traffic
 from eitherway._statistics.intervals import wilson_interval
-from eitherway._store import budgets, controls, deployments, learners
+from eitherway._store import budgets, controls, deployments, imports, learners
 from eitherway._store.db.sql import Sql
 from eitherway._store.learners import AnswerState, State
 from eitherway._store.record import from_text, timestamp
@@ -40,6 +40,8 @@ class LearnerReport:
     skips: bool
     outlook: str
     examples: int
+    imported: int
+    """The stored imports, of which a fit may use only some."""
     fitted_at: str | None
     drifted_at: str | None
     answers: list[dict[str, Any]]
@@ -105,6 +107,7 @@ def report(
         partitions_skipping=skipping if is_divided else 0,
         unguessed=logged_answers.count_unguessed(sql, summary.name, since),
         examples=sum(one.fitted.examples for one in states),
+        imported=imports.count(sql, summary.name),
         fitted_at=timestamp(fitted.fitted_at) if fitted.fitted_at else None,
         drifted_at=timestamp(state.drifted_at) if state.drifted_at else None,
         answered=answered,
@@ -117,6 +120,25 @@ def report(
         seconds_saved=_seconds_saved(sql, summary.name, since, answered),
         confusions=_confusions(sql, summary.name, state.teacher, since) if differed else [],
     )
+
+
+class Health(NamedTuple):
+    skips: bool
+    has_stopped: bool
+    """Whether some partition's learner has a fault, or has drifted and not yet resumed."""
+
+
+def health(sql: Sql, decision: str) -> Health | None:
+    """The part of the report that is quick enough to read for every scrape."""
+    if not (states := _current(sql, decision)):
+        return None
+    skipping = [state.fitted.threshold is not None for state in states]
+    has_stopped = any(
+        state.fitted.problem or (state.drifted_at and not skips)
+        for state, skips in zip(states, skipping, strict=True)
+    )
+    is_idle = bool(_why_idle(sql, decision))
+    return Health(any(skipping) and not is_idle, has_stopped and not is_idle)
 
 
 def shortage(answers: Sequence[AnswerState]) -> str | None:

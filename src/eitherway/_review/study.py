@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -29,11 +28,10 @@ from eitherway._learning.likeness.kernel import Column
 from eitherway._learning.likeness.ngrams import Array
 from eitherway._learning.logged_answers import Answer
 from eitherway._learning.regression import columns_of, regress, targets_of
+from eitherway._learning.ridge import untracked
 from eitherway._review.calls import Logged
 from eitherway._store import learners
 from eitherway._store.db.connection import Connection
-
-T = TypeVar("T")
 
 _MAX_CALLS, _MIN_CALLS = 3000, 20
 _SUGGESTIONS = 5
@@ -56,12 +54,12 @@ class Study:
         answers = Answers.of(fields, Limits(0), [example.answer for example in examples], labels)
         embedder = _encoder(settings.current().encoder)
         known = _stored_columns(connection, logged.decision, embedder)
-        columns = columns_of([example.features for example in examples], embedder, _plainly, known)
+        columns = columns_of([example.features for example in examples], embedder, untracked, known)
         if len({example.partition for example in examples}) > 1:
             apart = [Features({PARTITION: example.partition or ""}, {}) for example in examples]
             columns.append(Category.fit(PARTITION, apart))
-        scores = regress(columns, answers, *targets_of(examples, answers), _plainly).scores
-        self._answers, self._lesson = answers, Lesson(examples, answers, columns, scores, _plainly)
+        scores = regress(columns, answers, *targets_of(examples, answers), untracked).scores
+        self._answers, self._lesson = answers, Lesson(examples, answers, columns, scores, untracked)
         self._rows = {example.id: row for row, example in enumerate(examples)}
 
     def suggestions(self, record_id: str) -> list[str]:
@@ -136,7 +134,3 @@ def _stored_columns(
         if found.encoder and isinstance(found.classifier, Classifier)
         else ()
     )
-
-
-def _plainly(steps: Iterable[T], /, **_: object) -> Iterable[T]:
-    return steps

@@ -57,7 +57,7 @@ class Fitted(NamedTuple):
     problem: str | None = None
     """Why it cannot learn, in words."""
     taught: str | None = None
-    """With `both`, the version of people's answers that it has learned."""
+    """The version of the imports, and with `both` of people's answers, that it has learned."""
 
 
 class AnswerState(NamedTuple):

@@ -5,7 +5,7 @@ Only the log's own tables are named here: an app's data in the same database is 
 
 from collections.abc import Sequence
 
-from eitherway._store import counts, feedback, learners
+from eitherway._store import counts, feedback, imports, learners
 from eitherway._store.db.sql import Sql, placeholders
 from eitherway._store.record import COLUMNS, Row, first_id
 
@@ -27,13 +27,14 @@ _DECISION, _TIME = COLUMNS.index("decision"), COLUMNS.index("created_at")
 
 
 def count_before(sql: Sql, cutoff: float) -> int:
-    return int(
-        sql.read("SELECT count(*) FROM eitherway_records WHERE id < ?", first_id(cutoff))[0][0]
+    ((records,),) = sql.read(
+        "SELECT count(*) FROM eitherway_records WHERE id < ?", first_id(cutoff)
     )
+    return int(records) + imports.count_before(sql, cutoff)
 
 
 def prune_batch(sql: Sql, cutoff: float, *, keeps_labelled: bool = False) -> int:
-    """Remove some records older than `cutoff`. Fewer than `BATCH` means that none are left.
+    """Remove some records and imports from before `cutoff`. Under `BATCH` means none are left.
 
     Args:
         keeps_labelled: Whether to spare the calls from which `learn="both"` has people's answers.
@@ -49,7 +50,9 @@ def prune_batch(sql: Sql, cutoff: float, *, keeps_labelled: bool = False) -> int
         sql.run("DELETE FROM eitherway_writers WHERE seen_at < ?", cutoff - counts.DAY)
         sql.run("DELETE FROM eitherway_spending WHERE start < ?", int(cutoff) - 32 * counts.DAY)
         learners.prune(sql, cutoff)
-    return len(old)
+        imports.remove(sql, ids := imports.ids_before(sql, cutoff, keeps_labelled=keeps_labelled))
+        return min(BATCH, len(old) + len(ids))
+    return BATCH
 
 
 def remove(sql: Sql, ids: Sequence[str]) -> None:

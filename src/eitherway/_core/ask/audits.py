@@ -14,6 +14,7 @@ from eitherway._core.ask.comparison import ask_and_compare
 from eitherway._core.model_result import ModelResult
 from eitherway._core.policy import Route
 from eitherway._core.run import Run
+from eitherway._core.runtime import telemetry
 from eitherway._core.runtime.background import Task
 from eitherway._store.checks import MIN_FAILED_AUDITS
 
@@ -50,12 +51,15 @@ def compare_later(run: Run, route: Route, waiter: Waiter) -> None:
         # The store finds background work that gave no comparison by its having a detail.
         if result.status == "cancelled":
             result.logged_detail = (
-                "Cut off, since the process ended, or by a pause or the mode rule."
+                "Cut off, since the process ended or was frozen, or by a pause or the mode rule."
             )
         elif result.status == "answered" and result.traceback:
             result.logged_detail = "compare raised, so the answers were not compared."
         if route.reason in SKIPS and result.status != "cancelled":
             _warn_if_unchecked(run, result)
+        if route.reason in SKIPS:
+            agrees = result.divergence.agrees if result.divergence else None
+            telemetry.report_audit(plan.definition.name, route.reason, agrees)
         if plan.log:
             record = run.record.copy()  # The first may still be waiting in the queue.
             record["model_part"], record["is_completion"] = result.for_log(), True

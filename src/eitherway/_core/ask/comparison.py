@@ -2,6 +2,7 @@
 
 import traceback
 from dataclasses import replace
+from time import monotonic
 from typing import Any
 
 from eitherway._base.frozen import frozen
@@ -15,6 +16,10 @@ from eitherway._core.outcome import Divergence
 from eitherway._core.policy import Route
 from eitherway._core.run import Run
 from eitherway._models.exchange import Failure, Stopped
+
+# Background work that fails this long after its deadline was frozen, as a serverless host's is
+# between two requests. That says nothing of the model.
+_FROZEN_SECONDS = 2.0
 
 
 async def ask_and_compare(run: Run, waiter: Waiter) -> ModelResult:
@@ -88,6 +93,8 @@ def _failed(run: Run, error: Exception) -> ModelResult:
     match cause:
         case Stopped():
             return run.model_result("cancelled" if run.context.in_background else "paused")
+        case _ if run.context.in_background and monotonic() > run.context.until + _FROZEN_SECONDS:
+            return run.model_result("cancelled")
         case Failure():
             failure = cause
         case DeadlineExceeded():

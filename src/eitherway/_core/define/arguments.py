@@ -20,6 +20,8 @@ from eitherway._models.answer_type import explain
 class Argument:
     name: str
     default: Any
+    annotation: Any
+    """None for a type that pydantic cannot validate, such as a connection."""
     adapter: TypeAdapter[Any]
 
     @property
@@ -48,10 +50,10 @@ class Arguments:
                 f"{rule.__qualname__} is a method. Name it on an instance: FILE.py:obj.method."
             )
         self._parameters = {parameter.name: parameter for parameter in parameters}
-        self._rest = next((p.name for p in parameters if p.kind == p.VAR_POSITIONAL), "")
-        self._takes_any_keyword = any(p.kind == p.VAR_KEYWORD for p in parameters)
+        self.rest = next((p.name for p in parameters if p.kind == p.VAR_POSITIONAL), "")
+        self.takes_any_keyword = any(p.kind == p.VAR_KEYWORD for p in parameters)
         self.named = [
-            Argument(p.name, p.default, _adapter(p.annotation, rule))
+            Argument(p.name, p.default, *_validator(p.annotation, rule))
             for p in parameters
             if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
         ]
@@ -65,7 +67,7 @@ class Arguments:
 
         As in the log, `*args` is a list under its own name, and `**kwargs` are the other keys.
         """
-        rest = (values.get(self._rest) if self._rest else None) or ()
+        rest = (values.get(self.rest) if self.rest else None) or ()
         last_by_position = Parameter.POSITIONAL_OR_KEYWORD if rest else Parameter.POSITIONAL_ONLY
         args, kwargs = [], {}
         for argument in self.named:
@@ -78,7 +80,7 @@ class Arguments:
                 args.append(value)
             elif name in values:
                 kwargs[name] = value
-        if self._takes_any_keyword:
+        if self.takes_any_keyword:
             kwargs |= {key: value for key, value in values.items() if key not in self._parameters}
         return [*args, *rest], kwargs
 
@@ -120,10 +122,9 @@ def _converted(argument: Argument, value: Any, convert: Callable[[Argument, Any]
         raise Problem(f"{argument.name}: {error}") from None
 
 
-def _adapter(annotation: Any, rule: Any) -> TypeAdapter[Any]:
+def _validator(annotation: Any, rule: Any) -> tuple[Any, TypeAdapter[Any]]:
     try:
-        if annotation is not Parameter.empty:
-            return TypeAdapter(resolve(annotation, rule, {}))
-    except (NameError, PydanticUserError):  # A type that JSON cannot hold, such as a connection.
-        pass
-    return TypeAdapter(Any)
+        resolved = Any if annotation is Parameter.empty else resolve(annotation, rule, {})
+        return resolved, TypeAdapter(resolved)
+    except (NameError, PydanticUserError):
+        return None, TypeAdapter(Any)

@@ -29,8 +29,10 @@ class Definition:
     is_async: bool
     options: Options
     parameters: Parameters
+    annotation: Any
+    """The rule's return type, without `Ruling`."""
     value: AnswerType[Any]
-    """The rule's return type. Overrides have it too."""
+    """Validates that type. Overrides have it too."""
     llm_value: AnswerType[Any]
     """What the model's accepted answer must be: that type, without None unless `answer=` has it."""
     answer: AnswerType[Any]
@@ -110,6 +112,7 @@ def define(rule: Callable[..., Any], options: Options, scope: Mapping[str, Any])
             is_async=any(map(inspect.iscoroutinefunction, (rule, function))),
             options=options,
             parameters=parameters,
+            annotation=annotation,
             value=value,
             llm_value=value if model_may_abstain else llm_value,
             answer=answer,

@@ -73,6 +73,10 @@ class Runtime:
         self._trainers: dict[Location, Trainer] = {}
         self._closed = False
 
+    @property
+    def dropped_records(self) -> int:
+        return sum(writer.dropped for writer in self._writers())
+
     def open_store(self, location: Location | None) -> Store:
         if location not in self._stores:
             state, replies = StoredState(self._count_controls_change), ReplyCache(location)
@@ -111,10 +115,13 @@ class Runtime:
         compared = self._wait_for_background(until)
         # Taken before the log is written, so that every call before these times is in it.
         settled = [(trainer, trainer.settled_times()) for trainer in list(self._trainers.values())]
+        is_fitted = self.flush_log(until) and all(one.flush(at, until) for one, at in settled)
+        return compared and is_fitted
+
+    def flush_log(self, until: float) -> bool:
+        """Store the records and the spending so far, and wait for no model and no fit."""
         written = self.write_log(until)
-        charged = self._flush_ledgers(min(until, monotonic() + LOCK_TIMEOUT_SECONDS))
-        fitted = written and all(one.flush(at, until) for one, at in settled)
-        return compared and charged and fitted
+        return self._flush_ledgers(min(until, monotonic() + LOCK_TIMEOUT_SECONDS)) and written
 
     def write_log(self, until: float) -> bool:
         written = [writer.flush(until, LOCK_TIMEOUT_SECONDS) for writer in self._writers()]

@@ -1,24 +1,26 @@
 """Spans and metrics, where the app has set up OpenTelemetry. They hold no input and no answer."""
 
-import contextlib
 import time
-from collections.abc import Awaitable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from functools import lru_cache, partial
 from importlib.metadata import version
 from typing import Any
 
-from opentelemetry import metrics, trace
+from opentelemetry import trace
+from opentelemetry.metrics import Histogram, Observation, get_meter
 
-from eitherway._base.notices import report_error
+from eitherway._core.define.definition import defined_names
 from eitherway._core.outcome import Outcome
+from eitherway._core.runtime import metrics
+from eitherway._core.runtime.metrics import Metric, Reading, contained
 from eitherway._models.exchange import Attempt
-
-_SECONDS = (0.0001, 0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
+from eitherway._models.model import provider_and_name
 
 _tracer = trace.get_tracer("eitherway", version("eitherway"))
-_meter = metrics.get_meter("eitherway", version("eitherway"))
+_meter = get_meter("eitherway", version("eitherway"))
 
 
-def _histogram(name: str, unit: str, about: str, buckets: Sequence[float]) -> metrics.Histogram:
+def _histogram(name: str, unit: str, about: str, buckets: Sequence[float]) -> Histogram:
     try:
         return _meter.create_histogram(
             name, unit, about, explicit_bucket_boundaries_advisory=buckets
@@ -27,9 +29,37 @@ def _histogram(name: str, unit: str, about: str, buckets: Sequence[float]) -> me
         return _meter.create_histogram(name, unit, about)
 
 
-_decisions = _meter.create_counter("eitherway.decisions", "{call}", "Calls of decisions")
-_duration = _histogram("eitherway.decision.duration", "s", "Time to answer", _SECONDS)
-_requests = _meter.create_counter("eitherway.model.requests", "{request}", "Requests to models")
+def _observe(metric: Metric, _options: object) -> Iterator[Observation]:
+    """The SDK calls this on its own thread, before each export."""
+    is_shared = metric in metrics.OF_STORE
+    found = _of_store(int(time.monotonic())) if is_shared else metrics.of_process(defined_names())
+    for reading in found:
+        if reading.metric is metric:
+            yield Observation(float(reading.value), _attributes(reading))
+
+
+@lru_cache(1)
+def _of_store(_second: int) -> list[Reading]:
+    """One look at the store serves all the gauges of an export."""
+    return metrics.of_store(defined_names())
+
+
+def _instruments() -> dict[str, Callable[[float, dict[str, str]], None]]:
+    for one in (*metrics.OF_PROCESS, *metrics.OF_STORE):
+        is_gauge = one.kind == "gauge"
+        create: Any = (
+            _meter.create_observable_gauge if is_gauge else _meter.create_observable_counter
+        )
+        create(one.name, [partial(_observe, one)], one.unit, one.about)
+    return {
+        name: _meter.create_counter(name, unit, about).add
+        if kind == "counter"
+        else _histogram(name, unit, about, metrics.SECONDS).record
+        for name, kind, unit, about, _ in metrics.OF_EVENTS
+    }
+
+
+_recorders = _instruments()
 # By the GenAI semantic conventions, with their buckets.
 _operation_duration = _histogram(
     "gen_ai.client.operation.duration", "s", "Time of a request", [0.01 * 2**n for n in range(14)]
@@ -37,29 +67,36 @@ _operation_duration = _histogram(
 _token_usage = _histogram(
     "gen_ai.client.token.usage", "{token}", "Tokens of a request", [4**n for n in range(14)]
 )
-_tokens = _meter.create_counter("eitherway.model.tokens", "{token}", "Tokens that models reported")
+
+
+def record(reading: Reading) -> None:
+    _recorders[reading.metric.name](reading.value, _attributes(reading))
+
+
+def _attributes(reading: Reading) -> dict[str, str]:
+    return dict(zip(reading.metric.labels, reading.labels, strict=True))
 
 
 async def traced(decision: str, call: Awaitable[Outcome[Any]]) -> Outcome[Any]:
     """The span is current throughout, so that those of the rule and the hooks nest in it."""
     labels: dict[str, Any] = {"eitherway.decision": decision}
     span: trace.Span = trace.INVALID_SPAN
-    with _contained():
+    with contained():
         span = _tracer.start_span(f"decide {decision}", attributes=labels)
     try:
         # An exception's message may quote the input, so only its type is kept.
         with trace.use_span(span, record_exception=False, set_status_on_exception=False):
             outcome = await call
     except Exception as error:
-        with _contained():
+        with contained():
             _mark_failed(span, type(error).__qualname__)
         raise
     else:
-        with _contained():
+        with contained():
             _report_outcome(span, labels, outcome)
         return outcome
     finally:
-        with _contained():
+        with contained():
             span.end()
 
 
@@ -69,44 +106,31 @@ def _report_outcome(span: trace.Span, labels: dict[str, Any], outcome: Outcome[A
     span.set_attribute("eitherway.id", outcome.id)
     span.set_attribute("eitherway.rule", str(outcome.rule))
     span.set_attribute("eitherway.fell_back", outcome.fell_back)
-    _decisions.add(1, labels)
-    _duration.record(outcome.elapsed, labels)
+    for reading in metrics.of_outcome(labels["eitherway.decision"], outcome):
+        record(reading)
 
 
-@contextlib.contextmanager
-def _contained() -> Iterator[None]:
-    """A faulty sampler, processor or exporter must change no answer."""
-    try:
-        yield
-    except Exception as error:
-        report_error("Telemetry", error)
-
-
-def report_attempts(decision: str, attempts: Iterable[Attempt]) -> None:
+def trace_attempts(decision: str, attempts: Iterable[Attempt]) -> None:
     """Make a span for each request, afterwards: only then is it known if its answer was taken."""
     for attempt in attempts:
-        with _contained():
+        with contained():
             _report_attempt(decision, attempt)
 
 
 def _report_attempt(decision: str, attempt: Attempt) -> None:
-    provider, _, name = (
-        attempt.model.partition(":") if ":" in attempt.model else ("", "", attempt.model)
-    )
-    labels = {
+    provider, name = provider_and_name(attempt.model)
+    detailed: dict[str, Any] = {
         "eitherway.decision": decision,
         "gen_ai.operation.name": "chat",
         "gen_ai.provider.name": provider,
         "gen_ai.request.model": name,
     }
-    detailed: dict[str, Any] = labels.copy()
     if attempt.server:
         detailed["server.address"], detailed["server.port"] = attempt.server
     if attempt.response_model:
         detailed["gen_ai.response.model"] = attempt.response_model
     result, ended = str(attempt.result), attempt.ended or time.monotonic()
     error = {} if result in ("answered", "cancelled") else {"error.type": result}
-    _requests.add(1, {**labels, "eitherway.result": result})
     _operation_duration.record(ended - attempt.started, detailed | error)
 
     epoch = time.time() - time.monotonic()
@@ -118,9 +142,11 @@ def _report_attempt(decision: str, attempt: Attempt) -> None:
     )
     for kind, count in zip(("input", "output"), attempt.tokens or (), strict=False):
         span.set_attribute(f"gen_ai.usage.{kind}_tokens", count)
-        _tokens.add(count, {**labels, "gen_ai.token.type": kind})
         if count:  # A request that failed is billed no tokens, and is no sample of their use.
             _token_usage.record(count, {**detailed, "gen_ai.token.type": kind})
+    if attempt.tokens:
+        span.set_attribute("gen_ai.usage.cache_read.input_tokens", attempt.tokens.cache_read)
+        span.set_attribute("gen_ai.usage.cache_creation.input_tokens", attempt.tokens.cache_write)
     if error:
         _mark_failed(span, result)
     span.end(int((epoch + ended) * 1e9))

@@ -8,7 +8,7 @@ from eitherway._learning import logged_answers
 from eitherway._learning.features import digest_of
 from eitherway._learning.logged_answers import Source
 from eitherway._learning.training_data import Label
-from eitherway._store import feedback
+from eitherway._store import feedback, imports
 from eitherway._store.db.connection import Connection
 from eitherway._store.record import from_text
 
@@ -33,7 +33,9 @@ class Taught:
     def refresh(self, connection: Connection, decision: str, schema: str, *, at_once: bool) -> None:
         if (started := monotonic()) < self._look_at and not at_once:
             return
-        seen = connection.run(lambda sql: feedback.summary(sql, decision)), schema
+        seen = connection.run(
+            lambda sql: (feedback.summary(sql, decision), imports.version(sql, decision), schema)
+        )
         if seen != self._seen:
             source = Source(decision, "labels", codec_of(schema))
             labels, versions = {}, defaultdict[str, int](int)

@@ -55,6 +55,10 @@ class Encoder:
         self.encode = lru_cache(_REMEMBERED)(self._encode)
         """A call's text is usually still remembered when it becomes an example."""
 
+    def remember_all(self) -> None:
+        """For a command that meets each text several times, and then ends."""
+        self.encode = lru_cache(None)(self._encode)
+
     def tokens(self, text: str) -> list[int]:
         return self._tokenize(sanitize(text)).ids or [0]
 

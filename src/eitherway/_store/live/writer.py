@@ -48,7 +48,7 @@ class LogWriter(StoreThread):
         self._overdue_at = time.time() + _OVERDUE_SECONDS
         self._done = 0
         """Records taken from the queue that are now stored, or counted as dropped."""
-        self._dropped = self._drops_stored = 0
+        self.dropped = self._drops_stored = 0
         self._rounds = 0
         self._round_ended = Signal()
         self._error: StoreError | None = None
@@ -74,7 +74,7 @@ class LogWriter(StoreThread):
                 return not self._unwritten()
         # The current round began before this call, so only a later one counts.
         fresh_round = self._rounds + 2
-        wanted, drops = self._queue.added, self._dropped
+        wanted, drops = self._queue.added, self.dropped
         done, progressed_at = self._done, monotonic()
         owes_comparisons = self._state.has_unsent_comparisons()
         while True:
@@ -177,7 +177,7 @@ class LogWriter(StoreThread):
             return batch._replace(comparisons=())
         if len(batch.rows) == 1 and not batch.comparisons:
             self._drop()
-            return batch._replace(rows=(), dropped=self._dropped)
+            return batch._replace(rows=(), dropped=self.dropped)
         half = len(batch.rows) // 2
         self._split_off.appendleft(batch.rows[half:])
         return batch._replace(rows=batch.rows[:half])
@@ -185,9 +185,9 @@ class LogWriter(StoreThread):
     def _next_batch(self) -> Batch | None:
         rows = self._split_off.popleft() if self._split_off else self._take_rows()
         comparisons = self._state.take_due_comparisons(self._rounds)
-        if not (rows or comparisons) and self._dropped == self._drops_stored:
+        if not (rows or comparisons) and self.dropped == self._drops_stored:
             return None
-        return Batch(self._state.writer_id, self._rounds, rows, self._dropped, comparisons)
+        return Batch(self._state.writer_id, self._rounds, rows, self.dropped, comparisons)
 
     def _take_rows(self) -> list[Row]:
         rows, until = [], monotonic() + _WRITE_EVERY_SECONDS
@@ -216,13 +216,13 @@ class LogWriter(StoreThread):
         return False
 
     def _unwritten(self) -> int:
-        return self._queue.added - self._done + self._dropped - self._drops_stored
+        return self._queue.added - self._done + self.dropped - self._drops_stored
 
     def _drop(self) -> None:
         with self._lock:
-            self._dropped += 1
+            self.dropped += 1
         # From the caller's thread, since the writer's may be stuck in the store.
-        message = f"The log is dropping records that it cannot store: {self._dropped:,} so far."
+        message = f"The log is dropping records that it cannot store: {self.dropped:,} so far."
         warn((self, "drops"), message, again_after=_WARN_EVERY_SECONDS)
 
     def _warn(self, error: StoreError | None) -> None:

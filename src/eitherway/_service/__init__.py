@@ -1,0 +1,1 @@
+"""`eitherway serve`: a file's decisions over HTTP."""
