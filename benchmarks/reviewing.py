@@ -97,6 +97,7 @@ def run(case: str, rows: Sequence[Row], vectors: dict, seed: int) -> tuple[float
         by_correcting / len(later),
         (1 - len(asked) / len(later)) * (1 - AUDIT),
         differ or 0,
+        shown.share,
         shown.low <= accuracy <= shown.high,
     )
 
@@ -115,11 +116,11 @@ def main() -> None:
                 vectors |= encoded(new)[0]
             runs = pool.map(partial(run, case, rows, vectors), range(options.seeds))
             *shares, held = zip(*runs, strict=True)
-            right, alone, gained, skipped, differ = map(spread, shares)
+            right, alone, gained, skipped, differ, shown = map(spread, shares)
             print(
                 f"{case}: right {right}, the model alone {alone}, gained by correcting {gained}, "
                 f"skipped {skipped}, audits that differ {differ}; "
-                f"the interval held in {sum(held)} of {len(held)}",
+                f"the page said {shown}, and its interval held in {sum(held)} of {len(held)}",
                 flush=True,
             )
 

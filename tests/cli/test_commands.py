@@ -1,6 +1,7 @@
 """`log`, `stats`, `export`, `mode` and `doctor`."""
 
 import json
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -8,8 +9,9 @@ from pathlib import Path
 import pytest
 
 import eitherway as ew
+from eitherway._base import settings
 from tests.support.decisions import router
-from tests.support.processes import eitherway, run
+from tests.support.processes import ROOT, eitherway, run
 from tests.support.server import Hangs, Says, answer, closed_port, error
 
 NO_SERVER = closed_port().replace("http://", "postgresql://me:hunter2@") + "/log"
@@ -153,3 +155,25 @@ def test_the_log_shows_a_shadow_answer_that_differed():
         router(mode="shadow")("my screen")
     ew.flush()
     assert "The model differed: technical" in eitherway("log").stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "hint"),
+    [
+        ("EITHERWAY_MODLE", "mean EITHERWAY_MODE"),
+        ("eitherway_store", "mean EITHERWAY_STORE?"),
+        ("EITHER_WAY_STORE", "mean EITHERWAY_STORE?"),
+        ("EITHERWAI_HOME", "mean EITHERWAY_HOME?"),
+        ("EITHERWAY_XYZ", "The variables are"),
+    ],
+)
+def test_doctor_finds_a_misspelt_variable_and_does_not_show_its_value(name, hint):
+    done = eitherway("doctor", EITHERWAY_SERVE_TOKEN="right", **{name: "a secret"})
+    assert (done.returncode, done.stdout.count("nothing reads it")) == (1, 1)
+    assert (hint in done.stdout, "a secret" in done.stdout) == (True, False)
+
+
+def test_doctor_knows_every_variable_that_the_source_names():
+    sources = (file.read_text() for file in (ROOT / "src").rglob("*.py"))
+    named = {name for text in sources for name in re.findall(r"\bEITHERWAY_[A-Z_]+", text)}
+    assert named <= {*settings.VARIABLES}

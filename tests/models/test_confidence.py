@@ -10,7 +10,6 @@ from openai.types.chat import ChatCompletion
 from pydantic import BaseModel, Field
 
 import eitherway as ew
-from eitherway._models.confidence import confidence_of
 from tests.models.test_requests import assert_fits
 from tests.support.decisions import deciding, records, router
 from tests.support.server import Raw, Says, answer
@@ -152,14 +151,81 @@ def test_logprobs_are_not_asked_for_unless_needed_and_their_absence_is_warned_of
     assert "gives no confidence" in caplog.text
 
 
+def confidence(server, kind, *tokens):
+    """A token is its text, if the model was sure of it, or else its text and its chance."""
+    server.replies(with_logprobs(*((one, 1) if isinstance(one, str) else one for one in tokens)))
+    model = ew.Model("openai:test", min_confidence=0)
+    outcome = deciding(kind, answer=kind, model=model, compare=None)()
+    assert outcome.source == "llm", outcome.detail
+    return outcome.confidence
+
+
+Topic = Literal["order", "order_status", "refund"]
+KEY = ('{"', 0.1), ("value", 0.1)
+
+
+# Cut as OpenAI's o200k_base cuts them: punctuation joins punctuation, and never a word.
 @pytest.mark.parametrize(
-    "tokens",
+    ("kind", "tokens"),
     [
-        [("Ran", 0.1), (" 5", 1), (" km", 0.5)],
-        [('{"value":', 0.1), (' ""', 0.05), ("}", 1)],
-        [('{"value":', 0.1), (" [", 1), ("]", 0.05), ("}", 1)],
+        (Topic, [*KEY, ('":"', 0.1), "order", ('"}', 0.5)]),
+        (Topic, [*KEY, ('":"', 0.1), "order", ("_status", 0.5), ('"}', 0.1)]),
+        (Topic | None, [*KEY, ('":', 0.5), "null", ("}", 0.1)]),
+        (Topic | None, [*KEY, ('":"', 0.5), "refund", ('"}', 0.1)]),
+        (list[Topic], [*KEY, '":["', "refund", ('"]', 0.5), ("}", 0.1)]),
+        (list[Topic], [*KEY, '":["', "refund", ('","', 0.5), "order", "_status", '"]}']),
+        (list[Topic], [*KEY, ('":[]', 0.5), ("}", 0.1)]),
+        (list[Topic], [*KEY, ('":["', 0.5), "refund", '"]}']),
+        (Literal[1, 10], [*KEY, ('":', 0.1), "1", ("}", 0.5)]),
+        (Literal[1, 2], [*KEY, ('":', 0.1), ("1", 0.5), ("}", 0.1)]),
+        (int, [*KEY, ('":-', 0.5), "3", "}"]),
+        (bool, [*KEY, ('":', 0.1), ("true", 0.5), ("}", 0.1)]),
+        (str, [*KEY, '":', (' ""', 0.5), "}"]),
+        (str, [("Ran", 0.5), " 5", " km"]),
+        (
+            Triage,
+            [
+                '{"',
+                "urgent",
+                '":',
+                "true",
+                (',"', 0.1),
+                "priority",
+                ('":', 0.1),
+                ("null", 0.5),
+                "}",
+            ],
+        ),
+        (Triage | None, [*KEY, ('":{"', 0.5), "urgent", '":', "true", ',"priority":', "1", "}}"]),
+        (dict[str, bool], ['{"', ("late", 0.5), '":', "true", "}"]),
     ],
 )
-def test_plain_text_and_empty_values_have_a_confidence(tokens):
-    logprobs = [{"token": token, "logprob": math.log(chance)} for token, chance in tokens]
-    assert confidence_of(logprobs) == pytest.approx(0.05)
+def test_a_token_counts_where_the_schema_left_a_choice(server, kind, tokens):
+    assert confidence(server, kind, *tokens) == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize(
+    "thought",
+    [
+        '<|channel|>analysis<|message|>Maybe {"value": "order"}<|end|><|channel|>final<|message|>',
+        '[THINK]{"value":"refund"} or {"value": "ord[/THINK]',
+        "Unmarked. ",
+    ],
+)
+def test_thinking_does_not_count_however_it_is_marked(server, thought):
+    def reply(request):
+        body = with_logprobs((thought, 0.01), ('{"value":"', 1), ("refund", 0.5), ('"}', 1))(
+            request
+        )
+        body.body["choices"][0]["message"]["content"] = '{"value":"refund"}'
+        return body
+
+    server.replies(reply)
+    outcome = deciding(Topic, model=ew.Model("openai:test", min_confidence=0))()
+    assert outcome.confidence == pytest.approx(0.5)
+
+
+def test_a_choice_s_confidence_is_its_probability(server):
+    chances = [{"value": "a", "probability": 0.4}, {"value": "b", "probability": 0.6}]
+    server.replies(decided(choice("b", 0.2) | {"probabilities": chances}))
+    assert deciding(Literal["a", "b"], model="decisions:test")().confidence == 0.6

@@ -24,6 +24,9 @@ class Paced:
     async def sleep(self, seconds):
         self.waits.append(seconds)
 
+    def should_wait(self, request):
+        return False
+
     async def complete(self, request):
         self.now += self.reply_seconds
         return Reply("", None)

@@ -22,6 +22,9 @@ class Simulation:
 
     account = server = None
 
+    def should_wait(self, request):
+        return False
+
     async def complete(self, request):
         self.requests.append(self.now)
         self.now += self.latency

@@ -2,11 +2,15 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import pytest
+from anthropic.types.message_create_params import MessageCreateParamsNonStreaming
+from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
 
 import eitherway as ew
 from eitherway._models.step_down import MAX_FORMS
+from tests.models.test_requests import assert_fits
 from tests.support.decisions import deciding, router
 from tests.support.processes import eitherway, eventually
 from tests.support.server import Held, Raw, answer, error
@@ -90,13 +94,14 @@ def test_one_bad_input_loosens_nothing(server):
     ("provider", "off", "lowest"),
     [
         ("openai", '"reasoning_effort": "none"', '"reasoning_effort": "low"'),
-        ("anthropic", '"thinking": {"type": "disabled"}', '"effort": "low"'),
+        ("anthropic", '"thinking": {', '"effort": "low"'),
         ("ollama", '"think": false', '"think": "low"'),
     ],
 )
 def test_thinking_0_and_the_lowest_effort_if_that_is_refused(server, provider, off, lowest):
     refusing(server, off, message="thinking cannot be turned off")
-    assert calls(router(model=f"{provider}:test", thinking=0)) == [2, 1, 1]
+    first = 3 if provider == "anthropic" else 2  # It tries thinking between tools too.
+    assert calls(router(model=f"{provider}:test", thinking=0)) == [first, 1, 1]
     assert off in json.dumps(server.requests[0].body)
     assert lowest in json.dumps(server.requests[-1].body)
 
@@ -163,3 +168,52 @@ def test_a_refusal_that_comes_after_another_call_has_found_the_form_takes_that_f
         assert route("second").source == "llm"
         late.gate.set()
         assert (slow.result().source, slow.result().usage.calls) == ("llm", 2)
+
+
+def test_a_first_burst_pays_for_the_search_once(server):
+    refusing(server, "json_schema", "max_completion_tokens", message="No {}.")
+    with mock.patch("eitherway._models.step_down._VERDICT_SECONDS", 30):
+        outcomes = list(router(deadline=300).map(f"help {n}" for n in range(16)))
+    assert ({one.source for one in outcomes}, len(server.requests)) == ({"llm"}, 16 + 2)
+
+
+def test_a_slow_first_answer_holds_up_no_other_call(server):
+    server.replies(held := Held(answer("billing")))
+    with ThreadPoolExecutor(4) as pool:
+        outcomes = pool.map(router(deadline=300), "abcd")
+        eventually(lambda: len(server.requests) == 4)
+        held.gate.set()
+    assert {one.source for one in outcomes} == {"llm"}
+
+
+def test_anthropic_s_thinking_goes_between_tools_where_it_cannot_be_disabled(server):
+    refusing(server, "disabled", message="thinking.type: {} is not supported for this model")
+    assert calls(router(model="anthropic:test", thinking=0)) == [2, 1, 1]
+    assert server.requests[-1].body["thinking"] == {"type": "between_tools"}
+    assert_fits(MessageCreateParamsNonStreaming, server.requests[-1].body)
+
+
+@pytest.mark.parametrize("prompt", ["Route it. " * 800, "請分類這張工單。" * 130])
+def test_openai_caches_a_long_prompt_up_to_the_input(server, prompt):
+    assert calls(router(prompt=prompt)) == [1, 1, 1]
+    assert_fits(CompletionCreateParamsNonStreaming, body := server.requests[-1].body)
+    ((system,), user) = (message["content"] for message in body["messages"])
+    assert system["prompt_cache_breakpoint"] == body["prompt_cache_options"] == {"mode": "explicit"}
+    assert (system["text"].startswith(prompt), user) == (True, '{"text":"help"}')
+
+
+def test_a_long_input_is_not_written_to_the_cache_and_a_short_request_asks_for_none(server):
+    route = router()
+    route("help"), route("help " * 2000)
+    assert ["prompt_cache_options" in request.body for request in server.requests] == [False, True]
+
+
+@pytest.mark.parametrize("message", ["Unknown parameter: {}", "No."])
+def test_a_refused_breakpoint_is_dropped_and_the_schema_stays(server, message):
+    refusing(server, "prompt_cache", message=message)
+    assert calls(router(prompt="Route it. " * 800)) == [2, 1, 1]
+    body = server.requests[-1].body
+    assert (type(body["messages"][0]["content"]), body["response_format"]["type"]) == (
+        str,
+        "json_schema",
+    )

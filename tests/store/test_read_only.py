@@ -14,7 +14,7 @@ import eitherway as ew
 from eitherway._core import runtime
 from eitherway._store import counts
 from eitherway._store.db.connection import read_store
-from eitherway._store.prices import set_price
+from eitherway._store.prices import Price, set_price
 from tests.support.decisions import router
 from tests.support.processes import eitherway, run
 
@@ -82,6 +82,6 @@ def test_reading_makes_no_store(store, home):
 def test_a_reader_cannot_write(store):
     router()("refund")
     assert ew.flush()
-    for price in ((1, 2), None):
+    for price in (Price(1, 2), None):
         with pytest.raises(OSError, match="only for reading"):
             read_store(store, lambda sql, price=price: set_price(sql, "a:b", price))

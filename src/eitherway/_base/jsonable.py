@@ -82,9 +82,31 @@ def _holds_iterator(value: Any) -> bool:
 
 def _as_pydantic_would(value: object) -> Any:
     try:
-        return to_jsonable_python(value, by_alias=True, inf_nan_mode="strings", fallback=_describe)
+        data = to_jsonable_python(value, by_alias=True, inf_nan_mode="strings", fallback=_describe)
     except Exception:
         return _placeholder(value)
+    return _with_sets_sorted(data, value)
+
+
+def _with_sets_sorted(data: Any, value: Any) -> Any:
+    """Walk an object beside its JSON, where pydantic has listed each set in hash order."""
+    if not isinstance(data, list | dict):
+        return data
+    if getattr(value, "__pydantic_root_model__", False):
+        return _with_sets_sorted(data, value.root)
+    if isinstance(data, list):
+        if not (isinstance(value, _CONTAINERS) and len(value) == len(data)):
+            return data
+        items = [*map(_with_sets_sorted, data, value)]
+        return sorted(items, key=repr) if isinstance(value, Set) else items
+    if isinstance(value, Mapping):
+        parts = dict(zip(data, value.values(), strict=True)) if len(value) == len(data) else {}
+    else:
+        fields = getattr(type(value), "__pydantic_fields__", {}).items()
+        names = {field.serialization_alias or name: name for name, field in fields}
+        nested = (key for key, item in data.items() if isinstance(item, list | dict))
+        parts = {key: getattr(value, names.get(key, key), None) for key in nested}
+    return {key: _with_sets_sorted(item, parts.get(key)) for key, item in data.items()}
 
 
 def _describe(value: Any) -> Any:

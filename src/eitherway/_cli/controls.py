@@ -15,10 +15,11 @@ from eitherway._cli import options, store, terminal
 from eitherway._cli.options import OneName
 from eitherway._cli.terminal import AsJson
 from eitherway._reports import rollouts
+from eitherway._reports.repricing import change_price
 from eitherway._store import controls, tags
 from eitherway._store.controls import Controls, Pause, Rollout
 from eitherway._store.live.last_seen import change_controls
-from eitherway._store.prices import read_prices, set_price
+from eitherway._store.prices import Price, read_prices
 
 Force = Annotated[
     bool, typer.Option("--force", help="Even for a decision or a tag that is not in the log yet.")
@@ -162,6 +163,14 @@ def _say_pauses(decision: str, pauses: tuple[Pause, ...]) -> None:
         )
 
 
+_RATES = dict(zip(Price._fields, ("in", "out", "read from a cache", "written to one"), strict=True))
+
+
+def _cache_rate(verb: str) -> Any:
+    about = f"The same, for input {verb} a prompt cache."
+    return typer.Option(min=0, help=about, show_default="its listed share of --input, or all")
+
+
 def price(
     model: Annotated[str | None, typer.Argument(help="As in the log: provider:name.")] = None,
     usd_in: Annotated[
@@ -170,22 +179,29 @@ def price(
     usd_out: Annotated[
         float | None, typer.Option("--output", min=0, help="US dollars per million output tokens.")
     ] = None,
+    cache_read: Annotated[float | None, _cache_rate("read from")] = None,
+    cache_write: Annotated[float | None, _cache_rate("written to")] = None,
     clear: Annotated[bool, typer.Option("--clear", help="Go back to the listed price.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show or set your own prices. A price also applies to the model's past records."""
+    """Show or set your own prices. A price also applies to past records, and to running budgets."""
     new = None
-    if usd_in is not None or usd_out is not None:
-        if usd_in is None or usd_out is None or clear or not math.isfinite(usd_in + usd_out):
+    if given := [rate for rate in (usd_in, usd_out, cache_read, cache_write) if rate is not None]:
+        if usd_in is None or usd_out is None or clear or not math.isfinite(sum(given)):
             raise Problem("Give a number for both --input and --output, or else --clear.")
-        new = (usd_in, usd_out)
+        new = Price(usd_in, usd_out, cache_read, cache_write)
     if new or clear:
         if not model or ":" not in model:
             raise Problem("Name the model as the log does, such as openai:gpt-6-luna.")
-        store.change(lambda sql: set_price(sql, model, new))
-    prices = {name: p for name, p in store.read(read_prices, {}).items() if model in (None, name)}
+        store.change(lambda sql: change_price(sql, model, new))
+    prices = {
+        name: {kind: rate for kind, rate in found._asdict().items() if rate is not None}
+        for name, found in sorted(store.read(read_prices, {}).items())
+        if model in (None, name)
+    }
     if as_json:
-        return terminal.print_json({n: {"input": i, "output": o} for n, (i, o) in prices.items()})
-    for name, (dollars_in, dollars_out) in sorted(prices.items()):
-        terminal.say(f"{name}: ${dollars_in:g} in, ${dollars_out:g} out, per million tokens")
+        return terminal.print_json(prices)
+    for name, rates in prices.items():
+        listed = (f"${rate:g} {_RATES[kind]}" for kind, rate in rates.items())
+        terminal.say(f"{name}: {', '.join(listed)}, per million tokens")
     return None if prices else terminal.say("No price of your own, so listed prices apply.")

@@ -1,8 +1,10 @@
 """`doctor`: tries the configured model and store."""
 
 import logging
+import os
 import uuid
 from dataclasses import asdict, dataclass
+from difflib import SequenceMatcher, get_close_matches
 from time import monotonic
 from typing import Annotated, Literal
 
@@ -63,7 +65,7 @@ def doctor(
 ) -> None:
     """Try the configured model and store, and say how to fix them."""
     logger.setLevel(logging.ERROR)  # The checks say it better.
-    checks = [_check_mode(), _check_store(), *_check_models(model, deadline)]
+    checks = [*_check_variables(), _check_mode(), _check_store(), *_check_models(model, deadline)]
     healthy = all(check.status != "failed" for check in checks)
     if as_json:
         terminal.print_json({"ok": healthy, "checks": [asdict(check) for check in checks]})
@@ -76,6 +78,28 @@ def doctor(
             )
             terminal.console().print(line, soft_wrap=True)
     raise typer.Exit(0 if healthy else 1)
+
+
+def _check_variables() -> list[Check]:
+    """A misspelt variable is ignored, which may leave a kill switch off or the log on."""
+
+    def is_meant_for_us(name: str) -> bool:
+        prefix = name.upper().replace("EITHER_", "EITHER").partition("_")[0]
+        return SequenceMatcher(None, prefix, "EITHERWAY").ratio() > 0.85
+
+    unknown = sorted(filter(is_meant_for_us, os.environ.keys() - settings.VARIABLES))
+    return [
+        Check("env", "failed", f"{name} is set, but nothing reads it.", _nearest(name))
+        for name in unknown
+    ]
+
+
+def _nearest(variable: str) -> str:
+    names = [name.partition("_")[2] for name in settings.VARIABLES]
+    found = get_close_matches(variable.upper().removeprefix("EITHER_").partition("_")[2], names, 1)
+    if found:
+        return f"Did you mean EITHERWAY_{found[0]}?"
+    return f"Unset it. The variables are {', '.join(settings.VARIABLES)}."
 
 
 def _check_mode() -> Check:

@@ -11,12 +11,15 @@ from eitherway._base.jsonable import snapshot
 from eitherway._base.vocabulary import FAULTS, Fault
 from eitherway._core.outcome import Divergence, Usage
 from eitherway._models.exchange import Attempt, Tokens
-from eitherway._reports.cost import total_cost
+from eitherway._reports.cost import as_served, is_served_by_another, total_cost
 from eitherway._store.prices import Price
-from eitherway._store.record import TOKEN_MEASURES, ModelPart, stored_name
+from eitherway._store.record import TOKEN_MEASURES, ModelPart, Record, stored_name
 
 Status = Fault | Literal["answered", "cached", "cancelled", "paused", "no_model"]
 """`cached` is an answer that rests on any reused reply. It is no evidence about a rule."""
+
+_Used = Sequence[tuple[str, Tokens | None]]
+_Served = Mapping[int, str | None] | None
 
 
 class ModelResult:
@@ -28,6 +31,10 @@ class ModelResult:
     """For the caller, who has the input anyway."""
     logged_detail: str | None = None
     traceback: str | None = None
+    reported: str | None = None
+    """A hook's own model, if that is news."""
+    served: dict[int, str | None] | None = None
+    """By attempt, the model that answered, where that is not the one that was asked for."""
 
     def __init__(
         self,
@@ -66,9 +73,11 @@ class ModelResult:
                 some_unknown = True
                 continue
             used_in, used_out = used_in + tokens.input, used_out + tokens.output
-            if tokens.cache_read or tokens.cache_write:
-                entry.update(zip(TOKEN_MEASURES, tokens, strict=True))
+            if tokens.cache_read or tokens.cache_write or tokens.billed:
+                entry.update(_measures(tokens))
                 needs_breakdown = True
+            if is_served_by_another(attempt.model, attempt.response_model):
+                self.served = {**(self.served or {}), len(self.tokens) - 1: attempt.response_model}
         # The total is unknown only if no attempt reported anything.
         is_known = used_in or used_out or not some_unknown
         usage = {
@@ -85,7 +94,7 @@ class ModelResult:
         """Change the fields of an outcome that the rule alone would have given."""
         outcome["usage"] = self.usage
         if self.tokens:
-            outcome["_cost"] = partial(total_cost, self.tokens, time(), prices)
+            outcome["_cost"] = partial(_cost, self.tokens, self.served, time(), prices)
         elif self.model is None and self.status != "over_budget":  # A hook that reported nothing.
             outcome["cost"] = None
         if self.status in ("answered", "cached"):
@@ -97,7 +106,14 @@ class ModelResult:
         elif self.status != "cancelled":
             outcome.update(reason=self.status, detail=self.detail, fell_back=self.status in FAULTS)
 
-    def for_log(self) -> ModelPart:
+    def add_to_record(self, record: Record) -> None:
+        record["model_part"] = self._model_part()
+        if self.reported:
+            record["reported"] = self.reported
+        if self.served:
+            record["pricing"] = partial(_priced, self.tokens, self.served, time(), self.attempts)
+
+    def _model_part(self) -> ModelPart:
         divergence, usage = None if self.status == "cached" else self.divergence, self.usage
         details = divergence and divergence.details
         return {
@@ -121,9 +137,31 @@ class ModelResult:
         }
 
 
-def _by_model(attempts: Sequence[tuple[str, Tokens | None]]) -> dict[str, dict[str, int]]:
+def _billed(used: _Used, served: _Served, at: float) -> _Used:
+    named = served or {}
+    return [(m, as_served(tokens, m, named.get(i), at)) for i, (m, tokens) in enumerate(used)]
+
+
+def _cost(used: _Used, served: _Served, at: float, prices: Mapping[str, Price]) -> float | None:
+    return total_cost(_billed(used, served, at), at, prices)
+
+
+def _priced(
+    used: _Used, served: _Served, at: float, attempts: list[dict[str, Any]]
+) -> dict[str, Any]:
+    if (billed := _billed(used, served, at)) == used:
+        return {}
+    entries = [one | _measures(tokens) for one, (_, tokens) in zip(attempts, billed, strict=True)]
+    return {"attempts": entries, "usage_by_model": _by_model(billed)}
+
+
+def _measures(tokens: Tokens | None) -> dict[str, int]:
+    counts = tokens if tokens and tokens.billed else (tokens or ())[:4]
+    return dict(zip(TOKEN_MEASURES, counts, strict=False))
+
+
+def _by_model(attempts: _Used) -> dict[str, dict[str, int]]:
     usage: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for model, tokens in attempts:
-        counts = zip(TOKEN_MEASURES, tokens or (), strict=False)
-        usage[stored_name(model)].update(dict(counts), requests=1)
+        usage[stored_name(model)].update(_measures(tokens), requests=1)
     return {model: dict(counts) for model, counts in usage.items()}

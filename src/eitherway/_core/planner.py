@@ -162,15 +162,18 @@ class Planner:
             definition = replace(definition, basis=found.basis or definition.basis)
             keeps_evidence &= found.basis is not None
 
+        is_hook, reported = bool(options.llm and not fake), store.state.hook_models
+        change = reported[definition.name].change if is_hook and definition.name in reported else ""
         standings = learner_of = None
         if (limit := options.max_disagreement) and has_model and keeps_evidence:
-            scope = Scope(definition.name, definition.basis, stored_name(name or ""), limit)
+            scope = Scope(
+                definition.name, definition.basis, stored_name(change or name or ""), limit
+            )
             standings = store.state.standings_of(scope)
             loading += [standings.loaded] if forced in (None, "auto") else []
         if options.learn and keeps_evidence and now.store and store.writer:
-            is_own_client = bool(options.llm and not fake)
             trainer = active.trainer(now.store)
-            learner_of = _learners(definition, trainer, now, name, clients, is_own_client)
+            learner_of = _learners(definition, trainer, now, name, clients, is_hook, change)
         elif options.learn and not (store.writer or switches):
             message = (
                 f"{definition.name!r} cannot learn, since it learns from the log, which is off."
@@ -189,7 +192,7 @@ class Planner:
             policy=policy,
             answerer=self._answerer(fake, is_provisional),
             clients=clients,
-            model_name=None if options.llm and not fake else name,
+            model_name=None if is_hook else name,
             cache=_cache(definition, active, store, now),
             allowance=_allowance(definition, active, store),
             thinking=options.thinking if now.thinking else None,
@@ -287,12 +290,14 @@ def _learners(
     now: Settings,
     model: str | None,
     clients: Sequence[Client],
-    is_own_client: bool,
+    is_hook: bool,
+    reported: str,
 ) -> Callable[[str, Sequence[str] | None], Learner]:
     teacher, subject = definition.options.learn, definition.subject
     assert teacher is not None
     assert subject is not None
     servers = [client.server for client in clients if teacher != "labels"]
+    servers += [reported] if reported and teacher != "labels" else []
     scope = learners.Scope(
         decision=definition.name,
         teacher=teacher,
@@ -304,7 +309,7 @@ def _learners(
         setting=short_digest(servers)[:8],
     )
     # A hook may report any model, and a label holds whichever model answered.
-    is_logged_as_named = bool(model) and teacher != "labels" and not is_own_client
+    is_logged_as_named = bool(model) and teacher != "labels" and not is_hook
     return partial(trainer.learner, scope, subject, model if is_logged_as_named else None)
 
 

@@ -213,6 +213,9 @@ class Run:
         model = context.model or self.plan.model_name
         result = ModelResult(model, context.models, status, self.started, attempts)
         result.filled = self.filled
+        is_own_client = self.plan.model_name is None and context.models is None
+        if status == "answered" and is_own_client and context.model and self.plan.is_evidence:
+            result.reported = self.plan.state.report(context.decision, stored_name(context.model))
         return result
 
     def finish(self, route: Route) -> Outcome[Any]:
@@ -272,7 +275,7 @@ class Run:
         if self.guess and self.guess.labels:
             outcome.update(value=self.guess.value, source="rule", reason=CORRECTED)
         record["source"], record["reason"] = outcome["source"], outcome["reason"]
-        record["model_part"] = result.for_log()
+        result.add_to_record(record)
         if result.status == "cached":
             record["compare_chance"] = 0.0
         if self.cache:

@@ -97,10 +97,10 @@ class AnswerType(Generic[T]):
         except ValidationError as error:
             if error.error_count() > _MAX_ERRORS_READ:
                 raise
-            recased = corrections.with_choices_recased(data, error, self.schema.choices)
-            if recased is data:
+            respelt = corrections.with_choices_respelt(data, error, self.schema.choices)
+            if respelt is data:
                 raise
-        return self.adapter.validate_json(encode(recased))
+        return self.adapter.validate_json(encode(respelt))
 
     def _from_json(self, data: Any) -> T:
         if self.schema.wrapped and isinstance(data, dict):

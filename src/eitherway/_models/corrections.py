@@ -1,5 +1,7 @@
 """Changes to a model's JSON that make it mean exactly what the model wrote."""
 
+import re
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -44,8 +46,8 @@ def with_exact_decimals(data: Any, node: Any, root: Json) -> Any:
     return data.text if isinstance(data, WrittenFloat) and node.get(_DECIMAL) else data
 
 
-def with_choices_recased(data: Any, error: ValidationError, choices: frozenset[str]) -> Any:
-    """Correct "Billing" to "billing" wherever just one of a field's choices matches."""
+def with_choices_respelt(data: Any, error: ValidationError, choices: Sequence[Any]) -> Any:
+    """Correct "Billing" to "billing", or "4" to 4, where just one of a field's choices fits."""
     for problem in error.errors(include_url=False):
         path, context = problem["loc"], problem.get("ctx", {})
         if problem["type"] in ("literal_error", "enum"):
@@ -55,15 +57,17 @@ def with_choices_recased(data: Any, error: ValidationError, choices: frozenset[s
             path = (*path, context["discriminator"].split(" | ")[-1].strip("'"))
         else:
             continue
+        alike = [one for one in choices if str(one).casefold() == str(written).casefold()]
+        # `allowed` lists this field's choices, as in "1, 14 or '4'".
         same = [
-            c for c in choices if c.casefold() == str(written).casefold() and repr(c) in allowed
+            c for c in alike if re.search(rf"(?<![\w'.-]){re.escape(repr(c))}(?![\w.])", allowed)
         ]
-        if isinstance(written, str) and len(same) == 1:
+        if isinstance(written, str | int) and len(same) == 1:
             data = _replaced(data, path, written, same[0])
     return data
 
 
-def _replaced(data: Any, path: tuple[int | str, ...], old: str, new: str) -> Any:
+def _replaced(data: Any, path: tuple[int | str, ...], old: object, new: object) -> Any:
     if data == old:
         return new
     # A path also names the members of unions, which are skipped.

@@ -26,6 +26,8 @@ MAX_ATTEMPTS = 3
 _TIMER_SLACK_SECONDS = 0.005
 # The share of its time that a call spends waiting for a turn, if it could start again for free.
 _RESTART_SHARE = 0.1
+# The share of its time that a call gives another, to find the form of request that works.
+_HOLD_SHARE, _HOLD_POLL_SECONDS = 0.15, 0.01
 
 
 class Clock(NamedTuple):
@@ -96,7 +98,10 @@ class Endpoint:
         rpm: float | None,
     ) -> tuple[Reply, Attempt]:
         started, tries = self._now(), 0
+        hold_until = started + (context.until - started) * _HOLD_SHARE
         while True:
+            while provider.should_wait(request) and self._now() < hold_until:
+                await self._sleep(_HOLD_POLL_SECONDS)
             if backoff := self._backoffs.get(provider.account):
                 await self._wait_out(backoff, started, context)
             if rpm:
@@ -191,7 +196,7 @@ class Endpoint:
         self, context: CallContext, error: BaseException, timeout: float, input_hash: int
     ) -> None:
         breaker, now = self.breakers[context.decision], self._now()
-        if isinstance(error, Failure) and error.reason == "unavailable":
+        if isinstance(error, Failure) and error.reason == "unavailable" and not error.blames_input:
             breaker.failed(now, error.for_log(context.may_quote), input_hash)
         elif isinstance(error, Failure) and error.replied:
             breaker.replied(now)

@@ -21,6 +21,13 @@ class Tokens(NamedTuple):
     cache_read: int = 0
     cache_write: int = 0
     """Both are part of `input`."""
+    billed_nanodollars: int = 0
+    billed: int = 0
+    """What the server charged, and for how many of the tokens. So a sum can be billed in part."""
+
+    def at_cost(self, dollars: float) -> "Tokens":
+        billed = self.input + self.output
+        return self._replace(billed_nanodollars=round(dollars * 1e9), billed=billed)
 
 
 class Message(TypedDict):
@@ -43,6 +50,14 @@ class Request(NamedTuple):
     def system(self) -> str:
         schema = self.schema.instructions
         return f"{self.instructions}\n\n{schema}" if self.instructions else schema
+
+    @property
+    def is_long(self) -> bool:
+        """Whether it may have the 1,024 tokens from which a prompt cache applies."""
+        texts = self.instructions or "", self.schema.instructions, self.messages[0]["content"]
+        length = sum(map(len, texts))
+        # A token is at least about two characters of ASCII, or one of another script.
+        return bool(self.files) or length >= (2000 if all(map(str.isascii, texts)) else 700)
 
 
 @dataclass(slots=True)
@@ -69,7 +84,7 @@ class Failure(Exception):
 
     status: int | None = None
     blames_input = False
-    """Whether the model is fine, and only this input is too long for it."""
+    """Whether the model is fine, and only this input is at fault, as by being too long."""
     invalid_reply: str | None = None
     """What the model wrote, if the server itself found that it does not fit the schema."""
     retry_with: Request | None = None
@@ -200,21 +215,25 @@ class Provider(Protocol):
     def check(self, request: Request) -> None:
         """Raise `Failure` if the request cannot be sent at all."""
 
+    def should_wait(self, request: Request) -> bool:
+        """Whether another call is finding out just now which form of request the server takes."""
+
     def complete(self, request: Request) -> Awaitable[Reply]:
         """Send the request once. Raises `Failure`."""
 
 
 def count_tokens(
-    input_tokens: Any, output_tokens: Any, cache_read: Any = 0, cache_write: Any = 0
+    input_tokens: Any, output_tokens: Any, cache_read: Any = 0, cache_write: Any = 0, *bill: Any
 ) -> Tokens | None:
     """A server's token counts, as far as they are plausible."""
     if not (_is_count(input_tokens) and _is_count(output_tokens)):
         return None
-    if not (cache_read or cache_write):
+    if not (cache_read or cache_write or bill):
         return Tokens(input_tokens, output_tokens)
     cache_read = min(cache_read, input_tokens) if _is_count(cache_read) else 0
     cache_write = min(cache_write, input_tokens - cache_read) if _is_count(cache_write) else 0
-    return Tokens(input_tokens, output_tokens, cache_read, cache_write)
+    bill = bill if all(type(number) is int for number in bill) else ()
+    return Tokens(input_tokens, output_tokens, cache_read, cache_write, *bill)
 
 
 def _is_count(count: object) -> bool:

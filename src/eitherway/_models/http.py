@@ -134,6 +134,9 @@ class HttpProvider:
     def check(self, request: Request) -> None:
         pass
 
+    def should_wait(self, request: Request) -> bool:
+        return self._step_down.should_wait(request)
+
 
 @lru_cache
 def _tls_context(*_environment: str | None) -> ssl.SSLContext:

@@ -16,6 +16,7 @@ WRAPPER_KEY = "value"
 """Servers want an object at the root, so any other answer travels as `{"value": ...}`."""
 
 _STRUCTURE = frozenset({"type", "enum", "const", "$ref", "description", "required"})
+_KEYWORDS = frozenset({"properties", "required", "additionalProperties", "$defs", "$schema"})
 _BOUNDS = frozenset({"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"})
 _SIZES = frozenset({"minItems", "maxItems"})
 _LENGTHS = frozenset({"minLength", "maxLength"})
@@ -53,10 +54,10 @@ class Schema:
         return text
 
     @cached_property
-    def choices(self) -> frozenset[str]:
-        """Every string that a `Literal` or an enum in it allows."""
+    def choices(self) -> list[str | float]:
+        """Every string, number and bool that a `Literal` or an enum in it allows."""
         values = (v for node in _nodes(self.whole) for v in node.get("enum", [node.get("const")]))
-        return frozenset(value for value in values if isinstance(value, str))
+        return [*{repr(v): v for v in values if isinstance(v, str | int | float)}.values()]
 
     @cached_property
     def is_free_text(self) -> bool:
@@ -73,7 +74,15 @@ class Schema:
         """Whether an object is this schema or one of its definitions, not an instance of it."""
         if data.get("type") != "object" and not isinstance(data.get("properties"), dict):
             return False
-        for node in (self.whole, *self.whole.get("$defs", {}).values()):
+        nodes = self.whole, *self.whole.get("$defs", {}).values()
+        if data.get("type") == "object" and self.fields:  # It may be a shortened echo.
+            names = {name for node in nodes for name in node.get("properties", ())}
+            echoed = data.get("properties")
+            if (data.keys() & _KEYWORDS) - names or (
+                isinstance(echoed, dict) and "type" in echoed and echoed.keys() <= names
+            ):
+                return True
+        for node in nodes:
             if not (fields := node.get("properties")):
                 continue
             is_titled_alike = "title" in node and data.get("title") == node["title"]

@@ -3,6 +3,8 @@
 A provider lists the aspects of a request that servers differ on, each with its options from best
 to loosest. After a 400 or a 422, other combinations are tried, the least loose first. A refusal
 that names one of our own fields says what to change first, but no vendor's wording is relied on.
+
+One call of each kind goes ahead as the scout, so that a burst pays for the search only once.
 """
 
 import itertools
@@ -19,6 +21,8 @@ _REFUSAL_STATUSES = (400, 422)
 _SEARCH_AGAIN_SECONDS = 60.0
 _KEEP_GUESS_SECONDS = 3600.0
 _MAX_REMEMBERED = 1000
+# A refusal comes quickly, so a form that has been in flight for this long was probably taken.
+_VERDICT_SECONDS = 0.5
 
 Body = dict[str, Any]
 Form = tuple[int, ...]
@@ -51,6 +55,15 @@ class _Choice(NamedTuple):
     name: str
 
 
+class _Scout(NamedTuple):
+    until: float
+    """When the other calls stop waiting for its present request."""
+    search: Search | None = None
+
+
+_DONE = _Scout(-math.inf)
+
+
 class StepDown:
     def __init__(self, extra_body: Mapping[str, Any] | None) -> None:
         self._extra_body = extra_body or {}
@@ -58,7 +71,15 @@ class StepDown:
         self._usual: dict[Hashable, _Choice] = {}
         """The form that last worked for each kind of request, which is slow to build."""
         self._failed_at: dict[Hashable, float] = {}
+        self._scouts: dict[Hashable, _Scout] = {}
         self._forget_at = math.inf
+
+    def should_wait(self, request: Request) -> bool:
+        """The first call of a kind to ask is its scout, and never waits."""
+        if (scout := self._scouts.get(kind := _kind(request))) is None:
+            self._scouts[kind] = _Scout(monotonic() + _VERDICT_SECONDS)
+            return False
+        return monotonic() < scout.until and not (scout.search and scout.search is request.search)
 
     async def send(
         self,
@@ -70,22 +91,37 @@ class StepDown:
         """Send one form. A `Failure` has `retry_with` if another is worth trying.
 
         Args:
-            aspects_of: It may read the request's instructions, schema and thinking, and no more.
+            aspects_of: It may read only what `_kind` does of the request.
         """
-        if monotonic() > self._forget_at or len(self._usual) + len(self._working) > _MAX_REMEMBERED:
-            self._working, self._usual, self._forget_at = {}, {}, math.inf
+        if (
+            monotonic() > self._forget_at
+            or len(self._scouts) + len(self._working) > _MAX_REMEMBERED
+        ):
+            self._working, self._usual, self._scouts, self._forget_at = {}, {}, {}, math.inf
         search: Search | None = request.search
-        kind = request.instructions, request.schema.instructions, request.thinking
-        usual = None if search else self._usual.get(kind)
+        usual = self._usual.get(kind := _kind(request))
+        if search and usual and usual.form in search.tried:
+            usual = None
+        scout = self._scouts.get(kind, _DONE)
+        is_scout = scout is not _DONE and scout.search is search
+        if not (search or usual) and scout.search and monotonic() >= scout.until:
+            # The scout's input may be why its first form was refused, so this is only a guess.
+            search = scout.search._replace(suspects=frozenset())
         aspects, form, additions, name = chosen = usual or self._choose(aspects_of(request), search)
         body = merged(body, additions) if body.keys() & additions.keys() else body | additions
+        next_scout = _DONE
         try:
             reply = await post(merged(body, self._extra_body) if self._extra_body else body)
         except Failure as failure:
             if failure.status in _REFUSAL_STATUSES and failure.blames_model:
                 self._usual = {}
                 self._plan_retry(request, aspects, form, failure)
+            if failure.retry_with:
+                next_scout = _Scout(monotonic() + _VERDICT_SECONDS, failure.retry_with.search)
             raise
+        finally:
+            if is_scout and self._scouts.get(kind) is scout:  # Of several, the first to end.
+                self._scouts[kind] = next_scout
         if search and not search.suspects:  # The refusal named nothing, and may have been a fluke.
             self._forget_at = min(self._forget_at, monotonic() + _KEEP_GUESS_SECONDS)
         if not usual:
@@ -139,6 +175,11 @@ class StepDown:
         refusal.retry_with = request._replace(
             search=Search(next_form, tried, suspects, search.first_refusal)
         )
+
+
+def _kind(request: Request) -> Hashable:
+    """Requests of one kind have the same aspects."""
+    return request.instructions, request.schema.instructions, request.thinking, request.is_long
 
 
 def format_aspect(request: Request, options: Mapping[str, Body]) -> Aspect:

@@ -1,10 +1,11 @@
 """Prices a model's tokens, in US dollars."""
 
 import contextlib
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from eitherway._models.exchange import Tokens, count_tokens
@@ -13,6 +14,7 @@ from eitherway._store.record import TOKEN_MEASURES
 
 # Listed prices change with the time of day and the size of a request, in steps no finer than these.
 _TIME_STEP, _SIZE_STEP = 1800, 1000
+_DATE = re.compile(r"-\d{4}-?\d\d-?\d\d$")
 
 
 @dataclass(slots=True)
@@ -26,6 +28,8 @@ class Spending:
     output_tokens: int = 0
     cache_read_tokens: int = 0  # Both are part of `input_tokens`.
     cache_write_tokens: int = 0
+    billed_nanodollars: int = 0  # What the server said that `billed_tokens` of the tokens cost.
+    billed_tokens: int = 0
     answered: int = 0  # Consulted calls whose answer this model gave.
     unbilled: int = 0  # Consulted calls that failed without using a token.
 
@@ -42,24 +46,41 @@ class _Rates(NamedTuple):
 
 def cost_of(spending: Spending, model: str, at: float, own: Mapping[str, Price]) -> float | None:
     """Price the known tokens, by the user's `own` prices first. None if the price is unknown."""
-    cached = spending.cache_read_tokens, spending.cache_write_tokens
-    tokens = Tokens(spending.input_tokens, spending.output_tokens, *cached)
+    tokens = Tokens(*(getattr(spending, measure) for measure in TOKEN_MEASURES))
     return cost_of_tokens(tokens, model, at, own, max(1, spending.requests - spending.unmetered))
 
 
 def cost_of_tokens(
     tokens: Tokens, model: str, at: float, own: Mapping[str, Price], requests: int = 1
 ) -> float | None:
-    if model in own:
-        usd_in, usd_out = own[model]
-        return (tokens.input * usd_in + tokens.output * usd_out) / 1e6
+    """Go by the user's own price, or else the server's bill, or else the listed price."""
     # Priced as requests of the mean size: the whole sum would fall in a long-context tier.
     size = max(1, -(-tokens.input // (requests * _SIZE_STEP))) * _SIZE_STEP
-    if (rates := _listed_rates(model, int(at // _TIME_STEP) * _TIME_STEP, size)) is None:
-        return None
-    uncached = tokens.input - tokens.cache_read - tokens.cache_write
-    counts = (uncached, *tokens[1:], requests)
-    return sum(count * rate for count, rate in zip(counts, rates, strict=True))
+    listed = partial(_listed_rates, model, int(at // _TIME_STEP) * _TIME_STEP, size)
+    if model in own:
+        is_cached = tokens.cache_read or tokens.cache_write
+        return _at_rates(tokens, _own_rates(own[model], listed() if is_cached else None), requests)
+    billed, share = tokens.billed_nanodollars / 1e9, tokens.billed / (sum(tokens[:2]) or 1)
+    if share >= 1:
+        return billed
+    if rates := listed():
+        return billed + (1 - share) * _at_rates(tokens, rates, requests)
+    return billed / share if share else None
+
+
+def is_served_by_another(model: str, served: str | None) -> bool:
+    """Whether a server has named another model than was asked for, as for an Azure deployment."""
+    if not served or model.endswith(served) or not model.startswith(("openai:", "azure:")):
+        return False
+    return not model.endswith(f":{_DATE.sub('', served)}")
+
+
+def as_served(tokens: Tokens | None, model: str, served: str | None, at: float) -> Tokens | None:
+    """Bill the tokens at the listed price of the model that really answered, if that is another."""
+    if not tokens or tokens.billed or not is_served_by_another(model, served):
+        return tokens
+    cost = cost_of_tokens(tokens, f"openai:{served}", at, {})
+    return tokens if cost is None else tokens.at_cost(cost)
 
 
 def total_cost(
@@ -88,12 +109,29 @@ def with_costs(record: dict[str, Any], own: Mapping[str, Price]) -> dict[str, An
     return record
 
 
+def _at_rates(tokens: Tokens, rates: _Rates, requests: int) -> float:
+    uncached = tokens.input - tokens.cache_read - tokens.cache_write
+    counts = uncached, tokens.output, tokens.cache_read, tokens.cache_write, requests
+    return sum(count * rate for count, rate in zip(counts, rates, strict=True))
+
+
+def _own_rates(price: Price, listed: _Rates | None) -> _Rates:
+    shares = [rate / listed.input for rate in listed[2:4]] if listed and listed.input else [1, 1]
+    read, write = (
+        price.input * share if own is None else own
+        for own, share in zip(price[2:], shares, strict=True)
+    )
+    return _Rates(price.input / 1e6, price.output / 1e6, read / 1e6, write / 1e6)
+
+
 @lru_cache(maxsize=4096)
 def _listed_rates(model: str, at: int, size: int) -> _Rates | None:
     if model and not model.startswith(("local:", "ollama:")):
         for provider, name in _listings(model):
             with contextlib.suppress(LookupError, ValueError):
-                return _rates_from(provider, name, datetime.fromtimestamp(at, UTC), size)
+                rates = _rates_from(provider, name, datetime.fromtimestamp(at, UTC), size)
+                # What its maker gives away, another server may well charge for.
+                return rates if any(rates) or not model.startswith("openai:") else None
     return None
 
 

@@ -1,5 +1,6 @@
 """Reports each rule's standing, its past changes, and the labels that contradict it."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -8,9 +9,9 @@ from eitherway._base.wording import counted, percent, share
 from eitherway._reports.accuracy import Accuracy, Report
 from eitherway._statistics.intervals import wilson_interval
 from eitherway._statistics.standing import Standing, agreements_needed, name_of, progress
-from eitherway._store import budgets, checks, deployments, standings
+from eitherway._store import budgets, checks, deployments, hook_models, standings
 from eitherway._store.db.sql import Sql
-from eitherway._store.record import timestamp
+from eitherway._store.record import stored_name, timestamp
 from eitherway._store.standings import Rule, Scope
 
 _MAX_CHANGES = 50
@@ -71,6 +72,8 @@ def _current_scopes(sql: Sql, decision: str) -> list[Scope]:
         bases = [basis for (basis,) in sql.read(query, decision)]
         same = [scope for scope, _ in scopes if scope.basis in (bases or [scopes[0][0].basis])]
         return [scope for scope in same if scope.limit == same[0].limit]
+    if (reported := hook_models.read(sql).get(decision)) and reported.change:
+        now = now._replace(model=stored_name(reported.change), changed_at=math.inf)
     return [
         scope
         for scope, updated_at in scopes

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from eitherway._store import counts, deployments, replies, standings
+from eitherway._store import counts, deployments, hook_models, replies, standings
 from eitherway._store.db.errors import as_store_error
 from eitherway._store.db.sql import Sql, placeholders
 from eitherway._store.record import COLUMNS, RULE_COLUMNS, Row
@@ -39,6 +39,7 @@ def append(sql: Sql, batch: Batch) -> None:
                 standings.add(sql, batch.comparisons)
                 calls = ((row.values[1], row.deployment) for row in batch.rows if row.deployment)
                 deployments.update(sql, calls)
+                hook_models.add(sql, ((r.values[2], r.reported) for r in batch.rows if r.reported))
         except Exception as cause:
             error = as_store_error(sql.location, cause)
             error.mid_batch = True

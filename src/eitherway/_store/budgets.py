@@ -62,7 +62,8 @@ class Cap(NamedTuple):
     def share_used(self, spent: Amount) -> float:
         """Return the share that is used of the dollars or the calls, whichever is higher."""
         limits = ((spent.usd, self.usd), (spent.calls, self.calls))
-        return max(used / limit if limit else 1.0 for used, limit in limits if limit is not None)
+        shares = (used / limit if limit else 1.0 for used, limit in limits if limit is not None)
+        return max(shares, default=0.0)
 
 
 class Claim(NamedTuple):
@@ -72,9 +73,15 @@ class Claim(NamedTuple):
     amount: Amount
     is_optional: bool
     """True of a shadow call, and of an audit that cannot stop a rule or a learner."""
+    is_free: bool = False
+    """Whether its model costs nothing, so that only a cap on calls can stop it."""
+
+    @property
+    def limit(self) -> Cap:
+        return self.cap._replace(usd=None) if self.is_free else self.cap
 
     def fits(self, spent: Amount) -> bool:
-        cap, after = self.cap, spent.plus(self.amount)
+        cap, after = self.limit, spent.plus(self.amount)
         if self.is_optional:
             return cap.share_used(after) <= OPTIONAL_SHARE
         # The request that crosses a dollar cap is sent, since its cost is only an estimate.
@@ -85,7 +92,9 @@ class Claim(NamedTuple):
         """Whether a process that has spent this much on its own may also spend the amount."""
         after = unstored.plus(self.amount)
         # A first request is sent whatever its estimate, which no reply has corrected yet.
-        return self.cap.share_used(after if unstored.usd else after._replace(usd=0)) <= UNREAD_SHARE
+        return (
+            self.limit.share_used(after if unstored.usd else after._replace(usd=0)) <= UNREAD_SHARE
+        )
 
 
 class Balance(NamedTuple):
@@ -119,7 +128,7 @@ class Balance(NamedTuple):
     @property
     def warning(self) -> str | None:
         if self.is_spent:
-            return f"{self} It is spent, so no model answers or audits: all answers are unchecked."
+            return f"{self} It is spent, so no paid model answers or audits: answers are unchecked."
         if self.cap.share_used(self.spent) >= OPTIONAL_SHARE:
             return f"{self} With {OPTIONAL_SHARE:.0%} used, shadow calls stop."
         return None
@@ -152,6 +161,14 @@ def balances(sql: Sql) -> dict[str, Balance]:
         if used_at >= min(period.start, time.time() - _SHOWN_FOR_SECONDS):
             found[cap.decision] = Balance(cap, _total(sql, period))
     return found
+
+
+def rescale(sql: Sql, period: Period, factor: float, added: float) -> None:
+    """Multiply the dollars that have been spent, and then add to them."""
+    query = (
+        "UPDATE eitherway_spending SET usd = usd * ? + ? WHERE name = ? AND per = ? AND start = ?"
+    )
+    sql.run(query, factor, added, *period)
 
 
 def is_spent(sql: Sql, decision: str) -> bool:

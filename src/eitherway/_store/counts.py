@@ -52,7 +52,7 @@ def seconds_of(bucket: str) -> float:
 def by_hour(rows: Iterable[Row]) -> list[Count]:
     """Count rows by hour. A row that completes an earlier record adds only its model part."""
     hours: defaultdict[tuple[int, str], _Amounts] = defaultdict(Counter)
-    for row, is_completion, _, _ in rows:
+    for row, is_completion, *_ in rows:
         created_at, decision, source, reason, rule, score, elapsed = _CALL(row)
         counts = hours[int(created_at // HOUR) * HOUR, decision]
         if not is_completion:

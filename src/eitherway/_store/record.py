@@ -16,7 +16,10 @@ from eitherway._store.replies import CachedReply
 
 Redact = Callable[[dict[str, Any]], dict[str, Any]]
 
-TOKEN_MEASURES = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+TOKEN_MEASURES = (
+    "input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens",
+    "billed_nanodollars", "billed_tokens",
+)  # fmt: skip
 MAX_FIELD_BYTES = 16 * 2**20
 _MAX_NAME_LENGTH = 200  # Names are indexed, and PostgreSQL bounds an index entry.
 _WITHHELD = "[withheld: redact failed]"
@@ -54,7 +57,7 @@ class ModelPart(TypedDict):
     traceback: str | None
     confidence: float | None
     usage_by_model: Any
-    """`requests` and the `TOKEN_MEASURES` of each model, if several were used or a cache was."""
+    """`requests` and the `TOKEN_MEASURES` of each model, if the totals cannot price the call."""
     models: str | None
     """The list that `model` was one of, or else the same name. None in older records."""
     filled: list[Any] | None
@@ -89,6 +92,10 @@ class Record(TypedDict):
     correction: NotRequired[dict[str, Any]]
     """The `labels` that gave an answer in the model's place, or against it."""
     model_part: NotRequired[ModelPart]
+    pricing: NotRequired[Callable[[], dict[str, Any]]]
+    """Gives the columns that need the list of prices, which is too slow to load in a call."""
+    reported: NotRequired[str]
+    """A hook's own model, if it is not the one that the hook reported last."""
     is_completion: NotRequired[bool]
     """A shadow call or an audit is logged twice: at once, and again with its `model_part`."""
     replies: NotRequired[Sequence[CachedReply]]
@@ -102,6 +109,7 @@ class Row(NamedTuple):
     """Whether it adds background work's result to a row that was stored earlier."""
     replies: Sequence[CachedReply] = ()
     deployment: Deployment | None = None
+    reported: str | None = None
 
 
 RULE_COLUMNS = (
@@ -122,10 +130,14 @@ _decoder = json.JSONDecoder(parse_int=lambda digits: int(digits) if len(digits) 
 def to_row(record: Record) -> Row:
     origin = record["origin"]
     columns: dict[str, Any] = {**record, **origin, **record.get("model_part", {})}
+    if "pricing" in record:
+        columns |= record["pricing"]()
     if origin["redact"]:
         columns |= _redacted(columns, origin["redact"])
     is_completion, replies = record.get("is_completion", False), record.get("replies", ())
-    return Row(_encoded(columns), is_completion, replies, origin["deployment"])
+    return Row(
+        _encoded(columns), is_completion, replies, origin["deployment"], record.get("reported")
+    )
 
 
 def to_json(values: Sequence[Any]) -> dict[str, Any]:

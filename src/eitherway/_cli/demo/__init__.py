@@ -25,7 +25,7 @@ from eitherway._cli.terminal import AsJson
 from eitherway._core.control import configure, flush
 from eitherway._core.outcome import Outcome
 from eitherway._models.model import as_list
-from eitherway._store.prices import set_price
+from eitherway._store.prices import Price, set_price
 from eitherway.testing import capture
 
 _EMBEDDED = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -49,7 +49,7 @@ def demo(
         raise Problem(str(error)) from None
 
     if model == _EMBEDDED:
-        store.change(lambda sql: set_price(sql, model, (0, 0)))
+        store.change(lambda sql: set_price(sql, model, Price(0, 0)))
     with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
         _load_model(model)
         jobs = dict(_jobs())

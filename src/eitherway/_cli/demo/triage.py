@@ -12,7 +12,7 @@ from eitherway._core.call import Call
 from eitherway._core.control import flush
 from eitherway._core.define.decorator import decision
 from eitherway._core.ruling import Ruling, sure, unsure
-from eitherway._store.prices import set_price
+from eitherway._store.prices import Price, set_price
 
 Queue = Literal["cards", "transfers", "refunds", "account"]
 
@@ -97,7 +97,7 @@ def learn() -> str:
             else unsure("account", rule="no-keyword")
         )
 
-    store.change(lambda sql: set_price(sql, _MODEL, _PRICE))
+    store.change(lambda sql: set_price(sql, _MODEL, Price(*_PRICE)))
     chance, skipped = random.Random(0), []
     for _ in range(_ROUNDS):
         reasons = []

@@ -68,7 +68,8 @@ async def _run_hook(run: Run, waiter: Waiter) -> Any:
     if not breaker.allow(monotonic(), run.deadline, breaker.failures):
         raise breaker.refusal()
     if run.meter:
-        await run.meter.admit_hook(waiter)
+        own = run.plan.state.hook_models.get(context.decision)
+        await run.meter.admit_hook([own.latest] if own else map(_NAME, run.plan.clients), waiter)
 
     async def unless_stopped() -> Any:
         if context.is_stopped():  # It may have been paused while it waited for its budget or loop.

@@ -62,7 +62,8 @@ def compare_later(run: Run, route: Route, waiter: Waiter) -> None:
             telemetry.report_audit(plan.definition.name, route.reason, agrees)
         if plan.log:
             record = run.record.copy()  # The first may still be waiting in the queue.
-            record["model_part"], record["is_completion"] = result.for_log(), True
+            record["is_completion"] = True
+            result.add_to_record(record)
             if run.correction:
                 record["correction"] = {"labels": run.correction.labels}
             plan.log.add(record)

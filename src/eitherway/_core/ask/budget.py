@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple, get_args
 
@@ -11,7 +11,7 @@ from eitherway._base.notices import warn
 from eitherway._base.vocabulary import suggest
 from eitherway._base.waiting import ASYNCIO, Waiter
 from eitherway._models.exchange import Attempt, Failure, Request, Tokens
-from eitherway._reports.cost import cost_of_tokens
+from eitherway._reports.cost import as_served, cost_of_tokens
 from eitherway._store.budgets import UNREAD_SHARE, Amount, Balance, Cap, Claim, Per, Period
 from eitherway._store.live.ledger import Ledger
 from eitherway._store.live.state import StoredState
@@ -91,7 +91,7 @@ class Meter:
 
     def check(self, model: str) -> None:
         self._require_price(model)
-        self._require_room(Amount(calls=0 if self._prepaid else 1))
+        self._require_room(Amount(calls=0 if self._prepaid else 1), self._is_free(model))
 
     async def admit(self, model: str, request: Request) -> Callable[[Attempt | None], None]:
         estimate, ticket = self._estimates.setdefault(model, Estimate()), object()
@@ -100,21 +100,24 @@ class Meter:
             await asyncio.sleep(_POLL_SECONDS)
         if not estimate.is_tried:
             estimate.in_flight.add(ticket)
-        reserved = self._cost(model, estimate.tokens(characters))
+        expected = estimate.tokens(characters)
         try:
-            period = await self._claim(Amount(reserved, self._calls_to_charge()), ASYNCIO)
+            amount = Amount(self._cost(model, expected), self._calls_to_charge())
+            period = await self._claim(amount, self._is_free(model), ASYNCIO)
         except BaseException:
             estimate.in_flight.discard(ticket)
             raise
 
         def settle(attempt: Attempt | None) -> None:
+            reserved = self._cost(model, expected)  # A new price has rescaled the reservation.
             if attempt is None:
                 estimate.in_flight.discard(ticket)
                 self._charge(period, -Amount(reserved, calls=1))
                 return
             # With no count, the estimate stays charged: a request that timed out may be billed.
             if (tokens := attempt.tokens) is not None:
-                self._charge(period, Amount(self._cost(model, tokens) - reserved))
+                cost = self._cost(model, tokens, attempt.response_model)
+                self._charge(period, Amount(cost - reserved))
             if tokens and any(tokens):
                 estimate.tokens_a_character = tokens.input / characters
                 estimate.output_tokens = tokens.output
@@ -123,12 +126,16 @@ class Meter:
 
         return settle
 
-    async def admit_hook(self, waiter: Waiter) -> None:
-        """Reserve one call for an `llm=` hook, since it may have a client of its own."""
+    async def admit_hook(self, models: Iterable[str], waiter: Waiter) -> None:
+        """Reserve one call for an `llm=` hook, since it may have a client of its own.
+
+        Args:
+            models: Those that it may use. If one is free, it runs when the dollars are spent too.
+        """
         for model in list(self._estimates):
             self._require_price(model)
-        self._require_room(Amount(calls=1))
-        self._prepaid.append(await self._claim(Amount(calls=1), waiter))
+        self._require_room(Amount(calls=1), is_free := any(map(self._is_free, models)))
+        self._prepaid.append(await self._claim(Amount(calls=1), is_free, waiter))
 
     def count_reported(self, model: str | None, tokens: Tokens | None) -> None:
         """Charge a request that a hook made with its own client."""
@@ -157,15 +164,22 @@ class Meter:
         left = self._cap.usd - self._ledger.spent(self._cap.period()).usd
         return left > 0 and worst * (len(estimate.in_flight) + 1) > left * _UNTRIED_SHARE
 
-    def _cost(self, model: str, tokens: Tokens) -> float:
+    def _cost(self, model: str, tokens: Tokens, served: str | None = None) -> float:
         if self._cap.usd is None or not any(tokens):
             return 0.0
-        return cost_of_tokens(tokens, model, time.time(), self._state.prices) or 0.0
+        billed = as_served(tokens, model, served, now := time.time()) or tokens
+        return cost_of_tokens(billed, model, now, self._state.prices) or 0.0
+
+    def _rate(self, model: str) -> float | None:
+        """None if it has no price. The embedded model needs none."""
+        rate = cost_of_tokens(Tokens(1, 1), model, time.time(), self._state.prices)
+        return 0.0 if rate is None and model.startswith("local:") else rate
+
+    def _is_free(self, model: str) -> bool:
+        return self._cap.usd is not None and self._rate(model) == 0
 
     def _require_price(self, model: str) -> None:
-        if self._cap.usd is None:
-            return
-        if cost_of_tokens(Tokens(1, 1), model, time.time(), self._state.prices) is None:
+        if self._cap.usd is not None and self._rate(model) is None:
             raise Failure(
                 "misconfigured",
                 f"The budget {self._cap.name!r} is in dollars, and {model} has no price. Set one "
@@ -173,16 +187,14 @@ class Meter:
                 replied=False,
             )
 
-    def _require_room(self, amount: Amount) -> None:
-        period = self._cap.period()
-        if not (claim := Claim(self._cap, amount, self._is_optional)).fits(
-            self._ledger.spent(period)
-        ):
+    def _require_room(self, amount: Amount, is_free: bool) -> None:
+        period, claim = self._cap.period(), Claim(self._cap, amount, self._is_optional, is_free)
+        if not claim.fits(self._ledger.spent(period)):
             self._ledger.refresh(period)
             raise self._refusal(period, claim)
 
-    async def _claim(self, amount: Amount, waiter: Waiter) -> Period:
-        period, claim = self._cap.period(), Claim(self._cap, amount, self._is_optional)
+    async def _claim(self, amount: Amount, is_free: bool, waiter: Waiter) -> Period:
+        period, claim = self._cap.period(), Claim(self._cap, amount, self._is_optional, is_free)
         if not await self._ledger.claim(period, claim, waiter, self._deadline):
             raise self._refusal(period, claim)
         self._warn_if_low(period)

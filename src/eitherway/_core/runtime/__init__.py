@@ -90,7 +90,9 @@ class Runtime:
                 writer = LogWriter(location, state)
                 if self._closed:
                     writer.close()
-            self._stores.setdefault(location, Store(state, writer, replies, Ledger(location)))
+            self._stores.setdefault(
+                location, Store(state, writer, replies, Ledger(location, state))
+            )
         store = self._stores[location]
         if store.state.reader:
             store.state.reader.start()

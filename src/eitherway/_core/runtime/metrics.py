@@ -16,7 +16,7 @@ from eitherway._core.outcome import Outcome
 from eitherway._models.exchange import Attempt
 from eitherway._models.model import provider_and_name
 from eitherway._reports import learner
-from eitherway._reports.cost import total_cost
+from eitherway._reports.cost import as_served, total_cost
 from eitherway._store import budgets, deployments
 from eitherway._store.db.connection import read_store
 from eitherway._store.db.errors import StoreError
@@ -100,7 +100,8 @@ def of_attempts(
             yield Reading(TOKENS, tokens.output, (*labels, "output"))
             yield Reading(CACHED_TOKENS, tokens.cache_read, (*labels, "cache_read"))
             yield Reading(CACHED_TOKENS, tokens.cache_write, (*labels, "cache_write"))
-        if (cost := total_cost([(attempt.model, tokens)], time.time(), prices)) is not None:
+        tokens = as_served(tokens, attempt.model, attempt.response_model, now := time.time())
+        if (cost := total_cost([(attempt.model, tokens)], now, prices)) is not None:
             yield Reading(COST, cost, labels)
 
 

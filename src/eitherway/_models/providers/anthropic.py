@@ -59,6 +59,8 @@ class Messages(http.HttpProvider):
             case {"content": list(blocks)} if blocks or data.get("stop_reason"):
                 text, ending = _text_and_ending(blocks, data.get("stop_reason"))
                 return Reply(text, _tokens(data.get("usage")), ending, model=data.get("model"))
+            case {"stop_reason": "refusal"}:
+                return Reply("", _tokens(data.get("usage")), "refused", model=data.get("model"))
         raise self._api.not_a_reply(data)
 
 
@@ -83,6 +85,8 @@ def _aspects(request: Request) -> list[Aspect]:
     effort = {"output_config": {"effort": effort_level(request.thinking)}}
     options: dict[str, Body] = {
         "thinking disabled": {"thinking": {"type": "disabled"}},
+        # With no tools this is as good as off, on models that cannot have it disabled.
+        "thinking between tools": {"thinking": {"type": "between_tools"}},
         "low effort": effort,
     }
     if request.thinking:

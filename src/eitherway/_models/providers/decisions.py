@@ -32,6 +32,9 @@ class Decisions(http.HttpProvider):
         if not 0 < len(list(_fields(request.schema))) <= _MAX_QUESTIONS:
             raise _unfit(f"it needs from 1 to {_MAX_QUESTIONS} fields")
 
+    def should_wait(self, request: Request) -> bool:
+        return False  # It has only one form.
+
     async def complete(self, request: Request) -> Reply:
         fields = list(_fields(request.schema))
         questions = [_question(field, request) for field in fields]
@@ -133,7 +136,11 @@ def _input(request: Request) -> Any:
 
 def _read(field: Field, answer: dict[str, Any]) -> tuple[Any, float]:
     """A field's value, and the confidence in it."""
-    chance = float(answer["probability" if field.choices is None else "confidence"])
+    if field.choices is None:
+        chance = float(answer["probability"])
+    else:  # A choice's own `confidence` is another measure, and not its probability.
+        chances = {one["value"]: one["probability"] for one in answer.get("probabilities") or ()}
+        chance = float(chances[answer["choice"]] if chances else answer["confidence"])
     if not 0 <= chance <= 1:
         raise ValueError(chance)
     if field.choices is None:

@@ -45,6 +45,9 @@ class Embedded:
     def check(self, request: Request) -> None:
         pass
 
+    def should_wait(self, request: Request) -> bool:
+        return False
+
     async def complete(self, request: Request) -> Reply:
         worker = self._workers.get(self._name)
         if worker is None or monotonic() >= worker.replace_at:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from functools import partial
 from time import monotonic
 from typing import Any
 
@@ -38,7 +39,7 @@ def connect(name: str, model: Model, connections: Connections) -> "Chat":
     chat.compatible = ChatCompletions(
         name, model, http.JsonApi(url, "/v1/chat/completions", headers, connections)
     )
-    chat.compatible.limit_fields = ("max_tokens",)
+    chat.compatible.limit_fields, chat.compatible.has_prompt_cache = ("max_tokens",), False
     return chat
 
 
@@ -51,6 +52,10 @@ class Chat(http.HttpProvider):
     _context_size = 0
     _loaded_until = 0.0
     _loading: asyncio.Task[None] | None = None
+
+    def should_wait(self, request: Request) -> bool:
+        should_wait = super().should_wait if self._has_own_api else self.compatible.should_wait
+        return should_wait(request)
 
     async def complete(self, request: Request) -> Reply:
         if not self._has_own_api:
@@ -78,7 +83,9 @@ class Chat(http.HttpProvider):
             },
         }
         try:
-            return await self._step_down.send(request, body, self._aspects, self._post)
+            return await self._step_down.send(
+                request, body, self._aspects, partial(self._post, request)
+            )
         except asyncio.CancelledError:
             # Ollama abandons a load when its client hangs up, so short calls would never end one.
             is_loading = self._loading and not self._loading.done()
@@ -127,7 +134,7 @@ class Chat(http.HttpProvider):
             aspects.append(step_down.logprobs_aspect(request))
         return aspects
 
-    async def _post(self, body: Body) -> Reply:
+    async def _post(self, request: Request, body: Body) -> Reply:
         data = await self._api.post(body)
         # Kept only now: a size that ran out of memory must not be asked for again.
         self._context_size = body.get("options", {}).get("num_ctx", 0)
@@ -139,7 +146,7 @@ class Chat(http.HttpProvider):
                     count_tokens(data.get("prompt_eval_count"), data.get("eval_count")),
                     "cut_off" if data.get("done_reason") == "length" else "complete",
                     model=data.get("model"),
-                    confidence=confidence_of(data.get("logprobs")),
+                    confidence=confidence_of(data.get("logprobs"), text, request.schema),
                 )
         raise self._api.not_a_reply(data)
 
@@ -158,7 +165,9 @@ def _prompt_tokens(request: Request) -> int:
 
 def base_url(host: str) -> str:
     """Ollama lets the scheme, the host and the port each be left out."""
-    if "://" not in host:
+    if host.partition("/")[0].lower() == "ollama.com":  # Its cloud has no port 11434.
+        host = f"https://{host}"
+    elif "://" not in host:
         address, slash, path = host.partition("/")
         if not address or address.startswith(":"):
             address = _DEFAULT_HOST + address

@@ -46,6 +46,9 @@ class Adapter:
     def check(self, request: Request) -> None:
         pass
 
+    def should_wait(self, request: Request) -> bool:
+        return False
+
     async def complete(self, request: Request) -> Reply:
         settings = ModelSettings()
         if request.thinking is not None:
@@ -126,6 +129,9 @@ def _failure(error: Exception) -> Failure:
             return Failure("invalid", str(error))
         case exceptions.ModelHTTPError():
             return server_failure(error.status_code, error.body, error.headers or {})
+        # Its client cannot validate a finish reason such as Gemini's "content_filter: OTHER".
+        case exceptions.UnexpectedModelBehavior() if "content_filter" in str(error):
+            return Failure("refused", str(error))
         case exceptions.ModelRateLimitError():
             return Failure("rate_limited", str(error), retry_after=error.retry_after or 0.0)
         case exceptions.ModelQuotaExceededError():

@@ -52,7 +52,7 @@ def load(location: Location) -> Seen:
                 decision: Controls(mode, rollout and Rollout(*rollout), tuple(pauses))
                 for decision, (mode, rollout, pauses) in stored.items()
             },
-            {model: tuple(price) for model, price in prices.items()},
+            {model: Price(*price) for model, price in prices.items()},
         )
     return Seen({}, {})
 

@@ -5,6 +5,7 @@ them. While the store is away or slow, claims are judged here, against a tenth o
 stored later.
 """
 
+import contextlib
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import partial
@@ -16,7 +17,10 @@ from eitherway._base.waiting import Waiter
 from eitherway._store import budgets
 from eitherway._store.budgets import Amount, Claim, Period
 from eitherway._store.db.connection import Connection
+from eitherway._store.db.errors import StoreError
+from eitherway._store.live.state import StoredState
 from eitherway._store.live.thread import Worker
+from eitherway._store.prices import read_prices
 
 _TIMEOUT_SECONDS = 1.0
 _REFRESH_SECONDS = 1.0
@@ -46,7 +50,8 @@ class _Account:
 
 
 class Ledger:
-    def __init__(self, location: Location | None) -> None:
+    def __init__(self, location: Location | None, state: StoredState) -> None:
+        self._state = state
         self.worker = Worker("budget", location, self._sync, _TIMEOUT_SECONDS) if location else None
         self._accounts: defaultdict[Period, _Account] = defaultdict(_Account)
         self._lock = new_lock()
@@ -124,6 +129,10 @@ class Ledger:
         except BaseException:
             account.is_due = True
             raise
+        if total.usd < account.stored.plus(amount).usd:
+            # Perhaps a price was corrected. The room that this makes must not go at the old one.
+            with contextlib.suppress(StoreError):
+                self._state.prices = connection.run(read_prices)
         with self._lock:
             account.stored, account.unstored = total, account.unstored.plus(-amount)
             for one, is_granted in zip(waiting, verdicts, strict=True):

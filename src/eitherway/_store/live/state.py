@@ -10,10 +10,11 @@ from collections.abc import Callable, Mapping
 from time import monotonic
 
 from eitherway._base.settings import Location
-from eitherway._store import controls, replies, standings
+from eitherway._store import controls, hook_models, replies, standings
 from eitherway._store.bases import Spellings, StoredBasis
 from eitherway._store.db.errors import StoreError
 from eitherway._store.db.sql import Sql
+from eitherway._store.hook_models import HookModels
 from eitherway._store.live import last_seen
 from eitherway._store.live.standings_cache import FirstLoad, ScopeStandings
 from eitherway._store.live.thread import StoreThread
@@ -32,6 +33,7 @@ class StoredState:
     def __init__(self, on_change: Callable[[], None]) -> None:
         self.controls: Mapping[str, controls.Controls] = {}
         self.prices: Mapping[str, Price] = {}
+        self.hook_models: dict[str, HookModels] = {}
         self.writer_id = uuid.uuid4().hex
         """Names this process's batches in the store."""
         self.reader: StateReader | None = None
@@ -53,6 +55,15 @@ class StoredState:
             self.scopes.setdefault(scope, new)
             self.read_soon()
         return self.scopes[scope]
+
+    def report(self, decision: str, model: str) -> str | None:
+        """Note the model that a hook has used. Return it if it is news, to be stored."""
+        known = self.hook_models.get(decision)
+        if known and known.latest == model:
+            return None
+        self.hook_models[decision] = HookModels(known.first if known else model, model)
+        self.on_change()
+        return model
 
     def take_due_comparisons(self, batch: int) -> list[Comparison]:
         return [one for scope in list(self.scopes.values()) for one in scope.take_due(batch)]
@@ -90,6 +101,7 @@ class StateReader(StoreThread):
         super().__init__("state", location, as_found=True)
         self._state, self._on_cache_cleared = state, on_cache_cleared
         self._cache_generation, self._has_read = 0, False
+        self._hook_models: dict[str, HookModels] = {}
 
     def start(self) -> None:
         with self._lock:
@@ -147,6 +159,12 @@ class StateReader(StoreThread):
             self._state.obey(seen)
             last_seen.save(self.location, seen)
         self._has_read = True
+        stored = hook_models.read(sql)
+        # Only what has changed in the store, which may lack this process's latest reports.
+        if changed := stored.items() - self._hook_models.items():
+            self._hook_models = stored
+            self._state.hook_models.update(changed)
+            self._state.on_change()
         if (generation := replies.generation(sql)) != self._cache_generation:
             self._cache_generation = generation
             self._on_cache_cleared()
