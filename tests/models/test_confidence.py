@@ -155,7 +155,9 @@ def confidence(server, kind, *tokens):
     """A token is its text, if the model was sure of it, or else its text and its chance."""
     server.replies(with_logprobs(*((one, 1) if isinstance(one, str) else one for one in tokens)))
     model = ew.Model("openai:test", min_confidence=0)
-    outcome = deciding(kind, answer=kind, model=model, compare=None)()
+    outcome = deciding(
+        kind, answer=kind, accept=lambda value, call: value, model=model, compare=None
+    )()
     assert outcome.source == "llm", outcome.detail
     return outcome.confidence
 

@@ -129,7 +129,7 @@ class Thing(BaseModel):
 def test_a_shortened_echo_of_the_schema_is_repaired(server, kind, rest):
     replies = {"type": "object", **rest}, {"type": "object", "title": "A vase"}
     server.replies(*(answer(one if kind is Thing else {"value": one}) for one in replies))
-    outcome = deciding(kind, answer=kind)()
+    outcome = deciding(kind, answer=kind, accept=lambda value, call: value)()
     assert (outcome.value.title, outcome.usage.calls) == ("A vase", 2)
 
 
