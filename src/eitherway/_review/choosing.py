@@ -36,7 +36,11 @@ def offer_more(store: Location, decision: str, count: int) -> int:
             return 0
         # Drawn first, so that the study has them too. Each pick takes the next that is still free.
         drawn = generator.sample([*pool.values()], min(count, len(pool)))
-        study = study_of(connection, logged, drawn)
+        # Random labels are kept out of the choice. Or it would avoid the calls around them, and
+        # holding one out would then understate the accuracy.
+        weights = connection.run(lambda sql: offers.label_weights(sql, decision))
+        chosen = [call for call in logged.labels if not weights.get(call.id, (0, False))[1]]
+        study = study_of(connection, logged._replace(labels=chosen), drawn)
         usual = Counter(call.value for call in logged.calls if call.value).most_common(_SUGGESTIONS)
         at_random, on_merit = (call.id for call in drawn), _by_merit([*pool.values()], study)
         new, offset = [], generator.randrange(_RANDOM_EVERY)
