@@ -12,10 +12,10 @@ from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from pathlib import Path
 from statistics import fmean, median, quantiles
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from eitherway.apps.coach._importing import read_file
-from eitherway.apps.coach._logs.reader import Hints
+from eitherway.apps.coach._logs.hints import Hints
 from eitherway.apps.coach._training.barbell import usual_barbell
 from eitherway.apps.coach._training.formula import prescribe
 from eitherway.apps.coach._training.history import LoggedSet, working_sets
@@ -23,9 +23,9 @@ from eitherway.apps.coach._training.maxes import estimate
 from eitherway.apps.coach._training.plan import complete
 from eitherway.apps.coach._training.programme import programme_with
 from eitherway.apps.coach._training.signals import CheckIn, gather
+from eitherway.apps.coach._training.strength import Strength
 from eitherway.apps.coach._training.terms import LIFT_NAMES, LIFTS, Lift
 from eitherway.apps.coach._training.ticking import SetEntry, parts_of, to_logged_set
-from eitherway.apps.coach._training.tracking import Tracker
 from eitherway.apps.coach._training.workout import Workout
 
 PROGRAMME, BARBELL = programme_with(), usual_barbell("kg")
@@ -33,6 +33,18 @@ CHART = PROGRAMME.estimate.chart
 START = datetime(2025, 1, 6, 18)
 # The change of a true max in a year of training.
 GROWTH = {"novice": 0.40, "steady": 0.12, "stalled": 0.0, "fading": -0.10}
+
+
+class Habits(NamedTuple):
+    rates: Literal["never", "honestly", "the target"] = "never"
+    is_human: bool = False
+    """Leaves the small plates off, goes up a range of reps, adds sets, and mistypes some."""
+
+
+HABITS = [
+    *(Habits(rates, is_human=True) for rates in ("honestly", "never", "the target")),
+    *(Habits(rates) for rates in ("honestly", "never")),
+]
 
 
 class Day(NamedTuple):
@@ -47,7 +59,7 @@ class Day(NamedTuple):
 def workout_for(
     lift: Lift, week: int, day: date, history: list[LoggedSet], check_in: CheckIn
 ) -> Workout | None:
-    if not (found := Tracker(working_sets(history, lift), PROGRAMME).max):
+    if not (found := Strength(working_sets(history, lift), PROGRAMME).max):
         return None
     signals = gather(lift, week, day, round(found.kg, 1), BARBELL, history, check_in, PROGRAMME)
     plan = complete(prescribe(signals, PROGRAMME), signals, PROGRAMME)
@@ -56,7 +68,33 @@ def workout_for(
     )
 
 
-def year_of(kind: str, *, rates: bool, seed: int) -> Iterator[Day]:
+def sets_done(
+    workout: Workout, max_today: float, habits: Habits, now: datetime, chance: random.Random
+) -> Iterator[LoggedSet]:
+    plan = workout.plan
+    planned, is_easy = plan.main_sets[0], (plan.target_rpe or 0) <= PROGRAMME.deload.rpe
+    has_extra = habits.is_human and not is_easy and chance.random() < 0.15
+    extra = f"main-{len(plan.main_sets) + 1}" if has_extra else ""
+    part = next(part for part in parts_of(workout, {}, extra) if part.key == "main")
+    weight = planned.weight // 5 * 5 if habits.is_human else planned.weight
+    can_do = sum(weight <= max_today * share for share in CHART)
+    for row in part.rows:
+        most = (planned.reps_max if row.planned else len(CHART)) if habits.is_human else None
+        wanted = max(planned.reps, min(most or 0, can_do - chance.choice([1, 1, 2])))
+        slips = chance.random() < 0.02  # A rep lost for no reason of strength.
+        reps = max(0, min(wanted, can_do) - slips)
+        felt = min(10, max(5, 10 - (can_do - reps) + chance.choice([-0.5, 0, 0.5])))
+        felt = 5 if weight < max_today * CHART[-1] * 0.95 else felt
+        rpe = {"never": None, "honestly": felt, "the target": plan.target_rpe}[habits.rates]
+        entry = SetEntry(weight=weight, reps=reps, rpe=rpe)
+        if habits.is_human and chance.random() < 0.02:
+            typo = entry.model_copy(update={"weight": weight + chance.choice([-10, 10, 20, 100])})
+            # One in five confirms a typo without reading the question.
+            entry = entry if part.doubt(row, typo, BARBELL) and chance.random() < 0.8 else typo
+        yield to_logged_set(workout, part, row, entry, now, PROGRAMME)
+
+
+def year_of(kind: str, habits: Habits, seed: int) -> Iterator[Day]:
     chance = random.Random(seed)
     lift, trained = chance.choice(LIFTS), chance.uniform(70, 220)
     history = [LoggedSet(START - timedelta(4), LIFT_NAMES[lift], trained * CHART[5], 5)]
@@ -79,15 +117,8 @@ def year_of(kind: str, *, rates: bool, seed: int) -> Iterator[Day]:
         now, true_max = START + timedelta(weeks=week - 1), trained * fitness
         workout = workout_for(lift, week, now.date(), history, check_in)
         assert workout
-        part = next(part for part in parts_of(workout, {}) if part.key == "main")
-        planned = part.rows[0].planned
-        can_do = sum(planned.weight <= true_max * form * share for share in CHART)
-        for row in part.rows:
-            slips = chance.random() < 0.02  # A rep lost for no reason of strength.
-            reps = max(1, min(planned.reps, can_do) - slips)
-            rpe = min(10, max(5, 10 - (can_do - reps) + chance.choice([-0.5, 0, 0.5])))
-            entry = SetEntry(weight=planned.weight, reps=reps, rpe=rpe if rates else None)
-            history.append(to_logged_set(workout, part, row, entry, now, PROGRAMME))
+        history += sets_done(workout, true_max * form, habits, now, chance)
+        planned = workout.plan.main_sets[0]
         demand = planned.weight / (true_max * form * CHART[planned.reps - 1])
         yield Day(week, planned.weight, workout.signals.one_rep_max / true_max, demand)
         fitness = min(1.0, fitness * 1.015)
@@ -119,15 +150,15 @@ def walk(file: Path) -> None:
 
 
 def main() -> None:
-    for kind in GROWTH:
-        for rates in (False, True):
-            days = [day for seed in range(25) for day in year_of(kind, rates=rates, seed=seed)]
+    for habits in HABITS:
+        for kind in GROWTH:
+            days = [day for seed in range(25) for day in year_of(kind, habits, seed)]
             low, *_, high = quantiles((day.estimate for day in days), n=20)
             print(
-                f"{kind}, {'with' if rates else 'no'} RPE: of {len(days):,} workouts "
-                f"{fmean(day.demand > 1 for day in days):.1%} are beyond them, by at most "
-                f"{max(0, max(day.demand for day in days) - 1):.1%}; the max is {low:.0%} to "
-                f"{high:.0%} of the true one, in nine of ten"
+                f"{habits}, {kind}: of {len(days):,} workouts "
+                f"{fmean(day.demand > 1 for day in days):.1%} are beyond them; the max is within "
+                f"10% in {fmean(abs(day.estimate - 1) <= 0.1 for day in days):.0%} "
+                f"({low:.0%} to {high:.0%} in nine of ten)"
             )
     if sys.argv[1:]:
         walk(Path(sys.argv[1]))

@@ -10,7 +10,9 @@ import json
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from eitherway._base import settings
@@ -18,12 +20,13 @@ from eitherway._base.extras import missing
 from eitherway._base.problem import Problem
 from eitherway._base.vocabulary import Mode, checked_mode
 from eitherway._base.wording import printable
+from eitherway._core import runtime
 from eitherway._core.decision import BaseDecision, definition_of, mode_of, model_name_of
 from eitherway._files.dates import DateColumn
 from eitherway._files.numbers import NumberColumn
 from eitherway._files.table import Table
 from eitherway._files.text import open_text
-from eitherway._store import controls
+from eitherway._store import controls, queries, removal, replies
 from eitherway._store.db.connection import read_store, with_store
 from eitherway._store.db.home import make_subfolder
 
@@ -42,6 +45,8 @@ __all__ = [
     "Problem",
     "Table",
     "data_folder",
+    "forget",
+    "is_guest",
     "mode_in_force",
     "model_in_force",
     "open_text",
@@ -51,6 +56,8 @@ __all__ = [
     "store_mode",
     "stored_mode",
 ]
+
+_FLUSH_SECONDS = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +73,8 @@ class App:
             input, and returns the result in a line.
         templates: A folder of Jinja templates, which `render` finds as `NAME/FILE`.
         static: A folder served at `/apps/NAME/static/`. Scripts must come from it, not inline.
+        admits: Says whether a request with no token may have one of its pages or a static file,
+            such as by a link of the app's own. It runs on a thread.
         needs: Modules that it imports late. Without one, the app counts as not installed.
     """
 
@@ -75,6 +84,7 @@ class App:
     demo: Callable[[], Mapping[str, Callable[[], str]]] | None = None
     templates: Path | None = None
     static: Path | None = None
+    admits: Callable[["Request"], bool] | None = None
     needs: tuple[str, ...] = ()
 
 
@@ -146,6 +156,24 @@ def _controls_of(decision: BaseDecision[..., Any]) -> controls.Controls:
 def model_in_force(decision: BaseDecision[..., Any]) -> str | None:
     """The model that a call would ask, by its name in the log; a list has commas. Or None."""
     return model_name_of(decision)
+
+
+def forget(decision: BaseDecision[..., Any], /, **tags: object) -> None:
+    """Remove a decision's records that have all these tags, as `eitherway forget` does."""
+    if not tags:
+        raise TypeError("Give a tag, such as user_id=42.")
+    name, wanted = definition_of(decision).name, {key: str(value) for key, value in tags.items()}
+    store = settings.current().app_store
+    runtime.active.write_log(monotonic() + _FLUSH_SECONDS)
+    ids = read_store(store, lambda sql: [*queries.tagged_ids(sql, wanted, name)])
+    for start in range(0, len(ids), removal.BATCH):
+        with_store(store, partial(removal.remove, ids=ids[start : start + removal.BATCH]))
+    with_store(store, replies.clear_memories)
+
+
+def is_guest(request: "Request") -> bool:
+    """Whether the app's `admits` let this request in, and not the console's token."""
+    return bool(getattr(request.state, "is_guest", False))
 
 
 def say(*lines: str) -> None:

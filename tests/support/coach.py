@@ -6,7 +6,7 @@ from eitherway.apps.coach._training.barbell import usual_barbell
 from eitherway.apps.coach._training.history import LoggedSet
 from eitherway.apps.coach._training.programme import programme_with
 from eitherway.apps.coach._training.signals import CheckIn, gather
-from eitherway.apps.coach._training.tracking import Tracker
+from eitherway.apps.coach._training.strength import Strength
 
 FRIDAY = date(2026, 3, 6)
 PROGRAMME = programme_with()
@@ -24,7 +24,7 @@ def signals(lift="squat", week=1, one_rep_max=140, barbell=None, history=(), **c
 
 
 def max_of(history):
-    return Tracker(sorted(history, key=lambda s: s.at), PROGRAMME).max
+    return Strength(sorted(history, key=lambda s: s.at), PROGRAMME).max
 
 
 def adjustment(intensity=1.0, sets=0, skip=False, rationale=("As planned.",)):

@@ -34,7 +34,7 @@ def create_app(store: Location, token: str | None = None) -> FastAPI:
         if plugin.static:
             app.mount(f"/apps/{name}/static", StaticFiles(directory=plugin.static, check_dir=False))
         app.include_router(pages, prefix=f"/apps/{name}")
-    app.state.templates = templates_for(apps)
+    app.state.apps, app.state.templates = apps, templates_for(apps)
     for router in (decisions.router, calls.router, records.router, review.router, guard.router):
         app.include_router(router)
     app.add_api_route("/static/plotly.min.js", _plotly)

@@ -11,6 +11,7 @@ from urllib.parse import quote, urlsplit
 
 from cachetools import TTLCache
 from fastapi import APIRouter, Form, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import PlainTextResponse, RedirectResponse
 
 from eitherway._base.access import is_same_secret, names_loopback
@@ -43,7 +44,7 @@ def new_sessions() -> TTLCache[bytes, None]:
 async def protect(
     request: Request, call_next: Callable[[Request], Awaitable[Response]]
 ) -> Response:
-    response = _refusal(request) or await call_next(request)
+    response = await _refusal(request) or await call_next(request)
     # Static files hold no records, so a browser may keep them. It asks whether they have changed.
     if response.status_code in (200, 304) and _STATIC_PATH.match(request.scope["path"]):
         response.headers.setdefault("Cache-Control", "no-cache")
@@ -52,7 +53,7 @@ async def protect(
     return response
 
 
-def _refusal(request: Request) -> Response | None:
+async def _refusal(request: Request) -> Response | None:
     token, path = request.app.state.token, request.scope["path"]
     # Stop DNS rebinding, where another site points its name at 127.0.0.1. A token also stops it.
     if not token and not names_loopback(request.headers.get("host", "")):
@@ -60,10 +61,24 @@ def _refusal(request: Request) -> Response | None:
     if request.method not in ("GET", "HEAD") and not _is_same_origin(request):
         return PlainTextResponse("A change must come from the console's own pages.", 403)
     if token and path not in _PUBLIC_PATHS and not _is_signed_in(request, token):
+        if await run_in_threadpool(_is_admitted, request):
+            request.state.is_guest = True
+            return None
         if request.method in ("GET", "HEAD"):
             return _login_page(request, f"{quote(path)}?{request.url.query}".rstrip("?"))
         return _login_page(request, _referring_page(request), unsaved=True)
     return None
+
+
+def _is_admitted(request: Request) -> bool:
+    """An app can let a guest into its own pages, and to the static files that those need."""
+    path = request.scope["path"]
+    with contextlib.suppress(OSError):  # With the store away, nobody is known.
+        return any(
+            app.admits and path.startswith((f"/apps/{name}/", "/static/")) and app.admits(request)
+            for name, app in request.app.state.apps.items()
+        )
+    return False
 
 
 def _referring_page(request: Request) -> str:

@@ -7,7 +7,7 @@ import pytest
 from eitherway.apps import coach
 from eitherway.apps.coach import _importing
 from eitherway.apps.coach._importing import MAX_BYTES, read_file
-from eitherway.apps.coach._logs.reader import Hints
+from eitherway.apps.coach._logs.hints import Hints
 from eitherway.plugin import Problem
 from tests.support.coach import STRONG, done, strong_file
 from tests.support.processes import eitherway, shared
@@ -319,3 +319,56 @@ def test_assisted_exercises(name, records):
     coach.import_log(shared(f"workouts/hevy_assisted_{name}.csv"))
     facts = coach.weekly_brief()["facts"]
     assert (len(facts["records"]), facts["tonnage_kg"]) == (records, 0)
+
+
+def test_the_older_stronglifts(tmp_path):
+    done, rows = imported_rows(shared("workouts/stronglifts_wide.csv"))
+    assert (done["skipped"], len(rows), len({row[0] for row in rows})) == ([], 11, 2)
+    assert sum(row[2] * row[3] for row in rows) == 3402.5
+    weights = "Weight (KG),Weight (LB)"
+    header = f"Date,Exercise 1,{weights},Set 1,Set 2,Exercise 2,{weights},Set 1"
+    log = read(f"{header}\n01/14/19,Squat,61.2,135,5,0,Row,40,88.2,8\n")
+    assert ([one[1:4] for one in log.sets], dict(log.units)) == (
+        [("Squat", 61.235, 5), ("Row", 40, 8)],
+        {"lb": 1, "kg": 1},
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "columns", "run"),
+    [
+        ("danish", ["Dato=date", "Aktivitetstype=exercise", "Tid=time"], "Løb"),
+        (
+            "polish",
+            ["Data=date", "Typ aktywności=exercise", "Dystans=distance", "Czas=time"],
+            "Bieganie",
+        ),
+    ],
+)
+def test_unknown_headers_and_activities_are_asked_about_once(name, columns, run):
+    command = ["coach", "import", shared(f"workouts/garmin_{name}.csv"), "--unit", "kg"]
+    said = [f"--column={one}" for one in columns]
+    assert "--column" in eitherway(*command).stderr
+    assert (f"{run}=run" in eitherway(*command, *said).stderr, exported()) == (True, [])
+    assert eitherway(*command, *said, "--activity", f"{run}=run").returncode == 0
+    assert "1 run covering 5 km at 5:30 per km" in coach.weekly_brief()["text"]
+    assert json.loads(eitherway(*command, "--json").stdout)["known"] == 1
+
+
+def test_sets_under_unknown_headers_keep_their_unit():
+    columns = {"Päivä": "date", "Liike": "exercise", "Paino (lb)": "weight", "Toistot": "reps"}
+    log = read("Päivä,Liike,Paino (lb),Toistot\n2025-03-04,Kyykky,100,5", columns=columns)
+    assert [one[1:4] for one in log.sets] == [("Kyykky", 45.359, 5)]
+
+
+def test_a_time_that_a_spreadsheet_has_shortened():
+    done, rows = imported_rows(shared("workouts/garmin_resaved.csv"), unit="lb")
+    assert (done["unit"], [row[4:] for row in rows]) == ("lb", [(16.0934, 5400)])
+    times = {"25:30": 1530, "25:30.5": 1530.5, "0:25": 1500, "00:00:25": None}
+    log = read(
+        "Activity Type,Date,Distance,Time\n"
+        + "".join(f"Running,2026-03-02,5,{t}\n" for t in times),
+        unit="kg",
+    )
+    assert [one.seconds for one in log.sets] == [*filter(None, times.values())]
+    assert log.skipped == [{"line": 5, "why": "5 km in 25 s is not believable."}]

@@ -8,14 +8,14 @@ from eitherway import plugin
 from eitherway.apps import coach
 from eitherway.apps.coach._programme_file import programme_file
 from eitherway.apps.coach._workout_decision import todays_workout
-from tests.support.coach import adjustment, choice, done, strong_file
+from tests.support.coach import FRIDAY, adjustment, choice, done, strong_file
 from tests.support.decisions import records
 from tests.support.embedded import downloaded
 from tests.support.processes import eitherway, eventually
-from tests.support.server import answer, error
+from tests.support.server import Held, answer, error
 
 playwright = pytest.importorskip("playwright.sync_api")
-expect, Error = playwright.expect, playwright.Error
+expect = playwright.expect
 
 
 @pytest.fixture
@@ -60,18 +60,9 @@ def tick(page, row, button="Done", **values):
     form = page.get_by_role("form", name=row, exact=True)
     for name, value in values.items():
         form.get_by_label(name).fill(str(value))
-    page.evaluate("window.isOld = true")
     form.get_by_role("button", name=button).click()
-    eventually(lambda: not _is_old(page))
-    page.wait_for_load_state()
+    expect(form).to_have_attribute("aria-busy", "false")
     return form
-
-
-def _is_old(page):
-    try:
-        return page.evaluate("window.isOld")
-    except Error:  # It is in mid-navigation.
-        return True
 
 
 def sent_twice(page, button):
@@ -154,7 +145,7 @@ def test_ticked_sets_feed_the_next_plan_of_that_lifter_alone(serve, phone):
     tick(phone, "Squat set 2", RPE=5)
     tick(phone, "Squat set 2", "Untick")
     check_in(phone)
-    expect(phone.get_by_label("Rationale")).to_contain_text("2 × 5 at 110 kg")
+    expect(phone.get_by_label("Rationale")).to_contain_text("over the target RPE: 2.5% lighter")
     first_s_workout = phone.url
 
     new_lifter(phone, url, "Second", squat=140)
@@ -302,3 +293,147 @@ def test_a_workout_in_the_gym(server, serve, phone, tmp_path):
     expect(phone.locator("article").last).to_contain_text("39 kg × 5")
     tab(phone, "Today")
     expect(phone.get_by_role("button", name="Plan my workout")).to_be_visible()
+
+
+def test_ticks_move_nothing_and_no_edit_is_lost(serve, phone):
+    new_lifter(phone, serve(), squat=140)
+    check_in(phone)
+    first, second = (phone.get_by_role("form", name=f"Squat set {n}", exact=True) for n in (1, 2))
+    first.scroll_into_view_if_needed()
+    phone.evaluate("window.stays = true")
+    place = second.bounding_box()
+    for _ in range(2):
+        tick(phone, "Squat set 1")
+    assert (second.bounding_box(), phone.evaluate("window.stays")) == (place, True)
+
+    phone.context.set_offline(True)
+    tick(phone, "Squat set 2", Reps=0)
+    expect(second.get_by_role("alert")).to_contain_text("Not saved")
+    phone.context.set_offline(False)
+    expect(tick(phone, "Squat set 2")).to_contain_text("Failed at")
+
+    phone.get_by_role("region", name="Squat", exact=True).get_by_role(
+        "link", name="Add a set"
+    ).click()
+    tick(phone, "Squat set 3", Weight=90, Reps=8)
+    phone.get_by_label("Another exercise").fill("Curl")
+    press(phone, "Add it")
+    tick(phone, "Curl set 1", Weight=20, Reps=12)
+    phone.get_by_role("form", name="Hip Thrust set 1").get_by_label("Reps").fill("9")
+    first.get_by_label("RPE").fill("9")
+    phone.get_by_role("button", name="Finish workout").click()
+    expect(phone.get_by_role("alert")).to_contain_text("Not saved. Tick it")
+    press(phone, "Finish workout")
+    assert logged() == [(112.5, 5, 9), (112.5, 0, None), (90, 8, None), (20, 12, None)]
+    expect(phone.locator("article")).to_contain_text("× 5 at RPE 9, 112.5 kg failed, 90 kg × 8")
+
+
+def test_a_late_tick_goes_on_its_day_and_an_abandoned_plan_goes(serve, phone):
+    late, _ = (coach.plan_workout("squat", one_rep_max=140, day=FRIDAY) for _ in range(2))
+    phone.goto(f"{serve()}/apps/coach/1/workouts/{late['id']}")
+    tick(phone, "Squat set 1")
+    press(phone, "Put them on 6 Mar")
+    assert [row["date"][:10] for row in coach.export_sets()] == ["2026-03-06"]
+    tab(phone, "History")
+    sent_twice(phone, "Delete")
+    expect(phone.locator("article")).to_have_count(1)
+
+
+def test_retyping_the_max_that_profile_shows_ends_a_break(serve, phone, tmp_path):
+    coach.import_log(strong_file(tmp_path, done(0, weight=120)), unit="kg")
+    phone.goto(f"{serve()}/apps/coach/1/profile")
+    expect(phone.get_by_label("Squat")).to_have_value("140")
+    phone.get_by_label("Squat").fill("")
+    phone.get_by_label("Squat").fill("140")
+    press(phone, "Save")
+    assert coach.plan_workout("squat")["main_sets"][0]["weight"] == 112.5
+
+
+def test_weeks_opens_while_the_model_hangs(server, serve, phone, tmp_path):
+    server.replies(held := Held(answer(choice())))
+    coach.import_log(strong_file(tmp_path, done(7) + done(0)), unit="kg", intelligence=False)
+    phone.goto(f"{serve()}/apps/coach/1/weeks")
+    phone.reload()
+    expect(phone.locator("article").first).to_contain_text(
+        re.compile("1 workout.*still choosing", re.S)
+    )
+    held.gate.set()
+    expect(phone.locator("article").first).to_contain_text("Chosen by the AI")
+    assert len(server.requests) == 1
+
+
+def test_a_log_in_another_language(serve, phone, tmp_path):
+    (file := tmp_path / "log.csv").write_text(
+        "Typ,Datum,Sträcka,Tid\nLöpning,2026-03-02,5,00:27:30\nStyrka,2026-03-03,--,00:50:00\n"
+        "Löpning,2026-03-04,5000,00:27:30\n",
+        "cp1252",
+    )
+    new_lifter(phone, serve())
+    tab(phone, "Import")
+    phone.get_by_label("A CSV export").set_input_files(file)
+    press(phone, "Preview")
+    for answers in (
+        {"Typ": "exercise", "Sträcka": "distance", "Tid": "time"},
+        {"Löpning": "run", "Styrka": "skip"},
+    ):
+        assert "--" not in phone.locator("main").inner_text()
+        for name, meaning in answers.items():
+            phone.get_by_label(name).select_option(meaning)
+        press(phone, "Read again")
+    press(phone, "kg and km")
+    assert "--" not in phone.locator("main").inner_text()
+    press(phone, "Import")
+    assert [(row["exercise"], row["seconds"]) for row in coach.export_sets()] == [("Run", 1650)]
+
+
+def test_a_private_link_opens_one_lifter_s_pages_and_nothing_else(serve, browser, page):
+    for name in ("Ann", "Bo"):
+        eitherway("coach", "profile", "--lifter", name, "--max", "squat=140")
+    url = serve("--token", token := "t" * 20)
+
+    def new_link():
+        made = page.request.post(
+            f"{url}/apps/coach/1/link", headers={"Origin": url, "Authorization": f"Bearer {token}"}
+        )
+        return re.search(r'value="(http[^"]+)"', made.text())[1]
+
+    with browser.new_context(
+        timezone_id="Asia/Tokyo", viewport={"width": 360, "height": 740}
+    ) as own:
+        phone, link = own.new_page(), new_link()
+        phone.goto(link)
+        eventually(lambda: "Asia/Tokyo" in eitherway("coach", "profile").stdout)
+        check_in(phone)
+        tick(phone, "Squat set 1")
+        for name in ("Today", "History", "Weeks", "Maxes", "Import", "Settings", "Profile"):
+            tab(phone, name)
+            links = phone.locator("a[href]").evaluate_all("all => all.map(a => a.pathname)")
+            assert all(path.startswith("/apps/coach/1/") for path in links)
+        with phone.expect_download() as download:
+            phone.get_by_role("link", name="Download everything").click()
+        assert '"Ann"' in download.value.path().read_text()
+        others = [
+            "/",
+            "/calls",
+            "/apps/coach/",
+            "/apps/coach/lifters",
+            "/apps/coach/2/",
+            "/apps/coach/11/",
+        ]
+        assert {phone.request.get(url + path).status for path in others} == {401}
+        refused = [
+            phone.request.post(
+                f"{url}/apps/coach/1/{path}", form=form, headers={"Origin": url}
+            ).status
+            for path, form in (("settings", {"strategy": "formula"}), ("link", {"new": ""}))
+        ]
+        assert (refused, plugin.stored_mode(todays_workout)) == ([403, 403], None)
+        newer = new_link()
+        assert (phone.reload().status, phone.goto(link).status) == (401, 404)
+        phone.goto(newer)
+        tab(phone, "Profile")
+        phone.get_by_text("Delete everything").click()
+        phone.get_by_label("To confirm").fill("ann")
+        press(phone, "Delete me and all my data")
+        assert phone.goto(newer).status == 404
+    assert eitherway("coach", "profile").stdout.startswith("Bo")

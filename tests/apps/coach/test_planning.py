@@ -46,8 +46,8 @@ def test_the_migrations_lead_to_the_tables(store):
 def test_the_real_log_leads_to_a_plan_for_each_lift():
     coach.import_log(shared("workouts/real_strong_kg.csv"), unit="kg")
     plans = [coach.plan_workout(x, day=date(2026, 7, 24)) for x in ("squat", "bench", "deadlift")]
-    assert [plan["max_kg"] for plan in plans] == [85, 74.7, 102]
-    assert [work(plan) for plan in plans] == [[(67.5, 5)] * 2, [(52.5, 8)] * 3, [(67.5, 8)] * 3]
+    assert [plan["max_kg"] for plan in plans] == [85, 74.7, 101.8]
+    assert [work(plan) for plan in plans] == [[(67.5, 5)] * 2, [(52.5, 8)] * 3, [(65, 8)] * 3]
 
 
 def test_a_set_that_was_not_believed_is_named(tmp_path):

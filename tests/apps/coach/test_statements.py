@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import eitherway as ew
 from eitherway.apps.coach._training.history import LoggedSet
+from eitherway.apps.coach._training.profile import Profile
 from eitherway.apps.coach._weeks.brief import Choice, Offer, by_code, by_model
 from eitherway.apps.coach._weeks.facts import facts_by_week
 from eitherway.apps.coach._weeks.statements import statements
@@ -18,7 +19,7 @@ from tests.support.coach import FRIDAY, PROGRAMME, choice, done
 
 def weeks(*days, today=date.max):
     sets = sorted((s for day in days for s in day), key=lambda s: s.at)
-    return facts_by_week(sets, PROGRAMME, today)
+    return facts_by_week(sets, PROGRAMME, Profile(), today)
 
 
 def latest(*days):
@@ -95,7 +96,8 @@ def test_records():
     assert records(*rides) == records(outing(7, 3, 15) * 4, outing(0, 6, 30)) == []
     assert records(outing(7, 5, 25), outing(0, 50, 25)) == []
     assert records(done(7, "Fly Low to High", 9), done(0, "Fly High to Low", 10)) == []
-    assert records(done(7, weight=150), done(0, weight=105)) == []  # The 150 may have been real.
+    # The 150 may have been real, so 105 is no heaviest weight.
+    assert records(done(7, weight=150), done(0, weight=105)) == [("squat", "estimated_max", 122)]
     assert records(done(7, "Dip (Assisted)", 20), done(0, "Dip (Assisted)", 25)) == []
 
 

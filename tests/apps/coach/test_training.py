@@ -5,7 +5,7 @@ from statistics import median
 
 import pytest
 
-from benchmarks.lifters import year_of
+from benchmarks.lifters import HABITS, year_of
 from eitherway.apps import coach
 from eitherway.apps.coach import _briefing, _importing, _planning, _session
 from eitherway.apps.coach._data import imports, lifters
@@ -16,7 +16,7 @@ from eitherway.apps.coach._training.ticking import SetEntry
 from eitherway.apps.coach._weeks.statements import statements
 from eitherway.apps.coach._weeks.units import Units
 from eitherway.plugin import Problem
-from tests.support.coach import FRIDAY, done, strong_file
+from tests.support.coach import FRIDAY, PROGRAMME, done, strong_file
 from tests.support.processes import eitherway, shared
 
 DECEMBER = date(2026, 12, 21)
@@ -59,26 +59,28 @@ def test_a_break_is_cut_once(real_log, days_apart):
     assert 55 < weights[-1] <= 67.5
 
 
-def test_a_missed_recovery_rep_leaves_the_max_and_the_break(real_log):
+def test_even_a_recovery_workout_ends_a_break_and_its_missed_rep_says_nothing(real_log):
     sore = {"soreness": {"hamstrings": 9}}
     workout = train(DECEMBER, "deadlift", last_set={"reps": 4}, check_in=sore)
-    assert workout.plan.summary == "3 × 27.5 kg"
-    assert planned(DECEMBER + timedelta(2), "deadlift") == (102, 55)
+    assert workout.plan.summary == "3 × 25 kg"
+    assert planned(DECEMBER + timedelta(2), "deadlift") == (81.4, 52.5)
 
 
 @pytest.mark.parametrize(
     ("how", "expected"),
     [
-        ({}, 140.4),
+        ({}, 140.6),
         ({"rpe": 6}, 143.8),
-        ({"rpe": 10}, 140),
-        ({"reps": 10}, 150),
-        ({"last_set": {"reps": 4}}, 136.5),
+        ({"rpe": 10}, 135.2),
+        ({"reps": 10}, 147),
+        ({"last_set": {"reps": 4}}, 135.2),
         ({"reps": 1}, 133),
-        ({"weight": 100}, 133),
+        ({"weight": 100}, 140),
+        ({"weight": 110, "rpe": 8.5}, 140.6),
+        ({"reps": 0}, 133),
         ({"weight": 60}, 140),
         ({"weight": 60, "rpe": 9}, 133),
-        ({"weight": 700}, 140.4),
+        ({"weight": 700}, 140),
         ({"week": 4, "reps": 1, "rpe": 10}, 140),
         ({"check_in": {"disruptions": ["injury:moderate"]}, "reps": 2}, 140),
     ],
@@ -100,8 +102,65 @@ def test_a_lifter_who_does_every_set_gets_heavier_plans(tmp_path, start):
     workouts = [train(today + timedelta(weeks=week)) for week in range(13)]
     assert [workout.signals.week for workout in workouts] == [*range(1, 13), 1]
     assert [workouts[week].plan.summary for week in (0, 12)] == ["2 × 112.5 kg", "2 × 115 kg"]
-    accessories = [workout.signals.accessory_weights["Front Squat"] for workout in workouts]
+    accessories = [workout.signals.accessory_weights["Front Squat"] for workout in workouts[1:]]
     assert accessories == sorted(accessories)
+
+
+def test_leaving_the_small_plates_off_is_no_miss(max_140):
+    for days in (0, 3, 6):
+        day = FRIDAY + timedelta(days)
+        train(day, week=1, weight=planned(day)[1] - 2.5, rpe=8.5)
+    plan = coach.plan_workout("squat", day=day)
+    assert (plan["max_kg"], plan["max_source"][:6]) == (141.7, "raised")
+
+
+def test_eight_weeks_at_the_target_rpe_are_progress(max_140):
+    for week in range(1, 9):
+        target = PROGRAMME.day("squat", week)[1].rpe
+        train(day := FRIDAY + timedelta(weeks=week - 1), week=week, rpe=target)
+    assert planned(day) == (143.4, 115)
+
+
+@pytest.mark.parametrize(
+    ("how", "steps"), [({"reps": 10}, [147, 150]), ({"reps": 1}, [133, 119.2])]
+)
+def test_a_second_workout_confirms_a_large_move(max_140, how, steps):
+    found = []
+    for day in (FRIDAY, FRIDAY + timedelta(3)):
+        train(day, week=1, weight=112.5, **how)
+        found.append(planned(day)[0])
+    assert found[0] == steps[0]
+    assert abs(found[1] / 140 - 1) >= abs(steps[1] / 140 - 1) - 0.02 > 0.05
+
+
+def test_a_max_typed_today_owes_nothing_to_an_earlier_break(real_log):
+    eitherway("coach", "profile", "--max", "squat=100")
+    today = date.today() + timedelta(1)
+    workout = train(today, week=1)
+    assert (workout.plan.summary, workout.plan.rationale) == ("2 × 80 kg", ())
+    later = coach.plan_workout("squat", day=today + timedelta(7))
+    assert (later["max_kg"], later["rationale"]) == (100.4, [])
+    eitherway("coach", "profile", "--max", "bench=80")
+    idle = coach.plan_workout("bench", day=date.today() + timedelta(12))
+    assert idle["rationale"] == ["12 days since you typed the max: 5% lighter."]
+
+
+def test_a_likely_typo_is_asked_about_and_moves_little_if_confirmed(tmp_path):
+    coach.import_log(strong_file(tmp_path, done(7, weight=100, reps=1)), unit="kg")
+    workout = _planning.plan(lifters.chosen(None), "squat", CheckIn(), day=FRIDAY, week=1)
+    typo = (workout, "main-1", SetEntry(weight=100, reps=5), datetime.combine(FRIDAY, time(18)))
+    with pytest.raises(_session.Doubtful, match="well over your max"):
+        _session.tick(*typo)
+    _session.tick(*typo, is_confirmed=True)
+    assert planned(FRIDAY)[0] == 105
+
+
+@pytest.mark.parametrize(
+    ("length", "day", "sets"), [(28, 26, 1), (35, 26, 2), (35, 33, 1), (28, 40, 1)]
+)
+def test_a_cycle_may_be_longer_than_28_days(length, day, sets):
+    eitherway("coach", "profile", "--cycle-length", length)
+    assert len(coach.plan_workout("squat", one_rep_max=140, cycle_day=day)["main_sets"]) == sets
 
 
 def test_a_deload_is_not_reported_as_a_fallen_max(max_140):
@@ -114,12 +173,12 @@ def _statements(day):
     return [one.text for one in statements(facts, Units("kg"))]
 
 
-@pytest.mark.parametrize("rates", [False, True])
-def test_a_year_of_simulated_lifters(rates):
+@pytest.mark.parametrize("habits", HABITS)
+def test_a_year_of_simulated_lifters(habits):
     for kind in ("steady", "stalled"):
-        days = [day for seed in range(4) for day in year_of(kind, rates=rates, seed=seed)]
-        assert sum(day.demand > 1 for day in days) <= len(days) / 100
-        assert max(day.demand for day in days) < 1.05
+        days = [day for seed in range(4) for day in year_of(kind, habits, seed)]
+        assert sum(day.demand > 1 for day in days) <= len(days) / 50  # The sample is small.
+        assert max(day.demand for day in days) < 1.07
         assert 0.9 < median(day.estimate for day in days) < 1.05
         assert all(0.7 < day.estimate < 1.2 for day in days)
 

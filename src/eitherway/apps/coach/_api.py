@@ -8,7 +8,7 @@ from typing import Any
 from eitherway.apps.coach import _briefing, _importing, _planning
 from eitherway.apps.coach._data import lifters, sets
 from eitherway.apps.coach._data.tables import database
-from eitherway.apps.coach._logs.reader import Hints, Order
+from eitherway.apps.coach._logs.hints import Hints, Order
 from eitherway.apps.coach._training.signals import CheckIn
 from eitherway.apps.coach._training.terms import DistanceUnit, Lift, Unit
 from eitherway.apps.coach._training.values import Value
@@ -33,32 +33,44 @@ def import_log(
     distance_unit: DistanceUnit | None = None,
     date_order: Order | None = None,
     encoding: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    activities: Mapping[str, str] | None = None,
     replace: bool = False,
     intelligence: bool = True,
     lifter: str | None = None,
 ) -> dict[str, Any]:
     """Add what is new in a training app's export, all or nothing.
 
-    It reads Strong, Hevy, FitNotes, StrongLifts, Strava and Garmin Connect.
+    It reads Strong, Hevy, FitNotes, StrongLifts, Strava, Garmin Connect and the coach's own data.
 
     Args:
         unit: Of the weights, where the file names none.
         distance_unit: Of the distances. By default km goes with kg, and miles with lb.
         date_order: For a file whose dates all read both ways, such as 03/04/2025.
         encoding: Such as `cp1251`. By default UTF-8, UTF-16 or, with a warning, Windows-1252.
+        columns: What unknown headers mean, such as `{"Dato": "date"}`. It is remembered.
+        activities: Likewise, such as `{"Løb": "run"}`. The others are `ride`, `other` and `skip`.
         replace: First remove every set that this lifter imported before. Ticked sets stay.
         intelligence: False keeps the model from writing the active weeks' briefs.
         lifter: A name. A new name adds a lifter.
     """
     hints = Hints.checked(
-        unit=unit, distance_unit=distance_unit, date_order=date_order, encoding=encoding
+        unit=unit,
+        distance_unit=distance_unit,
+        date_order=date_order,
+        encoding=encoding,
+        columns=columns or {},
+        activities=activities or {},
     )
-    log = _importing.read_file(file, hints)
-    owner, changes = _importing.store(log, lifter, replace=replace, intelligence=intelligence)
+    with database.reading() as connection:
+        known = lifters.find(connection, lifter)
+    log = _importing.read_file(file, hints, known.profile if known else None)
+    owner, changes = _importing.store(log, lifter, replace=replace)
+    _briefing.every_week(owner, intelligence=intelligence, retry=True)
     return {
         "imported": len(changes.new),
         "corrected": len(changes.corrected),
-        "known": len(log.sets) - len(changes.new) - len(changes.corrected),
+        "known": log.size - len(changes.new) - len(changes.corrected),
         "skipped": log.skipped,
         "app": log.app,
         "lifter": owner.name,
@@ -73,7 +85,7 @@ def export_sets(*, lifter: str | None = None) -> Iterator[dict[str, Any]]:
         history = sets.history(connection, lifter_id)
     return (
         {
-            "date": done.at.isoformat(),
+            "date": done.at.isoformat(timespec="seconds"),
             "exercise": done.exercise,
             "weight_kg": done.weight_kg,
             "reps": done.reps,

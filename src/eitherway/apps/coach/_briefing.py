@@ -1,18 +1,19 @@
 """Keeps a lifter's weekly snapshots up to date, recomputing only those that changed."""
 
+import contextlib
 import threading
 from collections import defaultdict
 from datetime import date, timedelta
 
 from eitherway.apps.coach._brief_decision import authored_brief, weeks_brief
-from eitherway.apps.coach._data import sets, weeks
+from eitherway.apps.coach._data import lifters, sets, weeks
 from eitherway.apps.coach._data.lifters import NOT_STORED, Lifter
 from eitherway.apps.coach._data.tables import database
 from eitherway.apps.coach._programme_file import current_programme
 from eitherway.apps.coach._training.history import monday_of
-from eitherway.apps.coach._weeks.brief import Offer
+from eitherway.apps.coach._weeks.brief import Offer, by_code
 from eitherway.apps.coach._weeks.facts import Facts, facts_by_week
-from eitherway.apps.coach._weeks.snapshot import AuthoredBrief, Snapshot, gate_of
+from eitherway.apps.coach._weeks.snapshot import ESTIMATOR, AuthoredBrief, Snapshot, gate_of
 from eitherway.apps.coach._weeks.units import Units
 from eitherway.plugin import Problem, mode_in_force, model_in_force
 
@@ -29,6 +30,29 @@ def every_week(lifter: Lifter, *, intelligence: bool = True, retry: bool = False
     with _locks[lifter.id]:
         calendar = _Weeks(lifter, intelligence)
         return calendar.save([calendar.snapshot(day, retry=retry) for day in calendar.mondays()])
+
+
+def every_week_at_once(lifter: Lifter, *, retry: bool = False) -> list[Snapshot]:
+    """As `every_week`, but code's brief stands in for any that the model has yet to choose."""
+    lock = _locks[lifter.id]
+    is_free = lock.acquire(blocking=False)
+    try:
+        calendar = _Weeks(lifter, intelligence=True, waits=False)
+        found = [calendar.snapshot(day, retry=retry) for day in calendar.mondays()]
+        finished = [one for one in found if one.shown.reason != "pending"]
+        if is_free:
+            calendar.save(finished)
+    finally:
+        if is_free:
+            lock.release()
+    if is_free and len(finished) < len(found):
+        threading.Thread(target=_finish, args=(lifter, retry), daemon=True).start()
+    return found
+
+
+def _finish(lifter: Lifter, retry: bool) -> None:
+    with contextlib.suppress(Problem, OSError):  # The next page meets the same fault, and shows it.
+        every_week(lifter, retry=retry)
 
 
 def one_week(
@@ -61,12 +85,18 @@ def one_week(
 
 
 class _Weeks:
-    def __init__(self, lifter: Lifter, intelligence: bool) -> None:
+    def __init__(self, lifter: Lifter, intelligence: bool, *, waits: bool = True) -> None:
         decide = weeks_brief.using(tags={"user_id": lifter.id})
-        programme, mode, today = current_programme(), mode_in_force(decide), date.today()
+        programme, mode, today = current_programme(), mode_in_force(decide), lifter.profile.today()
         with database.reading() as connection:
-            self._facts = facts_by_week(sets.history(connection, lifter.id), programme, today)
+            history = sets.history(connection, lifter.id)
             self._stored = weeks.stored(connection, lifter.id)
+        self._facts = facts_by_week(history, programme, lifter.profile, today)
+        for monday, old in self._stored.items():  # A week that an earlier release wrote stays.
+            new = old.estimator < ESTIMATOR and self._facts.get(monday)
+            if new and new.without_estimates() == old.facts.without_estimates():
+                self._facts[monday] = old.facts
+        self._waits = waits
         self._lifter_id, self._unit = lifter.id, lifter.profile.barbell.unit
         self._enabled = (
             intelligence and lifter.profile.intelligence and mode not in ("rule", "shadow")
@@ -100,27 +130,29 @@ class _Weeks:
         """Bring a week's snapshot up to date. `requested` is a brief just written on demand."""
         facts, old = self._facts_of(monday), self._stored.get(monday)
         gate = gate_of(facts, enabled=self._enabled, wanted=self._is_active(monday))
-        by_code = by_model = None
+        of_code = by_model = None
         if old and old.facts == facts:
             by_model = old.by_model and self._in_current_unit(old.by_model, facts)
             another_try = gate == "active_week" and (retry or old.model != self._model)
             if old.gate == gate and old.unit == self._unit and not another_try:
-                by_code = old.by_code
+                of_code = old.by_code
         # A failed request is not stored for an inactive week, which code writes anyway.
         failed = requested and requested.source != "llm"
         brief = None if failed and gate == "inactive_week" else requested
-        if not (brief or by_code or (by_model and self._enabled)):
-            brief = self.write_brief(monday)
+        if not (brief or of_code or (by_model and self._enabled)):
+            is_slow = gate == "active_week" and self._model and not self._waits
+            brief = self._stand_in(facts) if is_slow else self.write_brief(monday)
         if brief:
-            by_code, by_model = (None, brief) if brief.source == "llm" else (brief, by_model)
+            of_code, by_model = (None, brief) if brief.source == "llm" else (brief, by_model)
         return Snapshot(
             id=old.id if old else None,
             facts=facts,
             unit=self._unit,
             gate=gate,
             model=self._model if gate == "active_week" else None,
-            by_code=by_code,
+            by_code=of_code,
             by_model=by_model,
+            estimator=old.estimator if old and old.facts == facts else ESTIMATOR,
         )
 
     def save(self, snapshots: list[Snapshot]) -> list[Snapshot]:
@@ -128,10 +160,14 @@ class _Weeks:
         if changed and self._lifter_id == NOT_STORED:
             return snapshots
         if changed:
-            with database.writing() as connection:
+            with lifters.editing(self._lifter_id) as (connection, _):  # Unless they have left.
                 for new in changed:
                     self._stored[new.facts.monday] = weeks.save(connection, self._lifter_id, new)
         return [self._stored[snapshot.facts.monday] for snapshot in snapshots]
+
+    def _stand_in(self, facts: Facts) -> AuthoredBrief:
+        brief = by_code(Offer.of(facts, Units(self._unit)), with_focus=True)
+        return AuthoredBrief(brief=brief, reason="pending", detail=None, outcome_id="")
 
     def _facts_of(self, monday: date) -> Facts:
         return self._facts.get(monday) or Facts(monday=monday)

@@ -12,6 +12,7 @@ app = App(
     commands=lambda: resolve_name("eitherway.apps.coach._cli:commands"),
     pages=lambda: resolve_name("eitherway.apps.coach._web:router"),
     demo=lambda: resolve_name("eitherway.apps.coach._demo:JOBS"),
+    admits=lambda request: resolve_name("eitherway.apps.coach._web.links:admits")(request),
     templates=_WEB / "templates",
     static=_WEB / "static",
     needs=("alembic", "sqlalchemy"),

@@ -1,7 +1,6 @@
 """A workout as it is done: ticking, editing and unticking its sets, and ending it."""
 
-from collections.abc import Collection
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 
 from sqlalchemy import Connection
 
@@ -22,9 +21,9 @@ class Doubtful(Problem):
     """A set looks like a typo, and is logged only once the lifter confirms it."""
 
 
-def parts(workout: Workout, also: Collection[str] = ()) -> list[Part]:
+def parts(workout: Workout, slot: str = "", exercise: str = "") -> list[Part]:
     with database.reading() as connection:
-        return parts_of(workout, sets.ticked(connection, workout.id), also)
+        return parts_of(workout, sets.ticked(connection, workout.id), slot, exercise)
 
 
 def in_progress(lifter: Lifter, now: datetime) -> Workout | None:
@@ -68,23 +67,27 @@ def tick(
     entry: SetEntry,
     now: datetime,
     *,
+    exercise: str = "",
     shown: str | None = None,
     is_confirmed: bool = False,
 ) -> None:
     """Log a set as done, or edit it. A lifter's first ticked set starts their programme.
 
     Args:
+        exercise: Its name, if the plan does not have it.
         shown: The signature of the set as the page had it, empty if that was not ticked.
     """
     programme, barbell = current_programme(), workout.signals.barbell
     with lifters.editing(workout.lifter_id) as (connection, lifter):
-        part, row = _find_row(connection, workout, slot)
+        if not workouts.with_id(connection, workout.id):
+            raise Problem("This workout has been deleted.")
+        part, row = _find_row(connection, workout, slot, exercise)
         stored = SetEntry.of(row.done, barbell) if row.done else None
         if stored == entry:
             return
         _check_unchanged(stored, shown)
         is_same_work = stored and (stored.weight, stored.reps) == (entry.weight, entry.reps)
-        if not (is_confirmed or is_same_work) and (doubt := row.doubt(entry, barbell)):
+        if not (is_confirmed or is_same_work) and (doubt := part.doubt(row, entry, barbell)):
             raise Doubtful(doubt)
         done = to_logged_set(workout, part, row, entry, now, programme)
         sets.tick(connection, lifter.id, slot, done)
@@ -95,9 +98,28 @@ def tick(
 
 def untick(workout: Workout, slot: str, *, shown: str | None = None) -> None:
     with database.writing() as connection:
-        if done := _find_row(connection, workout, slot)[1].done:
+        if done := sets.ticked(connection, workout.id).get(slot):
             _check_unchanged(SetEntry.of(done, workout.signals.barbell), shown)
             sets.untick(connection, workout.id, slot)
+
+
+def put_on_its_day(workout: Workout) -> None:
+    """Move the sets that were ticked on another day, in order, behind those ticked on time."""
+    with database.writing() as connection:
+        ticked = sorted(sets.ticked(connection, workout.id).items(), key=lambda one: one[1].at)
+        on_time = [done.at for _, done in ticked if done.at.date() == workout.day]
+        at = max(on_time, default=datetime.combine(workout.day, time(12)))
+        for slot, done in ticked:
+            if done.at.date() != workout.day:
+                at = min(at + timedelta(seconds=1), datetime.combine(workout.day, time.max))
+                sets.tick(connection, workout.lifter_id, slot, done._replace(at=at))
+
+
+def delete(workout: Workout) -> None:
+    with database.writing() as connection:
+        if sets.ticked(connection, workout.id):
+            raise Problem("This workout has ticked sets. Untick those first, to delete it.")
+        workouts.delete(connection, workout.id)
 
 
 def _check_unchanged(stored: SetEntry | None, shown: str | None) -> None:
@@ -105,8 +127,10 @@ def _check_unchanged(stored: SetEntry | None, shown: str | None) -> None:
         raise Problem("That set was changed on another page, and is kept as it is shown here.")
 
 
-def _find_row(connection: Connection, workout: Workout, slot: str) -> tuple[Part, Row]:
-    for part in parts_of(workout, sets.ticked(connection, workout.id), [slot]):
+def _find_row(
+    connection: Connection, workout: Workout, slot: str, exercise: str
+) -> tuple[Part, Row]:
+    for part in parts_of(workout, sets.ticked(connection, workout.id), slot, exercise):
         for row in part.rows:
             if row.slot == slot:
                 return part, row

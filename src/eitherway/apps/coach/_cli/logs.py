@@ -6,11 +6,14 @@ from typing import Annotated
 
 import typer
 
+from eitherway.apps.coach import _archiving
 from eitherway.apps.coach._api import export_sets, import_log
 from eitherway.apps.coach._cli.options import AsJson, Intelligence, Who
-from eitherway.apps.coach._logs.reader import APPS, Order
+from eitherway.apps.coach._data import lifters
+from eitherway.apps.coach._logs.hints import Order
+from eitherway.apps.coach._logs.reader import APPS
 from eitherway.apps.coach._training.terms import DistanceUnit, Unit, counted
-from eitherway.plugin import say, say_json
+from eitherway.plugin import Problem, say, say_json
 
 _MAX_SHOWN = 20
 
@@ -27,6 +30,14 @@ def import_(
         Order | None, typer.Option(help="Where every date reads both ways.")
     ] = None,
     encoding: Annotated[str | None, typer.Option(help="The file's, such as cp1251.")] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="HEADER=MEANING", help="As Dato=date. It is remembered."),
+    ] = None,
+    activity: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=KIND", help="As Løb=run, or ride, other or skip."),
+    ] = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="First remove this lifter's earlier imports.")
     ] = False,
@@ -41,6 +52,8 @@ def import_(
         distance_unit=distance_unit,
         date_order=date_order,
         encoding=encoding,
+        columns=_meanings(column, "--column", "Dato=date"),
+        activities=_meanings(activity, "--activity", "Løb=run"),
         replace=replace,
         intelligence=intelligence,
         lifter=lifter,
@@ -59,7 +72,24 @@ def import_(
         say(f"Skipped {counted(more, 'more line')}. --json lists them all.")
 
 
-def export(lifter: Who = None) -> None:
-    """Write every set as JSON Lines, oldest first."""
+def _meanings(pairs: list[str] | None, option: str, example: str) -> dict[str, str]:
+    found = {}
+    for name, equals, meaning in (pair.rpartition("=") for pair in pairs or ()):
+        if not equals:
+            raise Problem(f"{option} {meaning!r} needs a name and a meaning, such as {example}.")
+        found[name] = meaning.strip().lower()
+    return found
+
+
+def export(
+    everything: Annotated[
+        bool, typer.Option("--all", help="One JSON file with the profile, plans and briefs too.")
+    ] = False,
+    lifter: Who = None,
+) -> None:
+    """Write every set as JSON Lines, oldest first. `import` reads it back."""
+    if everything:
+        print(json.dumps(json.loads(_archiving.download(lifters.chosen(lifter)))))
+        return
     for row in export_sets(lifter=lifter):
         print(json.dumps(row))

@@ -27,7 +27,7 @@ def plan(
     soreness: Annotated[list[str] | None, typer.Option(help="From 1 to 10: quads=8.")] = None,
     sleep: Annotated[int, typer.Option(help="From 1 to 5.")] = 3,
     energy: Annotated[int, typer.Option(help="From 1 to 5.")] = 3,
-    cycle_day: Annotated[int | None, typer.Option(help="Menstrual cycle day, 1 to 28.")] = None,
+    cycle_day: Annotated[int | None, typer.Option(help="Menstrual cycle day, from 1.")] = None,
     disruption: Annotated[
         list[str] | None,
         typer.Option(help="injury:minor, or for some lifts only, injury:minor:squat,deadlift."),

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, exists, select
 
-from eitherway.apps.coach._data.tables import imports, sets
+from eitherway.apps.coach._data.tables import imports, sets, workouts
 from eitherway.apps.coach._training.history import LoggedSet
 
 _SET_COLUMNS = [column for column in sets.c if column.name != "id"]
@@ -32,8 +32,8 @@ def add(
     done: Import,
     new: Iterable[LoggedSet],
     replaced_ids: Collection[int],
-) -> None:
-    """Put `new` in place of the sets with those ids, which are kept for an undo."""
+) -> int:
+    """Put `new` in place of the sets with those ids, which are kept for an undo. Return its id."""
     replaced = []
     if replaced_ids:
         stored = connection.execute(
@@ -44,14 +44,18 @@ def add(
         removal = sets.delete().where(sets.c.id == bindparam("set_id"))
         connection.execute(removal, [{"set_id": row.pop("id")} for row in replaced])
     record = imports.insert().values(lifter_id=lifter_id, replaced=replaced, **done._asdict())
-    owner = {"lifter_id": lifter_id, "import_id": connection.scalar(record.returning(imports.c.id))}
+    import_id: int = connection.execute(record.returning(imports.c.id)).scalar_one()
+    owner = {"lifter_id": lifter_id, "import_id": import_id}
     if rows_to_add := [owner | one._asdict() for one in new]:
         connection.execute(sets.insert(), rows_to_add)
+    return import_id
 
 
 def undo(connection: Connection, token: str) -> None:
     found = connection.execute(select(imports).where(imports.c.token == token)).one()
     connection.execute(sets.delete().where(sets.c.import_id == found.id))
+    is_unused = ~exists().where(sets.c.workout_id == workouts.c.id)
+    connection.execute(workouts.delete().where(workouts.c.import_id == found.id, is_unused))
     connection.execute(imports.delete().where(imports.c.id == found.id))
     if rows := [row | {"at": datetime.fromisoformat(row["at"])} for row in found.replaced]:
         connection.execute(sets.insert(), rows)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from eitherway.apps.coach._data.tables import database, lifters
+from eitherway.apps.coach._data.tables import database, imports, lifters, sets, weeks, workouts
 from eitherway.apps.coach._training.profile import Profile
 from eitherway.apps.coach._training.values import one_line
 from eitherway.plugin import Problem
@@ -20,11 +20,12 @@ class Lifter(NamedTuple):
     id: int
     name: str
     profile: Profile
+    link_digest: str | None = None
 
 
 def everyone(connection: Connection) -> list[Lifter]:
     rows = connection.execute(select(lifters).order_by(lifters.c.id))
-    return [Lifter(row.id, row.name, Profile.model_validate(row.profile)) for row in rows]
+    return [Lifter(r.id, r.name, Profile.model_validate(r.profile), r.link_digest) for r in rows]
 
 
 def with_id(connection: Connection, lifter_id: int) -> Lifter | None:
@@ -72,14 +73,22 @@ def add(connection: Connection, name: str) -> Lifter:
 def editing(lifter_id: int) -> Iterator[tuple[Connection, Lifter]]:
     """The lifter as stored, under the write lock, so that no other change can be overwritten."""
     with database.writing() as connection:
-        (lifter,) = (one for one in everyone(connection) if one.id == lifter_id)
+        if not (lifter := with_id(connection, lifter_id)):
+            raise Problem("That lifter has been deleted.")
         yield connection, lifter
 
 
 def save(connection: Connection, lifter: Lifter) -> None:
     name = _checked_name(connection, lifter.name, lifter.id)
-    changes = {"name": name, "profile": lifter.profile.model_dump(mode="json")}
+    changes: dict[str, object] = {"name": name, "profile": lifter.profile.model_dump(mode="json")}
+    changes["link_digest"] = lifter.link_digest
     connection.execute(lifters.update().where(lifters.c.id == lifter.id), changes)
+
+
+def delete(connection: Connection, lifter_id: int) -> None:
+    for table in (sets, workouts, imports, weeks):
+        connection.execute(table.delete().where(table.c.lifter_id == lifter_id))
+    connection.execute(lifters.delete().where(lifters.c.id == lifter_id))
 
 
 def _checked_name(connection: Connection, name: str, own_id: int | None = None) -> str:

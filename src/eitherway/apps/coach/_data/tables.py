@@ -28,6 +28,7 @@ lifters = Table(
     Column("id", Integer, primary_key=True),
     Column("name", Text, nullable=False, unique=True),
     Column("profile", JSON, nullable=False),
+    Column("link_digest", Text),  # Of the secret in their private link, if they have one.
 )
 
 # A workout's id is the id of its outcome, and so of its record in the log.
@@ -39,6 +40,7 @@ workouts = Table(
     Column("day", Date, nullable=False),
     Column("jit_strategy", Text, nullable=False),
     Column("workout", JSON, nullable=False),
+    Column("import_id", Integer),  # Set if it came back from a download.
     Index("coach_workouts_by_lifter", "lifter_id", "id"),
 )
 

@@ -11,8 +11,12 @@ from eitherway.apps.coach._training.workout import Workout
 _COLUMNS = ("id", "lifter_id", "day", "jit_strategy")
 
 
-def add(connection: Connection, workout: Workout) -> None:
-    connection.execute(workouts.insert(), _row(workout))
+def add(connection: Connection, workout: Workout, import_id: int | None = None) -> None:
+    connection.execute(workouts.insert(), _row(workout) | {"import_id": import_id})
+
+
+def delete(connection: Connection, workout_id: str) -> None:
+    connection.execute(workouts.delete().where(workouts.c.id == workout_id))
 
 
 def save(connection: Connection, workout: Workout) -> None:
@@ -23,7 +27,7 @@ def with_id(connection: Connection, workout_id: str) -> Workout | None:
     return next(iter(_newest(connection, workouts.c.id == workout_id, 1)), None)
 
 
-def latest(connection: Connection, lifter_id: int, limit: int) -> list[Workout]:
+def latest(connection: Connection, lifter_id: int, limit: int | None) -> list[Workout]:
     return _newest(connection, workouts.c.lifter_id == lifter_id, limit)
 
 
@@ -33,7 +37,9 @@ def days(connection: Connection, lifter_id: int) -> dict[str, date]:
     return {row.id: row.day for row in connection.execute(query)}
 
 
-def _newest(connection: Connection, condition: ColumnElement[bool], limit: int) -> list[Workout]:
+def _newest(
+    connection: Connection, condition: ColumnElement[bool], limit: int | None
+) -> list[Workout]:
     query = select(workouts).where(condition).order_by(workouts.c.id.desc()).limit(limit)
     return [
         Workout(**row["workout"], **{column: row[column] for column in _COLUMNS})

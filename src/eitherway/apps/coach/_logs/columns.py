@@ -1,6 +1,6 @@
 """What each export calls its columns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -10,6 +10,9 @@ Field = Literal[
     "date", "exercise", "kind", "weight", "weight_unit", "reps", "rpe", "distance",
     "distance_unit", "time", "note",
 ]  # fmt: skip
+
+Nameable = Literal["date", "exercise", "weight", "reps", "rpe", "distance", "time"]
+"""What a lifter can say that a column holds. `exercise` is also an activity's type."""
 
 REQUIRED: tuple[Field, ...] = ("date", "exercise", "weight", "reps")
 
@@ -68,6 +71,20 @@ class Header:
     @property
     def ends_in_free_text(self) -> bool:
         return any(c.position == len(self.cells) - 1 for c in self.columns.get("note", []))
+
+
+def translated(cells: Sequence[str], meanings: Mapping[str, str]) -> list[str]:
+    """Put in English the headers that the lifter has explained. A unit in one stays."""
+    known = {tuple(words(name)): field for name, field in meanings.items()}
+    found = []
+    for cell in cells:
+        field, last = known.get(tuple(words(cell))), (words(cell) or [""])[-1]
+        found.append(f"{field} {last if last in UNITS else ''}".strip() if field else cell)
+    return found
+
+
+def field_of(cell: str) -> Field | None:
+    return next(iter(read_header([cell]).columns), None)
 
 
 def read_header(cells: Sequence[str]) -> Header:

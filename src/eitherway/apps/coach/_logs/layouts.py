@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
+from eitherway.apps.coach._logs.columns import read_header
 from eitherway.apps.coach._training.terms import words
 
 PLAIN_HEADER = (
@@ -17,7 +19,10 @@ PLAIN_HEADER = (
     "Time",
 )
 
+STRAVA, UNKNOWN_APP = "Strava", "an app for runs and rides"
+
 _SET_COLUMN = re.compile(r"set (\d+) (reps|kgs?|lbs?)")
+_IN_FIVES = re.compile(r"\d*([05]([.,]0*)?|[27][.,]50*)")
 _STRAVA_NAMES = {
     "aktivitatsdatum": "activity date",
     "aktivitatsart": "activity type",
@@ -25,9 +30,12 @@ _STRAVA_NAMES = {
     "bewegungszeit": "moving time",
     "distanz": "distance",
 }
+_AS_IN_STRAVA = {"exercise": "activity type", "date": "activity date", "time": "elapsed time"}
 _GYM_SESSIONS = ("weight training", "strength training", "gewichtstraining")
 # Garmin gives these in metres, whatever the account's unit.
 _IN_METRES = re.compile(r"\b(swim\w*|track|rowing)\b")
+# Garmin always gives hours. A spreadsheet may drop the seconds, but keeps a fraction with minutes.
+_HOURS_AND_MINUTES = re.compile(r"0?\d:\d\d")
 
 
 class Plain(NamedTuple):
@@ -51,10 +59,17 @@ def layout_of(header: Sequence[str]) -> Layout | None:
     names = [_STRAVA_NAMES.get(name := " ".join(words(cell)), name) for cell in header]
     if "set 1 reps" in names and "exercise" in names and _starting("date", names):
         return _stronglifts(names)
+    if {"exercise 1", "set 1", "date"} <= set(names):
+        return _older_stronglifts(names)
     if {"activity date", "activity type", "distance"} <= set(names):
         return _strava(names)
     if {"activity type", "date", "distance", "time"} <= set(names):
-        return _garmin(names)
+        return _garmin(names, "Garmin Connect")
+    # The same two in another language, once the lifter has said which column is which.
+    if {"exercise", "date", "distance", "time"} <= set(names) and read_header(header).missing:
+        if names.count("distance") == 1:
+            return _garmin(["activity type" if n == "exercise" else n for n in names], UNKNOWN_APP)
+        return _strava([_AS_IN_STRAVA.get(name, name) for name in names])
     return None
 
 
@@ -80,6 +95,24 @@ def _stronglifts(names: list[str]) -> Layout:
     return Layout("StrongLifts", rows_in)
 
 
+def _older_stronglifts(names: list[str]) -> Layout:
+    """A row for each workout, with the same columns over again for each exercise."""
+    starts = [at for at, name in enumerate(names) if re.fullmatch(r"exercise \d+", name)]
+
+    def rows_in(cells: Sequence[str]) -> Iterator[Plain]:
+        for start, end in pairwise([*starts, len(names)]):
+            group = dict(zip(names[start:end], cells[start:end], strict=True))
+            kg, lb = group.get("weight kg", ""), group.get("weight lb", "")
+            # Where it gives both, the one that plates can make is the one that was lifted.
+            is_lb = lb and (not kg or (_IN_FIVES.fullmatch(lb) and not _IN_FIVES.fullmatch(kg)))
+            weight = (lb, "lb") if is_lb else (kg, "kg") if kg else (group.get("weight", ""), "")
+            for name, reps in group.items():
+                if re.fullmatch(r"set \d+", name) and reps.strip("0.,-"):
+                    yield Plain(cells[names.index("date")], cells[start], *weight, reps)
+
+    return Layout("StrongLifts", rows_in)
+
+
 def _strava(names: list[str]) -> Layout:
     """Distance and times stand twice. One distance is in the account's unit, and one in metres."""
     distances = [at for at, name in enumerate(names) if name == "distance"]
@@ -95,18 +128,19 @@ def _strava(names: list[str]) -> Layout:
         else:
             yield _with_distance(_activity(when, kind, time), "".join(found))
 
-    return Layout("Strava", rows_in)
+    return Layout(STRAVA, rows_in)
 
 
-def _garmin(names: list[str]) -> Layout:
+def _garmin(names: list[str], app: str) -> Layout:
     def rows_in(cells: Sequence[str]) -> Iterator[Plain]:
         when, kind, time, distance = (
             cells[names.index(name)].replace("--", "")
             for name in ("date", "activity type", "time", "distance")
         )
+        time += ":00" if _HOURS_AND_MINUTES.fullmatch(time) else ""
         yield _with_distance(_activity(when, kind, time.replace(",", ".")), distance)
 
-    return Layout("Garmin Connect", rows_in)
+    return Layout(app, rows_in)
 
 
 def _activity(when: str, kind: str, time: str) -> Plain:

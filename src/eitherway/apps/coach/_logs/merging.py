@@ -2,15 +2,23 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import time, timedelta
+from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
+from eitherway.apps.coach._logs.layouts import STRAVA
 from eitherway.apps.coach._logs.reader import Log
 from eitherway.apps.coach._training.history import LoggedSet
 from eitherway.apps.coach._training.terms import KG_IN, METRES_IN
 from eitherway.apps.coach._training.twins import without_twins
+from eitherway.apps.coach._training.workout import Workout
+from eitherway.apps.coach._weeks.sports import sport_of
 
 # The same log exported in the other unit differs by its rounding.
 _NEAR = [(kg, metres) for metres in (0, -1, 1) for kg in (0, -1, 1)]
+_SAME_START, _SAME_LENGTH, _MAX_OUTINGS_A_DAY = timedelta(minutes=10), 0.9, 50
+_MAX_ZONE_SECONDS, _ZONE_STEP_SECONDS = 14 * 3600, 900
 
 
 class Changes(NamedTuple):
@@ -19,6 +27,8 @@ class Changes(NamedTuple):
     """Those of them that were not ticked here either."""
     corrected: dict[int, LoggedSet]
     """By id, the sets that were imported before under the wrong unit, or edited since."""
+    workouts: Mapping[str, Workout] = {}
+    """Those of a download that are not here."""
 
 
 def changes(log: Log, stored: Mapping[int, LoggedSet], ticked: Sequence[LoggedSet]) -> Changes:
@@ -49,7 +59,50 @@ def _unstored(
             new, lambda done: ids.pop() if (ids := slots[_slot(done)]) else None
         )
         corrected |= edited
-    return new, corrected
+    outings = _Outings({i: stored[i] for i in unmatched.left() if i not in corrected})
+    if log.app == STRAVA:
+        new, moved = _corrections(new, partial(outings.take, _is_in_another_zone))
+        corrected |= moved
+    return [done for done in new if outings.take(_is_same_outing, done) is None], corrected
+
+
+def _is_in_another_zone(one: LoggedSet, other: LoggedSet) -> bool:
+    apart = abs((one.at - other.at).total_seconds())
+    is_same = one._replace(at=other.at) == other
+    return is_same and apart <= _MAX_ZONE_SECONDS and apart % _ZONE_STEP_SECONDS == 0
+
+
+def _is_same_outing(one: LoggedSet, other: LoggedSet) -> bool:
+    """Two apps start a little apart and measure a little differently. Some keep only the day."""
+    has_time = one.at.time() != time() != other.at.time()
+    is_at_once = (
+        abs(one.at - other.at) <= _SAME_START if has_time else one.at.date() == other.at.date()
+    )
+    amounts = (
+        (one.metres, other.metres) if one.metres and other.metres else (one.seconds, other.seconds)
+    )
+    is_as_long = min(amounts) > max(amounts) * _SAME_LENGTH
+    # Equal intervals of one workout are not one outing twice.
+    is_another_log = one.at != other.at or one.exercise != other.exercise
+    return is_at_once and is_as_long and is_another_log and sport_of(one) == sport_of(other)
+
+
+class _Outings:
+    """Stored runs, rides and the like. Each stands for at most one of the file's."""
+
+    def __init__(self, sets: Mapping[int, LoggedSet]) -> None:
+        self._by_day = defaultdict[int, dict[int, LoggedSet]](dict)
+        for set_id, done in sets.items():
+            if not done.reps and (done.metres or sport_of(done)):
+                self._by_day[done.at.toordinal()][set_id] = done
+
+    def take(self, is_same: Callable[[LoggedSet, LoggedSet], bool], done: LoggedSet) -> int | None:
+        for day in () if done.reps else range(done.at.toordinal() - 1, done.at.toordinal() + 2):
+            for set_id, other in islice(self._by_day.get(day, {}).items(), _MAX_OUTINGS_A_DAY):
+                if is_same(done, other):
+                    del self._by_day[day][set_id]
+                    return set_id
+        return None
 
 
 def _corrections(

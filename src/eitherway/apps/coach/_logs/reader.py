@@ -1,31 +1,41 @@
 """From an export's rows to sets."""
 
 import re
+import shlex
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from itertools import takewhile
-from typing import Literal, NamedTuple, TextIO, TypedDict
+from typing import NamedTuple, TextIO, TypedDict
 
 from eitherway.apps.coach._logs.amounts import Amounts
-from eitherway.apps.coach._logs.columns import UNITS, Field, Header, read_header
-from eitherway.apps.coach._logs.layouts import PLAIN_HEADER, Layout, layout_of
+from eitherway.apps.coach._logs.archive import Archive
+from eitherway.apps.coach._logs.columns import (
+    REQUIRED,
+    UNITS,
+    Field,
+    Header,
+    read_header,
+    translated,
+)
+from eitherway.apps.coach._logs.hints import MAX_MEANINGS, Hints, MissingHint
+from eitherway.apps.coach._logs.layouts import PLAIN_HEADER, STRAVA, Layout, layout_of
 from eitherway.apps.coach._training.history import LoggedSet
 from eitherway.apps.coach._training.terms import (
     DISTANCE_WITH,
     KG_IN,
     METRES_IN,
-    DistanceUnit,
     Unit,
     figure,
     words,
 )
-from eitherway.apps.coach._training.values import Value, one_line
+from eitherway.apps.coach._training.values import one_line
+from eitherway.apps.coach._training.zones import local_time
+from eitherway.apps.coach._weeks.sports import is_too_fast, sport_of
+from eitherway.apps.coach._weeks.units import duration
 from eitherway.plugin import DateColumn, Problem, Table
-
-Order = Literal["day-first", "month-first"]
 
 APPS = "Strong, Hevy, FitNotes, StrongLifts, Strava or Garmin Connect"
 
@@ -33,6 +43,7 @@ APPS = "Strong, Hevy, FitNotes, StrongLifts, Strava or Garmin Connect"
 _MAX_REPS, _MAX_LOADED_REPS = 2000, 200
 _MAX_KG, _MAX_ASSISTANCE_KG = 1000, 200
 _MAX_KM, _MAX_HOURS = 1000, 24
+_SLOWEST, _FASTEST = 0.1, 45  # Metres a second, in any sport.
 _MAX_NAME_LENGTH = 200
 _YEARS = range(1950, 3000)
 
@@ -40,17 +51,9 @@ _YEARS = range(1950, 3000)
 _SERIAL_DATE = re.compile(r"[2-7]\d{4}(?:[.,]\d+)?")
 _SERIAL_ZERO = datetime(1899, 12, 30)
 
+_ACTIVITY_NAMES = {"run": "Run", "ride": "Ride"}
 _WARMUP = frozenset({"w", "warmup"})
 _WORKING = frozenset({"", "normal", "f", "failure", "d", "drop", "dropset"})
-
-
-class Hints(Value):
-    """What the user says about a file. Units and order apply only where the file is silent."""
-
-    unit: Unit | None = None
-    distance_unit: DistanceUnit | None = None
-    date_order: Order | None = None
-    encoding: str | None = None
 
 
 class Skipped(TypedDict):
@@ -58,25 +61,24 @@ class Skipped(TypedDict):
     why: str
 
 
-class MissingHint(Problem):
-    """The file cannot be read without a hint."""
-
-    def __init__(self, hint: Literal["unit", "date_order"], cause: str, fix: str) -> None:
-        super().__init__(f"{cause} {fix}")
-        self.hint, self.cause = hint, cause
-
-
 @dataclass
 class Log:
     app: str
+    hints: Hints = field(default_factory=Hints)
+    archive: Archive | None = None
+    """All else that a lifter's download holds, if the file is one."""
     sets: list[LoggedSet] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     units: Counter[str] = field(default_factory=Counter)
-    """How many weights were written in each unit."""
+    """How many weights were written in each unit. With no weights, it has the user's unit."""
     assumed_unit: Unit | None = None
     """The user's unit, if the file's weights had none."""
     written_in: dict[LoggedSet, tuple[str, str]] = field(default_factory=dict)
     """Each set's units of weight and of distance in the file."""
+
+    @property
+    def size(self) -> int:
+        return len(self.archive.sets if self.archive else self.sets)
 
 
 class _Row(NamedTuple):
@@ -87,23 +89,33 @@ class _Row(NamedTuple):
 
 def read_log(text: TextIO, hints: Hints) -> Log:
     """Read an export. A bad row is skipped, and a file that is no export raises `Problem`."""
-    table = Table(
-        text, lambda cells: () if layout_of(cells) else read_header(cells).missing, lenient=True
-    )
+
+    def lacking(cells: list[str]) -> Sequence[str]:
+        names = translated(cells, hints.columns)
+        return () if layout_of(names) else read_header(names).missing
+
+    table, skipped = Table(text, lacking, lenient=True), list[Skipped]()
     if not table.header:
         raise Problem("The file is empty. Export the log again.")
-    layout, skipped = layout_of(table.header), list[Skipped]()
-    header = read_header(PLAIN_HEADER if layout else table.header)
-    if missing := [name.capitalize() for name in header.missing]:
-        raise Problem(
-            f"This is not an export of {APPS}: it lacks the "
-            f"{'columns' if len(missing) > 1 else 'column'} {', '.join(missing)}. Export the "
-            "workouts as CSV, or name the columns Date, Exercise, Weight and Reps."
+    if missing := [name.capitalize() for name in lacking(table.header)]:
+        names = [*filter(None, dict.fromkeys(table.header))]
+        raise MissingHint(
+            "columns",
+            f"This is not an export of {APPS} in a known language: it lacks the "
+            f"{'columns' if len(missing) > 1 else 'column'} {', '.join(missing)}.",
+            "Say which column is which, as in --column Dato=date. Sets need date, exercise, weight "
+            "and reps, and runs need date, exercise, distance and time.",
+            names[:MAX_MEANINGS] if len(names) >= len(REQUIRED) else (),
         )
-    if layout:
+    # A file that reads as it stands is not bent by what the lifter said of another.
+    is_known = layout_of(table.header) or not read_header(table.header).missing
+    names = table.header if is_known else translated(table.header, hints.columns)
+    if layout := layout_of(names):
         rows = list(_plain_rows(table, layout, skipped))
+        rows = _with_activities_named(rows, hints, must_all_be=not is_known)
     else:
         rows = [_Row(row.line, row.cells, row.ends_line) for row in table]
+    header = read_header(PLAIN_HEADER if layout else names)
     reader = _Reader(header, [row.cells for row in rows], table.delimiter, hints)
     reader.log.app = layout.app if layout else header.app
     for row in rows:
@@ -117,6 +129,8 @@ def read_log(text: TextIO, hints: Hints) -> Log:
             fix = "Give --date-order day-first or --date-order month-first."
             raise MissingHint("date_order", cause, fix) from None
     reader.log.skipped = sorted(skipped, key=lambda row: row["line"])
+    if hints.unit and not reader.log.units:
+        reader.log.units[hints.unit] = 1
     return reader.log
 
 
@@ -132,13 +146,33 @@ def _plain_rows(table: Table, layout: Layout, skipped: list[Skipped]) -> Iterato
             skipped.append({"line": row.line, "why": str(error)})
 
 
+def _with_activities_named(rows: list[_Row], hints: Hints, *, must_all_be: bool) -> list[_Row]:
+    """Rename the runs and rides that the lifter has pointed out, and drop what they would skip."""
+    meanings = {name.casefold(): meaning for name, meaning in hints.activities.items()}
+    kinds = {row.cells[1]: meanings.get(one_line(row.cells[1]).casefold()) for row in rows}
+    unknown = [
+        one_line(name)[:_MAX_NAME_LENGTH] for name, kind in kinds.items() if name and not kind
+    ]
+    if must_all_be and (unknown := unknown[:MAX_MEANINGS]):
+        example = shlex.quote(f"{unknown[0]}=run")
+        fix = f"Give each as run, ride, other or skip, as in --activity {example}."
+        raise MissingHint(
+            "activities", f"What are these activities? {', '.join(unknown)}.", fix, unknown
+        )
+    for row in rows:
+        row.cells[1] = _ACTIVITY_NAMES.get(kind := kinds[row.cells[1]] or "", row.cells[1])
+        if kind == "skip":
+            row.cells.clear()
+    return [row for row in rows if row.cells]
+
+
 class _AmbiguousDate(Exception):
     """Its message is the cell."""
 
 
 class _Reader:
     def __init__(self, header: Header, rows: list[list[str]], delimiter: str, hints: Hints) -> None:
-        self.log = Log(header.app)
+        self.log = Log(header.app, hints)
         self._header, self._hints = header, hints
         widths, width = Counter(map(len, rows)), len(header.cells)
         self._usual_width = max(widths, key=lambda w: (widths[w], w == width), default=0)
@@ -147,7 +181,10 @@ class _Reader:
         amounts = Amounts({self._cell(c, f) for c in rows for f in figures}, delimiter)
         # A log repeats a few hundred spellings over and over.
         self._with_unit, self._plain = cache(amounts.with_unit), cache(amounts.plain)
-        self._seconds, self._date = cache(amounts.seconds), cache(lambda cell: _date(dates, cell))
+        self._seconds, self._date = (
+            cache(amounts.seconds),
+            cache(lambda cell: self._own_time(_date(dates, cell))),
+        )
         self._name, self._word = cache(one_line), cache(lambda cell: "".join(words(cell)))
 
     def set_in(self, cells: list[str], ends_line: bool) -> LoggedSet | None:
@@ -162,6 +199,13 @@ class _Reader:
         if is_too_wide and not (self._header.ends_in_free_text and cells[width - 1]):
             raise ValueError(f"It has {len(cells)} cells under {width} columns.")
         return self._set(cells)
+
+    def _own_time(self, at: datetime) -> datetime:
+        """Any offset but UTC's is taken for the lifter's own, where they then were."""
+        is_utc = at.utcoffset() == timedelta(0) if at.tzinfo else self.log.app == STRAVA
+        if is_utc:
+            return local_time(at.replace(tzinfo=UTC), self._hints.time_zone)
+        return at.replace(tzinfo=None)
 
     def _with_whole_name(self, cells: list[str]) -> list[str]:
         """FitNotes leaves a comma in a name unquoted. That pushes words into the weight's place."""
@@ -196,7 +240,9 @@ class _Reader:
             weight_kg=weight and round(weight * self._kg_in(weight_unit), 3),
             metres=distance and round(distance * self._metres_in(distance_unit), 1),
         )
-        if mistake := f"{reps:g} is not a whole number of reps." if reps % 1 else _mistake(done):
+        if _is_impossible(done) and self._cell(cells, "time").count(":") == 1:
+            done = done._replace(seconds=done.seconds * 60)  # So 1:30 was hours and minutes.
+        if mistake := f"{reps:g} is not a whole number of reps." if reps % 1 else mistake_in(done):
             raise ValueError(mistake)
         unit = self._hints.unit or "kg"
         self.log.written_in[done] = (
@@ -245,7 +291,7 @@ class _Reader:
 
 
 def _date(column: DateColumn, cell: str) -> datetime:
-    """The lifter's own time of day, with no zone. Raises `ValueError` or `_AmbiguousDate`."""
+    """Raises `ValueError` or `_AmbiguousDate`."""
     if _SERIAL_DATE.fullmatch(cell):
         return _SERIAL_ZERO + timedelta(seconds=round(float(cell.replace(",", ".")) * 86400))
     readings = column.readings(cell)
@@ -253,10 +299,10 @@ def _date(column: DateColumn, cell: str) -> datetime:
         raise ValueError(f"{cell[:40]!r} is not a date. Write it like 2026-01-31.")
     if len(readings) > 1:
         raise _AmbiguousDate(cell[:40])
-    return readings[0].replace(tzinfo=None, microsecond=0)
+    return readings[0].replace(microsecond=0)
 
 
-def _mistake(done: LoggedSet) -> str | None:
+def mistake_in(done: LoggedSet) -> str | None:
     if not 0 < len(done.exercise) <= _MAX_NAME_LENGTH:
         return f"It needs an exercise's name, of at most {_MAX_NAME_LENGTH} characters."
     if not (done.reps or done.metres or done.seconds):
@@ -271,4 +317,12 @@ def _mistake(done: LoggedSet) -> str | None:
         return f"{figure(done.seconds / 3600, 1)} hours is not believable."
     if done.rpe and not 1 <= done.rpe <= 10:
         return f"An RPE runs from 1 to 10, not {done.rpe:g}."
+    if _is_impossible(done):
+        return f"{figure(done.metres / 1000, 3)} km in {duration(done.seconds)} is not believable."
     return None
+
+
+def _is_impossible(done: LoggedSet) -> bool:
+    speed = done.metres / done.seconds if done.metres and done.seconds else None
+    is_too_slow = speed and speed < _SLOWEST and sport_of(done)
+    return bool(is_too_fast(done) or is_too_slow or (speed and speed > _FASTEST))

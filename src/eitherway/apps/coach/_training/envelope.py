@@ -11,8 +11,8 @@ from eitherway.apps.coach._training.maxes import most_for_reps
 from eitherway.apps.coach._training.plan import SAFETY_LIMIT, Draft
 from eitherway.apps.coach._training.programme import Programme, effect_of
 from eitherway.apps.coach._training.signals import Signals, Work
+from eitherway.apps.coach._training.strength import share_after_break
 from eitherway.apps.coach._training.terms import counted
-from eitherway.apps.coach._training.tracking import share_after_break
 from eitherway.apps.coach._training.values import one_line
 
 _MAX_LINES, _MAX_LENGTH_ASKED, _MAX_LENGTH_KEPT = 5, 100, 240

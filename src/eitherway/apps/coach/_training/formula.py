@@ -62,9 +62,10 @@ def fatigue_steps(signals: Signals, programme: Programme) -> Iterator[tuple[str,
         yield f"The last two rated workouts were {gap} the target RPE", effect_of(table.rpe, over)
     rested = f"Sleep {check_in.sleep}/5 and energy {check_in.energy}/5"
     yield rested, _readiness(check_in, programme.readiness)
-    yield f"Cycle day {check_in.cycle_day}", effect_of(table.cycle_day, check_in.cycle_day)
+    yield f"Cycle day {check_in.cycle_day}", effect_of(table.cycle_day, check_in.day_of_28)
     days = signals.days_since_lift
-    yield f"{days} days since the last {signals.lift}", effect_of(table.days_off, days)
+    since = "you typed the max" if signals.is_since_typed else f"the last {signals.lift}"
+    yield f"{days} days since {since}", effect_of(table.days_off, days)
 
 
 def weekly_sets_left(signals: Signals, programme: Programme) -> tuple[int, Muscle]:

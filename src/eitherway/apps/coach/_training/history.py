@@ -14,7 +14,7 @@ from eitherway.apps.coach._training.terms import LIFTS, Muscle
 class LoggedSet(NamedTuple):
     """One set, run or ride. A field that does not apply is 0."""
 
-    at: datetime  # In local time: when it was ticked, or when its imported workout began.
+    at: datetime  # In the lifter's time: when it was ticked, or when its imported workout began.
     exercise: str
     weight_kg: float = 0.0
     reps: int = 0
@@ -30,7 +30,12 @@ class LoggedSet(NamedTuple):
     planned_sets: int | None = None
     planned_max_kg: float | None = None
     is_max_given: bool | None = None
-    """Whether the lifter had typed that max."""
+    """Whether the lifter gave that max for this workout."""
+
+    @property
+    def is_failed(self) -> bool:
+        """Whether not even one rep was made."""
+        return not (self.reps or self.metres or self.seconds)
 
     @property
     def session(self) -> str | datetime:
@@ -44,7 +49,8 @@ def monday_of(day: date) -> date:
 
 def working_sets(sets: Iterable[LoggedSet], exercise: str) -> list[LoggedSet]:
     wanted = identity(exercise)
-    return [s for s in sets if s.reps and not s.warmup and identity(s.exercise) == wanted]
+    tried = (done for done in sets if (done.reps or done.is_failed) and not done.warmup)
+    return [done for done in tried if identity(done.exercise) == wanted]
 
 
 def by_session(sets: Iterable[LoggedSet]) -> list[list[LoggedSet]]:

@@ -2,9 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
-from typing import NamedTuple
 
 from eitherway.apps.coach._training.barbell import MAX_KG
 from eitherway.apps.coach._training.history import LoggedSet
@@ -17,16 +16,9 @@ _REPEAT_RATIO = 0.95  # A set within this share of the day's best counts as a re
 _TYPO_RATIO, _REPEATED_TYPO_RATIO = 2.0, 7.0
 
 
-class Best(NamedTuple):
-    """An estimate, and the set that gave it."""
-
-    kg: float
-    done: LoggedSet
-
-
 def estimate(done: LoggedSet, chart: Sequence[float]) -> float:
     """Estimate the max from the RPE chart if it covers the set, and otherwise by Epley."""
-    if done.rpe and (index := done.reps + 10 - done.rpe - 1) <= len(chart) - 1:
+    if done.rpe and done.reps and (index := done.reps + 10 - done.rpe - 1) <= len(chart) - 1:
         below, above = chart[math.floor(index)], chart[math.ceil(index)]
         return done.weight_kg / (below + (above - below) * (index % 1))
     return done.weight_kg / share_of_max(done.reps)
@@ -42,18 +34,21 @@ def most_for_reps(reps: int, chart: Sequence[float]) -> float:
     return chart[reps - 1] if reps <= len(chart) else min(chart[-1], share_of_max(reps))
 
 
-def plausible_estimates(sets: Iterable[LoggedSet], table: Estimate) -> list[Best]:
-    """Estimate the max from each of one exercise's ordered working sets, ignoring typos."""
-    by_day: dict[date, list[Best]] = defaultdict(list)
-    for done in sets:
-        if 0 < done.weight_kg <= MAX_KG and done.reps <= MAX_REPS:
-            by_day[done.at.date()].append(Best(estimate(done, table.chart), done))
-    # A day that the coach made light must not make the others look like typos.
-    implied = {
-        day: [max(b.kg, b.done.planned_max_kg or 0) for b in found] for day, found in by_day.items()
-    }
+def without_typos(sets: Sequence[LoggedSet], table: Estimate) -> list[LoggedSet]:
+    """Keep those of one exercise's ordered working sets whose weight can be believed."""
+    loaded = [done for done in sets if 0 < done.weight_kg <= MAX_KG]
+    implied: dict[date, list[float]] = defaultdict(list)
+    for done in filter(_is_measure, loaded):
+        # A day that the coach made light must not make the others look like typos.
+        implied[done.at.date()].append(max(estimate(done, table.chart), done.planned_max_kg or 0))
     limits = ceilings(implied, table.outlier)
-    return [best for day, found in by_day.items() for best in found if best.kg <= limits[day]]
+    return [
+        s for s in loaded if not _is_measure(s) or estimate(s, table.chart) <= limits[s.at.date()]
+    ]
+
+
+def _is_measure(done: LoggedSet) -> bool:
+    return 0 < done.reps <= MAX_REPS
 
 
 def ceilings(by_day: Mapping[date, Sequence[float]], outlier: float) -> dict[date, float]:
@@ -74,8 +69,8 @@ def ceilings(by_day: Mapping[date, Sequence[float]], outlier: float) -> dict[dat
 
 def heaviest_typo(sets: Sequence[LoggedSet], max_kg: float, table: Estimate) -> LoggedSet | None:
     """Find the heaviest recent set that would have raised the max, but looks like a typo."""
-    believed = {best.done for best in plausible_estimates(sets, table)}
-    recent = [s for s in sets if (sets[-1].at - s.at).days < table.days and s.reps <= MAX_REPS]
+    believed = set(without_typos(sets, table))
+    recent = [s for s in sets if (sets[-1].at - s.at).days < table.days and _is_measure(s)]
     higher = [s for s in recent if s not in believed and estimate(s, table.chart) > max_kg]
     return max(higher, key=lambda done: done.weight_kg, default=None)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, timedelta
 from typing import Annotated
 
 from pydantic import Field, model_validator
@@ -12,12 +12,13 @@ from eitherway.apps.coach._training.barbell import Barbell
 from eitherway.apps.coach._training.history import LoggedSet
 from eitherway.apps.coach._training.maxes import share_of_max
 from eitherway.apps.coach._training.programme import WEEKS, Accessory, Programme
+from eitherway.apps.coach._training.strength import Strength, Typed
 from eitherway.apps.coach._training.terms import Kind, Lift, Muscle, Severity
-from eitherway.apps.coach._training.tracking import Tracker
 from eitherway.apps.coach._training.values import Line, Value
 from eitherway.plugin import Problem
 
 MAX_NOTE_LENGTH = 2000
+MIN_CYCLE_DAYS, USUAL_CYCLE_DAYS, MAX_CYCLE_DAYS, _PERIOD_DAYS = 18, 28, 90, 5
 
 
 class Disruption(Value):
@@ -40,9 +41,17 @@ class CheckIn(Value):
     soreness: dict[Muscle, Annotated[int, Field(ge=1, le=10)]] = Field(default_factory=dict)
     sleep: int = Field(3, ge=1, le=5)
     energy: int = Field(3, ge=1, le=5)
-    cycle_day: int | None = Field(None, ge=1, le=28)
+    cycle_day: int | None = Field(None, ge=1, le=MAX_CYCLE_DAYS)
+    cycle_length: int = Field(USUAL_CYCLE_DAYS, ge=MIN_CYCLE_DAYS, le=MAX_CYCLE_DAYS)
     disruptions: tuple[Disruption, ...] = Field((), max_length=12)
     note: Annotated[Line, Field(max_length=MAX_NOTE_LENGTH)] = ""
+
+    @property
+    def day_of_28(self) -> int | None:
+        """The like day of a 28-day cycle. A cycle's start and its second half keep their length."""
+        if self.cycle_day is None or self.cycle_day <= _PERIOD_DAYS:
+            return self.cycle_day
+        return max(_PERIOD_DAYS + 1, self.cycle_day + USUAL_CYCLE_DAYS - self.cycle_length)
 
 
 class Work(Value):
@@ -68,6 +77,8 @@ class Signals(Value):
     accessory_weights: dict[str, float]
     rpe_over_target: float | None
     days_since_lift: int | None
+    is_since_typed: bool = False
+    """Whether those days count from a max that was typed in since."""
     sets_this_week: dict[Muscle, float]
     check_in: CheckIn
 
@@ -81,6 +92,7 @@ def gather(
     sets: Sequence[LoggedSet],
     check_in: CheckIn,
     programme: Programme,
+    typed: Sequence[Typed] = (),
 ) -> Signals:
     """Compute the signals. `sets` are the lifter's sets up to today, oldest first."""
     day, scheme = programme.day(lift, week)
@@ -91,8 +103,13 @@ def gather(
             f"{barbell.shown(barbell.bar)} bar. Correct the max, or the bar in the profile."
         )
     lift_sets = [done for done in history.working_sets(sets, lift) if done.weight_kg > 0]
-    recent = [done for done in lift_sets if (today - done.at.date()).days < programme.estimate.days]
+    # How hard the work felt says nothing of plans from a max that was typed in since.
+    since = max(
+        today - timedelta(programme.estimate.days - 1), typed[-1].at.date() if typed else date.min
+    )
+    recent = [done for done in lift_sets if done.at.date() >= since]
     last = lift_sets[-1].at.date() if lift_sets else today
+    days_off = Strength(lift_sets, programme, typed).days_off(today)
     return Signals(
         lift=lift,
         week=(week - 1) % WEEKS + 1,
@@ -111,7 +128,8 @@ def gather(
         },
         # A deload's target RPE is too low to compare an imported workout with.
         rpe_over_target=history.rpe_over_target(recent, None if day == "deload" else scheme.rpe),
-        days_since_lift=Tracker(lift_sets, programme).days_off(today),
+        days_since_lift=days_off,
+        is_since_typed=days_off not in (None, (today - last).days),
         sets_this_week=history.sets_by_muscle(sets, today, programme),
         check_in=check_in,
     )
@@ -126,7 +144,7 @@ def _accessory_weight(
     programme: Programme,
 ) -> float:
     weight, table = one_rep_max * accessory.share, programme.around
-    own = Tracker(history.working_sets(sets, accessory.name), programme)
+    own = Strength(history.working_sets(sets, accessory.name), programme)
     if own.max and (own.days_off(last_workout) or 0) < programme.estimate.days:
         from_history = barbell.from_kg(own.max.kg) * share_of_max(table.accessory_reps)
         weight = min(from_history, weight * table.accessory_most)

@@ -1,30 +1,18 @@
-"""Follows an exercise's one-rep max from workout to workout.
+"""The one estimate of a lifter's max, which plans, briefs and charts all show.
 
-An imported workout shows only what was lifted, so the best set of the last weeks counts. Of a
-planned one the coach also knows what it asked for, which is less than the lifter can do. So that
-moves the max in small steps: up if it went well, and down if reps were missed at a heavy weight.
+Each workout keeps the estimate within what its sets say. It moves by a small step at a time, unless
+another workout has said the same.
 """
 
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Sequence
 from datetime import date, datetime
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from eitherway.apps.coach._training.exercises import identity
+from eitherway.apps.coach._training.evidence import Max, at_least, at_most, is_light, went_to_plan
 from eitherway.apps.coach._training.history import LoggedSet, by_session
-from eitherway.apps.coach._training.maxes import estimate, most_for_reps, plausible_estimates
-from eitherway.apps.coach._training.programme import Estimate, Programme, effect_of
-from eitherway.apps.coach._training.terms import LIFTS
-
-Cause = Literal["set", "typed", "planned", "progress", "missed", "break"]
-
-
-class Max(NamedTuple):
-    kg: float
-    cause: Cause
-    """What last changed it."""
-    day: date
-    done: LoggedSet | None = None
-    """The set that it was estimated from."""
+from eitherway.apps.coach._training.maxes import without_typos
+from eitherway.apps.coach._training.programme import Programme, effect_of
 
 
 class Typed(NamedTuple):
@@ -32,122 +20,104 @@ class Typed(NamedTuple):
     at: datetime
 
 
-class Tracker:
+class Strength:
     def __init__(
-        self, sets: Sequence[LoggedSet], programme: Programme, typed: Typed | None = None
+        self, sets: Sequence[LoggedSet], programme: Programme, typed: Sequence[Typed] = ()
     ) -> None:
-        """Replay one exercise's working sets, oldest first. A typed max replaces all before it."""
+        """Replay one exercise's working sets and typed maxes, each oldest first."""
         self.max: Max | None = None
-        self.by_day: dict[date, float] = {}
-        """The max after a planned workout, and an imported day's own best set."""
+        self.by_day: dict[date, Max] = {}
+        """The estimate at the end of each day that had a workout, or on which it was typed."""
         self.last_day: date | None = None
         self._programme, self._table = programme, programme.estimate
-        self._recent: list[Max] = []
-        """What an imported workout has to beat."""
-        self._open_break = 0
-        """The days of a break that only light workouts have followed."""
-        self._before_break = 0.0
-        self._estimates = {best.done: best.kg for best in plausible_estimates(sets, self._table)}
+        self._shown: list[Max] = []
+        """What recent workouts have borne out."""
+        self._limit: Max | None = None
+        """The last workout's, if it showed one."""
+        self._before_break, self._pace = 0.0, self._table.progress
+        believed, waiting = set(without_typos(sets, self._table)), deque(typed)
         for session in by_session(done for done in sets if done.weight_kg > 0):
-            if typed and typed.at <= session[0].at:
-                self._take_typed(typed)
-                typed = None
-            self._add(session)
-        if typed:
-            self._take_typed(typed)
+            self._take_typed(waiting, until=session[0].at)
+            self._add(session, [done for done in session if done in believed])
+        self._take_typed(waiting, until=datetime.max)
 
     def days_off(self, today: date) -> int | None:
-        """The break that today's workout would end."""
-        return max(self._open_break, (today - self.last_day).days) if self.last_day else None
+        """The days since the last workout, or since the max was typed if that is later."""
+        typed_on = self.max.day if self.max and self.max.cause == "typed" else date.min
+        return max(0, (today - max(self.last_day, typed_on)).days) if self.last_day else None
 
-    def _take_typed(self, typed: Typed) -> None:
-        self.max, self._before_break = Max(typed.kg, "typed", typed.at.date()), 0.0
-        self._recent = [self.max]
+    def _take_typed(self, waiting: deque[Typed], until: datetime) -> None:
+        while waiting and waiting[0].at <= until:
+            kg, at = waiting.popleft()
+            self._restart(Max(kg, "typed", at.date()))
 
-    def _add(self, session: list[LoggedSet]) -> None:
-        day, planned = session[0].at.date(), [done for done in session if done.planned_max_kg]
-        days_off, self.last_day = self.days_off(day) or 0, session[-1].at.date()
-        if planned and (planned[0].is_max_given or not self.max):
-            self.max = Max(planned[0].planned_max_kg or 0, "planned", day)
-        is_light = bool(planned) and self._is_light(planned[0], days_off)
-        is_break = days_off >= self._table.break_days
-        self._open_break = days_off if is_break and is_light else 0
-        if is_break and not is_light:
-            self._discount(share_after_break(days_off, self._programme), day)
-        shown = [Max(kg, "set", day, done) for done in session if (kg := self._estimates.get(done))]
-        if planned and self.max:
-            self.max = self._after_planned(self.max, planned, shown, is_light=is_light)
-            self._recent, self.by_day[day] = [self.max._replace(day=day)], self.max.kg
-            return
-        recent = [one for one in self._recent if (day - one.day).days < self._table.days]
-        if best := max(shown, key=lambda one: one.kg, default=None):
-            recent = [*(one for one in recent if one.kg >= best.kg), best]
-            self.by_day[day] = max(best.kg, self.by_day.get(day, 0))
-        if not (self.max and self.max.cause == "typed" and not recent):
-            self.max, self._recent = next(iter(recent), None), recent
+    def _restart(self, given: Max) -> None:
+        self.max = self.by_day[given.day] = given
+        self._shown, self._limit = [given], None
+        self._before_break, self._pace = 0.0, self._table.progress
 
-    def _discount(self, share: float, day: date) -> None:
-        if self.max and share < 1:
-            self._before_break = max(self._before_break, self.max.kg)
-            self.max = Max(self.max.kg * share, "break", day)
-            self._recent = [Max(one.kg * share, "break", one.day) for one in self._recent]
-
-    def _is_light(self, done: LoggedSet, days_off: int) -> bool:
-        """Whether the plan asked for too little to say anything of the max."""
-        weight, reps = done.planned_kg or done.weight_kg, done.planned_reps or done.reps
-        max_kg = (done.planned_max_kg or weight) * share_after_break(days_off, self._programme)
-        is_easy = done.target_rpe is not None and done.target_rpe <= self._programme.deload.rpe
-        return (
-            is_easy or weight < max_kg * most_for_reps(reps, self._table.chart) * self._table.light
+    def _add(self, session: list[LoggedSet], believed: list[LoggedSet]) -> None:
+        first, day = session[0], session[0].at.date()
+        days_off, self.last_day = (
+            self.days_off(day) or 0,
+            max(session[-1].at.date(), self.last_day or day),
         )
-
-    def _after_planned(
-        self, old: Max, sets: list[LoggedSet], shown: list[Max], *, is_light: bool
-    ) -> Max:
-        table, day = self._table, sets[0].at.date()
-        # What was lifted proves a max. What an RPE adds to that is a feeling.
-        lifted = (one.done._replace(rpe=None) for one in shown if one.done)
-        proved = max(
-            (Max(estimate(done, table.chart), "set", day, done) for done in lifted),
-            key=lambda one: one.kg,
-            default=Max(0, "set", day),
+        planned_from = first.planned_max_kg if first.target_rpe else None
+        is_new = not self.max or (
+            first.is_max_given and abs(self.max.kg - (planned_from or 0)) > 0.01
         )
-        if proved.kg > old.kg * (1 + table.progress):
-            return proved
-        if is_light:
-            return old
-        is_accessory = identity(sets[0].exercise) not in LIFTS
-        if missed := [
-            s for s in sets if _fell_short(s) and (is_accessory or self._was_hard(s, old.kg))
-        ]:
-            if len(missed) == len(sets):  # The old level is not coming back as quickly as hoped.
-                self._before_break = 0.0
-            # An accessory's first weight is only a guess, so what was lifted replaces it.
-            cut = 1 if is_accessory and proved.kg else table.missed * len(missed) / len(sets)
-            return Max(min(old.kg, max(old.kg * (1 - cut), proved.kg)), "missed", day)
-        if any(map(_fell_short, sets)) or len(sets) < (sets[0].planned_sets or len(sets) + 1):
-            return old
-        kg = max(self._raised(old.kg, sets))
-        return Max(kg, "progress", day) if kg > old.kg else old
+        if planned_from and is_new:
+            self._restart(Max(planned_from, "planned", day))
+        self._shown = [one for one in self._shown if (day - one.day).days < self._table.days]
+        before = self.max
+        if before and days_off >= self._table.break_days:
+            share = share_after_break(days_off, self._programme)
+            self.max = Max(before.kg * share, "break", day)
+            self._shown = [Max(one.kg * share, "break", one.day) for one in self._shown]
+            self._before_break = max(self._before_break, before.kg)
+        if believed:
+            self.max = self._weigh(believed, self.max, day) if self.max else self._start(believed)
+        if before and self.max and self.max.kg < before.kg and self.max.cause == "progress":
+            self.max = self.max._replace(cause="break")
+        if self.max:
+            self.by_day[day] = self.max
 
-    def _was_hard(self, done: LoggedSet, max_kg: float) -> bool:
-        """A lifter who takes much weight off, and does not call it hard, has an easy day."""
-        most = max_kg * most_for_reps(done.planned_reps or done.reps, self._table.chart)
-        if done.rpe and done.target_rpe:
-            return done.rpe >= done.target_rpe or done.weight_kg >= (done.planned_kg or 0)
-        return done.weight_kg >= min(most * self._table.light, done.planned_kg or 0)
+    def _start(self, session: list[LoggedSet]) -> Max | None:
+        """An accessory's first plan is a guess, so what was lifted stands, unless it was cut."""
+        first, least = session[0], at_least(session, None, self._programme)
+        guess = first.planned_max_kg or 0
+        is_cut = is_light(first._replace(weight_kg=first.planned_kg or 0), guess, self._programme)
+        self._shown = [least] if least and not is_cut else []
+        return next(iter(self._shown), None)
 
-    def _raised(self, kg: float, sets: list[LoggedSet]) -> Iterator[float]:
-        """Each reason to raise the max after a workout done in full gives a new one."""
-        table = self._table
-        yield kg
-        if felt := [_at_least(done, table) for done in sets if done.rpe]:
-            # Half of the way, since the formula also goes heavier after easy workouts.
-            yield min((kg + min(felt)) / 2, kg * (1 + table.missed))
-        else:
-            yield kg * (1 + table.progress)
-        if not felt or min(felt) >= kg:
-            yield min(kg * (1 + table.regain), self._before_break)
+    def _weigh(self, session: list[LoggedSet], old: Max, day: date) -> Max | None:
+        least = at_least(session, old.kg, self._programme)
+        new, step, limit = old, self._table.missed, self._limit
+        self._limit = at_most(session, old.kg, self._programme)
+        if least and least.kg > old.kg * (1 + self._pace):
+            recent = (
+                one.kg for one in self._shown if (day - one.day).days < self._table.break_days
+            )
+            highest = max(old.kg * (1 + step), self._before_break, *recent)
+            new = least if least.kg <= highest else least._replace(kg=highest, is_held_back=True)
+            self._limit, self._pace = None, self._table.progress
+        elif self._limit:
+            lowest = min(old.kg * (1 - step), limit.kg if limit else old.kg)
+            new = self._limit._replace(kg=max(self._limit.kg, lowest, least.kg if least else 0))
+            new = new if new.kg < old.kg else old
+            # The lifter is near their limit, so it is approached more slowly from now on.
+            self._shown, self._before_break, self._pace = [new], 0.0, self._pace / 2
+        elif went_to_plan(session, old.kg, self._programme):
+            regained = min(old.kg * (1 + self._table.regain), self._before_break)
+            new = Max(max(old.kg * (1 + self._pace), regained), "progress", day)
+        self._shown += [least] if least else []
+        if session[0].planned_kg:  # The plan asks for less than the lifter can do.
+            self._shown.append(new._replace(day=day))
+        # A lifter who trains freely, and has not shown this much for months, has less.
+        best = max(
+            self._shown, key=lambda one: one.kg, default=old if old.cause == "typed" else None
+        )
+        return new if best and best.kg >= new.kg else best
 
 
 def share_after_break(days: int | None, programme: Programme) -> float:
@@ -155,13 +125,3 @@ def share_after_break(days: int | None, programme: Programme) -> float:
     effect, table = effect_of(programme.step.days_off, days), programme.estimate
     share = min(1.0, effect.weight) if effect else 1.0
     return min(share, table.after_break) if (days or 0) >= table.days else share
-
-
-def _fell_short(done: LoggedSet) -> bool:
-    return done.weight_kg < (done.planned_kg or 0) or done.reps < (done.planned_reps or 0)
-
-
-def _at_least(done: LoggedSet, table: Estimate) -> float:
-    """The max by a set's RPE. A set too easy for the chart counts as its last entry."""
-    is_on_chart = done.reps + 10 - (done.rpe or 10) <= len(table.chart)
-    return estimate(done, table.chart) if is_on_chart else done.weight_kg / table.chart[-1]

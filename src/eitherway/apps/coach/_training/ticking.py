@@ -1,27 +1,33 @@
 """Lays a workout out as rows to tick off, and turns a ticked row into a logged set."""
 
-from collections.abc import Collection, Mapping
+import hashlib
+import re
+from collections.abc import Mapping
 from datetime import datetime
 from typing import NamedTuple, Self
 
 from pydantic import Field
 
 from eitherway.apps.coach._training.barbell import Barbell
+from eitherway.apps.coach._training.exercises import identity
 from eitherway.apps.coach._training.history import LoggedSet
-from eitherway.apps.coach._training.maxes import share_of_max
+from eitherway.apps.coach._training.maxes import MAX_REPS, share_of_max
 from eitherway.apps.coach._training.plan import Plan, PlannedSet
 from eitherway.apps.coach._training.programme import Programme
 from eitherway.apps.coach._training.terms import LIFT_NAMES, counted
 from eitherway.apps.coach._training.values import Value
-from eitherway.apps.coach._training.workout import AS_GIVEN, FROM_THE_PROFILE, Workout
+from eitherway.apps.coach._training.workout import AS_GIVEN, Workout
 
 # Past these a tick may be a typo: times the planned weight, and reps over the planned ones.
 _LIKELY_WEIGHTS, _LIKELY_MORE_REPS = (0.25, 1.5), 15
+_LIKELY_MAX = 1.1  # Times the max that the plan was made from.
+_MAX_SETS = 30
+_SLOT = re.compile(r"([a-z0-9]+)-(\d\d?)")
 
 
 class SetEntry(Value):
     weight: float = Field(ge=0, le=2000)
-    reps: int = Field(ge=1, le=200)
+    reps: int = Field(ge=0, le=200)  # 0 is a failed set.
     rpe: float | None = Field(None, ge=1, le=10)
 
     @classmethod
@@ -36,18 +42,9 @@ class SetEntry(Value):
 class Row(NamedTuple):
     slot: str
     number: int
-    planned: PlannedSet
-    """For a set that only the AI's plan had, before the lifter left that, it is the AI's."""
+    planned: PlannedSet | None
+    """None for an extra set. For one that only the AI's plan had, it is the AI's."""
     done: LoggedSet | None
-
-    def doubt(self, entry: SetEntry, barbell: Barbell) -> str | None:
-        """A question for the lifter, if the entry looks like a typo."""
-        planned, (lowest, highest) = self.planned, _LIKELY_WEIGHTS
-        if not lowest * planned.weight <= entry.weight <= highest * planned.weight + barbell.bar:
-            return f"{barbell.shown(entry.weight)}? The plan says {barbell.shown(planned.weight)}."
-        if entry.reps > planned.reps + _LIKELY_MORE_REPS:
-            return f"{counted(entry.reps, 'rep')}? The plan says {planned.rep_range}."
-        return None
 
 
 class Part(NamedTuple):
@@ -55,29 +52,70 @@ class Part(NamedTuple):
     title: str
     exercise: str
     planned_sets: int
+    max_weight: float | None
+    """The max that it was planned from."""
     rows: list[Row]
+
+    @property
+    def next_slot(self) -> str | None:
+        number = self.rows[-1].number + 1
+        return f"{self.key}-{number}" if number <= _MAX_SETS else None
+
+    def doubt(self, row: Row, entry: SetEntry, barbell: Barbell) -> str | None:
+        """A question for the lifter, if the entry looks like a typo."""
+        shown, usual = barbell.shown, [one.planned for one in self.rows if one.planned]
+        if not usual:
+            return None
+        planned, (lowest, highest) = row.planned or usual[-1], _LIKELY_WEIGHTS
+        says = f"The plan says {shown(planned.weight)}."
+        if not lowest * planned.weight <= entry.weight <= highest * planned.weight + barbell.bar:
+            return f"{shown(entry.weight)}? {says}"
+        if entry.reps > planned.reps + _LIKELY_MORE_REPS:
+            return f"{counted(entry.reps, 'rep')}? The plan says {planned.rep_range}."
+        implied = entry.weight / share_of_max(entry.reps) if 0 < entry.reps <= MAX_REPS else 0
+        if self.max_weight and implied > self.max_weight * _LIKELY_MAX:
+            return f"{shown(entry.weight)} for {entry.reps}? That is well over your max. {says}"
+        return None
+
+
+def first_slot_of(exercise: str) -> str:
+    """For an exercise that is not in the plan."""
+    return f"other{hashlib.sha256(identity(exercise).encode()).hexdigest()[:8]}-1"
 
 
 def parts_of(
-    workout: Workout, ticked: Mapping[str, LoggedSet], also: Collection[str] = ()
+    workout: Workout, ticked: Mapping[str, LoggedSet], slot: str = "", exercise: str = ""
 ) -> list[Part]:
-    """The plan's rows, with those of the AI's plan that are ticked, or whose slot is in `also`."""
-    lift = workout.plan.lift
+    """The plan's rows, and any others that are ticked.
+
+    Args:
+        slot: One more row to show, and `exercise` its name if the plan does not have that.
+    """
+    lift, signals = workout.plan.lift, workout.signals
     names = {
         "warmup": ("Warm-up", LIFT_NAMES[lift]),
         "main": (lift.capitalize(), LIFT_NAMES[lift]),
-        **{f"accessory{n}": (a, a) for n, a in enumerate(workout.signals.accessory_weights, 1)},
+        **{f"accessory{n}": (a, a) for n, a in enumerate(signals.accessory_weights, 1)},
     }
+    numbers: dict[str, set[int]] = {}
+    others = {slot: exercise} | {
+        s: d.exercise for s, d in sorted(ticked.items(), key=lambda t: t[1].at)
+    }
+    for other in (*(one for one in others if one != slot), slot):
+        if (found := _SLOT.fullmatch(other)) and 0 < int(found[2]) <= _MAX_SETS:
+            numbers.setdefault(found[1], set()).add(int(found[2]))
+            if found[1].startswith("other") and others[other]:
+                names.setdefault(found[1], (others[other], others[other]))
     in_use, by_ai = _sets_by_part(workout.plan), _sets_by_part(workout.llm or workout.plan)
     parts = []
-    for key, (title, exercise) in names.items():
-        planned = in_use.get(key, ())
-        rows = [
-            Row(slot, number, one, ticked.get(slot))
-            for number, one in enumerate((*planned, *by_ai.get(key, ())[len(planned) :]), 1)
-            if (slot := f"{key}-{number}") in ticked or slot in also or number <= len(planned)
-        ]
-        parts.append(Part(key, title, exercise, len(planned), rows))
+    for key, (title, name) in names.items():
+        own = in_use.get(key, ())
+        planned = dict(enumerate((*own, *by_ai.get(key, ())[len(own) :]), 1))
+        shown = sorted({*range(1, len(own) + 1), *numbers.get(key, ())})
+        rows = [Row(f"{key}-{n}", n, planned.get(n), ticked.get(f"{key}-{n}")) for n in shown]
+        parts.append(
+            Part(key, title, name, len(own), signals.one_rep_max if key == "main" else None, rows)
+        )
     return [part for part in parts if part.rows]
 
 
@@ -85,22 +123,20 @@ def to_logged_set(
     workout: Workout, part: Part, row: Row, entry: SetEntry, now: datetime, programme: Programme
 ) -> LoggedSet:
     signals, is_main = workout.signals, part.key == "main"
-    planned_max = signals.one_rep_max
-    if part.key.startswith("accessory"):
-        share = share_of_max(programme.around.accessory_reps)
-        planned_max = signals.accessory_weights[part.exercise] / share
-    done = LoggedSet(
-        at=now.replace(microsecond=0),
-        exercise=part.exercise,
-        warmup=part.key == "warmup",
-        workout_id=workout.id,
-        target_rpe=workout.plan.target_rpe if is_main else None,
-        planned_kg=row.planned.weight_kg,
-        planned_reps=row.planned.reps,
-        planned_sets=part.planned_sets,
-        planned_max_kg=signals.barbell.in_kg(planned_max),
-        is_max_given=is_main and workout.max_source in (AS_GIVEN, FROM_THE_PROFILE),
-    )
+    done = LoggedSet(now, part.exercise, warmup=part.key == "warmup", workout_id=workout.id)
+    if row.planned:
+        planned_max = signals.one_rep_max
+        if part.key.startswith("accessory"):
+            share = share_of_max(programme.around.accessory_reps)
+            planned_max = signals.accessory_weights[part.exercise] / share
+        done = done._replace(
+            target_rpe=workout.plan.target_rpe if is_main else None,
+            planned_kg=row.planned.weight_kg,
+            planned_reps=row.planned.reps,
+            planned_sets=part.planned_sets,
+            planned_max_kg=signals.barbell.in_kg(planned_max),
+            is_max_given=is_main and workout.max_source == AS_GIVEN,
+        )
     # An edit keeps the set's time, and the plan that it was done under.
     weight_kg = signals.barbell.in_kg(entry.weight)
     return (row.done or done)._replace(weight_kg=weight_kg, reps=entry.reps, rpe=entry.rpe)

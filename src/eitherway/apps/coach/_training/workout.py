@@ -3,6 +3,8 @@
 from datetime import date
 from typing import Any, Literal
 
+from pydantic import Field
+
 from eitherway.apps.coach._training.plan import Plan
 from eitherway.apps.coach._training.signals import Signals
 from eitherway.apps.coach._training.terms import figure
@@ -10,7 +12,7 @@ from eitherway.apps.coach._training.values import Line, Value
 
 JitStrategy = Literal["formula", "llm", "formula_fallback", "formula_override"]
 
-AS_GIVEN, FROM_THE_PROFILE = "as given", "from the profile"
+AS_GIVEN = "as given"
 
 _AUTHORS: dict[JitStrategy, str] = {
     "formula": "Formula",
@@ -29,7 +31,7 @@ class Comparison(Value):
 
 
 class Workout(Value):
-    id: str
+    id: str = Field(pattern="^[0-9a-f]{32}$")
     lifter_id: int
     day: date
     jit_strategy: JitStrategy

@@ -4,6 +4,7 @@ from fastapi import APIRouter
 
 from eitherway.apps.coach._web import (
     history,
+    links,
     people,
     progress,
     settings,
@@ -14,5 +15,5 @@ from eitherway.apps.coach._web import (
 )
 
 router = APIRouter()
-for page in (people, today, workout, history, progress, weeks, upload, settings):
+for page in (links, people, today, workout, history, progress, weeks, upload, settings):
     router.include_router(page.router)

@@ -1,5 +1,6 @@
 """What the coach's pages share: the lifter and form dependencies, rendering and redirects."""
 
+import re
 from collections.abc import Iterable
 from typing import Annotated, Any
 
@@ -11,7 +12,7 @@ from eitherway.apps.coach._data import lifters
 from eitherway.apps.coach._data.lifters import Lifter
 from eitherway.apps.coach._data.tables import database
 from eitherway.apps.coach._training import terms
-from eitherway.plugin import Problem, render
+from eitherway.plugin import Problem, is_guest, render
 
 ROOT = "/apps/coach"
 
@@ -42,9 +43,16 @@ def page(
     """Render a page. A `problem` is shown above the form, with status 400."""
     home = lifter and f"{ROOT}/{lifter.id}"
     shared = {"lifter": lifter, "root": ROOT, "home": home, "terms": terms, "problem": problem}
+    context |= {"is_guest": is_guest(request), "for_page": for_page}
     response = render(request, f"coach/{name}.html", **shared, **context)
     response.status_code = 400 if problem else 200
     return response
+
+
+def for_page(message: object) -> str:
+    """A reader's message may name an option of the command, which on a page is a field."""
+    text = str(message).replace("--distance-unit m", "in metres")
+    return re.sub(r"('s )?--encoding", lambda found: f"{found[1] or 'the '}encoding", text)
 
 
 def go_to(lifter_id: int, path: str = "") -> RedirectResponse:

@@ -52,7 +52,8 @@ def _by_exercise(session: list[LoggedSet], units: Units) -> dict[str, str]:
     for done in session:
         if not done.warmup or all(other.warmup for other in session):
             amount = describe_amount(done, units.of_weight, units.of_distance)
-            amounts.setdefault(done.exercise, []).append(amount)
+            rated = f" at RPE {done.rpe:g}" if done.rpe else ""
+            amounts.setdefault(done.exercise, []).append(amount + rated)
     return {
         exercise: ", ".join(
             amount if (count := len(list(same))) == 1 else f"{amount} ({count} sets)"

@@ -1,13 +1,12 @@
 """The developer's settings."""
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
 
 from eitherway.apps.coach._data import lifters
-from eitherway.apps.coach._programme_file import programme_file
 from eitherway.apps.coach._training.values import Value
 from eitherway.apps.coach._web.frame import Form, Who, edited, go_to, page
 from eitherway.apps.coach._workout_decision import MODE_OF, Strategy, todays_workout
-from eitherway.plugin import mode_in_force, store_mode, stored_mode
+from eitherway.plugin import is_guest, mode_in_force, store_mode, stored_mode
 
 router = APIRouter(prefix="/{lifter_id:int}/settings")
 
@@ -26,14 +25,16 @@ def show_settings(request: Request, lifter: Who, saved: bool = False) -> Respons
         mode_of=MODE_OF,
         stored=stored_mode(todays_workout) or "auto",
         in_force=mode_in_force(todays_workout),
-        programme_file=programme_file(),
     )
 
 
 @router.post("")
-def save_settings(lifter: Who, form: Form) -> Response:
+def save_settings(request: Request, lifter: Who, form: Form) -> Response:
     changes = edited(form, ("strategy", "intelligence"))
-    if strategy := _Settings.checked(strategy=changes.get("strategy")).strategy:
+    strategy = _Settings.checked(strategy=changes.get("strategy")).strategy
+    if strategy and is_guest(request):
+        raise HTTPException(403, "The strategy is for all lifters, so your link cannot change it.")
+    if strategy:
         store_mode(todays_workout, MODE_OF[strategy])
     if "intelligence" in changes:
         with lifters.editing(lifter.id) as (connection, stored):

@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from datetime import date, datetime
+from datetime import datetime
 
 from fastapi import APIRouter, Request, Response
 from starlette.datastructures import FormData
@@ -13,7 +13,7 @@ from eitherway.apps.coach._data.lifters import Lifter
 from eitherway.apps.coach._data.tables import database
 from eitherway.apps.coach._programme_file import current_programme
 from eitherway.apps.coach._training.history import working_sets
-from eitherway.apps.coach._training.signals import MAX_NOTE_LENGTH, CheckIn
+from eitherway.apps.coach._training.signals import MAX_CYCLE_DAYS, MAX_NOTE_LENGTH, CheckIn
 from eitherway.apps.coach._training.terms import KINDS, LIFTS, MUSCLES, Lift
 from eitherway.apps.coach._training.values import Value
 from eitherway.apps.coach._web.frame import Form, Who, go_to, page, text
@@ -28,7 +28,7 @@ class _LiftChoice(Value):
 
 @router.get("/{lifter_id:int}/")
 def show_check_in(request: Request, lifter: Who, new: bool = False) -> Response:
-    if not new and (workout := _session.in_progress(lifter, datetime.now())):
+    if not new and (workout := _session.in_progress(lifter, lifter.profile.now())):
         return go_to(lifter.id, f"workouts/{workout.id}")
     return _check_in_page(request, lifter, FormData())
 
@@ -38,7 +38,9 @@ def plan_workout(request: Request, lifter: Who, form: Form) -> Response:
     try:
         lift = _LiftChoice.checked(lift=text(form, "lift")).lift
         # The same page may be sent again with other answers, or on another day.
-        key = hashlib.sha256(ascii((form.multi_items(), date.today())).encode()).hexdigest()
+        key = hashlib.sha256(
+            ascii((form.multi_items(), lifter.profile.today())).encode()
+        ).hexdigest()
         workout = _planning.plan_once(lifter, lift, _check_in(form), key)
     except Problem as problem:
         return _check_in_page(request, lifter, form, problem)
@@ -59,7 +61,7 @@ def _check_in(form: FormData) -> CheckIn:
 def _check_in_page(
     request: Request, lifter: Lifter, form: FormData, problem: Problem | None = None
 ) -> Response:
-    today, programme = date.today(), current_programme()
+    today, programme = lifter.profile.today(), current_programme()
     week = lifter.profile.week_on(today)
     with database.reading() as connection:
         history = sets.history(connection, lifter.id, today)
@@ -78,5 +80,6 @@ def _check_in_page(
         due=min(LIFTS, key=last_done.__getitem__),
         is_new=not (history or lifter.profile.maxes_kg),
         page_key=secrets.token_hex(8),
+        max_cycle_days=MAX_CYCLE_DAYS,
         max_note_length=MAX_NOTE_LENGTH,
     )

@@ -6,18 +6,21 @@ import re
 import secrets
 import time
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, Request, Response
 from starlette.datastructures import UploadFile
 
-from eitherway.apps.coach import _importing
+from eitherway.apps.coach import _briefing, _importing
 from eitherway.apps.coach._data import imports
 from eitherway.apps.coach._data.lifters import Lifter
 from eitherway.apps.coach._data.tables import database
 from eitherway.apps.coach._importing import MAX_BYTES
-from eitherway.apps.coach._logs.reader import APPS, Hints, MissingHint
+from eitherway.apps.coach._logs.columns import Nameable, field_of
+from eitherway.apps.coach._logs.hints import Activity, Hints, MissingHint
+from eitherway.apps.coach._logs.reader import APPS
+from eitherway.apps.coach._training.terms import DISTANCE_WITH
 from eitherway.apps.coach._web.frame import Who, go_to, page, text
 from eitherway.apps.coach._weeks.units import describe_amount
 from eitherway.plugin import Problem, data_folder
@@ -47,7 +50,16 @@ def _uploaded(token: str) -> io.BytesIO | None:
 
 
 def _hints(request: Request) -> Hints:
-    return Hints.checked(**{n: request.query_params.get(n) or None for n in Hints.model_fields})
+    """A column's or an activity's meaning comes as `columns.NAME=MEANING`."""
+    given = {name: value for name, value in request.query_params.items() if value}
+    plain = {name: given.get(name) for name in ("unit", "distance_unit", "date_order", "encoding")}
+    meanings = {
+        kind: {
+            name.partition(".")[2]: v for name, v in given.items() if name.startswith(f"{kind}.")
+        }
+        for kind in ("columns", "activities")
+    }
+    return Hints.checked(**plain, **meanings)
 
 
 Uploaded = Annotated[io.BytesIO | None, Depends(_uploaded)]
@@ -96,9 +108,22 @@ def show_preview(
         return _after_import(lifter, token)
     warnings: list[str] = []
     try:
-        log = _importing.read_file(file, hints, warnings.append)
+        log = _importing.read_file(file, hints, lifter.profile, warnings.append)
     except MissingHint as question:
-        return page(request, "preview", lifter, question=question, hints=hints)
+        if question.hint == "columns" and not question.unknown:  # There are too few to choose from.
+            (_folder() / token).unlink(missing_ok=True)
+            return _upload_page(request, lifter, Problem(question.cause))
+        is_columns, known = question.hint == "columns", hints.with_those_of(lifter.profile).columns
+        return page(
+            request,
+            "preview",
+            lifter,
+            question=question,
+            meanings=get_args(Nameable if is_columns else Activity),
+            chosen={
+                name: known.get(name) or field_of(name) for name in question.unknown if is_columns
+            },
+        )
     except Problem as problem:
         (_folder() / token).unlink(missing_ok=True)
         return _upload_page(request, lifter, problem)
@@ -114,15 +139,20 @@ def show_preview(
         hints=hints,
         warnings=warnings,
         describe_amount=describe_amount,
+        own_units=(unit := lifter.profile.barbell.unit, DISTANCE_WITH[unit]),
     )
 
 
 @router.post("/{token}")
 def confirm(lifter: Who, token: str, file: Uploaded, hints: ChosenHints) -> Response:
     if file:
-        log = _importing.read_file(file, hints, warn=lambda _: None)  # The preview has shown it.
-        _importing.store(log, lifter.name, token=token)
+        try:  # The preview has shown any warning.
+            log = _importing.read_file(file, hints, lifter.profile, warn=lambda _: None)
+        except Problem:
+            return go_to(lifter.id, f"import/{token}")
+        owner, _ = _importing.store(log, lifter.name, token=token)
         (_folder() / token).unlink(missing_ok=True)
+        _briefing.every_week_at_once(owner, retry=True)
     return _after_import(lifter, token)
 
 

@@ -26,7 +26,7 @@ def show_weeks(
     failed: date | None = None,
     record: Annotated[str, Query(pattern="^[0-9a-f]*$")] = "",
 ) -> Response:
-    newest_first = _briefing.every_week(lifter)[::-1]
+    newest_first = _briefing.every_week_at_once(lifter)[::-1]
     shown, units = newest_first[start : start + _PAGE_SIZE], Units(lifter.profile.barbell.unit)
     counts = Counter(snapshot.shown.reason for snapshot in newest_first)
     return page(

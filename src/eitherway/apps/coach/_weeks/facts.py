@@ -8,9 +8,9 @@ from pydantic import Field
 
 from eitherway.apps.coach._training.exercises import is_assisted
 from eitherway.apps.coach._training.history import LoggedSet, monday_of, working_sets
+from eitherway.apps.coach._training.profile import Profile
 from eitherway.apps.coach._training.programme import Programme
 from eitherway.apps.coach._training.terms import LIFTS, Lift
-from eitherway.apps.coach._training.tracking import Tracker
 from eitherway.apps.coach._training.values import Value
 from eitherway.apps.coach._weeks.records import Record, records_by_week
 from eitherway.apps.coach._weeks.sports import Sport, is_too_fast, sport_of
@@ -38,6 +38,7 @@ class Totals(Value):
     has_a_slip: bool = False
     """Whether a weight looks like a typo. If so, the tonnage is shown but not compared."""
     best_max_kg: dict[Lift, float] = Field(default_factory=dict)
+    """The estimate at the end of the week, for each lift that was trained in it."""
     sports: dict[Sport, SportTotals] = Field(default_factory=dict)
 
 
@@ -50,19 +51,32 @@ class Facts(Totals):
     days_so_far: int | None = None
     """Only for a week in progress. `compared_with` then covers as many days."""
 
+    def without_estimates(self) -> "Facts":
+        """What the log alone says."""
+        records = tuple(record for record in self.records if record.kind != "estimated_max")
+        before = self.compared_with and self.compared_with.model_copy(update={"best_max_kg": {}})
+        return self.model_copy(
+            update={"best_max_kg": {}, "records": records, "compared_with": before}
+        )
+
 
 def facts_by_week(
-    sets: Sequence[LoggedSet], programme: Programme, today: date
+    sets: Sequence[LoggedSet], programme: Programme, profile: Profile, today: date
 ) -> dict[date, Facts]:
     """Compute the facts of each week with training, by its Monday. `sets` are oldest first."""
-    maxes = {lift: Tracker(working_sets(sets, lift), programme).by_day for lift in LIFTS}
-    records, typo_weeks = records_by_week(sets, programme.estimate)
+    maxes = {lift: profile.strength(lift, sets, programme).by_day for lift in LIFTS}
+    records, typo_weeks = records_by_week(sets, maxes, programme.estimate)
 
     def totals_of(monday: date, week: list[LoggedSet], days: int = 7) -> Totals:
         dates = [monday + timedelta(days=day) for day in range(days)]
-        bests = {lift: max(by_day.get(day, 0) for day in dates) for lift, by_day in maxes.items()}
         week = [done for done in week if done.at.weekday() < days]
-        lifted = {lift: round(kg, 3) for lift, kg in bests.items() if kg}
+        lifted = {
+            lift: round(by_day[day].kg, 3)
+            for lift, by_day in maxes.items()
+            if working_sets(week, lift)
+            for day in dates
+            if day in by_day
+        }
         return _totals(monday, week, lifted, monday in typo_weeks)
 
     weeks: dict[date, Facts] = {}

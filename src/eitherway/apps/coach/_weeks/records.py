@@ -2,16 +2,17 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
 from itertools import groupby
 from typing import Literal, NamedTuple
 
+from eitherway.apps.coach._training.evidence import Max
 from eitherway.apps.coach._training.exercises import identity, is_assisted
 from eitherway.apps.coach._training.history import LoggedSet, monday_of
-from eitherway.apps.coach._training.maxes import MAX_REPS, ceilings, estimate
+from eitherway.apps.coach._training.maxes import ceilings
 from eitherway.apps.coach._training.programme import Estimate
-from eitherway.apps.coach._training.terms import LIFTS
+from eitherway.apps.coach._training.terms import LIFTS, Lift
 from eitherway.apps.coach._training.values import Value
 from eitherway.apps.coach._weeks.sports import is_too_fast, sport_of
 
@@ -36,7 +37,9 @@ class RecordsAndTypos(NamedTuple):
     typo_weeks: set[date]
 
 
-def records_by_week(sets: Sequence[LoggedSet], table: Estimate) -> RecordsAndTypos:
+def records_by_week(
+    sets: Sequence[LoggedSet], maxes: Mapping[Lift, Mapping[date, Max]], table: Estimate
+) -> RecordsAndTypos:
     """Find each week's records. A suspected typo sets none, but later sets must still beat it."""
     found = RecordsAndTypos(defaultdict(list), set())
     for key, group in _by_exercise(sets).items():
@@ -59,7 +62,25 @@ def records_by_week(sets: Sequence[LoggedSet], table: Estimate) -> RecordsAndTyp
                     )
                     found.records[monday].append(record)
                 to_beat = max(to_beat, value)
+    for lift, by_day in maxes.items():
+        for monday, record in _best_estimates(lift, by_day):
+            found.records[monday].append(record)
     return found
+
+
+def _best_estimates(lift: Lift, by_day: Mapping[date, Max]) -> Iterator[tuple[date, Record]]:
+    """Yield the weeks in which a set took the estimate to a new height, where it then stayed."""
+    highest = 0.0
+    for monday, days in groupby(sorted(by_day), key=monday_of):
+        week = [by_day[day] for day in days]
+        to_beat = max([highest, *(one.kg for one in week if one.cause in ("typed", "planned"))])
+        highest, last = max(highest, *(one.kg for one in week)), week[-1]
+        if last.done and last.kg == highest and 0 < to_beat * _MIN_GAIN < last.kg:
+            figures = {"value": round(last.kg, 3), "previous": round(to_beat, 3)}
+            yield (
+                monday,
+                Record(exercise=lift, kind="estimated_max", reps=last.done.reps, **figures),
+            )
 
 
 def _by_exercise(sets: Sequence[LoggedSet]) -> dict[str, list[LoggedSet]]:
@@ -90,13 +111,8 @@ def _measures(
         yield "assistance", lambda s: s.weight_kg and 1 / abs(s.weight_kg), _ASSISTANCE_OUTLIER
         return
     yield "weight", lambda done: done.weight_kg, table.outlier
-    if key in LIFTS:
-        yield (
-            "estimated_max",
-            lambda s: estimate(s, table.chart) if s.reps <= MAX_REPS else 0,
-            table.outlier,
-        )
-    elif not group[0].weight_kg:  # A bodyweight exercise. Later sets with added weight count too.
+    # A bodyweight exercise. Later sets with added weight count too.
+    if key not in LIFTS and not group[0].weight_kg:
         yield "reps", lambda done: done.reps, _REPS_OUTLIER
 
 

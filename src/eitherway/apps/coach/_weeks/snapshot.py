@@ -9,8 +9,9 @@ from eitherway.apps.coach._weeks.brief import Brief
 from eitherway.apps.coach._weeks.facts import Facts
 
 Gate = Literal["no_data", "first_week", "intelligence_disabled", "inactive_week", "active_week"]
-Reason = Literal["active_week", "on_demand", Gate, "no_model", "llm_failed"]
+Reason = Literal["active_week", "on_demand", Gate, "no_model", "llm_failed", "pending"]
 
+ESTIMATOR = 2
 REASONS: tuple[Reason, ...] = get_args(Reason)
 BY_MODEL: tuple[Reason, ...] = ("active_week", "on_demand")
 WHY: dict[Reason, str] = {
@@ -22,6 +23,7 @@ WHY: dict[Reason, str] = {
     "inactive_week": "the week is over",
     "no_model": "no model is configured",
     "llm_failed": "the model gave no usable brief",
+    "pending": "the AI is still choosing",
 }
 
 
@@ -61,6 +63,8 @@ class Snapshot(Value):
     by_code: AuthoredBrief | None
     by_model: AuthoredBrief | None
     """Kept until the facts change, so that turning the AI off and on again costs no call."""
+    estimator: int = 1
+    """Which way of estimating maxes its facts came from."""
 
     @property
     def shown(self) -> AuthoredBrief:

@@ -25,7 +25,9 @@ def is_too_fast(done: LoggedSet) -> bool:
 
 def sport_of(done: LoggedSet) -> Sport | None:
     """Return the set's sport. A set with reps and no distance, like a bicycle crunch, has none."""
-    return None if done.reps and not done.metres else _sport_by_name(done.exercise)
+    return (
+        None if done.is_failed or (done.reps and not done.metres) else _sport_by_name(done.exercise)
+    )
 
 
 @lru_cache(maxsize=4096)

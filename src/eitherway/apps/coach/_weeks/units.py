@@ -58,6 +58,8 @@ def describe_amount(done: LoggedSet, weight_unit: str, distance_unit: str) -> st
     weight = (
         f"{figure(done.weight_kg / KG_IN[weight_unit])} {weight_unit}" if done.weight_kg else ""
     )
+    if done.is_failed:
+        return f"{weight} failed".strip()
     if done.reps:
         return f"{weight} × {done.reps}" if weight else counted(done.reps, "rep")
     distance = (

@@ -14,34 +14,31 @@ for (const form of document.querySelectorAll("form[data-busy]")) {
   });
 }
 
-// Ticking a set reloads the page, which must not lose what was typed into the other rows. What was
-// typed belongs to the row as it then stood, so it is dropped once that is saved or the plan changes.
-for (const form of document.querySelectorAll("form.set")) {
-  const fields = [...form.querySelectorAll("input[type=number]")];
-  const key = (field) => [form.getAttribute("action"), field.name, field.defaultValue, form.was.value].join();
-  const plates = form.querySelector("[data-plates-for]");
-  const show = () => {
-    form.classList.toggle("edited", fields.some((field) => field.value !== field.defaultValue));
-    if (plates) plates.hidden = Number(form.weight.value) !== Number(plates.dataset.platesFor);
-  };
-  for (const field of fields) {
-    field.value = sessionStorage.getItem(key(field)) ?? field.value;
-    field.addEventListener("input", () => { sessionStorage.setItem(key(field), field.value); show(); });
-  }
-  form.addEventListener("submit", () => fields.forEach((field) => sessionStorage.removeItem(key(field))));
-  show();
+// A max that is typed again is a new statement, even if it is the same number.
+for (const field of document.querySelectorAll("[data-retypable]")) {
+  const was = field.form[`was_${field.name}`];
+  field.addEventListener("input", () => { was.value = "retyped"; });
 }
 
-// By the clock, since a phone stops timers while its screen is off.
-for (const timer of document.querySelectorAll(".rest")) {
-  const end = Date.now() + 1000 * timer.dataset.seconds;
-  const ticking = setInterval(() => {
-    const left = Math.ceil((end - Date.now()) / 1000);
-    timer.lastElementChild.textContent = left > 0 ? `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}` : "is over";
-    if (left <= 0) {
-      clearInterval(ticking);
-      timer.classList.add("over");
-      navigator.vibrate?.(300);
-    }
-  }, 250);
+const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+for (const field of document.querySelectorAll("[data-own-zone]")) field.value = zone;
+for (const { dataset } of document.querySelectorAll("[data-zone-to]")) {
+  fetch(dataset.zoneTo, { method: "POST", body: new URLSearchParams({ time_zone: zone }), keepalive: true })
+    .then((reply) => reply.json())
+    .then(({ is_another_day }) => is_another_day && location.reload(), () => {});
 }
+
+// Code's brief stands in until the model has chosen one.
+async function awaitBriefs(triesLeft) {
+  const waiting = document.querySelectorAll("[data-pending]");
+  if (!waiting.length || !triesLeft) return;
+  await new Promise((resume) => setTimeout(resume, 1500));
+  const text = await fetch(location.href).then((reply) => reply.text(), () => "");
+  const fresh = new DOMParser().parseFromString(text, "text/html");
+  for (const week of waiting) {
+    const now = fresh.getElementById(week.id);
+    if (now && !("pending" in now.dataset)) week.replaceWith(now);
+  }
+  awaitBriefs(triesLeft - 1);
+}
+awaitBriefs(80);
