@@ -9,7 +9,7 @@ from eitherway.apps.compose._corpus import library
 from eitherway.apps.compose._corpus.harvest import harvest
 from eitherway.apps.compose._specs.builders import BUILDERS
 from eitherway.plugin import Problem
-from tests.support.compose import built, chunk, folder_of, specs, texts
+from tests.support.compose import built, chunk, folder_of, texts
 from tests.support.processes import eitherway
 
 CARD = {"component": "Card", "child": {"component": "Divider"}}
@@ -147,8 +147,8 @@ def test_a_kept_screen_matches_next_time_and_in_another_process():
     assert compose.generate("volunteer form")["match"] == kept
     for other in ("a form", "a volunteer form with name, age and allergies", "a contact form"):
         assert compose.generate(other)["match"] != kept
-    assert compose.keep(intent, built("form", fields=["Name"])) == kept
-    assert (own_ids(), specs(compose.generate(intent)["plan"])) == ({kept}, {"form": ["Name"]})
+    later = compose.keep(intent, built("form", fields=["Name"]))
+    assert (own_ids(), compose.generate(intent)["match"]) == ({kept, later}, later)
 
 
 def test_a_kept_screen_wins_over_the_shipped_one_that_it_replaces():
@@ -166,6 +166,6 @@ def test_a_user_s_chunk_may_have_a_built_chunk_s_id_and_stays_in_the_first_forma
 
 
 def test_a_newer_harvest_is_refused():
-    library.harvest_file().write_text('{"format": 3}')
+    library.harvest_file().write_text('{"format": 4}')
     with pytest.raises(Problem, match="Upgrade eitherway"):
         compose.generate("sign in")

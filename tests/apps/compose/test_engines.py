@@ -105,7 +105,7 @@ def test_the_model_corrects_a_draft_and_what_it_keeps_keeps_its_type(server):
 
 def test_the_prompt_is_short_and_mostly_constant_and_its_answer_is_cached(server):
     server.replies(assembly("table", "Carrier"))
-    intents = ("a table of parcels", UNUSUAL, "a table of parcels")
+    intents = ("a table of parcels", "a recipe page", "a table of parcels")
     results = [compose.generate(intent) for intent in intents]
     first, second = (str(request.body["messages"]) for request in server.requests)
     assert first.startswith(second[: len(second) // 2])

@@ -139,8 +139,53 @@ def test_the_playground_with_no_model(page, serve, send, press):
     press("Compose")
     expect(page.locator(".badge")).to_have_text("composition-match")
     expect(preview.locator("label.field")).to_have_text(["Queen", "Mood"])
-    page.get_by_role("link", name="Gallery").click()
+    page.get_by_role("link", name="Gallery", exact=True).click()
     expect(page.get_by_role("button", name=intent)).to_be_visible()
+
+
+def test_a_designer_edits_a_stock_screen_by_pointing_and_keeps_two(page, serve, press, send):
+    def save(label, button="Save"):
+        page.locator("#editor details[open] > form [name=to]").last.fill(label)
+        press(button)
+
+    page.goto(f"{serve()}/apps/compose/")
+    assert "zettel" not in page.inner_text("body")
+    preview = page.frame_locator("#preview")
+    for name in ("Press", "Sales"):
+        press("Contact")
+        preview.locator("label.field", has_text="Subject").click(position={"x": 5, "y": 5})
+        page.locator("#editor details[open] select").select_option("Choose one")
+        save(f"{name} topic")
+        expect(preview.get_by_role("group", name=f"{name} topic")).to_be_visible()
+        preview.get_by_role("button", name="Send message").click()
+        save("Go")
+        preview.locator("label.field", has_text="Message").click(position={"x": 5, "y": 5})
+        press("Up")
+        press("Remove")
+        press("Undo")
+        expect(preview.locator("label.field, legend, button")).to_have_text(
+            ["Name", "Email", "Message", f"{name} topic", "Go"]
+        )
+        send("Call it", name, "Keep this screen")
+        page.get_by_role("link", name="Gallery", exact=True).click()
+    page.locator(".tile", has_text="Press").get_by_text("Rename or delete").click()
+    press("Delete for good")
+    page.get_by_text("Rename or delete").click()
+    send("Name", "Leads", "Rename")
+    press("Leads")
+    expect(preview.get_by_role("group", name="Sales topic")).to_be_visible()
+    assert compose.generate("contact")["match"] == "contact"
+
+
+def test_on_a_phone_no_cell_of_a_table_covers_another(page):
+    fields = ["Email", "Description", "Address", "Website", "Status", "Price", "Customer"]
+    page.set_viewport_size({"width": 360, "height": 740})
+    for chunk in ("table", "list"):
+        messages = compose.generate("Mine", plan=built(chunk, fields=fields))["messages"]
+        page.set_content(compose.render_html(messages))
+        spills = """texts => texts.filter(one => one.scrollWidth > one.clientWidth + 1
+            || one.offsetWidth > one.parentElement.offsetWidth + 1).length"""
+        assert page.locator(".text").evaluate_all(spills) == 0
 
 
 def test_the_playground(page, server, serve, markup, send):

@@ -34,6 +34,7 @@ def test_an_agent_does_it_all_with_no_model():
         assert {tool.name for tool in (await client.list_tools()).tools} == {
             *("generate_ui", "compose_from_chunks", "refine_composition", "get_state"),
             *("search_chunks", "get_chunk", "validate_ui", "report_issue"),
+            *("edit_ui", "undo_edit", "keep_ui"),
         }
         assert "composition-match" in ui_in(await call("generate_ui", intent="login"))[0]
         offer, draft = ui_in(await call("compose_from_chunks", intent=UNUSUAL, a2ui="1.0"))
@@ -60,6 +61,15 @@ def test_an_agent_does_it_all_with_no_model():
         assert not (await call("validate_ui", messages=updates)).structured_content["valid"]
         assert "text-section" in ui_in(await call("get_state", state_id=state_id))[0]
         await call("report_issue", title="No recipe chunk", type="training-gap", state_id=state_id)
+
+        state_id = (await call("generate_ui", intent="contact")).structured_content["state_id"]
+        for label in ("Fax", "Telex"):
+            await call("edit_ui", state_id=state_id, edits=[{"action": "add", "label": label}])
+        await call("undo_edit", state_id=state_id)
+        parts = (await call("get_state", state_id=state_id)).structured_content["parts"]
+        assert parts["contact-form"]["fields"][-1] == {"label": "Fax"}
+        kept = (await call("keep_ui", state_id=state_id, name="Press")).structured_content["id"]
+        assert (await call("generate_ui", intent="contact")).structured_content["match"] == kept
 
         for tool, arguments, complaint in [
             ("get_state", {"state_id": "old"}, "Compose again"),
@@ -105,7 +115,7 @@ def test_a_host_draws_a_draft_as_an_mcp_app(page, markup):
     with ThreadPoolExecutor() as pool:  # Playwright has this thread's event loop.
         pool.submit(converse, talk).result()
     writers = {name for name, tool in got["tools"].items() if not tool.annotations.read_only_hint}
-    assert writers == {"refine_composition", "report_issue"}
+    assert writers == {"refine_composition", "report_issue", "edit_ui", "undo_edit", "keep_ui"}
     view = got["view"]
     assert (str(view.uri)[:5], view.mime_type) == ("ui://", "text/html;profile=mcp-app")
     page.add_script_tag(content=host_script("mcp_app_host.js"))

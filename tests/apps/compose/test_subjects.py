@@ -54,11 +54,11 @@ def test_a_subject_gives_the_fields_that_the_request_leaves_out(intent, expected
         ("a habit tracker with cue, craving and reward", {"table": ["Cue", "Craving", "Reward"]}),
         (
             "I groom dogs. Could owners put their name, the breed and whether it bites?",
-            {"form": ["Name", "Breed", "It bites"]},
+            {"form": ["Name", "Breed", "Bites"]},
         ),
         (
             "I let rooms. Could people put family name, monthly rent and roughly how long?",
-            {"form": ["Family name", "Monthly rent", "How long"]},
+            {"form": ["Family name", "Monthly rent", "Roughly how long"]},
         ),
     ],
 )
@@ -85,12 +85,12 @@ def test_no_two_subjects_share_a_name():
 
 def test_every_subject_draws_all_its_fields():
     for subject in subjects():
-        sections, missing = [subject.section(layout) for layout in subject.lines], []
+        sections = [subject.section(layout) for layout in subject.lines]
         assert set(subject.shown) <= set(subject.lines), subject.title
-        placed = [one for section in sections for one in placements_of(section, missing)]
+        placed = [one for section in sections for one in placements_of(section)]
         plan = stacked_plan(subject.title, placed).model_dump()
         page = compose.render_html(compose.generate("Mine", plan=plan)["messages"])
         page = page.replace("&#39;", "&#x27;")
         labels = [p.label for one in sections if one.layout != "chart" for p in one.parts]
         labels = [one for one in labels if type_of(FieldSpec(label=one)) != "image"]
-        assert (missing, [one for one in labels if escape(one) not in page]) == ([], [])
+        assert [one for one in labels if escape(one) not in page] == []

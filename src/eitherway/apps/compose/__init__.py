@@ -6,11 +6,12 @@ Bad input raises `eitherway.plugin.Problem`. A model's failure shows in `strateg
 from eitherway.apps.compose._api import generate, keep, render_html, search, validate
 from eitherway.apps.compose._engines.candidates import PRE_SEARCH_LIMIT
 from eitherway.apps.compose._search.scoring import STRONG_MATCH_THRESHOLD
-from eitherway.apps.compose._serving import refine, undo
+from eitherway.apps.compose._serving import edit, refine, undo
 
 __all__ = [
     "PRE_SEARCH_LIMIT",
     "STRONG_MATCH_THRESHOLD",
+    "edit",
     "generate",
     "keep",
     "refine",

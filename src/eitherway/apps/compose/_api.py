@@ -1,4 +1,4 @@
-"""Compose's public functions, apart from `refine` and `undo`, which `_serving` has."""
+"""Compose's public functions, apart from `refine`, `edit` and `undo`, which `_serving` has."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -48,15 +48,18 @@ def generate(
     )
 
 
-def keep(intent: str, plan: Mapping[str, Any] | None) -> str:
+def keep(intent: str, plan: Mapping[str, Any] | None, *, name: str = "") -> str:
     """Add a result's `plan` or `draft_plan` to your corpus, so that the request matches next time.
 
-    Returns the new composition's id.
+    Returns the new composition's id. No earlier screen is lost: the latest answers the request.
+
+    Args:
+        name: What the playground calls it. By default, the request.
     """
     if plan is None:
         raise Problem("There is no plan to keep. Give a result's plan, or its draft_plan.")
     checked = _serving.parse_plan(plan, current_library())
-    return keeping.keep(_serving.checked_intent(intent), checked)
+    return keeping.keep(_serving.checked_intent(intent), checked, name)
 
 
 def search(intent: str, *, kind: Kind | None = None, limit: int = 10) -> list[Json]:

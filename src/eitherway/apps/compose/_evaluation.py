@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from eitherway.apps.compose import _api, _serving
-from eitherway.apps.compose._corpus.entries import error_messages
+from eitherway.apps.compose._corpus.entries import Plan, error_messages
 from eitherway.apps.compose._corpus.library import current_library
 from eitherway.apps.compose._serving import Result
 from eitherway.plugin import Problem, open_text
@@ -65,7 +65,9 @@ def evaluate(cases: Sequence[Case], engine: str) -> dict[str, Any]:
         "labels": dict(Counter(result["strategy"] for result in results).most_common()),
         "right_match_rate": _share(right),
         "wrong_match_rate": _share(wrong),
-        "other_matches": sum(bool(c.expected and r["match"]) for c, r in pairs) - sum(right),
+        "other_matches": sum(
+            bool(c.expected and r["match"]) and not _is_right(c, r) for c, r in pairs
+        ),
         "drafts": sum(bool(result["draft"]) for result in results),
         "validity": _share([is_valid[ui] for ui in uis]),
         "latency_ms": {
@@ -100,6 +102,8 @@ def _case(line: str) -> Case:
 def _is_right(case: Case, result: Result) -> bool:
     """A single chunk is right if the expected composition holds it."""
     plan = current_library().entries[str(case.expected)].plan
+    if plan and result["strategy"] == "composition-extended" and result["plan"]:
+        return {*plan.chunks} <= {*Plan.model_validate(result["plan"]).chunks}
     return result["match"] in (case.expected, *(plan.chunks if plan else ()))
 
 

@@ -4,6 +4,7 @@ import secrets
 import threading
 from collections import OrderedDict, deque
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Generic, TypedDict, TypeVar
 
 from eitherway.apps.compose._a2ui.surface import Json, Surface
@@ -12,6 +13,7 @@ from eitherway.apps.compose._corpus.entries import Plan
 from eitherway.apps.compose._corpus.instances import InstanceKeys, instance_keys
 from eitherway.apps.compose._corpus.library import Library
 from eitherway.apps.compose._corpus.resolving import resolve
+from eitherway.apps.compose._coverage import lacking_in_plan
 from eitherway.plugin import Problem
 
 T = TypeVar("T")
@@ -32,6 +34,7 @@ def new_turns() -> deque[Turn]:
 @dataclass
 class State:
     surface_id: str
+    request: str
     plan: Plan
     keys: InstanceKeys
     library: Library
@@ -46,6 +49,13 @@ class State:
     def surface(self) -> Surface:
         """Builds a new surface each time, so that callers may mutate its messages."""
         return replace(resolve(self.plan, self.library.entries, self.keys), version=self.version)
+
+    @property
+    def missing(self) -> list[str]:
+        """What the request asks for and the UI has never shown. An edit's removals are meant."""
+        plans = [self.plan, *islice(self.earlier, 1)]
+        now, *before = (lacking_in_plan(self.request, plan, self.library) for plan in plans)
+        return [one.text for one in now if all(one in lacks for lacks in before)]
 
     def copy(self) -> "State":
         return replace(

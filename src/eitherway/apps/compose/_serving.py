@@ -3,7 +3,7 @@
 import logging
 import math
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypedDict
 
@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 import eitherway as ew
 from eitherway.apps.compose import _issues, _memory
-from eitherway.apps.compose._a2ui.html import as_html, draft_note
+from eitherway.apps.compose._a2ui.html import as_html
 from eitherway.apps.compose._a2ui.surface import Json
 from eitherway.apps.compose._a2ui.validation import surfaces_in
 from eitherway.apps.compose._a2ui.versions import DEFAULT, VERSIONS, Version
@@ -19,16 +19,19 @@ from eitherway.apps.compose._corpus.entries import Plan, error_messages, one_lin
 from eitherway.apps.compose._corpus.instances import instance_keys
 from eitherway.apps.compose._corpus.library import Library, current_library
 from eitherway.apps.compose._corpus.resolving import resolve
+from eitherway.apps.compose._coverage import asked_in, lacking, lacking_in_plan
+from eitherway.apps.compose._editing import typed
 from eitherway.apps.compose._engines import refinement
 from eitherway.apps.compose._engines.checks import validated_plan
 from eitherway.apps.compose._engines.chunk_zettel import run_plan
-from eitherway.apps.compose._engines.drafting import draft
+from eitherway.apps.compose._engines.drafting import Draft, draft
 from eitherway.apps.compose._engines.registry import ENGINES, EngineResult, Job, Label, model_failed
+from eitherway.apps.compose._engines.zettel import closest_compositions
 from eitherway.apps.compose._memory import State, Turn
 from eitherway.plugin import Problem
 
 MAX_INTENT_CHARS = 2000
-_MAX_ID_CHARS = 200
+_MAX_ID_CHARS, _MAX_NEAREST, _MAX_EDITS = 200, 3, 100
 
 
 class Result(TypedDict):
@@ -39,7 +42,11 @@ class Result(TypedDict):
     """Where no UI was made, the messages of one that code built from the request's own words."""
     draft_plan: Json | None
     missing: list[str]
-    """The parts of the request that the draft lacks."""
+    """What the request asks for, in its own words, that the UI or the draft does not show."""
+    is_guess: bool
+    """Whether the draft is mostly guesswork."""
+    nearest: list[str]
+    """For a guess or no draft, the ids of the compositions to start from instead."""
     candidates: list[Json]
     match: str | None
     score: float | None
@@ -81,19 +88,28 @@ def generate(
     surface_id = result.match or f"ui-{secrets.token_hex(4)}"
     surface, state_id = result.surface and replace(result.surface, version=version), None
     if result.plan:
-        state = State(surface_id, result.plan, instance_keys(result.plan), job.library, version)
+        state = State(
+            surface_id, intent, result.plan, instance_keys(result.plan), job.library, version
+        )
         state.turns.append(turn)
         surface, state_id = state.surface, _memory.add_state(state)
     served = _to_result(
         result, surface.messages(surface_id) if surface else [], state_id, list(turns)
     )
-    if not surface:
-        drafted = draft(intent, job.library, may_match=match)
-        served["missing"] = list(drafted.missing)
-        if drafted.plan:
-            surface = replace(resolve(drafted.plan, job.library.entries), version=version)
-            served["draft"] = surface.messages(surface_id)
-            served["draft_plan"] = drafted.plan.model_dump(mode="json")
+    drafted = Draft(None) if surface else draft(intent, job.library, may_match=match)
+    if shown := result.plan or drafted.plan:
+        lacks = lacking_in_plan(intent, shown, job.library)
+    else:
+        lacks = lacking(intent, surface)
+    served["missing"] = [one.text for one in lacks]
+    if drafted.plan:
+        sketch = replace(resolve(drafted.plan, job.library.entries), version=version)
+        served["draft"] = sketch.messages(surface_id)
+        served["draft_plan"] = drafted.plan.model_dump(mode="json")
+        served["is_guess"] = not drafted.has_own_parts or 2 * len(lacks) > len(asked_in(intent))
+    if not surface and (served["is_guess"] or not drafted.plan):
+        hits = closest_compositions(job.intent, job.library)
+        served["nearest"] = [hit.entry.id for hit in hits if hit.score][:_MAX_NEAREST]
     return served
 
 
@@ -117,13 +133,40 @@ def refine(
             result = refinement.refine(job, state.plan, earlier)
         else:
             result = run_plan(job, parse_plan(plan, job.library))
-        updates = []
-        if result.plan:
-            state.earlier.append(state.plan)
-            updates = state.change_to(result.plan)
-            state.turns.append(Turn(intent=job.intent, strategy=result.label))
         _report_issue(result, job, evaluating=False)
-        return _to_result(result, updates, state_id, list(state.turns))
+        return _changed(state_id, state, job, result)
+
+
+def edit(state_id: str, *edits: Mapping[str, Any]) -> Result:
+    """Make typed edits to a UI, with no model: all of them, or else none.
+
+    An edit is like `{"action": "rename", "label": "Phone", "to": "Mobile"}`.
+    """
+    if not 0 < len(edits) <= _MAX_EDITS:
+        raise Problem(f"Give from 1 to {_MAX_EDITS} edits.")
+    state = _memory.get_state(state_id)
+    with state.lock:
+        try:
+            checked, plan = [*map(typed.Edit.model_validate, edits)], state.plan
+            for one in checked:
+                plan = typed.apply(plan, one, state.library.entries)
+            validated_plan(plan, state.library)
+        except ValidationError as error:
+            raise Problem(f"That is no edit. {' '.join(error_messages(error))}") from None
+        except (ValueError, ew.Reject) as error:
+            raise Problem(str(error)) from None
+        said = "; ".join(f"{one.action} {one.label or one.target}" for one in checked)
+        job = _job(said[:MAX_INTENT_CHARS], state.library, None, evaluating=False)
+        return _changed(state_id, state, job, run_plan(job, plan))
+
+
+def _changed(state_id: str, state: State, job: Job, result: EngineResult) -> Result:
+    updates = []
+    if result.plan:
+        state.earlier.append(state.plan)
+        updates = state.change_to(result.plan)
+        state.turns.append(Turn(intent=job.intent, strategy=result.label))
+    return _to_result(result, updates, state_id, list(state.turns), state.missing)
 
 
 def undo(state_id: str) -> Result:
@@ -135,7 +178,7 @@ def undo(state_id: str) -> Result:
         result = run_plan(_job("undo", state.library, None, evaluating=False), state.earlier[-1])
         updates = state.change_to(state.earlier.pop())
         state.turns.pop()
-        return _to_result(result, updates, state_id, list(state.turns))
+        return _to_result(result, updates, state_id, list(state.turns), state.missing)
 
 
 def dump_state(state_id: str) -> Json:
@@ -148,19 +191,33 @@ def dump_state(state_id: str) -> Json:
     }
 
 
-def html_of(result: Result, title: str, *, whole_page: bool = True) -> str | None:
+def html_of(
+    result: Result, title: str, *, whole_page: bool = True, with_ids: bool = False
+) -> str | None:
     """Draws a result's whole UI, or else its draft. Only a free-form UI needs validating again."""
-    note = ""
     if result["state_id"]:
         surface = _memory.get_state(result["state_id"]).surface
     elif result["draft_plan"]:
-        plan, note = Plan.model_validate(result["draft_plan"]), draft_note(result["missing"])
-        surface = resolve(plan, current_library().entries)
+        surface = resolve(Plan.model_validate(result["draft_plan"]), current_library().entries)
     elif result["messages"]:
         (surface,) = surfaces_in(result["messages"])
     else:
         return None
-    return as_html(surface, title, note=note, whole_page=whole_page)
+    return as_html(surface, title, note=note_on(result), whole_page=whole_page, with_ids=with_ids)
+
+
+def note_on(result: Result) -> str:
+    """What someone who sees only the screen must be told."""
+    said = []
+    if result["is_guess"]:
+        said.append(
+            "A draft, and mostly guesswork: the request lists few parts that code can read."
+        )
+    elif result["draft"]:
+        said.append("A draft, built from the words of the request, with sample data.")
+    if result["missing"]:
+        said.append(f"It lacks: {', '.join(result['missing'])}.")
+    return " ".join(said)
 
 
 def describe(placed: Json) -> str:
@@ -205,9 +262,13 @@ def parse_plan(plan: Mapping[str, Any], library: Library) -> Plan:
 
 
 def _to_result(
-    result: EngineResult, messages: list[Json], state_id: str | None, turns: list[Turn]
+    result: EngineResult,
+    messages: list[Json],
+    state_id: str | None,
+    turns: list[Turn],
+    missing: Sequence[str] = (),
 ) -> Result:
-    detail = result.outcome.detail
+    detail = result.detail or result.outcome.detail
     if result.drift:
         detail = f"An edit to {', '.join(result.drift)} was not applied: it was not asked for."
     elif not (result.plan or result.surface or detail):
@@ -217,7 +278,9 @@ def _to_result(
         messages=messages,
         draft=[],
         draft_plan=None,
-        missing=[],
+        missing=[*missing],
+        is_guess=False,
+        nearest=[],
         candidates=[hit.to_json() for hit in result.candidates],
         match=result.match,
         score=result.outcome.score,

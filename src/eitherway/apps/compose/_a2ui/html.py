@@ -1,11 +1,11 @@
 """Renders a valid surface as one HTML file with no script. The template escapes every value."""
 
 import itertools
-from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from eitherway.apps.compose._a2ui import markdown
+from eitherway.apps.compose._a2ui.dates import input_value
 from eitherway.apps.compose._a2ui.surface import Surface
 from eitherway.apps.compose._a2ui.tree import Node, Tree
 
@@ -56,7 +56,9 @@ _ICONS = {
 }
 
 
-def as_html(surface: Surface, title: str, *, note: str = "", whole_page: bool = True) -> str:
+def as_html(
+    surface: Surface, title: str, *, note: str = "", whole_page: bool = True, with_ids: bool = False
+) -> str:
     """`note` is shown above the UI. Without `whole_page`, only the `main` element is returned."""
     root = Tree(surface).node()
     return _template().render(
@@ -64,14 +66,10 @@ def as_html(surface: Surface, title: str, *, note: str = "", whole_page: bool = 
         title=title,
         note=note,
         whole_page=whole_page,
+        with_ids=with_ids,
         serial=itertools.count(1),
         has_only_a_dialog=_is_only_a_dialog(root),
     )
-
-
-def draft_note(missing: Sequence[str]) -> str:
-    lacks = f" It lacks: {', '.join(missing)}." if missing else ""
-    return f"A draft, built from the words of the request, with sample data.{lacks}"
 
 
 def _is_only_a_dialog(node: Node) -> bool:
@@ -99,6 +97,7 @@ def _template() -> "Template":
         markdown=markdown.as_html,
         glyph=_glyph,
         flex=lambda value: _FLEX.get(value, value),
+        input_value=input_value,
         next=next,
     )
     return environment.get_template("surface.html")

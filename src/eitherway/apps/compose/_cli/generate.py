@@ -56,13 +56,16 @@ def _print_result(result: Result, html: Path | None) -> None:
     if result["detail"] and not result["messages"]:
         say(result["detail"])
     if result["draft"]:
-        say("A draft, built from the words of the request:")
+        guess = ", and mostly guesswork" if result["is_guess"] else ""
+        say(f"A draft, built from the words of the request{guess}:")
     if plan := result["plan"] or result["draft_plan"]:
         say(f"  page: {plan['page']}")
         for slot, placements in plan["slots"].items():
             say(f"  {slot}: {', '.join(map(describe, placements))}")
     if result["missing"]:
         say(f"Missing: {', '.join(result['missing'])}")
+    if result["nearest"]:
+        say(f"The nearest screens: {', '.join(result['nearest'])}")
     if result["messages"] or result["draft"]:
         say(f"Wrote {html}." if html else "--json gives its A2UI messages, and --html a web page.")
         return

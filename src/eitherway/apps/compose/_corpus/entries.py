@@ -175,6 +175,11 @@ class Entry(_StrictModel):
         return self
 
 
+def is_kept(entry: Entry) -> bool:
+    """Whether it was made for one request, whose fields it has."""
+    return bool(entry.request) or entry.id.startswith("kept-")
+
+
 class BuiltEntry(Entry):
     """A chunk that code built from a spec."""
 

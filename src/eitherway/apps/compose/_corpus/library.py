@@ -1,6 +1,7 @@
 """The shipped corpus and what the user has harvested, with their indexes."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache, cached_property, lru_cache
 from itertools import chain
@@ -8,15 +9,15 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from eitherway.apps.compose._corpus.entries import Entry, Spec
+from eitherway.apps.compose._corpus.entries import Entry, Plan, Spec
 from eitherway.apps.compose._search.index import Index
 from eitherway.apps.compose._specs.builders import BUILDERS, built
 from eitherway.apps.compose._storage import write_private
 from eitherway.plugin import Problem, data_folder
 
 SHIPPED = Path(__file__).parents[1] / "corpus"
-_FORMAT = 2
-"""Format 2 has specs and kept requests. A file with neither is written as format 1."""
+_FORMAT = 3
+"""2 added specs and kept requests, and 3 a spec on any chunk. A file takes the least it needs."""
 
 
 class Harvested(BaseModel):
@@ -35,6 +36,18 @@ class Library:
         # Only the shipped screens, so that a harvest never changes another entry's score.
         screens = [entry for entry in shipped_entries().values() if entry.kind == "composition"]
         return Index(self.entries, screens)
+
+    def screens_like(self, plan: Plan) -> list[Entry]:
+        """The compositions that a plan is, or extends."""
+        return [entry for chunks, entry in self._screens[plan.page] if chunks <= {*plan.chunks}]
+
+    @cached_property
+    def _screens(self) -> dict[str, list[tuple[set[str], Entry]]]:
+        by_page = defaultdict(list)
+        for entry in self.entries.values():
+            if entry.plan:
+                by_page[entry.plan.page].append(({*entry.plan.chunks}, entry))
+        return by_page
 
 
 def current_library() -> Library:
@@ -72,8 +85,10 @@ def read_harvested(file: Path) -> Harvested:
 
 def write_harvested(file: Path, harvested: Harvested) -> None:
     entries = [entry for entries in harvested.folders.values() for entry in entries]
-    has_specs = any(p.spec for entry in entries if entry.plan for p in entry.plan.placements)
-    harvested.format = _FORMAT if has_specs or any(entry.request for entry in entries) else 1
+    with_specs = {p.chunk for e in entries if e.plan for p in e.plan.placements if p.spec}
+    harvested.format = 2 if with_specs or any(entry.request for entry in entries) else 1
+    if with_specs - BUILDERS.keys():
+        harvested.format = 3
     write_private(file, harvested.model_dump_json(exclude_none=True))
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 
-from eitherway.apps.compose._corpus.entries import Entry, Placement, Plan
+from eitherway.apps.compose._corpus.entries import BuiltEntry, Entry, Placement, Plan
 from eitherway.apps.compose._corpus.markers import labels_of
-from eitherway.apps.compose._specs.builders import BUILDERS, chunk_of
+from eitherway.apps.compose._specs.builders import chunk_of
 
 PLAIN_PAGE = "plain-page"
 _ORDER = {"navigation": 0, "nav-bar": 0, "search-box": 1}
@@ -46,9 +46,7 @@ def plan_errors(plan: Plan, entries: Mapping[str, Entry]) -> Iterator[str]:
             if not (chunk := chunk_of(placed, entries)):
                 fitting = [entry.id for entry in entries.values() if entry.kind in accepts]
                 yield f"There is no chunk {placed.chunk!r}. {did_you_mean(placed.chunk, fitting)}"
-            elif placed.spec and placed.chunk not in BUILDERS:
-                yield f"{chunk.id} takes no spec. These do: {', '.join(BUILDERS)}."
-            elif chunk.kind not in accepts and not placed.spec:
+            elif chunk.kind not in accepts and not isinstance(chunk, BuiltEntry):
                 takes = " or a ".join(accepts)
                 yield f"{chunk.id} is a {chunk.kind}, and the slot {name} takes a {takes}."
             else:

@@ -4,6 +4,7 @@ import eitherway as ew
 from eitherway.apps.compose._corpus.entries import BuiltEntry, Plan
 from eitherway.apps.compose._corpus.library import Library, current_library
 from eitherway.apps.compose._corpus.plans import single_chunk_plan
+from eitherway.apps.compose._coverage import lacking_in_plan
 from eitherway.apps.compose._engines.registry import EngineResult, Job, engine
 from eitherway.apps.compose._engines.synthesis import synthesis_result, synthesizing_decision
 from eitherway.apps.compose._search.index import Hit
@@ -29,8 +30,8 @@ def compose_chunks(
     library = library or current_library()
     hits = closest_chunks(intent, library) if hits is None else hits
     score = hits[0].score if hits else 0
-    if score >= STRONG_MATCH_THRESHOLD:
-        plan = single_chunk_plan(hits[0].entry.id)
+    plan = single_chunk_plan(hits[0].entry.id) if score >= STRONG_MATCH_THRESHOLD else None
+    if plan and not lacking_in_plan(intent, plan, library):
         return ew.sure(plan, rule="chunk-match", score=score, context=library)
     return ew.unsure(None, rule="weak-match", score=score, context=library)
 

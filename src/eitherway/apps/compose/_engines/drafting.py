@@ -3,69 +3,115 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import filterfalse, groupby
 
 from eitherway.apps.compose._corpus.entries import (
+    MAX_FIELDS,
     MAX_PER_SLOT,
     Entry,
     FieldSpec,
     Placement,
     Plan,
     Spec,
+    is_kept,
 )
 from eitherway.apps.compose._corpus.library import Library
 from eitherway.apps.compose._corpus.markers import labels_of
 from eitherway.apps.compose._corpus.plans import stacked_plan, without_repeats
+from eitherway.apps.compose._coverage import asked_in, lacking_in_plan
+from eitherway.apps.compose._editing import typed
+from eitherway.apps.compose._editing.parts import main_form, parts_of
+from eitherway.apps.compose._editing.typed import Edit
 from eitherway.apps.compose._language.noise import without_noise
 from eitherway.apps.compose._language.outline import outline_of
-from eitherway.apps.compose._language.sections import GROUPED, Outline, Part, Section
-from eitherway.apps.compose._language.words import UNDRAWABLE, stems
+from eitherway.apps.compose._language.sections import FORM_HINTS, GROUPED, Outline, Part, Section
+from eitherway.apps.compose._language.words import is_drawable, stems, tokens
 from eitherway.apps.compose._search.scoring import STRONG_MATCH_THRESHOLD
+from eitherway.apps.compose._specs.fields import type_of
 from eitherway.apps.compose._specs.from_outline import TYPED_IN, placements_of
-from eitherway.apps.compose._specs.from_part import shortened
+from eitherway.apps.compose._specs.from_part import field_of, is_button, shortened
 from eitherway.apps.compose._subjects.defaults import MIN_OWN_LIST, add_usual_parts
+
+_MAX_HITS = 5
 
 
 @dataclass(frozen=True)
 class Draft:
     plan: Plan | None
-    missing: tuple[str, ...]
-    """The parts that were asked for and are not in the plan."""
+    is_stock: bool = False
+    has_own_parts: bool = False
+    """Whether the request, or a subject that it names, gave the fields."""
 
 
-@lru_cache(maxsize=8)  # The prompt and the result of one call both need it.
+@lru_cache(maxsize=8)  # The rule, the prompt and the result of one call all need it.
 def draft(request: str, library: Library, *, may_match: bool = True) -> Draft:
     """With `may_match`, a stock screen that lacks only a part or two is the starting point."""
     text = without_noise(request)
-    drafter = _Drafter(outline_of(text), library)
-    plan = (drafter.from_stock() if may_match else None) or drafter.from_scratch(text)
-    return Draft(plan, tuple(dict.fromkeys(drafter.missing)))
+    outline = outline_of(text)
+    if not outline.title:
+        outline.sections[0].parts = _listed_in(request)
+        outline.asks_for_input = not FORM_HINTS.isdisjoint(tokens(text))
+    drafter = _Drafter(outline, library)
+    if may_match and (plan := drafter.from_stock()):
+        return Draft(plan, is_stock=True, has_own_parts=True)
+    if may_match and (plan := _near_miss(request, library)):
+        return Draft(plan, has_own_parts=True)
+    plan = drafter.from_scratch(text)
+    has_parts = bool(outline.parts) or any(section.samples for section in outline.sections)
+    return Draft(plan, has_own_parts=bool(outline.head) and has_parts)
+
+
+def _near_miss(request: str, library: Library) -> Plan | None:
+    """The stock screen that the search finds, if it lacks only a detail."""
+    for entry, score, _ in library.index.search(request, {"composition": 1}):
+        if entry.plan and score >= STRONG_MATCH_THRESHOLD and not is_kept(entry):
+            lacks = lacking_in_plan(request, entry.plan, library)
+            return entry.plan if all(one.is_listed for one in lacks) else None
+    return None
+
+
+def _listed_in(request: str) -> list[Part]:
+    """For a request that names no screen: its longest run of parts, and the phrase before it."""
+    asked = asked_in(request)
+    runs = [
+        [*run]
+        for is_part, run in groupby(range(len(asked)), lambda at: asked[at].is_listed)
+        if is_part
+    ]
+    if len(longest := max(runs, key=len, default=[])) < MIN_OWN_LIST - 1:
+        return []
+    found = asked[max(0, longest[0] - 1) : longest[-1] + 1]
+    return [Part(one.text) for one in found if len(one.words) <= MIN_OWN_LIST]
+
+
+def extended(request: str, library: Library) -> Plan | None:
+    """A stock screen with what it lacked added, if that gives all that was asked for."""
+    drafted = draft(request, library, may_match=True)
+    plan = drafted.plan if drafted.is_stock else None
+    return plan if plan and not lacking_in_plan(request, plan, library) else None
 
 
 class _Drafter:
     def __init__(self, outline: Outline, library: Library) -> None:
-        self._outline, self._entries, self._index = outline, library.entries, library.index
+        self._outline, self._library = outline, library
+        self._entries, self._index = library.entries, library.index
         self._main = outline.sections[0]
-        self.missing = [outline.title] if _is_undrawable(outline.name) else []
-        for section in (
-            one for one in outline.sections if one.layout not in ("navigation", "tabs")
-        ):
-            for parts in (section.parts, section.details):
-                self.missing += [
-                    p.label for p in parts if not p.is_quoted and _is_undrawable(p.label)
-                ]
-                parts[:] = [part for part in parts if part.label not in self.missing]
+        for section in outline.sections:
+            if section.layout not in ("navigation", "tabs"):
+                for parts in (section.parts, section.details):
+                    parts[:] = [p for p in parts if p.is_quoted or is_drawable(stems(p.label))]
 
     def from_scratch(self, request: str) -> Plan | None:
         outline = self._outline
-        if outline.title and outline.title not in self.missing:
+        can_be_drawn = is_drawable(stems(outline.name))
+        if can_be_drawn:
             add_usual_parts(outline, request)
         main, *others = outline.sections
-        is_vague = not (main.layout or main.parts or others)
-        if not outline.title or (is_vague and outline.title in self.missing):
+        if main.parts and not outline.title:
+            outline.title, outline.asks_for_input = "Overview", True
+        if not outline.title or not (can_be_drawn or main.layout or main.parts or others):
             return None
-        for section in filter(_is_only_mentioned, others):
-            outline.sections.remove(section)
-            self.missing.append(section.noun.capitalize())
+        outline.sections = [main, *filterfalse(_is_only_mentioned, others)]
         sections = sorted(outline.sections, key=lambda section: section.layout != "filters")
         placed = [one for section in sections for one in self._placements(section)]
         return stacked_plan(shortened(outline.title), without_repeats(placed)[:MAX_PER_SLOT])
@@ -73,32 +119,97 @@ class _Drafter:
     def from_stock(self) -> Plan | None:
         """Adds the parts that a stock screen lacks, unless it is too far from the request."""
         head = self._outline.head
-        if not head or _is_its_own_design(self._outline):
-            return None
-        hits = self._index.search(head, {"composition": 1})
+        hits = self._index.search(head, {"composition": _MAX_HITS}) if head else []
+        hits = [hit for hit in hits if not is_kept(hit.entry)]
         if not hits or hits[0].score < STRONG_MATCH_THRESHOLD:
             return None
         stock, main = hits[0].entry, self._main
         assert stock.plan
-        lacking = [part for part in main.parts if not self._index.has(stock, part.label)]
-        has_own = any(not self._stock_chunks(part) for part in lacking)
-        if has_own and (len(main.parts) >= MIN_OWN_LIST or any(p.is_quoted for p in lacking)):
+        if lacking_in_plan(head, stock.plan, self._library):
             return None
-        slots = self._without_unwanted(stock, stock.plan)
-        if slots is None:
+        plan, others = self._with_own_items(stock.plan)
+        if _is_its_own_design(self._outline, others):
+            return None
+        asked = [] if others is None else main.parts
+        lacking = [p for p in asked if lacking_in_plan(f"{head}: {p.label}", plan, self._library)]
+        own = [part for part in lacking if not self._stock_chunks(part)]
+        if len(own) >= MIN_OWN_LIST or any(part.is_quoted for part in own):
+            return None
+        if (slots := self._without_unwanted(stock, plan)) is None:
             return None
         target = "main" if "main" in slots else [*slots][-1]
         if any(s.layout == "tabs" and not s.parts for s in self._outline.sections):
             slots[target] = [self._as_tabs(slots[target])]
-        added = list(self._additions(stock, lacking))
+        added = [one for part in lacking for one in self._stock_chunks(part)]
+        for section in (main, *(others or ())):
+            is_new = section is not main or section.layout in ("steps", "board")
+            if is_new and section.layout != "tabs" and not self._has_section(stock, section):
+                added += placements_of(section)
         slots[target] += added
-        accepts = self._entries[stock.plan.page].slots[target].accepts
-        fits = all(one.spec or self._entries[one.chunk].kind in accepts for one in added)
-        if not fits:
-            everything = [one for placed in slots.values() for one in placed]
-            return stacked_plan(stock.plan.labels.get("title", ""), everything[:MAX_PER_SLOT])
-        kept = {name: tuple(placed[:MAX_PER_SLOT]) for name, placed in slots.items() if placed}
-        return stock.plan.model_copy(update={"slots": kept})
+        accepts = self._entries[plan.page].slots[target].accepts
+        if all(one.spec or self._entries[one.chunk].kind in accepts for one in added):
+            kept = {name: tuple(placed[:MAX_PER_SLOT]) for name, placed in slots.items() if placed}
+            return self._with_fields(plan.model_copy(update={"slots": kept}), own)
+        everything = [one for placed in slots.values() for one in placed][:MAX_PER_SLOT]
+        return self._with_fields(stacked_plan(plan.labels.get("title", ""), everything), own)
+
+    def _with_own_items(self, plan: Plan) -> tuple[Plan, list[Section] | None]:
+        """Names a stock list's items as the request does: "three plans: Free, Team and Business".
+
+        Also returns the other sections, or None if the head's own parts were those names.
+        """
+        main, *others = self._outline.sections
+        listed = next((one for one in others if one.samples and not one.parts), None)
+        title, names = (
+            (listed.title, listed.samples) if listed else (self._outline.name, main.parts)
+        )
+        is_of_items = listed or (self._outline.has_items and not others)
+        for part in parts_of(plan, self._entries) if is_of_items and names else ():
+            first, *rest = part.spec.fields or [None]
+            is_named = stems(part.name)[-1:] == stems(title)[-1:]
+            if is_named and first and first.options and not part.takes_input:
+                options = tuple(shortened(one.label) for one in names)[:MAX_FIELDS]
+                fields = (first.model_copy(update={"options": options}), *rest)
+                spec = part.spec.model_copy(update={"fields": fields})
+                held = [*plan.slots[part.slot]]
+                held[part.index] = Placement(chunk=part.placed.chunk, spec=spec)
+                plan = plan.model_copy(update={"slots": plan.slots | {part.slot: tuple(held)}})
+                return plan, [one for one in others if one is not listed] if listed else None
+        return plan, others
+
+    def _with_fields(self, plan: Plan, own: Sequence[Part]) -> Plan | None:
+        """Adds each to the screen's form, or else to its one list. None if it has neither."""
+        for part in own:
+            parts = parts_of(plan, self._entries)
+            lists = [one for one in parts if one.spec.fields and not one.takes_input]
+            named = [one for one in parts if {*stems(one.name)} <= {*stems(self._outline.head)}]
+            home = (
+                next(iter(named), None)
+                or main_form(parts)
+                or (lists[0] if len(lists) == 1 else None)
+            )
+            field = field_of(part, "form")
+            if not home and type_of(field) not in TYPED_IN[1:]:
+                return None
+            edit = Edit(
+                action="add",
+                target="button" if is_button(part, "form") else "field",
+                part=home.name if home else "",
+                label=field.label,
+                type=field.type,
+                options=field.options,
+            )
+            asked = {one.label.casefold() for one in self._main.parts}
+            alike = (
+                [f.label for f in home.fields if f.label.casefold() not in asked] if home else []
+            )
+            if (old := field.label.rpartition(" ")[2].capitalize()) in alike:  # "Work email".
+                edit = Edit(action="rename", part=edit.part, label=old, to=field.label)
+            try:
+                plan = typed.apply(plan, edit, self._entries)
+            except ValueError:
+                return None
+        return plan
 
     def _without_unwanted(self, stock: Entry, plan: Plan) -> dict[str, list[Placement]] | None:
         """Returns None if what is unwanted is in several chunks, or leads a slot."""
@@ -111,19 +222,6 @@ class _Drafter:
                 return None
             slots = {name: [p for p in placed if p != holders[0]] for name, placed in slots.items()}
         return slots
-
-    def _additions(self, stock: Entry, lacking: list[Part]) -> Iterator[Placement]:
-        own = [part for part in lacking if not self._stock_chunks(part)]
-        if own:
-            is_form = self._index.has_layout(stock, "form") or any(p.type in TYPED_IN for p in own)
-            section = Section("form" if is_form else "detail", parts=own)
-            yield from placements_of(section, self.missing, default_actions=False)
-        for part in lacking:
-            yield from self._stock_chunks(part)
-        for section in self._outline.sections:
-            is_new = section is not self._main or section.layout in ("steps", "board")
-            if is_new and section.layout != "tabs" and not self._has_section(stock, section):
-                yield from placements_of(section, self.missing)
 
     def _has_section(self, stock: Entry, section: Section) -> bool:
         if section.layout == "dialog":
@@ -167,7 +265,7 @@ class _Drafter:
         is_empty &= all(part.type == "button" for part in own)
         if own or not is_empty:
             own_section = replace(section, layout="detail" if is_empty else layout, parts=own)
-            yield from placements_of(own_section, self.missing, default_actions=not is_empty)
+            yield from placements_of(own_section, default_actions=not is_empty)
         yield from stock
 
     def _inferred_layout(self, section: Section) -> str:
@@ -190,21 +288,15 @@ class _Drafter:
         return "table" if len(types) >= MIN_OWN_LIST and not any(types) else "list"
 
 
-def _is_its_own_design(outline: Outline) -> bool:
+def _is_its_own_design(outline: Outline, others: Sequence[Section] | None) -> bool:
     """Whether the request has a title, data, groups or exact labels, which no stock screen has."""
-    main, *others = outline.sections
+    main = outline.sections[0]
     has_groups = main.layout in GROUPED and bool(main.parts or main.details)
     has_labels = sum(part.is_quoted for part in main.parts) >= MIN_OWN_LIST
-    has_more = any(section.parts or section.samples for section in others)
+    has_more = any(section.parts or section.samples for section in others or ())
     return outline.is_titled or bool(main.samples) or has_groups or has_labels or has_more
 
 
 def _is_only_mentioned(section: Section) -> bool:
     """True of "…as two large figures", which would only add a section of placeholders."""
     return section.layout in ("figures", "steps") and not (section.parts or section.details)
-
-
-def _is_undrawable(label: str) -> bool:
-    words = stems(label)
-    is_graphic = not {"3d", "webgl", "qr"}.isdisjoint(words) and "printer" not in words
-    return is_graphic or not UNDRAWABLE.isdisjoint(words[-1:])

@@ -1,13 +1,16 @@
 """`free-form`: the model writes the components itself."""
 
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
 import eitherway as ew
 from eitherway.apps.compose._a2ui.surface import ROOT, Surface
+from eitherway.apps.compose._coverage import lacking
 from eitherway.apps.compose._engines.checks import validated_surface
 from eitherway.apps.compose._engines.registry import EngineResult, Job, Label, engine
+from eitherway.apps.compose._engines.repair import ask_for_all
 
 _DEADLINE, _THINKING_TOKENS = 120.0, 4000
 
@@ -51,7 +54,7 @@ class Design(BaseModel):
     data: dict[str, Any] = {}
 
 
-def _as_surface(design: Design, _: ew.Call) -> Surface:
+def _as_surface(design: Design) -> Surface:
     components = [
         {name: value for name, value in component.model_dump().items() if value is not None}
         for component in sorted(design.components, key=lambda component: component.id != ROOT)
@@ -59,11 +62,15 @@ def _as_surface(design: Design, _: ew.Call) -> Surface:
     return validated_surface(Surface(components, design.data))
 
 
+async def _design(call: ew.Call) -> Surface:
+    intent = call.args["intent"]
+    prompt = f"{_PROMPT}\n\nRequest: {intent}"
+    return await ask_for_all(call, prompt, Design, _as_surface, partial(lacking, intent))
+
+
 @ew.decision(
     name="compose.free-form",
-    prompt=_PROMPT,
-    answer=Design,
-    accept=_as_surface,
+    llm=_design,
     compare=None,
     deadline=_DEADLINE,
     thinking=_THINKING_TOKENS,

@@ -6,11 +6,11 @@ from typing import Annotated
 from pydantic import BaseModel, Field, create_model
 
 import eitherway as ew
-from eitherway.apps.compose._corpus import edits
-from eitherway.apps.compose._corpus.edits import Action, Edit, changed_slots, placement_names
 from eitherway.apps.compose._corpus.entries import PAGE, FieldSpec, Line, Placement, Plan
 from eitherway.apps.compose._corpus.library import Library, current_library
 from eitherway.apps.compose._corpus.markers import labels_of
+from eitherway.apps.compose._editing import by_model, worded
+from eitherway.apps.compose._editing.by_model import Action, Edit, changed_slots, placement_names
 from eitherway.apps.compose._engines import synthesis
 from eitherway.apps.compose._engines.answers import Names, ShortText, list_of, one_of
 from eitherway.apps.compose._engines.candidates import (
@@ -20,9 +20,8 @@ from eitherway.apps.compose._engines.candidates import (
     ready_made,
 )
 from eitherway.apps.compose._engines.checks import validated_plan
-from eitherway.apps.compose._engines.field_edits import edited_by_rule
 from eitherway.apps.compose._engines.registry import EngineResult, Job, Label, model_failed
-from eitherway.apps.compose._specs.builders import BUILDERS, chunk_of
+from eitherway.apps.compose._specs.builders import BUILDERS, chunk_of, spec_of
 
 _MAX_EDITS = 6
 
@@ -64,6 +63,8 @@ class Refinement(BaseModel):
     plan: Plan
     drift: list[str] = []
     """The slots that the model also edited, though its locator did not name them."""
+    refusal: str = ""
+    """Why an edit that was understood cannot be made."""
 
 
 async def _locate_and_modify(call: ew.Call) -> Refinement:
@@ -115,9 +116,13 @@ def refine_plan(
     intent: str, plan: Plan, earlier: Sequence[str], library: Library | None = None
 ) -> ew.Ruling[Refinement | None]:
     library = library or current_library()
-    if edited := edited_by_rule(intent, plan, library):
-        return ew.sure(Refinement(plan=edited), rule="one-field", context=library)
-    return ew.unsure(None, rule="refinement", context=library)
+    try:
+        edited = validated_plan(worded.edited(intent, plan, library.entries), library)
+    except worded.NotUnderstood:
+        return ew.unsure(None, rule="refinement", context=library)
+    except (ValueError, ew.Reject) as refusal:
+        return ew.sure(Refinement(plan=plan, refusal=str(refusal)), rule="refused", context=library)
+    return ew.sure(Refinement(plan=edited), rule="one-field", context=library)
 
 
 def refine(job: Job, plan: Plan, earlier: Sequence[str]) -> EngineResult:
@@ -125,10 +130,12 @@ def refine(job: Job, plan: Plan, earlier: Sequence[str]) -> EngineResult:
     hits = pre_search(job.intent, job.library)
     if not outcome.value:
         label: Label = "chunk-failed" if model_failed(outcome) else "fragment-candidates"
-        return EngineResult(label, outcome, hits)
+        detail = " ".join(filter(None, [outcome.detail, worded.HOW]))
+        return EngineResult(label, outcome, hits, detail=detail)
     refined, drift = outcome.value.plan, tuple(outcome.value.drift)
     if refined == plan:
-        return EngineResult("chunk-failed", outcome, hits, drift=drift)
+        detail = outcome.value.refusal or "That changes nothing."
+        return EngineResult("chunk-failed", outcome, hits, drift=drift, detail=detail)
     return EngineResult("chunk-iterated", outcome, hits, refined, drift=drift)
 
 
@@ -137,8 +144,9 @@ def _describe_state(plan: Plan, earlier: Sequence[str], intent: str, library: Li
         chunk = chunk_of(placed, library.entries)
         labels = (labels_of(chunk) if chunk else {}) | placed.labels
         pairs = [f"{label}={text!r}" for label, text in labels.items()]
-        if placed.spec:
-            pairs.append(f"fields={[f.label for f in (*placed.spec.fields, *placed.spec.details)]}")
+        spec = spec_of(placed, library.entries)
+        if fields := [field.label for field in (*spec.fields, *spec.details)]:
+            pairs.append(f"fields={fields}")
         return f"{name} ({', '.join(pairs)})" if pairs else name
 
     page = describe(plan.page, Placement(chunk=plan.page, labels=plan.labels))
@@ -170,7 +178,7 @@ def _apply_edits(
         fields = [FieldSpec(label=label) for label in dict.fromkeys(change.fields) if label]
         try:
             edit = Edit(change.action, change.slot, change.chunk, change.instead_of, labels, fields)
-            plan = edits.apply_edit(plan, edit, library.entries)
+            plan = by_model.apply_edit(plan, edit, library.entries)
         except ValueError as error:
             raise ew.Reject(str(error)) from None
     if not (changed_slots(before, plan) or drift):

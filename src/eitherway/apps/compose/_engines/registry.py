@@ -12,6 +12,7 @@ from eitherway.apps.compose._search.index import Hit
 
 Label = Literal[
     "composition-match",
+    "composition-extended",
     "composition-synthesized",
     "synthesis-failed",
     "fragment-candidates",
@@ -51,6 +52,8 @@ class EngineResult:
     match: str | None = None
     drift: tuple[str, ...] = ()
     """The slots that a refinement changed though its locator did not name them."""
+    detail: str = ""
+    """Why nothing was made, where the outcome does not say."""
 
 
 Engine = Callable[[Job], EngineResult]

@@ -6,35 +6,51 @@ The model is shown code's own draft, as a short answer to correct.
 import json
 from collections.abc import Collection
 from functools import partial
+from itertools import repeat
 from typing import Annotated
 
 from pydantic import BaseModel, Field, WithJsonSchema
 
 import eitherway as ew
-from eitherway.apps.compose._corpus.entries import FieldSpec, Line, Placement, Plan, Spec
+from eitherway.apps.compose._corpus.entries import (
+    MAX_ACTIONS,
+    FieldSpec,
+    Line,
+    Placement,
+    Plan,
+    Spec,
+)
 from eitherway.apps.compose._corpus.library import Library
 from eitherway.apps.compose._corpus.plans import stacked_plan, without_repeats
+from eitherway.apps.compose._coverage import lacking_in_plan
 from eitherway.apps.compose._engines.answers import Names, ShortText
 from eitherway.apps.compose._engines.candidates import pre_search, ready_made
 from eitherway.apps.compose._engines.checks import validated_plan
 from eitherway.apps.compose._engines.drafting import draft
 from eitherway.apps.compose._engines.registry import EngineResult, Job, Label, model_failed
+from eitherway.apps.compose._engines.repair import ask_for_all
+from eitherway.apps.compose._language.sections import OF_ITEMS
 from eitherway.apps.compose._specs.builders import BUILDERS, with_defaults
+from eitherway.apps.compose._specs.fields import type_of
 
 DEADLINE = 30.0
 _CACHE_SECONDS = 7 * 24 * 3600
-_MAX_PARTS = 3
+_MAX_PARTS, _MAX_ROWS = 3, 3
 
 # This and the answer's schema never change, so that a server can reuse what it has read.
 _PROMPT = """\
 Design one screen for the request: its title, its parts, and any ready-made parts that it needs. \
-A part is a chunk, with short names as its fields. The chunks, and what their fields are:
+A part is a chunk, with short names as its fields, and its buttons. Use the request's own words. \
+For a table, list, cards or detail, give believable sample rows, with one value for each field. \
+The chunks, and what their fields are:
 """ + "\n".join(f"{name}: {builder.fields_are}" for name, builder in BUILDERS.items())
 
 
 class Part(BaseModel):
     chunk: Annotated[Line, WithJsonSchema({"type": "string", "enum": [*BUILDERS]})]
     fields: Names
+    buttons: Annotated[list[ShortText], Field(max_length=MAX_ACTIONS)] = []
+    rows: Annotated[list[Names], Field(max_length=_MAX_ROWS)] = []
 
 
 class Assembly(BaseModel):
@@ -49,14 +65,19 @@ async def synthesize(call: ew.Call) -> Plan:
     guess = draft(intent, library, may_match=bool(call.ruling.score)).plan
     offered = {entry.id: entry for entry in ready_made(intent, library)}
     if guess:
-        offered |= {p.chunk: library.entries[p.chunk] for p in guess.placements if not p.spec}
+        offered |= {
+            p.chunk: library.entries[p.chunk] for p in guess.placements if p.chunk not in BUILDERS
+        }
     lines = [_PROMPT, "", f"Ready-made: {', '.join(offered) or 'none'}", f"Request: {intent}"]
     if guess:
         lines.append(f"Improve on this first guess, or repeat it: {json.dumps(_shown(guess))}")
-    plan: Plan = await call.ask(
-        "\n".join(lines), Assembly, accept=lambda reply, _: _as_plan(reply, guess, offered, library)
+    return await ask_for_all(
+        call,
+        "\n".join(lines),
+        Assembly,
+        lambda reply: _as_plan(reply, guess, offered, library),
+        lambda plan: lacking_in_plan(intent, plan, library),
     )
-    return plan
 
 
 def same_structure(ours: Plan, theirs: Plan) -> bool:
@@ -87,11 +108,17 @@ def synthesis_result(
 
 def _shown(plan: Plan) -> dict[str, object]:
     """A plan in the form of the model's answer."""
-    built = [(placed.chunk, placed.spec) for placed in plan.placements if placed.spec]
+    built = [(p.chunk, p.spec) for p in plan.placements if p.spec and p.chunk in BUILDERS]
+    parts = (
+        Part.model_construct(
+            chunk=chunk, fields=[f.label for f in spec.fields], buttons=[*(spec.actions or ())]
+        )
+        for chunk, spec in built
+    )
     return {
         "title": plan.labels.get("title") or (built[0][1].title if built else ""),
-        "parts": [{"chunk": c, "fields": [f.label for f in spec.fields]} for c, spec in built],
-        "ready_made": [placed.chunk for placed in plan.placements if not placed.spec],
+        "parts": [part.model_dump() for part in parts],
+        "ready_made": [placed.chunk for placed in plan.placements if placed.chunk not in BUILDERS],
     }
 
 
@@ -107,7 +134,9 @@ def _as_plan(
         for i, p in enumerate(answer.parts)
         if not p.fields or p.fields not in fields[:i]
     ]
-    placed += [Placement(chunk=name) for name in answer.ready_made if name in offered]
+    guessed = {one.chunk: one for one in guess.placements} if guess else {}
+    ready = (name for name in answer.ready_made if name in offered)
+    placed += [guessed.get(name) or Placement(chunk=name) for name in ready]
     if not placed:
         raise ew.Reject("The screen is empty. Give it a part, or a ready-made one from the list.")
     return validated_plan(stacked_plan(answer.title, without_repeats(placed)), library)
@@ -122,5 +151,19 @@ def _placement(part: Part, guess: Plan | None) -> Placement:
     known = {field.label.casefold(): field for field in spec.fields}
     labels = {label.casefold(): label for label in part.fields if label}
     fields = tuple(known.get(key) or FieldSpec(label=label) for key, label in labels.items())
-    spec = spec.model_copy(update={"fields": fields, "title": ""})
+    rows = [row for row in part.rows if len(row) == len(fields) and all(row)]
+    if rows and part.chunk in (*OF_ITEMS, "detail", "figures"):
+        fields = tuple(map(_with_samples, fields, zip(*rows, strict=True), repeat(part.chunk)))
+    actions = tuple(dict.fromkeys(filter(None, part.buttons))) or spec.actions
+    spec = spec.model_copy(update={"fields": fields, "title": "", "actions": actions})
     return Placement(chunk=part.chunk, spec=with_defaults(part.chunk, spec))
+
+
+def _with_samples(field: FieldSpec, samples: tuple[str, ...], chunk: str) -> FieldSpec:
+    """The request's own values come first, and a sample that repeats its label is none."""
+    is_echo = any(field.label.casefold() in sample.casefold() for sample in samples)
+    if field.options or field.value or is_echo or type_of(field) in ("image", "button"):
+        return field
+    if chunk not in OF_ITEMS:
+        return field.model_copy(update={"value": samples[0]})
+    return field.model_copy(update={"options": samples, "type": type_of(field)})

@@ -1,7 +1,7 @@
 """Finds what a request spells out: its subject, its sections, and their fields and buttons.
 
 The request is split into `phrases`, and each is read by itself as one of the `terms`. The `head`
-gives the subject, and a `cursor` then places each later term. A `story` has no head.
+gives the subject, and a `cursor` then places each later term.
 """
 
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,6 @@ from eitherway.apps.compose._language.parts import read_group, read_name, read_p
 from eitherway.apps.compose._language.phrases import text_of
 from eitherway.apps.compose._language.quotes import read_quote
 from eitherway.apps.compose._language.sections import FORM_HINTS, OF_ITEMS, Outline, Section
-from eitherway.apps.compose._language.story import read_story
 from eitherway.apps.compose._language.terms import Term, term_of, terms_in
 
 # Each returns whether it took the term. The first that does ends the search.
@@ -32,10 +31,10 @@ _READERS = (
 
 
 def outline_of(text: str) -> Outline:
-    """Reads a request that has no noise."""
+    """Reads a request that has no noise. The outline is empty if it names no screen."""
     found = terms_in(text)
     if not (from_head := from_the_head(found)):
-        return read_story(found)
+        return Outline()
     (head, *rest), *later = from_head
     outline = Outline()
     first_parts = read_head(outline, head, rest)

@@ -47,7 +47,7 @@ class Section:
 @dataclass
 class Outline:
     head: str = ""
-    """What is asked for, without its parts: "a volunteer form". A story has none."""
+    """What is asked for, without its parts: "a volunteer form"."""
     name: str = ""
     """The head's own noun phrase: "recipe card", in "a recipe card for pancakes"."""
     title: str = ""

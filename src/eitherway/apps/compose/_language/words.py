@@ -4,6 +4,7 @@ import re
 import threading
 import tomllib
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -57,4 +58,10 @@ ROLES = _word_class("roles")
 OWNERS = _word_class("owners", "users", "roles")
 CONTROLS = _word_class("controls")
 WIDGETS = _word_class("widgets")
-UNDRAWABLE = _word_class("undrawable")
+_UNDRAWABLE = _word_class("undrawable")
+
+
+def is_drawable(words: Sequence[str]) -> bool:
+    """Whether the basic catalog can draw what these stems name."""
+    is_graphic = not {"3d", "webgl", "qr"}.isdisjoint(words) and "printer" not in words
+    return not is_graphic and _UNDRAWABLE.isdisjoint(words[-1:])

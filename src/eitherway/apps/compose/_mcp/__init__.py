@@ -19,13 +19,15 @@ from mcp.types import (
 )
 
 from eitherway.apps.compose import _api, _issues, _memory, _serving
-from eitherway.apps.compose._a2ui.html import as_html, draft_note
+from eitherway.apps.compose._a2ui.html import as_html
 from eitherway.apps.compose._a2ui.surface import Json
 from eitherway.apps.compose._a2ui.versions import DEFAULT, Version
 from eitherway.apps.compose._corpus.entries import BuiltEntry, Kind, Spec
 from eitherway.apps.compose._corpus.library import current_library
 from eitherway.apps.compose._corpus.markers import labels_of
 from eitherway.apps.compose._corpus.plans import did_you_mean
+from eitherway.apps.compose._editing.parts import parts_of
+from eitherway.apps.compose._editing.typed import Edit
 from eitherway.apps.compose._engines.candidates import describe_entries
 from eitherway.apps.compose._serving import Result
 from eitherway.plugin import Problem
@@ -114,17 +116,43 @@ def refine_composition(
 ) -> CallToolResult:
     """Change a UI that was made before. Only the updates come back.
 
-    With no model on the server, edit the plan from get_state and pass it whole.
+    With no model on the server, use edit_ui, or edit the plan from get_state and pass it whole.
     """
     return _as_ui(_serving.refine(state_id, intent, plan=plan))
 
 
+@_tool(draws=True, writes=True)
+def edit_ui(state_id: str, edits: list[Edit]) -> CallToolResult:
+    """Add, rename, retype, move or remove a UI's fields, options, buttons or title, with no model.
+
+    All of the edits are made, or none. get_state lists the parts and their labels.
+    """
+    return _as_ui(_serving.edit(state_id, *(one.model_dump() for one in edits)))
+
+
+@_tool(draws=True, writes=True)
+def undo_edit(state_id: str) -> CallToolResult:
+    """Take back a UI's latest edit or refinement. Only the updates come back."""
+    return _as_ui(_serving.undo(state_id))
+
+
+@_tool(writes=True)
+def keep_ui(state_id: str, name: str = "") -> CallToolResult:
+    """Keep a UI as it stands, so that its request gives it at once from now on."""
+    state = _memory.get_state(state_id)
+    kept = _api.keep(state.request, state.plan.model_dump(), name=name)
+    return _reply(f"Kept as {kept}.", {"id": kept})
+
+
 @_tool(draws=True)
 def get_state(state_id: str) -> CallToolResult:
-    """A UI as it stands: its plan, its turns and all of its messages."""
+    """A UI as it stands: its plan, its parts, its turns and all of its messages."""
     state = _serving.dump_state(state_id)
     messages = state.pop("messages")
-    html = as_html(_memory.get_state(state_id).surface, "", whole_page=False)
+    held = _memory.get_state(state_id)
+    parts = parts_of(held.plan, held.library.entries)
+    state["parts"] = {p.name: p.spec.model_dump(mode="json", exclude_defaults=True) for p in parts}
+    html = as_html(held.surface, "", whole_page=False)
     return _reply(json.dumps(state), state, _resource(messages), html=html)
 
 
@@ -181,8 +209,10 @@ def _as_ui(result: Result) -> CallToolResult:
     lines += [
         f"{key}: {value}" for key in ("match", "state_id", "detail") if (value := result.get(key))
     ]
+    if result["nearest"]:
+        lines.append(f"nearest screens, for get_chunk: {', '.join(result['nearest'])}")
     if result["draft"]:
-        lines.append(f"draft: {draft_note(result['missing'])}")
+        lines.append(f"draft: {_serving.note_on(result)}")
         lines.append(f"Its plan, to correct and pass on: {json.dumps(result['draft_plan'])}")
     elif result["missing"]:
         lines.append(f"missing: {', '.join(result['missing'])}")

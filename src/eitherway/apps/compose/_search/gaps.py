@@ -84,13 +84,8 @@ def unmet_parts(outline: Outline, profile: Profile, named: set[str]) -> Iterator
             yield outline.subject
     # An entry that was not named has only the parts to go by, so it needs every one.
     parts = [part for part in outline.parts if not part.is_question]
-    parts = parts if outline.head or len(parts) > 2 else []  # A story's pair is often just talk.
     exact = (part.label for part in parts if part.is_quoted or not named)
     yield from (label for label in exact if unknown_words(label, profile))
-    if len(parts) > 2:  # A list of parts is meant, so one that is wholly unknown counts.
-        for part in parts:
-            if len(unknown_words(part.label, profile)) == len(part.label.split()) > 1:
-                yield part.label
 
 
 def unknown_words(label: str, profile: Profile) -> list[str]:

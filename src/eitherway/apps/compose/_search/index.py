@@ -1,5 +1,6 @@
 """An inverted index, which picks the few entries worth scoring in a corpus of any size."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache
@@ -46,6 +47,18 @@ class Index:
         self._parsed = lru_cache(maxsize=8)(self._parse)  # One call searches several times.
         self._kept = {_words(entry.request): entry for entry in entries.values() if entry.request}
 
+    def kept_for(self, intent: str) -> Entry | None:
+        return self._kept.get(_words(intent)) if self._kept else None
+
+    def spelt_right(self, text: str) -> str:
+        """Corrects slips in the words that screens go by, and leaves the rest as typed."""
+
+        def corrected(found: re.Match[str]) -> str:
+            word = self._speller.corrected(found[0].lower())
+            return found[0] if word == found[0].lower() else word
+
+        return re.sub(r"[A-Za-z]+", corrected, text)
+
     def has(self, entry: Entry, label: str) -> bool:
         """Whether an entry has a part that goes by these words."""
         return not unknown_words(label, self._index_for(entry.kind).profiles[entry.id])
@@ -66,7 +79,7 @@ class Index:
             parts: Also credit a chunk for being part of one of the nearest compositions.
         """
         request = self._parsed(intent)
-        kept = self._kept.get(_words(intent)) if self._kept else None
+        kept = self.kept_for(intent)
         wants_parts = parts and set(limits) != {"composition"}
         credited = list(self._parts_of_nearest(request)) if wants_parts else []
         hits = (

@@ -1,4 +1,4 @@
-"""The chunks that take a spec, by id."""
+"""The chunks that code builds from a spec, by id."""
 
 from collections.abc import Callable, Mapping
 from functools import lru_cache
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from eitherway.apps.compose._corpus.entries import BuiltEntry, Entry, FieldSpec, Placement, Spec
 from eitherway.apps.compose._language.words import ENGLISH
-from eitherway.apps.compose._specs import controls, items
+from eitherway.apps.compose._specs import controls, items, stock
 
 
 class Builder(NamedTuple):
@@ -14,10 +14,11 @@ class Builder(NamedTuple):
     what: str
     fields_are: str
     default_fields: str
+    default_actions: tuple[str, ...] = ()
 
 
 BUILDERS = {
-    "form": Builder(controls.form, "A form", "inputs", "Name, Email, Notes"),
+    "form": Builder(controls.form, "A form", "inputs", "Name, Email, Notes", ("Submit",)),
     "table": Builder(items.table, "A table", "columns", "Name, Date, Status"),
     "list": Builder(items.listing, "A list", "item's fields", "Name, Date, Status"),
     "cards": Builder(items.cards, "A grid of cards", "item's fields", "Photo, Name, Description"),
@@ -28,9 +29,13 @@ BUILDERS = {
     ),
     "board": Builder(items.board, "A board", "columns", "To do, In progress, Done"),
     "tabs": Builder(controls.tabs, "Tabs", "tabs", "Overview, Details, History"),
-    "steps": Builder(controls.steps, "A wizard", "steps", "Details, Options, Review"),
-    "dialog": Builder(controls.dialog, "A dialog", "inputs", ""),
-    "player": Builder(controls.player, "An audio or video player", "facts", ""),
+    "steps": Builder(
+        controls.steps, "A wizard", "steps", "Details, Options, Review", ("Back", "Next")
+    ),
+    "dialog": Builder(controls.dialog, "A dialog", "inputs", "", ("Cancel", "Confirm")),
+    "player": Builder(
+        controls.player, "An audio or video player", "facts", "", ("Previous", "Next")
+    ),
     "navigation": Builder(controls.navigation, "A navigation bar", "links", "Home, About, Contact"),
 }
 
@@ -46,7 +51,8 @@ def with_defaults(chunk: str, spec: Spec) -> Spec:
 @lru_cache(maxsize=128)
 def built(chunk: str, spec: Spec) -> BuiltEntry:
     builder, spec = BUILDERS[chunk], with_defaults(chunk, spec)
-    root, data = builder.build(spec)
+    actions = builder.default_actions if spec.actions is None else spec.actions
+    root, data = builder.build(spec.model_copy(update={"actions": actions}))
     return BuiltEntry(
         id=chunk,
         kind="block",
@@ -63,4 +69,20 @@ def chunk_of(placed: Placement, entries: Mapping[str, Entry]) -> Entry | None:
     """A spec always means the builder, even where a user's own chunk has the same id."""
     if placed.spec and placed.chunk in BUILDERS:
         return built(placed.chunk, placed.spec)
-    return entries.get(placed.chunk)
+    entry = entries.get(placed.chunk)
+    return stock.rebuilt(entry, placed.spec) if entry and entry.root and placed.spec else entry
+
+
+def is_built(placed: Placement, entries: Mapping[str, Entry]) -> bool:
+    return isinstance(chunk_of(placed, entries), BuiltEntry)
+
+
+def spec_of(placed: Placement, entries: Mapping[str, Entry]) -> Spec:
+    """A placement's spec in full, whether it has one or is a chunk of the corpus as it stands."""
+    if is_built(placed, entries):
+        spec = with_defaults(placed.chunk, placed.spec or Spec())
+        usual = BUILDERS[placed.chunk].default_actions
+        worded = {name: text for name, text in placed.labels.items() if name in Spec.model_fields}
+        actions = usual if spec.actions is None else spec.actions
+        return spec.model_copy(update={"actions": actions}).model_copy(update=worded)
+    return stock.spec_of(entries[placed.chunk], placed)

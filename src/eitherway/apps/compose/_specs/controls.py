@@ -20,7 +20,7 @@ _ASKING = frozenset(get_args(FieldType)) - {"image", "checkbox", "slider", *node
 
 def form(spec: Spec) -> Built:
     inputs, data = nodes.inputs(completed(spec.fields))
-    return card(*heading(spec), *inputs, _submit(spec, ["Submit"], data)), data
+    return card(*heading(spec), *inputs, _submit(spec, data)), data
 
 
 def dialog(spec: Spec) -> Built:
@@ -32,7 +32,7 @@ def dialog(spec: Spec) -> Built:
         *heading(spec.model_copy(update={"title": title})),
         *lines,
         *inputs,
-        _submit(spec, ["Cancel", "Confirm"], data),
+        _submit(spec, data),
     )
     trigger = nodes.button(spec.title or "Open")
     return row({"component": "Modal", "trigger": trigger, "content": content}), shown | data
@@ -54,7 +54,7 @@ def tabs(spec: Spec) -> Built:
             name, date = completed([FieldSpec(label="Name"), FieldSpec(label="Date")], tab.label)
             data[tab.key] = [{"name": name.sample(n), "date": date.sample(n)} for n in range(3)]
         pages.append({"title": tab.label, "child": child})
-    return column(*heading(spec), {"component": "Tabs", "tabs": pages}, _submit(spec, [], {})), data
+    return column(*heading(spec), {"component": "Tabs", "tabs": pages}, _submit(spec, {})), data
 
 
 def steps(spec: Spec) -> Built:
@@ -68,7 +68,7 @@ def steps(spec: Spec) -> Built:
     inputs, data = nodes.inputs(_fields_of(first, spec.details))
     body = inputs or [text(f"Step 1 of {len(later) + 1}: {first.label}")]
     rule = {"component": "Divider"}
-    return card(*heading(spec), trail, rule, *body, _submit(spec, ["Back", "Next"], data)), data
+    return card(*heading(spec), trail, rule, *body, _submit(spec, data)), data
 
 
 def player(spec: Spec) -> Built:
@@ -81,8 +81,7 @@ def player(spec: Spec) -> Built:
     lines, shown = facts([field for field in others if not is_input[field.key]])
     inputs, data = nodes.inputs(field for field in others if is_input[field.key])
     screen = {"component": "Video" if kind == "video" else "AudioPlayer", "url": url}
-    actions = ("Previous", "Next") if spec.actions is None else spec.actions
-    controls = row(*map(nodes.button, actions), justify="center") if actions else None
+    controls = row(*map(nodes.button, spec.actions), justify="center") if spec.actions else None
     return card(*heading(spec), screen, *lines, *inputs, controls), shown | data
 
 
@@ -102,8 +101,8 @@ def _is_fact(field: Field) -> bool:
     return bool(field.spec.value) and not field.spec.type
 
 
-def _submit(spec: Spec, default: Sequence[str], data: Json) -> Json | None:
+def _submit(spec: Spec, data: Json) -> Json | None:
     """The buttons, each of which sends the inputs. The last that is no dismissal stands out."""
-    labels = default if spec.actions is None else spec.actions
+    labels = spec.actions or ()
     forward = [i for i, label in enumerate(labels) if label.lower() not in nodes.DISMISSALS]
     return nodes.buttons(labels, {key: bound(f"/{key}") for key in data}, max(forward, default=0))

@@ -2,6 +2,8 @@
 
 import re
 import tomllib
+import unicodedata
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +12,7 @@ from typing import Any
 from eitherway.apps.compose._corpus.entries import FieldSpec, FieldType
 from eitherway.apps.compose._language.sections import LAYOUTS
 from eitherway.apps.compose._language.words import singular
+from eitherway.apps.compose._subjects.catalog import samples_for
 
 
 def _singulars(text: str) -> tuple[str, ...]:
@@ -25,7 +28,6 @@ _MEANINGS: dict[tuple[str, ...], dict[str, Any]] = {
 _ACTIONS = frozenset(_TABLE["actions"]["words"].replace(",", " ").split())
 _TYPICAL_LABELS: dict[FieldType | None, str] = {"date": "date", "time": "time", "number": "count"}
 _NAMES = ("name", "title")
-_SAMPLE_COUNT = 4
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ def completed(specs: Sequence[FieldSpec], subject: str = "") -> list[Field]:
         while any(field.key == key for field in fields):
             key = f"{base}_{len(fields) + 1}" if key == base else f"{key}_"
         samples = spec.options or _samples_of_type(spec) or _samples(spec.label, subject)
-        options = spec.options or (samples if _meaning(spec.label).get("samples") else samples[:3])
+        options = spec.options or (samples if _meaning(spec.label).get("samples") else samples[:4])
         fields.append(
             Field(spec.label, type_of(spec), key, [*dict.fromkeys(options)], samples, spec)
         )
@@ -81,7 +83,12 @@ def is_computed(label: str) -> bool:
 
 
 def key_of(label: str) -> str:
-    return "_".join(re.findall(r"[a-z0-9]+", label.lower()))[:40].lstrip("0123456789_") or "field"
+    """Made from the label alone, so that it stays with its field when others come and go."""
+    key = "_".join(re.findall(r"[a-z0-9]+", label.lower()))[:40].lstrip("0123456789_")
+    letters = (c for c in unicodedata.normalize("NFKD", label) if c.isalnum())
+    if key and all(map(str.isascii, letters)):
+        return key
+    return f"{key or 'field'}_{zlib.crc32(label.casefold().encode()):08x}"
 
 
 def _meaning(label: str) -> dict[str, Any]:
@@ -101,15 +108,16 @@ def _samples_of_type(spec: FieldSpec) -> Sequence[str]:
 
 
 def _samples(label: str, subject: str) -> Sequence[str]:
-    if samples := _meaning(label).get("samples"):
-        return list(samples)
     # Letters alone, since A2UI 1.0 reads a heading that is bound to these as Markdown.
     words = re.findall(r"[^\W_]+", label)
-    if words and words[-1].lower() in _NAMES:
+    last = words[-1].lower() if words else ""
+    if last in _NAMES and len(words) == 1:
         things = [word for word in re.findall(r"[^\W_]+", subject) if word.lower() not in LAYOUTS]
-        words = words[:-1] or things[-1:] or ["Item"]
-        if samples := _meaning(words[-1]).get("samples") if len(words) == 1 else None:
+        tries = [*things[-1:], "person" if last == "name" and not things else "heading"]
+    else:
+        tries = [label, " ".join(words[:-1]) if last in _NAMES else last]
+    for text in tries:
+        if samples := _meaning(text).get("samples") or samples_for(text):
             return list(samples)
-        words[-1] = singular(words[-1])
-    name = " ".join(words) or "Item"
-    return [f"{name[0].upper()}{name[1:]} {n}" for n in range(1, _SAMPLE_COUNT + 1)]
+    name = " ".join(words) or "Sample"
+    return [f"{name[0].upper()}{name[1:]} {letter}" for letter in "ABCD"]

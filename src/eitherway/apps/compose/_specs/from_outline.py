@@ -26,10 +26,8 @@ _INPUTS_NOT_SHOWN = {
 """These chunks cannot hold these inputs, which go into a form beside them."""
 
 
-def placements_of(
-    section: Section, missing: list[str], *, default_actions: bool = True
-) -> Iterator[Placement]:
-    """Yields the section's chunk, and adds to `missing` what is past a spec's limits."""
+def placements_of(section: Section, *, default_actions: bool = True) -> Iterator[Placement]:
+    """Yields the section's chunk, and a form for the inputs that it cannot hold."""
     layout, title = str(section.layout), shortened(section.title)
     fields, inputs, actions = _sorted_parts(section, layout)
     if inputs and not fields:
@@ -48,8 +46,6 @@ def placements_of(
     actions += [shortened(part.label) for part in section.details if is_button(part, "form")]
     inside = "cards" if layout == "board" else "form"
     details = [field_of(part, inside) for part in section.details if not is_button(part, "form")]
-    missing += [f.label for listed in (fields, details, inputs) for f in listed[MAX_FIELDS:]]
-    missing += actions[MAX_ACTIONS:]
 
     spec = Spec(
         title=title,

@@ -33,7 +33,7 @@ def table(spec: Spec) -> Built:
     header = row(
         *(text("" if f.type == "button" else f.label, "caption", weight=1) for f in fields)
     )
-    cells = row(*(column(_value(field, field.key), weight=1, align="start") for field in fields))
+    cells = row(*(column(value_of(field, field.key), weight=1, align="start") for field in fields))
     body = repeated("Column", "/rows", cells)
     root = card(*heading(spec), header, {"component": "Divider"}, body, _actions(spec))
     return root, {"rows": _named_items(fields, _ROWS)}
@@ -42,9 +42,9 @@ def table(spec: Spec) -> Built:
 def listing(spec: Spec) -> Built:
     fields = completed(spec.fields, spec.title)
     pictures, title, facts, controls = _roles(fields)
-    about = [column(text(f.label, "caption"), _value(f, f.key), weight=1) for f in facts]
+    about = [column(text(f.label, "caption"), value_of(f, f.key), weight=1) for f in facts]
     name = column(*title, *_rows(about), weight=1) if title else None
-    item = row(*map(nodes.picture, pictures), name, *(_value(f, f.key) for f in controls))
+    item = row(*map(nodes.picture, pictures), name, *(value_of(f, f.key) for f in controls))
     body = repeated("List", "/items", column({"component": "Divider"}, item))
     return card(*heading(spec), body, _actions(spec)), {"items": _named_items(fields, _CARDS)}
 
@@ -62,7 +62,7 @@ def board(spec: Spec) -> Built:
         body = repeated("Column", f"/{lane.key}", _item_card(fields))
         lanes.append(column(text(lane.label, "h5"), body, weight=1))
         size = 2 if index == 0 else 1
-        data[lane.key], count = _items(fields, count + size)[count:], count + size
+        data[lane.key], count = sample_items(fields, count + size)[count:], count + size
     return column(*heading(spec), row(*lanes, align="start"), _actions(spec)), data
 
 
@@ -106,12 +106,12 @@ def facts(fields: Sequence[Field], prefix: str = "") -> tuple[list[Json], Json]:
     """Returns a line for each field of one thing, and its data."""
     lines = []
     for field in fields:
-        value = _value(field, f"/{prefix}{field.key}")
+        value = value_of(field, f"/{prefix}{field.key}")
         if field.type in ("image", "button"):
             lines.append(row(value))
         else:
             lines.append(value if field.type in _SELF_LABELLED else nodes.fact(field.label, value))
-    (item,) = _items(fields, 1)
+    (item,) = sample_items(fields, 1)
     return lines, {f"{prefix}{key}": value for key, value in item.items()}
 
 
@@ -122,9 +122,9 @@ def _number(text: str, default: float) -> float:
 
 def _item_card(fields: Sequence[Field]) -> Json:
     pictures, title, others, controls = _roles(fields)
-    lines = (nodes.fact(field.label, _value(field, field.key)) for field in others)
+    lines = (nodes.fact(field.label, value_of(field, field.key)) for field in others)
     return card(
-        *map(nodes.picture, pictures), *title, *lines, *(_value(f, f.key) for f in controls)
+        *map(nodes.picture, pictures), *title, *lines, *(value_of(f, f.key) for f in controls)
     )
 
 
@@ -141,7 +141,7 @@ def _roles(fields: Sequence[Field]) -> tuple[list[Field], list[Json], list[Field
     return pictures, [column(text(first.label, "caption"), value)], others[1:], controls
 
 
-def _value(field: Field, path: str) -> Json:
+def value_of(field: Field, path: str) -> Json:
     if field.type == "image":
         return nodes.picture(field)
     if field.type == "button":
@@ -149,7 +149,7 @@ def _value(field: Field, path: str) -> Json:
     return nodes.input_for(field, path) if field.type in _SELF_LABELLED else text(bound(path))
 
 
-def _items(fields: Sequence[Field], count: int) -> list[Json]:
+def sample_items(fields: Sequence[Field], count: int) -> list[Json]:
     def sample(field: Field, index: int) -> object:
         if field.type in _INLINE_INPUTS:
             return nodes.inputs([field])[1][field.key]
@@ -164,7 +164,9 @@ def _items(fields: Sequence[Field], count: int) -> list[Json]:
 def _named_items(fields: Sequence[Field], default: int) -> list[Json]:
     """The options of the first field that holds text name the items, so each gets one."""
     first = next((field for field in fields if field.type != "image"), None)
-    return _items(fields, len(first.spec.options) if first and first.spec.options else default)
+    return sample_items(
+        fields, len(first.spec.options) if first and first.spec.options else default
+    )
 
 
 def _rows(cells: Sequence[Json], align: str = "start") -> list[Json]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from eitherway.apps.compose._a2ui import markdown
+from eitherway.apps.compose._a2ui.dates import input_value
 from eitherway.apps.compose._a2ui.surface import Json
 from eitherway.apps.compose._specs.fields import Field, key_of
 
@@ -13,7 +14,6 @@ DISMISSALS = ("cancel", "back", "discard", "close", "previous", "reset", "clear"
 WITHOUT_DATA = ("button", "heading", "static")
 
 _TEXT_VARIANTS = {"long_text": "longText", "password": "obscured", "number": "number"}
-_ISO_DATE_OR_TIME = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d)?|\d\d:\d\d")
 _MAX_CHIPS = 6
 
 
@@ -124,7 +124,7 @@ def _initial(field: Field) -> Any:
         case "choice" | "multi_choice":
             return [option for option in field.options if option.lower() == value.lower()]
         case "date" | "time" | "datetime":
-            return value if _ISO_DATE_OR_TIME.fullmatch(value) else ""
+            return input_value(value, field.type)
     return value
 
 

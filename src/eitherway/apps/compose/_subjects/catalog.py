@@ -134,3 +134,15 @@ def _part(label: str, kind: str | None, listed: str | None) -> Part:
     if len(items) == 1:
         return Part(label, kind, value=items[0])
     return Part(label, kind, options=items, is_per_item=kind == "button")
+
+
+@cache
+def _samples_by_label() -> dict[str, list[str]]:
+    sections = (subject.section(layout) for subject in subjects() for layout in subject.lines)
+    parts = [part for section in sections for part in section.parts if part.options]
+    return {singular(part.label.lower()): part.options for part in reversed(parts)}
+
+
+def samples_for(label: str) -> list[str]:
+    """What some subject gives a field of this name."""
+    return _samples_by_label().get(singular(label.lower()), [])

@@ -12,7 +12,6 @@ MIN_OWN_LIST = 3
 _HAS_FIELDS = (*OF_ITEMS, "detail", "form")
 _EXACT_NOUNS = ("table", "list", "cards", "grid", "card", "detail", "details", "form", "columns")
 """These ask for one layout, where a "log" or a "summary" may be any."""
-_MAX_BRIEF_WORDS = 20
 _PICTURES = ("Photo", "Picture", "Cover", "Poster", "Avatar")
 
 
@@ -23,10 +22,9 @@ def add_usual_parts(outline: Outline, request: str) -> None:
         is_open = section.layout in _HAS_FIELDS and not (section.parts or section.samples)
         if is_open and (named := named_in(section.title)):
             section.parts = _fields(named[0].subject, str(section.layout))
-    for subject, name, _, is_vague in _subjects_of(outline, request):
+    for subject, name, *_ in _subjects_of(outline, request):
         if usual := _usual_sections(subject, _wanted_layout(outline, subject, name)):
-            if not outline.head and not (is_spelt_out and is_vague):
-                outline.title = subject.title
+            outline.title = outline.title or subject.title
             (_lend if is_spelt_out else _merge)(usual, outline)
             return
 
@@ -35,12 +33,12 @@ def _is_spelt_out(outline: Outline) -> bool:
     main, *others = outline.sections
     own = [part for part in outline.parts if part.type != "button" and part.label != "Search"]
     has_groups = main.layout in GROUPED and main.parts
-    if (main.samples and outline.head) or has_groups or any(part.is_quoted for part in own):
+    if main.samples or has_groups or any(part.is_quoted for part in own):
         return True
     if not any(part in own for part in main.parts):
         return not main.layout and len(own) >= MIN_OWN_LIST
     # "A table with a and b" is exact. "A page with a and b" only stresses those two.
-    is_exact = bool(outline.head and main.layout) and not _is_loose(main)
+    is_exact = bool(main.layout) and not _is_loose(main)
     return len(own) + len(others) >= MIN_OWN_LIST - is_exact
 
 
@@ -53,11 +51,10 @@ def _subjects_of(outline: Outline, request: str) -> list[Mention]:
     found = [*named_in(outline.name), *told_of(outline.head)]
     # A part says little of the whole: a photo album with a share button is not about sharing.
     found = found or told_of(request)
-    is_brief = len(request.split()) <= _MAX_BRIEF_WORDS  # In a long story, one word is chance.
-    found += named_in(outline.head or (request if is_brief else ""))
+    found += named_in(outline.head)
     found.sort(key=lambda one: one.is_vague)
     # A ferry has no form of its own, so "a ferry booking" is a booking.
-    if outline.sections[0].layout == "form" or (outline.asks_for_input and outline.head):
+    if outline.sections[0].layout == "form" or outline.asks_for_input:
         found.sort(key=lambda one: "form" not in one.subject.lines)
     return found
 
@@ -114,7 +111,7 @@ def _merge(usual: list[Section], outline: Outline) -> None:
     taken = {section.layout for section in others}
     usual = [first, *(section for section in usual[1:] if section.layout not in taken)]
     known = {word for one in usual for part in one.parts for word in stems(part.label)[-1:]}
-    asked = main.parts if outline.head else []  # In a story, a pair of nouns is often just talk.
+    asked = main.parts
     buttons = [part for part in asked if part.type == "button"]
     fields = [part for part in asked if part not in buttons and known.isdisjoint(stems(part.label))]
     if first.layout in OF_ITEMS:  # "8 teams" and "who is top" are no columns.

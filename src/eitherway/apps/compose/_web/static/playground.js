@@ -4,9 +4,30 @@ const fit = () => {
   const main = frame.contentDocument.querySelector("main");
   if (main) new ResizeObserver(() => { frame.style.height = `${main.offsetHeight + 2}px`; }).observe(main);
 };
-if (frame) {
-  frame.addEventListener("load", fit);
+
+// Opens the editor's row for what was clicked. A component's id starts with its part's key.
+const point = ({ target }) => {
+  const editor = document.querySelector("#editor");
+  const node = target.closest("[data-id]");
+  if (!editor || !node) return;
+  const key = node.dataset.id.replace(/\.\d+$/, "");
+  const part = editor.querySelector(`[data-key="${CSS.escape(key)}"]`);
+  const rows = [...(part ?? editor).querySelectorAll("details")];
+  const captions = [target.closest("label, button") ?? node, node.querySelector("legend"), node.previousElementSibling];
+  const said = captions.map((one) => (one?.matches("label.field") ? one.firstChild : one)?.textContent.trim());
+  const found = said.map((words) => rows.find((row) => words && row.dataset.label === words)).find(Boolean);
+  for (const row of editor.querySelectorAll("details")) row.open = row.contains(found);
+  (found ?? part)?.scrollIntoView({ block: "nearest" });
+  if (found && !target.matches("input, textarea")) found.querySelector("[name=to]")?.select();
+};
+
+const prepare = () => {
   fit();
+  frame.contentDocument.addEventListener("click", point);
+};
+if (frame) {
+  frame.addEventListener("load", prepare);
+  prepare();
 }
 
 document.querySelector("#copy")?.addEventListener("click", async ({ target: button }) => {

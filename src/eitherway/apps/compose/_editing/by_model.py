@@ -1,10 +1,9 @@
-"""Applies edits to a plan."""
+"""Applies the edits that a model asks for to a plan."""
 
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from eitherway.apps.compose._corpus.entries import (
-    MAX_FIELDS,
     PAGE,
     Entry,
     FieldSpec,
@@ -14,8 +13,9 @@ from eitherway.apps.compose._corpus.entries import (
 )
 from eitherway.apps.compose._corpus.markers import labels_of
 from eitherway.apps.compose._corpus.plans import page_error
+from eitherway.apps.compose._editing import typed
+from eitherway.apps.compose._editing.parts import parts_of
 from eitherway.apps.compose._specs.builders import BUILDERS, with_defaults
-from eitherway.apps.compose._specs.fields import completed
 
 Action = Literal[
     "append",
@@ -75,8 +75,9 @@ def apply_edit(plan: Plan, edit: Edit, entries: Mapping[str, Entry]) -> Plan:
                 update={"labels": chunks[index].labels | edit.labels}
             )
         case _:
-            index = _index_of(edit.chunk, chunks, edit.slot)
-            chunks[index] = _with_fields_edited(chunks[index], edit)
+            return _with_a_field_edited(
+                plan, edit, _index_of(edit.chunk, chunks, edit.slot), entries
+            )
     updated = plan.slots | {edit.slot: chunks}
     slots = {name: tuple(items) for name, items in updated.items() if items}
     return Plan(page=plan.page, labels=plan.labels, slots=slots)
@@ -93,36 +94,14 @@ def placement_names(chunks: Sequence[Placement]) -> list[str]:
     return [f"{c}#{n}" if (n := ids[: i + 1].count(c)) > 1 else c for i, c in enumerate(ids)]
 
 
-def _with_fields_edited(placed: Placement, edit: Edit) -> Placement:
-    if not placed.spec:
-        raise ValueError(f"{placed.chunk} has no fields to edit. Append a form, or reword it.")
+def _with_a_field_edited(plan: Plan, edit: Edit, index: int, entries: Mapping[str, Entry]) -> Plan:
     if len(edit.fields) != (2 if edit.action == "rename_field" else 1):
         raise ValueError("Give one field, or for rename_field the field and its new name.")
-    spec, label = with_defaults(placed.chunk, placed.spec), edit.fields[0].label
-    has_it = [name for name in ("fields", "details") if _position(label, getattr(spec, name)) >= 0]
-    group = has_it[0] if has_it else "fields"
-    fields = list(getattr(spec, group))
-    if bool(has_it) == (edit.action == "add_field"):
-        names = ", ".join(field.label for field in fields)
-        raise ValueError(f"Cannot {edit.action} {label!r}: the {placed.chunk} has {names}.")
-    index = _position(label, fields)
-    if edit.action == "add_field":
-        fields.append(edit.fields[0])
-    elif edit.action == "remove_field":
-        del fields[index]
-    else:  # It keeps its key and its type, and so what was typed into it.
-        old = completed(fields)[index]
-        kept = {"label": edit.fields[1].label, "key": old.key, "type": old.type}
-        options = tuple(old.options) if old.type in ("choice", "multi_choice") else old.spec.options
-        fields[index] = old.spec.model_copy(update=kept | {"options": options})
-    if group == "fields" and not 0 < len(fields) <= MAX_FIELDS:
-        raise ValueError(f"A {placed.chunk} has from 1 to {MAX_FIELDS} fields.")
-    return placed.model_copy(update={"spec": spec.model_copy(update={group: tuple(fields)})})
-
-
-def _position(label: str, fields: Sequence[FieldSpec]) -> int:
-    labels = [field.label.casefold() for field in fields]
-    return labels.index(label.casefold()) if label.casefold() in labels else -1
+    part = next(p for p in parts_of(plan, entries) if (p.slot, p.index) == (edit.slot, index))
+    labels = {"label": edit.fields[0].label, "to": edit.fields[-1].label}
+    action = edit.action.removesuffix("_field")
+    one = typed.Edit.model_validate({"action": action, "part": part.name, **labels})
+    return typed.apply(plan, one, entries)
 
 
 def _index_of(chunk: str, chunks: list[Placement], slot: str) -> int:

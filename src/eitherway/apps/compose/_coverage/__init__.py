@@ -1,0 +1,36 @@
+"""Compares a request with a finished screen, so that no part is dropped in silence.
+
+It shares no code with the reader that drafts screens, and so none of its mistakes. It asks only
+whether each phrase's words can be seen, and when in doubt it calls a phrase missing.
+"""
+
+from eitherway.apps.compose._a2ui.surface import Surface
+from eitherway.apps.compose._corpus.entries import Plan, is_kept
+from eitherway.apps.compose._corpus.library import Library
+from eitherway.apps.compose._corpus.markers import marker_names
+from eitherway.apps.compose._corpus.resolving import resolve
+from eitherway.apps.compose._coverage.asked import Asked, asked_in
+from eitherway.apps.compose._coverage.shown import Shown
+from eitherway.apps.compose._language.words import stems
+
+__all__ = ["Asked", "asked_in", "lacking", "lacking_in_plan"]
+
+
+def lacking(request: str, surface: Surface | None) -> list[Asked]:
+    """What the request asks for and the surface does not show."""
+    return _unmet(request, Shown(surface))
+
+
+def lacking_in_plan(request: str, plan: Plan, library: Library) -> list[Asked]:
+    """As `lacking`, where the corpus also knows what the screen and its chunks are called."""
+    entries = library.entries
+    chunks = [entries[name] for name in (plan.page, *plan.chunks) if name in entries]
+    inner = [entries.get(name) for chunk in chunks for name in marker_names(chunk, "$fragment")]
+    screens = [screen for screen in library.screens_like(plan) if not is_kept(screen)]
+    shown = Shown(resolve(plan, entries), [*chunks, *filter(None, inner), *screens])
+    return _unmet(library.index.spelt_right(request) if screens else request, shown)
+
+
+def _unmet(request: str, shown: Shown) -> list[Asked]:
+    is_a_form = "form" in stems(request)
+    return [asked for asked in asked_in(request) if not shown.has(asked, is_a_form=is_a_form)]

@@ -1,0 +1,72 @@
+"""The words that a screen shows, and whether they answer a phrase of its request."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from eitherway.apps.compose._a2ui.surface import Surface
+from eitherway.apps.compose._a2ui.tree import Node, Tree
+from eitherway.apps.compose._corpus.entries import BuiltEntry, Entry
+from eitherway.apps.compose._coverage.asked import Asked, words_in
+from eitherway.apps.compose._language.words import ENGLISH, FILLER, STOP_WORDS, stems
+
+_STRUCTURES = {kind: stems(words) for kind, words in ENGLISH["coverage"]["structures"].items()}
+_ONLY_DRAWN = frozenset(word for words in _STRUCTURES.values() for word in words)
+_BAR = "\u2588"
+
+
+class Shown:
+    def __init__(self, surface: Surface | None, entries: Sequence[Entry] = ()) -> None:
+        nodes = [*_walk(Tree(surface).node())] if surface else []
+        texts = dict.fromkeys(text for node in nodes for text in _texts(node))
+        self._texts = [set(words_in(text)) for text in texts]
+        kinds = {node.kind for node in nodes} | {"Chart" for text in texts if _BAR in text}
+        self._drawn = {word for kind in kinds for word in _STRUCTURES.get(kind, ())}
+        named = [entry for entry in entries if not isinstance(entry, BuiltEntry)]
+        self._is_stock = any(entry.plan for entry in named)
+        names = (name for entry in named for name in (entry.id, *entry.names))
+        self._names = [set(words_in(name.replace("|", " "))) for name in names]
+        self._seen = set[str]().union(*self._texts)
+        self._implied = self._seen.union(words_in(" ".join(map(_implied, nodes))))
+        topics = " ".join(word for entry in named for word in (entry.description, *entry.keywords))
+        self._topics = self._implied.union(words_in(topics), *self._names)
+
+    def has(self, asked: Asked, *, is_a_form: bool) -> bool:
+        words = set(asked.words)
+        if asked.is_quoted:
+            return any(words <= text for text in self._texts)
+        # A field that is only called "Map", or a title that says "popup", is neither.
+        if not asked.can_be_drawn or words & _ONLY_DRAWN - self._drawn:
+            return False
+        words -= _ONLY_DRAWN | STOP_WORDS
+        if not asked.is_listed:
+            # That a stock screen is about the right thing is for the search to say.
+            return self._is_stock or words <= self._topics
+        seen = self._seen if is_a_form else self._implied  # A phone's icon is no phone field.
+        if words <= seen or any(words <= name for name in self._names):
+            return True
+        if not self._is_stock or is_a_form:
+            return False
+        # In "customer reviews" and "saved card", the last word is the part.
+        is_described = asked.words[-1] in seen and words <= self._topics | FILLER
+        return is_described or (asked.is_a_clause and words - FILLER <= self._topics)
+
+
+def _walk(node: Node) -> Iterator[Node]:
+    yield node
+    for child in node.children():
+        yield from _walk(child)
+
+
+def _texts(node: Node) -> Iterator[str]:
+    said: list[Any] = [node[name] for name in ("text", "label", "description", "value")]
+    said += [node.resolve(one.get("label")) for one in node["options"] or ()]
+    said += [node.resolve(one.get("title")) for one in node["tabs"] or ()]
+    said.append(node.resolve((node["accessibility"] or {}).get("label")))
+    return (text for text in said if isinstance(text, str))
+
+
+def _implied(node: Node) -> str:
+    """What a value with no label is: "12 Mar" is its item's `date`, and an icon says `phone`."""
+    bound = node.component.get("text")
+    name = bound.get("path", "") if isinstance(bound, dict) else node["name"] or ""
+    return str(name).rpartition("/")[2].replace("accountCircle", "avatar photo")

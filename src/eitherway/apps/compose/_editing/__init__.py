@@ -1,0 +1,1 @@
+"""Changes to a screen that need no model: typed ones, and those read from plain words."""

@@ -1,0 +1,71 @@
+"""A plan as a designer sees it: its parts, each with fields, options, buttons and a title."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from eitherway.apps.compose._corpus.entries import Entry, FieldSpec, Placement, Plan, Spec
+from eitherway.apps.compose._corpus.markers import labels_of
+from eitherway.apps.compose._language.sections import GROUPED
+from eitherway.apps.compose._specs import stock
+from eitherway.apps.compose._specs.builders import is_built, spec_of
+from eitherway.apps.compose._specs.fields import completed, type_of
+
+CHOICES = ("choice", "multi_choice")
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    """Its chunk's id, with `#2` for the second of that chunk on the screen."""
+    slot: str
+    index: int
+    placed: Placement
+    spec: Spec
+    takes_input: bool
+    """Whether its fields are typed into, as opposed to shown."""
+
+    @property
+    def title(self) -> str:
+        return self.spec.title or self.name.replace("-", " ").capitalize()
+
+    @property
+    def fields(self) -> tuple[FieldSpec, ...]:
+        return (*self.spec.fields, *self.spec.details)
+
+    def options_of(self, field: FieldSpec) -> tuple[str, ...]:
+        """The options that are drawn, which for a choice that was given none are its samples."""
+        is_asked = self.takes_input or self.placed.chunk in GROUPED
+        if not field.options and is_asked and type_of(field) in CHOICES:
+            return tuple(completed([field])[0].options)
+        return field.options
+
+
+def parts_of(plan: Plan, entries: Mapping[str, Entry]) -> list[Part]:
+    parts: list[Part] = []
+    for slot, placements in plan.slots.items():
+        for index, placed in enumerate(placements):
+            nth = sum(part.placed.chunk == placed.chunk for part in parts) + 1
+            name = placed.chunk if nth == 1 else f"{placed.chunk}#{nth}"
+            if is_built(placed, entries):
+                takes_input = placed.chunk in ("form", "dialog")
+            else:
+                takes_input = not stock.shows_items(entries[placed.chunk])
+            parts.append(Part(name, slot, index, placed, spec_of(placed, entries), takes_input))
+    return parts
+
+
+def title_of(plan: Plan, entries: Mapping[str, Entry]) -> str | None:
+    """The page's own title, or None if the first part's stands for it."""
+    own = (labels_of(entries[plan.page]) | plan.labels).get("title")
+    return own if own or "title" in plan.labels else None
+
+
+def main_form(parts: list[Part]) -> Part | None:
+    """The part that an added input belongs in: the one with the most to type in."""
+
+    def size(part: Part) -> int:
+        fields = [one for one in part.spec.fields if one.label != "Search"]
+        return sum(type_of(one) in ("text", "long_text", "password") for one in fields)
+
+    forms = [p for p in parts if p.takes_input and (size(p) > 1 or "form" in p.placed.chunk)]
+    return max(forms, key=size, default=None)

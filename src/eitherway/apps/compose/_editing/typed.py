@@ -1,0 +1,219 @@
+"""Applies typed edits to a plan. One that does not fit raises `ValueError`, with what would."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from eitherway.apps.compose._corpus.entries import (
+    MAX_ACTIONS,
+    MAX_FIELDS,
+    MAX_PER_SLOT,
+    Entry,
+    FieldSpec,
+    FieldType,
+    Label,
+    Line,
+    Placement,
+    Plan,
+    Spec,
+)
+from eitherway.apps.compose._editing.parts import CHOICES, Part, main_form, parts_of, title_of
+from eitherway.apps.compose._specs import stock
+from eitherway.apps.compose._specs.builders import BUILDERS, is_built
+from eitherway.apps.compose._specs.fields import completed, key_of, type_of
+
+T = TypeVar("T")
+Target = Literal["field", "option", "button", "title", "part"]
+
+
+class Edit(BaseModel):
+    """One change to a screen."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    action: Literal["add", "rename", "retype", "move", "remove"]
+    target: Target = "field"
+    label: Line = Field(
+        default="", description="The field, option or button: its label now, or a new one's."
+    )
+    part: Line = Field(
+        default="", description="Its chunk, if several have that label: form, or form#2."
+    )
+    field: Line = Field(default="", description="The field that an option belongs to.")
+    to: Line = Field(default="", description="The new label or title.")
+    type: FieldType | None = Field(default=None, description="A new or retyped field's type.")
+    options: Annotated[tuple[Label, ...], Field(max_length=MAX_FIELDS)] = ()
+    position: int | None = Field(
+        default=None, ge=0, description="Where it goes, from 0. By default, last."
+    )
+
+
+def apply(plan: Plan, edit: Edit, entries: Mapping[str, Entry]) -> Plan:
+    parts = parts_of(plan, entries)
+    if edit.action == "retype" and (edit.target != "field" or not edit.type):
+        raise ValueError("Only a field can be retyped, and it needs a `type`.")
+    if edit.target == "title" and not edit.part and title_of(plan, entries) is not None:
+        return plan.model_copy(update={"labels": plan.labels | {"title": _title(edit)}})
+    if not (part := _part_for(edit, parts)):
+        return _with_a_form(plan, edit, entries)
+    placements = list(plan.slots[part.slot])
+    if edit.target == "part":
+        if edit.action not in ("move", "remove"):
+            raise ValueError("A part can be moved or removed. To rename it, edit its title.")
+        placements = _edited(placements, part.index, part.placed, edit)
+    elif spec := _edited_spec(part, edit):
+        placements[part.index] = _placed(part.placed, spec, entries)
+    else:
+        del placements[part.index]
+    slots = plan.slots | {part.slot: tuple(placements)}
+    return plan.model_copy(update={"slots": {name: held for name, held in slots.items() if held}})
+
+
+def _title(edit: Edit) -> str:
+    if edit.action == "move" or (edit.action != "remove" and not (edit.to or edit.label)):
+        raise ValueError("A title can be removed, or given new words in `to`.")
+    return "" if edit.action == "remove" else edit.to or edit.label
+
+
+def _part_for(edit: Edit, parts: list[Part]) -> Part | None:
+    """Returns None where an added field needs a form of its own."""
+    names = [part.name for part in parts]
+    if edit.part or edit.target == "part":
+        return parts[_index(edit.part or edit.label, names, "part")]
+    if edit.target == "title":
+        return parts[0]
+    if edit.action == "add" and edit.target != "option":
+        is_alone = len(parts) == 1 and (parts[0].placed.spec or parts[0].takes_input)
+        usual = parts[-1] if edit.target == "button" or is_alone else None
+        return main_form(parts) or usual
+    label, kind = (edit.field, "field") if edit.target == "option" else (edit.label, edit.target)
+    held = {
+        part.name: [one.label for one in part.fields]
+        if kind == "field"
+        else part.spec.actions or ()
+        for part in parts
+    }
+    having = [p for p in parts if label.casefold() in map(str.casefold, held[p.name])]
+    if len(having) > 1:
+        where = " and ".join(part.name for part in having)
+        raise ValueError(f"{label!r} is in {where}. Say which part.")
+    _index(label, [one for labels in held.values() for one in labels], kind)
+    return having[0]
+
+
+def _with_a_form(plan: Plan, edit: Edit, entries: Mapping[str, Entry]) -> Plan:
+    slot = "main" if "main" in entries[plan.page].slots else [*plan.slots][-1]
+    form = Placement(chunk="form", spec=Spec(fields=(_new_field(edit),), actions=()))
+    if len(held := (*plan.slots.get(slot, ()), form)) > MAX_PER_SLOT:
+        raise ValueError(f"A slot holds at most {MAX_PER_SLOT} parts.")
+    return plan.model_copy(update={"slots": plan.slots | {slot: held}})
+
+
+def _edited_spec(part: Part, edit: Edit) -> Spec | None:
+    """Returns None if the part has nothing left."""
+    spec = part.spec
+    if edit.target == "title":
+        if not (title := _title(edit)) and not part.placed.spec:
+            raise ValueError(f"The title of {part.name} can be reworded, but not removed.")
+        return spec.model_copy(update={"title": title})
+    if edit.target == "button":
+        actions = _edited_labels(spec.actions or (), edit, MAX_ACTIONS)
+        is_empty = not (actions or part.fields or spec.title)
+        return None if is_empty else spec.model_copy(update={"actions": actions})
+    label = (edit.field if edit.target == "option" else edit.label).casefold()
+    is_detail = label in (one.label.casefold() for one in spec.details)
+    is_detail &= label not in (one.label.casefold() for one in spec.fields)
+    group = "details" if is_detail else "fields"
+    fields = _edited_fields(part, _with_keys(getattr(spec, group)), edit)
+    if not fields and (is_detail or spec.actions or spec.details) and part.name != "dialog":
+        raise ValueError(f"That is the last field of {part.name}. Remove that part instead.")
+    keep = fields or part.name == "dialog"
+    return spec.model_copy(update={group: _with_few_keys(fields)}) if keep else None
+
+
+def _edited_fields(part: Part, fields: list[FieldSpec], edit: Edit) -> list[FieldSpec]:
+    labels = [field.label for field in fields]
+    if edit.target == "option":
+        index = _index(edit.field, labels, "field")
+        if not (options := part.options_of(fields[index])):
+            raise ValueError(f"{labels[index]!r} has no options. Make it a choice first.")
+        if not (options := _edited_labels(options, edit, MAX_FIELDS)):
+            raise ValueError(f"{labels[index]!r} needs an option. Remove the field instead.")
+        fields[index] = fields[index].model_copy(update={"options": options})
+        return fields
+    _edited_labels(labels, edit, MAX_FIELDS)  # For its refusals.
+    if edit.action == "add":
+        return _edited(fields, len(fields), _new_field(edit), edit)
+    field = fields[index := _index(edit.label, labels, "field")]
+    if edit.action == "rename":  # Its type and options came from its label, and must outlast it.
+        kind = type_of(field) if part.takes_input else field.type
+        kept = {"type": kind, "options": part.options_of(field)}
+        field = field.model_copy(update={"label": edit.to, **kept})
+    elif edit.action == "retype":
+        options = (edit.options or field.options) if edit.type in CHOICES else ()
+        field = FieldSpec(label=field.label, key=field.key, type=edit.type, options=options)
+    return _edited(fields, index, field, edit)
+
+
+def _edited_labels(labels: Sequence[str], edit: Edit, limit: int) -> tuple[str, ...]:
+    is_added = edit.action == "add"
+    index = len(labels) if is_added else _index(edit.label, labels, edit.target)
+    label = edit.label if is_added else edit.to if edit.action == "rename" else labels[index]
+    if not label:
+        raise ValueError(f"Give the {edit.target} a name.")
+    others = (one.casefold() for at, one in enumerate(labels) if at != index)
+    if edit.action in ("add", "rename") and label.casefold() in others:
+        raise ValueError(f"It already has the {edit.target} {label!r}.")
+    if is_added and len(labels) >= limit:
+        raise ValueError(f"It can have at most {limit} {edit.target}s.")
+    return tuple(_edited(list(labels), index, label, edit))
+
+
+def _edited(items: list[T], index: int, item: T, edit: Edit) -> list[T]:
+    rest = items[:index] + items[index + 1 :]
+    if edit.action != "remove":
+        usual = len(rest) if edit.action == "move" else index
+        rest.insert(usual if edit.position is None else edit.position, item)
+    return rest
+
+
+def _new_field(edit: Edit) -> FieldSpec:
+    if not edit.label:
+        raise ValueError("Give the field a name.")
+    return FieldSpec(label=edit.label, type=edit.type, options=edit.options)
+
+
+def _with_keys(fields: Sequence[FieldSpec]) -> list[FieldSpec]:
+    """Fixes each key, so that what was typed stays with its field."""
+    return [field.spec.model_copy(update={"key": field.key}) for field in completed(fields)]
+
+
+def _with_few_keys(fields: Sequence[FieldSpec]) -> tuple[FieldSpec, ...]:
+    """Drops the keys that the labels give anyway. A new field takes one that no other has."""
+    new_last = sorted(fields, key=lambda field: not field.key)
+    keys = {id(field.spec): field.key for field in completed(new_last)}
+    usual = [key_of(field.label) for field in fields]
+    return tuple(
+        field.model_copy(update={"key": "" if keys[id(field)] == key else keys[id(field)]})
+        if usual.count(key) == 1
+        else field.model_copy(update={"key": keys[id(field)]})
+        for field, key in zip(fields, usual, strict=True)
+    )
+
+
+def _placed(placed: Placement, spec: Spec, entries: Mapping[str, Entry]) -> Placement:
+    """The spec now holds what the labels reworded."""
+    is_own = is_built(placed, entries)
+    labels = {} if is_own else stock.other_labels(entries[placed.chunk], placed.labels)
+    if is_own and spec.actions == BUILDERS[placed.chunk].default_actions:
+        spec = spec.model_copy(update={"actions": None})
+    return Placement(chunk=placed.chunk, labels=labels, spec=Spec.model_validate(spec.model_dump()))
+
+
+def _index(label: str, labels: Sequence[str], kind: str) -> int:
+    for index, one in enumerate(labels):
+        if one.casefold() == label.casefold():
+            return index
+    has = ", ".join(dict.fromkeys(labels)) or "none"
+    raise ValueError(f"There is no {kind} {label!r}. It has {has}.")

@@ -1,0 +1,192 @@
+"""Reads an edit in words, if every word of it can be accounted for.
+
+What an edit names must be on the screen, once. A new label is quoted, or is a few plain words.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from eitherway.apps.compose._corpus.entries import Entry, Plan
+from eitherway.apps.compose._editing import typed
+from eitherway.apps.compose._editing.parts import CHOICES, Part, parts_of
+from eitherway.apps.compose._editing.typed import Edit
+from eitherway.apps.compose._language.noise import QUOTE
+from eitherway.apps.compose._language.sections import INPUTS
+from eitherway.apps.compose._language.words import ENGLISH, STOP_WORDS, stem
+
+HOW = (
+    'With no model, say it like: add a phone field; rename Phone to "Mobile"; remove Notes; '
+    "add a Night option to Shift; make Size a dropdown; move Email before Name."
+)
+
+_TYPES = ENGLISH["edits"]["types"] | {
+    w: k for k, ws in ENGLISH["inputs"].items() for w in ws.split()
+}
+_SHOWN = ("column", "tab", "step", "figure")
+_KIND = "|".join([*sorted(_TYPES, key=len, reverse=True), *_SHOWN, "option"])
+_VERBS = "add|remove|delete|drop|rename|change|move|make|turn"
+_CLAUSE_END = re.compile(rf"{QUOTE}|(?P<end>(?:[,;.]|,? and|,? then)+ (?=(?:{_VERBS}) ))", re.I)
+_NO_LABEL = frozenset(f"{ENGLISH['grammar']['padding']} {ENGLISH['edits']['vague']}".split())
+_MAX_LABEL_WORDS = 4
+
+
+def _form(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern.replace("KIND", _KIND), re.IGNORECASE)
+
+
+_TITLE = _form(r"(?:rename|change|make) the (?:title|heading)(?: to)? (?P<new>.+)")
+_RENAME = _form(r"rename (?P<old>.+?) (?:to|as) (?P<new>.+)")
+_RETYPE = _form(r"(?:make|change|turn) (?P<old>.+?) (?:(?:in)?to )?an? (?P<kind>KIND)(?: field)?")
+_REMOVE = _form(r"(?:remove|delete|drop) (?P<old>.+)")
+_MOVE = _form(
+    r"move (?P<old>.+?) (?:(?P<side>before|above|after|below) (?P<other>.+)"
+    r"|(?:to the )?(?P<end>top|first|start|bottom|last|end))"
+)
+_ADD_OPTION = _form(r"add (?:an? )?(?:option )?(?P<new>.+?)(?: option)? to (?P<old>.+)")
+_ADD = _form(
+    r"add (?:an? )?(?:(?P<kind>KIND)(?: field)? (?:for|called|named|labell?ed) (?P<after>.+?)"
+    r"|(?P<new>.+?) (?P<noun>KIND))(?: \((?P<options>.+)\)| with options (?P<listed>.+?))?"
+    r"(?: (?P<side>before|above|after|below) (?P<other>.+))?"
+)
+
+
+class NotUnderstood(Exception):
+    pass
+
+
+def edited(intent: str, plan: Plan, entries: Mapping[str, Entry]) -> Plan:
+    """Makes all of the edits or none. `ValueError` says why one that was understood cannot be."""
+    for clause in _clauses(re.sub(r"(?i)^please |,? please\W*$|[.! ]+$", "", intent)):
+        for edit in _Reader(parts_of(plan, entries)).edits(clause):
+            plan = typed.apply(plan, edit, entries)
+    return plan
+
+
+def _clauses(text: str) -> Iterator[str]:
+    start = 0
+    for found in _CLAUSE_END.finditer(text):
+        if found["end"]:
+            yield text[start : found.start()]
+            start = found.end()
+    yield text[start:]
+
+
+class _Reader:
+    def __init__(self, parts: list[Part]) -> None:
+        self._parts = parts
+
+    def edits(self, clause: str) -> list[Edit]:
+        if found := _REMOVE.fullmatch(clause):
+            whole = [*self._all_named(found["old"])]
+            names = [found["old"]] if whole else re.split(r",? and |, ", found["old"])
+            return [self._named(name) for name in names]
+        return [self._edit(clause)]
+
+    def _edit(self, clause: str) -> Edit:
+        if (found := _TITLE.fullmatch(clause)) and not [*self._all_named("title")]:
+            if " to " not in clause and not re.fullmatch(QUOTE, found["new"]):  # "…title bigger".
+                raise NotUnderstood
+            return Edit(action="rename", target="title", to=_label(found["new"]))
+        if found := _RENAME.fullmatch(clause):
+            return self._named(found["old"], action="rename", to=_label(found["new"]))
+        if found := _RETYPE.fullmatch(clause):
+            if not (kind := _TYPES.get(found["kind"].lower())):
+                raise NotUnderstood
+            return self._named(found["old"], action="retype", type=kind)
+        if found := _MOVE.fullmatch(clause):
+            edit = self._named(found["old"], action="move")
+            if found["other"]:
+                return self._beside(edit, found)
+            is_first = found["end"].lower() in ("top", "first", "start")
+            return edit.model_copy(update={"position": 0 if is_first else None})
+        if (found := _ADD_OPTION.fullmatch(clause)) and (owner := self._choice(found["old"])):
+            option = {"target": "option", "label": _label(found["new"]), "field": owner.label}
+            return owner.model_copy(update={"action": "add", **option})
+        if found := _ADD.fullmatch(clause):
+            edit = self._added(found)
+            return self._beside(edit, found) if found["other"] else edit
+        raise NotUnderstood
+
+    def _added(self, found: re.Match[str]) -> Edit:
+        noun = (found["kind"] or found["noun"]).lower()
+        name = found["after"] or found["new"]
+        if noun == "option" or name.lower() in (*INPUTS, "text"):
+            raise NotUnderstood
+        label, kind = _label(name), _TYPES.get(noun)
+        if kind == "button":
+            return Edit(action="add", target="button", label=label)
+        listed = found["options"] or found["listed"] or ""
+        options = tuple(_label(one) for one in re.split(r",? (?:and|or) |, ?", listed) if one)
+        if options and (kind not in (*CHOICES, "text") or len(options) < 2):
+            raise NotUnderstood
+        part = ""
+        if noun in _SHOWN:
+            lists = [one.name for one in self._parts if one.spec.fields and not one.takes_input]
+            if len(lists) != 1:
+                raise NotUnderstood
+            (part,) = lists
+        if noun in ENGLISH["edits"]["types"] and found["new"]:  # "A start date" is called that.
+            label = f"{label} {noun}"
+        fitting = None if kind == "text" else kind  # "A field" is whatever suits its label.
+        return Edit(action="add", label=label, type=fitting, options=options, part=part)
+
+    def _choice(self, words: str) -> Edit | None:
+        fields = [one for one in self._all_named(words) if one.target == "field"]
+        return fields[0] if len(fields) == 1 else None
+
+    def _beside(self, edit: Edit, found: re.Match[str]) -> Edit:
+        other = self._named(found["other"])
+        part = next(one for one in self._parts if one.name == other.part)
+        if (edit.target, edit.part or part.name, edit.field) != (other.target, part.name, ""):
+            raise NotUnderstood
+        is_field = edit.target == "field"
+        labels = [one.label for one in part.spec.fields] if is_field else part.spec.actions or ()
+        others = [label for label in labels if label != edit.label]
+        if other.label not in others:
+            raise NotUnderstood
+        position = others.index(other.label) + (found["side"].lower() in ("after", "below"))
+        return edit.model_copy(update={"part": part.name, "position": position})
+
+    def _named(self, words: str, **changes: object) -> Edit:
+        """The removal of the one thing that the words name, with `changes` to make it any edit."""
+        found = [*self._all_named(words)]
+        if len(found) != 1:
+            raise NotUnderstood
+        return found[0].model_copy(update=changes)
+
+    def _all_named(self, words: str) -> Iterator[Edit]:
+        said = re.sub(r"[\"\u201c\u201d]|(?<!\w)'|'(?!\w)", "", words)
+
+        def is_said(label: str, kinds: str, rest: str = "") -> bool:
+            name = re.escape(re.sub(r"[\"\u201c\u201d]", "", label))
+            pattern = rf"(?:the )?(?:(?:{kinds}) )?{name}(?: (?:{kinds}))?{rest}"
+            return bool(re.fullmatch(pattern, said, re.IGNORECASE))
+
+        for part in self._parts:
+            at = {"action": "remove", "part": part.name}
+            for label in part.spec.actions or ():
+                if is_said(label, "button|link"):
+                    yield Edit.model_validate(at | {"target": "button", "label": label})
+            for field in part.fields:
+                is_a_button = field.type == "button"
+                kinds = (
+                    k for k in (*_TYPES, *_SHOWN) if (_TYPES.get(k) == "button") == is_a_button
+                )
+                if is_said(field.label, "|".join(kinds)):
+                    yield Edit.model_validate(at | {"label": field.label})
+                of_it = rf"(?: (?:from|in|of) (?:the )?{re.escape(field.label)}(?: (?:{_KIND}))?)?"
+                for label in part.options_of(field):
+                    if is_said(label, "option", of_it):
+                        named = {"target": "option", "label": label, "field": field.label}
+                        yield Edit.model_validate(at | named)
+
+
+def _label(words: str) -> str:
+    if re.fullmatch(QUOTE, words) and not re.search(r"[\"\u201c\u201d]", words[1:-1]):
+        return words[1:-1].strip()
+    said = words.lower().split()
+    is_plain = re.fullmatch(r"[^\W_][\w' -]*", words) and len(said) <= _MAX_LABEL_WORDS
+    inner = {"of"} if "of" not in (said[0], said[-1]) else set()  # "Date of birth".
+    if not is_plain or any(w in _NO_LABEL or stem(w) in STOP_WORDS - inner for w in said):
+        raise NotUnderstood
+    return words[0].upper() + words[1:]

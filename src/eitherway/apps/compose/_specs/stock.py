@@ -1,0 +1,264 @@
+"""Gives any chunk of the corpus a spec, read from its own tree, and redraws it from a changed one.
+
+Its `fields` are its inputs or, if it has none, its items' fields. With both, the items' fields are
+its `details`. What a spec leaves alone keeps its design, its data's path and its button's event.
+"""
+
+import copy
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from eitherway.apps.compose._a2ui.surface import INPUTS, Json, objects_in
+from eitherway.apps.compose._corpus.entries import Entry, FieldSpec, FieldType, Placement, Spec
+from eitherway.apps.compose._corpus.markers import text_property
+from eitherway.apps.compose._specs import items, layout, nodes
+from eitherway.apps.compose._specs.fields import Field, completed, key_of
+
+_TYPES: dict[str, FieldType] = {
+    "TextField": "text", "longText": "long_text", "obscured": "password", "number": "number",
+    "CheckBox": "checkbox", "Slider": "slider", "ChoicePicker": "choice",
+    "multipleSelection": "multi_choice",
+}  # fmt: skip
+
+
+def spec_of(entry: Entry, placed: Placement) -> Spec:
+    own = _Chunk(entry, placed.labels).spec
+    given = placed.spec or Spec()
+    actions = own.actions if given.actions is None else given.actions
+    return own.model_copy(update={name: one for name, one in given if one} | {"actions": actions})
+
+
+def other_labels(entry: Entry, labels: Mapping[str, str]) -> dict[str, str]:
+    """The labels that are no part of the chunk's spec."""
+    chunk = _Chunk(entry, {})
+    chunk.apply(chunk.spec)
+    left = {node.get("$label") for node in objects_in(chunk.root)}
+    return {name: text for name, text in labels.items() if name in left}
+
+
+def shows_items(entry: Entry) -> bool:
+    """Whether the `fields` of its spec are columns, and no inputs."""
+    parts = layout.parts_of(nodes.column(entry.root))
+    return bool(parts.lists) and not parts.inputs
+
+
+def rebuilt(entry: Entry, spec: Spec) -> Entry:
+    chunk = _Chunk(entry, {})
+    chunk.apply(spec_of(entry, Placement(chunk=entry.id, spec=spec)))
+    return entry.model_copy(update={"root": chunk.root, "data": chunk.data})
+
+
+class _Chunk:
+    """A copy of a chunk's tree and data, to read or to change."""
+
+    def __init__(self, entry: Entry, labels: Mapping[str, str]) -> None:
+        self.root, self.data = nodes.column(copy.deepcopy(entry.root)), copy.deepcopy(entry.data)
+        for node in objects_in(self.root):
+            if node.get("$label") in labels:
+                node[text_property(node)] = labels[node["$label"]]
+        self._parts = layout.parts_of(self.root)
+        titles = (node for node in objects_in(self.root) if node.get("$label") == "title")
+        self._title = next(titles, None)
+        # Lists that share one design, as a grid's rows do, are edited together.
+        lists = [one for one in self._parts.lists if self._rows(one)]
+        first = lists[0]["children"]["template"] if lists else None
+        self._lists = [one for one in lists if one["children"]["template"] == first]
+
+    @property
+    def spec(self) -> Spec:
+        inputs = tuple(map(_input_spec, self._parts.inputs))
+        cells = tuple(self._cells(self._lists[0])[1]) if self._lists else ()
+        return Spec.model_construct(
+            title=str(self._title.get("text", "")) if self._title else "",
+            fields=inputs or cells,
+            details=cells if inputs else (),
+            actions=tuple(button["child"]["text"] for button in self._parts.buttons),
+        )
+
+    def apply(self, spec: Spec) -> None:
+        are_columns = bool(self._lists) and not self._parts.inputs
+        self._set_buttons(spec.actions or ())
+        self._set_inputs(() if are_columns else spec.fields)
+        self._set_cells(spec.fields if are_columns else spec.details)
+        if self._title:
+            del self._title["$label"]
+            self._title.update(nodes.text(spec.title, self._title.get("variant", "body")))
+        elif spec.title:
+            layout.body(self.root).insert(0, nodes.text(spec.title, "h4"))
+
+    def _set_inputs(self, wanted: Sequence[FieldSpec]) -> None:
+        old = self._parts.inputs
+        paired = _paired(wanted, [*map(_input_spec, old)], old)
+        new, added = [], Json()
+        for field, was, is_same in paired:
+            path = layout.path_of(was) if was else f"/{field.key}"
+            node = _relabelled(was, field) if was and is_same else nodes.input_for(field, path)
+            if not is_same or field.spec.value:
+                self.data |= nodes.inputs([field])[1]
+            elif field.spec.options and isinstance(chosen := self.data.get(field.key), list):
+                offered = [option["value"] for option in node["options"]]
+                self.data[field.key] = [value for value in chosen if value in offered]
+            if not was and field.type not in nodes.WITHOUT_DATA:
+                added[field.key] = nodes.bound(path)
+            new.append((was, node))
+        bound = [node["value"] for node in old]
+        gone = [n["value"] for n in old if not any(n is was for was, _ in new)]
+        layout.rearrange(self.root, old, new, inline=False)
+        for event in (node["event"] for node in objects_in(self.root) if "event" in node):
+            sent = event.get("context", {})
+            if any(value in bound for value in sent.values()):
+                event["context"] = {k: v for k, v in sent.items() if v not in gone} | added
+
+    def _set_buttons(self, labels: Sequence[str]) -> None:
+        """A new label takes the place of one that has gone, since that is a renaming."""
+        old = self._parts.buttons
+        unused = [button for button in old if button["child"]["text"] not in labels]
+        by_label = {button["child"]["text"]: button for button in old}
+        sent = {_key(node): node["value"] for node in self._parts.inputs}
+        new = []
+        for label in labels:
+            was = by_label.pop(label, None) or (unused.pop(0) if unused else None)
+            node = was or nodes.button(label, context=sent)
+            new.append((was, node | {"child": nodes.text(label)}))
+        if not old and new:
+            layout.body(self.root).append(nodes.row(*(node for _, node in new)))
+        else:
+            layout.rearrange(self.root, old, new, inline=True)
+
+    def _rows(self, listing: Json) -> list[Json]:
+        rows: Any = self.data.get(listing["children"]["path"].lstrip("/"))
+        return rows if isinstance(rows, list) and all(isinstance(r, dict) for r in rows) else []
+
+    def _cells(self, listing: Json) -> tuple[list[Json], list[FieldSpec]]:
+        """An item's nodes, and their fields. The first's options are the names of the items."""
+        template = listing["children"]["template"]
+        cells = [n for n in _nodes_of(template) if not layout.path_of(n).startswith("/")]
+        header = layout.header_of(self.root, listing)
+        captions = [cell["text"] for cell in header["children"]] if header else []
+        specs = [_cell_spec(cell) for cell in cells]
+        if len(captions) == len(specs):
+            specs = [
+                s.model_copy(update={"label": c}) for s, c in zip(specs, captions, strict=True)
+            ]
+        if specs and not specs[0].type:
+            names = (row.get(specs[0].key, "") for one in self._lists for row in self._rows(one))
+            specs[0] = specs[0].model_copy(update={"options": tuple(map(str, names))})
+        return cells, specs
+
+    def _set_cells(self, wanted: Sequence[FieldSpec]) -> None:
+        found = [(listing, *self._cells(listing)) for listing in self._lists]
+        for listing, old, specs in found:
+            header = layout.header_of(self.root, listing)
+            paired = _paired(wanted, specs, old)
+            labels = {id(cell): spec.label for cell, spec in zip(old, specs, strict=True)}
+            new = []
+            for field, was, is_same in paired:
+                node = was if was and is_same else items.value_of(field, field.key)
+                is_known = was and labels[id(was)] == field.label
+                if field.type == "button":
+                    node = node | {"child": nodes.text(field.label)}
+                elif node["component"] in INPUTS:
+                    node = node if is_known else node | {"label": field.label}
+                elif not (header or is_known):
+                    node = nodes.column(nodes.text(field.label, "caption"), dict(node))
+                new.append((was, ({"weight": 1} if header else {}) | node))
+            template = listing["children"]["template"]
+            holder = nodes.column(template)
+            layout.rearrange(holder, old, new, inline=True)
+            lines = holder["children"]
+            listing["children"]["template"] = lines[0] if len(lines) == 1 else nodes.row(*lines)
+            if header:
+                cells = zip(paired, template["children"], strict=False)
+                header["children"] = [
+                    nodes.text(field.label, "caption", weight=cell.get("weight", 1))
+                    for (field, *_), cell in cells
+                ]
+        if found:
+            self._set_rows(_paired(wanted, found[0][2], found[0][1]), found[0][2])
+
+    def _set_rows(self, paired: list["_Pair"], before: Sequence[FieldSpec]) -> None:
+        rows = [row for one in self._lists for row in self._rows(one)]
+        named = {spec.key: spec.options for spec in before}
+        changed = [
+            field
+            for field, _, is_same in paired
+            if not is_same or field.spec.options not in ((), named.get(field.key))
+        ]
+        names = next((f.spec.options for f, *_ in paired if named.get(f.key)), ()) or rows
+        samples = items.sample_items(changed, len(names))
+        if any(named.get(field.key) for field in changed):  # An item that stays keeps its facts.
+            key = next(key for key, options in named.items() if options)
+            by_name = {row.get(key): row for row in rows}
+            rows = [by_name.get(name, rows[n % len(rows)]) for n, name in enumerate(names)]
+        rows = [row | sample for row, sample in zip(rows, samples, strict=False)]
+        size = -(-len(rows) // len(self._lists))
+        for index, listing in enumerate(self._lists):
+            self.data[listing["children"]["path"].lstrip("/")] = rows[index * size :][:size]
+
+
+_Pair = tuple[Field, Json | None, bool]
+"""A wanted field, the node that it was, and whether that node is still of the right type."""
+
+
+def _paired(
+    wanted: Sequence[FieldSpec], before: Sequence[FieldSpec], old: Sequence[Json]
+) -> list[_Pair]:
+    left = [*zip(before, old, strict=True)]
+    specs, found = [], []
+    for spec in wanted:
+        same = (
+            index
+            for index, (own, _) in enumerate(left)
+            if (own.key == spec.key if spec.key else own.label.casefold() == spec.label.casefold())
+        )
+        own, node = (None, None) if (at := next(same, None)) is None else left.pop(at)
+        if own:
+            kept = {"key": own.key, "type": spec.type or own.type}
+            spec = spec.model_copy(update=kept | {"options": spec.options or own.options})
+        specs.append(spec)
+        found.append((node, bool(own and own.type == spec.type)))
+    return [(field, *rest) for field, rest in zip(completed(specs), found, strict=True)]
+
+
+def _relabelled(node: Json, field: Field) -> Json:
+    node = {key: value for key, value in node.items() if key != "$label"} | {"label": field.label}
+    if "options" in node:
+        values = {option["label"]: option["value"] for option in node["options"]}
+        node["options"] = [{"label": one, "value": values.get(one, one)} for one in field.options]
+    return node
+
+
+def _nodes_of(template: Json) -> list[Json]:
+    parts = layout.parts_of(template)
+    return [n for n in objects_in(template) if any(n is p for p in (*parts.values, *parts.buttons))]
+
+
+def _key(node: Json) -> str:
+    return "".join(c if c.isalnum() else "_" for c in layout.path_of(node).lstrip("/"))[:64]
+
+
+def _input_spec(node: Json) -> FieldSpec:
+    kind = _TYPES.get(str(node.get("variant"))) or _TYPES.get(node["component"])
+    if not kind:
+        has_date, has_time = node.get("enableDate"), node.get("enableTime")
+        kind = "datetime" if has_date and has_time else "time" if has_time else "date"
+    label = node.get("label")
+    return FieldSpec.model_construct(
+        label=label if isinstance(label, str) and label else _spelt_out(_key(node)),
+        type=kind,
+        options=tuple(str(option["label"]) for option in node.get("options", ())),
+        key=_key(node),
+    )
+
+
+def _cell_spec(node: Json) -> FieldSpec:
+    if node["component"] == "Button":
+        label = node["child"]["text"]
+        return FieldSpec.model_construct(label=label, type="button", key=key_of(label))
+    if node["component"] in INPUTS:
+        return _input_spec(node)
+    return FieldSpec.model_construct(label=_spelt_out(_key(node)), key=_key(node))
+
+
+def _spelt_out(key: str) -> str:
+    return key.replace("_", " ").strip().capitalize() or "Value"

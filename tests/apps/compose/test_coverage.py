@@ -1,0 +1,95 @@
+"""Every part that is asked for is on the screen, or is named in `missing`."""
+
+import pytest
+
+from eitherway.apps import compose
+from tests.support.compose import assembly, built, component, specs
+from tests.support.server import Says, answer
+
+
+def page(result):
+    return compose.render_html(result["messages"] or result["draft"])
+
+
+@pytest.mark.parametrize(
+    ("intent", "missing"),
+    [
+        ("a pet form with name and breed", []),
+        ("a pet form with name, title and company", ["Title", "Company"]),
+        ("A pet form for my salon, with a field for the age. No email.", ["Age"]),
+        ('a pet form with "Name of breed"', ["Name of breed"]),
+        ("a pet popup with name", ["Pet popup"]),
+        ("I run a salon. I need a pet form with name and a map", ["Map"]),
+        ("a pet form with name and 年齢", ["年齢"]),
+    ],
+)
+def test_the_check_reads_the_screen_whoever_made_it(intent, missing):
+    plan = built("form", title="Pet form", fields=["Name", "Breed", "Map"])
+    assert compose.generate(intent, plan=plan)["missing"] == missing
+
+
+def test_a_stock_screen_that_lacks_a_part_is_extended_with_no_model(server):
+    result = compose.generate("A contact form with name, phone and message")
+    assert (result["strategy"], result["match"]) == ("composition-extended", None)
+    assert ("Phone" in specs(result["plan"])["contact-form"], result["missing"]) == (True, [])
+    assert server.requests == []
+
+
+@pytest.mark.parametrize("engine", ["zettel", "chunk-zettel"])
+@pytest.mark.parametrize(
+    "intent", ["a popup asking if you want to empty your cart", "a contact form with a fax"]
+)
+def test_a_stock_screen_that_lacks_a_part_is_no_match(intent, engine):
+    assert compose.generate(intent, engine=engine)["match"] is None
+
+
+@pytest.mark.parametrize("lead", ["a pricing page with three plans", "three plans"])
+def test_the_user_s_names_replace_the_stock_ones(lead):
+    result = compose.generate(f"{lead}: Free, Team and Business")
+    shown = page(result)
+    assert all(f">{name}<" in shown for name in ("Free", "Team", "Business"))
+    assert ("Starter" in shown, "list" in specs(result["plan"] or result["draft_plan"])) == (
+        False,
+        False,
+    )
+
+
+def test_samples_are_believable():
+    shown = page(compose.generate("x", plan=built("table", fields=["Name", "Role", "Title"])))
+    assert (" 1<" in shown, "Sam Okafor" in shown, "Editor" in shown) == (False, True, True)
+
+
+def test_a_guess_says_so_and_offers_the_nearest_screens():
+    result = compose.generate("My candles sell online now. Buyers should pay for their order.")
+    assert (result["is_guess"] or not result["draft"], bool(result["nearest"])) == (True, True)
+    assert compose.generate("a hive form with queen, frames and mood")["is_guess"] is False
+
+
+HIVE = "a hive form with queen, frames and mood"
+
+
+def test_the_model_gets_back_what_it_left_out(server):
+    whole = assembly("form", "Queen", "Frames", "Mood", title="Hive")
+    server.replies(assembly("form", "Queen", title="Hive"), whole)
+    assert compose.generate(HIVE)["missing"] == []
+    assert "lacks: Frames, Mood." in server.requests[1].body["messages"][-1]["content"]
+
+
+@pytest.mark.parametrize("repair", [Says("No."), assembly("form", "Age", title="Hive")])
+def test_a_failed_repair_keeps_the_first_answer_and_names_the_rest(server, repair):
+    server.replies(assembly("form", "Queen", "Mood", title="Hive"), repair)
+    result = compose.generate(HIVE)
+    assert (specs(result["plan"]), result["missing"]) == ({"form": ["Queen", "Mood"]}, ["Frames"])
+    assert len(server.requests) == 2
+
+
+def test_a_free_form_design_is_checked_too(server):
+    server.replies(answer({"components": [component("root", "Text", text="Hive queen")]}))
+    result = compose.generate(HIVE, engine="free-form")
+    assert (result["missing"], len(server.requests)) == (["Frames", "Mood"], 2)
+
+
+def test_the_model_supplies_the_samples(server):
+    part = {"chunk": "table", "fields": ["Hive", "Queen"], "rows": [["Orchard", "Buckfast"]]}
+    server.replies(answer({"title": "Hives", "parts": [part]}))
+    assert "Buckfast" in page(compose.generate("a table of hives with hive and queen"))

@@ -1,0 +1,192 @@
+"""Typed edits, edits in words, and kept screens."""
+
+import re
+
+import pytest
+
+from eitherway.apps import compose
+from eitherway.apps.compose._corpus import keeping
+from eitherway.apps.compose._corpus.entries import Placement, Plan
+from eitherway.apps.compose._corpus.library import current_library, shipped_entries
+from eitherway.apps.compose._corpus.plans import single_chunk_plan
+from eitherway.apps.compose._editing.parts import parts_of
+from eitherway.apps.compose._serving import dump_state
+from eitherway.plugin import Problem
+from tests.support.compose import built, specs
+
+SCREENS = [entry for entry in shipped_entries().values() if entry.plan]
+CHUNKS = [entry.id for entry in shipped_entries().values() if entry.kind in ("panel", "block")]
+SHIFT = {"label": "Shift", "options": ["Day", "Late"]}
+
+
+def opened(plan):
+    return compose.generate("Mine", plan=plan)["state_id"]
+
+
+def page(state_id):
+    return compose.render_html(dump_state(state_id)["messages"])
+
+
+def part_of(state_id):
+    plan = Plan.model_validate(dump_state(state_id)["plan"])
+    return parts_of(plan, current_library().entries)[0]
+
+
+def outline(state_id):
+    spec = part_of(state_id).spec
+    fields = [" ".join(filter(None, [f.label, f.type, *f.options])) for f in spec.fields]
+    return "; ".join([spec.title, *fields, *spec.actions])
+
+
+def test_a_field_can_be_added_to_every_stock_screen():
+    for screen in SCREENS:
+        state_id = opened(screen.plan.model_dump())
+        label = "Fax" if screen.id == "booking" else "Phone"  # That one has a phone.
+        assert compose.refine(state_id, f"add a {label.lower()} field")["plan"], screen.id
+        assert label in page(state_id), screen.id
+
+
+@pytest.mark.parametrize("chunk", CHUNKS)
+def test_every_stock_chunk_can_be_edited_and_put_back(chunk):
+    state_id = opened(single_chunk_plan(chunk).model_dump())
+    before, part = page(state_id), part_of(state_id)
+    edits = [{"action": "add", "label": "Zebra", "position": 0}]
+    edits += [{"action": "add", "target": "button", "label": "Yak"}]
+    edits += [{"action": "rename", "target": "title", "to": "Xerus"}]
+    if part.spec.fields:
+        edits += [{"action": "rename", "label": part.spec.fields[-1].label, "to": "Walrus"}]
+    compose.edit(state_id, *(one | {"part": chunk} for one in edits))
+    after = page(state_id)
+    assert all(one.get("to", one.get("label")) in after for one in edits)
+    if part.spec.fields:
+        compose.edit(state_id, {"action": "remove", "label": "Zebra"})
+        assert "Zebra" not in page(state_id)
+    while len(dump_state(state_id)["turns"]) > 1:
+        compose.undo(state_id)
+    assert page(state_id) == before
+
+
+@pytest.mark.parametrize("chunk", CHUNKS)
+def test_a_stock_chunk_s_own_spec_draws_the_same_words(chunk):
+    state_id = opened(single_chunk_plan(chunk).model_dump())
+    same = Plan(page="plain-page", slots={"main": (Placement(chunk=chunk, spec={}),)})
+    words = [
+        re.sub(r"<[^>]*>", " ", page(one)).split() for one in (state_id, opened(same.model_dump()))
+    ]
+    assert words[0] == words[1]
+
+
+def test_a_stock_form_s_button_sends_the_fields_that_it_has_now():
+    state_id = opened(single_chunk_plan("contact-form").model_dump())
+    compose.refine(state_id, "add a phone field after email and remove subject")
+    drawn = dump_state(state_id)["messages"][-1]["updateComponents"]["components"]
+    (event,) = (one["action"]["event"] for one in drawn if "action" in one)
+    assert (event["name"], {*event["context"]}) == (
+        "send_message",
+        {"name", "email", "phone", "message"},
+    )
+    assert [one["label"] for one in drawn if "label" in one] == [
+        "Name",
+        "Email",
+        "Phone",
+        "Message",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("Add a Night option to the shift dropdown", "T; Phone; Shift Day Late Night; Submit"),
+        ("add Night to shift", "T; Phone; Shift Day Late Night; Submit"),
+        ("rename phone to Mobile and remove shift", "T; Mobile text; Submit"),
+        ('rename phone to "Home and work"', "T; Home and work text; Shift Day Late; Submit"),
+        ("remove the Late option from shift", "T; Phone; Shift Day; Submit"),
+        ("move shift before phone", "T; Shift Day Late; Phone; Submit"),
+        ("make phone a checkbox", "T; Phone checkbox; Shift Day Late; Submit"),
+        ("change the title to Rota", "Rota; Phone; Shift Day Late; Submit"),
+        ("rename the submit button to Join", "T; Phone; Shift Day Late; Join"),
+        ("add a cancel button before submit", "T; Phone; Shift Day Late; Cancel; Submit"),
+        ("add a size dropdown (S1, M1)", "T; Phone; Shift Day Late; Size choice S1 M1; Submit"),
+    ],
+)
+def test_an_edit_in_words(words, expected):
+    state_id = opened(built("form", title="T", fields=["Phone", SHIFT]))
+    assert compose.refine(state_id, words)["strategy"] == "chunk-iterated"
+    assert outline(state_id) == expected
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "add a required email field",
+        "add another field",
+        "add name and age fields",
+        "add an email field unless there is one",
+        "add an email field at the very top in red",
+        "rename phone to something friendlier",
+        "rename phone to Mobile and make it bigger",
+        "rename phone to Mobile, then tidy up",
+        "remove everything but phone",
+        "remove phone and fax",
+        "do not remove phone",
+        "remove the phone button",
+        "make the title bigger",
+        "add a phone field",
+        "add Night to phone",
+    ],
+)
+def test_what_is_not_understood_in_full_changes_nothing_and_says_why(words):
+    state_id = opened(built("form", title="T", fields=["Phone", SHIFT]))
+    result = compose.refine(state_id, words)
+    assert (result["plan"], outline(state_id)) == (None, "T; Phone; Shift Day Late; Submit")
+    assert any(hint in result["detail"] for hint in ("say it like", "already has", "no options"))
+
+
+def test_typed_edits_are_made_together_or_not_at_all():
+    state_id = opened(built("form", fields=["Name", "Phone"]))
+    with pytest.raises(Problem, match=r"no field 'Fax'\. It has Phone"):
+        compose.edit(state_id, *({"action": "remove", "label": one} for one in ("Name", "Fax")))
+    with pytest.raises(Problem, match="That is no edit"):
+        compose.edit(state_id, {"action": "paint"})
+    assert specs(dump_state(state_id)["plan"]) == {"form": ["Name", "Phone"]}
+
+
+@pytest.mark.parametrize("labels", [["名前", "電話", "住所"], ["C", "C#", "C++"], ["1", "2", "3"]])
+def test_a_key_stays_with_its_field(labels):
+    def paths():
+        drawn = dump_state(state_id)["messages"][-1]["updateComponents"]["components"]
+        return {one["label"]: one["value"]["path"] for one in drawn if "label" in one}
+
+    state_id = opened(built("form", fields=labels))
+    before = paths()
+    compose.edit(state_id, {"action": "remove", "label": labels[0]})
+    assert paths() == {label: before[label] for label in labels[1:]}
+
+
+@pytest.mark.parametrize(
+    ("kind", "shown"), [("date", "2026-05-04"), ("time", "08:15"), ("datetime", "2026-05-04T08:15")]
+)
+def test_a_date_input_shows_its_value(kind, shown):
+    field = {"label": "When", "type": kind, "value": "2026-05-04T08:15:00"}
+    assert f'value="{shown}"' in page(opened(built("form", fields=[field])))
+
+
+def test_kept_screens_have_names_and_none_destroys_another():
+    first, second = (compose.keep("Contact", built("form", fields=[one])) for one in "AB")
+    names = {key: one.description for key, one in keeping.kept_screens().items()}
+    assert names == {first: "Contact", second: "Contact (2)"}
+    assert compose.generate("contact")["match"] == second
+    keeping.rename(first, "Press")
+    keeping.delete(second)
+    assert [one.description for one in keeping.kept_screens().values()] == ["Press"]
+    assert compose.generate("contact")["match"] == "contact"
+    keeping.delete(first)
+    assert keeping.kept_screens() == {}
+
+
+def test_a_kept_screen_gives_its_fields_to_no_other_request():
+    intent = "a volunteer form with name, phone and shift"
+    compose.keep(intent, built("form", title="Volunteer form", fields=["Name", "Shift", "Age"]))
+    assert compose.generate(intent)["missing"] == ["Phone"]
+    other = compose.generate("a volunteer form with name and shift")
+    assert specs(other["draft_plan"]) == {"form": ["Name", "Shift"]}
