@@ -190,7 +190,7 @@ def test_on_a_phone_no_cell_of_a_table_covers_another(page):
 
 def test_the_playground(page, server, serve, markup, send):
     server.replies(
-        assembly("navigation", MARKDOWN, title=markup),
+        *[assembly("navigation", MARKDOWN, title=markup)] * 2,  # It lacks the comments.
         *(located("main"), edit("append", "main", "pagination"), Says(markup)),
     )
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
@@ -213,4 +213,4 @@ def test_the_playground(page, server, serve, markup, send):
     assert compose.validate(json.loads(page.evaluate("navigator.clipboard.readText()"))) == []
     send("Something wrong", markup, "Report")
     assert [one["reporter"] for one in _issues.read_all()[0]] == ["user", "auto"]
-    assert (page.evaluate("window.ran"), len(server.requests)) == (None, 5)
+    assert (page.evaluate("window.ran"), len(server.requests)) == (None, 6)

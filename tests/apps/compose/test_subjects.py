@@ -54,7 +54,7 @@ def test_a_subject_gives_the_fields_that_the_request_leaves_out(intent, expected
         ("a habit tracker with cue, craving and reward", {"table": ["Cue", "Craving", "Reward"]}),
         (
             "I groom dogs. Could owners put their name, the breed and whether it bites?",
-            {"form": ["Name", "Breed", "Bites"]},
+            {"form": ["Name", "Breed", "Whether it bites"]},
         ),
         (
             "I let rooms. Could people put family name, monthly rent and roughly how long?",

@@ -1,7 +1,6 @@
 """The shipped corpus and what the user has harvested, with their indexes."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache, cached_property, lru_cache
 from itertools import chain
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from eitherway.apps.compose._corpus.entries import Entry, Plan, Spec
+from eitherway.apps.compose._corpus.entries import Entry, Spec, is_kept
 from eitherway.apps.compose._search.index import Index
 from eitherway.apps.compose._specs.builders import BUILDERS, built
 from eitherway.apps.compose._storage import write_private
@@ -37,17 +36,14 @@ class Library:
         screens = [entry for entry in shipped_entries().values() if entry.kind == "composition"]
         return Index(self.entries, screens)
 
-    def screens_like(self, plan: Plan) -> list[Entry]:
-        """The compositions that a plan is, or extends."""
-        return [entry for chunks, entry in self._screens[plan.page] if chunks <= {*plan.chunks}]
+    def screens_in(self, chunks: set[str]) -> list[Entry]:
+        """The compositions whose main chunks are all among these. Kept ones prove nothing."""
+        return [entry for main, entry in self._screens if main <= chunks]
 
     @cached_property
-    def _screens(self) -> dict[str, list[tuple[set[str], Entry]]]:
-        by_page = defaultdict(list)
-        for entry in self.entries.values():
-            if entry.plan:
-                by_page[entry.plan.page].append(({*entry.plan.chunks}, entry))
-        return by_page
+    def _screens(self) -> list[tuple[set[str], Entry]]:
+        plans = ((e.plan, e) for e in self.entries.values() if e.plan and not is_kept(e))
+        return [({p.chunk for p in x.slots.get("main") or x.placements}, e) for x, e in plans]
 
 
 def current_library() -> Library:

@@ -5,7 +5,7 @@ whether each phrase's words can be seen, and when in doubt it calls a phrase mis
 """
 
 from eitherway.apps.compose._a2ui.surface import Surface
-from eitherway.apps.compose._corpus.entries import Plan, is_kept
+from eitherway.apps.compose._corpus.entries import Plan
 from eitherway.apps.compose._corpus.library import Library
 from eitherway.apps.compose._corpus.markers import marker_names
 from eitherway.apps.compose._corpus.resolving import resolve
@@ -24,11 +24,14 @@ def lacking(request: str, surface: Surface | None) -> list[Asked]:
 def lacking_in_plan(request: str, plan: Plan, library: Library) -> list[Asked]:
     """As `lacking`, where the corpus also knows what the screen and its chunks are called."""
     entries = library.entries
-    chunks = [entries[name] for name in (plan.page, *plan.chunks) if name in entries]
-    inner = [entries.get(name) for chunk in chunks for name in marker_names(chunk, "$fragment")]
-    screens = [screen for screen in library.screens_like(plan) if not is_kept(screen)]
-    shown = Shown(resolve(plan, entries), [*chunks, *filter(None, inner), *screens])
-    return _unmet(library.index.spelt_right(request) if screens else request, shown)
+    in_tabs = (field.chunk for one in plan.placements if one.spec for field in one.spec.fields)
+    used = {name for name in (plan.page, *plan.chunks, *in_tabs) if name in entries}
+    inner = {name for chunk in used for name in marker_names(entries[chunk], "$fragment")}
+    screens = library.screens_in(used)
+    is_stock = any(screen.plan and screen.plan.page == plan.page for screen in screens)
+    named = [*filter(None, map(entries.get, used | inner)), *screens]
+    shown = Shown(resolve(plan, entries), named, is_stock=is_stock)
+    return _unmet(library.index.spelt_right(request) if is_stock else request, shown)
 
 
 def _unmet(request: str, shown: Shown) -> list[Asked]:

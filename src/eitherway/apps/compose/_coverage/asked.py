@@ -87,7 +87,8 @@ def _is_background(tokens: list[str]) -> bool:
     if not tokens:
         return True
     is_told = any(token.lower().replace("\u2019", "'") in _SPEAKERS for token in tokens[:3])
-    has_list = tokens.count(",") > 1 or ":" in tokens or any(map(_is_quote, tokens))
+    has_list = "," in tokens and "and" in tokens[tokens.index(",") + 2 :]
+    has_list |= tokens.count(",") > 1 or ":" in tokens or any(map(_is_quote, tokens))
     return is_told and not has_list and _WISHES.isdisjoint(stems(" ".join(tokens)))
 
 
@@ -101,7 +102,7 @@ def _phrases(tokens: list[str]) -> Iterator[Asked]:
         if not (is_mark or _is_quote(token) or key in _LISTING | _CONTEXT | _UNWANTED | _REASONS):
             run.append(token)
             continue
-        asked = _asked(run, is_listed, opener, is_in_purpose)
+        asked = _asked(run, is_listed, opener, is_in_purpose, starts_a_list=key == ",")
         # In 'a black button "Pay"', the quote is the part, and the words before it describe it.
         is_a_description = _is_quote(token) and _ends_with_a_control(run)
         yield from [asked] if asked and not (is_skipped or is_a_description) else []
@@ -119,18 +120,26 @@ def _phrases(tokens: list[str]) -> Iterator[Asked]:
         run, opener = [], key
 
 
-def _asked(run: list[str], is_listed: bool, opener: str, is_in_purpose: bool) -> Asked | None:
+def _asked(
+    run: list[str], is_listed: bool, opener: str, is_in_purpose: bool, *, starts_a_list: bool
+) -> Asked | None:
     said = [word for word in words_in(" ".join(run)) if word not in STOP_WORDS]
     is_context = opener in _CONTEXT and not is_listed
     if is_context and said and (said[-1] in OWNERS or run[0].lower() in ("my", "our")):
         return None
     has_control = _ends_with_a_control(run)
     is_a_label = (is_listed or has_control) and len(said) <= _MAX_LABEL_WORDS + has_control
+    # Whatever its word, a part may be named by a capital, a question, or the comma after it.
+    is_named = is_listed and [*map(str.istitle, run)] == [True]
+    is_a_question = is_listed and len(run) > 1 and run[0].lower() in _QUESTIONS
+    if (is_named and run[0] != "I") or (is_a_question and not said):
+        return Asked(" ".join(run).capitalize(), tuple(words_in(" ".join(run))), True, True)
     said = [w for w in said if w in _STRUCTURES or not (w in _IDLE or w.isdecimal())]
+    last = said[-2:] if starts_a_list and said and said[-1:] == words_in(run[-1])[-1:] else []
     kept = [word for word in said if word not in _FORMLESS] or (said if is_listed else [])
     # "Title" and "company" say nothing in a sentence, but in a list each is a field.
     if not is_a_label and not (is_context and len(kept) == 2 and kept[-1] not in FILLER):
-        kept = [word for word in kept if word in _STRUCTURES or word not in FILLER]
+        kept = [word for word in kept if word in (*_STRUCTURES, *last) or word not in FILLER]
     if not kept:
         return None
     named = {*kept, *(said if is_a_label else ())}

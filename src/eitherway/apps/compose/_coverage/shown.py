@@ -15,14 +15,16 @@ _BAR = "\u2588"
 
 
 class Shown:
-    def __init__(self, surface: Surface | None, entries: Sequence[Entry] = ()) -> None:
+    def __init__(
+        self, surface: Surface | None, entries: Sequence[Entry] = (), *, is_stock: bool = False
+    ) -> None:
         nodes = [*_walk(Tree(surface).node())] if surface else []
         texts = dict.fromkeys(text for node in nodes for text in _texts(node))
         self._texts = [set(words_in(text)) for text in texts]
         kinds = {node.kind for node in nodes} | {"Chart" for text in texts if _BAR in text}
         self._drawn = {word for kind in kinds for word in _STRUCTURES.get(kind, ())}
         named = [entry for entry in entries if not isinstance(entry, BuiltEntry)]
-        self._is_stock = any(entry.plan for entry in named)
+        self._is_stock = is_stock
         names = (name for entry in named for name in (entry.id, *entry.names))
         self._names = [set(words_in(name.replace("|", " "))) for name in names]
         self._seen = set[str]().union(*self._texts)
@@ -34,6 +36,8 @@ class Shown:
         words = set(asked.words)
         if asked.is_quoted:
             return any(words <= text for text in self._texts)
+        if not (is_a_form and len(words) == 1) and any(words <= name for name in self._names):
+            return True
         # A field that is only called "Map", or a title that says "popup", is neither.
         if not asked.can_be_drawn or words & _ONLY_DRAWN - self._drawn:
             return False
@@ -41,13 +45,13 @@ class Shown:
         if not asked.is_listed:
             # That a stock screen is about the right thing is for the search to say.
             return self._is_stock or words <= self._topics
-        seen = self._seen if is_a_form else self._implied  # A phone's icon is no phone field.
-        if words <= seen or any(words <= name for name in self._names):
+        seen = self._seen if is_a_form else self._implied  # A form's parts have labels.
+        if words <= seen:
             return True
         if not self._is_stock or is_a_form:
             return False
         # In "customer reviews" and "saved card", the last word is the part.
-        is_described = asked.words[-1] in seen and words <= self._topics | FILLER
+        is_described = asked.words[-1] in seen and words <= seen.union(FILLER, *self._names)
         return is_described or (asked.is_a_clause and words - FILLER <= self._topics)
 
 
@@ -66,7 +70,8 @@ def _texts(node: Node) -> Iterator[str]:
 
 
 def _implied(node: Node) -> str:
-    """What a value with no label is: "12 Mar" is its item's `date`, and an icon says `phone`."""
+    """What a value with no label is: "12 Mar" is its item's `date`, and an icon may be a photo."""
     bound = node.component.get("text")
-    name = bound.get("path", "") if isinstance(bound, dict) else node["name"] or ""
-    return str(name).rpartition("/")[2].replace("accountCircle", "avatar photo")
+    if isinstance(bound, dict):
+        return str(bound.get("path", "")).rpartition("/")[2]
+    return "avatar photo" if node["name"] in ("photo", "accountCircle") else ""

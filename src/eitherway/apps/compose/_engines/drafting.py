@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import filterfalse, groupby
+from itertools import filterfalse
 
 from eitherway.apps.compose._corpus.entries import (
     MAX_FIELDS,
@@ -18,14 +18,14 @@ from eitherway.apps.compose._corpus.entries import (
 from eitherway.apps.compose._corpus.library import Library
 from eitherway.apps.compose._corpus.markers import labels_of
 from eitherway.apps.compose._corpus.plans import stacked_plan, without_repeats
-from eitherway.apps.compose._coverage import asked_in, lacking_in_plan
+from eitherway.apps.compose._coverage import lacking_in_plan
 from eitherway.apps.compose._editing import typed
 from eitherway.apps.compose._editing.parts import main_form, parts_of
 from eitherway.apps.compose._editing.typed import Edit
 from eitherway.apps.compose._language.noise import without_noise
 from eitherway.apps.compose._language.outline import outline_of
-from eitherway.apps.compose._language.sections import FORM_HINTS, GROUPED, Outline, Part, Section
-from eitherway.apps.compose._language.words import is_drawable, stems, tokens
+from eitherway.apps.compose._language.sections import GROUPED, Outline, Part, Section
+from eitherway.apps.compose._language.words import is_drawable, stems
 from eitherway.apps.compose._search.scoring import STRONG_MATCH_THRESHOLD
 from eitherway.apps.compose._specs.fields import type_of
 from eitherway.apps.compose._specs.from_outline import TYPED_IN, placements_of
@@ -48,9 +48,6 @@ def draft(request: str, library: Library, *, may_match: bool = True) -> Draft:
     """With `may_match`, a stock screen that lacks only a part or two is the starting point."""
     text = without_noise(request)
     outline = outline_of(text)
-    if not outline.title:
-        outline.sections[0].parts = _listed_in(request)
-        outline.asks_for_input = not FORM_HINTS.isdisjoint(tokens(text))
     drafter = _Drafter(outline, library)
     if may_match and (plan := drafter.from_stock()):
         return Draft(plan, is_stock=True, has_own_parts=True)
@@ -68,20 +65,6 @@ def _near_miss(request: str, library: Library) -> Plan | None:
             lacks = lacking_in_plan(request, entry.plan, library)
             return entry.plan if all(one.is_listed for one in lacks) else None
     return None
-
-
-def _listed_in(request: str) -> list[Part]:
-    """For a request that names no screen: its longest run of parts, and the phrase before it."""
-    asked = asked_in(request)
-    runs = [
-        [*run]
-        for is_part, run in groupby(range(len(asked)), lambda at: asked[at].is_listed)
-        if is_part
-    ]
-    if len(longest := max(runs, key=len, default=[])) < MIN_OWN_LIST - 1:
-        return []
-    found = asked[max(0, longest[0] - 1) : longest[-1] + 1]
-    return [Part(one.text) for one in found if len(one.words) <= MIN_OWN_LIST]
 
 
 def extended(request: str, library: Library) -> Plan | None:
@@ -131,7 +114,9 @@ class _Drafter:
         if _is_its_own_design(self._outline, others):
             return None
         asked = [] if others is None else main.parts
-        lacking = [p for p in asked if lacking_in_plan(f"{head}: {p.label}", plan, self._library)]
+        lacking = [
+            p for p in asked if lacking_in_plan(f"{head}: {p.label.lower()}", plan, self._library)
+        ]
         own = [part for part in lacking if not self._stock_chunks(part)]
         if len(own) >= MIN_OWN_LIST or any(part.is_quoted for part in own):
             return None
