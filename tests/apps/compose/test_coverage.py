@@ -20,6 +20,7 @@ def page(result):
         ('a pet form with "Name of breed"', ["Name of breed"]),
         ("a pet popup with name", ["Pet popup"]),
         ("I run a salon. I need a pet form with name and a map", ["Map"]),
+        ("a pet form with name at $25", ["$25"]),
         ("a pet form with name and 年齢", ["年齢"]),
     ],
 )

@@ -37,6 +37,7 @@ _STRUCTURES = frozenset(stems(" ".join(_TABLE["structures"].values())))
 _SAME = [(re.compile(rf"\b(?:{a})\b", re.IGNORECASE), b) for a, b in _TABLE["same"].items()]
 _SENTENCE_END = re.compile(r"[.!?]+(?=\s|$)|\n(?!\s*[-*\u2022])")
 _TOKEN = re.compile(rf"(?P<quote>{QUOTE})|\w+(?:['\u2019.-]\w+)*|[^\w\s]")
+_AMOUNT = re.compile(r"[$\u00a3\u20ac]\d+(?:[.,]\d+)*")
 _MAX_LABEL_WORDS = 3
 
 
@@ -68,6 +69,9 @@ def asked_in(request: str) -> tuple[Asked, ...]:
     sentences = [*_sentences(without_noise(request))]
     asking = [tokens for tokens in sentences if not _is_background(tokens)] or sentences
     found = {asked.words: asked for tokens in asking for asked in _phrases(tokens)}
+    for amount in _AMOUNT.findall(request):
+        words = tuple(words_in(amount))
+        found.setdefault(words, Asked(amount, words, is_listed=True, is_quoted=True))
     return tuple(found.values())
 
 

@@ -7,7 +7,7 @@ from eitherway.apps.compose._a2ui.surface import Surface
 from eitherway.apps.compose._a2ui.tree import Node, Tree
 from eitherway.apps.compose._corpus.entries import BuiltEntry, Entry
 from eitherway.apps.compose._coverage.asked import Asked, words_in
-from eitherway.apps.compose._language.words import ENGLISH, FILLER, STOP_WORDS, stems
+from eitherway.apps.compose._language.words import ENGLISH, FILLER, OWNERS, STOP_WORDS, stems
 
 _STRUCTURES = {kind: stems(words) for kind, words in ENGLISH["coverage"]["structures"].items()}
 _ONLY_DRAWN = frozenset(word for words in _STRUCTURES.values() for word in words)
@@ -51,8 +51,9 @@ class Shown:
         if not self._is_stock or is_a_form:
             return False
         # In "customer reviews" and "saved card", the last word is the part.
-        is_described = asked.words[-1] in seen and words <= seen.union(FILLER, *self._names)
-        return is_described or (asked.is_a_clause and words - FILLER <= self._topics)
+        idle = FILLER if asked.is_a_clause else OWNERS
+        is_described = asked.words[-1] in seen and words <= seen.union(idle, *self._names)
+        return is_described or (asked.is_a_clause and (words - idle or words) <= self._topics)
 
 
 def _walk(node: Node) -> Iterator[Node]:

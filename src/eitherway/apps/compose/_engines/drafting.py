@@ -223,7 +223,11 @@ class _Drafter:
 
     def _stock_chunks(self, part: Part) -> list[Placement]:
         """The corpus's chunks for a part that is called just what they are: "order history"."""
-        entry = None if part.is_quoted or part.type == "button" else self._index.named(part.label)
+        entry = (
+            None
+            if part.is_quoted or part.type in ("button", "checkbox")
+            else self._index.named(part.label)
+        )
         if entry and entry.plan:
             return list(entry.plan.slots.get("main", entry.plan.placements))
         return [Placement(chunk=entry.id)] if entry else []
