@@ -15,13 +15,14 @@ from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
-from eitherway._base import settings
+from eitherway._base import access, settings
 from eitherway._base.extras import missing
 from eitherway._base.problem import Problem
 from eitherway._base.vocabulary import Mode, checked_mode
 from eitherway._base.wording import printable
 from eitherway._core import runtime
 from eitherway._core.decision import BaseDecision, definition_of, mode_of, model_name_of
+from eitherway._files.csv_writing import csv_writer
 from eitherway._files.dates import DateColumn
 from eitherway._files.numbers import NumberColumn
 from eitherway._files.table import Table
@@ -31,7 +32,7 @@ from eitherway._store.db.connection import read_store, with_store
 from eitherway._store.db.home import make_subfolder
 
 if TYPE_CHECKING:
-    from fastapi import APIRouter, Request
+    from fastapi import APIRouter, FastAPI, Request
     from fastapi.responses import HTMLResponse
     from sqlalchemy import Connection
     from typer import Typer
@@ -44,6 +45,7 @@ __all__ = [
     "NumberColumn",
     "Problem",
     "Table",
+    "csv_writer",
     "data_folder",
     "forget",
     "is_guest",
@@ -53,6 +55,7 @@ __all__ = [
     "render",
     "say",
     "say_json",
+    "serve",
     "store_mode",
     "stored_mode",
 ]
@@ -174,6 +177,32 @@ def forget(decision: BaseDecision[..., Any], /, **tags: object) -> None:
 def is_guest(request: "Request") -> bool:
     """Whether the app's `admits` let this request in, and not the console's token."""
     return bool(getattr(request.state, "is_guest", False))
+
+
+def serve(
+    make_site: Callable[[], "FastAPI"],
+    name: str,
+    *,
+    host: str,
+    port: int,
+    token: str | None,
+    token_variable: str,
+    as_json: bool = False,
+) -> None:
+    """Run a site of the app's own until Ctrl-C, with the console's sign-in and protections.
+
+    The paths `/login`, `/logout` and `/static` are taken. A header that the site sets is kept.
+
+    Args:
+        name: Starts the line that gives its address: "The notebook".
+        token: Needed to sign in. Any `host` but loopback must have one.
+        token_variable: The environment variable that gives the token, for that refusal.
+    """
+    from eitherway._console import serving
+
+    access.require_token(host, token, token_variable, "others can reach it")
+    serving.protect(site := make_site(), token, {})
+    serving.run(site, name, host, port, as_json=as_json)
 
 
 def say(*lines: str) -> None:

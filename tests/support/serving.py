@@ -18,7 +18,11 @@ _FORKS.set_forkserver_preload(["tests.support.preloaded"])
 @contextlib.contextmanager
 def serving(*arguments):
     """Runs `eitherway ARGUMENTS` on a free port, with today's environment, and gives its URL."""
-    arguments = [*map(str, arguments), "--port", "0", "--json"]
+    arguments = [
+        *map(str, arguments),
+        *(() if "--port" in arguments else ("--port", "0")),
+        "--json",
+    ]
     reader, writer = _FORKS.Pipe(duplex=False)
     process = _FORKS.Process(target=_run, args=(arguments, dict(os.environ), writer))
     with writer:

@@ -3,17 +3,16 @@
 import contextlib
 import csv
 import json
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
-from eitherway._base.jsonable import sanitize, snapshot
+from eitherway._base.jsonable import snapshot
 from eitherway._base.private import owner_only
 from eitherway._base.problem import Problem
-from eitherway._base.wording import as_text
 from eitherway._batch import parquet
 from eitherway._core.outcome import Outcome
+from eitherway._files.csv_writing import csv_writer
 
 _OUTCOME_FIELDS = (
     "value", "source", "reason", "rule", "score", "rule_value", "llm_value", "fell_back", "detail",
@@ -25,10 +24,6 @@ _ANSWER_FIELDS = ("value", "rule_value", "llm_value")
 DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _MAX_CELL_CHARACTERS = 2**24
 SUFFIXES = (*DELIMITERS, ".jsonl", ".ndjson", parquet.SUFFIX)
-# About one id in a million looks like a number, which a spreadsheet would round.
-_NUMBER_LIKE_ID = re.compile(r"(?=.{32}$)[0-9]+(e[0-9]+)?")
-# Spreadsheets also take the full-width forms.
-_FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
 
 class Result(NamedTuple):
@@ -139,13 +134,6 @@ def open_output(file: Path) -> TextIO:
     return open(file, "w", buffering=1, encoding=encoding, newline="", opener=owner_only)
 
 
-def csv_writer(text: TextIO, delimiter: str) -> Callable[[Iterable[object]], object]:
-    """Return a function that writes a row, in a form that is safe to open in a spreadsheet."""
-    # All text is quoted, or a spreadsheet that splits at `;` could find a formula inside it.
-    writer = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
-    return lambda row: writer.writerow(map(_cell, row))
-
-
 def id_in(cell: str) -> str:
     """Return the id in a cell, without the quote that kept a spreadsheet from rounding it."""
     return cell.strip().removeprefix("'").lower()
@@ -171,12 +159,3 @@ def _read(file: Path) -> Iterator[Any]:
             yield from csv.DictReader(text, delimiter=delimiter)
         else:
             yield from map(json.loads, filter(str.strip, text))
-
-
-def _cell(value: object) -> object:
-    if (value := snapshot(value)) is None or type(value) in (int, float):
-        return value
-    text = sanitize(as_text(value))
-    is_formula = text.startswith(("\t", "\r", "\n")) or text.lstrip().startswith(_FORMULA_STARTS)
-    # After a quote, a spreadsheet shows the text as it is.
-    return f"'{text}" if is_formula or _NUMBER_LIKE_ID.fullmatch(text) else text

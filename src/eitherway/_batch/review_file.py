@@ -12,6 +12,7 @@ from eitherway._base.wording import as_text
 from eitherway._batch import parquet, results
 from eitherway._batch.reading import Column, Row, Source, open_rows
 from eitherway._files import workbook
+from eitherway._files.csv_writing import csv_writer
 from eitherway._review.queue import ReviewCall
 
 SUFFIXES = (*results.SUFFIXES, workbook.SUFFIX)
@@ -42,7 +43,7 @@ def write(file: Path, calls: Sequence[ReviewCall], choices: Sequence[Any]) -> No
 
 
 def write_csv(text: TextIO, calls: Sequence[ReviewCall], delimiter: str = ",") -> None:
-    write_row = results.csv_writer(text, delimiter)
+    write_row = csv_writer(text, delimiter)
     for row in _table(calls):
         write_row(row)
 

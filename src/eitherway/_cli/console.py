@@ -1,6 +1,5 @@
 """`console`."""
 
-import json
 from typing import Annotated
 
 import typer
@@ -8,7 +7,7 @@ import typer
 from eitherway._base import access
 from eitherway._base.extras import missing
 from eitherway._base.problem import Problem
-from eitherway._cli import options, store, terminal
+from eitherway._cli import options, store
 from eitherway._cli.terminal import AsJson
 from eitherway._store import counts
 
@@ -27,15 +26,7 @@ def console(
     access.require_token(host, token, "EITHERWAY_CONSOLE_TOKEN", "it shows your users' input")
     store.read(counts.dropped, 0)  # Report an unusable store now, not on the first page.
 
-    import uvicorn
+    from eitherway._console import app, serving
 
-    from eitherway._console.app import create_app
-
-    app = create_app(store.location(), token)
-    with access.listening(host, port) as (listener, url):
-        if as_json:
-            print(json.dumps({"url": url}), flush=True)
-        else:
-            terminal.say(f"The console of {store.shown()} is at {url} until you press Ctrl-C.")
-        config = uvicorn.Config(app, log_level="warning", server_header=False, ws="none")
-        uvicorn.Server(config).run([listener])
+    site = app.create_app(store.location(), token)
+    serving.run(site, f"The console of {store.shown()}", host, port, as_json=as_json)

@@ -14,15 +14,14 @@ from eitherway import _apps
 from eitherway._base.notices import warn
 from eitherway._base.problem import Problem
 from eitherway._base.settings import Location
-from eitherway._console import calls, decisions, guard, records, review
-from eitherway._console.templating import templates_for
+from eitherway._console import calls, decisions, records, review, serving
 from eitherway._store.db.errors import StoreError
 from eitherway.plugin import render
 
 
 def create_app(store: Location, token: str | None = None) -> FastAPI:
     app = FastAPI(openapi_url=None)
-    app.state.store, app.state.token, app.state.sessions = store, token, guard.new_sessions()
+    app.state.store = store
     apps = {}
     for name, loaded in _apps.load(lambda app: app.pages):
         if isinstance(loaded, _apps.Unusable):
@@ -34,14 +33,12 @@ def create_app(store: Location, token: str | None = None) -> FastAPI:
         if plugin.static:
             app.mount(f"/apps/{name}/static", StaticFiles(directory=plugin.static, check_dir=False))
         app.include_router(pages, prefix=f"/apps/{name}")
-    app.state.apps, app.state.templates = apps, templates_for(apps)
-    for router in (decisions.router, calls.router, records.router, review.router, guard.router):
+    for router in (decisions.router, calls.router, records.router, review.router):
         app.include_router(router)
     app.add_api_route("/static/plotly.min.js", _plotly)
-    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for error in (HTTPException, RequestValidationError, Problem, StoreError):
         app.add_exception_handler(error, _error_page)
-    app.middleware("http")(guard.protect)
+    serving.protect(app, token, apps)
     return app
 
 

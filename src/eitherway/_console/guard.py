@@ -57,9 +57,9 @@ async def _refusal(request: Request) -> Response | None:
     token, path = request.app.state.token, request.scope["path"]
     # Stop DNS rebinding, where another site points its name at 127.0.0.1. A token also stops it.
     if not token and not names_loopback(request.headers.get("host", "")):
-        return PlainTextResponse("Open the console as localhost, or start it with a token.", 400)
+        return PlainTextResponse("Open this site as localhost, or start it with a token.", 400)
     if request.method not in ("GET", "HEAD") and not _is_same_origin(request):
-        return PlainTextResponse("A change must come from the console's own pages.", 403)
+        return PlainTextResponse("A change must come from this site's own pages.", 403)
     if token and path not in _PUBLIC_PATHS and not _is_signed_in(request, token):
         if await run_in_threadpool(_is_admitted, request):
             request.state.is_guest = True

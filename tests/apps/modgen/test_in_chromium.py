@@ -28,7 +28,7 @@ def test_a_served_module(request, page, serve, tmp_path, odd_names, markup, data
 
     page.goto(f"{url}/class_/create")
     save(page, from_=markup, groe="heavy")
-    expect(page.get_by_text("should be a valid decimal")).to_be_visible()
+    expect(page.get_by_text("Write a number, such as 12.50")).to_be_visible()
     save(page, groe="2.5")
     page.goto(f"{url}/class_/create")
     pick(page, "parent", "onerror")

@@ -1,17 +1,18 @@
 """`eitherway modgen`."""
 
-import json
-import socket
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from eitherway import plugin
 from eitherway.apps.modgen import _api
 from eitherway.apps.modgen._analyze.schema import place
 from eitherway.apps.modgen._resolving import Mode
-from eitherway.plugin import Problem, say, say_json
+from eitherway.plugin import say, say_json
+
+_TOKEN = "EITHERWAY_MODULE_TOKEN"
 
 commands = typer.Typer(no_args_is_help=True, help="From a database schema to a working module.")
 
@@ -83,28 +84,24 @@ def build(
 def serve(
     folder: Annotated[Path, typer.Argument(help="Holds a module.json.")],
     database: Annotated[str | None, typer.Option(help="A URL. By default module.db there.")] = None,
+    host: Annotated[str, typer.Option(help="Any but loopback needs a token.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8350,
+    token: Annotated[str | None, typer.Option(envvar=_TOKEN, help="Needed to sign in.")] = None,
+    read_only: Annotated[bool, typer.Option("--read-only", help="Allow no change.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Run a module's screens on this machine."""
-    import uvicorn
-
+    """Run a module's screens."""
     from eitherway.apps.modgen._serve.app import create_app
 
-    app = create_app(folder, database)
-    try:
-        listener = socket.create_server(("127.0.0.1", port))
-    except OSError as error:
-        raise Problem(
-            f"Port {port} cannot be served: {error.strerror}. Try another --port."
-        ) from None
-    url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-    print(
-        json.dumps({"url": url}) if as_json else f"The module is at {url} until you press Ctrl-C.",
-        flush=True,
+    plugin.serve(
+        lambda: create_app(folder, database, read_only=read_only),
+        "The module",
+        host=host,
+        port=port,
+        token=token,
+        token_variable=_TOKEN,
+        as_json=as_json,
     )
-    with listener:
-        uvicorn.Server(uvicorn.Config(app, log_level="warning", ws="none")).run([listener])
 
 
 def _describe(found: dict[str, Any]) -> None:

@@ -70,6 +70,10 @@ class Field(_StrictModel):
         return self.type.kind in ("string", "text", "binary") and bool(_SECRET.search(self.name))
 
     @property
+    def holds_a_hash(self) -> bool:
+        return self.is_secret and bool(re.search("pass|pwd|hash|digest", self.name))
+
+    @property
     def is_editable(self) -> bool:
         return self.filled not in ("serial", "computed") and not self.touched
 

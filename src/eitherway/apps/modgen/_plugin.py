@@ -14,5 +14,5 @@ app = App(
     demo=lambda: resolve_name("eitherway.apps.modgen._demo:JOBS"),
     templates=_WEB / "templates",
     static=_WEB / "static",
-    needs=("pydbml", "pymysql", "ruff", "starlette_admin"),
+    needs=("fast_sugiyama", "pydbml", "pymysql", "ruff", "starlette_admin"),
 )

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from sqlglot import exp
 
+from eitherway.apps.modgen._analyze import constraints
 from eitherway.apps.modgen._analyze.definitions import add_definition, set_default
 from eitherway.apps.modgen._analyze.schema import Check, Column, Schema, Table
 from eitherway.apps.modgen._analyze.syntax import (
@@ -12,6 +13,7 @@ from eitherway.apps.modgen._analyze.syntax import (
     bracketed,
     full_name,
     identifier,
+    last_part,
     name_of,
     parse,
     pattern,
@@ -30,6 +32,10 @@ _IGNORED = pattern(
 )
 # sqlglot does not parse these, or not with every type.
 _ADD = pattern(r"(?:ADD|MODIFY)\b\s*(?:COLUMN\b\s*)?(IF NOT EXISTS )?(.*)")
+_USING_INDEX = pattern(
+    rf"ADD (?:CONSTRAINT ({IDENTIFIER}) )?(PRIMARY KEY|UNIQUE) USING INDEX ({IDENTIFIER})"
+    r"(?: (?:NOT )?DEFERRABLE)?(?: INITIALLY \w+)?"
+)
 _CHANGE = pattern(rf"CHANGE (?:COLUMN )?({IDENTIFIER}) (({IDENTIFIER}).*)")
 _ATTACH = pattern(rf"ATTACH PARTITION ({NAME}).*")
 _IDENTITY = pattern(rf"ALTER (?:COLUMN )?({IDENTIFIER}) ADD GENERATED\b.*")
@@ -43,7 +49,10 @@ def alter(schema: Schema, table: Callable[[], Table], action: str) -> None:
     dialect = schema.dialect
     if _IGNORED.match(action):
         return
-    if match := _ADD.fullmatch(action):
+    if match := _USING_INDEX.fullmatch(action):
+        name, index = (last_part(one) for one in (match[1] or match[3], match[3]))
+        constraints.adopt_index(table(), name, index, is_key=match[2].upper() != "UNIQUE")
+    elif match := _ADD.fullmatch(action):
         _add(schema, table(), match[2], only_if_new=bool(match[1]))
     elif match := _CHANGE.fullmatch(action):
         rename_column(schema, table(), identifier(match[1], dialect), identifier(match[3], dialect))

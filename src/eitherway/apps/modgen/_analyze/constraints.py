@@ -16,6 +16,16 @@ def add_unique(table: Table, name: str | None, columns: list[str], dialect: Dial
     table.named[(name or implied).lower()] = columns
 
 
+def adopt_index(table: Table, name: str, index: str, *, is_key: bool) -> None:
+    """Makes a unique index a constraint, whose name it then goes by."""
+    if not isinstance(columns := table.named.get(index.lower()), list):
+        raise ValueError(f"The unique index {index[:60]!r} is not defined earlier.")
+    table.named[name.lower()] = table.named.pop(index.lower())
+    if is_key:
+        table.drop(columns)
+        add_key(table, name, columns)
+
+
 def add_reference(
     table: Table, name: str | None, columns: list[str], clause: exp.Expr, dialect: Dialect
 ) -> None:

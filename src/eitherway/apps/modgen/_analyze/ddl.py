@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from eitherway.apps.modgen._analyze import alter_table, constraints, named_types
+from eitherway.apps.modgen._analyze import alter_table, constraints, do_blocks, named_types
 from eitherway.apps.modgen._analyze.definitions import add_definition
 from eitherway.apps.modgen._analyze.routines import ROUTINE, Routine, add_features
 from eitherway.apps.modgen._analyze.schema import Dialect, Schema, Table, Unreadable
@@ -57,6 +57,10 @@ _DOMAIN = pattern(
 )
 # SQL Server scripts guard a statement with IF, so that they can be run twice.
 _GUARDED = pattern(r"IF\b(?:'[^']*'|[^'])*?(?:\b((?:CREATE|ALTER) .*))?")
+_GUARDED_CHANGE = pattern(
+    r"(ADD|DROP|RENAME|ALTER) (?:COLUMN |(CONSTRAINT) )?(?!TO\b|IF\b|PRIMARY\b|FOREIGN\b)"
+    rf"({IDENTIFIER})"
+)
 _COMMENT = pattern(rf"COMMENT ON (TABLE|COLUMN) ({NAME}) IS ('.*')")
 _UNSUPPORTED = pattern(
     r"CREATE\b(?:[^(]*?\s)??((?:MATERIALIZED )?VIEW|VIRTUAL TABLE|POLICY)\s+"
@@ -101,6 +105,7 @@ class _Reader:
             _ALTER_ENUM: partial(named_types.alter_enum, schema),
             _DOMAIN: partial(named_types.create_domain, schema),
             _GUARDED: self._guarded,
+            do_blocks.DO: self._do,
             _COMMENT: self._comment,
             ROUTINE: self._routine,
             _IGNORED: lambda *_: None,
@@ -171,6 +176,33 @@ class _Reader:
     def _guarded(self, inner: str | None) -> None:
         if inner:
             self.read(self._statement._replace(text=inner))
+
+    def _do(self, _: str, body: str) -> None:
+        block = self._statement
+        for text, is_procedural in do_blocks.steps_in(body):
+            self._statement = block._replace(text=text)
+            if is_procedural:
+                self._report("Only running this DO block would show what it does.")
+            elif not self._is_moot(text):
+                self.read(self._statement)
+
+    def _is_moot(self, text: str) -> bool:
+        """Whether a guard would skip it: what it adds is there, or what it changes is not."""
+        if found := _ENUM.fullmatch(text):
+            return last_part(found[1]).lower() in self.schema.types
+        if found := _TABLE.fullmatch(text):
+            return bool(self._tables_named(found[3]))
+        if found := _INDEX.fullmatch(text):
+            name = last_part(found[3] or "''").lower()
+            return any(name in table.named for table in self._tables_named(found[4]))
+        if not (found := _ALTER.fullmatch(text)):
+            return False
+        tables, change = self._tables_named(found[2]), _GUARDED_CHANGE.match(found[3])
+        if not (tables and change) or len(split_list(found[3])) > 1:
+            return not tables
+        name = unquoted(change[3])
+        has_it = name.lower() in tables[0].named if change[2] else bool(tables[0].column(name))
+        return has_it == (change[1].upper() == "ADD")
 
     def _rename(self, pairs: str) -> None:
         for pair in split_list(pairs):

@@ -75,6 +75,8 @@ def baseline_column(field: Field, entity: Entity) -> str:
 
 def column_arguments(field: Field, entity: Entity) -> str:
     kind = "AsText()" if field.type.kind == "text" and field.type.named else column_type(field)
+    if field.type.kind == "datetime":
+        kind += '.with_variant(SqliteDateTime(), "sqlite")'
     parts = [kind]
     if field.column != field.name:
         parts = [repr(field.column), kind, f"key={field.name!r}"]

@@ -1,15 +1,15 @@
-"""Serves a module. There is no sign-in, so only its own pages on localhost may use it."""
+"""Builds a module's site. `plugin.serve` adds the sign-in and the checks of origin."""
 
 import contextlib
 import json
 from collections.abc import Awaitable, Callable
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sa
 from fastapi import FastAPI, Request, Response
-from fastapi.responses import PlainTextResponse, RedirectResponse
+from fastapi.responses import RedirectResponse
 from pydantic import ValidationError
-from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from eitherway.apps.modgen._database import database_errors, make_engine, parse_url
 from eitherway.apps.modgen._module import FORMATS, Module
@@ -18,8 +18,14 @@ from eitherway.apps.modgen._serve.screens import Screens
 from eitherway.apps.modgen._serve.tables import create_missing
 from eitherway.plugin import Problem
 
+_READ_ONLY = {
+    "sqlite": "PRAGMA query_only = ON",
+    "postgresql": "SET SESSION CHARACTERISTICS AS TRANSACTION READ ONLY",
+    "mysql": "SET SESSION TRANSACTION READ ONLY",
+}
 
-def create_app(folder: Path, database: str | None) -> FastAPI:
+
+def create_app(folder: Path, database: str | None, *, read_only: bool = False) -> FastAPI:
     module = _read(folder / "module.json")
     address = parse_url(database) if database else _own_database(folder / "module.db")
     if (
@@ -34,20 +40,29 @@ def create_app(folder: Path, database: str | None) -> FastAPI:
         )
     engine = make_engine(address)
     if engine.dialect.name == "sqlite":
-        sa.event.listen(engine, "connect", lambda db, _: db.execute("PRAGMA foreign_keys = ON"))
+        _on_connecting(engine, "PRAGMA foreign_keys = ON")
+    if read_only:
+        _on_connecting(engine, _READ_ONLY[engine.dialect.name])
     with database_errors(address):
-        create_missing(module, engine)
+        if not read_only:
+            create_missing(module, engine)
         tables = {entity.name: Rows(entity, engine) for entity in module.entities}
     engine.dispose()  # An app that is never served must hold no connection.
-    screens = Screens(module.label, tables, engine)
+    screens = Screens(module.label, tables, engine, read_only=read_only)
     app = FastAPI(openapi_url=None)
     first = f"/module/{next(iter(screens.entities))}/list"
     for home in ("/", "/module/"):
         app.add_api_route(home, lambda: RedirectResponse(first))
     screens.mount_to(app)
-    app.middleware("http")(_same_origin_only)
-    app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
+    app.middleware("http")(_with_headers)
     return app
+
+
+def _on_connecting(engine: sa.Engine, statement: str) -> None:
+    @sa.event.listens_for(engine, "connect")
+    def run(connection: Any, _: object) -> None:
+        connection.cursor().execute(statement)
+        connection.commit()
 
 
 def _own_database(file: Path) -> sa.URL:
@@ -58,14 +73,18 @@ def _own_database(file: Path) -> sa.URL:
     return sa.URL.create("sqlite", database=str(file))
 
 
-async def _same_origin_only(
+async def _with_headers(
     request: Request, call_next: Callable[[Request], Awaitable[Response]]
 ) -> Response:
-    is_cross_site = request.headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
-    if is_cross_site and (request.method != "GET" or "/_api/" in request.url.path):
-        return PlainTextResponse("A change must come from the module's own pages.", 403)
+    request.state.has_token = bool(getattr(request.app.state, "token", None))
     response = await call_next(request)
-    response.headers["Content-Security-Policy"] = "frame-ancestors 'none'"
+    # starlette-admin's pages have inline scripts, which the console's policy would stop.
+    response.headers["Content-Security-Policy"] = (
+        "default-src 'self' 'unsafe-inline'; img-src 'self' data:; object-src 'none'; "
+        "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    )
+    if request.url.path.startswith("/module/static/"):
+        response.headers["Cache-Control"] = "max-age=3600"
     return response
 
 

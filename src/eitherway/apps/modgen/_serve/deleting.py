@@ -3,16 +3,17 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from eitherway.apps.modgen._names import label
 from eitherway.apps.modgen._serve.links import is_hidden
-from eitherway.apps.modgen._serve.rows import Row, Rows
+from eitherway.apps.modgen._serve.rows import Row, Rows, untyped
 from eitherway.apps.modgen._serve.tables import namespace_of
 
-_ROWS_A_QUERY = 200
+_ROWS_A_QUERY, _MAX_ROWS, _MAX_BLOCKERS = 2000, 10_000, 10
 
 Stored = dict[str, Any]
 """Values by lower-case column name."""
@@ -39,6 +40,10 @@ class Effects:
     cleared: Counter[str] = field(default_factory=Counter)
     """Those that stay, and lose their reference."""
     blocking: Counter[str] = field(default_factory=Counter)
+    blockers: dict[str, list[tuple[str, Row]]] = field(default_factory=dict)
+    """The first few of those, each with its entity's name."""
+    is_partial: bool = False
+    """Whether some counts were cut short, so that they are only the least."""
 
 
 def effects_of(
@@ -54,6 +59,8 @@ def effects_of(
     ]
     gone, effects = {(start, repr(row)) for row in first}, Effects()
     staying: dict[tuple[_Table, str], bool] = {}
+    read: dict[tuple[_Table, str], Stored] = {}
+    screens = {_folded(_table_of(one, db)): one for one in tables.values() if not is_hidden(one)}
     waiting = [(start, first)]
     while waiting:
         table, parents = waiting.pop()
@@ -62,7 +69,9 @@ def effects_of(
                 dict(zip(key.columns, (p[c.casefold()] for c in key.target_columns), strict=True))
                 for p in parents
             ]
-            found = _read(db, key.table, [one for one in wanted if None not in one.values()])
+            matching = _read(db, key.table, [one for one in wanted if None not in one.values()])
+            found = [*islice(matching, _MAX_ROWS)]
+            effects.is_partial |= len(found) == _MAX_ROWS
             children = [child for child in found if (key.table, repr(child)) not in gone]
             marks = [(key.table, repr(child)) for child in children]
             if key.on_delete == "CASCADE" or (parents is first and key.table in links):
@@ -70,11 +79,17 @@ def effects_of(
                 effects.deleted[label(key.table.name)] += len(children)
                 waiting += [(key.table, children)] if children else []
             else:
+                read |= zip(marks, children, strict=True)
                 blocks = key.on_delete not in ("SET NULL", "SET DEFAULT")
                 staying |= {mark: blocks or staying.get(mark, False) for mark in marks}
     for mark, blocks in staying.items():
         if mark not in gone:
             (effects.blocking if blocks else effects.cleared)[label(mark[0].name)] += 1
+            if blocks and (theirs := screens.get(_folded(mark[0]))):
+                listed = effects.blockers.setdefault(label(mark[0].name), [])
+                if len(listed) < _MAX_BLOCKERS and not theirs.entity.key_is_added:
+                    row = {f.name: read[mark][f.column.casefold()] for f in theirs.entity.fields}
+                    listed.append((theirs.entity.name, row))
     effects.deleted = +effects.deleted
     return effects
 
@@ -82,16 +97,11 @@ def effects_of(
 def _read(db: sa.Connection, table: _Table, wanted: list[dict[str, Any]]) -> Iterator[Stored]:
     source = sa.table(table.name, schema=table.namespace)
     for start in range(0, len(wanted), _ROWS_A_QUERY):
-        matches = (
-            sa.and_(
-                *(
-                    sa.column(c) == sa.bindparam(None, v, sa.types.NullType())
-                    for c, v in one.items()
-                )
-            )
-            for one in wanted[start : start + _ROWS_A_QUERY]
-        )
-        query: sa.Select[Any] = sa.select(sa.text("*")).select_from(source).where(sa.or_(*matches))
+        batch = wanted[start : start + _ROWS_A_QUERY]
+        keys = [sa.tuple_(*map(untyped, one.values())) for one in batch]
+        matches = sa.tuple_(*map(sa.column, batch[0])).in_(keys)
+        query: sa.Select[Any] = sa.select(sa.text("*")).select_from(source).where(matches)
+        query = query.limit(_MAX_ROWS)
         for row in db.execute(query).mappings():
             yield {name.casefold(): value for name, value in row.items()}
 

@@ -19,6 +19,17 @@ class Picker(admin.HasOne):
 
 
 @dataclass
+class ManyPicker(admin.HasMany):
+    """Sets a new row's links. Later they may be thousands, and have a page of their own."""
+
+    form_template: str = "module/picker.html"
+    title_of: Callable[[str], str] = str
+    exclude_from_list: bool | None = True
+    exclude_from_detail: bool | None = True
+    exclude_from_edit: bool | None = True
+
+
+@dataclass
 class _Choice(admin.StringField):
     """Also shows and keeps a stored value that is not on the list."""
 

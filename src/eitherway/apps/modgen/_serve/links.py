@@ -60,6 +60,30 @@ class ToMany:
             self.link.delete_where(db, self.near.foreign_key(row) | self.far.foreign_key(other))
 
 
+@dataclass(frozen=True)
+class Children:
+    """The rows of another entity that refer to a row, as an invoice's lines do."""
+
+    rows: Rows
+    parent: ToOne
+
+    @property
+    def label(self) -> str:
+        relation, entity = self.parent.relation, self.rows.entity
+        is_alone = sum(one.target == relation.target for one in entity.relations) == 1
+        is_plain = is_alone and entity.name != relation.target
+        return entity.label if is_plain else f"{entity.label} ({relation.label})"
+
+
+def children_of(name: str, tables: Mapping[str, Rows]) -> dict[str, Children]:
+    return {
+        f"{rows.entity.name}__{relation.name}": Children(rows, ToOne(relation, tables[name]))
+        for rows in tables.values()
+        for relation in rows.entity.relations
+        if relation.target == name and not is_hidden(rows)
+    }
+
+
 def to_many(name: str, tables: Mapping[str, Rows]) -> dict[str, ToMany]:
     """Returns an entity's relations through the join tables that have no screen of their own."""
     found = {}

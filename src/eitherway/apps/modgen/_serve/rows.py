@@ -1,8 +1,10 @@
 """Reads and writes an entity's rows. Columns are untyped, so any existing data can be read."""
 
 import json
+import operator
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date, timedelta
 from typing import Any
 
 import sqlalchemy as sa
@@ -16,6 +18,7 @@ Row = dict[str, Any]
 """Values by field name."""
 
 Condition = sa.ColumnElement[bool]
+Sorts = Sequence[tuple[str, str]]
 
 _KEY_PREFIX = "row"  # starlette-admin's script would parse a key that is plain JSON.
 # The built-in column that identifies a row in an existing table with no key.
@@ -27,7 +30,13 @@ _PERSON = ("(first|given|fore)_?name", "(last|family|sur)_?name")
 class Rows:
     def __init__(self, entity: Entity, engine: sa.Engine) -> None:
         self.entity, namespace = entity, namespace_of(entity, engine)
-        columns = sa.inspect(engine).get_columns(entity.table, namespace)
+        self._dialect = engine.dialect.name
+        try:
+            columns = sa.inspect(engine).get_columns(entity.table, namespace)
+        except sa.exc.NoSuchTableError:
+            raise Problem(
+                f"There is no table {entity.table}. To create it, serve once without --read-only."
+            ) from None
         existing = {column["name"].casefold() for column in columns}
         names = {field.name: field.column for field in entity.fields}
         for name, column in names.items():
@@ -42,6 +51,11 @@ class Rows:
         self._table = sa.table(entity.table, *self._columns.values(), schema=namespace)
         self.title_fields = _title_fields(entity)
         self._labelled = [column.label(name) for name, column in self._columns.items()]
+
+    @property
+    def has_names(self) -> bool:
+        """Otherwise a row goes by its entity and its key, as "Invoice 100" does."""
+        return any(field.name.endswith(_NAME_SUFFIXES) for field in self.title_fields)
 
     def column_of(self, field: str) -> str:
         return self._columns[field].name
@@ -59,7 +73,7 @@ class Rows:
         parts = (str(values.to_form(row[name], entity.field(name))) for name in entity.key)
         is_hidden = entity.key_is_added or any(entity.field(name).is_secret for name in entity.key)
         key, title = "" if is_hidden else ", ".join(parts), " ".join(texts)[:80]
-        if not (title and self.title_fields[0].name.endswith(_NAME_SUFFIXES)):
+        if not (title and self.has_names):
             title = title or str(next(filter(None, others), ""))[:80]
             return ": ".join(
                 filter(None, [f"{entity.label} {key}".strip(), title if title != key else ""])
@@ -83,22 +97,30 @@ class Rows:
         query = sa.select(*self._labelled).where(*self.equals(wanted))
         return [dict(row) for row in db.execute(query).mappings()]
 
+    def stream(
+        self, db: sa.Connection, conditions: Iterable[Condition], sorts: Sorts
+    ) -> Iterator[Row]:
+        query = self._sorted(conditions, sorts).execution_options(yield_per=1000)
+        return map(dict, db.execute(query).mappings())
+
     def page(
         self,
         db: sa.Connection,
         conditions: Iterable[Condition],
-        sorts: Sequence[tuple[str, str]],
+        sorts: Sorts,
         skip: int,
         limit: int,
     ) -> list[Row]:
+        query = self._sorted(conditions, sorts).offset(skip).limit(limit)
+        return [dict(row) for row in db.execute(query).mappings()]
+
+    def _sorted(self, conditions: Iterable[Condition], sorts: Sorts) -> sa.Select[Any]:
         known = [
             (self._columns[name], direction) for name, direction in sorts if name in self._columns
         ]
         order = [c.desc() if direction == "desc" else c for c, direction in known]
-        query = sa.select(*self._labelled).where(*conditions).offset(skip)
-        query = query.order_by(*order, *(self._columns[name] for name in self.entity.key))
-        query = query.limit(limit if limit > 0 else None)
-        return [dict(row) for row in db.execute(query).mappings()]
+        query = sa.select(*self._labelled).where(*conditions)
+        return query.order_by(*order, *(self._columns[name] for name in self.entity.key))
 
     def count(self, db: sa.Connection, conditions: Iterable[Condition]) -> int:
         query = sa.select(sa.func.count()).select_from(self._table).where(*conditions)
@@ -136,10 +158,17 @@ class Rows:
     def delete_where(self, db: sa.Connection, wanted: Row) -> None:
         db.execute(self._table.delete().where(*self.equals(wanted)))
 
-    def holds(self, pattern: str, fields: Iterable[Field] | None = None) -> Condition:
+    def holds(self, word: str, fields: Iterable[Field] | None = None) -> Condition:
         searched = self.entity.fields if fields is None else fields
-        shown = (f for f in searched if f.type.kind != "binary" and not f.is_secret)
-        return search.holds((self._columns[field.name] for field in shown), pattern)
+        shown = (field for field in searched if search.may_hold(field, word))
+        found = (search.holds(self._columns[f.name], f, word, self._dialect) for f in shown)
+        return sa.or_(sa.false(), *found)
+
+    def between(self, name: str, first: date | None, last: date | None) -> list[Condition]:
+        """Whole days. SQLite compares ISO 8601 as text, which comes to the same."""
+        column, after = self._columns[name], last and last < date.max and last + timedelta(1)
+        bounds = ((operator.ge, first), (operator.lt, after))
+        return [is_so(column, untyped(str(day))) for is_so, day in bounds if day]
 
     def among(self, names: Sequence[str], chosen: sa.Select[Any]) -> Condition:
         return sa.tuple_(*(self._columns[name] for name in names)).in_(chosen)
@@ -156,9 +185,11 @@ class Rows:
 
     def _bind(self, row: Mapping[str, Any]) -> dict[Any, Any]:
         """Binds the values without types, so that the database converts the text."""
-        return {
-            self._columns[n]: sa.bindparam(None, v, sa.types.NullType()) for n, v in row.items()
-        }
+        return {self._columns[name]: untyped(value) for name, value in row.items()}
+
+
+def untyped(value: Any) -> sa.BindParameter[Any]:
+    return sa.bindparam(None, value, sa.types.NullType())
 
 
 def _title_fields(entity: Entity) -> list[Field]:

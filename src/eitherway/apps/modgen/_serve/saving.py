@@ -1,7 +1,6 @@
 """Turns a submitted form into a change of a row: only what the person changed, or field errors."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import sqlalchemy as sa
@@ -10,6 +9,7 @@ from sqlalchemy.exc import DBAPIError
 from eitherway.apps.modgen._module import Field
 from eitherway.apps.modgen._serve import values
 from eitherway.apps.modgen._serve.links import ToOne
+from eitherway.apps.modgen._serve.refusals import explained
 from eitherway.apps.modgen._serve.rows import Row, Rows
 
 Seen = dict[str, str]
@@ -49,14 +49,28 @@ class Saver:
         self._refuse_duplicates(db, kept, None)
         return self._rows.insert(db, kept)
 
-    def edit(self, db: sa.Connection, row: Row, submitted: Mapping[str, Any], seen: Seen) -> Row:
-        """Refuses a field that someone else changed too, and updates `seen` for a second try."""
+    def edit(
+        self,
+        db: sa.Connection,
+        row: Row,
+        submitted: Mapping[str, Any],
+        seen: Seen,
+        typed: Collection[str],
+    ) -> Row | None:
+        """Returns None if there is nothing to change.
+
+        Refuses a field that someone else changed too, and updates `seen` for a second try. An input
+        that was `typed` in counts even if it is back at what the form first showed.
+        """
         shown, now = self._shown(db, row), self.seen(db, row)
         changed = {
             name: value
             for name, value in submitted.items()
-            if self._fingerprint(name, value) not in (seen.get(name), now[name])
+            if (sent := self._fingerprint(name, value)) != now[name]
+            and (name in typed or sent != seen.get(name))
         }
+        if not changed:
+            return None
         if clashes := [name for name in changed if seen.get(name, now[name]) != now[name]]:
             seen.update({name: now[name] for name in clashes})
             raise Refused({name: self._clash(db, name, shown[name]) for name in clashes})
@@ -66,12 +80,7 @@ class Saver:
 
     def blame(self, error: DBAPIError) -> dict[str, str]:
         """Puts a database's error on the fields that it names, itself or through a check."""
-        message = str(error.orig.args[-1] if error.orig and error.orig.args else error.orig)
-        cause, entity = message.splitlines()[0], self._entity
-        words = set(re.findall(r"\w+", cause.casefold()))
-        names = [name for check in entity.checks if check.name in words for name in check.fields]
-        names = names or [field.name for field in entity.fields if field.column.casefold() in words]
-        why = f"The database refused this: {cause}"
+        why, names = explained(error, self._entity)
         return dict.fromkeys(map(self._input_of, names), why) or {WHOLE_FORM: why}
 
     def _shown(self, db: sa.Connection, row: Row) -> dict[str, Any]:

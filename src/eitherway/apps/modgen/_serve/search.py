@@ -3,30 +3,43 @@
 import string
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
 
+from eitherway.apps.modgen._module import Field
+
 _MAX_WORDS, _MAX_WORD_CHARS = 12, 100
+_NUMERALS = ("integer", "decimal", "float", "date", "time", "datetime")
 _ACCENTS = "[\u0300-\u036f]*"  # For text that was stored decomposed.
 
 
-def patterns(text: str) -> list[str]:
+def words_in(text: str) -> list[str]:
     words = unicodedata.normalize("NFC", text.replace("\0", " ")).split()[:_MAX_WORDS]
-    return [_ACCENTS.join(map(_any_form_of, word[:_MAX_WORD_CHARS])) for word in words]
+    return [word[:_MAX_WORD_CHARS] for word in words]
 
 
-def holds(columns: Iterable[sa.ColumnClause[Any]], pattern: str) -> sa.ColumnElement[bool]:
-    """The columns are joined, since SQLite calls Python for each match."""
-    texts = [sa.func.coalesce(sa.cast(column, sa.String), "") for column in columns]
-    if not texts:
-        return sa.false()
-    joined: sa.ColumnElement[str] = texts[0]
-    for text in texts[1:]:
-        joined = joined.concat(" ").concat(text)
-    return sa.Grouping(joined).regexp_match(pattern)
+def may_hold(field: Field, word: str) -> bool:
+    if field.is_secret or field.type.kind in ("binary", "boolean"):
+        return False
+    return field.type.kind not in _NUMERALS or not any(map(str.isalpha, word))
+
+
+def holds(
+    column: sa.ColumnClause[Any], field: Field, word: str, dialect: str
+) -> sa.ColumnElement[bool]:
+    """LIKE is many times faster than a pattern, so that is kept for text beyond ASCII."""
+    text = sa.type_coerce(column, sa.String) if dialect == "sqlite" else sa.cast(column, sa.String)
+    plain = "".join(map(_plain, word))
+    is_folded = dialect == "sqlite" or not any(map(str.isalpha, plain))
+    like = (text.contains if is_folded else text.icontains)(plain, autoescape=True)
+    if field.type.kind in _NUMERALS or not any(map(str.isalpha, word)):
+        return like if word == plain else sa.or_(like, text.contains(word, autoescape=True))
+    as_bytes = sa.func.length(sa.cast(column, sa.LargeBinary))
+    size = as_bytes if dialect == "sqlite" else sa.func.octet_length(text)
+    pattern = _ACCENTS.join(map(_any_form_of, word))
+    return sa.or_(like, sa.and_(size > sa.func.char_length(text), text.regexp_match(pattern)))
 
 
 def _any_form_of(letter: str) -> str:

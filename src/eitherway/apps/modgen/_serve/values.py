@@ -19,6 +19,22 @@ _CHECKS: dict[str, Any] = {
     "uuid": uuid.UUID,
 }
 _TIMES: dict[str, type[date | time]] = {"date": date, "time": time, "datetime": datetime}
+# By pydantic's type of error, or else by the field's kind.
+_WORDING = {
+    "integer": "Write a whole number, such as 42.",
+    "decimal": "Write a number, such as 12.50, with a point and no commas.",
+    "float": "Write a number, such as 12.5, with a point and no commas.",
+    "uuid": "Write it as 123e4567-e89b-12d3-a456-426614174000.",
+    "json": 'Write JSON, such as {{"size": 2}}.',
+    "less_than": "That is too large.",
+    "greater_than_equal": "That is too small.",
+    "string_too_long": "Write at most {max_length} characters.",
+    "decimal_max_digits": "Write at most {max_digits} digits.",
+    "decimal_max_places": "Write at most {decimal_places} digits after the point.",
+    "decimal_whole_digits": "Write at most {whole_digits} digits before the point.",
+}
+# As bcrypt, Argon2, Django and Werkzeug write theirs: a scheme, then its parts between $ signs.
+_HASH = re.compile(r"\$?[\w:-]+\$\S*\$\S{20,}")
 EXAMPLES = {"date": "2026-01-31", "time": "17:30", "datetime": "2026-01-31 17:30"}
 
 
@@ -47,6 +63,11 @@ def to_database(submitted: str | bool, field: Field) -> str | bytes:
     kind = field.type
     if isinstance(submitted, bool):
         return str(int(submitted))
+    if field.holds_a_hash and not _HASH.fullmatch(submitted):
+        raise ValueError(
+            "This holds a hash, and what you type would be stored as it is. Set the password in "
+            "your app, or paste a hash that it made."
+        )
     if kind.kind == "binary":
         try:
             return bytes.fromhex(submitted)
@@ -66,7 +87,9 @@ def to_database(submitted: str | bool, field: Field) -> str | bytes:
     try:
         value = TypeAdapter(check).validate_python(submitted)
     except ValidationError as error:
-        raise ValueError(f"{error.errors()[0]['msg']}.") from None
+        first = error.errors()[0]
+        wording = _WORDING.get(first["type"]) or _WORDING.get(kind.kind, "This cannot be stored.")
+        raise ValueError(wording.format_map(first.get("ctx", {}))) from None
     return submitted if kind.kind == "json" else str(value)
 
 

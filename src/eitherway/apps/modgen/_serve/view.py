@@ -2,8 +2,9 @@
 
 import contextlib
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 from urllib.parse import urlencode
 
@@ -11,19 +12,26 @@ import sqlalchemy as sa
 import starlette_admin as admin
 from markupsafe import Markup
 from sqlalchemy.exc import DBAPIError
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette_admin.exceptions import ActionFailed, FormValidationError
 from starlette_admin.flash import flash
 
-from eitherway.apps.modgen._serve import search
-from eitherway.apps.modgen._serve.inputs import Picker, input_for
-from eitherway.apps.modgen._serve.links import ToMany, ToOne, to_many
-from eitherway.apps.modgen._serve.rows import Condition, Row, Rows
+from eitherway.apps.modgen._serve import values
+from eitherway.apps.modgen._serve.inputs import ManyPicker, Picker, input_for
+from eitherway.apps.modgen._serve.links import ToMany, ToOne, children_of, to_many
+from eitherway.apps.modgen._serve.listing import Listing
+from eitherway.apps.modgen._serve.rows import Row, Rows
 from eitherway.apps.modgen._serve.saving import WHOLE_FORM, Refused, Saver, Seen
 
 MAX_DELETED = 100
-_MAX_LIST_COLUMNS, _MAX_LIST_RELATIONS = 7, 3
+MAX_COUNTED = 1000
+"""A search counts no further than this past its page, as counting means reading every row."""
+
+_WAS_DELETED = (
+    "Someone deleted this row while you were editing. To add it as a new row, save again."
+)
 
 
 @dataclass
@@ -50,38 +58,55 @@ class EntityView(admin.BaseModelView):
     exporters = importers = ()
     create_template, edit_template = "module/create.html", "module/edit.html"
     detail_template = "module/detail.html"
+    list_template = "module/list.html"
 
-    def __init__(self, rows: Rows, tables: Mapping[str, Rows], engine: sa.Engine) -> None:
+    def __init__(
+        self, rows: Rows, tables: Mapping[str, Rows], engine: sa.Engine, *, read_only: bool
+    ) -> None:
         entity = rows.entity
-        self.rows, self.engine = rows, engine
-        self.to_many = to_many(entity.name, tables)
+        self.rows, self.engine, self.read_only = rows, engine, read_only
+        self.to_many, self.children = to_many(entity.name, tables), children_of(entity.name, tables)
         to_one = {r.name: ToOne(r, tables[r.target]) for r in entity.relations}
-        self._saver, self._listed = Saver(rows, to_one), [*to_one.values()][:_MAX_LIST_RELATIONS]
+        self._saver, self.listing = Saver(rows, to_one), Listing(rows, to_one)
         self.key, self.display_name, self.menu_label = entity.name, entity.label, entity.label
         added = entity.key if entity.key_is_added else ()
         plain = [
             input_for(f, is_hidden=f.is_secret or f.name in added) for f in entity.plain_fields
         ]
-        pickers = [self._picker(one) for one in to_one.values()]
-        self.fields = [*plain, *pickers]
+        self.pickers = [self._picker(one) for one in to_one.values()]
+        links = [
+            ManyPicker(
+                name, many.label, key=many.far.relation.target, title_of=self._titles(many.far)
+            )
+            for name, many in self.to_many.items()
+        ]
+        self.fields = [*plain, *self.pickers, *links]
+        self.columns = [f for f in (*plain, *self.pickers) if f.name in self.listing.columns]
+        self.exclude_fields_from_list = [f.name for f in self.fields if f not in self.columns]
         listed = [field for field in plain if not field.exclude_from_list]
-        unlisted = (*listed[_MAX_LIST_COLUMNS - len(self._listed) :], *pickers[len(self._listed) :])
-        self.exclude_fields_from_list = [field.name for field in unlisted]
         self.sortable_fields = [f.name for f in listed if entity.field(f.name).type.kind != "json"]
         super().__init__()
 
-    def matching(self, text: str | None) -> list[Condition]:
-        """Each word is in a column, or in the name of a row that the list shows beside it."""
+    def can_create(self, request: Request) -> bool:
+        return not self.read_only
 
-        def refers_to_a_match(one: ToOne, pattern: str) -> Condition:
-            named = one.target.holds(pattern, one.target.title_fields)
-            keys = one.target.select(one.relation.target_fields, [named])
-            return self.rows.among(one.relation.fields, keys)
+    can_edit = can_delete = can_create
 
-        return [
-            sa.or_(self.rows.holds(word), *(refers_to_a_match(one, word) for one in self._listed))
-            for word in search.patterns(text or "")
-        ]
+    def cells(self, db: sa.Connection, names: Sequence[str]) -> Callable[[Row], list[Any]]:
+        """Returns a function that gives a row's values as the list shows them."""
+
+        @lru_cache(maxsize=2**14)
+        def title(name: str, *key: Any) -> str | None:
+            one = self.listing.to_one[name]
+            other = one.get(db, dict(zip(one.relation.fields, key, strict=True)))
+            return one.target.title_of(other) if other else None
+
+        def cell(row: Row, name: str) -> Any:
+            if one := self.listing.to_one.get(name):
+                return title(name, *map(row.get, one.relation.fields))
+            return values.to_form(row[name], self.rows.entity.field(name))
+
+        return lambda row: [cell(row, name) for name in names]
 
     def url(self, page: str, /, **query: Any) -> str:
         return f"/module/{self.key}/{page}?{urlencode(query, doseq=True)}"
@@ -107,13 +132,24 @@ class EntityView(admin.BaseModelView):
     ) -> list[_Item]:
         if request.state.action == admin.RequestAction.RELATION_LOOKUP:
             sorts = [(field.name, "asc") for field in self.rows.title_fields]
-        with self.engine.connect() as db:
-            rows = self.rows.page(db, self.matching(q), sorts or (), skip, limit)
-            return [_Item(self.rows, row) for row in rows]
+
+        def read() -> list[Row]:
+            with self.engine.connect() as db:
+                wanted = self.listing.conditions(db, request.query_params)
+                rows = self.rows.page(db, wanted, sorts or (), skip, MAX_COUNTED if q else limit)
+                is_counted = q and (rows or not skip)
+                request.state.total = (
+                    skip + len(rows) if is_counted else self.rows.count(db, wanted)
+                )
+                request.state.has_more = len(rows) == MAX_COUNTED
+                return rows[:limit]
+
+        limit = limit if limit > 0 else self.page_size
+        return [_Item(self.rows, row) for row in await run_in_threadpool(read)]
 
     async def count(self, request: Request, q: str | None = None, filters: Any = None) -> int:
-        with self.engine.connect() as db:
-            return self.rows.count(db, self.matching(q))
+        """It is asked after `find_all`, which has counted."""
+        return int(request.state.total)
 
     async def find_by_pk(self, request: Request, pk: Any) -> _Item | None:
         return next(iter(await self.find_by_pks(request, [pk])), None)
@@ -128,23 +164,35 @@ class EntityView(admin.BaseModelView):
 
     async def create(self, request: Request, data: dict[str, Any]) -> _Item:
         submitted = await self._submitted(request, data)
+        links = {name: submitted.pop(name, None) or () for name in self.to_many}
         with self._saving() as db:
-            return _Item(self.rows, self._saver.create(db, submitted))
+            if getattr(request.state, "was_deleted", False):
+                raise Refused({WHOLE_FORM: _WAS_DELETED})
+            row = self._saver.create(db, submitted)
+            for name, keys in links.items():
+                try:
+                    for key in keys:
+                        self.to_many[name].add(db, row, key)
+                except ValueError as error:
+                    raise Refused({name: str(error)}) from None
+            return _Item(self.rows, row)
 
     async def edit(self, request: Request, pk: Any, data: dict[str, Any]) -> _Item:
-        submitted = await self._submitted(request, data)
-        seen = request.state.seen = json.loads(str((await request.form()).get("row__seen", "{}")))
+        submitted, form = await self._submitted(request, data), await request.form()
+        seen = request.state.seen = json.loads(str(form.get("row__seen", "{}")))
         with self._saving() as db:
             if not (row := self.rows.with_key(db, pk, lock=True)):
                 raise Refused({WHOLE_FORM: "The row has been deleted."})
-            return _Item(self.rows, self._saver.edit(db, row, submitted, seen))
+            saved = self._saver.edit(db, row, submitted, seen, request.state.typed.split())
+            request.state.is_unchanged = saved is None
+            return _Item(self.rows, saved or row)
 
     async def delete(self, request: Request, pks: list[Any]) -> int:
         raise ActionFailed("A delete goes through its own page, which says what goes with it.")
 
     @admin.action(name="delete", text="Delete", custom_response=True)
     async def delete_action(self, request: Request, selection: Any) -> Response:
-        if len(keys := await selection.pks()) > MAX_DELETED:
+        if selection.is_select_all or len(keys := await selection.pks()) > MAX_DELETED:
             flash(request, f"Select up to {MAX_DELETED} rows at a time.", "error")
             return RedirectResponse(self.url("list"), 303)
         return RedirectResponse(self.url("delete", pk=keys), 303)
@@ -178,7 +226,7 @@ class EntityView(admin.BaseModelView):
     async def _submitted(self, request: Request, data: dict[str, Any]) -> dict[str, Any]:
         """An input that was not sent was not changed. Only a cleared checkbox sends nothing."""
         form = await request.form()
-        is_whole = "row__seen" in form
+        is_whole, request.state.typed = "row__seen" in form, str(form.get("row__typed", ""))
         return {
             name: value
             for name, value in data.items()
@@ -190,10 +238,9 @@ class EntityView(admin.BaseModelView):
             with self.engine.connect() as db:
                 return _Item(one.target, row) if (row := one.get(db, item.row)) else None
 
-        def title_of(key: str) -> str:
-            with self.engine.connect() as db:
-                row = one.target.with_key(db, key)
-            return one.target.title_of(row, is_unique=True) if row else "A deleted row"
+        def preset(request: Request) -> str | None:
+            """A row that is added from its parent's page starts with that parent."""
+            return request.query_params.get(f"by__{one.relation.name}")
 
         relation, required = one.relation, self.rows.entity.requires(one.relation)
         return Picker(
@@ -202,5 +249,14 @@ class EntityView(admin.BaseModelView):
             key=relation.target,
             getter=related,
             required=required,
-            title_of=title_of,
+            default=preset,
+            title_of=self._titles(one),
         )
+
+    def _titles(self, one: ToOne) -> Callable[[str], str]:
+        def title_of(key: str) -> str:
+            with self.engine.connect() as db:
+                row = one.target.with_key(db, key)
+            return one.target.title_of(row, is_unique=True) if row else "A deleted row"
+
+        return title_of

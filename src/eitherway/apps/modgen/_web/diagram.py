@@ -1,20 +1,24 @@
-"""Lays out the entity diagram: each table to the right of the tables that it refers to."""
+"""Lays out the entity diagram in layers, each table below those that it refers to."""
 
-from collections import defaultdict
-from graphlib import TopologicalSorter
-from statistics import fmean
-from typing import NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from fast_sugiyama import from_edges
 
 from eitherway.apps.modgen._module import Entity, Module
 
-WIDTH, HEIGHT = 170, 34
-_ACROSS, _DOWN, _MARGIN = 250, 52, 14
+WIDTH, HEIGHT = 150, 34
+_ACROSS, _DOWN, _MARGIN, _PAGE_WIDTH = 190, 90, 30, 1000
+
+Point = tuple[float, float]
 
 
 class Box(NamedTuple):
     entity: Entity
-    x: int
-    y: int
+    x: float
+    y: float
 
 
 class Arrow(NamedTuple):
@@ -30,54 +34,83 @@ class Diagram(NamedTuple):
     height: int
 
 
+class _Group(NamedTuple):
+    """Tables that are connected. Its other points are where long arrows pass between boxes."""
+
+    points: dict[Any, Point]
+    edges: list[tuple[Any, Any]]
+
+
 def lay_out(module: Module) -> Diagram:
-    boxes: dict[str, Box] = {}
-
-    def beside_its_targets(entity: Entity) -> float:
-        placed = [boxes[one.target].y for one in entity.relations if one.target in boxes]
-        return fmean(placed) if placed else 0
-
-    for number, column in enumerate(_columns(module)):
-        y = _MARGIN - _DOWN
-        for entity in sorted(column, key=beside_its_targets):
-            y = max(y + _DOWN, round(beside_its_targets(entity)) - _DOWN // 2)
-            boxes[entity.name] = Box(entity, _MARGIN + number * _ACROSS, y)
-    arrows = [
-        Arrow(
-            _curve(box, boxes[relation.target]),
-            f"{box.entity.label}: {relation.label}",
-            not box.entity.requires(relation),
-        )
-        for box in boxes.values()
-        for relation in box.entity.relations
-    ]
-    width = max(box.x for box in boxes.values()) + WIDTH + 3 * _MARGIN
-    return Diagram([*boxes.values()], arrows, width, max(b.y for b in boxes.values()) + _DOWN)
+    entities = module.entities
+    number = {entity.name: index for index, entity in enumerate(entities)}
+    pairs = [(number[e.name], number[r.target], e, r) for e in entities for r in e.relations]
+    edges = {frozenset((own, to)): (to, own) for own, to, *_ in pairs if own != to}
+    groups = [*_groups([*edges.values()], len(entities))]
+    points = _packed(groups)
+    routes = dict(_routes([edge for group in groups for edge in group.edges], len(entities)))
+    arrows, drawn = [], Counter[frozenset[int]]()
+    for own, to, entity, relation in pairs:
+        drawn[ends := frozenset((own, to))] += 1
+        shift = 12 * (drawn[ends] - 1)  # Arrows between the same two tables lie side by side.
+        route = [own] if own == to else routes.get((own, to)) or routes[to, own][::-1]
+        path = _path([points[one] for one in route], shift)
+        title = f"{entity.label}: {relation.label}"
+        arrows.append(Arrow(path, title, not entity.requires(relation)))
+    boxes = [Box(e, points[n][0] - WIDTH / 2, points[n][1]) for n, e in enumerate(entities)]
+    width, height = map(max, zip(*points.values(), strict=True))
+    return Diagram(boxes, arrows, round(width + WIDTH / 2 + _MARGIN), round(height + _DOWN))
 
 
-def _columns(module: Module) -> list[list[Entity]]:
-    """Required relations form no circle, so they give an order. Optional ones may not fit."""
-    entities = {entity.name: entity for entity in module.entities}
-    required = {n: [r.target for r in e.relations if e.requires(r)] for n, e in entities.items()}
-    depths: dict[str, int] = {}
-    for name in TopologicalSorter(required).static_order():
-        targets = (relation.target for relation in entities[name].relations)
-        depths[name] = max(
-            (depths.get(target, 0) + 1 for target in targets if target != name), default=0
-        )
-    columns = defaultdict(list)
-    for name, entity in entities.items():
-        columns[depths[name]].append(entity)
-    return [columns[depth] for depth in sorted(columns)]
+def _groups(edges: list[tuple[int, int]], count: int) -> Iterator[_Group]:
+    layouts = from_edges(edges, vertex_spacing=_ACROSS, dummy_vertices=True) if edges else []
+    for positions, _, _, its_edges in sorted(layouts, key=lambda one: -len(one[0])):
+        levels = sorted({y for _, (_, y) in positions}, reverse=True)
+        points: dict[Any, Point] = {
+            node: (x, levels.index(y) * _DOWN) for node, (x, y) in positions
+        }
+        yield _Group(points, [*(its_edges or ())])
+    for alone in sorted({*range(count)}.difference(*edges)):
+        yield _Group({alone: (0, 0)}, [])
 
 
-def _curve(source: Box, target: Box) -> str:
-    start, end = source.y + HEIGHT // 2, target.y + HEIGHT // 2
-    right = target.x + WIDTH
-    if source.x > target.x:
-        return f"M{source.x} {start}C{source.x - 45} {start} {right + 45} {end} {right} {end}"
-    left = source.x + WIDTH
-    if source.x < target.x:
-        start, end = start + 8, end + 8
-        return f"M{left} {start}C{left + 45} {start} {target.x - 45} {end} {target.x} {end}"
-    return f"M{left} {start - 8}C{left + 40} {start - 16} {right + 40} {end + 16} {right} {end + 8}"
+def _packed(groups: list[_Group]) -> dict[Any, Point]:
+    """Sets the groups side by side, in as many rows as a page's width needs."""
+    points: dict[Any, Point] = {}
+    left = top = 0.0
+    for group in groups:
+        width = max(x for x, _ in group.points.values()) + _ACROSS
+        if left and left + width > _PAGE_WIDTH:
+            left, top = 0, max(y for _, y in points.values()) + _DOWN - _MARGIN
+        for node, (x, y) in group.points.items():
+            points[node] = (left + x + WIDTH / 2 + _MARGIN, top + y + _MARGIN)
+        left += width
+    return points
+
+
+def _routes(
+    edges: list[tuple[Any, Any]], count: int
+) -> Iterator[tuple[tuple[int, int], list[int]]]:
+    """Joins up each arrow's pieces. A node from `count` on is no table, but a place on the way."""
+    onward = defaultdict(list)
+    for start, end in edges:
+        onward[start].append(end)
+    for start, end in edges:
+        if start < count:
+            route = [start, end]
+            while route[-1] >= count:
+                route += onward[route[-1]]
+            yield (start, route[-1]), route
+
+
+def _path(route: list[Point], shift: float) -> str:
+    """It crosses a layer straight, and bends only in the gaps, so it passes behind no box."""
+    if len(route) == 1:
+        x, y = route[0][0] + WIDTH / 2, route[0][1]
+        return f"M{x} {y + 6}C{x + 28 + shift} {y - 4} {x + 28 + shift} {y + 38} {x} {y + 28}"
+    steps = []
+    for (x1, top1), (x2, top2) in pairwise(route):
+        y1, y2 = (top1, top2 + HEIGHT) if top2 < top1 else (top1 + HEIGHT, top2)
+        x1, x2, middle = x1 + shift, x2 + shift, (y1 + y2) / 2
+        steps.append(f"{x1:.0f} {y1}C{x1:.0f} {middle} {x2:.0f} {middle} {x2:.0f} {y2}")
+    return "M" + "L".join(steps)
