@@ -22,6 +22,7 @@ from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
 import eitherway as ew
+from benchmarks import summary_chart
 from benchmarks.learning import encoded, remembering, spread
 from eitherway._base import settings
 from eitherway._base.rng import generator
@@ -29,7 +30,7 @@ from eitherway._review.progress import progress
 from examples.triage import Intent
 
 FIRST, BATCH, FLUSH_EVERY, AUDIT = 3000, 25, 250, 0.05
-CASES = {"300": 300, "1000": 1000, "agreeing": 300, "careless": 300, "politeness": 300}
+CASES = {"0": 0, "300": 300, "1000": 1000, "agreeing": 300, "careless": 300, "politeness": 300}
 """With the number of reviews. `agreeing` labels are the model's; `careless` ones err one in ten."""
 
 
@@ -80,7 +81,8 @@ def run(case: str, rows: Sequence[Row], vectors: dict, seed: int) -> tuple[float
                 decision.label(
                     one.id, chance.choice(rows).right if slips else right[one.input["text"]]
                 )
-        shown = progress(settings.current().store, "decide").points[-1].corrected
+        points = progress(settings.current().store, "decide").points
+        shown = points[-1].corrected if CASES[case] else None
         ew.flush()
         later = [*zip(call(decision, rows[FIRST:]), rows[FIRST:], strict=True)]
         with contextlib.closing(sqlite3.connect(f"{folder}/log.db")) as log:
@@ -97,8 +99,8 @@ def run(case: str, rows: Sequence[Row], vectors: dict, seed: int) -> tuple[float
         by_correcting / len(later),
         (1 - len(asked) / len(later)) * (1 - AUDIT),
         differ or 0,
-        shown.share,
-        shown.low <= accuracy <= shown.high,
+        shown.share if shown else 0,
+        bool(shown and shown.low <= accuracy <= shown.high),
     )
 
 
@@ -107,7 +109,8 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("cases", nargs="*", default=[*CASES])
     parser.add_argument("--seeds", type=int, default=5)
-    options, vectors = parser.parse_args(), {}
+    parser.add_argument("--chart", type=Path, help="Draws the cases 0 and 300.")
+    options, vectors, means = parser.parse_args(), {}, {}
     os.environ.update(OPENBLAS_NUM_THREADS="1", EITHERWAY_MODE="")  # Each seed has one core.
     with ProcessPoolExecutor(mp_context=get_context("spawn"), max_tasks_per_child=1) as pool:
         for case in options.cases:
@@ -123,6 +126,13 @@ def main() -> None:
                 f"the page said {shown}, and its interval held in {sum(held)} of {len(held)}",
                 flush=True,
             )
+            means[case] = [*map(fmean, shares)]
+    if options.chart:
+        bars = {"The model alone": (means["0"][1], 1.0)}
+        for name, case in (("With learning", "0"), ("After 300 reviews", "300")):
+            bars[name] = (means[case][0], 1 - means[case][3])
+        calls = len(rows_of("0", options.folder)) - FIRST
+        options.chart.write_text(summary_chart.svg(bars, calls), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Draws the README's chart: the share of calls that skip the model, as a stream goes on."""
+"""Draws the share of calls that skip the model, as a stream goes on."""
 
 from collections.abc import Sequence
 from statistics import fmean

@@ -109,7 +109,7 @@ def test_the_prompt_is_short_and_mostly_constant_and_its_answer_is_cached(server
     results = [compose.generate(intent) for intent in intents]
     first, second = (str(request.body["messages"]) for request in server.requests)
     assert first.startswith(second[: len(second) // 2])
-    assert len(second) < 2200
+    assert len(second) < 2600
     assert (results[2]["plan"], records()[-1]["reason"]) == (results[0]["plan"], "cached")
 
 

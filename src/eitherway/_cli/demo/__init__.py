@@ -37,7 +37,7 @@ def demo(
     home: Annotated[Path, typer.Option(help="The demo's data folder.")] = Path(".eitherway-demo"),
     as_json: AsJson = False,
 ) -> None:
-    """Show a rule, a model, the cache, a fallback, a learner and each app at work."""
+    """Show a rule, a model, the cache, a fallback, a learner, a review and each app at work."""
     logger.setLevel(logging.ERROR)  # Each job prints its own fallback reason.
     console_command = _console_command(home)
     for variable in ("EITHERWAY_STORE", "EITHERWAY_MODE"):  # They are meant for the user's app.
@@ -79,14 +79,13 @@ def _load_model(model: str) -> None:
 
 
 def _jobs() -> Iterator[tuple[str, Callable[[], str]]]:
-    from eitherway._cli.demo import triage  # Not at the top: importing it defines a decision.
+    from eitherway._cli.demo import learning, triage  # Late: importing defines a decision.
 
     yield from triage.jobs().items()
     if fix := missing("learn", "The decision that learns"):
         terminal.say(fix)
     else:
-        title = "Learning to skip a stand-in model (a lookup table, with a made-up price)"
-        yield title, triage.learn
+        yield from learning.jobs().items()
     for _, loaded in _apps.load(lambda app: app.demo):
         if isinstance(loaded, _apps.Unusable):
             terminal.say(loaded.why)

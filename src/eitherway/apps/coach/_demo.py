@@ -1,9 +1,9 @@
-"""The coach's job in `eitherway demo`."""
+"""The coach's jobs in `eitherway demo`."""
 
 from datetime import date
 from pathlib import Path
 
-from eitherway.apps.coach._api import import_log, plan_workout
+from eitherway.apps.coach._api import import_log, plan_workout, weekly_brief
 
 _LOG = Path(__file__).with_name("demo.csv")
 _DAY_AFTER_LOG = date(2026, 3, 16)
@@ -17,4 +17,11 @@ def _workout() -> str:
     return f"{len(sets)} × {reps} at {weight:g} kg, at RPE {workout['target_rpe']:g}"
 
 
-JOBS = {"Workout from coach: the next squats after a training log, by the formula": _workout}
+def _brief() -> str:
+    return str(weekly_brief(intelligence=False)["text"])
+
+
+JOBS = {
+    "Workout from coach: the next squats after a training log, by the formula": _workout,
+    "Brief from coach: that log's last week, in code's own words": _brief,
+}

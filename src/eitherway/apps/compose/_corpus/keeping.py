@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from eitherway.apps.compose._corpus.entries import Entry, Plan, one_line
 from eitherway.apps.compose._corpus.harvest import harvest
-from eitherway.apps.compose._corpus.library import harvest_file, read_harvested
+from eitherway.apps.compose._corpus.library import current_library
 from eitherway.apps.compose._language.noise import without_noise
 from eitherway.apps.compose._language.outline import outline_of
 from eitherway.apps.compose._language.words import FILLER, STOP_WORDS, stem, stems, tokens
@@ -23,8 +23,8 @@ _MAX_KEYWORDS, _MAX_NAME_WORDS, MAX_NAME_CHARS = 200, 6, 200
 
 def kept_screens() -> dict[str, Entry]:
     """By id. A kept screen's name is its description."""
-    folders = read_harvested(harvest_file()).folders
-    return {entry.id: entry for entry in folders.get(str(_folder().resolve()), ())}
+    known = current_library().entries
+    return {f.stem: known[f.stem] for f in sorted(_folder().glob("*.json")) if f.stem in known}
 
 
 def keep(intent: str, plan: Plan, name: str = "") -> str:
@@ -66,7 +66,7 @@ def _changing() -> Iterator[tuple[Path, dict[str, Entry]]]:
     folder = _folder()
     folder.mkdir(mode=0o700, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):
-        yield folder, {k: e for k, e in kept_screens().items() if (folder / f"{k}.json").exists()}
+        yield folder, kept_screens()
         if not harvest(folder, dry_run=False, strict=False).written:
             raise Problem(
                 f"That was not saved. Run `eitherway compose harvest {folder}` to see why."

@@ -42,8 +42,13 @@ _PROMPT = """\
 Design one screen for the request: its title, its parts, and any ready-made parts that it needs. \
 A part is a chunk, with short names as its fields, and its buttons. Use the request's own words. \
 For a table, list, cards or detail, give believable sample rows, with one value for each field. \
+What people fill in is a form. Leave out the request's background and styling. \
 The chunks, and what their fields are:
 """ + "\n".join(f"{name}: {builder.fields_are}" for name, builder in BUILDERS.items())
+_EXAMPLE = """\
+Example request: I fix kettles and forget whose is whose. Show the owner, the fault and the price.
+Example answer: {"title": "Repairs", "parts": [{"chunk": "table", "fields": ["Owner", "Fault", \
+"Price"], "buttons": [], "rows": [["Ann Lee", "Leaks", "$12"]]}], "ready_made": []}"""
 
 
 class Part(BaseModel):
@@ -62,13 +67,20 @@ class Assembly(BaseModel):
 async def synthesize(call: ew.Call) -> Plan:
     """Asks the model for a plan. An `llm` hook: the ruling's context must be the library."""
     library, intent = call.ruling.context, call.args["intent"]
-    guess = draft(intent, library, may_match=bool(call.ruling.score)).plan
+    drafted = draft(intent, library, may_match=bool(call.ruling.score))
+    guess = drafted.plan if drafted.has_own_parts else None  # A model copies even a wild guess.
     offered = {entry.id: entry for entry in ready_made(intent, library)}
     if guess:
         offered |= {
             p.chunk: library.entries[p.chunk] for p in guess.placements if p.chunk not in BUILDERS
         }
-    lines = [_PROMPT, "", f"Ready-made: {', '.join(offered) or 'none'}", f"Request: {intent}"]
+    lines = [
+        _PROMPT,
+        _EXAMPLE,
+        "",
+        f"Ready-made: {', '.join(offered) or 'none'}",
+        f"Request: {intent}",
+    ]
     if guess:
         lines.append(f"Improve on this first guess, or repeat it: {json.dumps(_shown(guess))}")
     return await ask_for_all(
