@@ -25,7 +25,7 @@ from tests.support.processes import PYTHON, ROOT, eitherway, run
 from tests.support.server import answer
 
 DOCS = ROOT / "docs"
-PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
 # Those that install, serve until stopped or take minutes. Other tests and `.ci/wheel` run them.
 NOT_RUN = re.compile(r"pip |make |eitherway (console|demo|modgen serve)|.*benchmarks\.|.*=URL")
 VARIES = {
@@ -138,7 +138,7 @@ def marked(page):
     """A page that asks the mock under a short deadline would time out on a busy machine."""
     text = page.read_text()
     is_racing = "deadline=" in text and "export EITHERWAY_MODEL" in text
-    return pytest.param(page, id=page.name, marks=[pytest.mark.alone] if is_racing else [])
+    return pytest.param(page, id=str(page.relative_to(ROOT)), marks=[pytest.mark.alone] if is_racing else [])
 
 
 @pytest.mark.parametrize("page", [marked(page) for page in PAGES])
@@ -161,21 +161,21 @@ def test_a_stated_output_may_differ_only_in_what_varies(stated, is_right):
 
 
 def test_the_api_page_defines_every_option_and_reason():
-    rows = set(re.findall(r"^\| `(\w+)` \|", (DOCS / "api.md").read_text(), re.M))
+    rows = set(re.findall(r"^\| `(\w+)` \|", (DOCS / "reference/api.md").read_text(), re.M))
     assert {*inspect.signature(ew.decision).parameters, *REASONS} <= rows
 
 
 def test_troubleshooting_covers_every_reason():
-    headings = " ".join(re.findall(r"^#+ .*", (DOCS / "troubleshooting.md").read_text(), re.M))
+    headings = " ".join(re.findall(r"^#+ .*", (DOCS / "reference/troubleshooting.md").read_text(), re.M))
     assert set(REASONS) <= set(re.findall(r"\w+", headings))
 
 
 def test_the_readme_lists_every_page():
-    listed = set(re.findall(r"\(docs/(\w+\.md)\)", (ROOT / "README.md").read_text()))
-    assert listed == {page.name for page in DOCS.glob("*.md")}
+    listed = re.findall(r"\(docs/([\w/]+\.md)\)", (ROOT / "README.md").read_text())
+    assert {DOCS / path for path in listed} == {*DOCS.rglob("*.md")}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\(([\w/.-]*)#?([\w-]*)\)", page.read_text()):
         text = (page.parent / (path or page.name)).read_text(errors="replace")

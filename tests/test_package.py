@@ -42,7 +42,7 @@ def test_importing_starts_nothing_and_a_rule_s_call_loads_nothing_heavy(tmp_path
 
 
 def test_the_architecture_names_only_files_and_types_that_exist():
-    page = (ROOT / "docs/architecture.md").read_text()
+    page = (ROOT / "docs/development/architecture.md").read_text()
     source = ROOT / "src/eitherway"
     assert all((source / path).exists() for path in re.findall(r"`(_[\w/]+(?:\.py|/))`", page))
     for name, path in re.findall(r"(?m)^\| `([A-Z]\w+)` \|.*`(_[\w/]+\.py)` \|$", page):

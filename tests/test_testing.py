@@ -77,7 +77,7 @@ def test_misuse_is_explained():
 
 
 def test_the_documented_fixture_lets_no_standing_leak_between_tests(tmp_path):
-    page = (ROOT / "docs/testing.md").read_text()
+    page = (ROOT / "docs/reference/testing.md").read_text()
     (tmp_path / "conftest.py").write_text(
         re.findall(r"```python\n(import pytest.*?)```", page, re.S)[0]
     )

@@ -1,4 +1,4 @@
-"""The files of docs/recipes.md, under the real servers and workers."""
+"""The files of docs/reference/recipes.md, under the real servers and workers."""
 
 import json
 import re
@@ -16,7 +16,7 @@ from tests.support.server import Held, answer
 
 @pytest.fixture(autouse=True)
 def recipes(tmp_path, server):
-    page = (ROOT / "docs/recipes.md").read_text()
+    page = (ROOT / "docs/reference/recipes.md").read_text()
     for code, name in re.findall(r"```python\n(# (\w+\.py)\n.*?)```", page, re.S):
         (tmp_path / name).write_text(code)
 

@@ -1,4 +1,4 @@
-"""Against a real model server on loopback. `docs/contributing.md` says how to run these."""
+"""Against a real model server on loopback. See `docs/development/contributing.md`."""
 
 import asyncio
 import os

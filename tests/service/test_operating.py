@@ -161,7 +161,7 @@ def route(text: str) -> Literal["billing", "technical", "other"] | None:
 def test_replicas_learn_together_with_nothing_to_write_to_and_no_hub(
     server, postgres, tmp_path, client_of, monkeypatch
 ):
-    """The recipe of docs/serving.md. Not even root can make a file under /proc."""
+    """The recipe of docs/reference/serving.md. Not even root can make a file under /proc."""
     from huggingface_hub import hf_hub_download
 
     for file in ("tokenizer.json", "onnx/model_quantized.onnx"):

@@ -25,7 +25,7 @@ _GENERAL_PURPOSE = (
     "faq-list", "result-list",
 )  # fmt: skip
 MAX_LABELS = 6
-_MAX_READY_MADE, _MIN_READY_MADE_SCORE = 6, 5
+_MAX_READY_MADE, _MIN_READY_MADE_SCORE = 6, 9  # A small model takes all that it is offered.
 
 
 @lru_cache(maxsize=8)  # The prompt and the result of one call both need it.
