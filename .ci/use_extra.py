@@ -167,7 +167,7 @@ def app(name: str, job: str) -> None:
 
 def everything() -> None:
     done = command("demo", HF_HUB_OFFLINE="1", HF_HOME="no-models")["jobs"]
-    assert [job["source"] for job in done if "Learning" not in job["job"]] == ["rule"] * 7
+    assert [job["source"] for job in done if "stand-in" not in job["job"]] == ["rule"] * 8
 
 
 os.environ.update(PYDANTIC_AI_NO_VERSION_CHECK="1", no_proxy="127.0.0.1")

@@ -138,7 +138,9 @@ def marked(page):
     """A page that asks the mock under a short deadline would time out on a busy machine."""
     text = page.read_text()
     is_racing = "deadline=" in text and "export EITHERWAY_MODEL" in text
-    return pytest.param(page, id=str(page.relative_to(ROOT)), marks=[pytest.mark.alone] if is_racing else [])
+    return pytest.param(
+        page, id=str(page.relative_to(ROOT)), marks=[pytest.mark.alone] if is_racing else []
+    )
 
 
 @pytest.mark.parametrize("page", [marked(page) for page in PAGES])
@@ -166,7 +168,9 @@ def test_the_api_page_defines_every_option_and_reason():
 
 
 def test_troubleshooting_covers_every_reason():
-    headings = " ".join(re.findall(r"^#+ .*", (DOCS / "reference/troubleshooting.md").read_text(), re.M))
+    headings = " ".join(
+        re.findall(r"^#+ .*", (DOCS / "reference/troubleshooting.md").read_text(), re.M)
+    )
     assert set(REASONS) <= set(re.findall(r"\w+", headings))
 
 

@@ -35,6 +35,8 @@ COMMANDS = {
     "replay": ["edited.py:route"],
     "learn": [f"{ROUTE} --encoder none -o route.learned"],
     "trial": ["app.py:route --sample 5", "app.py:route --estimate"],
+    "estimate": ["past.csv --answer answer --label right --calls-per-day 1000"],
+    "import": ["learning.py:topic past.csv --answer answer"],
     "mode": ["route auto"],
     "pause": ["route --tag user=2"],
     "resume": ["route --tag user=2"],
@@ -48,6 +50,8 @@ COMMANDS = {
         "--disruption injury:minor:bench"
     ],
     "coach brief": ["--generate"],
+    "coach link": [""],
+    "coach delete": ["--lifter Me"],
     "compose generate": [
         "login",
         "'a form with a map'",
@@ -62,7 +66,7 @@ COMMANDS = {
     "modgen build": ["schema.sql -o module --mode platform_elements"],
     "demo": ["--model openai:test --home demo"],
 }
-SERVERS = {"console": [], "modgen serve": ["module"]}
+SERVERS = {"console": [], "serve": ["learning.py"], "modgen serve": ["module"]}
 
 
 def describe(folder):
@@ -84,9 +88,10 @@ def _run_everything(folder):
     assert logged.returncode == 0, logged.stderr
     printed = {"an exported record": _printed("export", folder, by_line=True)}
     for name, runs in COMMANDS.items():
+        if name == "coach delete":
+            printed["eitherway coach export"] = _printed("coach export", folder, by_line=True)
         results = [_printed(f"{name} {arguments} --json", folder) for arguments in runs]
         printed[f"eitherway {name} --json"] = results
-    printed["eitherway coach export"] = _printed("coach export", folder, by_line=True)
     with contextlib.ExitStack() as running:
         servers = {name: _start(name, folder, running) for name in SERVERS}
         for name, process in servers.items():

@@ -119,3 +119,16 @@ def test_a_learner_a_pause_and_a_kept_screen_still_work(stored, expected, monkey
     with ew.testing.force_answer("billing"):
         assert topic.using(tags={"user": 1})("Hello").reason == "paused"
     assert compose.generate(KEPT)["match"].startswith("kept-")
+
+
+@pytest.mark.parametrize("stored", FORMATS[2:], ids=lambda path: path.name, indirect=True)
+def test_a_correction_and_an_edited_stock_screen_still_work(stored, expected, monkeypatch):
+    pytest.importorskip("onnxruntime")
+    monkeypatch.setenv("EITHERWAY_ENCODER", "none")
+    is_urgent = load(f"{stored}/app.py:is_urgent")
+    with ew.testing.force_answer(False):
+        is_urgent("acme", "Hello")
+        assert ew.flush()
+        answers = [is_urgent(tenant, "Nobody can sign in").value for tenant in ("acme", "other")]
+    assert answers == [True, False]
+    assert "Phone" in compose.render_html(compose.generate("our contact page")["messages"])

@@ -42,6 +42,11 @@ def is_money(text: str) -> bool:
     return False
 
 
+@ew.decision(prompt="Is it urgent?", learn="both", partition="tenant", max_disagreement=0.3)
+def is_urgent(tenant: str, text: str) -> bool | None:
+    return None
+
+
 @ew.decision(prompt="Name the topic.", cache=10**9, budget=ew.Budget(calls=100, per="month"))
 def topic(text: str) -> str:
     return "other"
@@ -88,6 +93,17 @@ def learn_and_spend(is_money, topic):
         assert [ask("Hello").reason for _ in range(2)] == ["unsure", "cached"]
 
 
+def import_and_review(is_urgent):
+    Path("past.csv").write_text("tenant,text,answer\nacme,The site is down,true\n")
+    command("import", "app.py:is_urgent", "past.csv", "--answer", "answer")
+    Path("past.csv").unlink()
+    with ew.testing.force_answer(False):
+        is_urgent("acme", "Nobody can sign in")
+        ew.flush()
+    (offered,) = is_urgent.to_review(1)
+    is_urgent.label(offered.id, True)
+
+
 def command(*arguments):
     done = eitherway(*arguments)
     assert done.returncode == 0, done.stderr
@@ -96,12 +112,15 @@ def command(*arguments):
 def fill_store():
     log_calls(load("app.py:route"))
     learn_and_spend(load("app.py:is_money"), load("app.py:topic"))
+    import_and_review(load("app.py:is_urgent"))
     assert ew.flush()
     command("mode", "route", "auto")
     command("mode", "topic", "llm", "--share", "10%", "--by", "user", "--force")
     command("pause", "topic", "--tag", "user=1", "--force")
     command("price", "openai:mine", "--input", 1, "--output", 2)
     coach.import_log(APPS / "coach/demo.csv", unit="kg")
+    command("coach", "profile", "--time-zone", "America/Los_Angeles")
+    command("coach", "link")
     coach.plan_workout("squat", day=date(2026, 3, 16), soreness={"quads": 6})
     assert ew.flush()
 
@@ -125,6 +144,8 @@ def write_sqlite_and_files(folder):
     Path("chunks/tip-jar.json").write_text(json.dumps(CHUNK))
     command("compose", "harvest", "chunks")
     compose.keep(KEPT, compose.generate(KEPT)["draft_plan"])
+    compose.keep("our contact page", compose.generate("a contact form with a phone")["plan"])
+    Path("home/compose/kept.lock").unlink(missing_ok=True)
     harvested = Path("home/compose/harvested.json")  # It names the folder by its whole path.
     harvested.write_text(harvested.read_text().replace(str(Path.cwd()), ""))
     harvested.with_suffix(".lock").unlink()
