@@ -17,13 +17,13 @@ def test_the_public_names():
     assert public == {*ew.__all__, "plugin", "apps"}
     assert plugin.__all__ == [
         *("App", "Database", "DateColumn", "Mode", "NumberColumn", "Problem", "Table"),
-        *("data_folder", "mode_in_force", "model_in_force", "open_text", "render", "say"),
-        *("say_json", "store_mode", "stored_mode"),
+        *("csv_writer", "data_folder", "forget", "is_guest", "mode_in_force", "model_in_force"),
+        *("open_text", "render", "say", "say_json", "serve", "store_mode", "stored_mode"),
     ]
     assert coach.__all__ == ["export_sets", "import_log", "plan_workout", "weekly_brief"]
     assert compose.__all__ == [
         *("PRE_SEARCH_LIMIT", "STRONG_MATCH_THRESHOLD"),
-        *("generate", "keep", "refine", "render_html", "search", "undo", "validate"),
+        *("edit", "generate", "keep", "refine", "render_html", "search", "undo", "validate"),
     ]
     assert modgen.__all__ == ["build", "resolve"]
 

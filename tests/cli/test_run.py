@@ -187,21 +187,25 @@ def test_a_file_with_no_rows_gives_valid_json():
 @pytest.mark.parametrize("name", ["in.csv", "in.jsonl"])
 def test_memory_does_not_grow_with_the_file(name):
     row = json.dumps({"text": "x" * 5000}) if name == "in.jsonl" else "x" * 5000
-    Path(name).write_text(("text\n" if name == "in.csv" else "") + f"{row}\n" * 8000)
     code = f"""
-import sys, tracemalloc
+import sys
 from eitherway._cli import execute
-tracemalloc.start()
 try:
     execute(["run", "app.py:route", "{name}", "--json"])
 finally:
-    print(tracemalloc.get_traced_memory()[1], file=sys.stderr)
+    print(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0], file=sys.stderr)
 """
-    done = subprocess.run(
-        [sys.executable, "-c", code],
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        env={**os.environ, "EITHERWAY_STORE": "off"},
-        check=True,
-    )
-    assert int(done.stderr.split()[-1]) < Path(name).stat().st_size / 2
+
+    def peak_bytes(rows):
+        Path(name).write_text(("text\n" if name == "in.csv" else "") + f"{row}\n" * rows)
+        done = subprocess.run(
+            [sys.executable, "-c", code],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            env={**os.environ, "EITHERWAY_STORE": "off"},
+            check=True,
+        )
+        return int(done.stderr.split()[-1]) * 1024
+
+    small, large = peak_bytes(1500), peak_bytes(9000)
+    assert large - small < Path(name).stat().st_size / 2

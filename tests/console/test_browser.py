@@ -214,7 +214,7 @@ def test_a_form_on_another_site_changes_nothing(page, logged, serve):
     page.route(f"{elsewhere}/", lambda route: route.fulfill(body=form, content_type="text/html"))
     page.goto(elsewhere)
     page.get_by_role("button").click()
-    expect(page.locator("body")).to_contain_text("must come from the console's own pages")
+    expect(page.locator("body")).to_contain_text("must come from this site's own pages")
     assert not any(record["verdict"] for record in records())
 
 
@@ -238,7 +238,7 @@ def test_a_link_from_another_site_keeps_the_visitor_signed_in(browser, server, s
         for button in ("Pause", "Leave"):
             page.goto(elsewhere)
             page.get_by_role("button", name=button).click()
-            expect(page.locator("body")).to_contain_text("must come from the console's own pages")
+            expect(page.locator("body")).to_contain_text("must come from this site's own pages")
         page.goto(elsewhere)
         page.get_by_role("link").click()
         expect(page.locator("h1")).to_have_text("route")

@@ -62,5 +62,5 @@ def test_a_record_links_to_the_labels_that_it_relied_on(visitor):
     on_store(lambda sql: sql.run(update, correction, pupil.id))
     assert listed(visitor, f"/records/{pupil.id}") == [teacher.id]
     page = words(visitor, f"/records/{pupil.id}")
-    for expected in ("first labelled technical", "since been pruned", "too long to read"):
+    for expected in ("first labelled technical", "since been removed", "too long to read"):
         assert expected in page

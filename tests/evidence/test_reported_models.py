@@ -8,6 +8,8 @@ import pytest
 
 import eitherway as ew
 from eitherway._core import runtime
+from eitherway._store.hook_models import HookModels
+from eitherway._store.live.state import StoredState
 from tests.support.processes import eitherway
 
 USED = {}
@@ -83,3 +85,11 @@ def test_a_learner_starts_afresh_too(monkeypatch):
     USED[None] = "acme:large"
     assert reason_after(2) == "unsure"
     assert reason_after(201) == "learned"
+
+
+def test_a_late_reading_of_the_store_does_not_undo_a_newer_report():
+    state = StoredState(lambda: None)
+    for model in ("acme:small", "acme:large"):
+        state.report("route", model)
+    state.adopt("route", HookModels("acme:small", "acme:small"))
+    assert state.hook_models["route"].latest == "acme:large"

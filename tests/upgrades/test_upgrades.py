@@ -83,7 +83,7 @@ def test_reading_leaves_the_log_to_the_release_that_wrote_it(stored, expected, t
     for path in ("", "decision?name=route", "divergences", "calls", f"records/{record}"):
         client.get(f"/{path}").raise_for_status()
         assert read_log(store, migrations.revision) == before, path
-    assert before < migrations.revisions()[-1].stem
+    assert before < migrations.revisions()[-1].stem or stored.name == FORMATS[-1].name
 
 
 def test_a_rule_keeps_what_it_earned(stored, expected):

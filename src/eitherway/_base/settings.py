@@ -65,7 +65,7 @@ class Settings:
 
 
 _NAMES = ("MODEL", "MODE", "HOME", "STORE", "THINKING", "ENCODER", *_NUMBERS)
-_OTHERS = ("EXIT_HOOKS", "KEEP_LABELLED", "CONSOLE_TOKEN", "SERVE_TOKEN")
+_OTHERS = ("EXIT_HOOKS", "KEEP_LABELLED", "CONSOLE_TOKEN", "SERVE_TOKEN", "MODULE_TOKEN")
 VARIABLES = tuple(f"EITHERWAY_{name}" for name in (*_NAMES, *_OTHERS))
 _variables = Variables(*(f"EITHERWAY_{name}" for name in _NAMES))
 _configured: dict[str, Any] = {}

@@ -94,3 +94,10 @@ def test_the_model_supplies_the_samples(server):
     part = {"chunk": "table", "fields": ["Hive", "Queen"], "rows": [["Orchard", "Buckfast"]]}
     server.replies(answer({"title": "Hives", "parts": [part]}))
     assert "Buckfast" in page(compose.generate("a table of hives with hive and queen"))
+
+
+def test_a_screen_that_lacks_most_parts_gives_way_to_the_draft(server):
+    server.replies(assembly("board", "Chunk", title="Assembly"))
+    result = compose.generate(HIVE)
+    assert (result["strategy"], result["missing"]) == ("synthesis-failed", [])
+    assert ("lacks most" in result["detail"], "Frames" in page(result)) == (True, True)

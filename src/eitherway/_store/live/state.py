@@ -7,6 +7,7 @@ disable the off switch. On SQLite the two take turns.
 import os
 import uuid
 from collections.abc import Callable, Mapping
+from math import inf
 from time import monotonic
 
 from eitherway._base.settings import Location
@@ -22,6 +23,7 @@ from eitherway._store.prices import Price
 from eitherway._store.standings import Comparison, Scope
 
 _READ_EVERY_SECONDS = 1.0
+_REPORT_SECONDS = 10.0
 _FIRST_LOAD_SECONDS = {"file": 0.5, "server": 2.0}
 """How long a call that may need no model waits for the first read."""
 _LOCKED_SECONDS = 1.0
@@ -34,6 +36,7 @@ class StoredState:
         self.controls: Mapping[str, controls.Controls] = {}
         self.prices: Mapping[str, Price] = {}
         self.hook_models: dict[str, HookModels] = {}
+        self._reported_at: dict[str, float] = {}
         self.writer_id = uuid.uuid4().hex
         """Names this process's batches in the store."""
         self.reader: StateReader | None = None
@@ -62,8 +65,15 @@ class StoredState:
         if known and known.latest == model:
             return None
         self.hook_models[decision] = HookModels(known.first if known else model, model)
+        self._reported_at[decision] = monotonic()
         self.on_change()
         return model
+
+    def adopt(self, decision: str, stored: HookModels) -> None:
+        """Take the store's word, unless it may predate this process's own report."""
+        if monotonic() < self._reported_at.get(decision, -inf) + _REPORT_SECONDS:
+            stored = stored._replace(latest=self.hook_models[decision].latest)
+        self.hook_models[decision] = stored
 
     def take_due_comparisons(self, batch: int) -> list[Comparison]:
         return [one for scope in list(self.scopes.values()) for one in scope.take_due(batch)]
@@ -163,7 +173,8 @@ class StateReader(StoreThread):
         # Only what has changed in the store, which may lack this process's latest reports.
         if changed := stored.items() - self._hook_models.items():
             self._hook_models = stored
-            self._state.hook_models.update(changed)
+            for decision, models in changed:
+                self._state.adopt(decision, models)
             self._state.on_change()
         if (generation := replies.generation(sql)) != self._cache_generation:
             self._cache_generation = generation

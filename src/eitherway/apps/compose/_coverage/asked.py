@@ -57,11 +57,12 @@ class Asked:
         return self.is_quoted or is_drawable(self.words)
 
 
-def words_in(text: str) -> list[str]:
+@lru_cache(maxsize=4096)  # Screens share most of their texts.
+def words_in(text: str) -> tuple[str, ...]:
     """The stems of a text, with one spelling for a thing that has several."""
     for pattern, usual in _SAME:
         text = pattern.sub(usual, text)
-    return stems(text)
+    return tuple(stems(text))
 
 
 @lru_cache(maxsize=8)  # One call checks several screens.
@@ -139,7 +140,7 @@ def _asked(
     if (is_named and run[0] != "I") or (is_a_question and not said):
         return Asked(" ".join(run).capitalize(), tuple(words_in(" ".join(run))), True, True)
     said = [w for w in said if w in _STRUCTURES or not (w in _IDLE or w.isdecimal())]
-    last = said[-2:] if starts_a_list and said and said[-1:] == words_in(run[-1])[-1:] else []
+    last = said[-2:] if starts_a_list and said and said[-1] in words_in(run[-1]) else []
     kept = [word for word in said if word not in _FORMLESS] or (said if is_listed else [])
     # "Title" and "company" say nothing in a sentence, but in a list each is a field.
     if not is_a_label and not (is_context and len(kept) == 2 and kept[-1] not in FILLER):

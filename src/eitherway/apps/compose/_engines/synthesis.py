@@ -22,7 +22,7 @@ from eitherway.apps.compose._corpus.entries import (
 )
 from eitherway.apps.compose._corpus.library import Library
 from eitherway.apps.compose._corpus.plans import stacked_plan, without_repeats
-from eitherway.apps.compose._coverage import lacking_in_plan
+from eitherway.apps.compose._coverage import asked_in, lacking_in_plan
 from eitherway.apps.compose._engines.answers import Names, ShortText
 from eitherway.apps.compose._engines.candidates import pre_search, ready_made
 from eitherway.apps.compose._engines.checks import validated_plan
@@ -83,13 +83,21 @@ async def synthesize(call: ew.Call) -> Plan:
     ]
     if guess:
         lines.append(f"Improve on this first guess, or repeat it: {json.dumps(_shown(guess))}")
-    return await ask_for_all(
+    plan = await ask_for_all(
         call,
         "\n".join(lines),
         Assembly,
         lambda reply: _as_plan(reply, guess, offered, library),
         lambda plan: lacking_in_plan(intent, plan, library),
     )
+
+    def lost(plan: Plan) -> int:
+        return sum(one.is_listed for one in lacking_in_plan(intent, plan, library))
+
+    listed = sum(one.is_listed for one in asked_in(intent))
+    if drafted.plan and lost(plan) > max(1, listed / 2, lost(drafted.plan)):
+        raise ew.Reject("The model's screen lacks most of what was asked for. The draft has more.")
+    return plan
 
 
 def same_structure(ours: Plan, theirs: Plan) -> bool:
