@@ -16,7 +16,7 @@ from eitherway._store.prices import Price, set_price
 Queue = Literal["cards", "transfers", "refunds", "account", "fraud"]
 
 _MODEL, _PRICE, _LATENCY = "stand-in:lookup", (1.0, 5.0), 0.01
-_ROUNDS, _CALLS, _REVIEWS = 8, 100, 25
+_ROUNDS, _CALLS, _BATCHES, _REVIEWS = 8, 100, 3, 20
 _PAUSE = 0.004  # Spreads the calls over some seconds, which the console can chart.
 _WEIGHTS = (25, 24, 24, 22, 5)
 _OPENINGS = ("", "Hello,", "Hi there,", "Please help:", "Sorry to ask, but", "Since Monday")
@@ -98,10 +98,12 @@ def jobs() -> dict[str, Callable[[], str]]:
         )
 
     def review() -> str:
-        offered = route.to_review(_REVIEWS)
-        for call in offered:
-            route.label(call.id, _right_answer(call.input["text"]))
-        flush(60)
+        offered = []
+        for _ in range(_BATCHES):
+            offered += (batch := route.to_review(_REVIEWS))
+            for call in batch:
+                route.label(call.id, _right_answer(call.input["text"]))
+            flush(60)
         later = traffic()
         ours = sum(one.value == _right_answer(text) for text, one in later)
         alone = sum(_models_answer(text) == _right_answer(text) for text, _ in later)
