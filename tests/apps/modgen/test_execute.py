@@ -133,3 +133,23 @@ def test_a_folder_is_not_overwritten_without_force(tmp_path, odd_names):
     assert [name for name, held in contents(tmp_path / "out").items() if held == b"Mine"] == [
         "notes.txt"
     ]
+
+
+def test_a_time_that_the_api_shows_finds_its_row_in_an_existing_sqlite_file(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "old.db")) as db:
+        db.executescript("""
+            CREATE TABLE reading (at datetime PRIMARY KEY, seen datetime, n int);
+            INSERT INTO reading VALUES ('2021-01-01 00:00:00', '2021-01-01T00:00', 1);""")
+    modgen.build(tmp_path / "old.db", tmp_path / "out", mode="code")
+    code = """
+from fastapi.testclient import TestClient
+from app.main import app
+with TestClient(app) as client:
+    shown = client.get("/reading").json()["items"][0]["seen"]
+    names = ("at", "seen", "seen__gte", "seen__lte")
+    print(*(client.get("/reading", params={name: shown}).json()["total"] for name in names))
+    print(client.patch(f"/reading/{shown}", json={"n": 2}).json()["n"])
+    """
+    url = f"sqlite:///{tmp_path}/old.db"
+    done = run([sys.executable, "-c", code], tmp_path / "out", DATABASE_URL=url)
+    assert done.stdout.split() == ["1", "1", "1", "1", "2"], done.stderr
