@@ -33,7 +33,8 @@ def holds(
     text = sa.type_coerce(column, sa.String) if dialect == "sqlite" else sa.cast(column, sa.String)
     plain = "".join(map(_plain, word))
     is_folded = dialect == "sqlite" or not any(map(str.isalpha, plain))
-    like = (text.contains if is_folded else text.icontains)(plain, autoescape=True)
+    bytewise = text.collate("C") if dialect == "postgresql" else text  # It folds case much faster.
+    like = (text.contains if is_folded else bytewise.icontains)(plain, autoescape=True)
     if field.type.kind in _NUMERALS or not any(map(str.isalpha, word)):
         return like if word == plain else sa.or_(like, text.contains(word, autoescape=True))
     as_bytes = sa.func.length(sa.cast(column, sa.LargeBinary))
