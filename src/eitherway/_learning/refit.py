@@ -230,5 +230,7 @@ def cooldown_elapsed(state: State) -> bool:
     """Whether no process is fitting, and enough time has passed since the last fit."""
     now, fitted = time.time(), state.fitted
     waited = abs(now - (fitted.fitted_at or 0))  # Another host's clock may be ahead.
-    cooldown = min(_COOLDOWN_AFTER_A_FIT * fitted.fit_seconds, _MAX_COOLDOWN_SECONDS)
+    # A fit of imports alone is slow, and can skip nothing until the next one.
+    longest = _MAX_COOLDOWN_SECONDS if fitted.evidence else _MAX_COOLDOWN_SECONDS / 6
+    cooldown = min(_COOLDOWN_AFTER_A_FIT * fitted.fit_seconds, longest)
     return now > state.leased_until and waited > cooldown
