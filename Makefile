@@ -2,19 +2,24 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python .venv -c constraints.txt
 
-.PHONY: demo test live lint bench
+QUICK := $() and not exhaustive
+
+.PHONY: demo test test-all live lint bench
 
 demo: .venv/.demo
 	@$(BIN)/eitherway demo
 
 # Compiled once here, as hundreds of tests start a process and some machines cache no bytecode.
-# Four workers, as many tests mostly wait. Files start in order, so that the apps' few,
+# Five workers, as many tests mostly wait. Files start in order, so that the apps' few,
 # slow browser tests do not come last.
 test: .venv/.dev
 	$(BIN)/python -m compileall -q src tests/support
-	$(BIN)/pytest -m 'not alone and not live' -n 4 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest -m 'not alone and not live$(QUICK)' -n 5 --dist loadfile --no-loadscope-reorder
 	$(WAIT_FOR_QUIET)
 	$(BIN)/pytest -m 'alone and not live'
+
+test-all:
+	$(MAKE) test QUICK=
 
 live: .venv/.dev
 	$(BIN)/pytest -m live

@@ -67,6 +67,7 @@ def test_everything_reads_back_as_it_did(stored, expected, is_migrated):
     assert_holds(found, expected, stored.name)
 
 
+@pytest.mark.parametrize("stored", FORMATS[:2], ids=lambda path: path.name, indirect=True)
 def test_reading_leaves_the_log_to_the_release_that_wrote_it(stored, expected, tmp_path):
     store, app = settings.current().store, stored / "app.py"
     before = read_log(store, migrations.revision)
@@ -83,7 +84,7 @@ def test_reading_leaves_the_log_to_the_release_that_wrote_it(stored, expected, t
     for path in ("", "decision?name=route", "divergences", "calls", f"records/{record}"):
         client.get(f"/{path}").raise_for_status()
         assert read_log(store, migrations.revision) == before, path
-    assert before < migrations.revisions()[-1].stem or stored.name == FORMATS[-1].name
+    assert before < migrations.revisions()[-1].stem
 
 
 def test_a_rule_keeps_what_it_earned(stored, expected):

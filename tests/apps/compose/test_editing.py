@@ -46,6 +46,7 @@ def test_a_field_can_be_added_to_every_stock_screen():
         assert label in page(state_id), screen.id
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("chunk", CHUNKS)
 def test_every_stock_chunk_can_be_edited_and_put_back(chunk):
     state_id = opened(single_chunk_plan(chunk).model_dump())
