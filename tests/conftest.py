@@ -86,11 +86,21 @@ def pytest_collection():
         gc.enable()
 
 
+# Elsewhere, the quick suite runs a test on SQLite alone.
+ON_EVERY_DATABASE = re.compile(r"tests/(store|upgrades|learning|core|apps/modgen/test_back_office)")
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         if "embedded_model" in item.fixturenames:  # It needs every core.
             item.add_marker("alone")
+        is_repeat = re.search(r"\[.*\b(postgres|mariadb)\b", item.name)
+        takes_a_database = {"store", "shop"} & {*item.fixturenames}
+        if is_repeat and takes_a_database and not ON_EVERY_DATABASE.match(item.nodeid):
+            item.add_marker("exhaustive")
+    # A file runs on one worker, so a long one must not start last.
+    items.sort(key=lambda item: not item.nodeid.startswith(("tests/test_docs", "tests/upgrades")))
 
 
 @pytest.hookimpl(wrapper=True)
@@ -110,18 +120,3 @@ def _without_skips(report):
         report.outcome = "failed"
         report.longrepr = f"This test may not be skipped here: {report.longrepr}"
     return report
-
-
-# Elsewhere, the quick suite runs a test on SQLite alone.
-ON_EVERY_DATABASE = re.compile(r"tests/(store|upgrades|learning|core|apps/modgen/test_back_office)")
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    for item in items:
-        is_repeat = re.search(r"\[.*\b(postgres|mariadb)\b", item.name)
-        takes_a_database = {"store", "shop"} & {*item.fixturenames}
-        if is_repeat and takes_a_database and not ON_EVERY_DATABASE.match(item.nodeid):
-            item.add_marker(pytest.mark.exhaustive)
-    # A file runs on one worker, so a long one must not start last.
-    items.sort(key=lambda item: not item.nodeid.startswith(("tests/test_docs", "tests/upgrades")))
