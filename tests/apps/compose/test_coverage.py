@@ -21,6 +21,9 @@ def page(result):
         ("a pet popup with name", ["Pet popup"]),
         ("I run a salon. I need a pet form with name and a map", ["Map"]),
         ("a pet form with name at $25", ["$25"]),
+        ("a pet form with name and a not now", ["Not now"]),
+        ("a pet form with Name and Not Mine buttons", ["Not Mine"]),
+        ("A pet form. Product cards in a grid.", ["Product cards"]),
         ("a pet form with name and 年齢", ["年齢"]),
     ],
 )

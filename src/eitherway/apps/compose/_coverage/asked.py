@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain, pairwise
 
 from eitherway.apps.compose._language.noise import QUOTE, without_noise
 from eitherway.apps.compose._language.words import (
@@ -33,6 +34,7 @@ _IDLE = _CONTROLS | frozenset(stems(_TABLE["idle"]))
 _FORMLESS = frozenset(stems(_TABLE["formless"]))
 _PURPOSES = ("to", "where", "who", "when")
 _QUESTIONS = ("how", "what")
+_ARTICLES = ("a", "an", "the")
 _STRUCTURES = frozenset(stems(" ".join(_TABLE["structures"].values())))
 _SAME = [(re.compile(rf"\b(?:{a})\b", re.IGNORECASE), b) for a, b in _TABLE["same"].items()]
 _SENTENCE_END = re.compile(r"[.!?]+(?=\s|$)|\n(?!\s*[-*\u2022])")
@@ -69,7 +71,9 @@ def words_in(text: str) -> tuple[str, ...]:
 def asked_in(request: str) -> tuple[Asked, ...]:
     sentences = [*_sentences(without_noise(request))]
     asking = [tokens for tokens in sentences if not _is_background(tokens)] or sentences
-    found = {asked.words: asked for tokens in asking for asked in _phrases(tokens)}
+    # Once the screen has been named, a sentence such as "Product cards in a grid" is a part.
+    phrases = (_phrases(tokens, is_listed=at > 0) for at, tokens in enumerate(asking))
+    found = {asked.words: asked for asked in chain.from_iterable(phrases)}
     for amount in _AMOUNT.findall(request):
         words = tuple(words_in(amount))
         found.setdefault(words, Asked(amount, words, is_listed=True, is_quoted=True))
@@ -97,14 +101,17 @@ def _is_background(tokens: list[str]) -> bool:
     return is_told and not has_list and _WISHES.isdisjoint(stems(" ".join(tokens)))
 
 
-def _phrases(tokens: list[str]) -> Iterator[Asked]:
+def _phrases(tokens: list[str], *, is_listed: bool) -> Iterator[Asked]:
     run: list[str] = []
-    is_listed = is_skipped = is_in_purpose = False
+    is_skipped = is_in_purpose = False
     opener = ""
-    for token in [*tokens, "."]:
+    for before, token in pairwise(["", *tokens, "."]):
         key = token.lower().replace("\u2019", "'")
         is_mark = not _is_quote(token) and not key[0].isalnum()
-        if not (is_mark or _is_quote(token) or key in _LISTING | _CONTEXT | _UNWANTED | _REASONS):
+        # "A not now button" and "Merge or Not a Duplicate" rule nothing out.
+        is_a_name = before.lower() in _ARTICLES or (before.isalpha() and token.istitle())
+        ends_it = key in _LISTING | _CONTEXT | _REASONS or (key in _UNWANTED and not is_a_name)
+        if not (is_mark or _is_quote(token) or ends_it):
             run.append(token)
             continue
         asked = _asked(run, is_listed, opener, is_in_purpose, starts_a_list=key == ",")
@@ -136,6 +143,9 @@ def _asked(
     is_a_label = (is_listed or has_control) and len(said) <= _MAX_LABEL_WORDS + has_control
     # Whatever its word, a part may be named by a capital, a question, or the comma after it.
     is_named = is_listed and [*map(str.istitle, run)] == [True]
+    name = [token for token in run[: len(run) - has_control] if token.lower() not in _ARTICLES]
+    if name and name[0].lower() in _UNWANTED:
+        run, is_named = name, True
     is_a_question = is_listed and len(run) > 1 and run[0].lower() in _QUESTIONS
     if (is_named and run[0] != "I") or (is_a_question and not said):
         return Asked(" ".join(run).capitalize(), tuple(words_in(" ".join(run))), True, True)
