@@ -148,7 +148,8 @@ def _asked(
         run, is_named = name, True
     is_a_question = is_listed and len(run) > 1 and run[0].lower() in _QUESTIONS
     if (is_named and run[0] != "I") or (is_a_question and not said):
-        return Asked(" ".join(run).capitalize(), tuple(words_in(" ".join(run))), True, True)
+        text = " ".join(run)
+        return Asked(text[0].upper() + text[1:], words_in(text), is_listed=True, is_quoted=True)
     said = [w for w in said if w in _STRUCTURES or not (w in _IDLE or w.isdecimal())]
     last = said[-2:] if starts_a_list and said and said[-1] in words_in(run[-1]) else []
     kept = [word for word in said if word not in _FORMLESS] or (said if is_listed else [])
