@@ -14,30 +14,15 @@ def test_on_the_embedded_model_it_shows_each_path_and_one_failure(
     # These waits only make the console's charts realistic. The next test keeps them.
     monkeypatch.setattr("eitherway._cli.demo.learning._LATENCY", 0)
     monkeypatch.setattr("eitherway._cli.demo.learning._PAUSE", 0)
-    for made_by in ("unsure", "cached"):
+    # The second run finds the brief stored, and the UI cached.
+    for brief, ui in (("final", "unsure"), (None, "cached")):
         done = eitherway("demo", "--json", cwd=tmp_path)
         jobs = json.loads(done.stdout)["jobs"]
-        kinds = [re.match(r"\w+", job["job"])[0] for job in jobs]
-        assert kinds == [
-            *["Triage"] * 4,
-            "Learning",
-            "Reviewing",
-            "Workout",
-            "Brief",
-            "UI",
-            "Module",
-        ]
-        reasons = [job["reason"] for job in jobs]
-        assert reasons[:4] + reasons[6:] == [
-            "sure",
-            "unsure",
-            "cached",
-            "timeout",
-            "mode",
-            "final",
-            made_by,
-            "sure",
-        ]
+        kinds = " ".join(re.match(r"\w+", job["job"])[0] for job in jobs)
+        assert kinds == "Triage " * 4 + "Learning Reviewing Workout Brief UI Module"
+        reasons = [job.get("reason") for job in jobs]
+        assert reasons[:4] == ["sure", "unsure", "cached", "timeout"]
+        assert reasons[6:] == ["mode", brief, ui, "sure"]
         assert int(re.findall(r"(\d+)%", jobs[4]["result"])[-1]) > 50
         assert re.search(r"(\d+) of \1 frauds", jobs[4]["result"])
         ours, alone = re.search(r"(\d+) of the next.* gets (\d+)", jobs[5]["result"]).groups()
