@@ -260,3 +260,12 @@ def test_a_hook_may_block_on_another_decision():
         return nested("help").value
 
     assert router(llm=outer)("help").value == "technical"
+
+
+def test_a_plain_function_as_the_llm_hook_is_told_the_fix():
+    @ew.decision(llm=lambda call: "billing")
+    def route(text: str) -> str:
+        return "other"
+
+    outcome = route("hello")
+    assert (outcome.reason, "`async def`" in outcome.detail) == ("error", True)

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Awaitable, Sequence
+from inspect import isawaitable
 from operator import attrgetter
 from time import monotonic
 from typing import Any
@@ -74,7 +75,9 @@ async def _run_hook(run: Run, waiter: Waiter) -> Any:
     async def unless_stopped() -> Any:
         if context.is_stopped():  # It may have been paused while it waited for its budget or loop.
             raise Stopped
-        return await hook(call_for(run))
+        if not isawaitable(answer := hook(call_for(run))):
+            raise TypeError("The llm hook returned nothing to await. Define it with `async def`.")
+        return await answer
 
     has_run = True
     try:
