@@ -11,10 +11,10 @@ demo: .venv/.demo
 
 # Compiled once here, as hundreds of tests start a process and some machines cache no bytecode.
 # Five workers, as many tests mostly wait. Files start in order, so that the apps' few,
-# slow browser tests do not come last.
+# slow browser tests do not come last. BLAS's idle threads would spin on the other workers' cores.
 test: .venv/.dev
 	$(BIN)/python -m compileall -q src tests/support
-	$(BIN)/pytest -m 'not alone and not live$(QUICK)' -n 5 --dist loadfile --no-loadscope-reorder
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -m 'not alone and not live$(QUICK)' -n 5 --dist loadfile --no-loadscope-reorder
 	$(WAIT_FOR_QUIET)
 	$(BIN)/pytest -m 'alone and not live'
 

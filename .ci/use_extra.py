@@ -27,15 +27,19 @@ def command(*arguments: str, **variables: str) -> Any:
     return json.loads(done.stdout)
 
 
-def readme() -> None:
-    example = README.read_text(encoding="utf-8").split("```python\n")[1].partition("```")[0]
+def first_example(page: Path) -> None:
+    example = page.read_text(encoding="utf-8").split("```python\n")[1].partition("```")[0]
     subprocess.run([sys.executable, "-c", example], check=True)
     assert command("stats")["decisions"]
+
+
+def quickstart() -> None:
+    first_example(README.parent / "docs/guide/quickstart.md")
     assert plugin.DateColumn([]).readings("5. března 2025")[0].month == 3
 
 
 def bare() -> None:
-    readme()
+    quickstart()
     for lacking in ("console", "coach", "compose", "modgen"):
         done = subprocess.run([COMMAND, lacking], capture_output=True, text=True)
         assert f"pip install 'eitherway[{lacking}]'" in done.stderr
@@ -166,6 +170,7 @@ def app(name: str, job: str) -> None:
 
 
 def everything() -> None:
+    first_example(README)
     done = command("demo", HF_HUB_OFFLINE="1", HF_HOME="no-models")["jobs"]
     assert [job["source"] for job in done if "stand-in" not in job["job"]] == ["rule"] * 8
 
@@ -173,7 +178,7 @@ def everything() -> None:
 os.environ.update(PYDANTIC_AI_NO_VERSION_CHECK="1", no_proxy="127.0.0.1")
 {
     "": bare,
-    "readme": readme,
+    "quickstart": quickstart,
     "model": model,
     "app-tables": app_tables,
     "console": console,

@@ -87,7 +87,7 @@ def pytest_collection():
 
 
 # Elsewhere, the quick suite runs a test on SQLite alone.
-ON_EVERY_DATABASE = re.compile(r"tests/(store|upgrades|learning|core|apps/modgen/test_back_office)")
+ON_EVERY_DATABASE = re.compile(r"tests/(store|upgrades|learning|core)")
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -12,6 +12,7 @@ import pytest
 from tests.support.decisions import on_store, records
 from tests.support.processes import ROOT, eventually, run
 from tests.support.server import Held, answer
+from tests.support.tiers import repeat
 
 
 @pytest.fixture(autouse=True)
@@ -97,7 +98,7 @@ if __name__ == "__main__":
 """
 
 
-@pytest.mark.parametrize("mode", ["auto", "shadow"])
+@pytest.mark.parametrize("mode", [repeat("auto"), "shadow"])
 @pytest.mark.parametrize("worker", ["gevent", "gevent -c tickets.py", "gthread --threads 20"])
 def test_django_under_gunicorn(server, start, port, tmp_path, monkeypatch, worker, mode):
     """As a config file, tickets.py imports the library before the fork and gevent's patches."""
@@ -135,7 +136,9 @@ def test_a_stock_rq_worker(server, start, redis_url, monkeypatch, mode):
     assert [record["llm_value"] for record in records()] == ["billing"] * 5
 
 
-@pytest.mark.parametrize("options", ["--max-tasks-per-child 3", "--pool threads", "--pool gevent"])
+@pytest.mark.parametrize(
+    "options", ["--max-tasks-per-child 3", repeat("--pool threads"), repeat("--pool gevent")]
+)
 def test_celery(server, start, redis_url, tmp_path, monkeypatch, options):
     monkeypatch.setenv("CELERY_BROKER_URL", redis_url)
     enqueue = "import tasks\nfor _ in range(20): tasks.triage.delay('help')"

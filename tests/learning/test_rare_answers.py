@@ -17,6 +17,7 @@ from tests.support.decisions import Queue
 from tests.support.processes import eitherway
 from tests.support.streams import learning, missed, skipped, stats, stream
 from tests.support.tickets import tickets, topic_of
+from tests.support.tiers import repeat
 
 Wider = Literal["billing", "technical", "other", "threat"]
 
@@ -52,7 +53,7 @@ def test_a_share_of_one_gives_an_answer_up():
     assert skipped(results[-100:]) > 0.5
 
 
-@pytest.mark.parametrize(("rate", "noise"), [(0.03, 0.3), (0.2, 0.15), (0.5, 1.0)])
+@pytest.mark.parametrize(("rate", "noise"), [(0.03, 0.3), repeat(0.2, 0.15), repeat(0.5, 1.0)])
 def test_both_limits_hold_by_simulation_where_the_answers_overlap(rate, noise):
     """The answer is a noisy threshold, so a learner must leave a band around it to the model."""
     misses, errors, shares = [], [], []

@@ -13,11 +13,12 @@ from tests.apps.modgen.browsing import edit, pick, save
 from tests.support.decisions import summaries
 from tests.support.postgres import programs
 from tests.support.processes import eventually
+from tests.support.tiers import repeat
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
 
-@pytest.mark.parametrize("database", ["its own", "an existing PostgreSQL"])
+@pytest.mark.parametrize("database", [repeat("its own"), "an existing PostgreSQL"])
 def test_a_served_module(request, page, serve, tmp_path, odd_names, markup, database):
     options = []
     if database != "its own":
