@@ -104,3 +104,10 @@ def test_a_screen_that_lacks_most_parts_gives_way_to_the_draft(server):
     result = compose.generate(HIVE)
     assert (result["strategy"], result["missing"]) == ("synthesis-failed", [])
     assert ("lacks most" in result["detail"], "Frames" in page(result)) == (True, True)
+
+
+def test_the_model_is_told_the_parts_and_its_identifiers_become_labels(server):
+    server.replies(assembly("form", "queen", "frames", "mood", "last_seen", "pH", title="Hive"))
+    labels = specs(compose.generate(HIVE)["plan"])["form"]
+    assert labels == ["Queen", "Frames", "Mood", "Last seen", "pH"]
+    assert "must include: Queen, Frames, Mood" in server.requests[0].body["messages"][-1]["content"]

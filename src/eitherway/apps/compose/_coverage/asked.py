@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import chain, dropwhile, pairwise
 
 from eitherway.apps.compose._language.noise import QUOTE, without_noise
 from eitherway.apps.compose._language.words import (
@@ -143,7 +143,7 @@ def _asked(
     is_a_label = (is_listed or has_control) and len(said) <= _MAX_LABEL_WORDS + has_control
     # Whatever its word, a part may be named by a capital, a question, or the comma after it.
     is_named = is_listed and [*map(str.istitle, run)] == [True]
-    name = [token for token in run[: len(run) - has_control] if token.lower() not in _ARTICLES]
+    name = [*dropwhile(lambda token: token.lower() in _ARTICLES, run[: len(run) - has_control])]
     if name and name[0].lower() in _UNWANTED:
         run, is_named = name, True
     is_a_question = is_listed and len(run) > 1 and run[0].lower() in _QUESTIONS

@@ -40,15 +40,12 @@ _MAX_PARTS, _MAX_ROWS = 3, 3
 # This and the answer's schema never change, so that a server can reuse what it has read.
 _PROMPT = """\
 Design one screen for the request: its title, its parts, and any ready-made parts that it needs. \
+Most screens need only one part. \
 A part is a chunk, with short names as its fields, and its buttons. Use the request's own words. \
 For a table, list, cards or detail, give believable sample rows, with one value for each field. \
-What people fill in is a form. Leave out the request's background and styling. \
+What people fill in is a form. Leave out the request's background and styling. Answer on one line. \
 The chunks, and what their fields are:
 """ + "\n".join(f"{name}: {builder.fields_are}" for name, builder in BUILDERS.items())
-_EXAMPLE = """\
-Example request: I fix kettles and forget whose is whose. Show the owner, the fault and the price.
-Example answer: {"title": "Repairs", "parts": [{"chunk": "table", "fields": ["Owner", "Fault", \
-"Price"], "buttons": [], "rows": [["Ann Lee", "Leaks", "$12"]]}], "ready_made": []}"""
 
 
 class Part(BaseModel):
@@ -76,11 +73,13 @@ async def synthesize(call: ew.Call) -> Plan:
         }
     lines = [
         _PROMPT,
-        _EXAMPLE,
         "",
         f"Ready-made: {', '.join(offered) or 'none'}",
         f"Request: {intent}",
     ]
+    # No example of an answer: a small model copies its fields into unrelated screens.
+    if wanted := [one.text for one in asked_in(intent) if one.is_listed and one.can_be_drawn]:
+        lines.append(f"The fields and buttons must include: {', '.join(wanted)}")
     if guess:
         lines.append(f"Improve on this first guess, or repeat it: {json.dumps(_shown(guess))}")
     plan = await ask_for_all(
@@ -169,14 +168,19 @@ def _placement(part: Part, guess: Plan | None) -> Placement:
     same = (p.spec for p in guess.placements if p.chunk == part.chunk) if guess else ()
     spec = next(filter(None, same), Spec())
     known = {field.label.casefold(): field for field in spec.fields}
-    labels = {label.casefold(): label for label in part.fields if label}
+    labels = {label.casefold(): label for label in map(_worded, part.fields) if label}
     fields = tuple(known.get(key) or FieldSpec(label=label) for key, label in labels.items())
     rows = [row for row in part.rows if len(row) == len(fields) and all(row)]
     if rows and part.chunk in (*OF_ITEMS, "detail", "figures"):
         fields = tuple(map(_with_samples, fields, zip(*rows, strict=True), repeat(part.chunk)))
-    actions = tuple(dict.fromkeys(filter(None, part.buttons))) or spec.actions
+    actions = tuple(dict.fromkeys(filter(None, map(_worded, part.buttons)))) or spec.actions
     spec = spec.model_copy(update={"fields": fields, "title": "", "actions": actions})
     return Placement(chunk=part.chunk, spec=with_defaults(part.chunk, spec))
+
+
+def _worded(label: str) -> str:
+    """A small model writes `blood_type` for "Blood type"."""
+    return label.replace("_", " ").capitalize() if label.islower() else label
 
 
 def _with_samples(field: FieldSpec, samples: tuple[str, ...], chunk: str) -> FieldSpec:
