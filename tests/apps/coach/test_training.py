@@ -155,6 +155,14 @@ def test_a_likely_typo_is_asked_about_and_moves_little_if_confirmed(tmp_path):
     assert planned(FRIDAY)[0] == 105
 
 
+def test_a_typo_on_a_light_day_is_asked_about_too():
+    eitherway("coach", "profile", "--max", "squat=142")
+    workout = _planning.plan(lifters.chosen(None), "squat", CheckIn(), day=FRIDAY, week=3)
+    entry = SetEntry(weight=122.5, reps=8)  # For 92.5.
+    with pytest.raises(_session.Doubtful):
+        _session.tick(workout, "main-1", entry, datetime.combine(FRIDAY, time(18)))
+
+
 @pytest.mark.parametrize(
     ("length", "day", "sets"), [(28, 26, 1), (35, 26, 2), (35, 33, 1), (28, 40, 1)]
 )

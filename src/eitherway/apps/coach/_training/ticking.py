@@ -20,7 +20,7 @@ from eitherway.apps.coach._training.workout import AS_GIVEN, Workout
 
 # Past these a tick may be a typo: times the planned weight, and reps over the planned ones.
 _LIKELY_WEIGHTS, _LIKELY_MORE_REPS = (0.25, 1.5), 15
-_LIKELY_MAX = 1.1  # Times the max that the plan was made from.
+_LIKELY_MAX = 1.05  # Times the max that the plan was made from.
 _MAX_SETS = 30
 _SLOT = re.compile(r"([a-z0-9]+)-(\d\d?)")
 
