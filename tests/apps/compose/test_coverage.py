@@ -111,3 +111,10 @@ def test_the_model_is_told_the_parts_and_its_identifiers_become_labels(server):
     labels = specs(compose.generate(HIVE)["plan"])["form"]
     assert labels == ["Queen", "Frames", "Mood", "Last seen", "pH"]
     assert "must include: Queen, Frames, Mood" in server.requests[0].body["messages"][-1]["content"]
+
+
+def test_a_part_that_the_model_keeps_from_the_draft_keeps_its_title(server):
+    parts = [{"chunk": "figures", "fields": ["Depth", "Age"]}, {"chunk": "chart", "fields": []}]
+    server.replies(answer({"title": "Jobs", "parts": parts}))
+    result = compose.generate("Queue dashboard. Depth, consumers as stats. Throughput line chart.")
+    assert (result["strategy"], "Throughput" in page(result)) == ("composition-synthesized", True)

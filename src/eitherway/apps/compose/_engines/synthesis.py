@@ -174,7 +174,9 @@ def _placement(part: Part, guess: Plan | None) -> Placement:
     if rows and part.chunk in (*OF_ITEMS, "detail", "figures"):
         fields = tuple(map(_with_samples, fields, zip(*rows, strict=True), repeat(part.chunk)))
     actions = tuple(dict.fromkeys(filter(None, map(_worded, part.buttons)))) or spec.actions
-    spec = spec.model_copy(update={"fields": fields, "title": "", "actions": actions})
+    # A lone part's title is the screen's, which the model has given anew.
+    title = spec.title if guess and len(guess.chunks) > 1 else ""
+    spec = spec.model_copy(update={"fields": fields, "title": title, "actions": actions})
     return Placement(chunk=part.chunk, spec=with_defaults(part.chunk, spec))
 
 
