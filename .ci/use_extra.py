@@ -171,7 +171,7 @@ def app(name: str, job: str) -> None:
 
 def everything() -> None:
     first_example(README)
-    done = command("demo", HF_HUB_OFFLINE="1", HF_HOME="no-models")["jobs"]
+    done = command("demo", "--home", "new", HF_HUB_OFFLINE="1", HF_HOME="no-models")["jobs"]
     assert [job["source"] for job in done if "stand-in" not in job["job"]] == ["rule"] * 8
 
 

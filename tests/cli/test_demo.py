@@ -19,10 +19,10 @@ def test_on_the_embedded_model_it_shows_each_path_and_one_failure(
         done = eitherway("demo", "--json", cwd=tmp_path)
         jobs = json.loads(done.stdout)["jobs"]
         kinds = " ".join(re.match(r"\w+", job["job"])[0] for job in jobs)
-        assert kinds == "Triage " * 4 + "Learning Reviewing Workout Brief UI Module"
+        assert kinds == "Triage " * 4 + "Learning Reviewing Brief Workout UI Module"
         reasons = [job.get("reason") for job in jobs]
         assert reasons[:4] == ["sure", "unsure", "cached", "timeout"]
-        assert reasons[6:] == ["mode", brief, ui, "sure"]
+        assert reasons[6:] == [brief, "mode", ui, "sure"]
         assert int(re.findall(r"(\d+)%", jobs[4]["result"])[-1]) > 50
         assert re.search(r"(\d+) of \1 frauds", jobs[4]["result"])
         ours, alone = re.search(r"(\d+) of the next.* gets (\d+)", jobs[5]["result"]).groups()
