@@ -107,9 +107,11 @@ def test_the_prompt_is_short_and_mostly_constant_and_its_answer_is_cached(server
     server.replies(assembly("table", "Carrier"))
     intents = ("a table of parcels", "a recipe page", "a table of parcels")
     results = [compose.generate(intent) for intent in intents]
-    first, second = (str(request.body["messages"]) for request in server.requests)
-    assert first.startswith(second[: len(second) // 2])
-    assert len(second) < 2600
+    sent = [request.body["messages"] for request in server.requests]
+    (system, first), (marked, second) = sent  # The second is long enough for a cache breakpoint.
+    assert marked["content"][0]["text"] == system["content"]
+    assert first["content"].startswith(second["content"][: len(second["content"]) // 2])
+    assert len(str(sent[1])) < 2600
     assert (results[2]["plan"], records()[-1]["reason"]) == (results[0]["plan"], "cached")
 
 
