@@ -75,7 +75,7 @@ def asked_in(request: str) -> tuple[Asked, ...]:
     phrases = (_phrases(tokens, is_listed=at > 0) for at, tokens in enumerate(asking))
     found = {asked.words: asked for asked in chain.from_iterable(phrases)}
     for amount in _AMOUNT.findall(request):
-        words = tuple(words_in(amount))
+        words = words_in(amount)
         found.setdefault(words, Asked(amount, words, is_listed=True, is_quoted=True))
     return tuple(found.values())
 
@@ -119,7 +119,7 @@ def _phrases(tokens: list[str], *, is_listed: bool) -> Iterator[Asked]:
         is_a_description = _is_quote(token) and _ends_with_a_control(run)
         yield from [asked] if asked and not (is_skipped or is_a_description) else []
         if _is_quote(token) and not is_skipped and (words := words_in(token)):
-            yield Asked(token[1:-1].strip(), tuple(words), is_listed=True, is_quoted=True)
+            yield Asked(token[1:-1].strip(), words, is_listed=True, is_quoted=True)
         # In "a field for the breed", the part comes after "for".
         is_awaited = not asked and (is_listed or _ends_with_a_control(run))
         is_listed = is_mark or key in _LISTING or (is_awaited and key in _CONTEXT)
