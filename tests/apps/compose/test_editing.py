@@ -77,6 +77,19 @@ def test_a_stock_chunk_s_own_spec_draws_the_same_words(chunk):
     assert words[0] == words[1]
 
 
+def test_a_fragment_is_edited_with_its_chunk_and_keeps_its_data():
+    def inputs():
+        drawn = dump_state(state_id)["messages"][-1]["updateComponents"]["components"]
+        return {one["label"]: one["value"]["path"] for one in drawn if "label" in one}
+
+    state_id = opened(single_chunk_plan("cart-summary").model_dump())
+    before = inputs()
+    compose.edit(state_id, {"action": "add", "label": "Note", "position": 0})
+    compose.refine(state_id, "rename promo code to Voucher and rename the apply button to Use")
+    assert inputs()["Voucher"] == before["Promo code"]
+    assert all(words in page(state_id) for words in (">Use<", ">Total<", ">Summary<", "$116.64"))
+
+
 def test_a_stock_form_s_button_sends_the_fields_that_it_has_now():
     state_id = opened(single_chunk_plan("contact-form").model_dump())
     compose.refine(state_id, "add a phone field after email and remove subject")

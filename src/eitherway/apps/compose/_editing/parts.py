@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from eitherway.apps.compose._corpus.entries import Entry, FieldSpec, Placement, Plan, Spec
-from eitherway.apps.compose._corpus.markers import labels_of
+from eitherway.apps.compose._corpus.markers import labels_of, with_fragments
 from eitherway.apps.compose._language.sections import GROUPED
 from eitherway.apps.compose._specs import stock
 from eitherway.apps.compose._specs.builders import is_built, spec_of
@@ -49,7 +49,7 @@ def parts_of(plan: Plan, entries: Mapping[str, Entry]) -> list[Part]:
             if is_built(placed, entries):
                 takes_input = placed.chunk in ("form", "dialog")
             else:
-                takes_input = not stock.shows_items(entries[placed.chunk])
+                takes_input = not stock.shows_items(with_fragments(entries[placed.chunk], entries))
             parts.append(Part(name, slot, index, placed, spec_of(placed, entries), takes_input))
     return parts
 

@@ -18,6 +18,7 @@ from eitherway.apps.compose._corpus.entries import (
     Plan,
     Spec,
 )
+from eitherway.apps.compose._corpus.markers import with_fragments
 from eitherway.apps.compose._editing.parts import CHOICES, Part, main_form, parts_of, title_of
 from eitherway.apps.compose._specs import stock
 from eitherway.apps.compose._specs.builders import BUILDERS, is_built
@@ -204,9 +205,10 @@ def _with_few_keys(fields: Sequence[FieldSpec]) -> tuple[FieldSpec, ...]:
 
 def _placed(placed: Placement, spec: Spec, entries: Mapping[str, Entry]) -> Placement:
     """The spec now holds what the labels reworded."""
-    is_own = is_built(placed, entries)
-    labels = {} if is_own else stock.other_labels(entries[placed.chunk], placed.labels)
-    if is_own and spec.actions == BUILDERS[placed.chunk].default_actions:
+    labels = {}
+    if not is_built(placed, entries):
+        labels = stock.other_labels(with_fragments(entries[placed.chunk], entries), placed.labels)
+    elif spec.actions == BUILDERS[placed.chunk].default_actions:
         spec = spec.model_copy(update={"actions": None})
     return Placement(chunk=placed.chunk, labels=labels, spec=Spec.model_validate(spec.model_dump()))
 

@@ -61,7 +61,8 @@ def _with_parts(entry: Entry, entries: Mapping[str, Entry], seen: set[str]) -> I
     yield entry
     placed = entry.plan.placements if entry.plan else ()
     fragments = (entries.get(name) for name in marker_names(entry, "$fragment") if name not in seen)
-    for part in filter(None, (*(chunk_of(one, entries) for one in placed), *fragments)):
+    chunks = (chunk_of(one, entries) if one.spec else entries.get(one.chunk) for one in placed)
+    for part in filter(None, (*chunks, *fragments)):
         yield from _with_parts(part, entries, seen)
 
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from eitherway.apps.compose._corpus.entries import BuiltEntry, Entry, FieldSpec, Placement, Spec
+from eitherway.apps.compose._corpus.markers import with_fragments
 from eitherway.apps.compose._language.words import ENGLISH
 from eitherway.apps.compose._specs import controls, items, stock
 
@@ -69,8 +70,10 @@ def chunk_of(placed: Placement, entries: Mapping[str, Entry]) -> Entry | None:
     """A spec always means the builder, even where a user's own chunk has the same id."""
     if placed.spec and placed.chunk in BUILDERS:
         return built(placed.chunk, placed.spec)
-    entry = entries.get(placed.chunk)
-    return stock.rebuilt(entry, placed.spec) if entry and entry.root and placed.spec else entry
+    if placed.chunk not in entries:
+        return None
+    entry = with_fragments(entries[placed.chunk], entries)
+    return stock.rebuilt(entry, placed.spec) if entry.root and placed.spec else entry
 
 
 def is_built(placed: Placement, entries: Mapping[str, Entry]) -> bool:
@@ -85,4 +88,4 @@ def spec_of(placed: Placement, entries: Mapping[str, Entry]) -> Spec:
         worded = {name: text for name, text in placed.labels.items() if name in Spec.model_fields}
         actions = usual if spec.actions is None else spec.actions
         return spec.model_copy(update={"actions": actions}).model_copy(update=worded)
-    return stock.spec_of(entries[placed.chunk], placed)
+    return stock.spec_of(with_fragments(entries[placed.chunk], entries), placed)
