@@ -32,6 +32,47 @@ def test_the_check_reads_the_screen_whoever_made_it(intent, missing):
     assert compose.generate(intent, plan=plan)["missing"] == missing
 
 
+@pytest.mark.parametrize(
+    ("intent", "missing"),
+    [
+        ("a hive form with queen, frames and mood", ["Queen", "Frames"]),
+        ("Hello, I need a hive form with a mood", []),
+        ("A hive form. Fields are queen, mood and notes", ["Queen"]),
+        ("a hive form to see customer, mood and notes", ["Customer"]),
+        ("a hive form with notes on frames, mood and notes", ["Frames"]),
+        ("a hive form, split into Today and Mood", ["Split", "Today"]),
+        ("a hive form with a choice of For, Mood and Notes", ["For"]),
+        ("a hive form with Notes 1 and Notes 2", ["Notes 1", "Notes 2"]),
+        ("a hive form with a mood button and a save button", ["Mood"]),
+        ("a hive form with a switch for notes", ["Notes"]),
+        ("um, a hive form with, uh, mood, you know", []),
+    ],
+)
+def test_a_part_is_not_shown_by_the_title_or_by_another_kind_of_control(intent, missing):
+    plan = built("form", title="Hive: queen, frames", fields=["Mood", "Notes"], actions=["Save"])
+    assert compose.generate(intent, plan=plan)["missing"] == missing
+
+
+@pytest.mark.parametrize(
+    ("intent", "label"),
+    [
+        ("a contact page with name, phone and message", "Phone"),
+        ("a contact page with a phone field", "Phone"),
+        ("checkout with a billing address", "Billing address"),
+        ("signup with first name, last name and email", "First name"),
+    ],
+)
+def test_a_word_elsewhere_on_a_stock_screen_is_no_field_of_its_form(intent, label):
+    assert any(label in labels for labels in specs(compose.generate(intent)["plan"]).values())
+
+
+@pytest.mark.parametrize(
+    "intent", ["a dashboard with revenue and churn", "a product page with a delivery date"]
+)
+def test_a_part_with_no_place_on_a_stock_screen_is_not_put_just_anywhere(intent):
+    assert compose.generate(intent)["strategy"] == "fragment-candidates"
+
+
 def test_a_stock_screen_that_lacks_a_part_is_extended_with_no_model(server):
     result = compose.generate("A contact form with name, phone and message")
     assert (result["strategy"], result["match"]) == ("composition-extended", None)

@@ -106,7 +106,8 @@ def generate(
         sketch = replace(resolve(drafted.plan, job.library.entries), version=version)
         served["draft"] = sketch.messages(surface_id)
         served["draft_plan"] = drafted.plan.model_dump(mode="json")
-        served["is_guess"] = not drafted.has_own_parts or 2 * len(lacks) > len(asked_in(intent))
+        lost, said = (sum(len(one.words) for one in some) for some in (lacks, asked_in(intent)))
+        served["is_guess"] = not drafted.has_own_parts or 2 * lost > said
     if not surface and (served["is_guess"] or not drafted.plan):
         hits = closest_compositions(job.intent, job.library)
         served["nearest"] = [hit.entry.id for hit in hits if hit.score][:_MAX_NEAREST]

@@ -6,7 +6,7 @@ named            listed      listed    listed      context         unwanted
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain, dropwhile, pairwise
 
@@ -31,10 +31,12 @@ _SPEAKERS = frozenset(_TABLE["speakers"].split())
 _INPUTS = (word for words in ENGLISH["inputs"].values() for word in words.split() if word.isalpha())
 _CONTROLS = frozenset(map(stem, _INPUTS)) - {*stems(_TABLE["pictures"])}
 _IDLE = _CONTROLS | frozenset(stems(_TABLE["idle"]))
+_OPERATED = {word: how for how in ("typed", "pressed") for word in stems(_TABLE[how])}
 _FORMLESS = frozenset(stems(_TABLE["formless"]))
 _PURPOSES = ("to", "where", "who", "when")
 _QUESTIONS = ("how", "what")
 _ARTICLES = ("a", "an", "the")
+_DETERMINERS = (*_ARTICLES, "my", "our")
 _STRUCTURES = frozenset(stems(" ".join(_TABLE["structures"].values())))
 _SAME = [(re.compile(rf"\b(?:{a})\b", re.IGNORECASE), b) for a, b in _TABLE["same"].items()]
 _SENTENCE_END = re.compile(r"[.!?]+(?=\s|$)|\n(?!\s*[-*\u2022])")
@@ -53,6 +55,8 @@ class Asked:
     is_quoted: bool = False
     is_a_clause: bool = False
     """Whether it tells what someone does, as "…to pay and get a receipt", and so is no label."""
+    control: str | None = None
+    """Whether it is said to be `typed` in or `pressed`, so that no mere text stands for it."""
 
     @property
     def can_be_drawn(self) -> bool:
@@ -103,26 +107,33 @@ def _is_background(tokens: list[str]) -> bool:
 
 def _phrases(tokens: list[str], *, is_listed: bool) -> Iterator[Asked]:
     run: list[str] = []
-    is_skipped = is_in_purpose = False
-    opener = ""
-    for before, token in pairwise(["", *tokens, "."]):
-        key = token.lower().replace("\u2019", "'")
+    is_skipped = is_in_purpose = has_listed = False
+    opener, control = "", None
+    keys = [token.lower().replace("\u2019", "'") for token in (*tokens, ".")]
+    last_link = max((at for at, key in enumerate(keys) if key in (",", "and", "or")), default=0)
+    for at, (before, token) in enumerate(pairwise(["", *tokens, "."])):
+        key = keys[at]
         is_mark = not _is_quote(token) and not key[0].isalnum()
-        # "A not now button" and "Merge or Not a Duplicate" rule nothing out.
-        is_a_name = before.lower() in _ARTICLES or (before.isalpha() and token.istitle())
-        ends_it = key in _LISTING | _CONTEXT | _REASONS or (key in _UNWANTED and not is_a_name)
-        if not (is_mark or _is_quote(token) or ends_it):
+        if not (is_mark or _is_quote(token) or _ends_a_phrase(key, token, before)):
             run.append(token)
             continue
-        asked = _asked(run, is_listed, opener, is_in_purpose, starts_a_list=key == ",")
+        starts_a_list = (key == "," and at < last_link) or (key == "and" and _is_a_name(run))
+        is_a_sentence = not is_listed or len(run) > _MAX_LABEL_WORDS or not opener
+        cut = _first_item(run, has_listed) if starts_a_list and is_a_sentence else len(run)
+        asked = _asked(run[:cut], is_listed and cut == len(run), opener, is_in_purpose)
+        is_talk = key in _PURPOSES and asked and FILLER.issuperset(asked.words)  # "…and people to".
+        if asked := None if is_talk else asked:
+            asked = replace(asked, control=_control(run[:cut]) or control)
         # In 'a black button "Pay"', the quote is the part, and the words before it describe it.
-        is_a_description = _is_quote(token) and _ends_with_a_control(run)
-        yield from [asked] if asked and not (is_skipped or is_a_description) else []
+        if not (is_skipped or (_is_quote(token) and _ends_with_a_control(run))):
+            yield from filter(None, [asked, _asked(run[cut:], True, "", False)])
         if _is_quote(token) and not is_skipped and (words := words_in(token)):
             yield Asked(token[1:-1].strip(), words, is_listed=True, is_quoted=True)
         # In "a field for the breed", the part comes after "for".
-        is_awaited = not asked and (is_listed or _ends_with_a_control(run))
-        is_listed = is_mark or key in _LISTING or (is_awaited and key in _CONTEXT)
+        is_awaited = not asked and key in _CONTEXT and (is_listed or _ends_with_a_control(run))
+        control = _control(run) if is_awaited else None
+        has_listed |= is_listed
+        is_listed = is_mark or key in _LISTING or is_awaited
         is_listed &= not (
             key == "and" and opener == "for" and not OWNERS.isdisjoint(stems(" ".join(run)))
         )
@@ -132,30 +143,49 @@ def _phrases(tokens: list[str], *, is_listed: bool) -> Iterator[Asked]:
         run, opener = [], key
 
 
-def _asked(
-    run: list[str], is_listed: bool, opener: str, is_in_purpose: bool, *, starts_a_list: bool
-) -> Asked | None:
+def _ends_a_phrase(key: str, token: str, before: str) -> bool:
+    """False of a label's own word: "a not now button", "a choice of For and Against"."""
+    if token.istitle() and before.isalpha() and (before.islower() or key in _UNWANTED):
+        return False
+    is_a_link = key in _LISTING or key in _CONTEXT or key in _REASONS
+    return is_a_link or (key in _UNWANTED and before.lower() not in _ARTICLES)
+
+
+def _first_item(run: list[str], has_listed: bool) -> int:
+    """Where a list's first item starts, in the words before its first comma: "Fields are |name"."""
+    said = [*dropwhile(lambda at: run[at].lower() in _DETERMINERS, range(len(run) - 1))]
+    leads = [at for at in said if stem(run[at].lower()) in STOP_WORDS | _WISHES]
+    if leads:
+        return leads[-1] + 1
+    return 0 if has_listed or _is_a_name(run) else len(run)
+
+
+def _is_a_name(run: list[str]) -> bool:
+    """Whatever its word, a capital names a part: "Today", "Scope 2"."""
+    if not run or run[0] == "I" or stem(run[0].lower()) in _CONTROLS | _STRUCTURES:
+        return False
+    return run[0].istitle() and (len(run) == 1 or (len(run) == 2 and run[1].isdecimal()))
+
+
+def _asked(run: list[str], is_listed: bool, opener: str, is_in_purpose: bool) -> Asked | None:
     said = [word for word in words_in(" ".join(run)) if word not in STOP_WORDS]
     is_context = opener in _CONTEXT and not is_listed
     if is_context and said and (said[-1] in OWNERS or run[0].lower() in ("my", "our")):
         return None
     has_control = _ends_with_a_control(run)
     is_a_label = (is_listed or has_control) and len(said) <= _MAX_LABEL_WORDS + has_control
-    # Whatever its word, a part may be named by a capital, a question, or the comma after it.
-    is_named = is_listed and [*map(str.istitle, run)] == [True]
+    is_named = is_listed and _is_a_name(run)
     name = [*dropwhile(lambda token: token.lower() in _ARTICLES, run[: len(run) - has_control])]
     if name and name[0].lower() in _UNWANTED:
         run, is_named = name, True
-    is_a_question = is_listed and len(run) > 1 and run[0].lower() in _QUESTIONS
-    if (is_named and run[0] != "I") or (is_a_question and not said):
+    if is_named or (is_listed and len(run) > 1 and run[0].lower() in _QUESTIONS and not said):
         text = " ".join(run)
         return Asked(text[0].upper() + text[1:], words_in(text), is_listed=True, is_quoted=True)
     said = [w for w in said if w in _STRUCTURES or not (w in _IDLE or w.isdecimal())]
-    last = said[-2:] if starts_a_list and said and said[-1] in words_in(run[-1]) else []
     kept = [word for word in said if word not in _FORMLESS] or (said if is_listed else [])
     # "Title" and "company" say nothing in a sentence, but in a list each is a field.
     if not is_a_label and not (is_context and len(kept) == 2 and kept[-1] not in FILLER):
-        kept = [word for word in kept if word in (*_STRUCTURES, *last) or word not in FILLER]
+        kept = [word for word in kept if word in _STRUCTURES or word not in FILLER]
     if not kept:
         return None
     named = {*kept, *(said if is_a_label else ())}
@@ -165,6 +195,10 @@ def _asked(
     is_a_clause = is_in_purpose or any(token.lower() in STOP_WORDS for token in run[1:])
     text = text[:1].upper() + text[1:]
     return Asked(text, tuple(kept), is_listed or has_control, is_a_clause=is_a_clause)
+
+
+def _control(run: list[str]) -> str | None:
+    return _OPERATED.get(stem(run[-1].lower())) if run else None
 
 
 def _ends_with_a_control(run: list[str]) -> bool:

@@ -1,6 +1,6 @@
 """The words that a screen shows, and whether they answer a phrase of its request."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from eitherway.apps.compose._a2ui.surface import Surface
@@ -11,6 +11,7 @@ from eitherway.apps.compose._language.words import ENGLISH, FILLER, OWNERS, STOP
 
 _STRUCTURES = {kind: stems(words) for kind, words in ENGLISH["coverage"]["structures"].items()}
 _ONLY_DRAWN = frozenset(word for words in _STRUCTURES.values() for word in words)
+_PRESSED = ("Button", "CheckBox", "ChoicePicker", "DateTimeInput", "Slider", "Tabs")
 _BAR = "\u2588"
 
 
@@ -20,23 +21,40 @@ class Shown:
     ) -> None:
         nodes = [*_walk(Tree(surface).node())] if surface else []
         texts = dict.fromkeys(text for node in nodes for text in _texts(node))
-        self._texts = [set(words_in(text)) for text in texts]
+        title = next((str(n["text"]) for n in nodes if n["variant"] in ("h1", "h2", "h3")), "")
+        self._title = words_in(title)
+        self._texts = [set(words_in(text)) for text in texts if text != title]
+        typed = _words(node for node in nodes if node.kind == "TextField")
+        self._only_typed = typed - _words(node for node in nodes if node.kind == "Text")
+        pressed = [node for node in nodes if node.kind in _PRESSED]
+        faces = (inner for node in pressed if node.kind == "Button" for inner in _walk(node))
+        self._controls = {"pressed": _words([*pressed, *faces])}
+        self._controls["typed"] = self._controls["pressed"] | typed
         kinds = {node.kind for node in nodes} | {"Chart" for text in texts if _BAR in text}
         self._drawn = {word for kind in kinds for word in _STRUCTURES.get(kind, ())}
         named = [entry for entry in entries if not isinstance(entry, BuiltEntry)]
         self._is_stock = is_stock
-        names = (name for entry in named for name in (entry.id, *entry.names))
-        self._names = [set(words_in(name.replace("|", " "))) for name in names]
-        self._seen = set[str]().union(*self._texts)
+        self._names = _names(named)
+        self._names_of_parts = _names(entry for entry in named if not entry.plan)
+        self._seen = self._controls["typed"].union(*self._texts)
         self._implied = self._seen.union(words_in(" ".join(map(_implied, nodes))))
         topics = " ".join(word for entry in named for word in (entry.description, *entry.keywords))
-        self._topics = self._implied.union(words_in(topics), *self._names)
+        self._topics = self._implied.union(words_in(topics), self._title, *self._names)
 
-    def has(self, asked: Asked, *, is_a_form: bool) -> bool:
+    def takes(self, asked: Asked) -> bool:
+        """Whether it is a box to type in, and nothing else on the screen."""
+        return asked.is_listed and self._only_typed.issuperset(asked.words)
+
+    def has(self, asked: Asked, *, is_a_form: bool, lists_inputs: bool) -> bool:
         words = set(asked.words)
+        # A title starts with the screen's subject. A part that it only mentions is not there.
+        start = next((word for word in self._title if word not in FILLER), None)
+        is_the_title = words <= {*self._title} and (start is None or start in words)
         if asked.is_quoted:
-            return any(words <= text for text in self._texts)
-        if not (is_a_form and len(words) == 1) and any(words <= name for name in self._names):
+            return is_the_title or any(words <= text for text in self._texts)
+        is_a_part = asked.control or (lists_inputs and len(words) == 1)
+        names = self._names_of_parts if is_a_part else self._names
+        if not (is_a_form and len(words) == 1) and any(words <= name for name in names):
             return True
         # A field that is only called "Map", or a title that says "popup", is neither.
         if not asked.can_be_drawn or words & _ONLY_DRAWN - self._drawn:
@@ -45,14 +63,16 @@ class Shown:
         if not asked.is_listed:
             # That a stock screen is about the right thing is for the search to say.
             return self._is_stock or words <= self._topics
-        seen = self._seen if is_a_form else self._implied  # A form's parts have labels.
-        if words <= seen:
+        if asked.control and words - FILLER and words.isdisjoint(self._controls[asked.control]):
+            return False
+        seen = self._seen if is_a_form or lists_inputs else self._implied  # An input has a label.
+        if is_the_title or words <= seen.union(set(self._title) - {asked.words[-1]}):
             return True
         if not self._is_stock or is_a_form:
             return False
         # In "customer reviews" and "saved card", the last word is the part.
         idle = FILLER if asked.is_a_clause else OWNERS
-        is_described = asked.words[-1] in seen and words <= seen.union(idle, *self._names)
+        is_described = asked.words[-1] in seen and words <= seen.union(idle, *self._names_of_parts)
         return is_described or (asked.is_a_clause and (words - idle or words) <= self._topics)
 
 
@@ -60,6 +80,15 @@ def _walk(node: Node) -> Iterator[Node]:
     yield node
     for child in node.children():
         yield from _walk(child)
+
+
+def _names(entries: Iterable[Entry]) -> list[set[str]]:
+    names = (name for entry in entries for name in (entry.id, *entry.names))
+    return [set(words_in(name.replace("|", " "))) for name in names]
+
+
+def _words(nodes: Iterable[Node]) -> set[str]:
+    return {word for node in nodes for text in _texts(node) for word in words_in(text)}
 
 
 def _texts(node: Node) -> Iterator[str]:
@@ -75,4 +104,4 @@ def _implied(node: Node) -> str:
     bound = node.component.get("text")
     if isinstance(bound, dict):
         return str(bound.get("path", "")).rpartition("/")[2]
-    return "avatar photo" if node["name"] in ("photo", "accountCircle") else ""
+    return str(ENGLISH["coverage"]["icons"].get(str(node["name"]), ""))

@@ -18,6 +18,7 @@ _PATTERNS = (
     r"^\s*(?:\[[\w -]{1,20}\]|(?-i:[A-Z]{2,10})-\d+\b:?)",  # A ticket's number.
     rf"\b{_LEAD}surface(?: with| whose)? ?(?:id|named|called)(?: must be| should be| of| is)?"
     rf"[ :=]+{_ID}",
+    rf"\b(?-i:{_NOISE['speech']})\b,?",
     # Whole sentences that instruct a model.
     r"(?:^|(?<=[.\n] )|(?<=\n))(?:you are an?|bind|respond|output (?:only|must)|use only"
     r"|(?:task|catalog)(?=: (?:generate|standard|basic))|root component)\b[^\n]*?"

@@ -109,7 +109,7 @@ def _samples_of_type(spec: FieldSpec) -> Sequence[str]:
 
 def _samples(label: str, subject: str) -> Sequence[str]:
     # Letters alone, since A2UI 1.0 reads a heading that is bound to these as Markdown.
-    words = re.findall(r"[^\W_]+", label)
+    words = re.findall(r"[^\W_]+", re.sub(r"['\u2019]s\b", "", label))
     last = words[-1].lower() if words else ""
     if last in _NAMES and len(words) == 1:
         things = [word for word in re.findall(r"[^\W_]+", subject) if word.lower() not in LAYOUTS]

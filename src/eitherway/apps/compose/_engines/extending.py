@@ -1,0 +1,182 @@
+"""Adds to a stock screen the few parts of a request that it lacks, with no model."""
+
+from collections.abc import Sequence
+
+from eitherway.apps.compose._corpus.entries import (
+    MAX_FIELDS,
+    MAX_PER_SLOT,
+    Entry,
+    FieldSpec,
+    Placement,
+    Plan,
+    Spec,
+    is_kept,
+)
+from eitherway.apps.compose._corpus.library import Library
+from eitherway.apps.compose._corpus.markers import labels_of
+from eitherway.apps.compose._corpus.plans import stacked_plan
+from eitherway.apps.compose._coverage import lacking_in_plan
+from eitherway.apps.compose._editing import typed
+from eitherway.apps.compose._editing.parts import main_form, parts_of
+from eitherway.apps.compose._editing.typed import Edit
+from eitherway.apps.compose._language.sections import GROUPED, Outline, Part, Section
+from eitherway.apps.compose._language.words import stems
+from eitherway.apps.compose._search.scoring import STRONG_MATCH_THRESHOLD
+from eitherway.apps.compose._specs.from_outline import placements_of
+from eitherway.apps.compose._specs.from_part import field_of, is_button, shortened
+from eitherway.apps.compose._subjects.defaults import MIN_OWN_LIST
+
+_MAX_HITS = 5
+
+
+def stock_chunks(part: Part, library: Library) -> list[Placement]:
+    """The corpus's chunks for a part that is called just what they are: "order history"."""
+    is_its_own = part.is_quoted or part.type in ("button", "checkbox")
+    entry = None if is_its_own else library.index.named(part.label)
+    if entry and entry.plan:
+        return list(entry.plan.slots.get("main", entry.plan.placements))
+    return [Placement(chunk=entry.id)] if entry else []
+
+
+class Extender:
+    def __init__(self, request: str, outline: Outline, library: Library) -> None:
+        self._request, self._outline, self._library = request, outline, library
+        self._entries, self._index = library.entries, library.index
+        self._main = outline.sections[0]
+
+    def plan(self) -> Plan | None:
+        """Adds the parts that a stock screen lacks, unless it is too far from the request."""
+        head = self._outline.head
+        hits = self._index.search(head, {"composition": _MAX_HITS}) if head else []
+        hits = [hit for hit in hits if not is_kept(hit.entry)]
+        if not hits or hits[0].score < STRONG_MATCH_THRESHOLD:
+            return None
+        stock, main = hits[0].entry, self._main
+        assert stock.plan
+        if lacking_in_plan(head, stock.plan, self._library):
+            return None
+        plan, others = self._with_own_items(stock.plan)
+        if _is_its_own_design(self._outline, others):
+            return None
+        lacking = [] if others is None else self._lacking(plan)
+        own = [part for part in lacking if not stock_chunks(part, self._library)]
+        if len(own) >= MIN_OWN_LIST or any(part.is_quoted for part in own):
+            return None
+        if (slots := self._without_unwanted(stock, plan)) is None:
+            return None
+        target = "main" if "main" in slots else [*slots][-1]
+        if any(s.layout == "tabs" and not s.parts for s in self._outline.sections):
+            slots[target] = [self._as_tabs(slots[target])]
+        added = [one for part in lacking for one in stock_chunks(part, self._library)]
+        for section in (main, *(others or ())):
+            is_new = section is not main or section.layout in ("steps", "board")
+            if is_new and section.layout != "tabs" and not self._has_section(stock, section):
+                added += placements_of(section)
+        slots[target] += added
+        accepts = self._entries[plan.page].slots[target].accepts
+        if all(one.spec or self._entries[one.chunk].kind in accepts for one in added):
+            kept = {name: tuple(placed[:MAX_PER_SLOT]) for name, placed in slots.items() if placed}
+            return self._with_fields(plan.model_copy(update={"slots": kept}), own, stock)
+        everything = [one for placed in slots.values() for one in placed][:MAX_PER_SLOT]
+        plan = stacked_plan(plan.labels.get("title", ""), everything)
+        return self._with_fields(plan, own, stock)
+
+    def _lacking(self, plan: Plan) -> list[Part]:
+        """Each part is checked alone, and beside the others, which can show that it is an input."""
+        lost = [stems(one.text) for one in lacking_in_plan(self._request, plan, self._library)]
+        return [
+            part
+            for part in self._main.parts
+            if stems(part.label) in lost
+            or lacking_in_plan(f"{self._outline.head}: {part.label.lower()}", plan, self._library)
+        ]
+
+    def _with_own_items(self, plan: Plan) -> tuple[Plan, list[Section] | None]:
+        """Names a stock list's items as the request does: "three plans: Free, Team and Business".
+
+        Also returns the other sections, or None if the head's own parts were those names.
+        """
+        main, *others = self._outline.sections
+        listed = next((one for one in others if one.samples and not one.parts), None)
+        title, names = (
+            (listed.title, listed.samples) if listed else (self._outline.name, main.parts)
+        )
+        is_of_items = listed or (self._outline.has_items and not others)
+        for part in parts_of(plan, self._entries) if is_of_items and names else ():
+            first, *rest = part.spec.fields or [None]
+            is_named = stems(part.name)[-1:] == stems(title)[-1:]
+            if is_named and first and first.options and not part.takes_input:
+                options = tuple(shortened(one.label) for one in names)[:MAX_FIELDS]
+                fields = (first.model_copy(update={"options": options}), *rest)
+                spec = part.spec.model_copy(update={"fields": fields})
+                held = [*plan.slots[part.slot]]
+                held[part.index] = Placement(chunk=part.placed.chunk, spec=spec)
+                plan = plan.model_copy(update={"slots": plan.slots | {part.slot: tuple(held)}})
+                return plan, [one for one in others if one is not listed] if listed else None
+        return plan, others
+
+    def _with_fields(self, plan: Plan, own: Sequence[Part], stock: Entry) -> Plan | None:
+        """Adds each to the screen's form, or to its subject's list. None if it has neither."""
+        subject = {*stems(stock.id)}
+        for part in own:
+            parts = parts_of(plan, self._entries)
+            lists = [one for one in parts if one.spec.fields and not one.takes_input]
+            lists = [one for one in lists if not subject.isdisjoint(stems(one.name))]
+            named = [one for one in parts if {*stems(one.name)} <= {*stems(self._outline.head)}]
+            home = next(filter(None, (*named, main_form(parts), *lists)), None)
+            field = field_of(part, "form")
+            if not (home or part.type):  # "Churn" on a dashboard is no box to type in.
+                return None
+            edit = Edit(
+                action="add",
+                target="button" if is_button(part, "form") else "field",
+                part=home.name if home else "",
+                label=field.label,
+                type=field.type,
+                options=field.options,
+            )
+            asked = {one.label.casefold() for one in self._main.parts}
+            alike = (
+                [f.label for f in home.fields if f.label.casefold() not in asked] if home else []
+            )
+            if (old := field.label.rpartition(" ")[2].capitalize()) in alike:  # "Work email".
+                edit = Edit(action="rename", part=edit.part, label=old, to=field.label)
+            try:
+                plan = typed.apply(plan, edit, self._entries)
+            except ValueError:
+                return None
+        return plan
+
+    def _without_unwanted(self, stock: Entry, plan: Plan) -> dict[str, list[Placement]] | None:
+        """Returns None if what is unwanted is in several chunks, or leads a slot."""
+        slots = {name: list(placed) for name, placed in plan.slots.items() if placed}
+        for words in self._outline.unwanted:
+            if not self._index.has(stock, words):
+                continue
+            holders = [p for p in plan.placements if self._index.has(self._entries[p.chunk], words)]
+            if len(holders) != 1 or any(placed[0] == holders[0] for placed in slots.values()):
+                return None
+            slots = {name: [p for p in placed if p != holders[0]] for name, placed in slots.items()}
+        return slots
+
+    def _has_section(self, stock: Entry, section: Section) -> bool:
+        if section.layout == "dialog":
+            return self._index.has_layout(stock, "dialog")
+        return self._index.has(stock, f"{section.title} {section.noun}")
+
+    def _as_tabs(self, placed: Sequence[Placement]) -> Placement:
+        def title(one: Placement) -> str:
+            labels = labels_of(self._entries[one.chunk]) | one.labels
+            return labels.get("title") or one.chunk.replace("-", " ").capitalize()
+
+        fields = tuple(FieldSpec(label=title(one), chunk=one.chunk) for one in placed)
+        return Placement(chunk="tabs", spec=Spec(fields=fields))
+
+
+def _is_its_own_design(outline: Outline, others: Sequence[Section] | None) -> bool:
+    """Whether the request has a title, data, groups or exact labels, which no stock screen has."""
+    main = outline.sections[0]
+    has_groups = main.layout in GROUPED and bool(main.parts or main.details)
+    has_labels = sum(part.is_quoted for part in main.parts) >= MIN_OWN_LIST
+    has_more = any(section.parts or section.samples for section in others or ())
+    return outline.is_titled or bool(main.samples) or has_groups or has_labels or has_more
