@@ -45,6 +45,13 @@ def test_the_check_reads_the_screen_whoever_made_it(intent, missing):
         ("a hive form with Notes 1 and Notes 2", ["Notes 1", "Notes 2"]),
         ("a hive form with a mood button and a save button", ["Mood"]),
         ("a hive form with a switch for notes", ["Notes"]),
+        ("a hive form: who, when, mood", ["Who", "When"]),
+        ("a hive form with mood, which side and notes", ["Which side"]),
+        ("a hive form with a view/save button", ["View"]),
+        ("a hive form with notes of 5, 10 or 2,000", ["5", "10", "2,000"]),
+        ("a hive form, so you pick a colony, so that I can relax", ["Colony"]),
+        ("a hive form with hive, mood and notes", ["Hive"]),
+        ("A hive form. Each hive has a mood", []),
         ("um, a hive form with, uh, mood, you know", []),
     ],
 )

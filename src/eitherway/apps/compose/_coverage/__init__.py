@@ -35,6 +35,4 @@ def lacking_in_plan(request: str, plan: Plan, library: Library) -> list[Asked]:
 
 
 def _unmet(request: str, shown: Shown) -> list[Asked]:
-    asked = asked_in(request)
-    is_a_form, lists_inputs = "form" in stems(request), any(map(shown.takes, asked))
-    return [a for a in asked if not shown.has(a, is_a_form=is_a_form, lists_inputs=lists_inputs)]
+    return shown.lacks(asked_in(request), is_a_form="form" in stems(request))

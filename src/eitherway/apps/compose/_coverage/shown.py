@@ -41,15 +41,24 @@ class Shown:
         topics = " ".join(word for entry in named for word in (entry.description, *entry.keywords))
         self._topics = self._implied.union(words_in(topics), self._title, *self._names)
 
-    def takes(self, asked: Asked) -> bool:
-        """Whether it is a box to type in, and nothing else on the screen."""
-        return asked.is_listed and self._only_typed.issuperset(asked.words)
-
-    def has(self, asked: Asked, *, is_a_form: bool, lists_inputs: bool) -> bool:
-        words = set(asked.words)
+    def lacks(self, parts: Sequence[Asked], *, is_a_form: bool) -> list[Asked]:
+        # Beside a part that is only a box to type in, the others are inputs too.
+        lists_inputs = any(one.is_listed and self._only_typed >= {*one.words} for one in parts)
         # A title starts with the screen's subject. A part that it only mentions is not there.
-        start = next((word for word in self._title if word not in FILLER), None)
-        is_the_title = words <= {*self._title} and (start is None or start in words)
+        start = {*[word for word in self._title if word not in FILLER][:1]}
+        subject = next((one for one in parts if start <= {*one.words}), None)
+        lost = {
+            one.words: one
+            for one in parts
+            if not self._has(one, is_a_form, lists_inputs, is_the_subject=one is subject)
+        }
+        return [*lost.values()]
+
+    def _has(
+        self, asked: Asked, is_a_form: bool, lists_inputs: bool, *, is_the_subject: bool
+    ) -> bool:
+        words = set(asked.words)
+        is_the_title = words <= {*self._title} and (is_the_subject or words == {*self._title})
         if asked.is_quoted:
             return is_the_title or any(words <= text for text in self._texts)
         is_a_part = asked.control or (lists_inputs and len(words) == 1)
