@@ -52,6 +52,11 @@ def test_the_check_reads_the_screen_whoever_made_it(intent, missing):
         ("a hive form, so you pick a colony, so that I can relax", ["Colony"]),
         ("a hive form with hive, mood and notes", ["Hive"]),
         ("A hive form. Each hive has a mood", []),
+        ("a hive form with what's out, who has it and mood", ["What's out", "Who has it"]),
+        ("a hive form with mood and an I can't make it button", ["I can't make it"]),
+        ("a hive form with mood, cause of notes", ["Cause"]),
+        ("A hive form\n1. Mood\n2. Notes\n3. Age", ["Age"]),
+        ("a hive form of what's out, mood and notes", ["What's out"]),
         ("um, a hive form with, uh, mood, you know", []),
     ],
 )
@@ -66,6 +71,7 @@ def test_a_part_is_not_shown_by_the_title_or_by_another_kind_of_control(intent, 
         ("a contact page with name, phone and message", "Phone"),
         ("a contact page with a phone field", "Phone"),
         ("checkout with a billing address", "Billing address"),
+        ("signup with business name, email and password", "Business name"),
         ("signup with first name, last name and email", "First name"),
     ],
 )
@@ -104,6 +110,11 @@ def test_the_user_s_names_replace_the_stock_ones(lead):
         False,
         False,
     )
+
+
+def test_what_is_said_of_a_part_must_be_on_a_stock_screen_too():
+    result = compose.generate("a pricing page, and a section on some testimonials")
+    assert "Testimonials" in result["missing"] or "Testimonials" in page(result)
 
 
 def test_samples_are_believable():

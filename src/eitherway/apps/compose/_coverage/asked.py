@@ -32,7 +32,6 @@ _STRUCTURES = frozenset(stems(" ".join(TABLE["structures"].values())))
 _LEADS = STOP_WORDS | runs.WISHES
 _OURS = ("my", "our")
 _PURPOSES = ("to", "where", "who", "when")
-_QUESTIONS = ("how", "what")
 _SAME = [(re.compile(rf"\b(?:{a})\b", re.IGNORECASE), b) for a, b in TABLE["same"].items()]
 _AMOUNT = re.compile(r"[$\u00a3\u20ac]\d+(?:[.,]\d+)*")
 _MAX_LABEL_WORDS = 3
@@ -48,6 +47,8 @@ class Asked:
     is_quoted: bool = False
     is_a_clause: bool = False
     """Whether it tells what someone does, as "…to pay and get a receipt", and so is no label."""
+    is_of_a_part: bool = False
+    """Whether it says more of a part, as in "a section on testimonials"."""
     control: str | None = None
     """Whether it is said to be `typed` in or `pressed`, so that no mere text stands for it."""
 
@@ -84,8 +85,12 @@ def _phrases(tokens: list[str], *, is_listed: bool) -> Iterator[Asked]:
         if asked and closer in _PURPOSES and FILLER.issuperset(asked.words):
             asked = None  # "…and people to".
         if asked:
-            asked = replace(asked, control=_control(words[:cut]) or control)
-            asked = replace(asked, is_a_clause=asked.is_a_clause or is_in_purpose)
+            asked = replace(
+                asked,
+                is_a_clause=asked.is_a_clause or is_in_purpose,
+                is_of_a_part=has_listed and run.opener != "for" and not is_in_purpose,
+                control=_control(words[:cut]) or control,
+            )
         found = [asked, _asked(run._replace(words=words[cut:]), is_listed=True)]
         if runs.is_quote(closer):  # In 'a black button "Pay"', the words only describe the part.
             found = [*([] if _ends_with_a_control(words) else found), _verbatim(closer[1:-1])]
@@ -108,6 +113,8 @@ def _first_item(run: Run, is_listed: bool, has_listed: bool) -> int:
     goes_on = run.is_followed if run.closer == "," else run.closer == "and" and _is_a_name(words)
     if is_an_item or not goes_on:
         return len(words)
+    if questions := [at for at, word in enumerate(words) if _asks(word)]:
+        return questions[0]
     said = dropwhile(lambda at: words[at].lower() in ARTICLES + _OURS, range(len(words) - 1))
     if leads := [at for at in said if stem(words[at].lower()) in _LEADS]:
         return leads[-1] + 1
@@ -118,7 +125,8 @@ def _asked(run: Run, is_listed: bool) -> Asked | None:
     words = run.words
     said = [word for word in words_in(" ".join(words)) if word not in STOP_WORDS]
     is_context = run.opener in CONTEXT and not is_listed
-    if not words or (is_context and said and (said[-1] in OWNERS or words[0].lower() in _OURS)):
+    is_ours = said and words[0].lower() in _OURS and len(said) <= _MAX_LABEL_WORDS + 1
+    if not words or (is_context and said and (said[-1] in OWNERS or is_ours)):
         return None
     if label := _bare_label(run, said, is_listed):
         return _verbatim(label[0].upper() + label[1:])
@@ -138,24 +146,24 @@ def _asked(run: Run, is_listed: bool) -> Asked | None:
 
 
 def _bare_label(run: Run, said: list[str], is_listed: bool) -> str:
-    """A part whose words would say nothing elsewhere: "Not now", "how many", "who", "5"."""
+    """A part whose words would say nothing elsewhere: "Not now", "who has it", "from", "5"."""
     words, text = run.words, " ".join(run.words)
-    name = words[: len(words) - _ends_with_a_control(words)]
-    name = [*dropwhile(lambda word: word.lower() in ARTICLES, name)]
-    if name and name[0].lower() in runs.UNWANTED:
+    has_control = _ends_with_a_control(words)
+    name = [*dropwhile(lambda word: word.lower() in ARTICLES, words[: len(words) - has_control])]
+    if name and (name[0].lower() in runs.UNWANTED or (_control(words) and name[0] == "I")):
         return " ".join(name)
     if not is_listed:
         return ""
-    if run.opener == "which" and said and _IDLE.issuperset(said):
-        return f"which {text}"
     if run.closer == "/" and len(name) == 1:
         return name[0]
-    is_a_question = len(words) > 1 and words[0].lower() in _QUESTIONS and not said
-    is_a_number = text.replace(",", "").isdecimal() and not {run.opener, run.closer}.isdisjoint(
-        (",", "/", "or")
-    )
-    is_bare = is_a_question or is_a_number or text.lower() in runs.BARE_ITEMS
-    return text if is_bare or _is_a_name(words) else ""
+    is_a_question = _asks(words[0]) and _IDLE.issuperset(said) and "else" not in words
+    is_an_item = not {run.opener, run.closer}.isdisjoint((",", "/", "or"))
+    is_bare = is_an_item and (text.replace(",", "").isdecimal() or text.lower() in CONTEXT)
+    return text if is_a_question or is_bare or _is_a_name(words) else ""
+
+
+def _asks(word: str) -> bool:
+    return not runs.QUESTIONS.isdisjoint(stems(word))
 
 
 def _is_a_name(words: list[str]) -> bool:
@@ -168,7 +176,7 @@ def _is_a_name(words: list[str]) -> bool:
 def _spanning(words: list[str], wanted: set[str]) -> str:
     """The request's own words, from the first of these stems to the last."""
     counted = [at for at, word in enumerate(words) if not wanted.isdisjoint(words_in(word))]
-    start = next((at for at, word in enumerate(words) if word.lower() in _QUESTIONS), len(words))
+    start = next((at for at, word in enumerate(words) if _asks(word)), len(words))
     text = " ".join(words[min(start, counted[0]) : counted[-1] + 1] if counted else words)
     return text[:1].upper() + text[1:]
 

@@ -12,15 +12,16 @@ LISTING = frozenset(TABLE["listing"].split())
 CONTEXT = frozenset(TABLE["context"].split())
 UNWANTED = frozenset(TABLE["unwanted"].split())
 WISHES = frozenset(stems(TABLE["wishes"]))
+QUESTIONS = frozenset(TABLE["questions"].split())
 ARTICLES = ("a", "an", "the")
 
 _REASONS = frozenset(TABLE["reasons"].split())
 _AIMS = frozenset(TABLE["aims"].split())
 _SPEAKERS = frozenset(TABLE["speakers"].split())
-BARE_ITEMS = frozenset(TABLE["bare_items"].split())
 _LINKS = (",", "and", "or", "/")
 _SENTENCE_END = re.compile(r"[.!?]+(?=\s|$)|\n(?!\s*[-*\u2022])")
 _TOKEN = re.compile(rf"(?P<quote>{QUOTE})|\w+(?:['\u2019.-]\w+|(?<=\d),\d{{3}}\b)*|[^\w\s]")
+_NUMBERED = re.compile(r"\n *\d{1,2}[.)] ")
 _AIM_WORDS = 5
 
 
@@ -38,7 +39,7 @@ class Run(NamedTuple):
 def asking_sentences(text: str) -> list[list[str]]:
     """The tokens of each sentence that is more than background."""
     sentences: list[list[str]] = [[]]
-    for found in _TOKEN.finditer(text):
+    for found in _TOKEN.finditer(text := _NUMBERED.sub("\n- ", text)):
         if not found["quote"] and _SENTENCE_END.match(text, found.start()):
             sentences.append([])
         else:
@@ -52,7 +53,10 @@ def runs_in(tokens: list[str]) -> Iterator[Run]:
     last_link = max((at for at, key in enumerate(keys) if key in _LINKS), default=0)
     start, is_ruled_out = 0, False
     for at, key in enumerate(keys[1:-1], 1):
-        if not (is_mark(key) or is_quote(key)) and not _ends_a_run(tokens, keys, at):
+        # "…, who has it, …" is one item, whatever words it has.
+        is_a_question = keys[start] in (*_LINKS, ":", "with") and keys[start + 1] in QUESTIONS
+        is_a_link = key in (*_LINKS, *_REASONS) if is_a_question else _ends_a_run(tokens, keys, at)
+        if not (is_mark(key) or is_quote(key) or is_a_link):
             continue
         yield Run(tokens[start + 1 : at], keys[start], key, is_ruled_out, at < last_link)
         # "So I can…" gives a reason, and "so I need…" goes on asking.
@@ -78,7 +82,7 @@ def _key(token: str) -> str:
 def _ends_a_run(tokens: list[str], keys: list[str], at: int) -> bool:
     """False of a label's own word: "a not now button", "a choice of For", "name, from, to"."""
     before, key, after = keys[at - 1 : at + 2]
-    if key in BARE_ITEMS and before in (*_LINKS, ":", "with") and after in (*_LINKS, "."):
+    if key in CONTEXT and before in (",", ":") and after == ",":
         return False
     is_in_prose = tokens[at - 1].islower() or key in UNWANTED
     if tokens[at].istitle() and before.isalpha() and is_in_prose:

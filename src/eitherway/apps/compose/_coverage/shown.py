@@ -71,7 +71,7 @@ class Shown:
         words -= _ONLY_DRAWN | STOP_WORDS
         if not asked.is_listed:
             # That a stock screen is about the right thing is for the search to say.
-            return self._is_stock or words <= self._topics
+            return (self._is_stock and not asked.is_of_a_part) or words <= self._topics
         if asked.control and words - FILLER and words.isdisjoint(self._controls[asked.control]):
             return False
         seen = self._seen if is_a_form or lists_inputs else self._implied  # An input has a label.
@@ -80,7 +80,7 @@ class Shown:
         if not self._is_stock or is_a_form:
             return False
         # In "customer reviews" and "saved card", the last word is the part.
-        idle = FILLER if asked.is_a_clause else OWNERS
+        idle = FILLER if asked.is_a_clause else frozenset() if lists_inputs else OWNERS
         is_described = asked.words[-1] in seen and words <= seen.union(idle, *self._names_of_parts)
         return is_described or (asked.is_a_clause and (words - idle or words) <= self._topics)
 
