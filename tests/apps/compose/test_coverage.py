@@ -117,6 +117,18 @@ def test_what_is_said_of_a_part_must_be_on_a_stock_screen_too():
     assert "Testimonials" in result["missing"] or "Testimonials" in page(result)
 
 
+@pytest.mark.parametrize(
+    ("intent", "word"),
+    [
+        ("car mileage tracker date odometer litres and cost", "odometer"),
+        ("cards of plants with photo nickname last watered", "nickname"),
+        ("a tool checkout sheet basically which saw who took it", "saw"),
+    ],
+)
+def test_a_draft_names_the_parts_that_it_ran_together(intent, word):
+    assert word in " ".join(compose.generate(intent)["missing"]).lower()
+
+
 def test_samples_are_believable():
     shown = page(compose.generate("x", plan=built("table", fields=["Name", "Role", "Title"])))
     assert (" 1<" in shown, "Sam Okafor" in shown, "Editor" in shown) == (False, True, True)

@@ -98,7 +98,7 @@ def generate(
     )
     drafted = Draft(None) if surface else draft(intent, job.library, may_match=match)
     if shown := result.plan or drafted.plan:
-        lacks = lacking_in_plan(intent, shown, job.library)
+        lacks = lacking_in_plan(intent, shown, job.library, is_a_draft=not result.plan)
     else:
         lacks = lacking(intent, surface)
     served["missing"] = [one.text for one in lacks]

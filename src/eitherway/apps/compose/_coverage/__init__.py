@@ -21,8 +21,13 @@ def lacking(request: str, surface: Surface | None) -> list[Asked]:
     return _unmet(request, Shown(surface))
 
 
-def lacking_in_plan(request: str, plan: Plan, library: Library) -> list[Asked]:
-    """As `lacking`, where the corpus also knows what the screen and its chunks are called."""
+def lacking_in_plan(
+    request: str, plan: Plan, library: Library, *, is_a_draft: bool = False
+) -> list[Asked]:
+    """As `lacking`, where the corpus also knows what the screen and its chunks are called.
+
+    A stock screen is trusted to be about the right thing, unless it is only a draft.
+    """
     entries = library.entries
     in_tabs = (field.chunk for one in plan.placements if one.spec for field in one.spec.fields)
     used = {name for name in (plan.page, *plan.chunks, *in_tabs) if name in entries}
@@ -30,7 +35,7 @@ def lacking_in_plan(request: str, plan: Plan, library: Library) -> list[Asked]:
     screens = library.screens_in(used)
     is_stock = any(screen.plan and screen.plan.page == plan.page for screen in screens)
     named = [*filter(None, map(entries.get, used | inner)), *screens]
-    shown = Shown(resolve(plan, entries), named, is_stock=is_stock)
+    shown = Shown(resolve(plan, entries), named, is_stock=is_stock and not is_a_draft)
     return _unmet(library.index.spelt_right(request) if is_stock else request, shown)
 
 

@@ -12,6 +12,7 @@ from eitherway.apps.compose._language.words import ENGLISH, FILLER, OWNERS, STOP
 _STRUCTURES = {kind: stems(words) for kind, words in ENGLISH["coverage"]["structures"].items()}
 _ONLY_DRAWN = frozenset(word for words in _STRUCTURES.values() for word in words)
 _PRESSED = ("Button", "CheckBox", "ChoicePicker", "DateTimeInput", "Slider", "Tabs")
+_MAX_SUBJECT_WORDS, _MAX_PICTURE_WORDS = 4, 2
 _BAR = "\u2588"
 
 
@@ -59,6 +60,8 @@ class Shown:
     ) -> bool:
         words = set(asked.words)
         is_the_title = words <= {*self._title} and (is_the_subject or words == {*self._title})
+        if len(words) > _MAX_SUBJECT_WORDS and not asked.is_quoted and words <= {*self._title}:
+            return words - {*self._title[:2]} <= self._seen  # It runs on into a list.
         if asked.is_quoted:
             return is_the_title or any(words <= text for text in self._texts)
         is_a_part = asked.control or (lists_inputs and len(words) == 1)
@@ -104,7 +107,8 @@ def _texts(node: Node) -> Iterator[str]:
     said: list[Any] = [node[name] for name in ("text", "label", "description", "value")]
     said += [node.resolve(one.get("label")) for one in node["options"] or ()]
     said += [node.resolve(one.get("title")) for one in node["tabs"] or ()]
-    said.append(node.resolve((node["accessibility"] or {}).get("label")))
+    unseen = str(node.resolve((node["accessibility"] or {}).get("label", "")))
+    said.append(unseen if len(unseen.split()) <= _MAX_PICTURE_WORDS else "photo")
     return (text for text in said if isinstance(text, str))
 
 
