@@ -57,6 +57,7 @@ def test_the_check_reads_the_screen_whoever_made_it(intent, missing):
         ("a hive form with mood, cause of notes", ["Cause"]),
         ("A hive form\n1. Mood\n2. Notes\n3. Age", ["Age"]),
         ("a hive form of what's out, mood and notes", ["What's out"]),
+        ("a hive form with a sign in button", ["Sign in button"]),
         ("um, a hive form with, uh, mood, you know", []),
     ],
 )
@@ -127,6 +128,11 @@ def test_what_is_said_of_a_part_must_be_on_a_stock_screen_too():
 )
 def test_a_draft_names_the_parts_that_it_ran_together(intent, word):
     assert word in " ".join(compose.generate(intent)["missing"]).lower()
+
+
+def test_one_more_plan_is_an_item_and_no_field():
+    result = compose.generate("a pricing page with an enterprise plan")
+    assert (result["missing"], page(result).count("Enterprise")) == ([], 1)
 
 
 def test_samples_are_believable():

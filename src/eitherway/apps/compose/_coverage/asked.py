@@ -177,7 +177,8 @@ def _spanning(words: list[str], wanted: set[str]) -> str:
     """The request's own words, from the first of these stems to the last."""
     counted = [at for at, word in enumerate(words) if not wanted.isdisjoint(words_in(word))]
     start = next((at for at, word in enumerate(words) if _asks(word)), len(words))
-    text = " ".join(words[min(start, counted[0]) : counted[-1] + 1] if counted else words)
+    named = dropwhile(lambda word: word.lower() in ARTICLES, words)
+    text = " ".join(words[min(start, counted[0]) : counted[-1] + 1] if counted else named)
     return text[:1].upper() + text[1:]
 
 

@@ -84,6 +84,8 @@ def _ends_a_run(tokens: list[str], keys: list[str], at: int) -> bool:
     before, key, after = keys[at - 1 : at + 2]
     if key in CONTEXT and before in (",", ":") and after == ",":
         return False
+    if key in ("in", "on") and before in ("sign", "log"):
+        return False
     is_in_prose = tokens[at - 1].islower() or key in UNWANTED
     if tokens[at].istitle() and before.isalpha() and is_in_prose:
         return False

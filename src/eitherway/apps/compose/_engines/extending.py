@@ -17,6 +17,7 @@ from eitherway.apps.compose._corpus.markers import labels_of
 from eitherway.apps.compose._corpus.plans import stacked_plan
 from eitherway.apps.compose._coverage import lacking_in_plan
 from eitherway.apps.compose._editing import typed
+from eitherway.apps.compose._editing.parts import Part as ScreenPart
 from eitherway.apps.compose._editing.parts import main_form, parts_of
 from eitherway.apps.compose._editing.typed import Edit
 from eitherway.apps.compose._language.sections import GROUPED, Outline, Part, Section
@@ -124,28 +125,32 @@ class Extender:
             lists = [one for one in lists if not subject.isdisjoint(stems(one.name))]
             named = [one for one in parts if {*stems(one.name)} <= {*stems(self._outline.head)}]
             home = next(filter(None, (*named, main_form(parts), *lists)), None)
-            field = field_of(part, "form")
             if not (home or part.type):  # "Churn" on a dashboard is no box to type in.
                 return None
-            edit = Edit(
-                action="add",
-                target="button" if is_button(part, "form") else "field",
-                part=home.name if home else "",
-                label=field.label,
-                type=field.type,
-                options=field.options,
-            )
-            asked = {one.label.casefold() for one in self._main.parts}
-            alike = (
-                [f.label for f in home.fields if f.label.casefold() not in asked] if home else []
-            )
-            if (old := field.label.rpartition(" ")[2].capitalize()) in alike:  # "Work email".
-                edit = Edit(action="rename", part=edit.part, label=old, to=field.label)
             try:
-                plan = typed.apply(plan, edit, self._entries)
+                plan = typed.apply(plan, self._edit_for(part, home), self._entries)
             except ValueError:
                 return None
         return plan
+
+    def _edit_for(self, part: Part, home: ScreenPart | None) -> Edit:
+        field, where = field_of(part, "form"), home.name if home else ""
+        kind, _, noun = field.label.rpartition(" ")
+        if home and kind and not home.takes_input and stems(noun) == stems(where)[-1:]:
+            names = home.fields[0].label  # An "enterprise plan" is one more of the plans.
+            return Edit(action="add", target="option", part=where, field=names, label=kind)
+        asked = {one.label.casefold() for one in self._main.parts}
+        spare = [f.label for f in home.fields if f.label.casefold() not in asked] if home else []
+        if noun.capitalize() in spare:  # "Work email".
+            return Edit(action="rename", part=where, label=noun.capitalize(), to=field.label)
+        return Edit(
+            action="add",
+            target="button" if is_button(part, "form") else "field",
+            part=where,
+            label=field.label,
+            type=field.type,
+            options=field.options,
+        )
 
     def _without_unwanted(self, stock: Entry, plan: Plan) -> dict[str, list[Placement]] | None:
         """Returns None if what is unwanted is in several chunks, or leads a slot."""
