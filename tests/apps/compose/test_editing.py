@@ -177,6 +177,86 @@ def test_a_key_stays_with_its_field(labels):
     assert paths() == {label: before[label] for label in labels[1:]}
 
 
+def stock(screen):
+    return opened(shipped_entries()[screen].plan.model_dump())
+
+
+def data_changes(result):
+    updates = (one.get("updateDataModel") for one in result["messages"])
+    return {one["path"]: one["value"] for one in updates if one}
+
+
+def test_a_word_that_may_mean_an_input_does_not_reach_an_unlabelled_value():
+    assert compose.refine(stock("checkout"), "remove name")["plan"] is None
+    assert compose.refine(stock("cart"), "remove price")["plan"]
+
+
+@pytest.mark.parametrize(("kind", "drawn"), [("text", 'value="2"'), ("date", 'type="date"')])
+def test_a_retyped_input_of_an_item_is_still_an_input(kind, drawn):
+    compose.edit(state_id := stock("cart"), {"action": "retype", "label": "Quantity", "type": kind})
+    assert (page(state_id).count("Quantity"), drawn in page(state_id)) == (2, True)
+
+
+def test_a_new_column_leaves_what_was_typed_in_the_rows():
+    result = compose.edit(
+        state_id := stock("cart"), {"action": "add", "label": "Size", "part": "cart-items"}
+    )
+    assert [*data_changes(result)] == ["/cart-items/items/0/size", "/cart-items/items/1/size"]
+    assert "Small" in page(state_id)
+
+
+def test_a_renamed_option_stays_chosen():
+    assert data_changes(compose.refine(stock("settings"), "rename System to Auto")) == {}
+    state_id = opened(built("form", fields=[SHIFT | {"value": "Late"}]))
+    assert data_changes(compose.refine(state_id, "rename Late to Night")) == {
+        "/form/shift": ["Night"]
+    }
+
+
+@pytest.mark.parametrize(
+    ("screen", "words", "order"),
+    [
+        ("checkout", "add a state field after City", "City State Postcode"),
+        ("checkout", "add a Back button", "Total Place Back"),
+        ("order-history", "add a Cancel button", "Cancel Previous"),
+        ("settings", "can you add a French option to Language?", "Deutsch French"),
+        ("cart", "rename the Remove button to Bin", "Quantity Bin Summary"),
+    ],
+)
+def test_an_addition_goes_where_it_belongs(screen, words, order):
+    assert compose.refine(state_id := stock(screen), words)["plan"]
+    assert re.search(">" + ".*>".join(order.split()), page(state_id), re.DOTALL)
+    assert "Pending" not in page(state_id)
+
+
+def test_an_item_s_button_is_a_button_to_a_typed_edit():
+    edit = {"action": "rename", "target": "button", "label": "Remove", "to": "Bin"}
+    compose.edit(state_id := stock("cart"), edit)
+    assert page(state_id).count(">Bin<") == 2
+
+
+def test_a_stock_chunk_can_lose_its_last_input_and_get_another():
+    compose.refine(state_id := stock("cart"), "remove promo code and remove the Apply button")
+    assert ("Promo" in page(state_id), "Subtotal" in page(state_id)) == (False, True)
+    compose.edit(state_id, {"action": "add", "label": "Note", "part": "cart-summary"})
+    assert ("Promo" in page(state_id), "Note" in page(state_id)) == (False, True)
+
+
+def test_a_label_is_found_without_its_punctuation():
+    compose.refine(state_id := stock("sign-in"), "remove forgot password")
+    assert "Forgot" not in page(state_id)
+
+
+def test_a_kept_screen_is_found_by_its_name():
+    kept = [
+        compose.keep("a contact page", built("form", fields=["Fax", name]), name=f"{name} desk")
+        for name in ("Sales", "Press")
+    ]
+    keeping.rename(kept[1], "Helpline")
+    found = [compose.generate(name) for name in ("sales desk", "Helpline")]
+    assert [(one["match"], one["missing"]) for one in found] == [(kept[0], []), (kept[1], [])]
+
+
 @pytest.mark.parametrize(
     ("kind", "shown"), [("date", "2026-05-04"), ("time", "08:15"), ("datetime", "2026-05-04T08:15")]
 )

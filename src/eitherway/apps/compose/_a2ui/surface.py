@@ -61,8 +61,21 @@ def _changes(old: Json, new: Json, parent: str) -> Iterator[tuple[str, Any]]:
         path = f"{parent}/{key.replace('~', '~0').replace('/', '~1')}"
         if isinstance(value, dict) and isinstance(old.get(key), dict):
             yield from _changes(old[key], value, path)
+        elif _are_the_same_items(old.get(key), value):
+            for index, (was, item) in enumerate(zip(old[key], value, strict=True)):
+                yield from _changes(was, item, f"{path}/{index}")
         elif old.get(key) != value:
             yield path, value
+
+
+def _are_the_same_items(old: Any, new: Any) -> bool:
+    """Whether two lists have the same rows in the same order, each known by its first value."""
+
+    def names(rows: Any) -> list[Any] | None:
+        are_rows = isinstance(rows, list) and all(row and isinstance(row, dict) for row in rows)
+        return [next(iter(row.values())) for row in rows] if are_rows else None
+
+    return names(old) is not None and names(old) == names(new)
 
 
 def child_ids(component: Json) -> Iterator[str]:

@@ -99,6 +99,9 @@ class Spec(_StrictModel):
         max_length=MAX_ACTIONS,
         description="Its buttons. By default, those that suit the chunk.",
     )
+    own_fields: bool = Field(
+        default=True, description="Whether a stock chunk with no `fields` keeps its own."
+    )
 
 
 class Placement(_StrictModel):

@@ -69,3 +69,10 @@ def main_form(parts: list[Part]) -> Part | None:
 
     forms = [p for p in parts if p.takes_input and (size(p) > 1 or "form" in p.placed.chunk)]
     return max(forms, key=size, default=None)
+
+
+def beside_buttons(parts: list[Part]) -> Part:
+    """The part that an added button belongs in. A pager's buttons are its own."""
+    others = [part for part in parts if part.placed.chunk != "pagination"] or parts
+    form, with_buttons = main_form(parts), [part for part in others if part.spec.actions]
+    return form if form in with_buttons and form else (with_buttons or others)[-1]

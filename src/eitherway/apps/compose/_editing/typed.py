@@ -19,7 +19,14 @@ from eitherway.apps.compose._corpus.entries import (
     Spec,
 )
 from eitherway.apps.compose._corpus.markers import with_fragments
-from eitherway.apps.compose._editing.parts import CHOICES, Part, main_form, parts_of, title_of
+from eitherway.apps.compose._editing.parts import (
+    CHOICES,
+    Part,
+    beside_buttons,
+    main_form,
+    parts_of,
+    title_of,
+)
 from eitherway.apps.compose._specs import stock
 from eitherway.apps.compose._specs.builders import BUILDERS, is_built
 from eitherway.apps.compose._specs.fields import completed, key_of, type_of
@@ -52,6 +59,8 @@ class Edit(BaseModel):
 
 def apply(plan: Plan, edit: Edit, entries: Mapping[str, Entry]) -> Plan:
     parts = parts_of(plan, entries)
+    if edit.target == "button" and edit.action != "add" and _is_on_each_item(edit.label, parts):
+        edit = edit.model_copy(update={"target": "field"})
     if edit.action == "retype" and (edit.target != "field" or not edit.type):
         raise ValueError("Only a field can be retyped, and it needs a `type`.")
     if edit.target == "title" and not edit.part and title_of(plan, entries) is not None:
@@ -71,6 +80,13 @@ def apply(plan: Plan, edit: Edit, entries: Mapping[str, Entry]) -> Plan:
     return plan.model_copy(update={"slots": {name: held for name, held in slots.items() if held}})
 
 
+def _is_on_each_item(label: str, parts: list[Part]) -> bool:
+    """Such a button is one of its list's fields."""
+    own = (one for part in parts for one in part.spec.actions or ())
+    of_items = (one.label for part in parts for one in part.fields if one.type == "button")
+    return label.casefold() in {*map(str.casefold, of_items)} - {*map(str.casefold, own)}
+
+
 def _title(edit: Edit) -> str:
     if edit.action == "move" or (edit.action != "remove" and not (edit.to or edit.label)):
         raise ValueError("A title can be removed, or given new words in `to`.")
@@ -86,8 +102,9 @@ def _part_for(edit: Edit, parts: list[Part]) -> Part | None:
         return parts[0]
     if edit.action == "add" and edit.target != "option":
         is_alone = len(parts) == 1 and (parts[0].placed.spec or parts[0].takes_input)
-        usual = parts[-1] if edit.target == "button" or is_alone else None
-        return main_form(parts) or usual
+        if edit.target == "button":
+            return beside_buttons(parts)
+        return main_form(parts) or (parts[0] if is_alone else None)
     label, kind = (edit.field, "field") if edit.target == "option" else (edit.label, edit.target)
     held = {
         part.name: [one.label for one in part.fields]
@@ -127,10 +144,12 @@ def _edited_spec(part: Part, edit: Edit) -> Spec | None:
     is_detail &= label not in (one.label.casefold() for one in spec.fields)
     group = "details" if is_detail else "fields"
     fields = _edited_fields(part, _with_keys(getattr(spec, group)), edit)
-    if not fields and (is_detail or spec.actions or spec.details) and part.name != "dialog":
+    if not (fields or is_detail or spec.actions or spec.details or part.name == "dialog"):
+        return None
+    is_stock_form = part.takes_input and part.placed.chunk not in BUILDERS
+    if not fields and (is_detail or not (is_stock_form or part.name == "dialog")):
         raise ValueError(f"That is the last field of {part.name}. Remove that part instead.")
-    keep = fields or part.name == "dialog"
-    return spec.model_copy(update={group: _with_few_keys(fields)}) if keep else None
+    return spec.model_copy(update={group: _with_few_keys(fields)})
 
 
 def _edited_fields(part: Part, fields: list[FieldSpec], edit: Edit) -> list[FieldSpec]:
@@ -141,7 +160,10 @@ def _edited_fields(part: Part, fields: list[FieldSpec], edit: Edit) -> list[Fiel
             raise ValueError(f"{labels[index]!r} has no options. Make it a choice first.")
         if not (options := _edited_labels(options, edit, MAX_FIELDS)):
             raise ValueError(f"{labels[index]!r} needs an option. Remove the field instead.")
-        fields[index] = fields[index].model_copy(update={"options": options})
+        value = fields[index].value
+        if edit.action == "rename" and value.casefold() == edit.label.casefold():
+            value = edit.to
+        fields[index] = fields[index].model_copy(update={"options": options, "value": value})
         return fields
     _edited_labels(labels, edit, MAX_FIELDS)  # For its refusals.
     if edit.action == "add":
@@ -208,6 +230,7 @@ def _placed(placed: Placement, spec: Spec, entries: Mapping[str, Entry]) -> Plac
     labels = {}
     if not is_built(placed, entries):
         labels = stock.other_labels(with_fragments(entries[placed.chunk], entries), placed.labels)
+        spec = spec.model_copy(update={"own_fields": bool(spec.fields)})
     elif spec.actions == BUILDERS[placed.chunk].default_actions:
         spec = spec.model_copy(update={"actions": None})
     return Placement(chunk=placed.chunk, labels=labels, spec=Spec.model_validate(spec.model_dump()))

@@ -12,7 +12,7 @@ from eitherway.apps.compose._editing.parts import CHOICES, Part, parts_of
 from eitherway.apps.compose._editing.typed import Edit
 from eitherway.apps.compose._language.noise import QUOTE
 from eitherway.apps.compose._language.sections import INPUTS
-from eitherway.apps.compose._language.words import ENGLISH, STOP_WORDS, stem
+from eitherway.apps.compose._language.words import ENGLISH, STOP_WORDS, stem, stems
 
 HOW = (
     'With no model, say it like: add a phone field; rename Phone to "Mobile"; remove Notes; '
@@ -26,6 +26,7 @@ _SHOWN = ("column", "tab", "step", "figure")
 _KIND = "|".join([*sorted(_TYPES, key=len, reverse=True), *_SHOWN, "option"])
 _VERBS = "add|remove|delete|drop|rename|change|move|make|turn"
 _CLAUSE_END = re.compile(rf"{QUOTE}|(?P<end>(?:[,;.]|,? and|,? then)+ (?=(?:{_VERBS}) ))", re.I)
+_COURTESY = re.compile(r"^(?:(?:please|(?:can|could) you) )+|,? please\W*$|[.!? ]+$", re.I)
 _NO_LABEL = frozenset(f"{ENGLISH['grammar']['padding']} {ENGLISH['edits']['vague']}".split())
 _MAX_LABEL_WORDS = 4
 
@@ -56,7 +57,7 @@ class NotUnderstood(Exception):
 
 def edited(intent: str, plan: Plan, entries: Mapping[str, Entry]) -> Plan:
     """Makes all of the edits or none. `ValueError` says why one that was understood cannot be."""
-    for clause in _clauses(re.sub(r"(?i)^please |,? please\W*$|[.! ]+$", "", intent)):
+    for clause in _clauses(_COURTESY.sub("", intent)):
         for edit in _Reader(parts_of(plan, entries)).edits(clause):
             plan = typed.apply(plan, edit, entries)
     return plan
@@ -152,13 +153,18 @@ class _Reader:
         found = [*self._all_named(words)]
         if len(found) != 1:
             raise NotUnderstood
+        # At a checkout, "name" is as likely "Full name" as the name of each item.
+        is_an_input = any(one.name == found[0].part and one.takes_input for one in self._parts)
+        inputs = (f.label for one in self._parts if one.takes_input for f in one.spec.fields)
+        if not is_an_input and any({*stems(found[0].label)} < {*stems(one)} for one in inputs):
+            raise NotUnderstood
         return found[0].model_copy(update=changes)
 
     def _all_named(self, words: str) -> Iterator[Edit]:
         said = re.sub(r"[\"\u201c\u201d]|(?<!\w)'|'(?!\w)", "", words)
 
         def is_said(label: str, kinds: str, rest: str = "") -> bool:
-            name = re.escape(re.sub(r"[\"\u201c\u201d]", "", label))
+            name = re.escape(re.sub(r"[\"\u201c\u201d]|[.!?]+$", "", label)) + "[.!?]*"
             pattern = rf"(?:the )?(?:(?:{kinds}) )?{name}(?: (?:{kinds}))?{rest}"
             return bool(re.fullmatch(pattern, said, re.IGNORECASE))
 
@@ -184,6 +190,8 @@ class _Reader:
 def _label(words: str) -> str:
     if re.fullmatch(QUOTE, words) and not re.search(r"[\"\u201c\u201d]", words[1:-1]):
         return words[1:-1].strip()
+    if words.isalpha() and words.istitle():  # "Back", "French".
+        return words
     said = words.lower().split()
     is_plain = re.fullmatch(r"[^\W_][\w' -]*", words) and len(said) <= _MAX_LABEL_WORDS
     inner = {"of"} if "of" not in (said[0], said[-1]) else set()  # "Date of birth".

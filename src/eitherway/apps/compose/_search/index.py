@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from eitherway.apps.compose._corpus.entries import BuiltEntry, Entry, Kind
+from eitherway.apps.compose._corpus.entries import BuiltEntry, Entry, Kind, is_kept
 from eitherway.apps.compose._language.noise import without_noise
 from eitherway.apps.compose._language.outline import outline_of
 from eitherway.apps.compose._language.words import stems, tokens
@@ -45,7 +45,8 @@ class Index:
         )
         self._index_for = cache(lambda kind: _KindIndex(kind, entries))
         self._parsed = lru_cache(maxsize=8)(self._parse)  # One call searches several times.
-        self._kept = {_words(entry.request): entry for entry in entries.values() if entry.request}
+        self._kept = {_words(one.description): one for one in entries.values() if is_kept(one)}
+        self._kept |= {_words(one.request): one for one in entries.values() if one.request}
 
     def kept_for(self, intent: str) -> Entry | None:
         return self._kept.get(_words(intent)) if self._kept else None

@@ -79,7 +79,11 @@ def rearrange(
 def _insert(root: Json, node: Json, beside: Json | None, is_after: bool, inline: bool) -> None:
     chain = next((one for one in _with_ancestors(root) if one[0] is beside), ())
     for child, parent in pairwise(chain):
-        if parent["component"] == "Column" or (inline and parent["component"] == "Row"):
+        is_a_row = parent["component"] == "Row"
+        later = parent["children"][_index(parent["children"], child) + 1 :] if is_a_row else []
+        if is_after and any(one.get("component") in INPUTS for one in later) and not inline:
+            node["weight"], inline = 1, True  # A line of its own would come after those too.
+        if parent["component"] == "Column" or (inline and is_a_row):
             parent["children"].insert(_index(parent["children"], child) + is_after, node)
             return
     body(root).append(node)

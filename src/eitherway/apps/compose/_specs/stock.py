@@ -6,6 +6,7 @@ its `details`. What a spec leaves alone keeps its design, its data's path and it
 
 import copy
 from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import Any
 
 from eitherway.apps.compose._a2ui.surface import INPUTS, Json, objects_in
@@ -19,13 +20,16 @@ _TYPES: dict[str, FieldType] = {
     "CheckBox": "checkbox", "Slider": "slider", "ChoicePicker": "choice",
     "multipleSelection": "multi_choice",
 }  # fmt: skip
+_TEXTS = ("text", "long_text", "password", "number")
 
 
 def spec_of(entry: Entry, placed: Placement) -> Spec:
     own = _Chunk(entry, placed.labels).spec
     given = placed.spec or Spec()
     actions = own.actions if given.actions is None else given.actions
-    return own.model_copy(update={name: one for name, one in given if one} | {"actions": actions})
+    fields = given.fields or (own.fields if given.own_fields else ())
+    changes = {name: one for name, one in given if one}
+    return own.model_copy(update=changes | {"actions": actions, "fields": fields})
 
 
 def other_labels(entry: Entry, labels: Mapping[str, str]) -> dict[str, str]:
@@ -153,7 +157,9 @@ class _Chunk:
             labels = {id(cell): spec.label for cell, spec in zip(old, specs, strict=True)}
             new = []
             for field, was, is_same in paired:
-                node = was if was and is_same else items.value_of(field, field.key)
+                is_an_input = was and was["component"] in INPUTS
+                draw = nodes.input_for if is_an_input else items.value_of
+                node = was if was and is_same else draw(field, field.key)
                 is_known = was and labels[id(was)] == field.label
                 if field.type == "button":
                     node = node | {"child": nodes.text(field.label)}
@@ -185,6 +191,11 @@ class _Chunk:
             if not is_same or field.spec.options not in ((), named.get(field.key))
         ]
         names = next((f.spec.options for f, *_ in paired if named.get(f.key)), ()) or rows
+        retyped = [f for f, was, _ in paired if f in changed and was and was["component"] in INPUTS]
+        changed = [field for field in changed if field not in retyped]
+        for field, row in product(retyped, rows):
+            if not (field.type in _TEXTS and isinstance(row.get(field.key), str)):
+                row |= nodes.inputs([field])[1]
         samples = items.sample_items(changed, len(names))
         if any(named.get(field.key) for field in changed):  # An item that stays keeps its facts.
             key = next(key for key, options in named.items() if options)
@@ -224,7 +235,12 @@ def _relabelled(node: Json, field: Field) -> Json:
     node = {key: value for key, value in node.items() if key != "$label"} | {"label": field.label}
     if "options" in node:
         values = {option["label"]: option["value"] for option in node["options"]}
-        node["options"] = [{"label": one, "value": values.get(one, one)} for one in field.options]
+        # As with buttons, a new label takes the place of one that has gone.
+        gone = iter([value for label, value in values.items() if label not in field.options])
+        node["options"] = [
+            {"label": one, "value": values[one] if one in values else next(gone, one)}
+            for one in field.options
+        ]
     return node
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from eitherway.apps.compose._editing.worded import HOW
 from eitherway.apps.compose._serving import Result
 
-_CHANGE_OR_KEEP = "Point at anything to change it, or keep it so that it comes at once next time."
+_CHANGE_OR_KEEP = "Point at a field or a button to change it, or keep the screen for next time."
 _SPELL_IT_OUT = (
     "Say what it should hold, as in “a volunteer form with name, phone and a notes box”."
 )
@@ -50,7 +50,7 @@ def story_of(result: Result, *, is_refinement: bool) -> Story:
         return Story("This is the screen that you kept for the request.", "Change it below.")
     if result["match"]:
         return Story(
-            "A ready-made screen fits.", "Point at anything to change it, or have it built instead."
+            "A ready-made screen fits.", "Point at a field to change it, or have it built instead."
         )
     if strategy == "composition-extended":
         return Story("A ready-made screen, with your parts added.", _CHANGE_OR_KEEP)
