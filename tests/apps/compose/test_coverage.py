@@ -164,9 +164,14 @@ def test_a_failed_repair_keeps_the_first_answer_and_names_the_rest(server, repai
     assert len(server.requests) == 2
 
 
+def test_a_table_is_no_form(server):
+    server.replies(assembly("table", "Queen", "Frames", "Mood", title="Hive"))
+    assert compose.generate(HIVE)["missing"] == ["Hive form"]
+
+
 def test_a_free_form_design_is_checked_too(server):
     server.replies(answer({"components": [component("root", "Text", text="Hive queen")]}))
-    result = compose.generate(HIVE, engine="free-form")
+    result = compose.generate(HIVE.replace("form", "page"), engine="free-form")
     assert (result["missing"], len(server.requests)) == (["Frames", "Mood"], 2)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from eitherway.apps.compose._a2ui.surface import Surface
+from eitherway.apps.compose._a2ui.surface import INPUTS, Surface
 from eitherway.apps.compose._a2ui.tree import Node, Tree
 from eitherway.apps.compose._corpus.entries import BuiltEntry, Entry
 from eitherway.apps.compose._coverage.asked import Asked, words_in
@@ -32,6 +32,7 @@ class Shown:
         self._controls = {"pressed": _words([*pressed, *faces])}
         self._controls["typed"] = self._controls["pressed"] | typed
         kinds = {node.kind for node in nodes} | {"Chart" for text in texts if _BAR in text}
+        kinds |= {"Input"} if kinds & INPUTS else set()
         self._drawn = {word for kind in kinds for word in _STRUCTURES.get(kind, ())}
         named = [entry for entry in entries if not isinstance(entry, BuiltEntry)]
         self._is_stock = is_stock
