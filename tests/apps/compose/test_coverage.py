@@ -135,6 +135,10 @@ def test_one_more_plan_is_an_item_and_no_field():
     assert (result["missing"], page(result).count("Enterprise")) == ([], 1)
 
 
+def test_an_upload_is_seen_by_its_icon():
+    assert compose.generate("a pet form with a photo upload")["missing"] == []
+
+
 def test_samples_are_believable():
     shown = page(compose.generate("x", plan=built("table", fields=["Name", "Role", "Title"])))
     assert (" 1<" in shown, "Sam Okafor" in shown, "Editor" in shown) == (False, True, True)

@@ -32,7 +32,9 @@ class Shown:
         self._controls = {"pressed": _words([*pressed, *faces])}
         self._controls["typed"] = self._controls["pressed"] | typed
         kinds = {node.kind for node in nodes} | {"Chart" for text in texts if _BAR in text}
-        kinds |= {"Input"} if kinds & INPUTS else set()
+        has_items = any(isinstance(node.component.get("children"), dict) for node in nodes)
+        if kinds & INPUTS or ("Button" in kinds and not has_items):
+            kinds.add("Input")
         self._drawn = {word for kind in kinds for word in _STRUCTURES.get(kind, ())}
         named = [entry for entry in entries if not isinstance(entry, BuiltEntry)]
         self._is_stock = is_stock
@@ -110,6 +112,7 @@ def _texts(node: Node) -> Iterator[str]:
     said += [node.resolve(one.get("title")) for one in node["tabs"] or ()]
     unseen = str(node.resolve((node["accessibility"] or {}).get("label", "")))
     said.append(unseen if len(unseen.split()) <= _MAX_PICTURE_WORDS else "photo")
+    said += ["upload"] if node["name"] == "upload" else []
     return (text for text in said if isinstance(text, str))
 
 
