@@ -93,17 +93,18 @@ def fill(store: Location) -> str:
             times = (start + n * DAYS * 86400 / RECORDS for n in range(first, first + BATCH))
             records = [made_up(at, chance) for at in times]
             append(sql, Batch("benchmark", first, [*map(to_row, records)], 0))
+            calls = [(r["id"], r["origin"]["decision"], r["created_at"]) for r in records]
             for name in set(DECISIONS):
-                ids = (record.id for record in records[::10] if record.decision == name)
+                ids = (one for one, decision, _ in calls[::10] if decision == name)
                 labels = {one: json.dumps(chance.choice(LABELS)) for one in ids}
                 feedback.add_labels(sql, name, labels)
             with sql.transaction():
                 columns = ("record_id", "decision", "created_at", "value")
-                overrides = [(r.id, r.decision, r.created_at, '"sales"') for r in records[::100]]
+                overrides = [(*call, '"sales"') for call in calls[::100]]
                 sql.insert("eitherway_overrides", columns, overrides, "DO NOTHING")
                 for record in records[::20]:
-                    feedback.set_verdict(sql, record.id, chance.choice(VERDICTS))
-    return records[0].id
+                    feedback.set_verdict(sql, record["id"], chance.choice(VERDICTS))
+    return records[0]["id"]
 
 
 @contextlib.contextmanager

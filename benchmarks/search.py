@@ -34,9 +34,8 @@ def fill(sql: Sql) -> str:
     rare = ["".join(chance.choices(string.ascii_lowercase, k=6)) for _ in range(5000)]
     words = COMMON * 500 + rare
     records = [
-        made_up(start + n, chance)._replace(
-            input={"text": " ".join(chance.choices(words, k=WORDS_A_MESSAGE))}
-        )
+        made_up(start + n, chance)
+        | {"input": {"text": " ".join(chance.choices(words, k=WORDS_A_MESSAGE))}}
         for n in range(ORIGINALS)
     ]
     append(sql, Batch("benchmark", 0, [*map(to_row, records)], 0))
@@ -45,11 +44,11 @@ def fill(sql: Sql) -> str:
             f"INSERT INTO eitherway_records ({', '.join(COLUMNS)}) "
             f"SELECT 'f{copy:02x}' || substr(id, 4), {', '.join(COLUMNS[1:])} "
             "FROM eitherway_records WHERE id <= ? ORDER BY id",
-            records[-1].id,
+            records[-1]["id"],
         )
     if sql.driver.dialect != "sqlite":
         sql.run("VACUUM ANALYZE eitherway_records")  # As autovacuum would have.
-    return records[0].id
+    return records[0]["id"]
 
 
 def measure(name: str, store: Location, url: str) -> None:
