@@ -27,7 +27,6 @@ from eitherway.apps.compose._engines.chunk_zettel import run_plan
 from eitherway.apps.compose._engines.drafting import Draft, draft
 from eitherway.apps.compose._engines.registry import ENGINES, EngineResult, Job, Label, model_failed
 from eitherway.apps.compose._engines.zettel import closest_compositions
-from eitherway.apps.compose._language.words import stems
 from eitherway.apps.compose._memory import State, Turn
 from eitherway.plugin import Problem
 
@@ -102,9 +101,6 @@ def generate(
         lacks = lacking_in_plan(intent, shown, job.library, is_a_draft=not result.plan)
     else:
         lacks = lacking(intent, surface)
-    kept = job.library.index.kept_for(intent)
-    if kept and kept.id == result.match and stems(kept.request or "") != stems(intent):
-        lacks = []  # It was asked for by its name.
     served["missing"] = [one.text for one in lacks]
     if drafted.plan:
         sketch = replace(resolve(drafted.plan, job.library.entries), version=version)

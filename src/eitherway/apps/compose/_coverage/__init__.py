@@ -35,7 +35,9 @@ def lacking_in_plan(
     screens = library.screens_in(used)
     is_stock = any(screen.plan and screen.plan.page == plan.page for screen in screens)
     named = [*filter(None, map(entries.get, used | inner)), *screens]
-    shown = Shown(resolve(plan, entries), named, is_stock=is_stock and not is_a_draft)
+    kept = library.index.kept_for(request)
+    name = kept.description if kept and kept.plan == plan else ""
+    shown = Shown(resolve(plan, entries), named, is_stock=is_stock and not is_a_draft, name=name)
     return _unmet(library.index.spelt_right(request) if is_stock else request, shown)
 
 

@@ -1,12 +1,12 @@
 """The words that a screen shows, and whether they answer a phrase of its request."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from eitherway.apps.compose._a2ui.surface import INPUTS, Surface
 from eitherway.apps.compose._a2ui.tree import Node, Tree
 from eitherway.apps.compose._corpus.entries import BuiltEntry, Entry
-from eitherway.apps.compose._coverage.asked import Asked, words_in
+from eitherway.apps.compose._coverage.asked import Asked, asked_in, words_in
 from eitherway.apps.compose._language.words import ENGLISH, FILLER, OWNERS, STOP_WORDS, stems
 
 _STRUCTURES = {kind: stems(words) for kind, words in ENGLISH["coverage"]["structures"].items()}
@@ -16,10 +16,25 @@ _MAX_SUBJECT_WORDS, _MAX_PICTURE_WORDS = 4, 2
 _BAR = "\u2588"
 
 
+class _Request(NamedTuple):
+    """What the whole request says of each of its phrases."""
+
+    subject: Asked | None
+    is_a_form: bool
+    lists_inputs: bool
+
+
 class Shown:
     def __init__(
-        self, surface: Surface | None, entries: Sequence[Entry] = (), *, is_stock: bool = False
+        self,
+        surface: Surface | None,
+        entries: Sequence[Entry] = (),
+        *,
+        is_stock: bool = False,
+        name: str = "",
     ) -> None:
+        """A kept screen's `name` answers for its subject, and for none of its parts."""
+        self._subjects = asked_in(name)[:1] if name else ()
         nodes = [*_walk(Tree(surface).node())] if surface else []
         texts = dict.fromkeys(text for node in nodes for text in _texts(node))
         title = next((str(n["text"]) for n in nodes if n["variant"] in ("h1", "h2", "h3")), "")
@@ -51,43 +66,51 @@ class Shown:
         # A title starts with the screen's subject. A part that it only mentions is not there.
         start = {*[word for word in self._title if word not in FILLER][:1]}
         subject = next((one for one in parts if start <= {*one.words}), None)
-        lost = {
-            one.words: one
-            for one in parts
-            if not self._has(one, is_a_form, lists_inputs, is_the_subject=one is subject)
-        }
-        return [*lost.values()]
+        request = _Request(subject, is_a_form, lists_inputs)
+        return [*{one.words: one for one in parts if not self._has(one, request)}.values()]
 
-    def _has(
-        self, asked: Asked, is_a_form: bool, lists_inputs: bool, *, is_the_subject: bool
-    ) -> bool:
+    def _has(self, asked: Asked, request: _Request) -> bool:
         words = set(asked.words)
-        is_the_title = words <= {*self._title} and (is_the_subject or words == {*self._title})
-        if len(words) > _MAX_SUBJECT_WORDS and not asked.is_quoted and words <= {*self._title}:
-            return words - {*self._title[:2]} <= self._seen  # It runs on into a list.
         if asked.is_quoted:
-            return is_the_title or any(words <= text for text in self._texts)
-        is_a_part = asked.control or (lists_inputs and len(words) == 1)
-        names = self._names_of_parts if is_a_part else self._names
-        if not (is_a_form and len(words) == 1) and any(words <= name for name in names):
+            return self._is_the_title(asked, request) or any(words <= text for text in self._texts)
+        if len(words) > _MAX_SUBJECT_WORDS and words <= {*self._title}:
+            return words - {*self._title[:2]} <= self._seen  # It runs on into a list.
+        if self._is_a_chunk(asked, request):
             return True
         # A field that is only called "Map", or a title that says "popup", is neither.
         if not asked.can_be_drawn or words & _ONLY_DRAWN - self._drawn:
             return False
         words -= _ONLY_DRAWN | STOP_WORDS
-        if not asked.is_listed:
-            # That a stock screen is about the right thing is for the search to say.
-            return (self._is_stock and not asked.is_of_a_part) or words <= self._topics
+        if asked.is_listed:
+            return self._has_part(asked, words, request)
+        # That a stock screen is about the right thing is for the search to say.
+        is_trusted = asked in self._subjects or (self._is_stock and not asked.is_of_a_part)
+        return is_trusted or words <= self._topics
+
+    def _is_the_title(self, asked: Asked, request: _Request) -> bool:
+        words, title = set(asked.words), set(self._title)
+        return words <= title if asked is request.subject else words == title
+
+    def _is_a_chunk(self, asked: Asked, request: _Request) -> bool:
+        """Whether it names the screen or one of its chunks. In a form, a lone word is a field."""
+        words = set(asked.words)
+        if request.is_a_form and len(words) == 1:
+            return False
+        is_a_part = asked.control or (request.lists_inputs and len(words) == 1)
+        return any(words <= name for name in (self._names_of_parts if is_a_part else self._names))
+
+    def _has_part(self, asked: Asked, words: set[str], request: _Request) -> bool:
         if asked.control and words - FILLER and words.isdisjoint(self._controls[asked.control]):
             return False
-        seen = self._seen if is_a_form or lists_inputs else self._implied  # An input has a label.
-        if is_the_title or words <= seen.union(set(self._title) - {asked.words[-1]}):
+        needs_a_label = request.is_a_form or request.lists_inputs
+        seen, last = self._seen if needs_a_label else self._implied, asked.words[-1]
+        if self._is_the_title(asked, request) or words <= seen.union(set(self._title) - {last}):
             return True
-        if not self._is_stock or is_a_form:
+        if not self._is_stock or request.is_a_form:
             return False
         # In "customer reviews" and "saved card", the last word is the part.
-        idle = FILLER if asked.is_a_clause else frozenset() if lists_inputs else OWNERS
-        is_described = asked.words[-1] in seen and words <= seen.union(idle, *self._names_of_parts)
+        idle = FILLER if asked.is_a_clause else frozenset() if request.lists_inputs else OWNERS
+        is_described = last in seen and words <= seen.union(idle, *self._names_of_parts)
         return is_described or (asked.is_a_clause and (words - idle or words) <= self._topics)
 
 
