@@ -27,6 +27,10 @@ def page(state_id):
     return compose.render_html(dump_state(state_id)["messages"])
 
 
+def drawn_in(state_id):
+    return dump_state(state_id)["messages"][-1]["updateComponents"]["components"]
+
+
 def part_of(state_id):
     plan = Plan.model_validate(dump_state(state_id)["plan"])
     return parts_of(plan, current_library().entries)[0]
@@ -79,8 +83,7 @@ def test_a_stock_chunk_s_own_spec_draws_the_same_words(chunk):
 
 def test_a_fragment_is_edited_with_its_chunk_and_keeps_its_data():
     def inputs():
-        drawn = dump_state(state_id)["messages"][-1]["updateComponents"]["components"]
-        return {one["label"]: one["value"]["path"] for one in drawn if "label" in one}
+        return {one["label"]: one["value"]["path"] for one in drawn_in(state_id) if "label" in one}
 
     state_id = opened(single_chunk_plan("cart-summary").model_dump())
     before = inputs()
@@ -93,13 +96,12 @@ def test_a_fragment_is_edited_with_its_chunk_and_keeps_its_data():
 def test_a_stock_form_s_button_sends_the_fields_that_it_has_now():
     state_id = opened(single_chunk_plan("contact-form").model_dump())
     compose.refine(state_id, "add a phone field after email and remove subject")
-    drawn = dump_state(state_id)["messages"][-1]["updateComponents"]["components"]
-    (event,) = (one["action"]["event"] for one in drawn if "action" in one)
+    (event,) = (one["action"]["event"] for one in drawn_in(state_id) if "action" in one)
     assert (event["name"], {*event["context"]}) == (
         "send_message",
         {"name", "email", "phone", "message"},
     )
-    assert [one["label"] for one in drawn if "label" in one] == [
+    assert [one["label"] for one in drawn_in(state_id) if "label" in one] == [
         "Name",
         "Email",
         "Phone",
@@ -168,8 +170,7 @@ def test_typed_edits_are_made_together_or_not_at_all():
 @pytest.mark.parametrize("labels", [["名前", "電話", "住所"], ["C", "C#", "C++"], ["1", "2", "3"]])
 def test_a_key_stays_with_its_field(labels):
     def paths():
-        drawn = dump_state(state_id)["messages"][-1]["updateComponents"]["components"]
-        return {one["label"]: one["value"]["path"] for one in drawn if "label" in one}
+        return {one["label"]: one["value"]["path"] for one in drawn_in(state_id) if "label" in one}
 
     state_id = opened(built("form", fields=labels))
     before = paths()
@@ -214,6 +215,67 @@ def test_a_renamed_option_stays_chosen():
 
 
 @pytest.mark.parametrize(
+    ("steps", "label", "value"),
+    [
+        ([("remove", "System"), ("add", "Sepia")], "Sepia", "Sepia"),
+        ([("remove", "Light"), ("rename", "System", "Auto")], "Auto", "system"),
+        ([("rename", "Dark", "Dim"), ("rename", "Dim", "Night")], "Night", "dark"),
+        ([("rename", "Dark", "Dim"), ("remove", "Dim"), ("add", "Dim")], "Dim", "Dim"),
+        ([("rename", "Dark", "Dim"), ("add", "Dark")], "Dark", "Dark"),
+        ([("rename", "Dark", "Dim"), ("add", "dark")], "dark", "dark_"),
+        ([("remove", "Dark"), ("rename", "Light", "Dark")], "Dark", "light"),
+    ],
+)
+def test_only_a_renamed_option_takes_over_a_value(steps, label, value):
+    state_id = stock("settings")
+    for step in steps:
+        edit = dict(zip(("action", "label", "to"), step, strict=False))
+        compose.edit(state_id, edit | {"target": "option", "field": "Theme"})
+    (theme,) = (one for one in drawn_in(state_id) if one.get("label") == "Theme")
+    assert {"label": label, "value": value} in theme["options"]
+
+
+@pytest.mark.parametrize(
+    ("steps", "event"),
+    [
+        ([("remove", "Send message"), ("add", "Cancel")], "cancel"),
+        ([("rename", "Send message", "Go"), ("rename", "Go", "Post")], "send_message"),
+        ([("rename", "Send message", "Go"), ("remove", "Go"), ("add", "Go")], "go"),
+    ],
+)
+def test_only_a_renamed_button_takes_over_an_event(steps, event):
+    state_id = stock("contact")
+    for step in steps:
+        edit = dict(zip(("action", "label", "to"), step, strict=False))
+        compose.edit(state_id, edit | {"target": "button"})
+    events = [one["action"]["event"] for one in drawn_in(state_id) if "action" in one]
+    assert [(one["name"], len(one["context"])) for one in events] == [(event, 4)]
+
+
+def test_a_field_that_is_renamed_to_its_key_is_still_itself_and_a_new_one_is_not():
+    def labelled(state_id):
+        return next(one for one in drawn_in(state_id) if one.get("label") == "Sort")
+
+    renamed, replaced = (opened(single_chunk_plan("sort-bar").model_dump()) for _ in range(2))
+    compose.edit(renamed, {"action": "rename", "label": "Sort by", "to": "Sort"})
+    compose.edit(
+        replaced, {"action": "remove", "label": "Sort by"}, {"action": "add", "label": "Sort"}
+    )
+    assert labelled(renamed)["options"][0]["value"] == "relevance"
+    assert labelled(replaced)["component"] == "TextField"
+
+
+def test_a_renamed_item_keeps_its_facts_when_it_moves():
+    state_id = opened(single_chunk_plan("pricing-plans").model_dump())
+    name = part_of(state_id).spec.fields[0]
+    edit = {"target": "option", "field": name.label}
+    compose.edit(state_id, edit | {"action": "rename", "label": name.options[0], "to": "Solo"})
+    prices = re.findall(r"\$\d+", page(state_id))
+    compose.edit(state_id, edit | {"action": "move", "label": "Solo"})
+    assert re.findall(r"\$\d+", page(state_id)) == [*prices[1:], prices[0]]
+
+
+@pytest.mark.parametrize(
     ("screen", "words", "order"),
     [
         ("checkout", "add a state field after City", "City State Postcode"),
@@ -255,6 +317,17 @@ def test_a_kept_screen_is_found_by_its_name():
     keeping.rename(kept[1], "Helpline")
     found = [compose.generate(name) for name in ("sales desk", "Helpline")]
     assert [(one["match"], one["missing"]) for one in found] == [(kept[0], []), (kept[1], [])]
+
+
+@pytest.mark.parametrize("is_renamed", [False, True])
+def test_a_kept_screen_s_name_stands_for_its_subject_and_for_no_part(is_renamed):
+    request = "a volunteer form with name, phone and shift"
+    first, second = (compose.keep(request, built("form", fields=["Name", one])) for one in "AB")
+    keeping.delete(second)
+    if is_renamed:
+        keeping.rename(first, request := "Helpers with phone and shift")
+    found = compose.generate(request)
+    assert (found["match"], found["missing"]) == (first, ["Phone", "Shift"])
 
 
 @pytest.mark.parametrize(

@@ -48,6 +48,15 @@ def _not_blank(text: str) -> str:
 
 
 Label = Annotated[Line, AfterValidator(_not_blank)]
+Renamings = Annotated[tuple[tuple[Label, Label], ...], Field(max_length=MAX_FIELDS)]
+"""Pairs of a stock chunk's own label and the label that replaces it."""
+
+
+def stock_label(label: str, renamed: Renamings) -> str | None:
+    """Returns the label before any renaming, or None if a renamed part gave this label up."""
+    if before := next((old for old, new in renamed if new == label), None):
+        return before
+    return None if any(old == label for old, _ in renamed) else label
 
 
 class FieldSpec(_StrictModel):
@@ -69,6 +78,9 @@ class FieldSpec(_StrictModel):
     chunk: Line = Field(default="", description="A chunk of the corpus to show in this tab.")
     key: Annotated[str, Field(pattern=r"^\w*$", max_length=64)] = Field(
         default="", description="Its name in the data. By default, made from the label."
+    )
+    renamed: Renamings = Field(
+        default=(), description="In a stock chunk, [old, new] options that keep their values."
     )
 
     @model_validator(mode="before")
@@ -101,6 +113,9 @@ class Spec(_StrictModel):
     )
     own_fields: bool = Field(
         default=True, description="Whether a stock chunk with no `fields` keeps its own."
+    )
+    renamed: Renamings = Field(
+        default=(), description="In a stock chunk, [old, new] buttons that keep their events."
     )
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from eitherway.apps.compose._corpus.entries import Entry, FieldSpec, Placement, Plan, Spec
-from eitherway.apps.compose._corpus.markers import labels_of, with_fragments
+from eitherway.apps.compose._corpus.markers import labels_of
 from eitherway.apps.compose._language.sections import GROUPED
 from eitherway.apps.compose._specs import stock
-from eitherway.apps.compose._specs.builders import is_built, spec_of
+from eitherway.apps.compose._specs.builders import spec_of, stock_entry
 from eitherway.apps.compose._specs.fields import completed, type_of
 
 CHOICES = ("choice", "multi_choice")
@@ -21,8 +22,15 @@ class Part:
     index: int
     placed: Placement
     spec: Spec
-    takes_input: bool
-    """Whether its fields are typed into, as opposed to shown."""
+    entry: Entry | None
+    """Its chunk in the corpus, or None if code builds it."""
+
+    @cached_property
+    def takes_input(self) -> bool:
+        """Whether its fields are typed into, as opposed to shown."""
+        if self.entry:
+            return not stock.shows_items(self.entry)
+        return self.placed.chunk in ("form", "dialog")
 
     @property
     def title(self) -> str:
@@ -46,11 +54,8 @@ def parts_of(plan: Plan, entries: Mapping[str, Entry]) -> list[Part]:
         for index, placed in enumerate(placements):
             nth = sum(part.placed.chunk == placed.chunk for part in parts) + 1
             name = placed.chunk if nth == 1 else f"{placed.chunk}#{nth}"
-            if is_built(placed, entries):
-                takes_input = placed.chunk in ("form", "dialog")
-            else:
-                takes_input = not stock.shows_items(with_fragments(entries[placed.chunk], entries))
-            parts.append(Part(name, slot, index, placed, spec_of(placed, entries), takes_input))
+            spec, entry = spec_of(placed, entries), stock_entry(placed, entries)
+            parts.append(Part(name, slot, index, placed, spec, entry))
     return parts
 
 
@@ -75,4 +80,5 @@ def beside_buttons(parts: list[Part]) -> Part:
     """The part that an added button belongs in. A pager's buttons are its own."""
     others = [part for part in parts if part.placed.chunk != "pagination"] or parts
     form, with_buttons = main_form(parts), [part for part in others if part.spec.actions]
-    return form if form in with_buttons and form else (with_buttons or others)[-1]
+    homes = with_buttons or others
+    return form if form and form in homes else homes[-1]

@@ -16,9 +16,10 @@ from eitherway.apps.compose._corpus.entries import (
     Line,
     Placement,
     Plan,
+    Renamings,
     Spec,
+    stock_label,
 )
-from eitherway.apps.compose._corpus.markers import with_fragments
 from eitherway.apps.compose._editing.parts import (
     CHOICES,
     Part,
@@ -28,7 +29,7 @@ from eitherway.apps.compose._editing.parts import (
     title_of,
 )
 from eitherway.apps.compose._specs import stock
-from eitherway.apps.compose._specs.builders import BUILDERS, is_built
+from eitherway.apps.compose._specs.builders import BUILDERS
 from eitherway.apps.compose._specs.fields import completed, key_of, type_of
 
 T = TypeVar("T")
@@ -73,7 +74,7 @@ def apply(plan: Plan, edit: Edit, entries: Mapping[str, Entry]) -> Plan:
             raise ValueError("A part can be moved or removed. To rename it, edit its title.")
         placements = _edited(placements, part.index, part.placed, edit)
     elif spec := _edited_spec(part, edit):
-        placements[part.index] = _placed(part.placed, spec, entries)
+        placements[part.index] = _placed(part, spec)
     else:
         del placements[part.index]
     slots = plan.slots | {part.slot: tuple(placements)}
@@ -100,10 +101,10 @@ def _part_for(edit: Edit, parts: list[Part]) -> Part | None:
         return parts[_index(edit.part or edit.label, names, "part")]
     if edit.target == "title":
         return parts[0]
-    if edit.action == "add" and edit.target != "option":
+    if edit.action == "add" and edit.target == "button":
+        return beside_buttons(parts)
+    if edit.action == "add" and edit.target == "field":
         is_alone = len(parts) == 1 and (parts[0].placed.spec or parts[0].takes_input)
-        if edit.target == "button":
-            return beside_buttons(parts)
         return main_form(parts) or (parts[0] if is_alone else None)
     label, kind = (edit.field, "field") if edit.target == "option" else (edit.label, edit.target)
     held = {
@@ -137,33 +138,35 @@ def _edited_spec(part: Part, edit: Edit) -> Spec | None:
         return spec.model_copy(update={"title": title})
     if edit.target == "button":
         actions = _edited_labels(spec.actions or (), edit, MAX_ACTIONS)
+        renamed = _renamings(spec.renamed, spec.actions or (), edit) if part.entry else ()
         is_empty = not (actions or part.fields or spec.title)
-        return None if is_empty else spec.model_copy(update={"actions": actions})
+        return (
+            None if is_empty else spec.model_copy(update={"actions": actions, "renamed": renamed})
+        )
     label = (edit.field if edit.target == "option" else edit.label).casefold()
     is_detail = label in (one.label.casefold() for one in spec.details)
     is_detail &= label not in (one.label.casefold() for one in spec.fields)
     group = "details" if is_detail else "fields"
-    fields = _edited_fields(part, _with_keys(getattr(spec, group)), edit)
-    if not (fields or is_detail or spec.actions or spec.details or part.name == "dialog"):
+    if fields := _edited_fields(part, _with_keys(getattr(spec, group)), edit):
+        return spec.model_copy(update={group: (*fields,) if part.entry else _with_few_keys(fields)})
+    return _without_its_last_field(part, is_detail=is_detail)
+
+
+def _without_its_last_field(part: Part, *, is_detail: bool) -> Spec | None:
+    is_a_dialog = part.placed.chunk == "dialog"
+    if not (is_a_dialog or part.spec.actions or part.spec.details):
         return None
-    is_stock_form = part.takes_input and part.placed.chunk not in BUILDERS
-    if not fields and (is_detail or not (is_stock_form or part.name == "dialog")):
-        raise ValueError(f"That is the last field of {part.name}. Remove that part instead.")
-    return spec.model_copy(update={group: _with_few_keys(fields)})
+    # Any other chunk would fill the gap with its usual fields.
+    if not is_detail and (is_a_dialog or (part.entry and part.takes_input)):
+        return part.spec.model_copy(update={"fields": ()})
+    raise ValueError(f"That is the last field of {part.name}. Remove that part instead.")
 
 
 def _edited_fields(part: Part, fields: list[FieldSpec], edit: Edit) -> list[FieldSpec]:
     labels = [field.label for field in fields]
     if edit.target == "option":
         index = _index(edit.field, labels, "field")
-        if not (options := part.options_of(fields[index])):
-            raise ValueError(f"{labels[index]!r} has no options. Make it a choice first.")
-        if not (options := _edited_labels(options, edit, MAX_FIELDS)):
-            raise ValueError(f"{labels[index]!r} needs an option. Remove the field instead.")
-        value = fields[index].value
-        if edit.action == "rename" and value.casefold() == edit.label.casefold():
-            value = edit.to
-        fields[index] = fields[index].model_copy(update={"options": options, "value": value})
+        fields[index] = _with_edited_options(part, fields[index], edit)
         return fields
     _edited_labels(labels, edit, MAX_FIELDS)  # For its refusals.
     if edit.action == "add":
@@ -175,8 +178,31 @@ def _edited_fields(part: Part, fields: list[FieldSpec], edit: Edit) -> list[Fiel
         field = field.model_copy(update={"label": edit.to, **kept})
     elif edit.action == "retype":
         options = (edit.options or field.options) if edit.type in CHOICES else ()
-        field = FieldSpec(label=field.label, key=field.key, type=edit.type, options=options)
+        kept = field.model_dump(include={"label", "key", "renamed"})
+        field = FieldSpec(**kept, type=edit.type, options=options)
     return _edited(fields, index, field, edit)
+
+
+def _with_edited_options(part: Part, field: FieldSpec, edit: Edit) -> FieldSpec:
+    if not (before := part.options_of(field)):
+        raise ValueError(f"{field.label!r} has no options. Make it a choice first.")
+    if not (options := _edited_labels(before, edit, MAX_FIELDS)):
+        raise ValueError(f"{field.label!r} needs an option. Remove the field instead.")
+    is_chosen = edit.action == "rename" and field.value.casefold() == edit.label.casefold()
+    value = edit.to if is_chosen else field.value
+    renamed = _renamings(field.renamed, before, edit) if part.entry else ()
+    return field.model_copy(update={"options": options, "value": value, "renamed": renamed})
+
+
+def _renamings(renamed: Renamings, labels: Sequence[str], edit: Edit) -> Renamings:
+    """Tracks which stock option or button a label stands for, so it keeps its value or event."""
+    if edit.action not in ("rename", "remove"):
+        return renamed
+    label = labels[_index(edit.label, labels, edit.target)]
+    others, old = tuple(one for one in renamed if one[1] != label), stock_label(label, renamed)
+    return (
+        (*others, (old, edit.to)) if edit.action == "rename" and old and old != edit.to else others
+    )
 
 
 def _edited_labels(labels: Sequence[str], edit: Edit, limit: int) -> tuple[str, ...]:
@@ -225,15 +251,15 @@ def _with_few_keys(fields: Sequence[FieldSpec]) -> tuple[FieldSpec, ...]:
     )
 
 
-def _placed(placed: Placement, spec: Spec, entries: Mapping[str, Entry]) -> Placement:
+def _placed(part: Part, spec: Spec) -> Placement:
     """The spec now holds what the labels reworded."""
-    labels = {}
-    if not is_built(placed, entries):
-        labels = stock.other_labels(with_fragments(entries[placed.chunk], entries), placed.labels)
+    chunk, labels = part.placed.chunk, {}
+    if part.entry:
+        labels = stock.other_labels(part.entry, part.placed.labels)
         spec = spec.model_copy(update={"own_fields": bool(spec.fields)})
-    elif spec.actions == BUILDERS[placed.chunk].default_actions:
+    elif spec.actions == BUILDERS[chunk].default_actions:
         spec = spec.model_copy(update={"actions": None})
-    return Placement(chunk=placed.chunk, labels=labels, spec=Spec.model_validate(spec.model_dump()))
+    return Placement(chunk=chunk, labels=labels, spec=Spec.model_validate(spec.model_dump()))
 
 
 def _index(label: str, labels: Sequence[str], kind: str) -> int:

@@ -66,26 +66,29 @@ def built(chunk: str, spec: Spec) -> BuiltEntry:
     )
 
 
-def chunk_of(placed: Placement, entries: Mapping[str, Entry]) -> Entry | None:
-    """A spec always means the builder, even where a user's own chunk has the same id."""
-    if placed.spec and placed.chunk in BUILDERS:
-        return built(placed.chunk, placed.spec)
-    if placed.chunk not in entries:
+def stock_entry(placed: Placement, entries: Mapping[str, Entry]) -> Entry | None:
+    """Returns the corpus's chunk with its fragments written in, or None if code builds it.
+
+    A spec always means the builder, even where a user's own chunk has the same id.
+    """
+    entry = entries.get(placed.chunk)
+    if not entry or isinstance(entry, BuiltEntry) or (placed.spec and placed.chunk in BUILDERS):
         return None
-    entry = with_fragments(entries[placed.chunk], entries)
-    return stock.rebuilt(entry, placed.spec) if entry.root and placed.spec else entry
+    return with_fragments(entry, entries)
 
 
-def is_built(placed: Placement, entries: Mapping[str, Entry]) -> bool:
-    return isinstance(chunk_of(placed, entries), BuiltEntry)
+def chunk_of(placed: Placement, entries: Mapping[str, Entry]) -> Entry | None:
+    if entry := stock_entry(placed, entries):
+        return stock.rebuilt(entry, placed) if entry.root and placed.spec else entry
+    return built(placed.chunk, placed.spec or Spec()) if placed.chunk in BUILDERS else None
 
 
 def spec_of(placed: Placement, entries: Mapping[str, Entry]) -> Spec:
     """A placement's spec in full, whether it has one or is a chunk of the corpus as it stands."""
-    if is_built(placed, entries):
-        spec = with_defaults(placed.chunk, placed.spec or Spec())
-        usual = BUILDERS[placed.chunk].default_actions
-        worded = {name: text for name, text in placed.labels.items() if name in Spec.model_fields}
-        actions = usual if spec.actions is None else spec.actions
-        return spec.model_copy(update={"actions": actions}).model_copy(update=worded)
-    return stock.spec_of(with_fragments(entries[placed.chunk], entries), placed)
+    if entry := stock_entry(placed, entries):
+        return stock.spec_of(entry, placed)
+    spec = with_defaults(placed.chunk, placed.spec or Spec())
+    usual = BUILDERS[placed.chunk].default_actions
+    worded = {name: text for name, text in placed.labels.items() if name in Spec.model_fields}
+    actions = usual if spec.actions is None else spec.actions
+    return spec.model_copy(update={"actions": actions}).model_copy(update=worded)

@@ -4,7 +4,7 @@ import re
 import tomllib
 import unicodedata
 import zlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -47,9 +47,7 @@ def completed(specs: Sequence[FieldSpec], subject: str = "") -> list[Field]:
     """`subject` is what the fields describe. The samples of a bare "name" are made from it."""
     fields: list[Field] = []
     for spec in specs:
-        key = base = spec.key or key_of(spec.label)
-        while any(field.key == key for field in fields):
-            key = f"{base}_{len(fields) + 1}" if key == base else f"{key}_"
+        key = free_key(spec.key or key_of(spec.label), {field.key for field in fields})
         samples = spec.options or _samples_of_type(spec) or _samples(spec.label, subject)
         options = spec.options or (samples if _meaning(spec.label).get("samples") else samples[:4])
         fields.append(
@@ -89,6 +87,13 @@ def key_of(label: str) -> str:
     if key and all(map(str.isascii, letters)):
         return key
     return f"{key or 'field'}_{zlib.crc32(label.casefold().encode()):08x}"
+
+
+def free_key(wanted: str, taken: Collection[str]) -> str:
+    key = f"{wanted}_{len(taken) + 1}" if wanted in taken else wanted
+    while key in taken:
+        key += "_"
+    return key
 
 
 def _meaning(label: str) -> dict[str, Any]:

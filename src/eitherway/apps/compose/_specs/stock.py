@@ -10,10 +10,18 @@ from itertools import product
 from typing import Any
 
 from eitherway.apps.compose._a2ui.surface import INPUTS, Json, objects_in
-from eitherway.apps.compose._corpus.entries import Entry, FieldSpec, FieldType, Placement, Spec
+from eitherway.apps.compose._corpus.entries import (
+    Entry,
+    FieldSpec,
+    FieldType,
+    Placement,
+    Renamings,
+    Spec,
+    stock_label,
+)
 from eitherway.apps.compose._corpus.markers import text_property
 from eitherway.apps.compose._specs import items, layout, nodes
-from eitherway.apps.compose._specs.fields import Field, completed, key_of
+from eitherway.apps.compose._specs.fields import Field, completed, free_key, key_of
 
 _TYPES: dict[str, FieldType] = {
     "TextField": "text", "longText": "long_text", "obscured": "password", "number": "number",
@@ -24,12 +32,20 @@ _TEXTS = ("text", "long_text", "password", "number")
 
 
 def spec_of(entry: Entry, placed: Placement) -> Spec:
-    own = _Chunk(entry, placed.labels).spec
-    given = placed.spec or Spec()
-    actions = own.actions if given.actions is None else given.actions
+    """The placement's spec in full. A field has the key of a stock field only if it is that one."""
+    own, given = _Chunk(entry, placed.labels).spec, placed.spec or Spec()
     fields = given.fields or (own.fields if given.own_fields else ())
-    changes = {name: one for name, one in given if one}
-    return own.model_copy(update=changes | {"actions": actions, "fields": fields})
+    changes = {name: one for name, one in given if one} | {
+        "fields": _keyed(fields, own.fields),
+        "details": _keyed(given.details or own.details, own.details),
+    }
+    if given.actions is None:
+        usual = _Chunk(entry, {}).spec.actions if placed.labels else own.actions
+        pairs = zip(usual or (), own.actions or (), strict=True)
+        changes["renamed"] = tuple((old, new) for old, new in pairs if old != new)
+    else:
+        changes["actions"] = given.actions
+    return own.model_copy(update=changes)
 
 
 def other_labels(entry: Entry, labels: Mapping[str, str]) -> dict[str, str]:
@@ -46,9 +62,9 @@ def shows_items(entry: Entry) -> bool:
     return bool(parts.lists) and not parts.inputs
 
 
-def rebuilt(entry: Entry, spec: Spec) -> Entry:
+def rebuilt(entry: Entry, placed: Placement) -> Entry:
     chunk = _Chunk(entry, {})
-    chunk.apply(spec_of(entry, Placement(chunk=entry.id, spec=spec)))
+    chunk.apply(spec_of(entry, placed))
     return entry.model_copy(update={"root": chunk.root, "data": chunk.data})
 
 
@@ -81,7 +97,7 @@ class _Chunk:
 
     def apply(self, spec: Spec) -> None:
         are_columns = bool(self._lists) and not self._parts.inputs
-        self._set_buttons(spec.actions or ())
+        self._set_buttons(spec.actions or (), spec.renamed)
         self._set_inputs(() if are_columns else spec.fields)
         self._set_cells(spec.fields if are_columns else spec.details)
         if self._title:
@@ -113,15 +129,13 @@ class _Chunk:
             if any(value in bound for value in sent.values()):
                 event["context"] = {k: v for k, v in sent.items() if v not in gone} | added
 
-    def _set_buttons(self, labels: Sequence[str]) -> None:
-        """A new label takes the place of one that has gone, since that is a renaming."""
+    def _set_buttons(self, labels: Sequence[str], renamed: Renamings) -> None:
         old = self._parts.buttons
-        unused = [button for button in old if button["child"]["text"] not in labels]
-        by_label = {button["child"]["text"]: button for button in old}
+        by_label: dict[str | None, Json] = {button["child"]["text"]: button for button in old}
         sent = {_key(node): node["value"] for node in self._parts.inputs}
         new = []
         for label in labels:
-            was = by_label.pop(label, None) or (unused.pop(0) if unused else None)
+            was = by_label.pop(stock_label(label, renamed), None)
             node = was or nodes.button(label, context=sent)
             new.append((was, node | {"child": nodes.text(label)}))
         if not old and new:
@@ -164,7 +178,8 @@ class _Chunk:
                 if field.type == "button":
                     node = node | {"child": nodes.text(field.label)}
                 elif node["component"] in INPUTS:
-                    node = node if is_known else node | {"label": field.label}
+                    is_unchanged = is_known and "options" not in node
+                    node = node if is_unchanged else _relabelled(node, field)
                 elif not (header or is_known):
                     node = nodes.column(nodes.text(field.label, "caption"), dict(node))
                 new.append((was, ({"weight": 1} if header else {}) | node))
@@ -197,10 +212,10 @@ class _Chunk:
             if not (field.type in _TEXTS and isinstance(row.get(field.key), str)):
                 row |= nodes.inputs([field])[1]
         samples = items.sample_items(changed, len(names))
-        if any(named.get(field.key) for field in changed):  # An item that stays keeps its facts.
-            key = next(key for key, options in named.items() if options)
-            by_name = {row.get(key): row for row in rows}
-            rows = [by_name.get(name, rows[n % len(rows)]) for n, name in enumerate(names)]
+        if naming := next((field for field in changed if named.get(field.key)), None):
+            by_name = {row.get(naming.key): row for row in rows}  # An item keeps its facts.
+            old_names = (stock_label(name, naming.spec.renamed) for name in naming.spec.options)
+            rows = [by_name.get(name, rows[n % len(rows)]) for n, name in enumerate(old_names)]
         rows = [row | sample for row, sample in zip(rows, samples, strict=False)]
         size = -(-len(rows) // len(self._lists))
         for index, listing in enumerate(self._lists):
@@ -211,36 +226,43 @@ _Pair = tuple[Field, Json | None, bool]
 """A wanted field, the node that it was, and whether that node is still of the right type."""
 
 
+def _keyed(wanted: Sequence[FieldSpec], own: Sequence[FieldSpec]) -> tuple[FieldSpec, ...]:
+    """Finds each field among the chunk's own by key, or else by label, and fills in the rest."""
+    taken = {field.key for field in wanted if field.key}
+    unclaimed = {field.label.casefold(): field.key for field in own if field.key not in taken}
+    by_key, taken = {field.key: field for field in own}, taken | {field.key for field in own}
+    fields = []
+    for field in wanted:
+        key = field.key or unclaimed.pop(field.label.casefold(), "")
+        taken.add(key := key or free_key(key_of(field.label), taken))
+        was = by_key.get(key, field)
+        kept = {"key": key, "type": field.type or was.type, "options": field.options or was.options}
+        fields.append(field.model_copy(update=kept))
+    return tuple(fields)
+
+
 def _paired(
     wanted: Sequence[FieldSpec], before: Sequence[FieldSpec], old: Sequence[Json]
 ) -> list[_Pair]:
-    left = [*zip(before, old, strict=True)]
-    specs, found = [], []
-    for spec in wanted:
-        same = (
-            index
-            for index, (own, _) in enumerate(left)
-            if (own.key == spec.key if spec.key else own.label.casefold() == spec.label.casefold())
-        )
-        own, node = (None, None) if (at := next(same, None)) is None else left.pop(at)
-        if own:
-            kept = {"key": own.key, "type": spec.type or own.type}
-            spec = spec.model_copy(update=kept | {"options": spec.options or own.options})
-        specs.append(spec)
-        found.append((node, bool(own and own.type == spec.type)))
-    return [(field, *rest) for field, rest in zip(completed(specs), found, strict=True)]
+    left = [*zip(before, old, strict=True)]  # A list, since two nodes may share a key.
+    pairs: list[_Pair] = []
+    for field in completed(wanted):
+        at = next((at for at, (own, _) in enumerate(left) if own.key == field.spec.key), None)
+        own, node = (None, None) if at is None else left.pop(at)
+        pairs.append((field, node, bool(own and own.type == field.spec.type)))
+    return pairs
 
 
 def _relabelled(node: Json, field: Field) -> Json:
     node = {key: value for key, value in node.items() if key != "$label"} | {"label": field.label}
     if "options" in node:
-        values = {option["label"]: option["value"] for option in node["options"]}
-        # As with buttons, a new label takes the place of one that has gone.
-        gone = iter([value for label, value in values.items() if label not in field.options])
-        node["options"] = [
-            {"label": one, "value": values[one] if one in values else next(gone, one)}
-            for one in field.options
-        ]
+        own = {option["label"]: option["value"] for option in node["options"]}
+        values = {one: own.get(stock_label(one, field.spec.renamed)) for one in field.options}
+        for label in [one for one, value in values.items() if value is None]:
+            values[label] = label
+            while [*values.values()].count(values[label]) > 1:
+                values[label] += "_"
+        node["options"] = [{"label": label, "value": value} for label, value in values.items()]
     return node
 
 
