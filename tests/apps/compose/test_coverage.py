@@ -130,6 +130,50 @@ def test_a_draft_names_the_parts_that_it_ran_together(intent, word):
     assert word in " ".join(compose.generate(intent)["missing"]).lower()
 
 
+@pytest.mark.parametrize(
+    ("intent", "word"),
+    [
+        ("accessibility settings with text size, high contrast and reduce motion", "contrast"),
+        ("reader preferences: font size, dark mode, margins", "dark"),
+        ("Would you kindly build a meeting room booking dialog that has a room picker", ">room<"),
+        ("a 500 error page with a retry button", "500"),
+    ],
+)
+def test_a_part_is_not_taken_for_styling_a_title_or_a_count(intent, word):
+    result = compose.generate(intent)
+    drawn = page(result).partition("</style>")[2]
+    assert word in f"{drawn} >{'<>'.join(result['missing'])}<".lower()
+
+
+@pytest.mark.parametrize(
+    "intent",
+    [
+        "login page w google buton",
+        "change password, with repeat password",
+        "a profile with a circular avatar",
+    ],
+)
+def test_a_slip_or_another_word_for_a_stock_part_adds_no_field(intent):
+    result = compose.generate(intent)
+    assert (any(specs(result["plan"]).values()), result["missing"]) == (False, [])
+
+
+def test_a_real_word_is_not_taken_for_a_slip():
+    result = compose.generate("a contact page with a massage dropdown")
+    assert "Massage" in result["missing"] or "Massage" in page(result)
+
+
+def test_a_story_s_list_has_the_controls_that_it_names():
+    result = compose.generate(
+        "We vote soon. Let us see names, an abstain checkbox and hit a cast button"
+    )
+    fields = result["draft_plan"]["slots"]["main"][0]["spec"]
+    assert (fields["fields"][-1], fields["actions"]) == (
+        {"label": "Abstain", "type": "checkbox"},
+        ["Cast"],
+    )
+
+
 def test_one_more_plan_is_an_item_and_no_field():
     result = compose.generate("a pricing page with an enterprise plan")
     assert (result["missing"], page(result).count("Enterprise")) == ([], 1)

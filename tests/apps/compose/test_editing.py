@@ -222,7 +222,7 @@ def test_a_renamed_option_stays_chosen():
         ([("rename", "Dark", "Dim"), ("rename", "Dim", "Night")], "Night", "dark"),
         ([("rename", "Dark", "Dim"), ("remove", "Dim"), ("add", "Dim")], "Dim", "Dim"),
         ([("rename", "Dark", "Dim"), ("add", "Dark")], "Dark", "Dark"),
-        ([("rename", "Dark", "Dim"), ("add", "dark")], "dark", "dark_"),
+        ([("rename", "Dark", "Dim"), ("add", "dark")], "dark", "dark_5"),
         ([("remove", "Dark"), ("rename", "Light", "Dark")], "Dark", "light"),
     ],
 )

@@ -67,7 +67,7 @@ def test_an_agent_does_it_all_with_no_model():
             await call("edit_ui", state_id=state_id, edits=[{"action": "add", "label": label}])
         await call("undo_edit", state_id=state_id)
         parts = (await call("get_state", state_id=state_id)).structured_content["parts"]
-        assert parts["contact-form"]["fields"][-1] == {"label": "Fax"}
+        assert parts["contact-form"]["fields"][-1] == {"label": "Fax", "key": "fax"}
         kept = (await call("keep_ui", state_id=state_id, name="Press")).structured_content["id"]
         assert (await call("generate_ui", intent="contact")).structured_content["match"] == kept
 

@@ -1,7 +1,8 @@
 """Compares a request with a finished screen, so that no part is dropped in silence.
 
-It shares no code with the reader that drafts screens, and so none of its mistakes. It asks only
-whether each phrase's words can be seen, and when in doubt it calls a phrase missing.
+It has its own phrases and word lists, so that it does not repeat the mistakes of the reader that
+drafts screens. It asks only whether each phrase's words can be seen, and when in doubt it calls a
+phrase missing.
 """
 
 from eitherway.apps.compose._a2ui.surface import Surface

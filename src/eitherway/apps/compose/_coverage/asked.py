@@ -33,7 +33,8 @@ _LEADS = STOP_WORDS | runs.WISHES
 _OURS = ("my", "our")
 _PURPOSES = ("to", "where", "who", "when")
 _SAME = [(re.compile(rf"\b(?:{a})\b", re.IGNORECASE), b) for a, b in TABLE["same"].items()]
-_AMOUNT = re.compile(r"[$\u00a3\u20ac]\d+(?:[.,]\d+)*")
+# Other numbers only count or size things.
+_AMOUNT_OR_STATUS = re.compile(r"[$\u00a3\u20ac]\d+(?:[.,]\d+)*|\b[45]\d\d(?= error| page)")
 _MAX_LABEL_WORDS = 3
 
 
@@ -70,7 +71,7 @@ def asked_in(request: str) -> tuple[Asked, ...]:
     sentences = runs.asking_sentences(without_noise(request))
     # Once the screen has been named, a sentence such as "Product cards in a grid" is a part.
     phrases = (_phrases(tokens, is_listed=at > 0) for at, tokens in enumerate(sentences))
-    amounts = map(_verbatim, _AMOUNT.findall(request))
+    amounts = map(_verbatim, _AMOUNT_OR_STATUS.findall(request))
     found = chain(*phrases, amounts)
     return tuple({(one.words, one.is_listed): one for one in found if one.words}.values())
 

@@ -42,9 +42,7 @@ class Shown:
         self._texts = [set(words_in(text)) for text in texts if text != title]
         typed = _words(node for node in nodes if node.kind == "TextField")
         self._only_typed = typed - _words(node for node in nodes if node.kind == "Text")
-        pressed = [node for node in nodes if node.kind in _PRESSED]
-        faces = (inner for node in pressed if node.kind == "Button" for inner in _walk(node))
-        self._controls = {"pressed": _words([*pressed, *faces])}
+        self._controls = {"pressed": _words(_pressed(nodes, title))}
         self._controls["typed"] = self._controls["pressed"] | typed
         kinds = {node.kind for node in nodes} | {"Chart" for text in texts if _BAR in text}
         has_items = any(isinstance(node.component.get("children"), dict) for node in nodes)
@@ -118,6 +116,15 @@ def _walk(node: Node) -> Iterator[Node]:
     yield node
     for child in node.children():
         yield from _walk(child)
+
+
+def _pressed(nodes: Sequence[Node], title: str) -> Iterator[Node]:
+    """The controls, but for a button that only opens the dialog whose title it repeats."""
+    triggers = {node.component.get("trigger") for node in nodes}
+    for node in (node for node in nodes if node.kind in _PRESSED):
+        faces = [*_walk(node)] if node.kind == "Button" else [node]
+        if not (node.component["id"] in triggers and any(one["text"] == title for one in faces)):
+            yield from faces
 
 
 def _names(entries: Iterable[Entry]) -> list[set[str]]:

@@ -178,8 +178,8 @@ def _edited_fields(part: Part, fields: list[FieldSpec], edit: Edit) -> list[Fiel
         field = field.model_copy(update={"label": edit.to, **kept})
     elif edit.action == "retype":
         options = (edit.options or field.options) if edit.type in CHOICES else ()
-        kept = field.model_dump(include={"label", "key", "renamed"})
-        field = FieldSpec(**kept, type=edit.type, options=options)
+        retyped = {"type": edit.type, "options": options, "value": "", "range": None}
+        field = field.model_copy(update=retyped)
     return _edited(fields, index, field, edit)
 
 

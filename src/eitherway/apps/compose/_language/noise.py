@@ -38,6 +38,7 @@ _PATTERNS = (
     r"(?! (?:toggle|switch|picker|selector|setting|option))",
 )
 _NOISE_OR_QUOTE = re.compile(f"{'|'.join(_PATTERNS)}|(?P<quote>{QUOTE})", re.IGNORECASE)
+_SETTINGS, _SETTING = (re.compile(_NOISE[name], re.IGNORECASE) for name in ("settings", "setting"))
 _COMPONENT_NAME = re.compile(
     r"\b([A-Z][a-z]+)(Field|Chart|Picker|Player|Bar|Table|Grid|View)(s?)\b"
 )
@@ -45,6 +46,12 @@ _COMPONENT_NAME = re.compile(
 
 def without_noise(text: str) -> str:
     """Also spells out a component's name, `BarChart` as "bar chart". Quotes stay whole."""
-    text = _NOISE_OR_QUOTE.sub(lambda found: found["quote"] or " ", text)
+    has_settings = _SETTINGS.search(text)
+
+    def kept(found: re.Match[str]) -> str:
+        is_content = found["quote"] or (has_settings and _SETTING.fullmatch(found[0]))
+        return found[0] if is_content else " "
+
+    text = _NOISE_OR_QUOTE.sub(kept, text)
     text = text.replace("DateTimeInput", "date input")
     return _COMPONENT_NAME.sub(lambda found: f"{found[1]} {found[2]}{found[3]}".lower(), text)

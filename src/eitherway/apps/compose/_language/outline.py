@@ -7,6 +7,7 @@ gives the subject, and a `cursor` then places each later term.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from eitherway.apps.compose._language.cursor import Cursor
 from eitherway.apps.compose._language.head import UNTITLED, from_the_head, read_head
@@ -72,9 +73,19 @@ def _only_the_list(text: str) -> Outline:
     """A request that names no screen has no title. Its parts are its longest list, if any."""
     listed = max((found[0] for found in _LIST.finditer(text)), key=_size, default="")
     labels = (re.sub(_DETERMINER, "", item.strip()) for item in re.split(_SEPARATOR, listed))
-    parts = [Part(label[0].upper() + label[1:]) for label in labels if label]
+    parts = [_listed_part(label) for label in labels if label]
     asks_for_input = not FORM_HINTS.isdisjoint(tokens(text))
     return Outline(sections=[Section(parts=parts)], asks_for_input=asks_for_input)
+
+
+def _listed_part(label: str) -> Part:
+    """Reads "hit a book button" as the button "Book"."""
+    match terms_in(label):
+        case [[term]] if term.modifiers and term.type in ("button", "checkbox", "choice"):
+            named = text_of([*takewhile(lambda word: word is not term.role, term.phrase.words)])
+            label = re.split(r" an? ", named)[-1]
+            return Part(label[0].upper() + label[1:], term.type)
+    return Part(label[0].upper() + label[1:])
 
 
 def _size(listed: str) -> int:

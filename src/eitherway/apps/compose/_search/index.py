@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from eitherway.apps.compose._corpus.entries import BuiltEntry, Entry, Kind, is_kept
 from eitherway.apps.compose._language.noise import without_noise
 from eitherway.apps.compose._language.outline import outline_of
-from eitherway.apps.compose._language.words import stems, tokens
+from eitherway.apps.compose._language.words import ENGLISH, stems, tokens
 from eitherway.apps.compose._search.gaps import unknown_words
 from eitherway.apps.compose._search.names import Name, NameIndex, names_of
 from eitherway.apps.compose._search.profile import Profile, profile_of
@@ -37,12 +37,8 @@ class Index:
         """Indexes `entries`. `screens` supply the words for parsing and spelling correction."""
         self._entries = entries
         self._screens = NameIndex({name: None for screen in screens for name in names_of(screen)})
-        self._speller = Speller(
-            word
-            for screen in screens
-            for name in (*screen.names, *screen.keywords)
-            for word in tokens(name)
-        )
+        names = (name for screen in screens for name in (*screen.names, *screen.keywords))
+        self._speller = Speller(tokens(" ".join([*names, ENGLISH["coverage"]["pressed"]])))
         self._index_for = cache(lambda kind: _KindIndex(kind, entries))
         self._parsed = lru_cache(maxsize=8)(self._parse)  # One call searches several times.
         self._kept = {_words(one.description): one for one in entries.values() if is_kept(one)}
@@ -52,7 +48,7 @@ class Index:
         return self._kept.get(_words(intent)) if self._kept else None
 
     def spelt_right(self, text: str) -> str:
-        """Corrects slips in the words that screens go by, and leaves the rest as typed."""
+        """Corrects slips in the names of screens and controls, and leaves the rest as typed."""
 
         def corrected(found: re.Match[str]) -> str:
             word = self._speller.corrected(found[0].lower())

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from eitherway.apps.compose._language.words import FILLER, STOP_WORDS, WIDGETS, stem
 
-_MIN_LENGTH, _MIN_LENGTH_FOR_ALL_TYPOS = 4, 7
+_MIN_LENGTH, _MIN_LENGTH_FOR_UNDOUBLING, _MIN_LENGTH_FOR_ALL_TYPOS = 4, 6, 7
 _VOWELS = "aeiou"
 
 
@@ -19,11 +19,13 @@ class Speller:
 
 
 def _typos(word: str) -> Iterator[str]:
-    """Yields swapped and doubled letters and, for long words, dropped letters and wrong vowels."""
+    """Yields swapped and doubled letters and, for longer words, dropped letters and vowel slips."""
     for index in range(1, len(word)):
         start, letter, rest = word[:index], word[index], word[index + 1 :]
         yield start + rest[:1] + letter + rest[1:]
         yield start + letter * 2 + rest
+        if rest[:1] == letter and len(word) >= _MIN_LENGTH_FOR_UNDOUBLING:
+            yield start + rest
         if len(word) >= _MIN_LENGTH_FOR_ALL_TYPOS:
             yield start + rest
             yield from (start + vowel + letter + rest for vowel in _VOWELS)

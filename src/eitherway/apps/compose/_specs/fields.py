@@ -89,7 +89,7 @@ def key_of(label: str) -> str:
     return f"{key or 'field'}_{zlib.crc32(label.casefold().encode()):08x}"
 
 
-def free_key(wanted: str, taken: Collection[str]) -> str:
+def free_key(wanted: str, taken: Collection[object]) -> str:
     key = f"{wanted}_{len(taken) + 1}" if wanted in taken else wanted
     while key in taken:
         key += "_"

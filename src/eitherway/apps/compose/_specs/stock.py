@@ -259,9 +259,7 @@ def _relabelled(node: Json, field: Field) -> Json:
         own = {option["label"]: option["value"] for option in node["options"]}
         values = {one: own.get(stock_label(one, field.spec.renamed)) for one in field.options}
         for label in [one for one, value in values.items() if value is None]:
-            values[label] = label
-            while [*values.values()].count(values[label]) > 1:
-                values[label] += "_"
+            values[label] = free_key(label, [*values.values()])
         node["options"] = [{"label": label, "value": value} for label, value in values.items()]
     return node
 
