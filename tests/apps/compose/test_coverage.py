@@ -58,6 +58,10 @@ def test_the_check_reads_the_screen_whoever_made_it(intent, missing):
         ("A hive form\n1. Mood\n2. Notes\n3. Age", ["Age"]),
         ("a hive form of what's out, mood and notes", ["What's out"]),
         ("a hive form with a sign in button", ["Sign in button"]),
+        ("a form for hive queen, mood and notes", ["Hive queen"]),
+        ("a hive form with mood and two buttons I know and Save", ["I know"]),
+        ("a hive form with mood and blocked notes", ["Blocked notes"]),
+        ("Would it be possible to get a hive form with a mood?", []),
         ("um, a hive form with, uh, mood, you know", []),
     ],
 )
@@ -124,6 +128,9 @@ def test_what_is_said_of_a_part_must_be_on_a_stock_screen_too():
         ("car mileage tracker date odometer litres and cost", "odometer"),
         ("cards of plants with photo nickname last watered", "nickname"),
         ("a tool checkout sheet basically which saw who took it", "saw"),
+        ("kitchn display open orders tabel number mins waitng bump btn", "mins"),
+        ("popup to reshedule delivry pick new day timeslot leave", "timeslot"),
+        ("office vistor sign in jsut name compnay who there visiting and print badge", "compnay"),
     ],
 )
 def test_a_draft_names_the_parts_that_it_ran_together(intent, word):

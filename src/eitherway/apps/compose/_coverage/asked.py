@@ -79,8 +79,11 @@ def asked_in(request: str) -> tuple[Asked, ...]:
 def _phrases(tokens: list[str], *, is_listed: bool) -> Iterator[Asked]:
     is_in_purpose = has_listed = False
     control = None
-    for run in runs.runs_in(tokens):
+    found_runs = [*runs.runs_in(tokens)]
+    for at, run in enumerate(found_runs):
         words, closer = run.words, run.closer
+        if at and _is_a_first_field(*found_runs[at - 1 : at + 2]):
+            is_listed, control = True, "typed"
         cut = _first_item(run, is_listed, has_listed)
         asked = _asked(run._replace(words=words[:cut]), is_listed and cut == len(words))
         if asked and closer in _PURPOSES and FILLER.issuperset(asked.words):
@@ -103,8 +106,16 @@ def _phrases(tokens: list[str], *, is_listed: bool) -> Iterator[Asked]:
         is_for_owners = run.opener == "for" and not OWNERS.isdisjoint(stems(" ".join(words)))
         has_listed |= is_listed
         is_listed = runs.is_mark(closer) or closer in runs.LISTING or closer == "so" or is_awaited
+        is_listed |= bool(asked) and closer in ("just", "only")  # "A sign-in, just name and PIN".
         is_listed &= not (closer == "and" and is_for_owners)
         is_in_purpose = closer in _PURPOSES or (is_in_purpose and closer in ("and", "or"))
+
+
+def _is_a_first_field(before: Run, run: Run, after: Run | None = None) -> bool:
+    """True in "a form for |harvest date|, lease area", and not in "for the club, with…"."""
+    is_of_a_form = before.words[-1:] == ["form"] and run.opener == "for"
+    is_bare = bool(run.words) and run.words[0].lower() not in ARTICLES + _OURS
+    return is_of_a_form and is_bare and run.closer == "," and bool(after and after.words)
 
 
 def _first_item(run: Run, is_listed: bool, has_listed: bool) -> int:
@@ -134,8 +145,11 @@ def _asked(run: Run, is_listed: bool) -> Asked | None:
     is_listed &= words[0].lower() not in ("each", "every")  # The subject, said again.
     has_control = _ends_with_a_control(words)
     is_a_label = (is_listed or has_control) and len(said) <= _MAX_LABEL_WORDS + has_control
-    said = [w for w in said if w in _STRUCTURES or not (w in _IDLE or w.isdecimal())]
-    kept = [word for word in said if word not in _FORMLESS] or (said if is_listed else [])
+    # A stem does not tell "blocked contacts" from a block, or "linked accounts" from a link.
+    has_participle = is_a_label and len(words) > 1 and re.search("[^e]ed$", words[0])
+    telling = _STRUCTURES.union(stems(words[0]) if has_participle else ())
+    said = [w for w in said if w in telling or not (w in _IDLE or w.isdecimal())]
+    kept = [w for w in said if w in telling or w not in _FORMLESS] or (said if is_listed else [])
     # "Title" and "company" say nothing in a sentence, but in a list each is a field.
     if not is_a_label and not (is_context and len(kept) == 2 and kept[-1] not in FILLER):
         kept = [word for word in kept if word in _STRUCTURES or word not in FILLER]
@@ -155,6 +169,8 @@ def _bare_label(run: Run, said: list[str], is_listed: bool) -> str:
         return " ".join(name)
     if not is_listed:
         return ""
+    if "I" in words[1:] and _control(words[: words.index("I", 1)]):  # "Two buttons I know and…"
+        return " ".join(words[words.index("I", 1) :])
     if run.closer == "/" and len(name) == 1:
         return name[0]
     is_a_question = _asks(words[0]) and _IDLE.issuperset(said) and "else" not in words

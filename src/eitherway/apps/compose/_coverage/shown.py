@@ -12,7 +12,7 @@ from eitherway.apps.compose._language.words import ENGLISH, FILLER, OWNERS, STOP
 _STRUCTURES = {kind: stems(words) for kind, words in ENGLISH["coverage"]["structures"].items()}
 _ONLY_DRAWN = frozenset(word for words in _STRUCTURES.values() for word in words)
 _PRESSED = ("Button", "CheckBox", "ChoicePicker", "DateTimeInput", "Slider", "Tabs")
-_MAX_SUBJECT_WORDS, _MAX_PICTURE_WORDS = 4, 2
+_MAX_LABEL_WORDS, _MAX_PICTURE_WORDS = 4, 2
 _BAR = "\u2588"
 
 
@@ -57,6 +57,8 @@ class Shown:
         self._implied = self._seen.union(words_in(" ".join(map(_implied, nodes))))
         topics = " ".join(word for entry in named for word in (entry.description, *entry.keywords))
         self._topics = self._implied.union(words_in(topics), self._title, *self._names)
+        labels = filter(_fits_a_label, self._texts)
+        self._labelled = {*words_in(topics), *self._title[:2]}.union(*labels, *self._names)
 
     def lacks(self, parts: Sequence[Asked], *, is_a_form: bool) -> list[Asked]:
         # Beside a part that is only a box to type in, the others are inputs too.
@@ -71,8 +73,9 @@ class Shown:
         words = set(asked.words)
         if asked.is_quoted:
             return self._is_the_title(asked, request) or any(words <= text for text in self._texts)
-        if len(words) > _MAX_SUBJECT_WORDS and words <= {*self._title}:
-            return words - {*self._title[:2]} <= self._seen  # It runs on into a list.
+        is_trusted = self._is_trusted(asked)
+        if not (is_trusted or _fits_a_label(words_in(asked.text)) or words <= self._labelled):
+            return False  # It is a list with no commas, which a text that repeats it does not show.
         if self._is_a_chunk(asked, request):
             return True
         # A field that is only called "Map", or a title that says "popup", is neither.
@@ -81,9 +84,12 @@ class Shown:
         words -= _ONLY_DRAWN | STOP_WORDS
         if asked.is_listed:
             return self._has_part(asked, words, request)
-        # That a stock screen is about the right thing is for the search to say.
-        is_trusted = asked in self._subjects or (self._is_stock and not asked.is_of_a_part)
         return is_trusted or words <= self._topics
+
+    def _is_trusted(self, asked: Asked) -> bool:
+        """That a stock screen is about the right thing is for the search to say."""
+        is_its_subject = asked in self._subjects or (self._is_stock and not asked.is_of_a_part)
+        return is_its_subject and not asked.is_listed
 
     def _is_the_title(self, asked: Asked, request: _Request) -> bool:
         words, title = set(asked.words), set(self._title)
@@ -110,6 +116,10 @@ class Shown:
         idle = FILLER if asked.is_a_clause else frozenset() if request.lists_inputs else OWNERS
         is_described = last in seen and words <= seen.union(idle, *self._names_of_parts)
         return is_described or (asked.is_a_clause and (words - idle or words) <= self._topics)
+
+
+def _fits_a_label(words: Iterable[str]) -> bool:
+    return len(set(words) - STOP_WORDS) <= _MAX_LABEL_WORDS
 
 
 def _walk(node: Node) -> Iterator[Node]:

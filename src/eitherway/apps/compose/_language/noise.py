@@ -19,6 +19,7 @@ _PATTERNS = (
     rf"\b{_LEAD}surface(?: with| whose)? ?(?:id|named|called)(?: must be| should be| of| is)?"
     rf"[ :=]+{_ID}",
     rf"\b(?-i:{_NOISE['speech']})\b,?",
+    rf"^\s*(?:{_NOISE['asking']})(?: (?:{_NOISE['polite']}))+(?: \w+)?(?= an? )",
     # Whole sentences that instruct a model.
     r"(?:^|(?<=[.\n] )|(?<=\n))(?:you are an?|bind|respond|output (?:only|must)|use only"
     r"|(?:task|catalog)(?=: (?:generate|standard|basic))|root component)\b[^\n]*?"

@@ -31,7 +31,8 @@ _DETERMINER = rf"(?i)^(?:(?:{'|'.join(DETERMINERS | PREPOSITIONS | INTRODUCERS)}
 _NO_ITEM = "|".join(GRAMMAR["persons"] - DETERMINERS | GRAMMAR["reasons"] | GRAMMAR["relatives"])
 _ITEM = rf"(?!(?i:{_NO_ITEM})\b)[\w'-]+(?: (?!and |so )[\w'-]+){{0,5}}"
 _FIRST_ITEM = (
-    rf"(?:(?:how|what|who|which|where) {_ITEM}|(?!(?:{_NO_ITEM}|with)\b)(?:[\w'-]+ )?[\w'-]+)"
+    rf"(?:(?:how|what|who|which|where) {_ITEM}"
+    rf"|(?!(?:{_NO_ITEM}|with)\b)(?:[\w'-]+ (?:of )?)?[\w'-]+)"
 )
 _LIST = re.compile(rf"\b{_FIRST_ITEM}(?:, (?!and ){_ITEM})+(?:,? and {_ITEM}|, {_ITEM})")
 
@@ -81,7 +82,9 @@ def _only_the_list(text: str) -> Outline:
 def _listed_part(label: str) -> Part:
     """Reads "hit a book button" as the button "Book"."""
     match terms_in(label):
-        case [[term]] if term.modifiers and term.type in ("button", "checkbox", "choice"):
+        case [[term]] if term.type == "image" and term.complement:
+            return Part(term.text, "image")
+        case [[term]] if term.modifiers and term.type in ("button", "checkbox", "choice", "text"):
             named = text_of([*takewhile(lambda word: word is not term.role, term.phrase.words)])
             label = re.split(r" an? ", named)[-1]
             return Part(label[0].upper() + label[1:], term.type)
