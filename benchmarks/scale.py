@@ -104,6 +104,8 @@ def fill(store: Location) -> str:
                 sql.insert("eitherway_overrides", columns, overrides, "DO NOTHING")
                 for record in records[::20]:
                     feedback.set_verdict(sql, record["id"], chance.choice(VERDICTS))
+        if sql.driver.dialect != "sqlite":
+            sql.run("VACUUM ANALYZE")  # Or else autovacuum catches up while the pages are timed.
     return records[0]["id"]
 
 
