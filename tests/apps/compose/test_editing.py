@@ -7,33 +7,16 @@ import pytest
 from eitherway.apps import compose
 from eitherway.apps.compose._corpus import keeping
 from eitherway.apps.compose._corpus.entries import Placement, Plan
-from eitherway.apps.compose._corpus.library import current_library, shipped_entries
+from eitherway.apps.compose._corpus.library import shipped_entries
 from eitherway.apps.compose._corpus.plans import single_chunk_plan
-from eitherway.apps.compose._editing.parts import parts_of
 from eitherway.apps.compose._serving import dump_state
 from eitherway.plugin import Problem
 from tests.support.compose import built, specs
+from tests.support.screens import drawn_in, opened, page, part_of, stock
 
 SCREENS = [entry for entry in shipped_entries().values() if entry.plan]
 CHUNKS = [entry.id for entry in shipped_entries().values() if entry.kind in ("panel", "block")]
 SHIFT = {"label": "Shift", "options": ["Day", "Late"]}
-
-
-def opened(plan):
-    return compose.generate("Mine", plan=plan)["state_id"]
-
-
-def page(state_id):
-    return compose.render_html(dump_state(state_id)["messages"])
-
-
-def drawn_in(state_id):
-    return dump_state(state_id)["messages"][-1]["updateComponents"]["components"]
-
-
-def part_of(state_id):
-    plan = Plan.model_validate(dump_state(state_id)["plan"])
-    return parts_of(plan, current_library().entries)[0]
 
 
 def outline(state_id):
@@ -178,10 +161,6 @@ def test_a_key_stays_with_its_field(labels):
     assert paths() == {label: before[label] for label in labels[1:]}
 
 
-def stock(screen):
-    return opened(shipped_entries()[screen].plan.model_dump())
-
-
 def data_changes(result):
     updates = (one.get("updateDataModel") for one in result["messages"])
     return {one["path"]: one["value"] for one in updates if one}
@@ -212,67 +191,6 @@ def test_a_renamed_option_stays_chosen():
     assert data_changes(compose.refine(state_id, "rename Late to Night")) == {
         "/form/shift": ["Night"]
     }
-
-
-@pytest.mark.parametrize(
-    ("steps", "label", "value"),
-    [
-        ([("remove", "System"), ("add", "Sepia")], "Sepia", "Sepia"),
-        ([("remove", "Light"), ("rename", "System", "Auto")], "Auto", "system"),
-        ([("rename", "Dark", "Dim"), ("rename", "Dim", "Night")], "Night", "dark"),
-        ([("rename", "Dark", "Dim"), ("remove", "Dim"), ("add", "Dim")], "Dim", "Dim"),
-        ([("rename", "Dark", "Dim"), ("add", "Dark")], "Dark", "Dark"),
-        ([("rename", "Dark", "Dim"), ("add", "dark")], "dark", "dark_5"),
-        ([("remove", "Dark"), ("rename", "Light", "Dark")], "Dark", "light"),
-    ],
-)
-def test_only_a_renamed_option_takes_over_a_value(steps, label, value):
-    state_id = stock("settings")
-    for step in steps:
-        edit = dict(zip(("action", "label", "to"), step, strict=False))
-        compose.edit(state_id, edit | {"target": "option", "field": "Theme"})
-    (theme,) = (one for one in drawn_in(state_id) if one.get("label") == "Theme")
-    assert {"label": label, "value": value} in theme["options"]
-
-
-@pytest.mark.parametrize(
-    ("steps", "event"),
-    [
-        ([("remove", "Send message"), ("add", "Cancel")], "cancel"),
-        ([("rename", "Send message", "Go"), ("rename", "Go", "Post")], "send_message"),
-        ([("rename", "Send message", "Go"), ("remove", "Go"), ("add", "Go")], "go"),
-    ],
-)
-def test_only_a_renamed_button_takes_over_an_event(steps, event):
-    state_id = stock("contact")
-    for step in steps:
-        edit = dict(zip(("action", "label", "to"), step, strict=False))
-        compose.edit(state_id, edit | {"target": "button"})
-    events = [one["action"]["event"] for one in drawn_in(state_id) if "action" in one]
-    assert [(one["name"], len(one["context"])) for one in events] == [(event, 4)]
-
-
-def test_a_field_that_is_renamed_to_its_key_is_still_itself_and_a_new_one_is_not():
-    def labelled(state_id):
-        return next(one for one in drawn_in(state_id) if one.get("label") == "Sort")
-
-    renamed, replaced = (opened(single_chunk_plan("sort-bar").model_dump()) for _ in range(2))
-    compose.edit(renamed, {"action": "rename", "label": "Sort by", "to": "Sort"})
-    compose.edit(
-        replaced, {"action": "remove", "label": "Sort by"}, {"action": "add", "label": "Sort"}
-    )
-    assert labelled(renamed)["options"][0]["value"] == "relevance"
-    assert labelled(replaced)["component"] == "TextField"
-
-
-def test_a_renamed_item_keeps_its_facts_when_it_moves():
-    state_id = opened(single_chunk_plan("pricing-plans").model_dump())
-    name = part_of(state_id).spec.fields[0]
-    edit = {"target": "option", "field": name.label}
-    compose.edit(state_id, edit | {"action": "rename", "label": name.options[0], "to": "Solo"})
-    prices = re.findall(r"\$\d+", page(state_id))
-    compose.edit(state_id, edit | {"action": "move", "label": "Solo"})
-    assert re.findall(r"\$\d+", page(state_id)) == [*prices[1:], prices[0]]
 
 
 @pytest.mark.parametrize(

@@ -52,13 +52,6 @@ Renamings = Annotated[tuple[tuple[Label, Label], ...], Field(max_length=MAX_FIEL
 """Pairs of a stock chunk's own label and the label that replaces it."""
 
 
-def stock_label(label: str, renamed: Renamings) -> str | None:
-    """Returns the label before any renaming, or None if a renamed part gave this label up."""
-    if before := next((old for old, new in renamed if new == label), None):
-        return before
-    return None if any(old == label for old, _ in renamed) else label
-
-
 class FieldSpec(_StrictModel):
     """A field, a column, a tab, a step or a link. A label alone is short for one."""
 

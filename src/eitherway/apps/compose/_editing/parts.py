@@ -6,12 +6,10 @@ from functools import cached_property
 
 from eitherway.apps.compose._corpus.entries import Entry, FieldSpec, Placement, Plan, Spec
 from eitherway.apps.compose._corpus.markers import labels_of
-from eitherway.apps.compose._language.sections import GROUPED
+from eitherway.apps.compose._language.sections import CHOICES, GROUPED
 from eitherway.apps.compose._specs import stock
 from eitherway.apps.compose._specs.builders import spec_of, stock_entry
 from eitherway.apps.compose._specs.fields import completed, type_of
-
-CHOICES = ("choice", "multi_choice")
 
 
 @dataclass(frozen=True)

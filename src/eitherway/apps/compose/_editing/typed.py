@@ -18,16 +18,15 @@ from eitherway.apps.compose._corpus.entries import (
     Plan,
     Renamings,
     Spec,
-    stock_label,
 )
 from eitherway.apps.compose._editing.parts import (
-    CHOICES,
     Part,
     beside_buttons,
     main_form,
     parts_of,
     title_of,
 )
+from eitherway.apps.compose._language.sections import CHOICES
 from eitherway.apps.compose._specs import stock
 from eitherway.apps.compose._specs.builders import BUILDERS
 from eitherway.apps.compose._specs.fields import completed, key_of, type_of
@@ -172,15 +171,27 @@ def _edited_fields(part: Part, fields: list[FieldSpec], edit: Edit) -> list[Fiel
     if edit.action == "add":
         return _edited(fields, len(fields), _new_field(edit), edit)
     field = fields[index := _index(edit.label, labels, "field")]
+    is_an_input = part.takes_input and field.key not in (one.key for one in part.spec.details)
+    names_items = bool(part.entry and field.options) and not (is_an_input or field.type in CHOICES)
     if edit.action == "rename":  # Its type and options came from its label, and must outlast it.
-        kind = type_of(field) if part.takes_input else field.type
+        kind = type_of(field) if is_an_input else field.type
         kept = {"type": kind, "options": part.options_of(field)}
         field = field.model_copy(update={"label": edit.to, **kept})
     elif edit.action == "retype":
-        options = (edit.options or field.options) if edit.type in CHOICES else ()
-        retyped = {"type": edit.type, "options": options, "value": "", "range": None}
-        field = field.model_copy(update=retyped)
+        options = (edit.options or field.options) if edit.type in CHOICES or names_items else ()
+        renamed = tuple(one for one in field.renamed if one[1] in options)
+        field = FieldSpec(
+            label=field.label, key=field.key, type=edit.type, options=options, renamed=renamed
+        )
+    elif edit.action == "remove" and names_items and _is_edited(field, part):
+        raise ValueError(f"{field.label!r} names the items that you edited. Rename it instead.")
     return _edited(fields, index, field, edit)
+
+
+def _is_edited(field: FieldSpec, part: Part) -> bool:
+    """Whether its options differ from those that the stock chunk gives it."""
+    own = stock.spec_of(part.entry, Placement(chunk=part.placed.chunk)) if part.entry else Spec()
+    return any(x.key == field.key and x.options != field.options for x in own.fields + own.details)
 
 
 def _with_edited_options(part: Part, field: FieldSpec, edit: Edit) -> FieldSpec:
@@ -199,10 +210,11 @@ def _renamings(renamed: Renamings, labels: Sequence[str], edit: Edit) -> Renamin
     if edit.action not in ("rename", "remove"):
         return renamed
     label = labels[_index(edit.label, labels, edit.target)]
-    others, old = tuple(one for one in renamed if one[1] != label), stock_label(label, renamed)
-    return (
-        (*others, (old, edit.to)) if edit.action == "rename" and old and old != edit.to else others
-    )
+    others = tuple(one for one in renamed if one[1] != label)
+    old = next((old for old, new in renamed if new == label), label)
+    if any(old == one[0] for one in others):  # A new part, with a label that another gave up.
+        return others
+    return (*others, (old, edit.to)) if edit.action == "rename" and old != edit.to else others
 
 
 def _edited_labels(labels: Sequence[str], edit: Edit, limit: int) -> tuple[str, ...]:
@@ -211,7 +223,9 @@ def _edited_labels(labels: Sequence[str], edit: Edit, limit: int) -> tuple[str, 
     label = edit.label if is_added else edit.to if edit.action == "rename" else labels[index]
     if not label:
         raise ValueError(f"Give the {edit.target} a name.")
-    others = (one.casefold() for at, one in enumerate(labels) if at != index)
+    others = [one.casefold() for at, one in enumerate(labels) if at != index]
+    if edit.target != "field" and not is_added and edit.label.casefold() in others:
+        raise ValueError(f"It has more than one {edit.target} {edit.label!r}. Edit its file.")
     if edit.action in ("add", "rename") and label.casefold() in others:
         raise ValueError(f"It already has the {edit.target} {label!r}.")
     if is_added and len(labels) >= limit:

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Mapping
 
 from eitherway.apps.compose._corpus.entries import Entry, Plan
 from eitherway.apps.compose._editing import typed
-from eitherway.apps.compose._editing.parts import CHOICES, Part, parts_of
+from eitherway.apps.compose._editing.parts import Part, parts_of
 from eitherway.apps.compose._editing.typed import Edit
 from eitherway.apps.compose._language.noise import QUOTE
-from eitherway.apps.compose._language.sections import INPUTS
+from eitherway.apps.compose._language.sections import CHOICES, INPUTS
 from eitherway.apps.compose._language.words import ENGLISH, STOP_WORDS, stem, stems
 
 HOW = (

@@ -17,11 +17,11 @@ from eitherway.apps.compose._corpus.entries import (
     Placement,
     Renamings,
     Spec,
-    stock_label,
 )
 from eitherway.apps.compose._corpus.markers import text_property
 from eitherway.apps.compose._specs import items, layout, nodes
 from eitherway.apps.compose._specs.fields import Field, completed, free_key, key_of
+from eitherway.apps.compose._specs.matching import keyed, options_of, originals
 
 _TYPES: dict[str, FieldType] = {
     "TextField": "text", "longText": "long_text", "obscured": "password", "number": "number",
@@ -33,18 +33,19 @@ _TEXTS = ("text", "long_text", "password", "number")
 
 def spec_of(entry: Entry, placed: Placement) -> Spec:
     """The placement's spec in full. A field has the key of a stock field only if it is that one."""
-    own, given = _Chunk(entry, placed.labels).spec, placed.spec or Spec()
+    chunk, given = _Chunk(entry, placed.labels), placed.spec or Spec()
+    own, row_keys = chunk.spec, {key for row in chunk.rows for key in row}
     fields = given.fields or (own.fields if given.own_fields else ())
     changes = {name: one for name, one in given if one} | {
-        "fields": _keyed(fields, own.fields),
-        "details": _keyed(given.details or own.details, own.details),
+        "fields": keyed(fields, own.fields, row_keys if chunk.has_columns else chunk.data),
+        "details": keyed(given.details or own.details, own.details, row_keys),
+        "actions": given.actions,
     }
-    if given.actions is None:
+    if given.actions is None:  # The labels may reword a button, or blank it out.
         usual = _Chunk(entry, {}).spec.actions if placed.labels else own.actions
-        pairs = zip(usual or (), own.actions or (), strict=True)
-        changes["renamed"] = tuple((old, new) for old, new in pairs if old != new)
-    else:
-        changes["actions"] = given.actions
+        pairs = [*zip(usual or (), own.actions or (), strict=True)]
+        changes["actions"] = tuple(new for _, new in pairs if new)
+        changes["renamed"] = tuple((old, new) for old, new in pairs if new not in ("", old))
     return own.model_copy(update=changes)
 
 
@@ -85,6 +86,14 @@ class _Chunk:
         self._lists = [one for one in lists if one["children"]["template"] == first]
 
     @property
+    def rows(self) -> list[Json]:
+        return [row for one in self._lists for row in self._rows(one)]
+
+    @property
+    def has_columns(self) -> bool:
+        return bool(self._lists) and not self._parts.inputs
+
+    @property
     def spec(self) -> Spec:
         inputs = tuple(map(_input_spec, self._parts.inputs))
         cells = tuple(self._cells(self._lists[0])[1]) if self._lists else ()
@@ -96,10 +105,9 @@ class _Chunk:
         )
 
     def apply(self, spec: Spec) -> None:
-        are_columns = bool(self._lists) and not self._parts.inputs
         self._set_buttons(spec.actions or (), spec.renamed)
-        self._set_inputs(() if are_columns else spec.fields)
-        self._set_cells(spec.fields if are_columns else spec.details)
+        self._set_inputs(() if self.has_columns else spec.fields)
+        self._set_cells(spec.fields if self.has_columns else spec.details)
         if self._title:
             del self._title["$label"]
             self._title.update(nodes.text(spec.title, self._title.get("variant", "body")))
@@ -113,11 +121,10 @@ class _Chunk:
         for field, was, is_same in paired:
             path = layout.path_of(was) if was else f"/{field.key}"
             node = _relabelled(was, field) if was and is_same else nodes.input_for(field, path)
-            if not is_same or field.spec.value:
-                self.data |= nodes.inputs([field])[1]
-            elif field.spec.options and isinstance(chosen := self.data.get(field.key), list):
-                offered = [option["value"] for option in node["options"]]
-                self.data[field.key] = [value for value in chosen if value in offered]
+            if "options" in node:
+                node["options"] = options_of(field, was.get("options", ()) if was else ())
+            if field.type not in nodes.WITHOUT_DATA:
+                self._set_value(path, field, node, was, is_same=is_same)
             if not was and field.type not in nodes.WITHOUT_DATA:
                 added[field.key] = nodes.bound(path)
             new.append((was, node))
@@ -129,14 +136,35 @@ class _Chunk:
             if any(value in bound for value in sent.values()):
                 event["context"] = {k: v for k, v in sent.items() if v not in gone} | added
 
+    def _set_value(
+        self, path: str, field: Field, node: Json, was: Json | None, *, is_same: bool
+    ) -> None:
+        *above, name = path.lstrip("/").split("/")
+        holder = self.data
+        for step in above:
+            if not isinstance(holder := holder.setdefault(step, {}), dict):
+                return
+        initial = nodes.inputs([field])[1][field.key]
+        chosen = holder.get(name) if was and "options" in was else []
+        if "options" in node and field.spec.value:
+            holder[name] = [one["value"] for one in node["options"] if one["label"] in initial]
+        elif "options" in node and isinstance(chosen, list):
+            offered = [one["value"] for one in node["options"] if one["value"] in chosen]
+            holder[name] = offered[: 1 if field.type == "choice" else None]
+        elif field.spec.value or not is_same:
+            holder[name] = initial
+
     def _set_buttons(self, labels: Sequence[str], renamed: Renamings) -> None:
         old = self._parts.buttons
-        by_label: dict[str | None, Json] = {button["child"]["text"]: button for button in old}
+        found = originals(labels, ((button["child"]["text"], button) for button in old), renamed)
+        events = [node["event"]["name"] for node in objects_in(found) if "event" in node]
         sent = {_key(node): node["value"] for node in self._parts.inputs}
         new = []
-        for label in labels:
-            was = by_label.pop(stock_label(label, renamed), None)
+        for label, was in zip(labels, found, strict=True):
             node = was or nodes.button(label, context=sent)
+            if not was:
+                node["action"]["event"]["name"] = name = free_key(key_of(label), events)
+                events.append(name)
             new.append((was, node | {"child": nodes.text(label)}))
         if not old and new:
             layout.body(self.root).append(nodes.row(*(node for _, node in new)))
@@ -159,7 +187,7 @@ class _Chunk:
                 s.model_copy(update={"label": c}) for s, c in zip(specs, captions, strict=True)
             ]
         if specs and not specs[0].type:
-            names = (row.get(specs[0].key, "") for one in self._lists for row in self._rows(one))
+            names = (row.get(specs[0].key, "") for row in self.rows)
             specs[0] = specs[0].model_copy(update={"options": tuple(map(str, names))})
         return cells, specs
 
@@ -178,8 +206,9 @@ class _Chunk:
                 if field.type == "button":
                     node = node | {"child": nodes.text(field.label)}
                 elif node["component"] in INPUTS:
-                    is_unchanged = is_known and "options" not in node
-                    node = node if is_unchanged else _relabelled(node, field)
+                    node = node if is_known else node | {"label": field.label}
+                    if was and "options" in was and "options" in node:
+                        node = node | {"options": options_of(field, was["options"])}
                 elif not (header or is_known):
                     node = nodes.column(nodes.text(field.label, "caption"), dict(node))
                 new.append((was, ({"weight": 1} if header else {}) | node))
@@ -198,7 +227,7 @@ class _Chunk:
             self._set_rows(_paired(wanted, found[0][2], found[0][1]), found[0][2])
 
     def _set_rows(self, paired: list["_Pair"], before: Sequence[FieldSpec]) -> None:
-        rows = [row for one in self._lists for row in self._rows(one)]
+        rows = self.rows
         named = {spec.key: spec.options for spec in before}
         changed = [
             field
@@ -213,9 +242,9 @@ class _Chunk:
                 row |= nodes.inputs([field])[1]
         samples = items.sample_items(changed, len(names))
         if naming := next((field for field in changed if named.get(field.key)), None):
-            by_name = {row.get(naming.key): row for row in rows}  # An item keeps its facts.
-            old_names = (stock_label(name, naming.spec.renamed) for name in naming.spec.options)
-            rows = [by_name.get(name, rows[n % len(rows)]) for n, name in enumerate(old_names)]
+            by_name = ((str(row.get(naming.key, "")), row) for row in rows)
+            found = originals(naming.spec.options, by_name, naming.spec.renamed)
+            rows = [was or rows[n % len(rows)] for n, was in enumerate(found)]  # With their facts.
         rows = [row | sample for row, sample in zip(rows, samples, strict=False)]
         size = -(-len(rows) // len(self._lists))
         for index, listing in enumerate(self._lists):
@@ -226,42 +255,19 @@ _Pair = tuple[Field, Json | None, bool]
 """A wanted field, the node that it was, and whether that node is still of the right type."""
 
 
-def _keyed(wanted: Sequence[FieldSpec], own: Sequence[FieldSpec]) -> tuple[FieldSpec, ...]:
-    """Finds each field among the chunk's own by key, or else by label, and fills in the rest."""
-    taken = {field.key for field in wanted if field.key}
-    unclaimed = {field.label.casefold(): field.key for field in own if field.key not in taken}
-    by_key, taken = {field.key: field for field in own}, taken | {field.key for field in own}
-    fields = []
-    for field in wanted:
-        key = field.key or unclaimed.pop(field.label.casefold(), "")
-        taken.add(key := key or free_key(key_of(field.label), taken))
-        was = by_key.get(key, field)
-        kept = {"key": key, "type": field.type or was.type, "options": field.options or was.options}
-        fields.append(field.model_copy(update=kept))
-    return tuple(fields)
-
-
 def _paired(
     wanted: Sequence[FieldSpec], before: Sequence[FieldSpec], old: Sequence[Json]
 ) -> list[_Pair]:
-    left = [*zip(before, old, strict=True)]  # A list, since two nodes may share a key.
-    pairs: list[_Pair] = []
-    for field in completed(wanted):
-        at = next((at for at, (own, _) in enumerate(left) if own.key == field.spec.key), None)
-        own, node = (None, None) if at is None else left.pop(at)
-        pairs.append((field, node, bool(own and own.type == field.spec.type)))
-    return pairs
+    by_key = ((own.key, (own, node)) for own, node in zip(before, old, strict=True))
+    found = originals([field.key for field in wanted], by_key)
+    return [
+        (field, was[1], was[0].type == field.spec.type) if was else (field, None, False)
+        for field, was in zip(completed(wanted), found, strict=True)
+    ]
 
 
 def _relabelled(node: Json, field: Field) -> Json:
-    node = {key: value for key, value in node.items() if key != "$label"} | {"label": field.label}
-    if "options" in node:
-        own = {option["label"]: option["value"] for option in node["options"]}
-        values = {one: own.get(stock_label(one, field.spec.renamed)) for one in field.options}
-        for label in [one for one, value in values.items() if value is None]:
-            values[label] = free_key(label, [*values.values()])
-        node["options"] = [{"label": label, "value": value} for label, value in values.items()]
-    return node
+    return {key: value for key, value in node.items() if key != "$label"} | {"label": field.label}
 
 
 def _nodes_of(template: Json) -> list[Json]:
