@@ -62,6 +62,8 @@ def test_the_check_reads_the_screen_whoever_made_it(intent, missing):
         ("a hive form with mood and two buttons I know and Save", ["I know"]),
         ("a hive form with mood and blocked notes", ["Blocked notes"]),
         ("Would it be possible to get a hive form with a mood?", []),
+        ("a hive form with yes and no buttons", ["Yes", "No"]),
+        ("A hive form, mood screen", ["Mood"]),
         ("um, a hive form with, uh, mood, you know", []),
     ],
 )
@@ -168,6 +170,10 @@ def test_a_slip_or_another_word_for_a_stock_part_adds_no_field(intent):
 def test_a_real_word_is_not_taken_for_a_slip():
     result = compose.generate("a contact page with a massage dropdown")
     assert "Massage" in result["missing"] or "Massage" in page(result)
+
+
+def test_a_ticket_s_heading_is_no_part_of_its_request():
+    assert compose.generate("Backlog item: account settings page.")["match"] == "settings"
 
 
 def test_a_story_s_list_has_the_controls_that_it_names():

@@ -50,6 +50,8 @@ class Asked:
     """Whether it tells what someone does, as "…to pay and get a receipt", and so is no label."""
     is_of_a_part: bool = False
     """Whether it says more of a part, as in "a section on testimonials"."""
+    is_a_screen: bool = False
+    """Whether it names a whole screen, for which a field with that label does not stand."""
     control: str | None = None
     """Whether it is said to be `typed` in or `pressed`, so that no mere text stands for it."""
 
@@ -157,7 +159,11 @@ def _asked(run: Run, is_listed: bool) -> Asked | None:
         return None
     text = _spanning(words, {*kept, *(said if is_a_label else ())})
     is_a_clause = any(word.lower() in STOP_WORDS for word in words[1:])
-    return Asked(text, tuple(kept), is_listed or has_control, is_a_clause=is_a_clause)
+    is_a_screen = (
+        is_listed and len(words) > 1 and words[-1].lower() in ("page", "screen", "dashboard")
+    )
+    is_listed |= has_control
+    return Asked(text, tuple(kept), is_listed, is_a_clause=is_a_clause, is_a_screen=is_a_screen)
 
 
 def _bare_label(run: Run, said: list[str], is_listed: bool) -> str:

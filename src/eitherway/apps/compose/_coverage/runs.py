@@ -90,7 +90,8 @@ def _ends_a_run(tokens: list[str], keys: list[str], at: int) -> bool:
     if tokens[at].istitle() and before.isalpha() and is_in_prose:
         return False
     is_a_link = key in LISTING or key in CONTEXT or key in _REASONS
-    return is_a_link or (key in UNWANTED and before not in ARTICLES)
+    is_a_label = before in ARTICLES or keys[max(0, at - 2)] == "yes"
+    return is_a_link or (key in UNWANTED and not is_a_label)
 
 
 def _is_background(tokens: list[str]) -> bool:

@@ -52,6 +52,7 @@ class Shown:
         named = [entry for entry in entries if not isinstance(entry, BuiltEntry)]
         self._is_stock = is_stock
         self._names = _names(named)
+        self._called = set(self._title).union(*self._names, *(one.words for one in self._subjects))
         self._names_of_parts = _names(entry for entry in named if not entry.plan)
         self._seen = self._controls["typed"].union(*self._texts)
         self._implied = self._seen.union(words_in(" ".join(map(_implied, nodes))))
@@ -82,6 +83,8 @@ class Shown:
         if not asked.can_be_drawn or words & _ONLY_DRAWN - self._drawn:
             return False
         words -= _ONLY_DRAWN | STOP_WORDS
+        if asked.is_a_screen and not self._is_stock and words.isdisjoint(self._called):
+            return not words
         if asked.is_listed:
             return self._has_part(asked, words, request)
         return is_trusted or words <= self._topics
