@@ -64,6 +64,7 @@ def test_the_check_reads_the_screen_whoever_made_it(intent, missing):
         ("Would it be possible to get a hive form with a mood?", []),
         ("a hive form with yes and no buttons", ["Yes", "No"]),
         ("A hive form, mood screen", ["Mood"]),
+        ("a hive form with make and mood, 2.4, both, please", ["Make", "2.4", "Both"]),
         ("um, a hive form with, uh, mood, you know", []),
     ],
 )

@@ -25,11 +25,13 @@ from eitherway.apps.compose._language.words import (
 
 _INPUTS = (word for words in ENGLISH["inputs"].values() for word in words.split() if word.isalpha())
 _CONTROLS = frozenset(map(stem, _INPUTS)) - {*stems(TABLE["pictures"])}
-_IDLE = _CONTROLS | frozenset(stems(TABLE["idle"]))
+_NO_PARTS = _CONTROLS | frozenset(stems(TABLE["talk"]))
+_IDLE = _NO_PARTS | frozenset(stems(TABLE["idle"]))
 _OPERATED = {word: how for how in ("typed", "pressed") for word in stems(TABLE[how])}
 _FORMLESS = frozenset(stems(TABLE["formless"]))
 _STRUCTURES = frozenset(stems(" ".join(TABLE["structures"].values())))
 _LEADS = STOP_WORDS | runs.WISHES
+_BEFORE_AN_ITEM, _AFTER_AN_ITEM = (*runs.LINKS, "with", "of", *":(["), (*runs.LINKS, *".)]")
 _OURS = ("my", "our")
 _PURPOSES = ("to", "where", "who", "when")
 _SAME = [(re.compile(rf"\b(?:{a})\b", re.IGNORECASE), b) for a, b in TABLE["same"].items()]
@@ -180,8 +182,10 @@ def _bare_label(run: Run, said: list[str], is_listed: bool) -> str:
     if run.closer == "/" and len(name) == 1:
         return name[0]
     is_a_question = _asks(words[0]) and _IDLE.issuperset(said) and "else" not in words
-    is_an_item = not {run.opener, run.closer}.isdisjoint((",", "/", "or"))
-    is_bare = is_an_item and (text.replace(",", "").isdecimal() or text.lower() in CONTEXT)
+    is_an_item = run.opener in _BEFORE_AN_ITEM and run.closer in _AFTER_AN_ITEM
+    is_an_item &= run.opener in runs.LINKS or run.closer in runs.LINKS
+    is_idle = len(words) == 1 and (text[0].isdecimal() or _IDLE.issuperset(said))
+    is_bare = is_an_item and is_idle and _NO_PARTS.isdisjoint(stems(text))
     return text if is_a_question or is_bare or _is_a_name(words) else ""
 
 

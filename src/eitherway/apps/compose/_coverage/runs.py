@@ -13,12 +13,12 @@ CONTEXT = frozenset(TABLE["context"].split())
 UNWANTED = frozenset(TABLE["unwanted"].split())
 WISHES = frozenset(stems(TABLE["wishes"]))
 QUESTIONS = frozenset(TABLE["questions"].split())
+LINKS = (",", "and", "or", "/")
 ARTICLES = ("a", "an", "the")
 
 _REASONS = frozenset(TABLE["reasons"].split())
 _AIMS = frozenset(TABLE["aims"].split())
 _SPEAKERS = frozenset(TABLE["speakers"].split())
-_LINKS = (",", "and", "or", "/")
 _SENTENCE_END = re.compile(r"[.!?]+(?=\s|$)|\n(?!\s*[-*\u2022])")
 _TOKEN = re.compile(rf"(?P<quote>{QUOTE})|\w+(?:['\u2019.-]\w+|(?<=\d),\d{{3}}\b)*|[^\w\s]")
 _NUMBERED = re.compile(r"\n *\d{1,2}[.)] ")
@@ -50,12 +50,12 @@ def asking_sentences(text: str) -> list[list[str]]:
 def runs_in(tokens: list[str]) -> Iterator[Run]:
     tokens = ["", *tokens, ".", ""]
     keys = [token if is_quote(token) else _key(token) for token in tokens]
-    last_link = max((at for at, key in enumerate(keys) if key in _LINKS), default=0)
+    last_link = max((at for at, key in enumerate(keys) if key in LINKS), default=0)
     start, is_ruled_out = 0, False
     for at, key in enumerate(keys[1:-1], 1):
         # "…, who has it, …" is one item, whatever words it has.
-        is_a_question = keys[start] in (*_LINKS, ":", "with") and keys[start + 1] in QUESTIONS
-        is_a_link = key in (*_LINKS, *_REASONS) if is_a_question else _ends_a_run(tokens, keys, at)
+        is_a_question = keys[start] in (*LINKS, ":", "with") and keys[start + 1] in QUESTIONS
+        is_a_link = key in (*LINKS, *_REASONS) if is_a_question else _ends_a_run(tokens, keys, at)
         if not (is_mark(key) or is_quote(key) or is_a_link):
             continue
         yield Run(tokens[start + 1 : at], keys[start], key, is_ruled_out, at < last_link)
