@@ -202,6 +202,11 @@ def test_samples_are_believable():
     assert (" 1<" in shown, "Sam Okafor" in shown, "Editor" in shown) == (False, True, True)
 
 
+def test_a_label_does_not_borrow_samples_by_its_last_word():
+    shown = page(compose.generate("x", plan=built("table", fields=["Blood group", "Audit trail"])))
+    assert ("Clothes" in shown, "Ridge Loop" in shown) == (False, False)
+
+
 def test_a_guess_says_so_and_offers_the_nearest_screens():
     result = compose.generate("My candles sell online now. Buyers should pay for their order.")
     assert (result["is_guess"] or not result["draft"], bool(result["nearest"])) == (True, True)

@@ -120,7 +120,7 @@ def _samples(label: str, subject: str) -> Sequence[str]:
         things = [word for word in re.findall(r"[^\W_]+", subject) if word.lower() not in LAYOUTS]
         tries = [*things[-1:], "person" if last == "name" and not things else "heading"]
     else:
-        tries = [label, " ".join(words[:-1]) if last in _NAMES else last]
+        tries = [label, " ".join(words[:-1])] if last in _NAMES else [label]
     for text in tries:
         if samples := _meaning(text).get("samples") or samples_for(text):
             return list(samples)
