@@ -130,8 +130,9 @@ def test_a_field_that_is_no_longer_a_choice_has_no_options():
 def test_a_removed_item_does_not_come_back():
     compose.refine(state_id := alone("pricing-plans"), "remove Starter")
     compose.edit(state_id, {"action": "retype", "label": "Name", "type": "text"})
-    with pytest.raises(Problem, match="names the items"):
-        compose.edit(state_id, {"action": "remove", "label": "Name"})
+    for edit in ({"action": "remove"}, {"action": "retype", "type": "slider"}):
+        with pytest.raises(Problem, match="names the items"):
+            compose.edit(state_id, edit | {"label": "Name"})
     assert ("Starter" in page(state_id), "Pro" in page(state_id)) == (False, True)
 
 

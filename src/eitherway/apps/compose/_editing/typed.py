@@ -173,18 +173,20 @@ def _edited_fields(part: Part, fields: list[FieldSpec], edit: Edit) -> list[Fiel
     field = fields[index := _index(edit.label, labels, "field")]
     is_an_input = part.takes_input and field.key not in (one.key for one in part.spec.details)
     names_items = bool(part.entry and field.options) and not (is_an_input or field.type in CHOICES)
+    keeps_names = edit.action != "remove" and edit.type in (None, "text", "long_text")
+    if names_items and not keeps_names and _is_edited(field, part):
+        raise ValueError(f"{field.label!r} names the items that you edited, so it stays a text.")
     if edit.action == "rename":  # Its type and options came from its label, and must outlast it.
         kind = type_of(field) if is_an_input else field.type
         kept = {"type": kind, "options": part.options_of(field)}
         field = field.model_copy(update={"label": edit.to, **kept})
     elif edit.action == "retype":
-        options = (edit.options or field.options) if edit.type in CHOICES or names_items else ()
+        has_options = edit.type in CHOICES or (names_items and keeps_names)
+        options = (edit.options or field.options) if has_options else ()
         renamed = tuple(one for one in field.renamed if one[1] in options)
         field = FieldSpec(
             label=field.label, key=field.key, type=edit.type, options=options, renamed=renamed
         )
-    elif edit.action == "remove" and names_items and _is_edited(field, part):
-        raise ValueError(f"{field.label!r} names the items that you edited. Rename it instead.")
     return _edited(fields, index, field, edit)
 
 
