@@ -175,6 +175,7 @@ def test_a_real_word_is_not_taken_for_a_slip():
 
 def test_a_ticket_s_heading_is_no_part_of_its_request():
     assert compose.generate("Backlog item: account settings page.")["match"] == "settings"
+    assert "Goal" in page(compose.generate("Goal: name, target, deadline"))
 
 
 def test_a_story_s_list_has_the_controls_that_it_names():

@@ -32,6 +32,7 @@ _FORMLESS = frozenset(stems(TABLE["formless"]))
 _STRUCTURES = frozenset(stems(" ".join(TABLE["structures"].values())))
 _LEADS = STOP_WORDS | runs.WISHES
 _BEFORE_AN_ITEM, _AFTER_AN_ITEM = (*runs.LINKS, "with", "of", *":(["), (*runs.LINKS, *".)]")
+_SCREENS = ("page", "screen", "dashboard")
 _OURS = ("my", "our")
 _PURPOSES = ("to", "where", "who", "when")
 _SAME = [(re.compile(rf"\b(?:{a})\b", re.IGNORECASE), b) for a, b in TABLE["same"].items()]
@@ -161,9 +162,7 @@ def _asked(run: Run, is_listed: bool) -> Asked | None:
         return None
     text = _spanning(words, {*kept, *(said if is_a_label else ())})
     is_a_clause = any(word.lower() in STOP_WORDS for word in words[1:])
-    is_a_screen = (
-        is_listed and len(words) > 1 and words[-1].lower() in ("page", "screen", "dashboard")
-    )
+    is_a_screen = is_listed and len(words) > 1 and words[-1].lower() in _SCREENS
     is_listed |= has_control
     return Asked(text, tuple(kept), is_listed, is_a_clause=is_a_clause, is_a_screen=is_a_screen)
 

@@ -138,10 +138,8 @@ def _edited_spec(part: Part, edit: Edit) -> Spec | None:
     if edit.target == "button":
         actions = _edited_labels(spec.actions or (), edit, MAX_ACTIONS)
         renamed = _renamings(spec.renamed, spec.actions or (), edit) if part.entry else ()
-        is_empty = not (actions or part.fields or spec.title)
-        return (
-            None if is_empty else spec.model_copy(update={"actions": actions, "renamed": renamed})
-        )
+        edited = spec.model_copy(update={"actions": actions, "renamed": renamed})
+        return edited if actions or part.fields or spec.title else None
     label = (edit.field if edit.target == "option" else edit.label).casefold()
     is_detail = label in (one.label.casefold() for one in spec.details)
     is_detail &= label not in (one.label.casefold() for one in spec.fields)

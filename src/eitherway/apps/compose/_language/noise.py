@@ -16,7 +16,7 @@ _TERM = rf"""\b(?:{"|".join(_NOISE["protocol"])})\b"""
 _PROTOCOL = rf"""(?:['"`]{_TERM}['"`]|{_TERM})"""
 _PATTERNS = (
     r"^\s*(?:\[[\w -]{1,20}\]|(?-i:[A-Z]{2,10})-\d+\b:?)",  # A ticket's number.
-    rf"^\s*(?:{_NOISE['tickets']}):",
+    rf"^\s*(?:{_NOISE['tickets']}):(?! *\w+,)",
     rf"\b{_LEAD}surface(?: with| whose)? ?(?:id|named|called)(?: must be| should be| of| is)?"
     rf"[ :=]+{_ID}",
     rf"\b(?-i:{_NOISE['speech']})\b,?",

@@ -125,8 +125,7 @@ class _Chunk:
                 node["options"] = options_of(field, was.get("options", ()) if was else ())
             if field.type not in nodes.WITHOUT_DATA:
                 self._set_value(path, field, node, was, is_same=is_same)
-            if not was and field.type not in nodes.WITHOUT_DATA:
-                added[field.key] = nodes.bound(path)
+                added |= {} if was else {field.key: nodes.bound(path)}
             new.append((was, node))
         bound = [node["value"] for node in old]
         gone = [n["value"] for n in old if not any(n is was for was, _ in new)]
