@@ -193,3 +193,28 @@ def test_a_user_s_chunk_keeps_its_paths_and_its_twins(own_chunk):
 def test_an_edit_to_one_of_two_twins_is_refused(own_chunk):
     with pytest.raises(Problem, match="more than one button 'Apply'"):
         compose.edit(own_chunk, {"action": "remove", "target": "button", "label": "Apply"})
+
+
+def sent_by(state_id, event):
+    events = (one["action"]["event"] for one in drawn_in(state_id) if "action" in one)
+    return next(one for one in events if one["name"] == event).get("context")
+
+
+@pytest.mark.parametrize("name", ["table", "list", "cards"])
+def test_an_item_s_button_says_which_item(name):
+    fields = [{"label": "Photo", "type": "image"}, "Code", {"label": "Open", "type": "button"}]
+    state_id = alone(name, spec={"fields": fields})
+    assert sent_by(state_id, "open") == {"code": {"path": "code"}}
+
+
+def test_a_button_that_is_added_to_stock_items_says_which_item():
+    state_id = alone("order-list")
+    added = {"action": "add", "label": "Refund", "type": "button", "part": "order-list"}
+    compose.edit(state_id, added)
+    assert sent_by(state_id, "refund")["number"] == {"path": "number"}
+
+
+def test_the_button_under_tabs_sends_what_was_typed_in_them():
+    tabs = [{"label": "You", "options": ["Name"]}, {"label": "Work", "options": ["Role"]}, "Log"]
+    state_id = alone("tabs", spec={"fields": tabs, "actions": ["Save"]})
+    assert [*sent_by(state_id, "save")] == ["you_name", "work_role"]

@@ -41,20 +41,21 @@ def dialog(spec: Spec) -> Built:
 def tabs(spec: Spec) -> Built:
     pages = []
     data: Json = {}
+    typed: Json = {}
     takes_input = bool(spec.actions) or any(field.type in _ASKING for field in spec.details)
     for index, tab in enumerate(completed(spec.fields)):
         if tab.spec.chunk:
             child: Json = {"$fragment": tab.spec.chunk}
         elif own := _fields_of(tab, spec.details if index == 0 else ()):
             lines, more = (nodes.inputs if takes_input else facts)(own, f"{tab.key}_")
-            child, data = card(*lines), data | more
+            child, data, typed = card(*lines), data | more, typed | more
         else:
             entry = column(text(bound("name"), "h5"), text(bound("date"), "caption"))
             child = card(repeated("List", f"/{tab.key}", entry))
             name, date = completed([FieldSpec(label="Name"), FieldSpec(label="Date")], tab.label)
             data[tab.key] = [{"name": name.sample(n), "date": date.sample(n)} for n in range(3)]
         pages.append({"title": tab.label, "child": child})
-    return column(*heading(spec), {"component": "Tabs", "tabs": pages}, _submit(spec, {})), data
+    return column(*heading(spec), {"component": "Tabs", "tabs": pages}, _submit(spec, typed)), data
 
 
 def steps(spec: Spec) -> Built:

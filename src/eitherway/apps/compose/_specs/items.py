@@ -33,7 +33,7 @@ def table(spec: Spec) -> Built:
     header = row(
         *(text("" if f.type == "button" else f.label, "caption", weight=1) for f in fields)
     )
-    cells = row(*(column(value_of(field, field.key), weight=1, align="start") for field in fields))
+    cells = row(*(column(cell(field, fields), weight=1, align="start") for field in fields))
     body = repeated("Column", "/rows", cells)
     root = card(*heading(spec), header, {"component": "Divider"}, body, _actions(spec))
     return root, {"rows": _named_items(fields, _ROWS)}
@@ -42,9 +42,9 @@ def table(spec: Spec) -> Built:
 def listing(spec: Spec) -> Built:
     fields = completed(spec.fields, spec.title)
     pictures, title, facts, controls = _roles(fields)
-    about = [column(text(f.label, "caption"), value_of(f, f.key), weight=1) for f in facts]
+    about = [column(text(f.label, "caption"), _value_of(f, f.key), weight=1) for f in facts]
     name = column(*title, *_rows(about), weight=1) if title else None
-    item = row(*map(nodes.picture, pictures), name, *(value_of(f, f.key) for f in controls))
+    item = row(*map(nodes.picture, pictures), name, *(cell(f, fields) for f in controls))
     body = repeated("List", "/items", column({"component": "Divider"}, item))
     return card(*heading(spec), body, _actions(spec)), {"items": _named_items(fields, _CARDS)}
 
@@ -106,7 +106,7 @@ def facts(fields: Sequence[Field], prefix: str = "") -> tuple[list[Json], Json]:
     """Returns a line for each field of one thing, and its data."""
     lines = []
     for field in fields:
-        value = value_of(field, f"/{prefix}{field.key}")
+        value = _value_of(field, f"/{prefix}{field.key}")
         if field.type in ("image", "button"):
             lines.append(row(value))
         else:
@@ -122,10 +122,8 @@ def _number(text: str, default: float) -> float:
 
 def _item_card(fields: Sequence[Field]) -> Json:
     pictures, title, others, controls = _roles(fields)
-    lines = (nodes.fact(field.label, value_of(field, field.key)) for field in others)
-    return card(
-        *map(nodes.picture, pictures), *title, *lines, *(value_of(f, f.key) for f in controls)
-    )
+    lines = (nodes.fact(field.label, _value_of(field, field.key)) for field in others)
+    return card(*map(nodes.picture, pictures), *title, *lines, *(cell(f, fields) for f in controls))
 
 
 def _roles(fields: Sequence[Field]) -> tuple[list[Field], list[Json], list[Field], list[Field]]:
@@ -141,7 +139,18 @@ def _roles(fields: Sequence[Field]) -> tuple[list[Field], list[Json], list[Field
     return pictures, [column(text(first.label, "caption"), value)], others[1:], controls
 
 
-def value_of(field: Field, path: str) -> Json:
+def cell(field: Field, fields: Sequence[Field]) -> Json:
+    """One of an item's fields. Every item has the same button, so it sends the item's values."""
+    if field.type == "button":
+        return nodes.button(field.label, context={f.key: bound(f.key) for f in _with_data(fields)})
+    return _value_of(field, field.key)
+
+
+def _with_data(fields: Sequence[Field]) -> list[Field]:
+    return [field for field in fields if field.type not in ("image", *nodes.WITHOUT_DATA)]
+
+
+def _value_of(field: Field, path: str) -> Json:
     if field.type == "image":
         return nodes.picture(field)
     if field.type == "button":
@@ -157,8 +166,7 @@ def sample_items(fields: Sequence[Field], count: int) -> list[Json]:
         is_given = own or field.spec.options
         return markdown.escape(own or field.sample(index)) if is_given else field.sample(index)
 
-    shown = [field for field in fields if field.type not in ("image", *nodes.WITHOUT_DATA)]
-    return [{field.key: sample(field, index) for field in shown} for index in range(count)]
+    return [{f.key: sample(f, index) for f in _with_data(fields)} for index in range(count)]
 
 
 def _named_items(fields: Sequence[Field], default: int) -> list[Json]:

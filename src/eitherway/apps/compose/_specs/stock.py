@@ -198,9 +198,12 @@ class _Chunk:
             labels = {id(cell): spec.label for cell, spec in zip(old, specs, strict=True)}
             new = []
             for field, was, is_same in paired:
-                is_an_input = was and was["component"] in INPUTS
-                draw = nodes.input_for if is_an_input else items.value_of
-                node = was if was and is_same else draw(field, field.key)
+                if was and is_same:
+                    node = was
+                elif was and was["component"] in INPUTS:
+                    node = nodes.input_for(field, field.key)
+                else:
+                    node = items.cell(field, [one for one, *_ in paired])
                 is_known = was and labels[id(was)] == field.label
                 if field.type == "button":
                     node = node | {"child": nodes.text(field.label)}
