@@ -268,3 +268,23 @@ def test_a_part_that_the_model_keeps_from_the_draft_keeps_its_title(server):
     server.replies(answer({"title": "Jobs", "parts": parts}))
     result = compose.generate("Queue dashboard. Depth, consumers as stats. Throughput line chart.")
     assert (result["strategy"], "Throughput" in page(result)) == ("composition-synthesized", True)
+
+
+@pytest.mark.parametrize(
+    ("intent", "remark"),
+    [
+        ("a login form, nothing fancy", "Nothing fancy"),
+        ("a contact form, asap", "Asap"),
+        ("a checkout page, same as before", "Same as before"),
+        ("a contact page - quick and dirty", "Dirty"),
+    ],
+)
+def test_a_remark_after_a_stock_screen_s_name_is_no_field(intent, remark):
+    result = compose.generate(intent)
+    assert remark not in compose.render_html(result["messages"] or result["draft"])
+
+
+@pytest.mark.parametrize("parts", [" with allergies", ": allergies", ", name, email, allergies"])
+def test_an_unusual_part_that_is_listed_is_still_added(parts):
+    result = compose.generate(f"a contact form{parts}")
+    assert "Allergies" in compose.render_html(result["messages"])

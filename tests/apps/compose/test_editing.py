@@ -132,6 +132,7 @@ def test_an_edit_in_words(words, expected):
         "make the title bigger",
         "add a phone field",
         "add Night to phone",
+        "add a notes field to shift",
     ],
 )
 def test_what_is_not_understood_in_full_changes_nothing_and_says_why(words):
@@ -139,6 +140,60 @@ def test_what_is_not_understood_in_full_changes_nothing_and_says_why(words):
     result = compose.refine(state_id, words)
     assert (result["plan"], outline(state_id)) == (None, "T; Phone; Shift Day Late; Submit")
     assert any(hint in result["detail"] for hint in ("say it like", "already has", "no options"))
+
+
+@pytest.mark.parametrize(
+    ("chunk", "words", "is_added"),
+    [
+        ("table", "add a Zone column", True),
+        ("table", "add a Zone field", True),
+        ("table", "add a Zone checkbox", True),
+        ("table", "add a Zone tab", False),
+        ("table", "add a Zone step", False),
+        ("table", "add a Zone figure", False),
+        ("table", "add a Zone dropdown", False),
+        ("table", "add a search box", False),
+        ("tabs", "add a Zone tab", True),
+        ("tabs", "add a Zone column", False),
+        ("tabs", "add a Zone field", False),
+        ("tabs", "add a Zone field after One", False),
+        ("tabs", "make One a checkbox", False),
+        ("steps", "add a Zone step", True),
+        ("steps", "add a Zone checkbox", False),
+        ("board", "add a Zone column", True),
+        ("board", "add a Zone field", False),
+        ("figures", "add a Zone figure", True),
+        ("chart", "add a Zone field", False),
+        ("navigation", "add a Zone field", False),
+        ("form", "add a Zone column", False),
+    ],
+)
+def test_what_is_added_in_words_is_drawn_as_what_it_was_called(chunk, words, is_added):
+    state_id = opened(built(chunk, fields=["One", "Two"]))
+    result = compose.refine(state_id, words)
+    assert specs(dump_state(state_id)["plan"]) == {chunk: ["One", "Two", *["Zone"] * is_added]}
+    assert bool(result["plan"]) == is_added
+
+
+@pytest.mark.parametrize(
+    ("screen", "words", "home"),
+    [
+        ("checkout", "add a CVV field", "payment-form"),
+        ("checkout", "add a card PIN field", "payment-form"),
+        ("checkout", "add a phone field", "address-form"),
+        ("checkout", "add a phone field to the payment form", "payment-form"),
+        ("checkout", "add a Gift checkbox to delivery", "delivery-options"),
+        ("checkout", "add a phone field to the basement", None),
+        ("checkout", "add a phone field to the form", None),
+        ("settings", "add an SMS checkbox", "notification-settings"),
+        ("settings", "add a display name field", "account-settings"),
+        ("pricing", "add a Seats column to the plans", "pricing-plans"),
+    ],
+)
+def test_among_several_parts_a_new_field_joins_the_one_that_it_is_about(screen, words, home):
+    plan = compose.refine(stock(screen), words)["plan"]
+    edited = [chunk for chunk, fields in specs(plan).items() if fields] if plan else [None]
+    assert edited == [home]
 
 
 def test_typed_edits_are_made_together_or_not_at_all():

@@ -7,6 +7,7 @@ from functools import cached_property
 from eitherway.apps.compose._corpus.entries import Entry, FieldSpec, Placement, Plan, Spec
 from eitherway.apps.compose._corpus.markers import labels_of
 from eitherway.apps.compose._language.sections import CHOICES, GROUPED
+from eitherway.apps.compose._language.words import stems
 from eitherway.apps.compose._specs import stock
 from eitherway.apps.compose._specs.builders import spec_of, stock_entry
 from eitherway.apps.compose._specs.fields import completed, type_of
@@ -63,8 +64,20 @@ def title_of(plan: Plan, entries: Mapping[str, Entry]) -> str | None:
     return own if own or "title" in plan.labels else None
 
 
-def main_form(parts: list[Part]) -> Part | None:
-    """The part that an added input belongs in: the one with the most to type in."""
+def form_for(label: str, parts: list[Part]) -> Part | None:
+    """The part that an added input belongs in. "Card PIN" joins the one that knows of cards."""
+
+    def is_about_it(part: Part) -> bool:
+        said = (part.name, *(one.label for one in part.spec.fields))
+        topics = " ".join((*said, *(part.entry.keywords if part.entry else ())))
+        return part.takes_input and not {*stems(topics)}.isdisjoint(stems(label)[:1])
+
+    main = _main_form(parts)
+    return main and next(filter(is_about_it, (main, *parts)), main)
+
+
+def _main_form(parts: list[Part]) -> Part | None:
+    """The one with the most to type in."""
 
     def size(part: Part) -> int:
         fields = [one for one in part.spec.fields if one.label != "Search"]
@@ -77,6 +90,6 @@ def main_form(parts: list[Part]) -> Part | None:
 def beside_buttons(parts: list[Part]) -> Part:
     """The part that an added button belongs in. A pager's buttons are its own."""
     others = [part for part in parts if part.placed.chunk != "pagination"] or parts
-    form, with_buttons = main_form(parts), [part for part in others if part.spec.actions]
+    form, with_buttons = _main_form(parts), [part for part in others if part.spec.actions]
     homes = with_buttons or others
     return form if form and form in homes else homes[-1]

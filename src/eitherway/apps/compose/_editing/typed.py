@@ -22,7 +22,7 @@ from eitherway.apps.compose._corpus.entries import (
 from eitherway.apps.compose._editing.parts import (
     Part,
     beside_buttons,
-    main_form,
+    form_for,
     parts_of,
     title_of,
 )
@@ -65,7 +65,7 @@ def apply(plan: Plan, edit: Edit, entries: Mapping[str, Entry]) -> Plan:
         raise ValueError("Only a field can be retyped, and it needs a `type`.")
     if edit.target == "title" and not edit.part and title_of(plan, entries) is not None:
         return plan.model_copy(update={"labels": plan.labels | {"title": _title(edit)}})
-    if not (part := _part_for(edit, parts)):
+    if not (part := part_for(edit, parts)):
         return _with_a_form(plan, edit, entries)
     placements = list(plan.slots[part.slot])
     if edit.target == "part":
@@ -93,7 +93,7 @@ def _title(edit: Edit) -> str:
     return "" if edit.action == "remove" else edit.to or edit.label
 
 
-def _part_for(edit: Edit, parts: list[Part]) -> Part | None:
+def part_for(edit: Edit, parts: list[Part]) -> Part | None:
     """Returns None where an added field needs a form of its own."""
     names = [part.name for part in parts]
     if edit.part or edit.target == "part":
@@ -104,7 +104,7 @@ def _part_for(edit: Edit, parts: list[Part]) -> Part | None:
         return beside_buttons(parts)
     if edit.action == "add" and edit.target == "field":
         is_alone = len(parts) == 1 and (parts[0].placed.spec or parts[0].takes_input)
-        return main_form(parts) or (parts[0] if is_alone else None)
+        return form_for(edit.label, parts) or (parts[0] if is_alone else None)
     label, kind = (edit.field, "field") if edit.target == "option" else (edit.label, edit.target)
     held = {
         part.name: [one.label for one in part.fields]

@@ -5,14 +5,18 @@ What an edit names must be on the screen, once. A new label is quoted, or is a f
 
 import re
 from collections.abc import Iterator, Mapping
+from typing import TypeVar
 
 from eitherway.apps.compose._corpus.entries import Entry, Plan
+from eitherway.apps.compose._corpus.resolving import resolve
 from eitherway.apps.compose._editing import typed
 from eitherway.apps.compose._editing.parts import Part, parts_of
 from eitherway.apps.compose._editing.typed import Edit
 from eitherway.apps.compose._language.noise import QUOTE
 from eitherway.apps.compose._language.sections import CHOICES, INPUTS
 from eitherway.apps.compose._language.words import ENGLISH, STOP_WORDS, stem, stems
+
+T = TypeVar("T")
 
 HOW = (
     'With no model, say it like: add a phone field; rename Phone to "Mobile"; remove Notes; '
@@ -23,6 +27,12 @@ _TYPES = ENGLISH["edits"]["types"] | {
     w: k for k, ws in ENGLISH["inputs"].items() for w in ws.split()
 }
 _SHOWN = ("column", "tab", "step", "figure")
+# The chunks whose fields are no "fields" to a designer, and what they are called instead.
+_CALLED = {
+    "tabs": "tab", "steps": "step", "board": "column", "figures": "figure", "chart": "bar",
+    "navigation": "link",
+}  # fmt: skip
+_IN_AN_ITEM = ("column", "field", "date", "time", "number", "checkbox", "slider", "image")
 _KIND = "|".join([*sorted(_TYPES, key=len, reverse=True), *_SHOWN, "option"])
 _VERBS = "add|remove|delete|drop|rename|change|move|make|turn"
 _CLAUSE_END = re.compile(rf"{QUOTE}|(?P<end>(?:[,;.]|,? and|,? then)+ (?=(?:{_VERBS}) ))", re.I)
@@ -46,7 +56,8 @@ _MOVE = _form(
 _ADD_OPTION = _form(r"add (?:an? )?(?:option )?(?P<new>.+?)(?: option)? to (?P<old>.+)")
 _ADD = _form(
     r"add (?:an? )?(?:(?P<kind>KIND)(?: field)? (?:for|called|named|labell?ed) (?P<after>.+?)"
-    r"|(?P<new>.+?) (?P<noun>KIND))(?: \((?P<options>.+)\)| with options (?P<listed>.+?))?"
+    r"|(?P<new>.+?) (?P<noun>KIND)(?: to (?:the )?(?P<home>[\w -]+?))?)"
+    r"(?: \((?P<options>.+)\)| with options (?P<listed>.+?))?"
     r"(?: (?P<side>before|above|after|below) (?P<other>.+))?"
 )
 
@@ -59,7 +70,9 @@ def edited(intent: str, plan: Plan, entries: Mapping[str, Entry]) -> Plan:
     """Makes all of the edits or none. `ValueError` says why one that was understood cannot be."""
     for clause in _clauses(_COURTESY.sub("", intent)):
         for edit in _Reader(parts_of(plan, entries)).edits(clause):
-            plan = typed.apply(plan, edit, entries)
+            before, plan = plan, typed.apply(plan, edit, entries)
+            if edit.action == "retype" and resolve(before, entries) == resolve(plan, entries):
+                raise ValueError(f"That would not change how {edit.label!r} is drawn.")
     return plan
 
 
@@ -100,16 +113,32 @@ class _Reader:
                 return self._beside(edit, found)
             is_first = found["end"].lower() in ("top", "first", "start")
             return edit.model_copy(update={"position": 0 if is_first else None})
-        if (found := _ADD_OPTION.fullmatch(clause)) and (owner := self._choice(found["old"])):
-            option = {"target": "option", "label": _label(found["new"]), "field": owner.label}
-            return owner.model_copy(update={"action": "add", **option})
-        if found := _ADD.fullmatch(clause):
-            edit = self._added(found)
-            return self._beside(edit, found) if found["other"] else edit
-        raise NotUnderstood
+        return self._addition(clause)
 
-    def _added(self, found: re.Match[str]) -> Edit:
-        noun = (found["kind"] or found["noun"]).lower()
+    def _addition(self, clause: str) -> Edit:
+        found = _ADD.fullmatch(clause)
+        noun = (found["kind"] or found["noun"]).lower() if found else ""
+        is_for_a_part = found and found["home"] and noun != "option"
+        option = None if is_for_a_part else _ADD_OPTION.fullmatch(clause)
+        if option and (owner := self._choice(option["old"])):
+            named = {"target": "option", "label": _label(option["new"]), "field": owner.label}
+            return owner.model_copy(update={"action": "add", **named})
+        if not found:
+            raise NotUnderstood
+        edit = self._added(found, noun)
+        if found["home"]:
+            edit = edit.model_copy(update={"part": self._part_called(found["home"])})
+        if found["other"]:
+            edit = self._beside(edit, found)
+        if edit.target == "field" and noun in _SHOWN and not edit.part:
+            homes = [one.name for one in self._parts if one.spec.fields and _can_draw(one, noun)]
+            edit = edit.model_copy(update={"part": _only(homes)})
+        home = typed.part_for(edit, self._parts)
+        if edit.target == "field" and home and not _can_draw(home, noun):
+            raise NotUnderstood
+        return edit
+
+    def _added(self, found: re.Match[str], noun: str) -> Edit:
         name = found["after"] or found["new"]
         if noun == "option" or name.lower() in (*INPUTS, "text"):
             raise NotUnderstood
@@ -120,16 +149,15 @@ class _Reader:
         options = tuple(_label(one) for one in re.split(r",? (?:and|or) |, ?", listed) if one)
         if options and (kind not in (*CHOICES, "text") or len(options) < 2):
             raise NotUnderstood
-        part = ""
-        if noun in _SHOWN:
-            lists = [one.name for one in self._parts if one.spec.fields and not one.takes_input]
-            if len(lists) != 1:
-                raise NotUnderstood
-            (part,) = lists
         if noun in ENGLISH["edits"]["types"] and found["new"]:  # "A start date" is called that.
             label = f"{label} {noun}"
         fitting = None if kind == "text" else kind  # "A field" is whatever suits its label.
-        return Edit(action="add", label=label, type=fitting, options=options, part=part)
+        return Edit(action="add", label=label, type=fitting, options=options)
+
+    def _part_called(self, words: str) -> str:
+        said = {*stems(words)}
+        by_name = [one.name for one in self._parts if said <= {*stems(one.name)}]
+        return _only(by_name or [one.name for one in self._parts if said <= {*stems(one.title)}])
 
     def _choice(self, words: str) -> Edit | None:
         fields = [one for one in self._all_named(words) if one.target == "field"]
@@ -150,15 +178,13 @@ class _Reader:
 
     def _named(self, words: str, **changes: object) -> Edit:
         """The removal of the one thing that the words name, with `changes` to make it any edit."""
-        found = [*self._all_named(words)]
-        if len(found) != 1:
-            raise NotUnderstood
+        found = _only([*self._all_named(words)])
         # At a checkout, "name" is as likely "Full name" as the name of each item.
-        is_an_input = any(one.name == found[0].part and one.takes_input for one in self._parts)
+        is_an_input = any(one.name == found.part and one.takes_input for one in self._parts)
         inputs = (f.label for one in self._parts if one.takes_input for f in one.spec.fields)
-        if not is_an_input and any({*stems(found[0].label)} < {*stems(one)} for one in inputs):
+        if not is_an_input and any({*stems(found.label)} < {*stems(one)} for one in inputs):
             raise NotUnderstood
-        return found[0].model_copy(update=changes)
+        return found.model_copy(update=changes)
 
     def _all_named(self, words: str) -> Iterator[Edit]:
         said = re.sub(r"[\"\u201c\u201d]|(?<!\w)'|'(?!\w)", "", words)
@@ -185,6 +211,21 @@ class _Reader:
                     if is_said(label, "option", of_it):
                         named = {"target": "option", "label": label, "field": field.label}
                         yield Edit.model_validate(at | named)
+
+
+def _only(found: list[T]) -> T:
+    if len(found) != 1:
+        raise NotUnderstood
+    return found[0]
+
+
+def _can_draw(part: Part, noun: str) -> bool:
+    """Whether a new field of this part would be what the noun says. A table has no tabs."""
+    if part.takes_input:
+        return noun not in _SHOWN
+    if not part.entry and part.placed.chunk in _CALLED:
+        return noun == _CALLED[part.placed.chunk]
+    return noun in _IN_AN_ITEM or _TYPES.get(noun) in _IN_AN_ITEM
 
 
 def _label(words: str) -> str:

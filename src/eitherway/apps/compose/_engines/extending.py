@@ -18,11 +18,13 @@ from eitherway.apps.compose._corpus.plans import stacked_plan
 from eitherway.apps.compose._coverage import lacking_in_plan
 from eitherway.apps.compose._editing import typed
 from eitherway.apps.compose._editing.parts import Part as ScreenPart
-from eitherway.apps.compose._editing.parts import main_form, parts_of
+from eitherway.apps.compose._editing.parts import form_for, parts_of
 from eitherway.apps.compose._editing.typed import Edit
+from eitherway.apps.compose._language.phrases import INTRODUCERS
 from eitherway.apps.compose._language.sections import GROUPED, Outline, Part, Section
-from eitherway.apps.compose._language.words import stems
+from eitherway.apps.compose._language.words import stems, tokens
 from eitherway.apps.compose._search.scoring import STRONG_MATCH_THRESHOLD
+from eitherway.apps.compose._specs.fields import is_known
 from eitherway.apps.compose._specs.from_outline import placements_of
 from eitherway.apps.compose._specs.from_part import field_of, is_button, shortened
 from eitherway.apps.compose._subjects.defaults import MIN_OWN_LIST
@@ -63,6 +65,8 @@ class Extender:
         own = [part for part in lacking if not stock_chunks(part, self._library)]
         if len(own) >= MIN_OWN_LIST or any(part.is_quoted for part in own):
             return None
+        if self._only_remarks():
+            own = []
         if (slots := self._without_unwanted(stock, plan)) is None:
             return None
         target = "main" if "main" in slots else [*slots][-1]
@@ -81,6 +85,12 @@ class Extender:
         everything = [one for placed in slots.values() for one in placed][:MAX_PER_SLOT]
         plan = stacked_plan(plan.labels.get("title", ""), everything)
         return self._with_fields(plan, own, stock)
+
+    def _only_remarks(self) -> bool:
+        """True of "a contact form, asap", where nothing says that a list of parts follows."""
+        is_introduced = ":" in self._request or not INTRODUCERS.isdisjoint(tokens(self._request))
+        has_a_field = any(p.type or p.options or is_known(p.label) for p in self._main.parts)
+        return not (is_introduced or has_a_field)
 
     def _lacking(self, plan: Plan) -> list[Part]:
         """Each part is checked alone, and beside the others, which can show that it is an input."""
@@ -124,7 +134,7 @@ class Extender:
             lists = [one for one in parts if one.spec.fields and not one.takes_input]
             lists = [one for one in lists if not subject.isdisjoint(stems(one.name))]
             named = [one for one in parts if {*stems(one.name)} <= {*stems(self._outline.head)}]
-            home = next(filter(None, (*named, main_form(parts), *lists)), None)
+            home = next(filter(None, (*named, form_for(part.label, parts), *lists)), None)
             if not (home or part.type):  # "Churn" on a dashboard is no box to type in.
                 return None
             try:
