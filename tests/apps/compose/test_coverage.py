@@ -55,6 +55,9 @@ def test_the_check_reads_the_screen_whoever_made_it(intent, missing):
         ("a hive form with what's out, who has it and mood", ["What's out", "Who has it"]),
         ("a hive form with mood and an I can't make it button", ["I can't make it"]),
         ("a hive form with mood, cause of notes", ["Cause"]),
+        ("a hive on frames, mood and notes", ["Frames"]),
+        ("a hive form so we can move it from Mood to Swarming", ["Swarming"]),
+        ("a hive form with mood and no Swarming", []),
         ("A hive form\n1. Mood\n2. Notes\n3. Age", ["Age"]),
         ("a hive form of what's out, mood and notes", ["What's out"]),
         ("a hive form with a sign in button", ["Sign in button"]),
@@ -166,6 +169,18 @@ def test_a_part_is_not_taken_for_styling_a_title_or_a_count(intent, word):
 def test_a_slip_or_another_word_for_a_stock_part_adds_no_field(intent):
     result = compose.generate(intent)
     assert (any(specs(result["plan"]).values()), result["missing"]) == (False, [])
+
+
+@pytest.mark.parametrize(
+    ("intent", "word"),
+    [
+        ("a dashboard for the clinic how many beds are free and who's on duty", "beds"),
+        ("a dashboard for the clinic how many beds are free and who's on duty", "Duty"),
+        ("a dashboard about what vans are late", "vans"),
+    ],
+)
+def test_a_stock_screen_is_not_trusted_to_answer_a_question(intent, word):
+    assert word in " ".join(compose.generate(intent)["missing"])
 
 
 def test_a_real_word_is_not_taken_for_a_slip():

@@ -87,8 +87,8 @@ def _phrases(tokens: list[str], *, is_listed: bool) -> Iterator[Asked]:
     found_runs = [*runs.runs_in(tokens)]
     for at, run in enumerate(found_runs):
         words, closer = run.words, run.closer
-        if at and _is_a_first_field(*found_runs[at - 1 : at + 2]):
-            is_listed, control = True, "typed"
+        if at and _starts_a_list(*found_runs[at - 1 : at + 2]):
+            is_listed, control = True, "typed" if _is_of_a_form(found_runs[at - 1], run) else None
         cut = _first_item(run, is_listed, has_listed)
         asked = _asked(run._replace(words=words[:cut]), is_listed and cut == len(words))
         if asked and closer in _PURPOSES and FILLER.issuperset(asked.words):
@@ -103,7 +103,7 @@ def _phrases(tokens: list[str], *, is_listed: bool) -> Iterator[Asked]:
         found = [asked, _asked(run._replace(words=words[cut:]), is_listed=True)]
         if runs.is_quote(closer):  # In 'a black button "Pay"', the words only describe the part.
             found = [*([] if _ends_with_a_control(words) else found), _verbatim(closer[1:-1])]
-        yield from filter(None, [] if run.is_ruled_out else found)
+        yield from _names_in_a_reason(run) if run.ruled_out_by else filter(None, found)
 
         # In "a field for the breed", the part comes after "for".
         is_awaited = not asked and closer in CONTEXT and (is_listed or _ends_with_a_control(words))
@@ -116,11 +116,25 @@ def _phrases(tokens: list[str], *, is_listed: bool) -> Iterator[Asked]:
         is_in_purpose = closer in _PURPOSES or (is_in_purpose and closer in ("and", "or"))
 
 
-def _is_a_first_field(before: Run, run: Run, after: Run | None = None) -> bool:
-    """True in "a form for |harvest date|, lease area", and not in "for the club, with…"."""
-    is_of_a_form = before.words[-1:] == ["form"] and run.opener == "for"
+def _starts_a_list(before: Run, run: Run, after: Run | None = None) -> bool:
+    """True in "tiles for |steps|, sleep and pulse", and not in "for the club, with…"."""
     is_bare = bool(run.words) and run.words[0].lower() not in ARTICLES + _OURS
-    return is_of_a_form and is_bare and run.closer == "," and bool(after and after.words)
+    if not (is_bare and run.opener in CONTEXT and run.closer == "," and after and after.words):
+        return False
+    is_short = len(after.words) <= _MAX_LABEL_WORDS and after.words[0].lower() not in ARTICLES
+    is_a_thing = OWNERS.isdisjoint(stems(run.words[-1]))
+    return _is_of_a_form(before, run) or (run.is_followed and is_short and is_a_thing)
+
+
+def _is_of_a_form(before: Run, run: Run) -> bool:
+    return before.words[-1:] == ["form"] and run.opener == "for"
+
+
+def _names_in_a_reason(run: Run) -> list[Asked]:
+    """A reason asks only for what it names: "so we can move a job to Ready"."""
+    words = [] if run.ruled_out_by in runs.UNWANTED else run.words
+    names = (word for word in words if _is_a_name([word]) and word.isalpha())
+    return [Asked(name, words_in(name), is_listed=False) for name in names]
 
 
 def _first_item(run: Run, is_listed: bool, has_listed: bool) -> int:
@@ -128,10 +142,11 @@ def _first_item(run: Run, is_listed: bool, has_listed: bool) -> int:
     words = run.words
     is_an_item = is_listed and run.opener and len(words) <= _MAX_LABEL_WORDS
     goes_on = run.is_followed if run.closer == "," else run.closer == "and" and _is_a_name(words)
+    questions = [at for at, word in enumerate(words) if _asks(word)]
+    if questions and not is_an_item and (goes_on or run.opener):
+        return questions[0]
     if is_an_item or not goes_on:
         return len(words)
-    if questions := [at for at, word in enumerate(words) if _asks(word)]:
-        return questions[0]
     said = dropwhile(lambda at: words[at].lower() in ARTICLES + _OURS, range(len(words) - 1))
     if leads := [at for at in said if stem(words[at].lower()) in _LEADS]:
         return leads[-1] + 1

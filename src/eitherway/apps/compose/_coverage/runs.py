@@ -30,8 +30,8 @@ class Run(NamedTuple):
     opener: str
     closer: str
     """The mark or the word that ends it, in lower case, or a quote as it was written."""
-    is_ruled_out: bool
-    """Whether it is unwanted, or only gives a reason."""
+    ruled_out_by: str
+    """The word that says that it is unwanted, or only gives a reason."""
     is_followed: bool
     """Whether a list goes on after the next run."""
 
@@ -51,20 +51,21 @@ def runs_in(tokens: list[str]) -> Iterator[Run]:
     tokens = ["", *tokens, ".", ""]
     keys = [token if is_quote(token) else _key(token) for token in tokens]
     last_link = max((at for at, key in enumerate(keys) if key in LINKS), default=0)
-    start, is_ruled_out = 0, False
+    start, ruled_out_by = 0, ""
     for at, key in enumerate(keys[1:-1], 1):
         # "…, who has it, …" is one item, whatever words it has.
         is_a_question = keys[start] in (*LINKS, ":", "with") and keys[start + 1] in QUESTIONS
         is_a_link = key in (*LINKS, *_REASONS) if is_a_question else _ends_a_run(tokens, keys, at)
         if not (is_mark(key) or is_quote(key) or is_a_link):
             continue
-        yield Run(tokens[start + 1 : at], keys[start], key, is_ruled_out, at < last_link)
+        yield Run(tokens[start + 1 : at], keys[start], key, ruled_out_by, at < last_link)
         # "So I can…" gives a reason, and "so I need…" goes on asking.
         has_aim = key != "so" or not _AIMS.isdisjoint(keys[at : at + _AIM_WORDS])
-        goes_on = is_ruled_out and not (
-            is_mark(key) or key in ("but", "just", "only", "with", "and")
-        )
-        start, is_ruled_out = at, goes_on or key in UNWANTED or (key in _REASONS and has_aim)
+        if key in UNWANTED or (key in _REASONS and has_aim):
+            ruled_out_by = key
+        elif is_mark(key) or key in ("but", "just", "only", "with", "and"):
+            ruled_out_by = ""
+        start = at
 
 
 def is_quote(token: str) -> bool:
