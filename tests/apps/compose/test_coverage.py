@@ -58,6 +58,12 @@ def test_the_check_reads_the_screen_whoever_made_it(intent, missing):
         ("a hive on frames, mood and notes", ["Frames"]),
         ("a hive form so we can move it from Mood to Swarming", ["Swarming"]),
         ("a hive form with mood and no Swarming", []),
+        ("a hive form with mood no wait age weight yield", ["Wait age weight yield"]),
+        ("a hive form so keepers can see weight, mood and notes", ["Weight"]),
+        ("a hive form with mood and a Select button", ["Select"]),
+        ("a hive form with mood and action dropdowns", ["Action"]),
+        ("a hive form with mood and a big button", []),
+        ("a hive form for #48213 with mood", ["#48213"]),
         ("A hive form\n1. Mood\n2. Notes\n3. Age", ["Age"]),
         ("a hive form of what's out, mood and notes", ["What's out"]),
         ("a hive form with a sign in button", ["Sign in button"]),
@@ -177,9 +183,10 @@ def test_a_slip_or_another_word_for_a_stock_part_adds_no_field(intent):
         ("a dashboard for the clinic how many beds are free and who's on duty", "beds"),
         ("a dashboard for the clinic how many beds are free and who's on duty", "Duty"),
         ("a dashboard about what vans are late", "vans"),
+        ("a dashboard for the depot vans loading longest delay drivers free", "vans"),
     ],
 )
-def test_a_stock_screen_is_not_trusted_to_answer_a_question(intent, word):
+def test_a_stock_screen_is_not_trusted_to_answer_a_question_or_a_list_with_no_commas(intent, word):
     assert word in " ".join(compose.generate(intent)["missing"])
 
 

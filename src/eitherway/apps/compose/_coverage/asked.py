@@ -36,9 +36,9 @@ _SCREENS = ("page", "screen", "dashboard")
 _OURS = ("my", "our")
 _PURPOSES = ("to", "where", "who", "when")
 _SAME = [(re.compile(rf"\b(?:{a})\b", re.IGNORECASE), b) for a, b in TABLE["same"].items()]
-# Other numbers only count or size things.
-_AMOUNT_OR_STATUS = re.compile(r"[$\u00a3\u20ac]\d+(?:[.,]\d+)*|\b[45]\d\d(?= error| page)")
-_MAX_LABEL_WORDS = 3
+# An amount, a reference or a status code. Other numbers only count or size things.
+_VALUE = re.compile(r"[$\u00a3\u20ac]\d+(?:[.,]\d+)*|#\d{3,}\b|\b[45]\d\d(?= error| page)")
+_MAX_LABEL_WORDS, _MAX_SUBJECT_WORDS = 3, 5
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,8 @@ def asked_in(request: str) -> tuple[Asked, ...]:
     sentences = runs.asking_sentences(without_noise(request))
     # Once the screen has been named, a sentence such as "Product cards in a grid" is a part.
     phrases = (_phrases(tokens, is_listed=at > 0) for at, tokens in enumerate(sentences))
-    amounts = map(_verbatim, _AMOUNT_OR_STATUS.findall(request))
-    found = chain(*phrases, amounts)
+    values = map(_verbatim, _VALUE.findall(request))
+    found = chain(*phrases, values)
     return tuple({(one.words, one.is_listed): one for one in found if one.words}.values())
 
 
@@ -89,6 +89,8 @@ def _phrases(tokens: list[str], *, is_listed: bool) -> Iterator[Asked]:
         words, closer = run.words, run.closer
         if at and _starts_a_list(*found_runs[at - 1 : at + 2]):
             is_listed, control = True, "typed" if _is_of_a_form(found_runs[at - 1], run) else None
+        if run.opener and _is_a_list_with_no_commas(run):
+            is_listed, run = True, run._replace(ruled_out_by="")
         cut = _first_item(run, is_listed, has_listed)
         asked = _asked(run._replace(words=words[:cut]), is_listed and cut == len(words))
         if asked and closer in _PURPOSES and FILLER.issuperset(asked.words):
@@ -103,7 +105,9 @@ def _phrases(tokens: list[str], *, is_listed: bool) -> Iterator[Asked]:
         found = [asked, _asked(run._replace(words=words[cut:]), is_listed=True)]
         if runs.is_quote(closer):  # In 'a black button "Pay"', the words only describe the part.
             found = [*([] if _ends_with_a_control(words) else found), _verbatim(closer[1:-1])]
-        yield from _names_in_a_reason(run) if run.ruled_out_by else filter(None, found)
+        if run.ruled_out_by:  # A reason may name a part, or lead into a list.
+            found = [] if run.ruled_out_by in runs.UNWANTED else [*_names_in(words), *found[1:]]
+        yield from filter(None, found)
 
         # In "a field for the breed", the part comes after "for".
         is_awaited = not asked and closer in CONTEXT and (is_listed or _ends_with_a_control(words))
@@ -130,9 +134,16 @@ def _is_of_a_form(before: Run, run: Run) -> bool:
     return before.words[-1:] == ["form"] and run.opener == "for"
 
 
-def _names_in_a_reason(run: Run) -> list[Asked]:
-    """A reason asks only for what it names: "so we can move a job to Ready"."""
-    words = [] if run.ruled_out_by in runs.UNWANTED else run.words
+def _is_a_list_with_no_commas(run: Run) -> bool:
+    """Whether it is no prose, and is too long for a subject or for one unwanted thing."""
+    is_a_reason = run.ruled_out_by and run.ruled_out_by not in runs.UNWANTED
+    said = words_in(" ".join(run.words))
+    most = _MAX_LABEL_WORDS if run.ruled_out_by else _MAX_SUBJECT_WORDS
+    is_prose = is_a_reason or not STOP_WORDS.isdisjoint(said[1:])
+    return not is_prose and sum(w not in _IDLE and w not in _LEADS for w in said) > most
+
+
+def _names_in(words: list[str]) -> list[Asked]:
     names = (word for word in words if _is_a_name([word]) and word.isalpha())
     return [Asked(name, words_in(name), is_listed=False) for name in names]
 
@@ -189,6 +200,8 @@ def _bare_label(run: Run, said: list[str], is_listed: bool) -> str:
     name = [*dropwhile(lambda word: word.lower() in ARTICLES, words[: len(words) - has_control])]
     if name and (name[0].lower() in runs.UNWANTED or (_control(words) and name[0] == "I")):
         return " ".join(name)
+    if _control(words) and len(name) == 1 and stem(name[0].lower()) in _CONTROLS:  # "Select button"
+        return name[0]
     if not is_listed:
         return ""
     if "I" in words[1:] and _control(words[: words.index("I", 1)]):  # "Two buttons I know and…"

@@ -111,7 +111,9 @@ class Shown:
             return False
         needs_a_label = request.is_a_form or request.lists_inputs
         seen, last = self._seen if needs_a_label else self._implied, asked.words[-1]
-        if self._is_the_title(asked, request) or words <= seen.union(set(self._title) - {last}):
+        # A long title only repeats the request.
+        in_title = set(self._title) - {last} if _fits_a_label(self._title) else ()
+        if self._is_the_title(asked, request) or words <= seen.union(in_title):
             return True
         if not self._is_stock or request.is_a_form:
             return False
