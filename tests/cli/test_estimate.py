@@ -139,6 +139,13 @@ def test_the_code_runs_and_the_page_shows_text_as_text(markup):
     )
 
 
+def test_the_code_learns_from_people_too():
+    write_csv([{"text": text, "a": topic_of(text)} for text in TEXTS])
+    estimate("past.csv", "--answer", "a", "--code", "start.py")
+    done = eitherway("import", "start.py:decide", "past.csv", "--answer", "a", "--label", "a")
+    assert "Rows with a label: 500.\n" in done.stdout
+
+
 def test_a_long_file_is_sampled_evenly_in_flat_memory(monkeypatch):
     monkeypatch.setattr(sample, "MAX_ROWS", 300)
     file = Path(write_csv([{"text": "x" * 500, "a": n // 5000} for n in range(10_000)]))

@@ -165,4 +165,4 @@ def test_a_chat_log_gives_the_texts_without_their_template(form):
 def test_a_decision_that_does_not_learn_is_told_so():
     write_lines("past.jsonl", PAST[:1])
     done = eitherway("import", "app.py:route", "past.jsonl", "--answer", "a")
-    assert (done.returncode, 'Add learn="model"' in done.stderr) == (2, True)
+    assert (done.returncode, 'Add learn="both"' in done.stderr) == (2, True)

@@ -54,7 +54,7 @@ def import_(
     if not file:
         raise Problem("Name the file of past answers, or give --remove.")
     if not teacher:
-        raise Problem(f'{name!r} does not learn, so it has no use for examples. Add learn="model".')
+        raise Problem(f'{name!r} does not learn, so it has no use for examples. Add learn="both".')
     if teacher == "labels" and not label:
         raise Problem(f"{name!r} learns from labels alone. Name them with --label COLUMN.")
     location, conditions = store.location(), options.conditions(where)

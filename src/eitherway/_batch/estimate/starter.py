@@ -22,7 +22,7 @@ def code(schema: Schema, inputs: Mapping[str, Sequence[Any]], limits: Limits) ->
     answer = _annotation(schema, "Answer", classes)
     taken: set[str] = set()
     arguments = [f"{_identifier(n, taken)}: {_type_of(values)}" for n, values in inputs.items()]
-    options = ['prompt="Choose the answer that fits best."', 'learn="model"', 'fallback="learner"']
+    options = ['prompt="Choose the answer that fits best."', 'learn="both"', 'fallback="learner"']
     if limits.max_disagreement != _DEFAULT_LIMIT:
         options.append(f"max_disagreement={limits.max_disagreement!r}")
     if max_missed := dict(limits.named) or limits.max_missed:
