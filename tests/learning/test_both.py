@@ -47,6 +47,14 @@ def test_with_no_feedback_it_behaves_as_model():
     assert reasons("both") == reasons("model")
 
 
+def test_a_change_from_model_to_both_needs_a_fit_and_no_fresh_evidence():
+    stream(learning(Queue, learn="model", name="route", audit=0), topic_of, CALLS)
+    decide = learning(Queue, learn="both", name="route", audit=0)
+    stream(decide, topic_of, LATER[:1])
+    assert ew.flush()
+    assert "learned" in {outcome.reason for outcome, _ in stream(decide, topic_of, LATER[1:9])}
+
+
 @pytest.mark.parametrize("kind", ["label", "override", "verdict"])
 def test_a_corrected_input_gets_its_answer_ahead_of_the_cache(store, server, kind):
     server.replies(answer("technical"))
