@@ -61,7 +61,9 @@ def test_the_check_reads_the_screen_whoever_made_it(intent, missing):
         ("a hive form with mood no wait age weight yield", ["Wait age weight yield"]),
         ("a hive form so keepers can see weight, mood and notes", ["Weight"]),
         ("a hive form with mood and a Select button", ["Select"]),
-        ("a hive form with mood and action dropdowns", ["Action"]),
+        ("a hive form with radio buttons for mood", ["Mood"]),
+        ("a hive form with notes. Input field for mood", []),
+        ("a hive form with mood, in #333333 or #999", []),
         ("a hive form with mood and a big button", []),
         ("a hive form for #48213 with mood", ["#48213"]),
         ("A hive form\n1. Mood\n2. Notes\n3. Age", ["Age"]),
@@ -188,6 +190,13 @@ def test_a_slip_or_another_word_for_a_stock_part_adds_no_field(intent):
 )
 def test_a_stock_screen_is_not_trusted_to_answer_a_question_or_a_list_with_no_commas(intent, word):
     assert word in " ".join(compose.generate(intent)["missing"])
+
+
+def test_a_title_that_repeats_the_request_lends_no_word_to_a_part():
+    plan = built("form", title="Ferry booking return date seat class", fields=["Date"])
+    assert compose.generate("a ferry form with return date", plan=plan)["missing"] == [
+        "Return date"
+    ]
 
 
 def test_a_real_word_is_not_taken_for_a_slip():

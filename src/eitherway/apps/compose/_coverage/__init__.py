@@ -1,4 +1,4 @@
-"""Compares a request with a finished screen, so that no part is dropped in silence.
+"""Compares a request with a finished screen, to name the parts that it lacks.
 
 It has its own phrases and word lists, so that it does not repeat the mistakes of the reader that
 drafts screens. It asks only whether each phrase's words can be seen, and when in doubt it calls a

@@ -36,8 +36,8 @@ _SCREENS = ("page", "screen", "dashboard")
 _OURS = ("my", "our")
 _PURPOSES = ("to", "where", "who", "when")
 _SAME = [(re.compile(rf"\b(?:{a})\b", re.IGNORECASE), b) for a, b in TABLE["same"].items()]
-# An amount, a reference or a status code. Other numbers only count or size things.
-_VALUE = re.compile(r"[$\u00a3\u20ac]\d+(?:[.,]\d+)*|#\d{3,}\b|\b[45]\d\d(?= error| page)")
+# An amount, a reference that is no colour, or a status code. Other numbers count or size things.
+_VALUE = re.compile(r"[$\u00a3\u20ac]\d+(?:[.,]\d+)*|#\d{4,5}\b|\b[45]\d\d(?= error| page)")
 _MAX_LABEL_WORDS, _MAX_SUBJECT_WORDS = 3, 5
 
 
@@ -200,7 +200,8 @@ def _bare_label(run: Run, said: list[str], is_listed: bool) -> str:
     name = [*dropwhile(lambda word: word.lower() in ARTICLES, words[: len(words) - has_control])]
     if name and (name[0].lower() in runs.UNWANTED or (_control(words) and name[0] == "I")):
         return " ".join(name)
-    if _control(words) and len(name) == 1 and stem(name[0].lower()) in _CONTROLS:  # "Select button"
+    is_named = words[0] in ARTICLES and len(name) == 1 and name[0].istitle()
+    if is_named and _control(words) and _ends_with_a_control(name):  # "A Select button".
         return name[0]
     if not is_listed:
         return ""
