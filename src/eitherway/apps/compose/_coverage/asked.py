@@ -106,7 +106,7 @@ def _phrases(tokens: list[str], *, is_listed: bool) -> Iterator[Asked]:
         if runs.is_quote(closer):  # In 'a black button "Pay"', the words only describe the part.
             found = [*([] if _ends_with_a_control(words) else found), _verbatim(closer[1:-1])]
         if run.ruled_out_by:  # A reason may name a part, or lead into a list.
-            found = [] if run.ruled_out_by in runs.UNWANTED else [*_names_in(words), *found[1:]]
+            found = [*_names_in(words), *found[1:]] if run.is_a_reason else []
         yield from filter(None, found)
 
         # In "a field for the breed", the part comes after "for".
@@ -136,10 +136,9 @@ def _is_of_a_form(before: Run, run: Run) -> bool:
 
 def _is_a_list_with_no_commas(run: Run) -> bool:
     """Whether it is no prose, and is too long for a subject or for one unwanted thing."""
-    is_a_reason = run.ruled_out_by and run.ruled_out_by not in runs.UNWANTED
     said = words_in(" ".join(run.words))
     most = _MAX_LABEL_WORDS if run.ruled_out_by else _MAX_SUBJECT_WORDS
-    is_prose = is_a_reason or not STOP_WORDS.isdisjoint(said[1:])
+    is_prose = run.is_a_reason or not STOP_WORDS.isdisjoint(said[1:])
     return not is_prose and sum(w not in _IDLE and w not in _LEADS for w in said) > most
 
 

@@ -35,6 +35,10 @@ class Run(NamedTuple):
     is_followed: bool
     """Whether a list goes on after the next run."""
 
+    @property
+    def is_a_reason(self) -> bool:
+        return self.ruled_out_by in _REASONS
+
 
 def asking_sentences(text: str) -> list[list[str]]:
     """The tokens of each sentence that is more than background."""

@@ -130,11 +130,15 @@ class _Reader:
             edit = edit.model_copy(update={"part": self._part_called(found["home"])})
         if found["other"]:
             edit = self._beside(edit, found)
-        if edit.target == "field" and noun in _SHOWN and not edit.part:
+        return self._where_drawn(edit, noun) if edit.target == "field" else edit
+
+    def _where_drawn(self, edit: Edit, noun: str) -> Edit:
+        """A new field goes only where it would be what the noun says."""
+        if noun in _SHOWN and not edit.part:
             homes = [one.name for one in self._parts if one.spec.fields and _can_draw(one, noun)]
             edit = edit.model_copy(update={"part": _only(homes)})
         home = typed.part_for(edit, self._parts)
-        if edit.target == "field" and home and not _can_draw(home, noun):
+        if home and not _can_draw(home, noun):
             raise NotUnderstood
         return edit
 

@@ -166,7 +166,8 @@ def sample_items(fields: Sequence[Field], count: int) -> list[Json]:
         is_given = own or field.spec.options
         return markdown.escape(own or field.sample(index)) if is_given else field.sample(index)
 
-    return [{f.key: sample(f, index) for f in _with_data(fields)} for index in range(count)]
+    shown = _with_data(fields)
+    return [{field.key: sample(field, index) for field in shown} for index in range(count)]
 
 
 def _named_items(fields: Sequence[Field], default: int) -> list[Json]:
