@@ -98,6 +98,32 @@ def test_two_reviewers_share_every_call_and_none_twice(page, serve):
     assert len(set(seen)) == len(saved_labels(other)) == 50
 
 
+def test_a_label_outlasts_the_removal_of_a_saved_one_in_the_same_instant(page, serve):
+    log_calls(4)
+    page.goto(f"{serve()}/review")
+    on_screen(page)
+    # Tabs share the storage with no lock, so another can write just before this one does.
+    page.evaluate("""() => {
+      const remove = Storage.prototype.removeItem;
+      Storage.prototype.removeItem = function (key) {
+        Storage.prototype.removeItem = remove;
+        document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
+        remove.call(this, key);
+      };
+    }""")
+    press(page, "Enter")
+    expect(page.locator("#tally")).to_contain_text("2 labelled")
+    assert len(saved_labels(page)) == 2
+
+
+def test_steps_are_saved_in_order_where_the_storage_is_full(page, serve):
+    log_calls(3)
+    page.add_init_script("Storage.prototype.setItem = () => { throw new Error('Full'); }")
+    page.goto(f"{serve()}/review")
+    changed, kept = press(page, "Enter", "ArrowLeft", *"oth", "Enter"), press(page, "Enter")
+    assert saved_labels(page) == {changed: "other", kept: "technical"}
+
+
 def test_a_structured_answer_has_a_form_and_a_refused_one_comes_back(page, serve):
     log_calls(1, answering(Triage), Triage(queue="billing", hours=4, words=["a", "b"]))
     page.goto(f"{serve()}/review")

@@ -2,6 +2,7 @@
 
 const RETRY_MS = [500, 1000, 2000, 5000];
 const STEP_TIMEOUT_MS = 30_000;
+const KEY_PREFIX = "eitherway.step.";
 
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
@@ -24,7 +25,8 @@ export class Outbox {
   #unstored = []; // Steps that the browser's storage would not take. They are the newest.
   #sending = null;
 
-  // All of a decision's tabs share one list, so the next tab sends what a closed one left.
+  // All tabs share the storage, so the next tab sends what a closed one left. Each step has its own
+  // key there, since two tabs that rewrote one list would lose each other's steps.
   constructor(decision, { onChange, onRefused }) {
     Object.assign(this, { decision, onChange, onRefused, name: `eitherway.review.${decision}` });
   }
@@ -38,8 +40,9 @@ export class Outbox {
   }
 
   add(step) {
-    step = { ...step, decision: this.decision, serial: randomId() };
-    if (this.#unstored.length || !this.#store([...this.#stored(), step])) this.#unstored.push(step);
+    const order = (this.steps.at(-1)?.order ?? 0) + 1;
+    step = { ...step, decision: this.decision, serial: randomId(), order };
+    if (this.#unstored.length || !this.#store(step)) this.#unstored.push(step);
     this.onChange();
     return this.flush();
   }
@@ -70,24 +73,26 @@ export class Outbox {
     const [step] = this.steps;
     if (!step) return;
     const { refused } = await (await post("steps", step, STEP_TIMEOUT_MS)).json();
-    const isOther = (other) => other.serial !== step.serial;
-    this.#store(this.#stored().filter(isOther));
-    this.#unstored = this.#unstored.filter(isOther);
+    if (step === this.#unstored[0]) this.#unstored.shift();
+    else localStorage.removeItem(KEY_PREFIX + step.serial);
     if (refused) this.onRefused(step, refused);
   }
 
   #stored() {
     try {
-      return JSON.parse(localStorage.getItem(this.name)) ?? [];
+      return Object.entries(localStorage)
+        .filter(([key]) => key.startsWith(KEY_PREFIX))
+        .map(([, json]) => JSON.parse(json))
+        .filter((step) => step.decision === this.decision)
+        .sort((a, b) => a.order - b.order);
     } catch {
       return [];
     }
   }
 
-  #store(steps) {
+  #store(step) {
     try {
-      if (steps.length) localStorage.setItem(this.name, JSON.stringify(steps));
-      else localStorage.removeItem(this.name);
+      localStorage.setItem(KEY_PREFIX + step.serial, JSON.stringify(step));
       return true;
     } catch {
       return false; // The storage is full, or turned off.
