@@ -111,7 +111,7 @@ def test_a_stock_screen_is_extended_and_what_cannot_be_drawn_is_missing():
     for intent, has_draft, missing in [
         ("a login page with a captcha", True, ["Captcha"]),
         ("a pinball game", False, ["Pinball game"]),
-        ("what is the capital of Mongolia?", False, ["What is the capital", "Mongolia"]),
+        ("what is the capital of Mongolia?", False, ["What is the capital of Mongolia?"]),
         (f"a form with {', '.join(f'q{n}' for n in range(26))}", True, ["Q24", "Q25"]),
     ]:
         result = compose.generate(intent)

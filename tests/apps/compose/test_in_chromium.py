@@ -10,7 +10,7 @@ from eitherway.apps.compose import _issues
 from eitherway.apps.compose._corpus.library import shipped_entries
 from eitherway.apps.compose._specs.builders import BUILDERS
 from tests.support.a2ui import host_script
-from tests.support.compose import UNUSUAL, assembly, built, edit, located
+from tests.support.compose import assembly, built, edit, located
 from tests.support.server import Says
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -190,7 +190,7 @@ def test_on_a_phone_no_cell_of_a_table_covers_another(page):
 
 def test_the_playground(page, server, serve, markup, send):
     server.replies(
-        *[assembly("navigation", MARKDOWN, title=markup)] * 2,  # It lacks the comments.
+        *[assembly("navigation", MARKDOWN, title=markup)] * 2,  # A title is no part.
         *(located("main"), edit("append", "main", "pagination"), Says(markup)),
     )
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
@@ -199,7 +199,7 @@ def test_the_playground(page, server, serve, markup, send):
     send("What is the UI for?", "a pricing page", "Compose")
     expect(label).to_have_text("composition-match")
     expect(preview.get_by_role("button", name="Choose plan")).to_have_count(3)
-    send("What is the UI for?", f"{UNUSUAL} {markup}", "Compose")
+    send("What is the UI for?", f"a recipe page with `{markup}`", "Compose")
     expect(preview.get_by_role("heading", level=4)).to_have_text(markup)
     expect(preview.get_by_role("button")).to_have_text(MARKDOWN)
     send("Change something", markup, "Refine")

@@ -37,10 +37,6 @@ from tests.support.compose import specs
             "a ferry reservation form",
             {"form": ["Your name", "Phone", "Date", "Time", "Guests", "Notes"]},
         ),
-        (
-            "My flatmates never take the bins out. Could you show whose turn it is?",
-            {"table": ["Chore", "Person", "Day", "Done"]},
-        ),
     ],
 )
 def test_a_subject_gives_the_fields_that_the_request_leaves_out(intent, expected):

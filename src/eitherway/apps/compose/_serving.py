@@ -101,6 +101,9 @@ def generate(
         lacks = lacking_in_plan(intent, shown, job.library, is_a_draft=not result.plan)
     else:
         lacks = lacking(intent, surface)
+    if drafted.plan and not drafted.has_own_parts:  # Only its title has to do with the subject.
+        subjects = (one for one in asked_in(intent) if one.words and not one.is_part)
+        lacks = sorted({*lacks, *subjects}, key=lambda one: one.span)
     served["missing"] = [one.text for one in lacks]
     if drafted.plan:
         sketch = replace(resolve(drafted.plan, job.library.entries), version=version)

@@ -1,8 +1,8 @@
 """Compares a request with a finished screen, to name the parts that it lacks.
 
-It has its own phrases and word lists, so that it does not repeat the mistakes of the reader that
-drafts screens. It asks only whether each phrase's words can be seen, and when in doubt it calls a
-phrase missing.
+A trained tagger finds the phrases that ask for something, so the check does not repeat the mistakes
+of the rules that draft screens. It then asks only whether each phrase's words can be seen. When in
+doubt, it calls a phrase missing.
 """
 
 from eitherway.apps.compose._a2ui.surface import Surface

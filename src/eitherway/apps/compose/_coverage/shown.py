@@ -1,27 +1,31 @@
 """The words that a screen shows, and whether they answer a phrase of its request."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from eitherway.apps.compose._a2ui.surface import INPUTS, Surface
 from eitherway.apps.compose._a2ui.tree import Node, Tree
 from eitherway.apps.compose._corpus.entries import BuiltEntry, Entry
-from eitherway.apps.compose._coverage.asked import Asked, asked_in, words_in
-from eitherway.apps.compose._language.words import ENGLISH, FILLER, OWNERS, STOP_WORDS, stems
+from eitherway.apps.compose._coverage.asked import Asked
+from eitherway.apps.compose._coverage.vocabulary import ONLY_DRAWN, STRUCTURES, words_in
+from eitherway.apps.compose._language.words import ENGLISH, FILLER, OWNERS, STOP_WORDS
 
-_STRUCTURES = {kind: stems(words) for kind, words in ENGLISH["coverage"]["structures"].items()}
-_ONLY_DRAWN = frozenset(word for words in _STRUCTURES.values() for word in words)
 _PRESSED = ("Button", "CheckBox", "ChoicePicker", "DateTimeInput", "Slider", "Tabs")
-_MAX_LABEL_WORDS, _MAX_PICTURE_WORDS = 4, 2
+_MAX_TITLE_WORDS, _MAX_PICTURE_WORDS = 4, 2
+_MIN_CODE_DIGITS, _MAX_OTHER_WORDS = 3, 6
 _BAR = "\u2588"
 
 
 class _Request(NamedTuple):
     """What the whole request says of each of its phrases."""
 
-    subject: Asked | None
     is_a_form: bool
     lists_inputs: bool
+    texts: list[set[str]]
+    """The words of each text that is more than an echo of the request."""
+    implied: set[str]
+    subject: set[str]
 
 
 class Shown:
@@ -34,69 +38,65 @@ class Shown:
         name: str = "",
     ) -> None:
         """A kept screen's `name` answers for its subject, and for none of its parts."""
-        self._subjects = asked_in(name)[:1] if name else ()
         nodes = [*_walk(Tree(surface).node())] if surface else []
         texts = dict.fromkeys(text for node in nodes for text in _texts(node))
         title = next((str(n["text"]) for n in nodes if n["variant"] in ("h1", "h2", "h3")), "")
         self._title = words_in(title)
-        self._texts = [set(words_in(text)) for text in texts if text != title]
+        self._texts = [words_in(text) for text in texts if text != title]
         typed = _words(node for node in nodes if node.kind == "TextField")
         self._only_typed = typed - _words(node for node in nodes if node.kind == "Text")
-        self._controls = {"pressed": _words(_pressed(nodes, title))}
-        self._controls["typed"] = self._controls["pressed"] | typed
+        pressed = [*_pressed(nodes, title)]
+        self._texts += [self._title] if any(title in _texts(node) for node in pressed) else []
+        self._texts += [self._title] if typed >= {*self._title} else []
+        self._controls = {"pressed": _words(pressed), "typed": _words(pressed) | typed}
         kinds = {node.kind for node in nodes} | {"Chart" for text in texts if _BAR in text}
         has_items = any(isinstance(node.component.get("children"), dict) for node in nodes)
         if kinds & INPUTS or ("Button" in kinds and not has_items):
             kinds.add("Input")
-        self._drawn = {word for kind in kinds for word in _STRUCTURES.get(kind, ())}
+        self._drawn = {word for kind in kinds for word in STRUCTURES.get(kind, ())}
         named = [entry for entry in entries if not isinstance(entry, BuiltEntry)]
         self._is_stock = is_stock
         self._names = _names(named)
-        self._called = set(self._title).union(*self._names, *(one.words for one in self._subjects))
         self._names_of_parts = _names(entry for entry in named if not entry.plan)
-        self._seen = self._controls["typed"].union(*self._texts)
-        self._implied = self._seen.union(words_in(" ".join(map(_implied, nodes))))
+        self._implied = [words_in(_implied(node)) for node in nodes]
+        self._headings = _words(node for node in nodes if _is_a_heading(node, title))
         topics = " ".join(word for entry in named for word in (entry.description, *entry.keywords))
-        self._topics = self._implied.union(words_in(topics), self._title, *self._names)
-        labels = filter(_fits_a_label, self._texts)
-        self._labelled = {*words_in(topics), *self._title[:2]}.union(*labels, *self._names)
+        self._topics = {*words_in(f"{topics} {name}")}.union(
+            self._title, *self._texts, *self._implied, *self._names
+        )
 
-    def lacks(self, parts: Sequence[Asked], *, is_a_form: bool) -> list[Asked]:
+    def lacks(self, phrases: Sequence[Asked], *, is_a_form: bool) -> list[Asked]:
+        if self._is_stock:  # The search has found no trace of anything else either.
+            phrases = [one for one in phrases if one.is_plausible]
+        parts = [one for one in phrases if one.is_part]
         # Beside a part that is only a box to type in, the others are inputs too.
-        lists_inputs = any(one.is_listed and self._only_typed >= {*one.words} for one in parts)
-        # A title starts with the screen's subject. A part that it only mentions is not there.
-        start = {*[word for word in self._title if word not in FILLER][:1]}
-        subject = next((one for one in parts if start <= {*one.words}), None)
-        request = _Request(subject, is_a_form, lists_inputs)
-        return [*{one.words: one for one in parts if not self._has(one, request)}.values()]
+        lists_inputs = any(self._only_typed >= {*one.words} for one in parts)
+        texts = [{*text} for text in self._texts if not _runs_together(text, parts)]
+        implied = {word for key in self._implied if not _runs_together(key, parts) for word in key}
+        subject = {word for one in phrases if not one.is_part for word in one.words} - ONLY_DRAWN
+        request = _Request(is_a_form, lists_inputs, texts, implied, subject)
+        return [*{one.words: one for one in phrases if not self._has(one, request)}.values()]
 
     def _has(self, asked: Asked, request: _Request) -> bool:
         words = set(asked.words)
-        if asked.is_quoted:
-            return self._is_the_title(asked, request) or any(words <= text for text in self._texts)
-        is_trusted = self._is_trusted(asked)
-        if not (is_trusted or _fits_a_label(words_in(asked.text)) or words <= self._labelled):
-            return False  # It is a list with no commas, which a text that repeats it does not show.
+        if asked.kind == "value":
+            is_the_title = words <= {*self._title} and 2 * len(asked.words) >= len(self._title)
+            return is_the_title or words <= set().union(*request.texts)
+        if not asked.is_part and self._is_stock:
+            return self._may_be_about(words, request.subject)
         if self._is_a_chunk(asked, request):
             return True
         # A field that is only called "Map", or a title that says "popup", is neither.
-        if not asked.can_be_drawn or words & _ONLY_DRAWN - self._drawn:
+        if not asked.can_be_drawn or words & ONLY_DRAWN - self._drawn:
             return False
-        words -= _ONLY_DRAWN | STOP_WORDS
-        if asked.is_a_screen and not self._is_stock and words.isdisjoint(self._called):
-            return not words
-        if asked.is_listed:
-            return self._has_part(asked, words, request)
-        return is_trusted or words <= self._topics
+        words -= ONLY_DRAWN
+        return self._has_part(asked, words, request) if asked.is_part else words <= self._topics
 
-    def _is_trusted(self, asked: Asked) -> bool:
-        """That a stock screen is about the right thing is for the search to say."""
-        is_its_subject = asked in self._subjects or (self._is_stock and not asked.is_of_a_part)
-        return is_its_subject and not asked.is_listed
-
-    def _is_the_title(self, asked: Asked, request: _Request) -> bool:
-        words, title = set(asked.words), set(self._title)
-        return words <= title if asked is request.subject else words == title
+    def _may_be_about(self, words: set[str], subject: set[str]) -> bool:
+        """The search has judged a stock screen's subject, but may have read another noun."""
+        codes = {word for word in words if word.isdigit() and len(word) >= _MIN_CODE_DIGITS}
+        is_related = not subject or not subject.isdisjoint(self._topics)
+        return is_related and words & ONLY_DRAWN <= self._drawn and codes <= self._topics
 
     def _is_a_chunk(self, asked: Asked, request: _Request) -> bool:
         """Whether it names the screen or one of its chunks. In a form, a lone word is a field."""
@@ -110,27 +110,40 @@ class Shown:
         if asked.control and words - FILLER and words.isdisjoint(self._controls[asked.control]):
             return False
         needs_a_label = request.is_a_form or request.lists_inputs
-        seen, last = self._seen if needs_a_label else self._implied, asked.words[-1]
-        # A long title only repeats the request.
-        in_title = set(self._title) - {last} if _fits_a_label(self._title) else ()
-        if self._is_the_title(asked, request) or words <= seen.union(in_title):
+        texts, last = [*request.texts, set() if needs_a_label else request.implied], asked.words[-1]
+        if not words <= self._controls["typed"]:  # A sentence may have any word in passing.
+            texts[:-1] = [text for text in request.texts if len(text - words) <= _MAX_OTHER_WORDS]
+        # A short title says whose a part is, as in "Hive: queen". A long one repeats the request.
+        is_short = len({*self._title} - STOP_WORDS) <= _MAX_TITLE_WORDS
+        around = self._headings.union({*self._title} - {last} if is_short else ())
+        # A "Return" button and a "Date" box are no return date.
+        if not words or any(words - around <= text and words & text for text in texts):
             return True
         if not self._is_stock or request.is_a_form:
             return False
+        seen = set().union(*texts)
         # In "customer reviews" and "saved card", the last word is the part.
-        idle = FILLER if asked.is_a_clause else frozenset() if request.lists_inputs else OWNERS
-        is_described = last in seen and words <= seen.union(idle, *self._names_of_parts)
-        return is_described or (asked.is_a_clause and (words - idle or words) <= self._topics)
+        idle = frozenset() if request.lists_inputs else OWNERS
+        return last in seen and words <= seen.union(around, idle, *self._names_of_parts)
 
 
-def _fits_a_label(words: Iterable[str]) -> bool:
-    return len(set(words) - STOP_WORDS) <= _MAX_LABEL_WORDS
+def _runs_together(text: Sequence[str], parts: Sequence[Asked]) -> bool:
+    """Whether a text is several parts in a row, as a box called "Host port user" is."""
+    said = f" {' '.join(text)} "
+    pairs = (words_in(f"{one.text} {other.text}") for one, other in pairwise(parts))
+    return any(f" {' '.join(pair)} " in said for pair in pairs)
 
 
 def _walk(node: Node) -> Iterator[Node]:
     yield node
     for child in node.children():
         yield from _walk(child)
+
+
+def _is_a_heading(node: Node, title: str) -> bool:
+    """Whether it says what the texts under it are of."""
+    is_large = str(node["variant"]).startswith("h") and node["text"] != title
+    return is_large or node.kind in ("Tabs", "ChoicePicker")
 
 
 def _pressed(nodes: Sequence[Node], title: str) -> Iterator[Node]:

@@ -1,6 +1,7 @@
 """Builds a plan with no model, from the parts that a request spells out."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import filterfalse
@@ -13,10 +14,10 @@ from eitherway.apps.compose._corpus.entries import (
 )
 from eitherway.apps.compose._corpus.library import Library
 from eitherway.apps.compose._corpus.plans import stacked_plan, without_repeats
-from eitherway.apps.compose._coverage import lacking_in_plan
+from eitherway.apps.compose._coverage import asked_in, lacking_in_plan
 from eitherway.apps.compose._engines.extending import Extender, stock_chunks
+from eitherway.apps.compose._engines.restating import read_from_subject, restated, stray_parts
 from eitherway.apps.compose._language.noise import without_noise
-from eitherway.apps.compose._language.outline import outline_of
 from eitherway.apps.compose._language.sections import Outline, Section
 from eitherway.apps.compose._language.words import is_drawable, stems
 from eitherway.apps.compose._search.scoring import STRONG_MATCH_THRESHOLD
@@ -24,27 +25,49 @@ from eitherway.apps.compose._specs.from_outline import TYPED_IN, placements_of
 from eitherway.apps.compose._specs.from_part import shortened
 from eitherway.apps.compose._subjects.defaults import MIN_OWN_LIST, add_usual_parts
 
+# In lost parts. A stock screen is designed, so it may lack one more than a screen made by code.
+_STRAY_COST, _STOCK_BONUS = 0.5, 1.25
+
 
 @dataclass(frozen=True)
 class Draft:
     plan: Plan | None
-    is_stock: bool = False
+    is_finished: bool = False
+    """Whether it is a stock screen that code has given all that it lacked."""
     has_own_parts: bool = False
     """Whether the request, or a subject that it names, gave the fields."""
 
 
 @lru_cache(maxsize=8)  # The rule, the prompt and the result of one call all need it.
 def draft(request: str, library: Library, *, may_match: bool = True) -> Draft:
-    """With `may_match`, a stock screen that lacks only a part or two is the starting point."""
-    text = without_noise(request)
-    outline = _drawable_outline(text)
-    if may_match and (plan := Extender(request, outline, library).plan()):
-        return Draft(plan, is_stock=True, has_own_parts=True)
-    if may_match and (plan := _near_miss(request, library)):
-        return Draft(plan, has_own_parts=True)
-    plan = _from_scratch(text, outline, library)
-    has_parts = bool(outline.parts) or any(section.samples for section in outline.sections)
+    """Extends a stock screen, or else makes several drafts and returns the least wrong."""
+    first = _drawable(read_from_subject(request))
+    plan = Extender(request, first, library).plan() if may_match else None
+    if plan and not lacking_in_plan(request, plan, library):
+        return Draft(plan, is_finished=True, has_own_parts=True)
+    repaired = _drawable(restated(request, deepcopy(first)))
+    stock = [plan]
+    if may_match:
+        stock += [Extender(request, repaired, library).plan(), _near_miss(request, library)]
+    drafts = [(-_STOCK_BONUS, Draft(one, has_own_parts=True)) for one in stock if one]
+    for outline in (first, repaired):
+        cost = _STRAY_COST * len(stray_parts(request, outline))
+        drafts.append((cost, _own_draft(without_noise(request), outline, library)))
+    return min(drafts, key=lambda one: one[0] + _lost(request, one[1], library))[1]
+
+
+def _own_draft(request: str, outline: Outline, library: Library) -> Draft:
+    plan = _from_scratch(request, outline, library)
+    # Buttons are enough for a dialog. Any other screen would get stock fields beside them.
+    is_a_dialog = outline.sections[0].layout == "dialog"
+    has_parts = any(is_a_dialog or part.type != "button" for part in outline.parts)
+    has_parts |= any(section.samples for section in outline.sections)
     return Draft(plan, has_own_parts=bool(outline.head) and has_parts)
+
+
+def _lost(request: str, drafted: Draft, library: Library) -> float:
+    lacks = lacking_in_plan(request, drafted.plan, library) if drafted.plan else asked_in(request)
+    return sum(one.chance for one in lacks if one.is_likely and one.can_be_drawn)
 
 
 def _near_miss(request: str, library: Library) -> Plan | None:
@@ -52,19 +75,17 @@ def _near_miss(request: str, library: Library) -> Plan | None:
     for entry, score, _ in library.index.search(request, {"composition": 1}):
         if entry.plan and score >= STRONG_MATCH_THRESHOLD and not is_kept(entry):
             lacks = lacking_in_plan(request, entry.plan, library)
-            return entry.plan if all(one.is_listed for one in lacks) else None
+            return entry.plan if all(one.is_part for one in lacks) else None
     return None
 
 
 def extended(request: str, library: Library) -> Plan | None:
     """A stock screen with what it lacked added, if that gives all that was asked for."""
     drafted = draft(request, library, may_match=True)
-    plan = drafted.plan if drafted.is_stock else None
-    return plan if plan and not lacking_in_plan(request, plan, library) else None
+    return drafted.plan if drafted.is_finished else None
 
 
-def _drawable_outline(text: str) -> Outline:
-    outline = outline_of(text)
+def _drawable(outline: Outline) -> Outline:
     for section in outline.sections:
         if section.layout not in ("navigation", "tabs"):
             for parts in (section.parts, section.details):

@@ -20,11 +20,9 @@ from eitherway.apps.compose._editing import typed
 from eitherway.apps.compose._editing.parts import Part as ScreenPart
 from eitherway.apps.compose._editing.parts import form_for, parts_of
 from eitherway.apps.compose._editing.typed import Edit
-from eitherway.apps.compose._language.phrases import INTRODUCERS
 from eitherway.apps.compose._language.sections import GROUPED, Outline, Part, Section
-from eitherway.apps.compose._language.words import stems, tokens
+from eitherway.apps.compose._language.words import stems
 from eitherway.apps.compose._search.scoring import STRONG_MATCH_THRESHOLD
-from eitherway.apps.compose._specs.fields import is_known
 from eitherway.apps.compose._specs.from_outline import placements_of
 from eitherway.apps.compose._specs.from_part import field_of, is_button, shortened
 from eitherway.apps.compose._subjects.defaults import MIN_OWN_LIST
@@ -65,8 +63,6 @@ class Extender:
         own = [part for part in lacking if not stock_chunks(part, self._library)]
         if len(own) >= MIN_OWN_LIST or any(part.is_quoted for part in own):
             return None
-        if self._only_remarks():
-            own = []
         if (slots := self._without_unwanted(stock, plan)) is None:
             return None
         target = "main" if "main" in slots else [*slots][-1]
@@ -86,21 +82,11 @@ class Extender:
         plan = stacked_plan(plan.labels.get("title", ""), everything)
         return self._with_fields(plan, own, stock)
 
-    def _only_remarks(self) -> bool:
-        """True of "a contact form, asap", where nothing says that a list of parts follows."""
-        is_introduced = ":" in self._request or not INTRODUCERS.isdisjoint(tokens(self._request))
-        has_a_field = any(p.type or p.options or is_known(p.label) for p in self._main.parts)
-        return not (is_introduced or has_a_field)
-
     def _lacking(self, plan: Plan) -> list[Part]:
-        """Each part is checked alone, and beside the others, which can show that it is an input."""
-        lost = [stems(one.text) for one in lacking_in_plan(self._request, plan, self._library)]
-        return [
-            part
-            for part in self._main.parts
-            if stems(part.label) in lost
-            or lacking_in_plan(f"{self._outline.head}: {part.label.lower()}", plan, self._library)
-        ]
+        """The parts that the check misses. The reader's others are on the screen, or remarks."""
+        lacks = lacking_in_plan(self._request, plan, self._library)
+        lost = [{*stems(one.text)} for one in lacks if one.is_sure]
+        return [part for part in self._main.parts if any({*stems(part.label)} <= w for w in lost)]
 
     def _with_own_items(self, plan: Plan) -> tuple[Plan, list[Section] | None]:
         """Names a stock list's items as the request does: "three plans: Free, Team and Business".

@@ -21,7 +21,7 @@ async def ask_for_all(
 
     def accept(reply: Any, _: ew.Call) -> None:
         screen = build(reply)
-        left_out = [one.text for one in lacking(screen) if one.is_listed and one.can_be_drawn]
+        left_out = [one.text for one in lacking(screen) if one.is_required]
         made.append((len(left_out), screen))
         if left_out and len(made) == 1:
             raise ew.Reject(

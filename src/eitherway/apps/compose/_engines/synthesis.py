@@ -78,7 +78,7 @@ async def synthesize(call: ew.Call) -> Plan:
         f"Request: {intent}",
     ]
     # No example of an answer: a small model copies its fields into unrelated screens.
-    if wanted := [one.text for one in asked_in(intent) if one.is_listed and one.can_be_drawn]:
+    if wanted := [one.text for one in asked_in(intent) if one.is_required]:
         lines.append(f"The fields and buttons must include: {', '.join(wanted)}")
     if guess:
         lines.append(f"Improve on this first guess, or repeat it: {json.dumps(_shown(guess))}")
@@ -91,9 +91,9 @@ async def synthesize(call: ew.Call) -> Plan:
     )
 
     def lost(plan: Plan) -> int:
-        return sum(one.is_listed for one in lacking_in_plan(intent, plan, library))
+        return sum(one.is_required for one in lacking_in_plan(intent, plan, library))
 
-    listed = sum(one.is_listed for one in asked_in(intent))
+    listed = sum(one.is_required for one in asked_in(intent))
     if drafted.plan and lost(plan) > max(1, listed / 2, lost(drafted.plan)):
         raise ew.Reject("The model's screen lacks most of what was asked for. The draft has more.")
     return plan

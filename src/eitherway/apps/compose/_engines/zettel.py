@@ -18,17 +18,19 @@ def closest_compositions(intent: str, library: Library) -> list[Hit]:
 
 
 def _match(intent: str, hits: list[Hit], library: Library) -> Entry | None:
-    """The best screen that scores enough and shows all that was asked for."""
+    """The best screen, if it scores enough and shows all that was asked for."""
     for entry, score, _ in hits:
         if score < STRONG_MATCH_THRESHOLD or not entry.plan:
             break
         if library.index.kept_for(intent) is entry:
             return entry  # Its keeper chose what to leave out. `missing` still says so.
-        is_spelt_out = any(one.is_listed for one in asked_in(intent))
+        is_spelt_out = any(one.is_part for one in asked_in(intent))
         if is_kept(entry) and (is_spelt_out or not entry.request):
             continue  # It has another request's fields, or a later screen took its request over.
         if not lacking_in_plan(intent, entry.plan, library):
             return entry
+        if not is_kept(entry):
+            break  # A worse screen may have the words that this one lacks, and another purpose.
     return None
 
 

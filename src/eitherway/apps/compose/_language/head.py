@@ -23,7 +23,7 @@ Sentences = list[list[Term]]
 UNTITLED = "Screen"
 """The title of a request that starts with its parts."""
 
-_MAX_TITLE_WORDS, _MAX_TERSE_WORDS, _MAX_PART_WORDS = 8, 6, 4
+_MAX_TITLE_WORDS, _MAX_PART_WORDS = 8, 4
 _UNTITLED = term_of(Phrase("", words=[Word(UNTITLED)], leads="with"))
 _ENDS_A_TITLE = CLAUSE_WORDS | GRAMMAR["relatives"] | GRAMMAR["naming"]
 _LOOSE_ENDS = (PREPOSITIONS - {"in"}) | DETERMINERS | GRAMMAR["padding"] | GRAMMAR["screens"]
@@ -31,15 +31,14 @@ _LOOSE_ENDS |= GRAMMAR["widgets"] - {"player"}
 
 
 def from_the_head(found: Sentences) -> Sentences | None:
-    """Drops what only introduces the request. Returns None for a story that asks for no screen."""
-    is_story = _is_a_story(found)
+    """Drops what only introduces the request. Returns None if it names nothing."""
     for index, terms in enumerate(found):
         for start, term in enumerate(terms):
             if term.phrase.is_negated or _is_a_courtesy(term):
                 continue
-            if head := _asked_for_in(term) if is_story else _is_a_head(term) and term:
-                return [_with_compound_head(head, terms[start + 1 :]), *found[index + 1 :]]
-            if not is_story and (term.phrase.quote or term.type):
+            if _is_a_head(term):
+                return [_with_compound_head(term, terms[start + 1 :]), *found[index + 1 :]]
+            if term.phrase.quote or term.type:
                 return [[_UNTITLED, *terms[start:]], *found[index + 1 :]]
     return None
 
@@ -82,36 +81,6 @@ def _with_compound_head(head: Term, rest: Sequence[Term]) -> list[Term]:
         return [head, *rest]
     words = [*head.phrase.words, Word("&"), *second.phrase.words]
     return [term_of(replace(second.phrase, opener=head.phrase.opener, words=words)), *rest[1:]]
-
-
-def _is_a_story(found: Sentences) -> bool:
-    """A story tells of people and their troubles, where other requests start with a screen."""
-    terms = [term for sentence in found for term in sentence]
-    first = next((t for t in terms if not (_is_a_courtesy(t) or t.phrase.is_negated)), None)
-    if not first or sum(bool(term.phrase.quote) for term in terms) > 1:  # Stories quote no labels.
-        return False
-    if not first.noun:
-        return not first.rest[0].is_quote
-    if first.lead_in and first.lead_in[0].key not in ("my", "our", "the") and not first.verb:
-        # "A page where people can…" names no screen either.
-        return first.is_holder and bool(first.rest) and not (first.complement or first.layout)
-    keys = [key for term in terms for key in term.phrase.keys]
-    personal = GRAMMAR["persons"] - (set() if first.lead_in else DETERMINERS)
-    personal |= GRAMMAR["wishes"] - {"like"}  # "Parents need to see…"
-    is_personal = not personal.isdisjoint(keys) and len(keys) > _MAX_TERSE_WORDS
-    return is_personal and (first.is_remark or not (first.layout or _is_a_named_screen(first)))
-
-
-def _asked_for_in(term: Term) -> Term | None:
-    """Returns the screen that a story's term asks for: "our treasurer would like a table"."""
-    words = term.phrase.words
-    wishes = GRAMMAR["verbs"] | GRAMMAR["wishes"]
-    if start := next((index for index, word in enumerate(words) if word.key in wishes), 0):
-        term = term_of(replace(term.phrase, words=[Word("Make"), *words[start + 1 :]]))
-    is_asked_for = not term.verb and (len(term.lead_in) > 1 or not term.phrase.opener)
-    is_new = any(word.key in ("a", "an", "the", "some") for word in term.lead_in)
-    is_a_ui = term.layout not in (None, "detail", "player") or _is_a_named_screen(term)
-    return term if is_asked_for and is_new and is_a_ui else None
 
 
 def _is_a_courtesy(term: Term) -> bool:

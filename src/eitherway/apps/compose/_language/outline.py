@@ -4,37 +4,18 @@ The request is split into `phrases`, and each is read by itself as one of the `t
 gives the subject, and a `cursor` then places each later term.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import takewhile
 
 from eitherway.apps.compose._language.cursor import Cursor
 from eitherway.apps.compose._language.head import UNTITLED, from_the_head, read_head
 from eitherway.apps.compose._language.inputs import read_attribute, read_input, read_option
 from eitherway.apps.compose._language.layouts import read_items, read_layout
 from eitherway.apps.compose._language.parts import read_group, read_name, read_plain
-from eitherway.apps.compose._language.phrases import (
-    DETERMINERS,
-    GRAMMAR,
-    INTRODUCERS,
-    PREPOSITIONS,
-    text_of,
-)
+from eitherway.apps.compose._language.phrases import text_of
 from eitherway.apps.compose._language.quotes import read_quote
-from eitherway.apps.compose._language.sections import FORM_HINTS, OF_ITEMS, Outline, Part, Section
+from eitherway.apps.compose._language.sections import FORM_HINTS, OF_ITEMS, Outline, Section
 from eitherway.apps.compose._language.terms import Term, term_of, terms_in
-from eitherway.apps.compose._language.words import tokens
-
-_SEPARATOR = r",? and |, "
-_DETERMINER = rf"(?i)^(?:(?:{'|'.join(DETERMINERS | PREPOSITIONS | INTRODUCERS)}) )+"
-_NO_ITEM = "|".join(GRAMMAR["persons"] - DETERMINERS | GRAMMAR["reasons"] | GRAMMAR["relatives"])
-_ITEM = rf"(?!(?i:{_NO_ITEM})\b)[\w'-]+(?: (?!and |so )[\w'-]+){{0,5}}"
-_FIRST_ITEM = (
-    rf"(?:(?:how|what|who|which|where) {_ITEM}"
-    rf"|(?!(?:{_NO_ITEM}|with)\b)(?:[\w'-]+ (?:of )?)?[\w'-]+)"
-)
-_LIST = re.compile(rf"\b{_FIRST_ITEM}(?:, (?!and ){_ITEM})+(?:,? and {_ITEM}|, {_ITEM})")
 
 # Each returns whether it took the term. The first that does ends the search.
 _READERS = (
@@ -50,10 +31,10 @@ _READERS = (
 
 
 def outline_of(text: str) -> Outline:
-    """Reads a request that has no noise."""
+    """Reads a request that has no noise. The outline of one that names no screen is empty."""
     found = terms_in(text)
     if not (from_head := from_the_head(found)):
-        return _only_the_list(text)
+        return Outline()
     (head, *rest), *later = from_head
     outline = Outline()
     first_parts = read_head(outline, head, rest)
@@ -68,31 +49,6 @@ def outline_of(text: str) -> Outline:
         _drop_the_superseded(section)
     _revise_layouts(outline)
     return outline
-
-
-def _only_the_list(text: str) -> Outline:
-    """A request that names no screen has no title. Its parts are its longest list, if any."""
-    listed = max((found[0] for found in _LIST.finditer(text)), key=_size, default="")
-    labels = (re.sub(_DETERMINER, "", item.strip()) for item in re.split(_SEPARATOR, listed))
-    parts = [_listed_part(label) for label in labels if label]
-    asks_for_input = not FORM_HINTS.isdisjoint(tokens(text))
-    return Outline(sections=[Section(parts=parts)], asks_for_input=asks_for_input)
-
-
-def _listed_part(label: str) -> Part:
-    """Reads "hit a book button" as the button "Book"."""
-    match terms_in(label):
-        case [[term]] if term.type == "image" and term.complement:
-            return Part(term.text, "image")
-        case [[term]] if term.modifiers and term.type in ("button", "checkbox", "choice", "text"):
-            named = text_of([*takewhile(lambda word: word is not term.role, term.phrase.words)])
-            label = re.split(r" an? ", named)[-1]
-            return Part(label[0].upper() + label[1:], term.type)
-    return Part(label[0].upper() + label[1:])
-
-
-def _size(listed: str) -> int:
-    return len(re.split(_SEPARATOR, listed))
 
 
 def _read_sentence(at: Cursor, terms: Sequence[Term]) -> None:

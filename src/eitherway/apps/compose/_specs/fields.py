@@ -6,25 +6,33 @@ import unicodedata
 import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from eitherway.apps.compose._corpus.entries import FieldSpec, FieldType
+from eitherway.apps.compose._language.phrases import GRAMMAR, PREPOSITIONS
 from eitherway.apps.compose._language.sections import LAYOUTS
 from eitherway.apps.compose._language.words import singular
 from eitherway.apps.compose._subjects.catalog import samples_for
 
 
-def _singulars(text: str) -> tuple[str, ...]:
-    return tuple(map(singular, re.findall(r"[\w-]+", text.lower())))
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[\w-]+", text.lower()))
+
+
+def _singulars(words: Sequence[str]) -> tuple[str, ...]:
+    return tuple(map(singular, words))
 
 
 _TABLE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 _MEANINGS: dict[tuple[str, ...], dict[str, Any]] = {
-    _singulars(phrase): meaning
+    _words(phrase): meaning
     for meaning in _TABLE["meanings"]
     for phrase in meaning["words"].split(",")
 }
+# Either number finds a word, unless both are listed: a guest is a person, and guests are counted.
+_MEANINGS = {_singulars(words): meaning for words, meaning in _MEANINGS.items()} | _MEANINGS
 _ACTIONS = frozenset(_TABLE["actions"]["words"].replace(",", " ").split())
 _TYPICAL_LABELS: dict[FieldType | None, str] = {"date": "date", "time": "time", "number": "count"}
 _NAMES = ("name", "title")
@@ -97,9 +105,13 @@ def free_key(wanted: str, taken: Collection[object]) -> str:
 
 
 def _meaning(label: str) -> dict[str, Any]:
-    words = _singulars(label.partition("(")[0])
-    tries = (words, words[-2:], words[:2], words[-1:], words[:1])
-    return next((_MEANINGS[key] for key in tries if key in _MEANINGS), {})
+    words = _words(label.partition("(")[0])
+    # A "depth in metres" is a depth.
+    noun = (*words[:1], *takewhile(lambda word: word not in PREPOSITIONS, words[1:]))
+    question = words[:1] if GRAMMAR["questions"].issuperset(words[:1]) else ()
+    tries = (words, words[:2], question, noun[-2:], noun[-1:], words[:1], words[-1:])
+    keys = (key for said in tries for key in (said, _singulars(said)))
+    return next((_MEANINGS[key] for key in keys if key in _MEANINGS), {})
 
 
 def _samples_of_type(spec: FieldSpec) -> Sequence[str]:

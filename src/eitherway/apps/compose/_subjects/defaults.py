@@ -50,7 +50,7 @@ def _subjects_of(outline: Outline, request: str) -> list[Mention]:
     """The head's noun says most, then the rest of the head, and a vague word least."""
     found = [*named_in(outline.name), *told_of(outline.head)]
     # A part says little of the whole: a photo album with a share button is not about sharing.
-    found = found or told_of(request)
+    found = found or ([] if outline.parts else told_of(request))
     found += named_in(outline.head)
     found.sort(key=lambda one: one.is_vague)
     # A ferry has no form of its own, so "a ferry booking" is a booking.
