@@ -210,6 +210,7 @@ def test_a_stock_screen_is_not_trusted_to_answer_a_question_or_a_list_with_no_co
     [
         "'Your order has been placed!' for our coffee roastery",
         "Our phone number and email beside a contact form, for a bakery",
+        "a unit conversion screen",
         "Account managers have asked for a customer health overview.",
         "I need a box that asks whether to save, with Save, Don't save and Cancel.",
     ],

@@ -109,10 +109,11 @@ class Shown:
     def _has_part(self, asked: Asked, words: set[str], request: _Request) -> bool:
         if asked.control and words - FILLER and words.isdisjoint(self._controls[asked.control]):
             return False
-        needs_a_label = request.is_a_form or request.lists_inputs
-        texts, last = [*request.texts, set() if needs_a_label else request.implied], asked.words[-1]
+        texts, last = request.texts, asked.words[-1]
         if not words <= self._controls["typed"]:  # A sentence may have any word in passing.
-            texts[:-1] = [text for text in request.texts if len(text - words) <= _MAX_OTHER_WORDS]
+            texts = [text for text in texts if len(text - words) <= _MAX_OTHER_WORDS]
+        if not (request.is_a_form or request.lists_inputs):  # An input needs a label.
+            texts = [*texts, request.implied]
         # A short title says whose a part is, as in "Hive: queen". A long one repeats the request.
         is_short = len({*self._title} - STOP_WORDS) <= _MAX_TITLE_WORDS
         around = self._headings.union({*self._title} - {last} if is_short else ())
