@@ -369,9 +369,10 @@ def test_a_screen_that_lacks_most_parts_gives_way_to_the_draft(server):
 
 def test_the_model_is_told_the_parts_and_its_identifiers_become_labels(server):
     server.replies(assembly("form", "queen", "frames", "mood", "last_seen", "pH", title="Hive"))
-    labels = specs(compose.generate(HIVE)["plan"])["form"]
+    labels = specs(compose.generate(f"{HIVE}, and a Feed button")["plan"])["form"]
     assert labels == ["Queen", "Frames", "Mood", "Last seen", "pH"]
-    assert "must include: Queen, Frames, Mood" in server.requests[0].body["messages"][-1]["content"]
+    prompt = server.requests[0].body["messages"][-1]["content"]
+    assert "fields must include: Queen, Frames, Mood\nThe buttons must include: Feed" in prompt
 
 
 def test_a_part_that_the_model_keeps_from_the_draft_keeps_its_title(server):

@@ -78,8 +78,11 @@ async def synthesize(call: ew.Call) -> Plan:
         f"Request: {intent}",
     ]
     # No example of an answer: a small model copies its fields into unrelated screens.
-    if wanted := [one.text for one in asked_in(intent) if one.is_required]:
-        lines.append(f"The fields and buttons must include: {', '.join(wanted)}")
+    required = [one for one in asked_in(intent) if one.is_required]
+    # Given one list, it makes each of them both a field and a button.
+    for name, kind in (("fields", "part"), ("buttons", "action"), ("options and texts", "value")):
+        if wanted := [one.text for one in required if one.kind == kind]:
+            lines.append(f"The {name} must include: {', '.join(wanted)}")
     if guess:
         lines.append(f"Improve on this first guess, or repeat it: {json.dumps(_shown(guess))}")
     plan = await ask_for_all(
@@ -93,8 +96,7 @@ async def synthesize(call: ew.Call) -> Plan:
     def lost(plan: Plan) -> int:
         return sum(one.is_required for one in lacking_in_plan(intent, plan, library))
 
-    listed = sum(one.is_required for one in asked_in(intent))
-    if drafted.plan and lost(plan) > max(1, listed / 2, lost(drafted.plan)):
+    if drafted.plan and lost(plan) > max(1, len(required) / 2, lost(drafted.plan)):
         raise ew.Reject("The model's screen lacks most of what was asked for. The draft has more.")
     return plan
 
