@@ -122,15 +122,29 @@ def test_a_stock_screen_that_lacks_a_part_is_no_match(intent, engine):
     assert compose.generate(intent, engine=engine)["match"] is None
 
 
-@pytest.mark.parametrize("lead", ["a pricing page with three plans", "three plans"])
+@pytest.mark.parametrize(
+    "lead", ["a pricing page with three plans", "three plans", "our three plans"]
+)
 def test_the_user_s_names_replace_the_stock_ones(lead):
     result = compose.generate(f"{lead}: Free, Team and Business")
     shown = page(result)
     assert all(f">{name}<" in shown for name in ("Free", "Team", "Business"))
-    assert ("Starter" in shown, "list" in specs(result["plan"] or result["draft_plan"])) == (
-        False,
-        False,
+    assert not any(f">{stray}<" in shown for stray in ("Starter", "Basic", "Choice", "Free A"))
+    assert "list" not in specs(result["plan"] or result["draft_plan"])
+    assert result["missing"] == []
+
+
+def test_a_dialog_that_asks_about_one_action_can_be_cancelled():
+    result = compose.generate("a popup asking if you want to empty your cart")
+    [dialog] = result["draft_plan"]["slots"]["main"]
+    assert (dialog["spec"]["actions"], result["missing"]) == (["Cancel", "Empty your cart"], [])
+
+
+def test_a_repaired_draft_still_leaves_out_what_is_ruled_out():
+    shown = page(
+        compose.generate("a booking form with date, party size and dietary needs, no phone")
     )
+    assert ("Dietary needs" in shown, "Phone" in shown) == (True, False)
 
 
 def test_what_is_said_of_a_part_must_be_on_a_stock_screen_too():

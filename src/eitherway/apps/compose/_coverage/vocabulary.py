@@ -10,13 +10,14 @@ from eitherway.apps.compose._language.words import ENGLISH, FILLER, STOP_WORDS, 
 
 _TABLE = ENGLISH["coverage"]
 _CONTROLS = {stem(word) for word, kind in INPUTS.items() if kind not in ("image", "file")}
+_COUNTS = frozenset(stems(ENGLISH["grammar"]["counts"]))
 _SAME = [(re.compile(rf"\b(?:{a})\b", re.IGNORECASE), b) for a, b in _TABLE["same"].items()]
 
 STRUCTURES = {kind: frozenset(stems(words)) for kind, words in _TABLE["structures"].items()}
 ONLY_DRAWN = frozenset[str]().union(*STRUCTURES.values())
 """No label stands for one of these, such as "chart". Only its component does."""
 FORMLESS = (_CONTROLS | STOP_WORDS | {*stems(_TABLE["formless"])}) - ONLY_DRAWN
-ANY_SCREEN = (FORMLESS | FILLER | {*map(stem, LAYOUTS)}) - ONLY_DRAWN
+ANY_SCREEN = (FORMLESS | FILLER | _COUNTS | {*map(stem, LAYOUTS)}) - ONLY_DRAWN
 OPERATED = {word: how for how in ("typed", "pressed") for word in stems(_TABLE[how])}
 
 

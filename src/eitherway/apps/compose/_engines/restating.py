@@ -16,7 +16,14 @@ from eitherway.apps.compose._language.sections import (
     Section,
 )
 from eitherway.apps.compose._language.terms import Term, terms_in
-from eitherway.apps.compose._language.words import SCREEN_WORDS, STOP_WORDS, stem, stems, tokens
+from eitherway.apps.compose._language.words import (
+    SCREEN_WORDS,
+    STOP_WORDS,
+    singular,
+    stem,
+    stems,
+    tokens,
+)
 from eitherway.apps.compose._specs.fields import is_known
 from eitherway.apps.compose._specs.from_part import is_button
 
@@ -32,7 +39,8 @@ def read_from_subject(request: str) -> Outline:
     if not subjects:
         # The first noun is then only a part, or background.
         has_parts = any(one.is_required for one in asked_in(request))
-        return Outline() if has_parts and not outline.is_titled else outline
+        is_named = outline.is_titled or f"{outline.name}:".casefold() in request.casefold()
+        return Outline() if has_parts and not is_named else outline
     if _words(outline.head).isdisjoint(_words_of(subjects)):
         outline = outline_of(without_noise(f"a {request[subjects[0].span[0] :]}"))
     title = outline_of(f"a {_head(request)}").title
@@ -70,6 +78,7 @@ def restated(request: str, first: Outline) -> Outline:
     outline.title, outline.is_titled = first.title, first.is_titled
     outline.asks_for_input |= first.asks_for_input or not FORM_HINTS.isdisjoint(tokens(request))
     outline.has_items |= first.has_items
+    outline.unwanted = first.unwanted
     main = outline.sections[0]
     main.layout = main.layout or first.sections[0].layout
     has_groups = main.layout in _OF_GROUPS
@@ -77,13 +86,15 @@ def restated(request: str, first: Outline) -> Outline:
     while rest:
         values = [one.text for one in takewhile(lambda one: one.kind == "value", rest[1:])]
         if rest[0].kind == "value":
-            main.parts += _parts_of_values([rest[0].text, *values], has_groups)
+            main.parts += _parts_of_values([rest[0].text, *values], has_groups, _item(outline))
         elif has_groups and values:  # "Columns To do and Done".
             main.parts += _parts_of_values(values, has_groups)
         else:
             is_a_detail = has_groups and any(one.kind == "value" for one in listed)
             (main.details if is_a_detail else main.parts).extend(_parts(rest[0], values, first))
         del rest[: 1 + len(values)]
+    if main.layout == "dialog" and [stems(p.label) for p in main.parts] == [stems(outline.title)]:
+        main.parts.insert(0, Part("Cancel", "button"))  # It asks whether to do that one thing.
     said = _words_of(asked_in(request))
     plain = (part for part in first.parts if part.is_quoted or is_known(part.label))
     main.parts += [one for one in plain if stems(one.label) and said.isdisjoint(stems(one.label))]
@@ -130,11 +141,17 @@ def _parts(asked: Asked, values: list[str], first: Outline) -> list[Part]:
     return [replace(part, options=values) if len(values) > 1 else part]
 
 
-def _parts_of_values(values: Sequence[str], has_groups: bool) -> list[Part]:
+def _item(outline: Outline) -> str:
+    """In "three plans: Free, Team and Business", each of the values is a plan."""
+    noun = outline.title.rpartition(" ")[2]
+    return singular(noun).capitalize() if singular(noun) != noun else ""
+
+
+def _parts_of_values(values: Sequence[str], has_groups: bool, label: str = "") -> list[Part]:
     if has_groups:
         return [Part(text) for text in values]
     if len(values) > 1:
-        return [Part("Choice", "choice", options=[*values])]
+        return [Part(label or "Choice", "choice", options=[*values])]
     return [Part(text, "static") for text in values]
 
 

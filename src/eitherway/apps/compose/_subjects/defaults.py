@@ -112,6 +112,9 @@ def _merge(usual: list[Section], outline: Outline) -> None:
     usual = [first, *(section for section in usual[1:] if section.layout not in taken)]
     known = {word for one in usual for part in one.parts for word in stems(part.label)[-1:]}
     asked = main.parts
+    options = {part.label.casefold(): part.options for part in asked}
+    for part in first.parts:  # The request's own options beat the usual ones.
+        part.options = options.get(part.label.casefold()) or part.options
     buttons = [part for part in asked if part.type == "button"]
     fields = [part for part in asked if part not in buttons and known.isdisjoint(stems(part.label))]
     if first.layout in OF_ITEMS:  # "8 teams" and "who is top" are no columns.
