@@ -257,6 +257,11 @@ def test_a_part_s_words_are_not_enough_in_just_any_place(asked, shown, missing):
     assert compose.generate(f"a ferry form {asked}", plan=plan)["missing"] == [missing]
 
 
+def test_a_chart_s_bars_are_no_names():
+    plan = built("chart", title="Tablets", fields=["Jan", "Feb"])
+    assert compose.generate("a chart of tablets with the name", plan=plan)["missing"] == ["Name"]
+
+
 def test_a_title_that_repeats_the_request_lends_no_word_to_a_part():
     plan = built("form", title="Ferry booking return date seat class", fields=["Date"])
     assert compose.generate("a ferry form with return date", plan=plan)["missing"] == [

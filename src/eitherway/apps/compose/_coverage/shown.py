@@ -58,7 +58,8 @@ class Shown:
         self._is_stock = is_stock
         self._names = _names(named)
         self._names_of_parts = _names(entry for entry in named if not entry.plan)
-        self._implied = [words_in(_implied(node)) for node in nodes]
+        has_own_chart = "Chart" in kinds and not is_stock  # A bar's `name` is not a name.
+        self._implied = [] if has_own_chart else [words_in(_implied(node)) for node in nodes]
         self._headings = _words(node for node in nodes if _is_a_heading(node, title))
         topics = " ".join(word for entry in named for word in (entry.description, *entry.keywords))
         self._topics = {*words_in(f"{topics} {name}")}.union(

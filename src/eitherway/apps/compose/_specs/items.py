@@ -83,14 +83,14 @@ def chart(spec: Spec) -> Built:
     values = [_number(f.value, _BARS[i % len(_BARS)]) for i, f in enumerate(spec.fields)]
     bars = [
         {
-            "label": f.label,
+            "name": f.label,
             "bar": "█" * round(_BAR_WIDTH * value / (max(values) or 1)),
             "value": markdown.escape(f.value) or f"{value:g}",
         }
         for f, value in zip(spec.fields, values, strict=True)
     ]
     bar = row(
-        text(bound("label"), "caption", weight=2),
+        text(bound("name"), "caption", weight=2),
         text(bound("bar"), weight=6),
         text(bound("value"), weight=1),
     )
