@@ -19,6 +19,7 @@ ONLY_DRAWN = frozenset[str]().union(*STRUCTURES.values())
 FORMLESS = (_CONTROLS | STOP_WORDS | {*stems(_TABLE["formless"])}) - ONLY_DRAWN
 ANY_SCREEN = (FORMLESS | FILLER | _COUNTS | {*map(stem, LAYOUTS)}) - ONLY_DRAWN
 OPERATED = {word: how for how in ("typed", "pressed") for word in stems(_TABLE[how])}
+_OF_FORM, _NEVER_TELLING = FORMLESS | ONLY_DRAWN, STOP_WORDS | {"add"}
 
 
 @lru_cache(maxsize=4096)  # Screens share most of their texts.
@@ -35,8 +36,8 @@ def telling(words: Sequence[str], *, may_negate: bool) -> tuple[str, ...]:
     def tells(word: str, following: str) -> bool:
         if word == "not":
             return may_negate
-        describes_a_noun = bool(following) and following not in FORMLESS | ONLY_DRAWN
-        return word not in FORMLESS or (describes_a_noun and word not in STOP_WORDS | {"add"})
+        describes_a_noun = bool(following) and following not in _OF_FORM
+        return word not in FORMLESS or (describes_a_noun and word not in _NEVER_TELLING)
 
     pairs = zip_longest(words, words[1:], fillvalue="")
     return tuple(word for word, following in pairs if tells(word, following))

@@ -50,9 +50,10 @@ def draft(request: str, library: Library, *, may_match: bool = True) -> Draft:
     if may_match:
         stock += [Extender(request, repaired, library).plan(), _near_miss(request, library)]
     drafts = [(-_STOCK_BONUS, Draft(one, has_own_parts=True)) for one in stock if one]
+    text = without_noise(request)
     for outline in (first, repaired):
         cost = _STRAY_COST * len(stray_parts(request, outline))
-        drafts.append((cost, _own_draft(without_noise(request), outline, library)))
+        drafts.append((cost, _own_draft(text, outline, library)))
     return min(drafts, key=lambda one: one[0] + _lost(request, one[1], library))[1]
 
 

@@ -79,7 +79,7 @@ async def synthesize(call: ew.Call) -> Plan:
     ]
     # No example of an answer: a small model copies its fields into unrelated screens.
     required = [one for one in asked_in(intent) if one.is_required]
-    # Given one list, it makes each of them both a field and a button.
+    # Given one list, a small model makes each of them both a field and a button.
     for name, kind in (("fields", "part"), ("buttons", "action"), ("options and texts", "value")):
         if wanted := [one.text for one in required if one.kind == kind]:
             lines.append(f"The {name} must include: {', '.join(wanted)}")
