@@ -25,7 +25,11 @@ def _singulars(words: Sequence[str]) -> tuple[str, ...]:
     return tuple(map(singular, words))
 
 
-_TABLE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+def _table(name: str) -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
+
+
+_TABLE = _table("fields")
 _MEANINGS: dict[tuple[str, ...], dict[str, Any]] = {
     _words(phrase): meaning
     for meaning in _TABLE["meanings"]
@@ -33,9 +37,15 @@ _MEANINGS: dict[tuple[str, ...], dict[str, Any]] = {
 }
 # Either number finds a word, unless both are listed: a guest is a person, and guests are counted.
 _MEANINGS = {_singulars(words): meaning for words, meaning in _MEANINGS.items()} | _MEANINGS
+_SAMPLES: dict[tuple[str, ...], list[str]] = {
+    _singulars(_words(noun)): samples
+    for nouns, samples in _table("samples").items()
+    for noun in nouns.split(",")
+}
 _ACTIONS = frozenset(_TABLE["actions"]["words"].replace(",", " ").split())
 _TYPICAL_LABELS: dict[FieldType | None, str] = {"date": "date", "time": "time", "number": "count"}
 _NAMES = ("name", "title")
+_MAX_NOUN_WORDS = 2
 
 
 @dataclass(frozen=True)
@@ -104,11 +114,19 @@ def free_key(wanted: str, taken: Collection[object]) -> str:
     return key
 
 
-def _meaning(label: str) -> dict[str, Any]:
+def _is_a_question(label: str) -> bool:
+    return not GRAMMAR["questions"].isdisjoint(_words(label)[:1])
+
+
+def _noun(label: str) -> tuple[str, ...]:
+    """A "depth in metres" is a depth."""
     words = _words(label.partition("(")[0])
-    # A "depth in metres" is a depth.
-    noun = (*words[:1], *takewhile(lambda word: word not in PREPOSITIONS, words[1:]))
-    question = words[:1] if GRAMMAR["questions"].issuperset(words[:1]) else ()
+    return (*words[:1], *takewhile(lambda word: word not in PREPOSITIONS, words[1:]))
+
+
+def _meaning(label: str) -> dict[str, Any]:
+    words, noun = _words(label.partition("(")[0]), _noun(label)
+    question = words[:1] if _is_a_question(label) else ()
     tries = (words, words[:2], question, noun[-2:], noun[-1:], words[:1], words[-1:])
     keys = (key for said in tries for key in (said, _singulars(said)))
     return next((_MEANINGS[key] for key in keys if key in _MEANINGS), {})
@@ -119,7 +137,8 @@ def _samples_of_type(spec: FieldSpec) -> Sequence[str]:
     if _meaning(spec.label):
         return ()
     last = spec.label.lower().rpartition(" ")[2]
-    kind = spec.type or ("number" if singular(last) != last else None)
+    is_a_plural = singular(last) != last and not _is_a_question(spec.label)
+    kind = spec.type or ("number" if is_a_plural else None)
     samples: Sequence[str] = _meaning(_TYPICAL_LABELS.get(kind, "")).get("samples", ())
     return samples
 
@@ -136,5 +155,22 @@ def _samples(label: str, subject: str) -> Sequence[str]:
     for text in tries:
         if samples := _meaning(text).get("samples") or samples_for(text):
             return list(samples)
+    return _samples_of_noun(tries[-1]) or _stand_ins(words)
+
+
+def _samples_of_noun(label: str) -> Sequence[str]:
+    words, noun = _singulars(_words(label)), _singulars(_noun(label))
+    if words[:1] in (("which",), ("what",)):  # "Which barn is full" asks for a barn.
+        return _meaning(" ".join(words[1:2])).get("samples") or _SAMPLES.get(words[1:2], ())
+    tries = (noun[-2:], noun[-1:], words[-1:], words[:1])
+    return next((_SAMPLES[key] for key in tries if key in _SAMPLES), ())
+
+
+def _stand_ins(words: Sequence[str]) -> Sequence[str]:
+    """A barn may be "Barn A", but a clause with a letter after it is nonsense."""
+    if words and words[0].lower() == "which":
+        words = words[1:2]
+    if len(words) > _MAX_NOUN_WORDS or _is_a_question(" ".join(words)):
+        return _SAMPLES["text",]
     name = " ".join(words) or "Sample"
     return [f"{name[0].upper()}{name[1:]} {letter}" for letter in "ABCD"]
