@@ -225,6 +225,10 @@ def test_a_stock_screen_is_not_trusted_to_answer_a_question_or_a_list_with_no_co
         "'Your order has been placed!' for our coffee roastery",
         "Our phone number and email beside a contact form, for a bakery",
         "a unit conversion screen",
+        "on-call schedule view for the week",
+        "something where I can see all my appointments",
+        "something where I can see all my bookings",
+        "a page for my reservations",
         "Account managers have asked for a customer health overview.",
         "I need a box that asks whether to save, with Save, Don't save and Cancel.",
     ],
@@ -304,6 +308,21 @@ def test_samples_are_believable():
     assert (" 1<" in shown, "Sam Okafor" in shown, "Editor" in shown) == (False, True, True)
 
 
+@pytest.mark.parametrize(
+    ("label", "sample"),
+    [
+        ("Inseam", "81 cm"),
+        ("Boiler pressure at noon", "2.4 bar"),
+        ("Vessel name", "Morning Star"),
+        ("Which instrument she plays", "Violin"),
+        ("Which barn is full", "Barn A"),
+        ("What went wrong", "A short remark."),
+    ],
+)
+def test_a_label_s_main_noun_gives_its_samples(label, sample):
+    assert f">{sample}<" in page(compose.generate("x", plan=built("table", fields=[label])))
+
+
 def test_a_label_does_not_borrow_samples_by_its_last_word():
     shown = page(compose.generate("x", plan=built("table", fields=["Blood group", "Audit trail"])))
     assert ("Clothes" in shown, "Ridge Loop" in shown) == (False, False)
@@ -318,6 +337,44 @@ def test_a_guess_says_so_and_offers_the_nearest_screens():
 def test_a_guess_that_has_only_a_title_lacks_its_subject():
     result = compose.generate("a git merge conflict resolver")
     assert (result["is_guess"], result["missing"]) == (True, ["Git merge conflict resolver"])
+
+
+@pytest.mark.parametrize(
+    ("intent", "word"),
+    [
+        ("Please draw up an accessibility statement page.", "Accessibility"),
+        ("A prize draw screen for the projector", "Prize"),
+        ("Make page to charge the metro card. It shows how much I have.", "metro"),
+        ("A what's new screen for the autumn release.", "new"),
+        ("Create a screen summarizing the user's upcoming trip.", "trip"),
+    ],
+)
+def test_a_screen_that_is_not_known_to_suit_the_subject_lacks_it(intent, word):
+    result = compose.generate(intent)
+    assert word in " ".join(result["missing"])
+    assert (result["messages"], result["is_guess"] or not result["draft"]) == ([], True)
+
+
+@pytest.mark.parametrize("intent", ["blood pressure tracker", "school lunch menu", "staff rota"])
+def test_a_known_subject_s_usual_fields_are_no_guess(intent):
+    result = compose.generate(intent)
+    assert (result["is_guess"], result["missing"]) == (False, [])
+
+
+@pytest.mark.parametrize(
+    ("intent", "missing"),
+    [
+        ("a swap form with my shift, their shift and a note", ["My shift", "Their shift"]),
+        ("a swap form with my shift and a note", []),
+        ("a swap checklist with shift and note", ["Swap checklist"]),
+        ("a swap player with shift and note", ["Swap player"]),
+        ("a swap form with shift, note and checkboxes", ["Checkboxes"]),
+        ("a swap form with a shift sparkline", ["Shift sparkline"]),
+    ],
+)
+def test_one_box_or_a_title_does_not_stand_for_more(intent, missing):
+    plan = built("form", title="Swap checklist player", fields=["Shift", "Note"])
+    assert compose.generate(intent, plan=plan)["missing"] == missing
 
 
 def test_the_shipped_tagger_finds_the_parts_of_requests_that_it_was_not_trained_on():

@@ -24,7 +24,7 @@ from eitherway.apps.compose._editing import typed
 from eitherway.apps.compose._engines import refinement
 from eitherway.apps.compose._engines.checks import validated_plan
 from eitherway.apps.compose._engines.chunk_zettel import run_plan
-from eitherway.apps.compose._engines.drafting import Draft, draft
+from eitherway.apps.compose._engines.drafting import Draft, draft, lacking_in_draft
 from eitherway.apps.compose._engines.registry import ENGINES, EngineResult, Job, Label, model_failed
 from eitherway.apps.compose._engines.zettel import closest_compositions
 from eitherway.apps.compose._memory import State, Turn
@@ -97,20 +97,19 @@ def generate(
         result, surface.messages(surface_id) if surface else [], state_id, list(turns)
     )
     drafted = Draft(None) if surface else draft(intent, job.library, may_match=match)
-    if shown := result.plan or drafted.plan:
-        lacks = lacking_in_plan(intent, shown, job.library, is_a_draft=not result.plan)
+    if result.plan:
+        lacks = lacking_in_plan(intent, result.plan, job.library)
     else:
-        lacks = lacking(intent, surface)
-    if drafted.plan and not drafted.has_own_parts:  # Only its title has to do with the subject.
-        subjects = (one for one in asked_in(intent) if one.words and not one.is_part)
-        lacks = sorted({*lacks, *subjects}, key=lambda one: one.span)
+        lacks = (
+            lacking(intent, surface) if surface else lacking_in_draft(intent, drafted, job.library)
+        )
     served["missing"] = [one.text for one in lacks]
     if drafted.plan:
         sketch = replace(resolve(drafted.plan, job.library.entries), version=version)
         served["draft"] = sketch.messages(surface_id)
         served["draft_plan"] = drafted.plan.model_dump(mode="json")
         lost, said = (sum(len(one.words) for one in some) for some in (lacks, asked_in(intent)))
-        served["is_guess"] = not drafted.has_own_parts or 2 * lost > said
+        served["is_guess"] = not drafted.is_grounded or 2 * lost > said
     if not surface and (served["is_guess"] or not drafted.plan):
         hits = closest_compositions(job.intent, job.library)
         served["nearest"] = [hit.entry.id for hit in hits if hit.score][:_MAX_NEAREST]

@@ -10,11 +10,11 @@ from eitherway.apps.compose._corpus.entries import Plan
 from eitherway.apps.compose._corpus.library import Library
 from eitherway.apps.compose._corpus.markers import marker_names
 from eitherway.apps.compose._corpus.resolving import resolve
-from eitherway.apps.compose._coverage.asked import Asked, asked_in
+from eitherway.apps.compose._coverage.asked import Asked, asked_in, subjects_in
 from eitherway.apps.compose._coverage.shown import Shown
 from eitherway.apps.compose._language.words import stems
 
-__all__ = ["Asked", "asked_in", "lacking", "lacking_in_plan"]
+__all__ = ["Asked", "asked_in", "lacking", "lacking_in_plan", "subjects_in"]
 
 
 def lacking(request: str, surface: Surface | None) -> list[Asked]:

@@ -5,8 +5,9 @@ I run a bakery and need a  contact form  with  name,  phone  and a  Send button
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise, takewhile
 
@@ -20,7 +21,14 @@ from eitherway.apps.compose._coverage.vocabulary import (
     words_in,
 )
 from eitherway.apps.compose._language.noise import QUOTE
-from eitherway.apps.compose._language.words import STOP_WORDS, is_drawable, stem, stems
+from eitherway.apps.compose._language.phrases import DETERMINERS
+from eitherway.apps.compose._language.words import (
+    SCREEN_WORDS,
+    STOP_WORDS,
+    is_drawable,
+    stem,
+    stems,
+)
 
 # A lost part costs more than a false alarm, so a small chance of being one is enough.
 _POSSIBLE, _PLAUSIBLE, _LIKELY, _SURE = 0.02, 0.1, 0.5, 0.9
@@ -63,9 +71,15 @@ class Asked:
         return self.kind != "subject"
 
     @property
+    def head(self) -> list[str]:
+        """The stems up to its main noun: "street map", in "street map page for vans"."""
+        words = takewhile(lambda word: word not in STOP_WORDS, stems(self.text))
+        return [word for word in words if word not in SCREEN_WORDS]
+
+    @property
     def can_be_drawn(self) -> bool:
-        head = [*takewhile(lambda word: word not in STOP_WORDS, stems(self.text))]  # "Map of vans".
-        return self.kind in ("action", "value") or (is_drawable(head) and is_drawable(self.words))
+        is_a_text = self.kind in ("action", "value")
+        return is_a_text or (is_drawable(self.head) and is_drawable(self.words))
 
     @property
     def is_required(self) -> bool:
@@ -89,9 +103,32 @@ def asked_in(request: str) -> tuple[Asked, ...]:
         found.append(_asked(request, place, kind, float(chance)))
     for quote in _QUOTE.finditer(request):
         found = _with_whole_quote(found, quote)
-    found = [one for one in found if one.is_likely or _says_something(one)]
-    whole = tokens[0].start(), tokens[-1].end()
-    return tuple(found) or (_asked(request, whole, "subject", _PLAUSIBLE),)
+    found = [*filter(_says_something, found)]
+    return tuple(_told_apart(found)) or (_whole(request),)
+
+
+def subjects_in(request: str) -> list[Asked]:
+    """What the screen is of. If that is only "a page", and it has no parts, the whole request."""
+    phrases = asked_in(request)
+    subjects = [one for one in phrases if one.words and not one.is_part]
+    return subjects if subjects or any(one.is_required for one in phrases) else [_whole(request)]
+
+
+def _whole(request: str) -> Asked:
+    return _asked(
+        request, (len(request) - len(request.lstrip()), len(request)), "subject", _PLAUSIBLE
+    )
+
+
+def _told_apart(found: list[Asked]) -> Iterator[Asked]:
+    """One box cannot be both "my shift" and "their shift", so each needs all of its words."""
+    wordings = defaultdict(set)
+    for one in found:
+        if one.is_part and one.is_sure:
+            wordings[one.words].add(words_in(one.text))
+    for one in found:
+        is_a_twin = sum(len(said) > len(one.words) for said in wordings[one.words]) > 1
+        yield replace(one, words=words_in(one.text)) if is_a_twin and not one.control else one
 
 
 def _spans(tags: Matrix, tokens: Sequence[str]) -> Iterator[slice]:
@@ -131,7 +168,7 @@ def _asked(request: str, span: tuple[int, int], kind: str, chance: float) -> Ask
     text = " ".join(request[slice(*span)].split())
     said = words_in(text)
     control = OPERATED.get(said[-1]) if len(said) > 1 else None
-    named = said[:-1] if control else said
+    named = said[:-1] if control and said[-1] not in ONLY_DRAWN else said
     if before := _CONTROL_FOR.search(request, 0, span[0]):
         control = control or OPERATED.get(stem(before[1].lower()))
     if kind == "action":
@@ -145,7 +182,10 @@ def _asked(request: str, span: tuple[int, int], kind: str, chance: float) -> Ask
     return Asked(text[0].upper() + text[1:], span, kind, words, chance, control)
 
 
-def _says_something(doubtful: Asked) -> bool:
-    if doubtful.is_plausible:
-        return not FORMLESS.issuperset(doubtful.words)
-    return any(word.isalpha() and word not in ANY_SCREEN for word in doubtful.words)
+def _says_something(asked: Asked) -> bool:
+    """The less likely a phrase is, the more its words must say."""
+    if asked.is_likely:
+        return asked.kind != "part" or asked.text.lower() not in DETERMINERS
+    if asked.is_plausible:
+        return not FORMLESS.issuperset(asked.words)
+    return any(word.isalpha() and word not in ANY_SCREEN for word in asked.words)

@@ -8,7 +8,8 @@ from eitherway.apps.compose._a2ui.surface import INPUTS, Surface
 from eitherway.apps.compose._a2ui.tree import Node, Tree
 from eitherway.apps.compose._corpus.entries import BuiltEntry, Entry
 from eitherway.apps.compose._coverage.asked import Asked
-from eitherway.apps.compose._coverage.vocabulary import ONLY_DRAWN, STRUCTURES, words_in
+from eitherway.apps.compose._coverage.vocabulary import LAID_OUT, ONLY_DRAWN, STRUCTURES, words_in
+from eitherway.apps.compose._language.sections import OF_ITEMS
 from eitherway.apps.compose._language.words import ENGLISH, FILLER, OWNERS, STOP_WORDS
 
 _PRESSED = ("Button", "CheckBox", "ChoicePicker", "DateTimeInput", "Slider", "Tabs")
@@ -50,10 +51,13 @@ class Shown:
         self._texts += [self._title] if typed >= {*self._title} else []
         self._controls = {"pressed": _words(pressed), "typed": _words(pressed) | typed}
         kinds = {node.kind for node in nodes} | {"Chart" for text in texts if _BAR in text}
+        kinds |= {"CheckBox" for node in nodes if node["variant"] == "multipleSelection"}
         has_items = any(isinstance(node.component.get("children"), dict) for node in nodes)
         if kinds & INPUTS or ("Button" in kinds and not has_items):
             kinds.add("Input")
         self._drawn = {word for kind in kinds for word in STRUCTURES.get(kind, ())}
+        self._lacking_layouts = {*OF_ITEMS} if not has_items else set()
+        self._lacking_layouts |= set() if kinds & {"AudioPlayer", "Video"} else {"player"}
         named = [entry for entry in entries if not isinstance(entry, BuiltEntry)]
         self._is_stock = is_stock
         self._names = _names(named)
@@ -91,7 +95,10 @@ class Shown:
         if not asked.can_be_drawn or words & ONLY_DRAWN - self._drawn:
             return False
         words -= ONLY_DRAWN
-        return self._has_part(asked, words, request) if asked.is_part else words <= self._topics
+        if asked.is_part:
+            return self._has_part(asked, words, request)
+        layouts = {LAID_OUT.get(noun) for noun in asked.head[-1:]}  # A timetable has rows.
+        return words <= self._topics and layouts.isdisjoint(self._lacking_layouts)
 
     def _may_be_about(self, words: set[str], subject: set[str]) -> bool:
         """The search has judged a stock screen's subject, but may have read another noun."""

@@ -17,7 +17,8 @@ STRUCTURES = {kind: frozenset(stems(words)) for kind, words in _TABLE["structure
 ONLY_DRAWN = frozenset[str]().union(*STRUCTURES.values())
 """No label stands for one of these, such as "chart". Only its component does."""
 FORMLESS = (_CONTROLS | STOP_WORDS | {*stems(_TABLE["formless"])}) - ONLY_DRAWN
-ANY_SCREEN = (FORMLESS | FILLER | _COUNTS | {*map(stem, LAYOUTS)}) - ONLY_DRAWN
+LAID_OUT = {stem(noun): layout for noun, layout in LAYOUTS.items()}
+ANY_SCREEN = (FORMLESS | FILLER | _COUNTS | {*LAID_OUT}) - ONLY_DRAWN
 OPERATED = {word: how for how in ("typed", "pressed") for word in stems(_TABLE[how])}
 _OF_FORM, _NEVER_TELLING = FORMLESS | ONLY_DRAWN, STOP_WORDS | {"add"}
 

@@ -14,7 +14,7 @@ from eitherway.apps.compose._corpus.entries import (
 )
 from eitherway.apps.compose._corpus.library import Library
 from eitherway.apps.compose._corpus.plans import stacked_plan, without_repeats
-from eitherway.apps.compose._coverage import asked_in, lacking_in_plan
+from eitherway.apps.compose._coverage import Asked, asked_in, lacking, lacking_in_plan, subjects_in
 from eitherway.apps.compose._engines.extending import Extender, stock_chunks
 from eitherway.apps.compose._engines.restating import read_from_subject, restated, stray_parts
 from eitherway.apps.compose._language.noise import without_noise
@@ -34,8 +34,8 @@ class Draft:
     plan: Plan | None
     is_finished: bool = False
     """Whether it is a stock screen that code has given all that it lacked."""
-    has_own_parts: bool = False
-    """Whether the request, or a subject that it names, gave the fields."""
+    is_grounded: bool = False
+    """Whether the request, or a known subject that is just what it names, gave the fields."""
 
 
 @lru_cache(maxsize=8)  # The rule, the prompt and the result of one call all need it.
@@ -44,26 +44,40 @@ def draft(request: str, library: Library, *, may_match: bool = True) -> Draft:
     first = _drawable(read_from_subject(request))
     plan = Extender(request, first, library).plan() if may_match else None
     if plan and not lacking_in_plan(request, plan, library):
-        return Draft(plan, is_finished=True, has_own_parts=True)
+        return Draft(plan, is_finished=True, is_grounded=True)
     repaired = _drawable(restated(request, deepcopy(first)))
     stock = [plan]
     if may_match:
         stock += [Extender(request, repaired, library).plan(), _near_miss(request, library)]
-    drafts = [(-_STOCK_BONUS, Draft(one, has_own_parts=True)) for one in stock if one]
-    text = without_noise(request)
+    drafts = [(-_STOCK_BONUS, Draft(one, is_grounded=True)) for one in stock if one]
     for outline in (first, repaired):
         cost = _STRAY_COST * len(stray_parts(request, outline))
-        drafts.append((cost, _own_draft(text, outline, library)))
+        drafts.append((cost, _own_draft(request, outline, library)))
     return min(drafts, key=lambda one: one[0] + _lost(request, one[1], library))[1]
 
 
+def lacking_in_draft(request: str, drafted: Draft, library: Library) -> list[Asked]:
+    """Its title repeats the request, so that alone does not show that it has the subject."""
+    plan = drafted.plan
+    lacks = (
+        lacking_in_plan(request, plan, library, is_a_draft=True) if plan else lacking(request, None)
+    )
+    unproven = () if plan and drafted.is_grounded else subjects_in(request)
+    return sorted({*lacks, *unproven}, key=lambda one: one.span)
+
+
 def _own_draft(request: str, outline: Outline, library: Library) -> Draft:
-    plan = _from_scratch(request, outline, library)
+    can_be_drawn = is_drawable(stems(outline.name))
+    lender = add_usual_parts(outline, without_noise(request)) if can_be_drawn else None
+    plan = _from_scratch(outline, library)
+    subject = " ".join(one.text for one in subjects_in(request) if one.is_likely)
+    if not outline.head or (lender and not lender.covers(subject)):
+        return Draft(plan)
     # Buttons are enough for a dialog. Any other screen would get stock fields beside them.
     is_a_dialog = outline.sections[0].layout == "dialog"
     has_parts = any(is_a_dialog or part.type != "button" for part in outline.parts)
     has_parts |= any(section.samples for section in outline.sections)
-    return Draft(plan, has_own_parts=bool(outline.head) and has_parts)
+    return Draft(plan, is_grounded=has_parts)
 
 
 def _lost(request: str, drafted: Draft, library: Library) -> float:
@@ -94,10 +108,8 @@ def _drawable(outline: Outline) -> Outline:
     return outline
 
 
-def _from_scratch(request: str, outline: Outline, library: Library) -> Plan | None:
+def _from_scratch(outline: Outline, library: Library) -> Plan | None:
     can_be_drawn = is_drawable(stems(outline.name))
-    if can_be_drawn:
-        add_usual_parts(outline, request)
     main, *others = outline.sections
     if main.parts and not outline.title:
         outline.title, outline.asks_for_input = "Overview", True

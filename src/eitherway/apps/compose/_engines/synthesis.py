@@ -65,7 +65,7 @@ async def synthesize(call: ew.Call) -> Plan:
     """Asks the model for a plan. An `llm` hook: the ruling's context must be the library."""
     library, intent = call.ruling.context, call.args["intent"]
     drafted = draft(intent, library, may_match=bool(call.ruling.score))
-    guess = drafted.plan if drafted.has_own_parts else None  # A model copies even a wild guess.
+    guess = drafted.plan if drafted.is_grounded else None  # A model copies even a wild guess.
     offered = {entry.id: entry for entry in ready_made(intent, library)}
     if guess:
         offered |= {

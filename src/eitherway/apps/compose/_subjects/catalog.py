@@ -25,12 +25,21 @@ from typing import Any, NamedTuple
 
 from eitherway.apps.compose._language.phrases import DETERMINERS
 from eitherway.apps.compose._language.sections import LAYOUTS, Part, Section
-from eitherway.apps.compose._language.words import singular, stems, tokens
+from eitherway.apps.compose._language.words import (
+    OWNERS,
+    SCREEN_WORDS,
+    STOP_WORDS,
+    singular,
+    stem,
+    stems,
+    tokens,
+)
 
 Name = tuple[str, ...]
 
 _FIELD = re.compile(r"([^,\[(]+?)(?: \[(\w+)\])?(?: \(([^)]*)\))?(?:, |$)")
 _BEFORE_A_VERB = ("i", "we", "they", "you", "he", "she")
+_OF_ANY_SUBJECT = OWNERS | SCREEN_WORDS | STOP_WORDS | {*map(stem, LAYOUTS)}
 _MAX_NAME_WORDS = 3
 _CUE_POINTS, _NAME_WORD_POINTS = 2, 3  # Two cues outweigh a name. A vague name is only a cue.
 
@@ -53,12 +62,21 @@ class Subject:
         parts += [Part(label, "button", is_quoted=True) for label in buttons.split(", ") if label]
         return Section(layout, title, parts=parts)
 
+    @property
+    def words(self) -> frozenset[str]:
+        names = map(" ".join, self.names | self.vague)
+        return self.cues.union(stems(" ".join([self.title, *names, *self.lines.values()])))
+
 
 class Mention(NamedTuple):
     subject: Subject
     name: Name = ()
     end: int = 0
     is_vague: bool = False
+
+    def covers(self, text: str) -> bool:
+        """One word of a name is not enough: an accessibility statement is no bank statement."""
+        return len(self.name) > 1 or {*stems(text)} <= self.subject.words | _OF_ANY_SUBJECT
 
 
 def named_in(noun: str) -> list[Mention]:

@@ -15,18 +15,23 @@ _EXACT_NOUNS = ("table", "list", "cards", "grid", "card", "detail", "details", "
 _PICTURES = ("Photo", "Picture", "Cover", "Poster", "Avatar")
 
 
-def add_usual_parts(outline: Outline, request: str) -> None:
-    """A request that lists its own fields keeps just those. Any other gets its subject's too."""
+def add_usual_parts(outline: Outline, request: str) -> Mention | None:
+    """A request that lists its own fields keeps just those. Any other gets its subject's too.
+
+    Returns the subject whose fields it got.
+    """
     is_spelt_out = _is_spelt_out(outline)
     for section in outline.sections[1:]:
         is_open = section.layout in _HAS_FIELDS and not (section.parts or section.samples)
         if is_open and (named := named_in(section.title)):
             section.parts = _fields(named[0].subject, str(section.layout))
-    for subject, name, *_ in _subjects_of(outline, request):
+    for mention in _subjects_of(outline, request):
+        subject, name = mention.subject, mention.name
         if usual := _usual_sections(subject, _wanted_layout(outline, subject, name)):
             outline.title = outline.title or subject.title
             (_lend if is_spelt_out else _merge)(usual, outline)
-            return
+            return None if is_spelt_out else mention
+    return None
 
 
 def _is_spelt_out(outline: Outline) -> bool:
