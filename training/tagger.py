@@ -14,7 +14,7 @@ from eitherway.apps.compose._coverage import tagger
 from training.labels import MARKED, MARKS, training_lines, unmarked
 
 EPOCHS, BATCH, LEARNING_RATE, WEIGHT_DECAY = 50, 32, 6e-3, 0.05
-EMBEDDING, HIDDEN = 48, 96
+EMBEDDING, HIDDEN = 64, 128
 DROPOUT, FEATURE_DROPOUT = 0.3, 0.25
 SWAPPED, UNPUNCTUATED, RECASED, LENGTHENED = 0.25, 0.12, 0.1, 0.04
 LONG, STEP = 64, 16
