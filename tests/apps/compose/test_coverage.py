@@ -51,7 +51,7 @@ def test_the_check_reads_the_screen_whoever_made_it(intent, missing):
         ("a hive form: who, when, mood", ["Who", "When"]),
         ("a hive form with mood, which side and notes", ["Which side"]),
         ("a hive form with a view/save button", ["View"]),
-        ("a hive form with notes of 5, 10 or 2,000", ["5", "10", "2,000"]),
+        ("a hive form with notes of 5, 10 or 2,000", ["Notes of 5", "10", "2,000"]),
         ("a hive form, so you pick a colony, so that I can relax", ["Colony"]),
         ("a hive form with hive, mood and notes", ["Hive"]),
         ("a hive form with what's out, who has it and mood", ["What's out", "Who has it"]),
@@ -123,15 +123,48 @@ def test_a_stock_screen_that_lacks_a_part_is_no_match(intent, engine):
 
 
 @pytest.mark.parametrize(
-    "lead", ["a pricing page with three plans", "three plans", "our three plans"]
+    "wording",
+    [
+        "a pricing page with three plans: {}",
+        "three plans: {}",
+        "our three plans: {}",
+        "pricing page with {} plans",
+        "We need a pricing page with {} tiers, and a monthly/annual switch",
+        "pricing with tiers {}",
+        "pricing page: {}",
+        "a pricing page with three tiers ({})",
+        "a pricing page, plans are {}, with a FAQ",
+    ],
 )
-def test_the_user_s_names_replace_the_stock_ones(lead):
-    result = compose.generate(f"{lead}: Free, Team and Business")
+def test_the_user_s_names_replace_the_stock_ones(wording):
+    result = compose.generate(wording.format("Free, Team and Business"))
     shown = page(result)
     assert all(f">{name}<" in shown for name in ("Free", "Team", "Business"))
     assert not any(f">{stray}<" in shown for stray in ("Starter", "Basic", "Choice", "Free A"))
     assert "list" not in specs(result["plan"] or result["draft_plan"])
     assert result["missing"] == []
+
+
+def test_listed_values_do_not_replace_the_lines_beside_a_stock_form():
+    result = compose.generate("contact page: Sales, Support, Press")
+    assert result["draft"] or "1 Example Street" in page(result)
+
+
+@pytest.mark.parametrize("between", [", choose", " and tap", ", and buttons for"])
+def test_options_in_a_clause_of_their_own_do_not_take_over_the_part_before(between):
+    result = compose.generate(f"a returns form where you pick a reason{between} refund or exchange")
+    fields = result["draft_plan"]["slots"]["main"][0]["spec"]["fields"]
+    [reason] = [one for one in fields if one["label"] == "Reason"]
+    assert ("Refund" in reason.get("options", ()), result["missing"]) == (False, [])
+
+
+@pytest.mark.parametrize(
+    ("intent", "word"),
+    [("a chat with the meeting spot", "Chat"), ("a village hall plan, with a stage", "hall")],
+)
+def test_a_part_or_two_do_not_make_an_unknown_subject(intent, word):
+    result = compose.generate(intent)
+    assert word in " ".join(result["missing"])
 
 
 def test_a_dialog_that_asks_about_one_action_can_be_cancelled():
@@ -229,6 +262,14 @@ def test_a_stock_screen_is_not_trusted_to_answer_a_question_or_a_list_with_no_co
         "something where I can see all my appointments",
         "something where I can see all my bookings",
         "a page for my reservations",
+        "a form to add a product",
+        "new product form",
+        "edit invoice",
+        "a form to add a notification",
+        "a page to create a pricing plan",
+        "a page to cancel an appointment",
+        "cancel order page",
+        "a page to reschedule a booking",
         "Account managers have asked for a customer health overview.",
         "I need a box that asks whether to save, with Save, Don't save and Cancel.",
     ],
@@ -259,6 +300,24 @@ def test_a_stock_screen_about_something_else_is_no_match(intent):
 def test_a_part_s_words_are_not_enough_in_just_any_place(asked, shown, missing):
     plan = built("form", title="Ferry", **shown)
     assert compose.generate(f"a ferry form {asked}", plan=plan)["missing"] == [missing]
+
+
+@pytest.mark.parametrize("intent", ["a form to add a task", "edit profile form", "search form"])
+def test_a_stock_screen_that_does_what_is_asked_is_a_match(intent):
+    assert compose.generate(intent)["match"]
+
+
+@pytest.mark.parametrize("intent", ["add product page", "a page to create a pricing plan"])
+def test_a_stock_screen_that_cannot_do_it_is_no_good_draft_either(intent):
+    result = compose.generate(intent)
+    assert result["missing"] or "form" in specs(result["draft_plan"])
+
+
+def test_a_column_joins_the_stock_list_and_not_the_form_beside_it():
+    plan = compose.generate("A table of team members with name, role and start date")["plan"]
+    assert [name for name, labels in specs(plan).items() if "Start date" in labels] == [
+        "member-list"
+    ]
 
 
 def test_a_chart_s_bars_are_no_names():
@@ -329,8 +388,8 @@ def test_a_label_does_not_borrow_samples_by_its_last_word():
 
 
 def test_a_guess_says_so_and_offers_the_nearest_screens():
-    result = compose.generate("My candles sell online now. Buyers should pay for their order.")
-    assert (result["is_guess"] or not result["draft"], bool(result["nearest"])) == (True, True)
+    result = compose.generate("a moodboard for our products")
+    assert (result["is_guess"], bool(result["nearest"])) == (True, True)
     assert compose.generate("a hive form with queen, frames and mood")["is_guess"] is False
 
 
@@ -351,7 +410,7 @@ def test_a_guess_that_has_only_a_title_lacks_its_subject():
 )
 def test_a_screen_that_is_not_known_to_suit_the_subject_lacks_it(intent, word):
     result = compose.generate(intent)
-    assert word in " ".join(result["missing"])
+    assert word.lower() in " ".join(result["missing"]).lower()
     assert (result["messages"], result["is_guess"] or not result["draft"]) == ([], True)
 
 
@@ -364,7 +423,6 @@ def test_a_known_subject_s_usual_fields_are_no_guess(intent):
 @pytest.mark.parametrize(
     ("intent", "missing"),
     [
-        ("a swap form with my shift, their shift and a note", ["My shift", "Their shift"]),
         ("a swap form with my shift and a note", []),
         ("a swap checklist with shift and note", ["Swap checklist"]),
         ("a swap player with shift and note", ["Swap player"]),
@@ -375,6 +433,16 @@ def test_a_known_subject_s_usual_fields_are_no_guess(intent):
 def test_one_box_or_a_title_does_not_stand_for_more(intent, missing):
     plan = built("form", title="Swap checklist player", fields=["Shift", "Note"])
     assert compose.generate(intent, plan=plan)["missing"] == missing
+
+
+def test_two_parts_that_differ_by_a_pronoun_are_two_fields():
+    intent = "On-call swap dialog. My shift, their shift, note, send."
+    plan = built("dialog", title="On-call swap", fields=["Shift", "Note"], actions=["Send"])
+    assert compose.generate(intent, plan=plan)["missing"] == ["My shift", "Their shift"]
+    assert specs(compose.generate(intent)["draft_plan"])["dialog"][:2] == [
+        "My shift",
+        "Their shift",
+    ]
 
 
 def test_the_shipped_tagger_finds_the_parts_of_requests_that_it_was_not_trained_on():

@@ -196,6 +196,11 @@ def test_among_several_parts_a_new_field_joins_the_one_that_it_is_about(screen, 
     assert edited == [home]
 
 
+def test_a_field_for_a_stock_list_beside_a_form_is_not_put_on_every_line():
+    state_id = compose.generate("a contact page")["state_id"]
+    assert compose.refine(state_id, "add a phone field to contact details")["plan"] is None
+
+
 def test_typed_edits_are_made_together_or_not_at_all():
     state_id = opened(built("form", fields=["Name", "Phone"]))
     with pytest.raises(Problem, match=r"no field 'Fax'\. It has Phone"):

@@ -122,6 +122,6 @@ def test_a_host_draws_a_draft_as_an_mcp_app(page, markup):
     result = got["result"].model_dump(mode="json", by_alias=True, exclude_none=True)
     page.evaluate("([html, result]) => show(html, result)", [view.text, result])
     app = page.frame_locator("iframe")
-    assert app.get_by_role("note").inner_text().endswith("It lacks: Map.")
+    assert app.get_by_role("note").inner_text().endswith("It may lack: Map.")
     assert markup[:60] in app.locator("main").inner_text()
     page.wait_for_function("document.querySelector('iframe').height > 200")

@@ -62,6 +62,21 @@ def test_a_request_that_lists_its_fields_gets_only_those(intent, expected):
     assert specs(compose.generate(intent)["draft_plan"]) == expected
 
 
+@pytest.mark.parametrize(
+    ("intent", "first"),
+    [
+        ("a list of volunteers with shift, phone and expiry date", "Volunteer"),
+        ("a table of boxes with room, weight and contents", "Box"),
+        ("a table of volunteers with shift, name and phone", "Shift"),
+        ("a table of volunteers with columns for shift, phone and area", "Shift"),
+        ("a table of readings with date, depth and flow", "Date"),
+    ],
+)
+def test_each_row_says_which_item_it_is_unless_the_columns_are_given(intent, first):
+    [labels] = specs(compose.generate(intent)["draft_plan"]).values()
+    assert labels[0] == first
+
+
 def test_a_confirmation_says_what_was_confirmed():
     page = compose.render_html(
         compose.generate("a page confirming that the order was cancelled")["draft"]

@@ -219,7 +219,7 @@ def note_on(result: Result) -> str:
     elif result["draft"]:
         said.append("A draft, built from the words of the request, with sample data.")
     if result["missing"]:
-        said.append(f"It lacks: {', '.join(result['missing'])}.")
+        said.append(f"It may lack: {', '.join(result['missing'])}.")
     return " ".join(said)
 
 

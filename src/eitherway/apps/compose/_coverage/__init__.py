@@ -38,7 +38,9 @@ def lacking_in_plan(
     named = [*filter(None, map(entries.get, used | inner)), *screens]
     kept = library.index.kept_for(request)
     name = kept.description if kept and kept.plan == plan else ""
-    shown = Shown(resolve(plan, entries), named, is_stock=is_stock and not is_a_draft, name=name)
+    shown = Shown(
+        resolve(plan, entries), named, is_stock=is_stock, is_a_draft=is_a_draft, name=name
+    )
     return _unmet(library.index.spelt_right(request) if is_stock else request, shown)
 
 

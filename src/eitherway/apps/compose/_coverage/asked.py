@@ -20,9 +20,10 @@ from eitherway.apps.compose._coverage.vocabulary import (
     telling,
     words_in,
 )
-from eitherway.apps.compose._language.noise import QUOTE
-from eitherway.apps.compose._language.phrases import DETERMINERS
+from eitherway.apps.compose._language.noise import QUOTE, noise_in
+from eitherway.apps.compose._language.phrases import DETERMINERS, GRAMMAR
 from eitherway.apps.compose._language.words import (
+    ANY_SUBJECT,
     SCREEN_WORDS,
     STOP_WORDS,
     is_drawable,
@@ -35,7 +36,7 @@ _POSSIBLE, _PLAUSIBLE, _LIKELY, _SURE = 0.02, 0.1, 0.5, 0.9
 # A title answers for a subject and not for a part, so a phrase that may be either is a part.
 _DOUBT = [0.4 if kind == "subject" else 1 for kind in KINDS]
 _QUOTE = re.compile(QUOTE)
-_CONTROL_FOR = re.compile(r"\b(\w+) for (?:the |an? )?$")
+_CONTROL_FOR = re.compile(r"\b(\w+) for (?:the |an? )?")
 """As in "a switch for alerts"."""
 
 
@@ -73,7 +74,7 @@ class Asked:
     @property
     def head(self) -> list[str]:
         """The stems up to its main noun: "street map", in "street map page for vans"."""
-        words = takewhile(lambda word: word not in STOP_WORDS, stems(self.text))
+        words = takewhile(lambda word: word not in STOP_WORDS, words_in(self.text))
         return [word for word in words if word not in SCREEN_WORDS]
 
     @property
@@ -103,15 +104,22 @@ def asked_in(request: str) -> tuple[Asked, ...]:
         found.append(_asked(request, place, kind, float(chance)))
     for quote in _QUOTE.finditer(request):
         found = _with_whole_quote(found, quote)
-    found = [*filter(_says_something, found)]
+    noise = noise_in(request)
+    found = [
+        one for one in found if _says_something(one) and (one.is_sure or not _is_in(one, noise))
+    ]
     return tuple(_told_apart(found)) or (_whole(request),)
 
 
 def subjects_in(request: str) -> list[Asked]:
     """What the screen is of. If that is only "a page", and it has no parts, the whole request."""
     phrases = asked_in(request)
-    subjects = [one for one in phrases if one.words and not one.is_part]
+    subjects = [one for one in phrases if not (one.is_part or {*stems(one.text)} <= ANY_SUBJECT)]
     return subjects if subjects or any(one.is_required for one in phrases) else [_whole(request)]
+
+
+def _is_in(asked: Asked, spans: Sequence[tuple[int, int]]) -> bool:
+    return any(start <= asked.span[0] and asked.span[1] <= end for start, end in spans)
 
 
 def _whole(request: str) -> Asked:
@@ -124,10 +132,10 @@ def _told_apart(found: list[Asked]) -> Iterator[Asked]:
     """One box cannot be both "my shift" and "their shift", so each needs all of its words."""
     wordings = defaultdict(set)
     for one in found:
-        if one.is_part and one.is_sure:
+        if one.kind == "part" and one.is_sure and not one.control:
             wordings[one.words].add(words_in(one.text))
     for one in found:
-        is_a_twin = sum(len(said) > len(one.words) for said in wordings[one.words]) > 1
+        is_a_twin = len(wordings[one.words]) > 1
         yield replace(one, words=words_in(one.text)) if is_a_twin and not one.control else one
 
 
@@ -139,7 +147,7 @@ def _spans(tags: Matrix, tokens: Sequence[str]) -> Iterator[slice]:
     def is_asked(at: int) -> bool:
         if chances[at] >= _LIKELY or words[at] in ONLY_DRAWN:
             return True
-        if chances[at + 1] >= _LIKELY:  # It mostly leads in, as in "and a big photo".
+        if chances[at + 1] >= _LIKELY and chances[at] < _LIKELY / 2:  # A lead-in: "a big photo".
             return bool(chances[at] >= _POSSIBLE) and words[at] not in ANY_SCREEN
         return bool(chances[at] >= _PLAUSIBLE or tags[at, 1:].sum() >= _POSSIBLE)
 
@@ -156,7 +164,7 @@ def _spans(tags: Matrix, tokens: Sequence[str]) -> Iterator[slice]:
 def _with_whole_quote(found: list[Asked], quote: re.Match[str]) -> list[Asked]:
     """A quoted label is one phrase, whatever is in it. A quoted request is not."""
     span = quote.start() + 1, quote.end() - 1
-    inside = [one for one in found if span[0] <= one.span[0] and one.span[1] <= span[1]]
+    inside = [one for one in found if _is_in(one, [span])]
     if not inside or any(one.is_likely and not one.is_part for one in inside):
         return found
     surest, at = max(inside, key=lambda one: one.chance), found.index(inside[0])
@@ -165,12 +173,16 @@ def _with_whole_quote(found: list[Asked], quote: re.Match[str]) -> list[Asked]:
 
 
 def _asked(request: str, span: tuple[int, int], kind: str, chance: float) -> Asked:
+    if (lead := _CONTROL_FOR.match(request, *span)) and stem(lead[1].lower()) in OPERATED:
+        span = lead.end(), span[1]
     text = " ".join(request[slice(*span)].split())
+    if kind == "value" and text.partition(" ")[2] in GRAMMAR["groups"]:  # "Rules tabs".
+        text = text.partition(" ")[0]
     said = words_in(text)
     control = OPERATED.get(said[-1]) if len(said) > 1 else None
     named = said[:-1] if control and said[-1] not in ONLY_DRAWN else said
-    if before := _CONTROL_FOR.search(request, 0, span[0]):
-        control = control or OPERATED.get(stem(before[1].lower()))
+    before = (one for one in _CONTROL_FOR.finditer(request, 0, span[0]) if one.end() == span[0])
+    control = control or next((OPERATED.get(stem(one[1].lower())) for one in before), None)
     if kind == "action":
         control = control or "typed"  # "Filter by date" may be a box as well as a button.
     if kind == "subject":
@@ -187,5 +199,5 @@ def _says_something(asked: Asked) -> bool:
     if asked.is_likely:
         return asked.kind != "part" or asked.text.lower() not in DETERMINERS
     if asked.is_plausible:
-        return not FORMLESS.issuperset(asked.words)
+        return asked.kind == "action" or not FORMLESS.issuperset(asked.words or asked.head)
     return any(word.isalpha() and word not in ANY_SCREEN for word in asked.words)

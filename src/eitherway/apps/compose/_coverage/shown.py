@@ -8,7 +8,15 @@ from eitherway.apps.compose._a2ui.surface import INPUTS, Surface
 from eitherway.apps.compose._a2ui.tree import Node, Tree
 from eitherway.apps.compose._corpus.entries import BuiltEntry, Entry
 from eitherway.apps.compose._coverage.asked import Asked
-from eitherway.apps.compose._coverage.vocabulary import LAID_OUT, ONLY_DRAWN, STRUCTURES, words_in
+from eitherway.apps.compose._coverage.vocabulary import (
+    BY_A_BUTTON,
+    BY_A_FORM,
+    FORMLESS,
+    LAID_OUT,
+    ONLY_DRAWN,
+    STRUCTURES,
+    words_in,
+)
 from eitherway.apps.compose._language.sections import OF_ITEMS
 from eitherway.apps.compose._language.words import ENGLISH, FILLER, OWNERS, STOP_WORDS
 
@@ -36,6 +44,7 @@ class Shown:
         entries: Sequence[Entry] = (),
         *,
         is_stock: bool = False,
+        is_a_draft: bool = False,
         name: str = "",
     ) -> None:
         """A kept screen's `name` answers for its subject, and for none of its parts."""
@@ -44,8 +53,9 @@ class Shown:
         title = next((str(n["text"]) for n in nodes if n["variant"] in ("h1", "h2", "h3")), "")
         self._title = words_in(title)
         self._texts = [words_in(text) for text in texts if text != title]
-        typed = _words(node for node in nodes if node.kind == "TextField")
+        self._typed = typed = _words(node for node in nodes if node.kind == "TextField")
         self._only_typed = typed - _words(node for node in nodes if node.kind == "Text")
+        self._takes_text = any(map(_takes_text, nodes))
         pressed = [*_pressed(nodes, title)]
         self._texts += [self._title] if any(title in _texts(node) for node in pressed) else []
         self._texts += [self._title] if typed >= {*self._title} else []
@@ -59,10 +69,10 @@ class Shown:
         self._lacking_layouts = {*OF_ITEMS} if not has_items else set()
         self._lacking_layouts |= set() if kinds & {"AudioPlayer", "Video"} else {"player"}
         named = [entry for entry in entries if not isinstance(entry, BuiltEntry)]
-        self._is_stock = is_stock
+        self._is_stock, self._is_trusted = is_stock, is_stock and not is_a_draft
         self._names = _names(named)
         self._names_of_parts = _names(entry for entry in named if not entry.plan)
-        has_own_chart = "Chart" in kinds and not is_stock  # A bar's `name` is not a name.
+        has_own_chart = "Chart" in kinds and not self._is_trusted  # A bar's `name` is not a name.
         self._implied = [] if has_own_chart else [words_in(_implied(node)) for node in nodes]
         self._headings = _words(node for node in nodes if _is_a_heading(node, title))
         topics = " ".join(word for entry in named for word in (entry.description, *entry.keywords))
@@ -71,7 +81,7 @@ class Shown:
         )
 
     def lacks(self, phrases: Sequence[Asked], *, is_a_form: bool) -> list[Asked]:
-        if self._is_stock:  # The search has found no trace of anything else either.
+        if self._is_trusted:  # The search has found no trace of anything else either.
             phrases = [one for one in phrases if one.is_plausible]
         parts = [one for one in phrases if one.is_part]
         # Beside a part that is only a box to type in, the others are inputs too.
@@ -85,9 +95,10 @@ class Shown:
     def _has(self, asked: Asked, request: _Request) -> bool:
         words = set(asked.words)
         if asked.kind == "value":
-            is_the_title = words <= {*self._title} and 2 * len(asked.words) >= len(self._title)
-            return is_the_title or words <= set().union(*request.texts)
-        if not asked.is_part and self._is_stock:
+            return self._has_value(words, request)
+        if not asked.is_part and self._is_stock and not self._does(asked):
+            return False
+        if not asked.is_part and self._is_trusted:
             return self._may_be_about(words, request.subject)
         if self._is_a_chunk(asked, request):
             return True
@@ -97,14 +108,30 @@ class Shown:
         words -= ONLY_DRAWN
         if asked.is_part:
             return self._has_part(asked, words, request)
-        layouts = {LAID_OUT.get(noun) for noun in asked.head[-1:]}  # A timetable has rows.
-        return words <= self._topics and layouts.isdisjoint(self._lacking_layouts)
+        return words <= self._topics and _layout_of(asked) not in self._lacking_layouts
+
+    def _has_value(self, words: set[str], request: _Request) -> bool:
+        is_the_title = words <= {*self._title} and 2 * len(words) >= len(self._title)
+        if is_the_title or words <= self._drawn:
+            return True
+        if not self._is_stock:
+            return words <= set().union(*request.texts)
+        # "Start free and upgrade later" is no plan called Free, but "Team" is in "Team plans".
+        own = words.difference(*self._names_of_parts) or words
+        return any(own <= text and len(text - own - STOP_WORDS) <= 1 for text in request.texts)
 
     def _may_be_about(self, words: set[str], subject: set[str]) -> bool:
         """The search has judged a stock screen's subject, but may have read another noun."""
         codes = {word for word in words if word.isdigit() and len(word) >= _MIN_CODE_DIGITS}
         is_related = not subject or not subject.isdisjoint(self._topics)
         return is_related and words & ONLY_DRAWN <= self._drawn and codes <= self._topics
+
+    def _does(self, subject: Asked) -> bool:
+        """Whether it lets people do what the subject says, and does not only show the thing."""
+        said = {*words_in(subject.text)}
+        if said & BY_A_FORM and not (self._takes_text or said & self._typed):
+            return False
+        return said & BY_A_BUTTON <= self._controls["pressed"]
 
     def _is_a_chunk(self, asked: Asked, request: _Request) -> bool:
         """Whether it names the screen or one of its chunks. In a form, a lone word is a field."""
@@ -128,12 +155,19 @@ class Shown:
         # A "Return" button and a "Date" box are no return date.
         if not words or any(words - around <= text and words & text for text in texts):
             return True
-        if not self._is_stock or request.is_a_form:
+        if not self._is_trusted or request.is_a_form:
             return False
         seen = set().union(*texts)
         # In "customer reviews" and "saved card", the last word is the part.
         idle = frozenset() if request.lists_inputs else OWNERS
         return last in seen and words <= seen.union(around, idle, *self._names_of_parts)
+
+
+def _layout_of(subject: Asked) -> str | None:
+    """A timetable has rows, and so has a log viewer, but not a table booking."""
+    *others, last = subject.head or [""]
+    nouns = (last, *(word for word in reversed(others) if word not in FORMLESS))
+    return next(filter(None, map(LAID_OUT.get, nouns)), None)
 
 
 def _runs_together(text: Sequence[str], parts: Sequence[Asked]) -> bool:
@@ -147,6 +181,12 @@ def _walk(node: Node) -> Iterator[Node]:
     yield node
     for child in node.children():
         yield from _walk(child)
+
+
+def _takes_text(node: Node) -> bool:
+    """A quantity or a search box does not make a screen a form."""
+    is_incidental = node["variant"] == "number" or "search" in _words([node])
+    return node.kind == "TextField" and not is_incidental
 
 
 def _is_a_heading(node: Node, title: str) -> bool:

@@ -10,7 +10,7 @@ from typing import TypeVar
 from eitherway.apps.compose._corpus.entries import Entry, Plan
 from eitherway.apps.compose._corpus.resolving import resolve
 from eitherway.apps.compose._editing import typed
-from eitherway.apps.compose._editing.parts import Part, parts_of
+from eitherway.apps.compose._editing.parts import Part, form_for, parts_of
 from eitherway.apps.compose._editing.typed import Edit
 from eitherway.apps.compose._language.noise import QUOTE
 from eitherway.apps.compose._language.sections import CHOICES, INPUTS
@@ -139,6 +139,10 @@ class _Reader:
             edit = edit.model_copy(update={"part": _only(homes)})
         home = typed.part_for(edit, self._parts)
         if home and not _can_draw(home, noun):
+            raise NotUnderstood
+        # Beside a form, "a field" in a stock list may be one more line, or one on every line.
+        is_a_stock_list = home and home.entry and not home.takes_input
+        if is_a_stock_list and noun == "field" and form_for(edit.label, self._parts):
             raise NotUnderstood
         return edit
 

@@ -1,5 +1,6 @@
 """Builds a plan with no model, from the parts that a request spells out."""
 
+import re
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -23,10 +24,16 @@ from eitherway.apps.compose._language.words import is_drawable, stems
 from eitherway.apps.compose._search.scoring import STRONG_MATCH_THRESHOLD
 from eitherway.apps.compose._specs.from_outline import TYPED_IN, placements_of
 from eitherway.apps.compose._specs.from_part import shortened
-from eitherway.apps.compose._subjects.defaults import MIN_OWN_LIST, add_usual_parts
+from eitherway.apps.compose._subjects.defaults import (
+    MIN_OWN_LIST,
+    add_item_name,
+    add_usual_parts,
+    is_spelt_out,
+)
 
 # In lost parts. A stock screen is designed, so it may lack one more than a screen made by code.
 _STRAY_COST, _STOCK_BONUS = 0.5, 1.25
+_GIVES_COLUMNS = re.compile(r"(?i):|\b(?:columns|fields)\b")
 
 
 @dataclass(frozen=True)
@@ -67,17 +74,21 @@ def lacking_in_draft(request: str, drafted: Draft, library: Library) -> list[Ask
 
 
 def _own_draft(request: str, outline: Outline, library: Library) -> Draft:
-    can_be_drawn = is_drawable(stems(outline.name))
-    lender = add_usual_parts(outline, without_noise(request)) if can_be_drawn else None
-    plan = _from_scratch(outline, library)
-    subject = " ".join(one.text for one in subjects_in(request) if one.is_likely)
-    if not outline.head or (lender and not lender.covers(subject)):
-        return Draft(plan)
+    is_grounded, text = _says_enough(outline), without_noise(request)
+    if is_drawable(stems(outline.name)) and (lender := add_usual_parts(outline, text)):
+        is_grounded = lender.covers(" ".join(s.text for s in subjects_in(request) if s.is_likely))
+    elif not _GIVES_COLUMNS.search(text):
+        add_item_name(outline)
+    return Draft(_from_scratch(outline, library), is_grounded=is_grounded and bool(outline.head))
+
+
+def _says_enough(outline: Outline) -> bool:
+    """Two parts may be a whole form, but "a chat with a pinned note" is more than the note."""
+    layout = outline.sections[0].layout
     # Buttons are enough for a dialog. Any other screen would get stock fields beside them.
-    is_a_dialog = outline.sections[0].layout == "dialog"
-    has_parts = any(is_a_dialog or part.type != "button" for part in outline.parts)
-    has_parts |= any(section.samples for section in outline.sections)
-    return Draft(plan, is_grounded=has_parts)
+    has_parts = any(layout == "dialog" or part.type != "button" for part in outline.parts)
+    is_whole = layout in ("form", "dialog", "table") or is_spelt_out(outline)
+    return (has_parts and is_whole) or any(section.samples for section in outline.sections)
 
 
 def _lost(request: str, drafted: Draft, library: Library) -> float:

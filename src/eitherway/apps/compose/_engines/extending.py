@@ -1,6 +1,7 @@
 """Adds to a stock screen the few parts of a request that it lacks, with no model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from eitherway.apps.compose._corpus.entries import (
     MAX_FIELDS,
@@ -15,13 +16,13 @@ from eitherway.apps.compose._corpus.entries import (
 from eitherway.apps.compose._corpus.library import Library
 from eitherway.apps.compose._corpus.markers import labels_of
 from eitherway.apps.compose._corpus.plans import stacked_plan
-from eitherway.apps.compose._coverage import lacking_in_plan
+from eitherway.apps.compose._coverage import Asked, asked_in, lacking_in_plan
 from eitherway.apps.compose._editing import typed
 from eitherway.apps.compose._editing.parts import Part as ScreenPart
 from eitherway.apps.compose._editing.parts import form_for, parts_of
 from eitherway.apps.compose._editing.typed import Edit
-from eitherway.apps.compose._language.sections import GROUPED, Outline, Part, Section
-from eitherway.apps.compose._language.words import stems
+from eitherway.apps.compose._language.sections import GROUPED, OF_ITEMS, Outline, Part, Section
+from eitherway.apps.compose._language.words import stem, stems
 from eitherway.apps.compose._search.scoring import STRONG_MATCH_THRESHOLD
 from eitherway.apps.compose._specs.from_outline import placements_of
 from eitherway.apps.compose._specs.from_part import field_of, is_button, shortened
@@ -56,10 +57,13 @@ class Extender:
         assert stock.plan
         if lacking_in_plan(head, stock.plan, self._library):
             return None
-        plan, others = self._with_own_items(stock.plan)
-        if _is_its_own_design(self._outline, others):
+        renamed = self._with_own_items(stock.plan, stock)
+        plan, others = renamed or stock.plan, self._outline.sections[1:]
+        if renamed and not lacking_in_plan(self._request, renamed, self._library):
+            others = []
+        elif _is_its_own_design(self._outline):
             return None
-        lacking = [] if others is None else self._lacking(plan)
+        lacking = self._lacking(plan)
         own = [part for part in lacking if not stock_chunks(part, self._library)]
         if len(own) >= MIN_OWN_LIST or any(part.is_quoted for part in own):
             return None
@@ -69,7 +73,7 @@ class Extender:
         if any(s.layout == "tabs" and not s.parts for s in self._outline.sections):
             slots[target] = [self._as_tabs(slots[target])]
         added = [one for part in lacking for one in stock_chunks(part, self._library)]
-        for section in (main, *(others or ())):
+        for section in (main, *others):
             is_new = section is not main or section.layout in ("steps", "board")
             if is_new and section.layout != "tabs" and not self._has_section(stock, section):
                 added += placements_of(section)
@@ -88,29 +92,22 @@ class Extender:
         lost = [{*stems(one.text)} for one in lacks if one.is_sure]
         return [part for part in self._main.parts if any({*stems(part.label)} <= w for w in lost)]
 
-    def _with_own_items(self, plan: Plan) -> tuple[Plan, list[Section] | None]:
-        """Names a stock list's items as the request does: "three plans: Free, Team and Business".
-
-        Also returns the other sections, or None if the head's own parts were those names.
-        """
-        main, *others = self._outline.sections
-        listed = next((one for one in others if one.samples and not one.parts), None)
-        title, names = (
-            (listed.title, listed.samples) if listed else (self._outline.name, main.parts)
-        )
-        is_of_items = listed or (self._outline.has_items and not others)
-        for part in parts_of(plan, self._entries) if is_of_items and names else ():
+    def _with_own_items(self, plan: Plan, stock: Entry) -> Plan | None:
+        """Gives a stock list's items their names: "three plans: Free, Team and Business"."""
+        parts = parts_of(plan, self._entries)
+        for part in parts:
             first, *rest = part.spec.fields or [None]
-            is_named = stems(part.name)[-1:] == stems(title)[-1:]
-            if is_named and first and first.options and not part.takes_input:
-                options = tuple(shortened(one.label) for one in names)[:MAX_FIELDS]
-                fields = (first.model_copy(update={"options": options}), *rest)
+            if part.takes_input or not (part.entry and first and first.options):
+                continue
+            nouns = {*stems(" ".join([part.name, *part.entry.names]))}
+            is_its_subject = not (nouns.isdisjoint(stems(stock.id)) or form_for("", parts))
+            if names := _item_names(self._request, nouns, may_be_bare=is_its_subject):
+                fields = (first.model_copy(update={"options": names[:MAX_FIELDS]}), *rest)
                 spec = part.spec.model_copy(update={"fields": fields})
                 held = [*plan.slots[part.slot]]
                 held[part.index] = Placement(chunk=part.placed.chunk, spec=spec)
-                plan = plan.model_copy(update={"slots": plan.slots | {part.slot: tuple(held)}})
-                return plan, [one for one in others if one is not listed] if listed else None
-        return plan, others
+                return plan.model_copy(update={"slots": plan.slots | {part.slot: tuple(held)}})
+        return None
 
     def _with_fields(self, plan: Plan, own: Sequence[Part], stock: Entry) -> Plan | None:
         """Adds each to the screen's form, or to its subject's list. None if it has neither."""
@@ -120,7 +117,8 @@ class Extender:
             lists = [one for one in parts if one.spec.fields and not one.takes_input]
             lists = [one for one in lists if not subject.isdisjoint(stems(one.name))]
             named = [one for one in parts if {*stems(one.name)} <= {*stems(self._outline.head)}]
-            home = next(filter(None, (*named, form_for(part.label, parts), *lists)), None)
+            columns = [one for one in parts if self._is_the_list(one)]
+            home = next(filter(None, (*columns, *named, form_for(part.label, parts), *lists)), None)
             if not (home or part.type):  # "Churn" on a dashboard is no box to type in.
                 return None
             try:
@@ -128,6 +126,11 @@ class Extender:
             except ValueError:
                 return None
         return plan
+
+    def _is_the_list(self, part: ScreenPart) -> bool:
+        """In "a table of members with a start date", the date is each member's."""
+        is_named = not {*stems(part.name)}.isdisjoint(stems(self._outline.subject))
+        return self._main.layout in OF_ITEMS and is_named and not part.takes_input
 
     def _edit_for(self, part: Part, home: ScreenPart | None) -> Edit:
         field, where = field_of(part, "form"), home.name if home else ""
@@ -174,10 +177,32 @@ class Extender:
         return Placement(chunk="tabs", spec=Spec(fields=fields))
 
 
-def _is_its_own_design(outline: Outline, others: Sequence[Section] | None) -> bool:
+def _is_its_own_design(outline: Outline) -> bool:
     """Whether the request has a title, data, groups or exact labels, which no stock screen has."""
-    main = outline.sections[0]
+    main, *others = outline.sections
     has_groups = main.layout in GROUPED and bool(main.parts or main.details)
     has_labels = sum(part.is_quoted for part in main.parts) >= MIN_OWN_LIST
-    has_more = any(section.parts or section.samples for section in others or ())
+    has_more = any(section.parts or section.samples for section in others)
     return outline.is_titled or bool(main.samples) or has_groups or has_labels or has_more
+
+
+def _item_names(request: str, nouns: set[str], *, may_be_bare: bool) -> tuple[str, ...]:
+    """The values listed beside one of a list's `nouns`, or else straight after the head."""
+    phrases = [one for one in asked_in(request) if one.is_likely]
+    for before, values in _runs_of_values(phrases):
+        names = [one.text for one in values]
+        last, _, noun = names[-1].rpartition(" ")
+        if is_followed := bool(last) and stem(noun.lower()) in nouns:  # "Pro and Team plans".
+            names[-1] = last
+        is_introduced = not nouns.isdisjoint(before.head[-1:]) if before.is_part else may_be_bare
+        if len(names) > 1 and (is_followed or is_introduced):
+            return tuple(map(shortened, names))
+    return ()
+
+
+def _runs_of_values(phrases: Sequence[Asked]) -> Iterator[tuple[Asked, list[Asked]]]:
+    """Each other phrase, with the values that follow it."""
+    for at, phrase in enumerate(phrases, 1):
+        values = [*takewhile(lambda one: one.kind == "value", phrases[at:])]
+        if values and phrase.kind != "value":
+            yield phrase, values

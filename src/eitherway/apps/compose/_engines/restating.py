@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise, takewhile
 
-from eitherway.apps.compose._coverage import Asked, asked_in
+from eitherway.apps.compose._coverage import Asked, asked_in, subjects_in
 from eitherway.apps.compose._language.noise import without_noise
 from eitherway.apps.compose._language.outline import outline_of
+from eitherway.apps.compose._language.phrases import GRAMMAR
 from eitherway.apps.compose._language.sections import (
     FORM_HINTS,
     GROUPED,
@@ -44,7 +45,8 @@ def read_from_subject(request: str) -> Outline:
     if _words(outline.head).isdisjoint(_words_of(subjects)):
         outline = outline_of(without_noise(f"a {request[subjects[0].span[0] :]}"))
     title = outline_of(f"a {_head(request)}").title
-    if not outline.is_titled and _words(title) - {*SCREEN_WORDS, *map(stem, LAYOUTS)}:
+    is_right = outline.is_titled or _words(outline.title) == _words_of(subjects_in(request))
+    if not is_right and _words(title) - {*SCREEN_WORDS, *map(stem, LAYOUTS)}:
         outline.title = title
     return outline
 
@@ -85,6 +87,8 @@ def restated(request: str, first: Outline) -> Outline:
     rest = [one for one in listed if one not in sections]
     while rest:
         values = [one.text for one in takewhile(lambda one: one.kind == "value", rest[1:])]
+        if values and rest[0].kind == "part" and _are_apart(request, *rest[:2]):
+            values = []
         if rest[0].kind == "value":
             main.parts += _parts_of_values([rest[0].text, *values], has_groups, _item(outline))
         elif has_groups and values:  # "Columns To do and Done".
@@ -122,6 +126,13 @@ def _head(request: str) -> str:
 
 def _is_words(text: str) -> bool:
     return all(map(str.isalpha, text.split()))
+
+
+def _are_apart(request: str, part: Asked, value: Asked) -> bool:
+    """In "pick a reason, choose refund or exchange", those two are not the reasons."""
+    gap = tokens(request[part.span[1] : value.span[0]])
+    verbs = {*filter(str.isalpha, gap)} - GRAMMAR["prepositions"] - GRAMMAR["options"]
+    return "and" in gap or ("," in gap and bool(_words(" ".join(verbs))))
 
 
 def _parts(asked: Asked, values: list[str], first: Outline) -> list[Part]:

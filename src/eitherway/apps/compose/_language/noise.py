@@ -46,14 +46,19 @@ _COMPONENT_NAME = re.compile(
 )
 
 
-def without_noise(text: str) -> str:
-    """Also spells out a component's name, `BarChart` as "bar chart". Quotes stay whole."""
+def noise_in(text: str) -> list[tuple[int, int]]:
+    """Where each piece of noise starts and ends. A quote is never noise."""
     has_settings = _SETTINGS.search(text)
+    return [
+        found.span()
+        for found in _NOISE_OR_QUOTE.finditer(text)
+        if not (found["quote"] or (has_settings and _SETTING.fullmatch(found[0])))
+    ]
 
-    def kept(found: re.Match[str]) -> str:
-        is_content = found["quote"] or (has_settings and _SETTING.fullmatch(found[0]))
-        return found[0] if is_content else " "
 
-    text = _NOISE_OR_QUOTE.sub(kept, text)
+def without_noise(text: str) -> str:
+    """Also spells out a component's name, `BarChart` as "bar chart"."""
+    for start, end in reversed(noise_in(text)):
+        text = f"{text[:start]} {text[end:]}"
     text = text.replace("DateTimeInput", "date input")
     return _COMPONENT_NAME.sub(lambda found: f"{found[1]} {found[2]}{found[3]}".lower(), text)

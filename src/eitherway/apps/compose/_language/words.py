@@ -43,7 +43,8 @@ def stems(text: str) -> list[str]:
 
 def singular(word: str) -> str:
     """Only drops a plural's ending. A stem would go too far: a rate is no rating."""
-    return re.sub(r"(?<=\w[^su])s$", "", re.sub(r"(?<=\w\w\w)(?<!mov|ook)ies$", "y", word))
+    word = re.sub(r"(?<=\w\w\w)(?<!mov|ook)ies$", "y", word)
+    return re.sub(r"(?:(?<=x)|(?<=sh|ss)|(?<=[^a]ch))es$|(?<=\w[^su])s$", "", word)
 
 
 def _word_class(*names: str) -> frozenset[str]:
@@ -54,6 +55,8 @@ STOP_WORDS = _word_class("stop")
 FILLER = _word_class("filler", "users", "roles")
 AMBIGUOUS_FILLER = _word_class("ambiguous_filler")
 SCREEN_WORDS = _word_class("screens")
+ANY_SUBJECT = STOP_WORDS.union(stems(ENGLISH["grammar"]["holders"]), map(stem, ENGLISH["layouts"]))
+"""These do not say what a screen is of: "one of those pages", "a form"."""
 ROLES = _word_class("roles")
 OWNERS = _word_class("owners", "users", "roles")
 CONTROLS = _word_class("controls")

@@ -26,9 +26,8 @@ from typing import Any, NamedTuple
 from eitherway.apps.compose._language.phrases import DETERMINERS
 from eitherway.apps.compose._language.sections import LAYOUTS, Part, Section
 from eitherway.apps.compose._language.words import (
+    ANY_SUBJECT,
     OWNERS,
-    SCREEN_WORDS,
-    STOP_WORDS,
     singular,
     stem,
     stems,
@@ -39,7 +38,7 @@ Name = tuple[str, ...]
 
 _FIELD = re.compile(r"([^,\[(]+?)(?: \[(\w+)\])?(?: \(([^)]*)\))?(?:, |$)")
 _BEFORE_A_VERB = ("i", "we", "they", "you", "he", "she")
-_OF_ANY_SUBJECT = OWNERS | SCREEN_WORDS | STOP_WORDS | {*map(stem, LAYOUTS)}
+_OF_ANY_SUBJECT = ANY_SUBJECT | OWNERS | {*map(stem, LAYOUTS)}
 _MAX_NAME_WORDS = 3
 _CUE_POINTS, _NAME_WORD_POINTS = 2, 3  # Two cues outweigh a name. A vague name is only a cue.
 

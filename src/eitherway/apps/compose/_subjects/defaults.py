@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from eitherway.apps.compose._language.sections import GROUPED, OF_ITEMS, Outline, Part, Section
-from eitherway.apps.compose._language.words import stem, stems
+from eitherway.apps.compose._language.words import singular, stem, stems
 from eitherway.apps.compose._subjects.catalog import Mention, Name, Subject, named_in, told_of
 
 MIN_OWN_LIST = 3
@@ -20,7 +20,7 @@ def add_usual_parts(outline: Outline, request: str) -> Mention | None:
 
     Returns the subject whose fields it got.
     """
-    is_spelt_out = _is_spelt_out(outline)
+    has_its_own = is_spelt_out(outline)
     for section in outline.sections[1:]:
         is_open = section.layout in _HAS_FIELDS and not (section.parts or section.samples)
         if is_open and (named := named_in(section.title)):
@@ -29,12 +29,22 @@ def add_usual_parts(outline: Outline, request: str) -> Mention | None:
         subject, name = mention.subject, mention.name
         if usual := _usual_sections(subject, _wanted_layout(outline, subject, name)):
             outline.title = outline.title or subject.title
-            (_lend if is_spelt_out else _merge)(usual, outline)
-            return None if is_spelt_out else mention
+            (_lend if has_its_own else _merge)(usual, outline)
+            return None if has_its_own else mention
     return None
 
 
-def _is_spelt_out(outline: Outline) -> bool:
+def add_item_name(outline: Outline) -> None:
+    """In "a list of volunteers with their expiry dates", each row must also say whose they are."""
+    main, noun = outline.sections[0], outline.subject.rpartition(" ")[2]
+    said = {word for part in main.parts for word in stems(part.label)}
+    is_a_log = any(part.label in ("Date", "Time") for part in main.parts[:1])
+    is_named = is_a_log or main.samples or not said.isdisjoint(stems(f"{noun} name title id"))
+    if main.layout in OF_ITEMS and main.parts and singular(noun) != noun and not is_named:
+        main.parts.insert(0, Part(singular(noun).capitalize()))
+
+
+def is_spelt_out(outline: Outline) -> bool:
     main, *others = outline.sections
     own = [part for part in outline.parts if part.type != "button" and part.label != "Search"]
     has_groups = main.layout in GROUPED and main.parts
