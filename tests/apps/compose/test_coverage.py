@@ -145,9 +145,33 @@ def test_the_user_s_names_replace_the_stock_ones(wording):
     assert result["missing"] == []
 
 
-def test_listed_values_do_not_replace_the_lines_beside_a_stock_form():
-    result = compose.generate("contact page: Sales, Support, Press")
-    assert result["draft"] or "1 Example Street" in page(result)
+@pytest.mark.parametrize(
+    "intent",
+    [
+        "contact page: Sales, Support, Press",
+        "pricing page with plans at $9, $29 and $99",
+        "pricing page: USD, EUR, GBP",
+        "pricing page: Monthly, Annual",
+        'pricing page titled "Go further" with Free, Pro and Team plans',
+    ],
+)
+def test_other_values_do_not_name_a_stock_list_s_items(intent):
+    result = compose.generate(intent)
+    placed = [
+        one for slot in (result["plan"] or result["draft_plan"])["slots"].values() for one in slot
+    ]
+    stock = [one for one in placed if one["chunk"] in ("pricing-plans", "contact-details")]
+    fields = [field for one in stock for field in one.get("spec", {}).get("fields", ())]
+    options = {option for field in fields for option in field.get("options", ())}
+    assert options.isdisjoint({"Sales", "$9", "USD", "Monthly", "Go further"})
+
+
+@pytest.mark.parametrize("label", ["button for ", "switch for the "])
+def test_a_quoted_label_may_end_where_a_control_s_name_would_follow(label):
+    plan = built("form", title="Hive", fields=["Mood"])
+    assert (
+        compose.generate(f'a hive form with "{label}" and age', plan=plan)["missing"][-1] == "Age"
+    )
 
 
 @pytest.mark.parametrize("between", [", choose", " and tap", ", and buttons for"])
@@ -302,7 +326,16 @@ def test_a_part_s_words_are_not_enough_in_just_any_place(asked, shown, missing):
     assert compose.generate(f"a ferry form {asked}", plan=plan)["missing"] == [missing]
 
 
-@pytest.mark.parametrize("intent", ["a form to add a task", "edit profile form", "search form"])
+@pytest.mark.parametrize(
+    "intent",
+    [
+        "a form to add a task",
+        "edit profile form",
+        "search form",
+        "a new pricing page",
+        "order status updates",
+    ],
+)
 def test_a_stock_screen_that_does_what_is_asked_is_a_match(intent):
     assert compose.generate(intent)["match"]
 
@@ -310,7 +343,8 @@ def test_a_stock_screen_that_does_what_is_asked_is_a_match(intent):
 @pytest.mark.parametrize("intent", ["add product page", "a page to create a pricing plan"])
 def test_a_stock_screen_that_cannot_do_it_is_no_good_draft_either(intent):
     result = compose.generate(intent)
-    assert result["missing"] or "form" in specs(result["draft_plan"])
+    assert {*specs(result["draft_plan"])}.isdisjoint({"product-details", "pricing-plans"})
+    assert bool(result["missing"]) is ("form" not in specs(result["draft_plan"]))
 
 
 def test_a_column_joins_the_stock_list_and_not_the_form_beside_it():
@@ -414,7 +448,16 @@ def test_a_screen_that_is_not_known_to_suit_the_subject_lacks_it(intent, word):
     assert (result["messages"], result["is_guess"] or not result["draft"]) == ([], True)
 
 
-@pytest.mark.parametrize("intent", ["blood pressure tracker", "school lunch menu", "staff rota"])
+@pytest.mark.parametrize(
+    "intent",
+    [
+        "blood pressure tracker",
+        "school lunch menu",
+        "staff rota",
+        "a list of recent orders",
+        "my bookings",
+    ],
+)
 def test_a_known_subject_s_usual_fields_are_no_guess(intent):
     result = compose.generate(intent)
     assert (result["is_guess"], result["missing"]) == (False, [])

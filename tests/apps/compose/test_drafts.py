@@ -112,7 +112,7 @@ def test_a_stock_screen_is_extended_and_what_cannot_be_drawn_is_missing():
         ("a login page with a captcha", True, ["Captcha"]),
         ("a pinball game", False, ["Pinball game"]),
         ("what is the capital of Mongolia?", False, ["What is the capital of Mongolia?"]),
-        (f"a form with {', '.join(f'q{n}' for n in range(26))}", True, ["Q24", "Q25"]),
+        (f"a form with {', '.join(f'Field{n}' for n in range(26))}", True, ["Field24", "Field25"]),
     ]:
         result = compose.generate(intent)
         assert (bool(result["draft"]), result["missing"]) == (has_draft, missing)

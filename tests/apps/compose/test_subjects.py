@@ -65,8 +65,9 @@ def test_a_request_that_lists_its_fields_gets_only_those(intent, expected):
 @pytest.mark.parametrize(
     ("intent", "first"),
     [
-        ("a list of volunteers with shift, phone and expiry date", "Volunteer"),
-        ("a table of boxes with room, weight and contents", "Box"),
+        ("a list of volunteers with shift, phone and expiry date", "Name"),
+        ("a table of boxes with room, weight and contents", "Name"),
+        ("a table of sales with region, amount and rep", "Region"),
         ("a table of volunteers with shift, name and phone", "Shift"),
         ("a table of volunteers with columns for shift, phone and area", "Shift"),
         ("a table of readings with date, depth and flow", "Date"),

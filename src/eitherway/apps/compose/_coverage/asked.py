@@ -123,13 +123,11 @@ def _is_in(asked: Asked, spans: Sequence[tuple[int, int]]) -> bool:
 
 
 def _whole(request: str) -> Asked:
-    return _asked(
-        request, (len(request) - len(request.lstrip()), len(request)), "subject", _PLAUSIBLE
-    )
+    return _asked(request, (0, len(request)), "subject", _PLAUSIBLE)
 
 
 def _told_apart(found: list[Asked]) -> Iterator[Asked]:
-    """One box cannot be both "my shift" and "their shift", so each needs all of its words."""
+    """Makes near twins need all their words, as one box is not "my shift" and "their shift"."""
     wordings = defaultdict(set)
     for one in found:
         if one.kind == "part" and one.is_sure and not one.control:
@@ -173,7 +171,8 @@ def _with_whole_quote(found: list[Asked], quote: re.Match[str]) -> list[Asked]:
 
 
 def _asked(request: str, span: tuple[int, int], kind: str, chance: float) -> Asked:
-    if (lead := _CONTROL_FOR.match(request, *span)) and stem(lead[1].lower()) in OPERATED:
+    lead = _CONTROL_FOR.match(request, *span)
+    if lead and stem(lead[1].lower()) in OPERATED and request[lead.end() : span[1]].strip():
         span = lead.end(), span[1]
     text = " ".join(request[slice(*span)].split())
     if kind == "value" and text.partition(" ")[2] in GRAMMAR["groups"]:  # "Rules tabs".

@@ -47,7 +47,10 @@ class Shown:
         is_a_draft: bool = False,
         name: str = "",
     ) -> None:
-        """A kept screen's `name` answers for its subject, and for none of its parts."""
+        """A stock screen that is no mere draft is trusted, since the search has judged it too.
+
+        A kept screen's `name` answers for its subject, and for none of its parts.
+        """
         nodes = [*_walk(Tree(surface).node())] if surface else []
         texts = dict.fromkeys(text for node in nodes for text in _texts(node))
         title = next((str(n["text"]) for n in nodes if n["variant"] in ("h1", "h2", "h3")), "")
@@ -96,7 +99,7 @@ class Shown:
         words = set(asked.words)
         if asked.kind == "value":
             return self._has_value(words, request)
-        if not asked.is_part and self._is_stock and not self._does(asked):
+        if not asked.is_part and not self._lets_people_do(asked.text):
             return False
         if not asked.is_part and self._is_trusted:
             return self._may_be_about(words, request.subject)
@@ -126,12 +129,13 @@ class Shown:
         is_related = not subject or not subject.isdisjoint(self._topics)
         return is_related and words & ONLY_DRAWN <= self._drawn and codes <= self._topics
 
-    def _does(self, subject: Asked) -> bool:
-        """Whether it lets people do what the subject says, and does not only show the thing."""
-        said = {*words_in(subject.text)}
-        if said & BY_A_FORM and not (self._takes_text or said & self._typed):
+    def _lets_people_do(self, subject: str) -> bool:
+        """Whether it can add, edit or cancel a thing, if that is what the subject says."""
+        has_form = self._takes_text or not self._typed.isdisjoint(words_in(subject))
+        has_form |= "form" in self._drawn and not self._is_stock
+        if BY_A_FORM.search(subject) and not has_form:
             return False
-        return said & BY_A_BUTTON <= self._controls["pressed"]
+        return {*words_in(" ".join(BY_A_BUTTON.findall(subject)))} <= self._controls["pressed"]
 
     def _is_a_chunk(self, asked: Asked, request: _Request) -> bool:
         """Whether it names the screen or one of its chunks. In a form, a lone word is a field."""

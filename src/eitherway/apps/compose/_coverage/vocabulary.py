@@ -19,7 +19,9 @@ ONLY_DRAWN = frozenset[str]().union(*STRUCTURES.values())
 FORMLESS = (_CONTROLS | STOP_WORDS | {*stems(_TABLE["formless"])}) - ONLY_DRAWN
 LAID_OUT = {stem(noun): layout for noun, layout in LAYOUTS.items()}
 ANY_SCREEN = (FORMLESS | FILLER | _COUNTS | {*LAID_OUT}) - ONLY_DRAWN
-BY_A_FORM, BY_A_BUTTON = (frozenset(stems(_TABLE[f"by_a_{how}"])) for how in ("form", "button"))
+BY_A_FORM, BY_A_BUTTON = (
+    re.compile(rf"\b(?:{_TABLE[name]})\b", re.IGNORECASE) for name in ("by_a_form", "by_a_button")
+)
 OPERATED = {word: how for how in ("typed", "pressed") for word in stems(_TABLE[how])}
 _OF_FORM, _NEVER_TELLING = FORMLESS | ONLY_DRAWN, STOP_WORDS | {"add"}
 

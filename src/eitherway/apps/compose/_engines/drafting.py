@@ -1,6 +1,5 @@
 """Builds a plan with no model, from the parts that a request spells out."""
 
-import re
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -33,7 +32,6 @@ from eitherway.apps.compose._subjects.defaults import (
 
 # In lost parts. A stock screen is designed, so it may lack one more than a screen made by code.
 _STRAY_COST, _STOCK_BONUS = 0.5, 1.25
-_GIVES_COLUMNS = re.compile(r"(?i):|\b(?:columns|fields)\b")
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,8 @@ def draft(request: str, library: Library, *, may_match: bool = True) -> Draft:
     stock = [plan]
     if may_match:
         stock += [Extender(request, repaired, library).plan(), _near_miss(request, library)]
-    drafts = [(-_STOCK_BONUS, Draft(one, is_grounded=True)) for one in stock if one]
+    fitting = (one for one in stock if one and _has_the_subject(request, one, library))
+    drafts = [(-_STOCK_BONUS, Draft(one, is_grounded=True)) for one in fitting]
     for outline in (first, repaired):
         cost = _STRAY_COST * len(stray_parts(request, outline))
         drafts.append((cost, _own_draft(request, outline, library)))
@@ -64,7 +63,7 @@ def draft(request: str, library: Library, *, may_match: bool = True) -> Draft:
 
 
 def lacking_in_draft(request: str, drafted: Draft, library: Library) -> list[Asked]:
-    """Its title repeats the request, so that alone does not show that it has the subject."""
+    """What the draft lacks. A guess lacks its subject too, since its title only repeats that."""
     plan = drafted.plan
     lacks = (
         lacking_in_plan(request, plan, library, is_a_draft=True) if plan else lacking(request, None)
@@ -77,13 +76,13 @@ def _own_draft(request: str, outline: Outline, library: Library) -> Draft:
     is_grounded, text = _says_enough(outline), without_noise(request)
     if is_drawable(stems(outline.name)) and (lender := add_usual_parts(outline, text)):
         is_grounded = lender.covers(" ".join(s.text for s in subjects_in(request) if s.is_likely))
-    elif not _GIVES_COLUMNS.search(text):
-        add_item_name(outline)
+    else:
+        add_item_name(outline, text)
     return Draft(_from_scratch(outline, library), is_grounded=is_grounded and bool(outline.head))
 
 
 def _says_enough(outline: Outline) -> bool:
-    """Two parts may be a whole form, but "a chat with a pinned note" is more than the note."""
+    """Whether its own parts make the screen. Two may be a form, but no chat."""
     layout = outline.sections[0].layout
     # Buttons are enough for a dialog. Any other screen would get stock fields beside them.
     has_parts = any(layout == "dialog" or part.type != "button" for part in outline.parts)
@@ -97,12 +96,15 @@ def _lost(request: str, drafted: Draft, library: Library) -> float:
 
 
 def _near_miss(request: str, library: Library) -> Plan | None:
-    """The stock screen that the search finds, if it lacks only a detail."""
+    """The stock screen that the search finds, whatever it lacks."""
     for entry, score, _ in library.index.search(request, {"composition": 1}):
         if entry.plan and score >= STRONG_MATCH_THRESHOLD and not is_kept(entry):
-            lacks = lacking_in_plan(request, entry.plan, library)
-            return entry.plan if all(one.is_part for one in lacks) else None
+            return entry.plan
     return None
+
+
+def _has_the_subject(request: str, plan: Plan, library: Library) -> bool:
+    return all(one.is_part for one in lacking_in_plan(request, plan, library))
 
 
 def extended(request: str, library: Library) -> Plan | None:

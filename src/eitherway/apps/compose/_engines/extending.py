@@ -55,7 +55,7 @@ class Extender:
             return None
         stock, main = hits[0].entry, self._main
         assert stock.plan
-        if lacking_in_plan(head, stock.plan, self._library):
+        if self._outline.is_titled or lacking_in_plan(head, stock.plan, self._library):
             return None
         renamed = self._with_own_items(stock.plan, stock)
         plan, others = renamed or stock.plan, self._outline.sections[1:]
@@ -89,19 +89,22 @@ class Extender:
     def _lacking(self, plan: Plan) -> list[Part]:
         """The parts that the check misses. The reader's others are on the screen, or remarks."""
         lacks = lacking_in_plan(self._request, plan, self._library)
-        lost = [{*stems(one.text)} for one in lacks if one.is_sure]
+        lost = [{*stems(one.text)} for one in lacks if one.is_sure and one.kind != "value"]
         return [part for part in self._main.parts if any({*stems(part.label)} <= w for w in lost)]
 
     def _with_own_items(self, plan: Plan, stock: Entry) -> Plan | None:
         """Gives a stock list's items their names: "three plans: Free, Team and Business"."""
         parts = parts_of(plan, self._entries)
+        choices = (field for one in parts if one.takes_input for field in one.spec.fields)
+        options = {option for field in choices for option in field.options}
         for part in parts:
             first, *rest = part.spec.fields or [None]
             if part.takes_input or not (part.entry and first and first.options):
                 continue
             nouns = {*stems(" ".join([part.name, *part.entry.names]))}
             is_its_subject = not (nouns.isdisjoint(stems(stock.id)) or form_for("", parts))
-            if names := _item_names(self._request, nouns, may_be_bare=is_its_subject):
+            names = _item_names(self._request, nouns, may_be_bare=is_its_subject)
+            if names and options.isdisjoint(names):  # "Monthly" is no plan.
                 fields = (first.model_copy(update={"options": names[:MAX_FIELDS]}), *rest)
                 spec = part.spec.model_copy(update={"fields": fields})
                 held = [*plan.slots[part.slot]]
@@ -178,12 +181,12 @@ class Extender:
 
 
 def _is_its_own_design(outline: Outline) -> bool:
-    """Whether the request has a title, data, groups or exact labels, which no stock screen has."""
+    """Whether the request has data, groups or exact labels, which no stock screen has."""
     main, *others = outline.sections
     has_groups = main.layout in GROUPED and bool(main.parts or main.details)
     has_labels = sum(part.is_quoted for part in main.parts) >= MIN_OWN_LIST
     has_more = any(section.parts or section.samples for section in others)
-    return outline.is_titled or bool(main.samples) or has_groups or has_labels or has_more
+    return bool(main.samples) or has_groups or has_labels or has_more
 
 
 def _item_names(request: str, nouns: set[str], *, may_be_bare: bool) -> tuple[str, ...]:
@@ -194,8 +197,10 @@ def _item_names(request: str, nouns: set[str], *, may_be_bare: bool) -> tuple[st
         last, _, noun = names[-1].rpartition(" ")
         if is_followed := bool(last) and stem(noun.lower()) in nouns:  # "Pro and Team plans".
             names[-1] = last
-        is_introduced = not nouns.isdisjoint(before.head[-1:]) if before.is_part else may_be_bare
-        if len(names) > 1 and (is_followed or is_introduced):
+        is_introduced = before.is_part and not nouns.isdisjoint(before.head[-1:])
+        is_bare = may_be_bare and not (before.is_part or any(map(str.isupper, names)))
+        are_names = len(names) > 1 and all(name[0].isalpha() for name in names)
+        if are_names and (is_followed or is_introduced or is_bare):
             return tuple(map(shortened, names))
     return ()
 

@@ -43,8 +43,7 @@ def stems(text: str) -> list[str]:
 
 def singular(word: str) -> str:
     """Only drops a plural's ending. A stem would go too far: a rate is no rating."""
-    word = re.sub(r"(?<=\w\w\w)(?<!mov|ook)ies$", "y", word)
-    return re.sub(r"(?:(?<=x)|(?<=sh|ss)|(?<=[^a]ch))es$|(?<=\w[^su])s$", "", word)
+    return re.sub(r"(?<=\w[^su])s$", "", re.sub(r"(?<=\w\w\w)(?<!mov|ook)ies$", "y", word))
 
 
 def _word_class(*names: str) -> frozenset[str]:

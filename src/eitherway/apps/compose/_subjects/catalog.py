@@ -27,6 +27,7 @@ from eitherway.apps.compose._language.phrases import DETERMINERS
 from eitherway.apps.compose._language.sections import LAYOUTS, Part, Section
 from eitherway.apps.compose._language.words import (
     ANY_SUBJECT,
+    ENGLISH,
     OWNERS,
     singular,
     stem,
@@ -39,6 +40,7 @@ Name = tuple[str, ...]
 _FIELD = re.compile(r"([^,\[(]+?)(?: \[(\w+)\])?(?: \(([^)]*)\))?(?:, |$)")
 _BEFORE_A_VERB = ("i", "we", "they", "you", "he", "she")
 _OF_ANY_SUBJECT = ANY_SUBJECT | OWNERS | {*map(stem, LAYOUTS)}
+_IDLE = frozenset(f"{ENGLISH['filler']} {ENGLISH['hints']['idle']}".split())
 _MAX_NAME_WORDS = 3
 _CUE_POINTS, _NAME_WORD_POINTS = 2, 3  # Two cues outweigh a name. A vague name is only a cue.
 
@@ -74,8 +76,10 @@ class Mention(NamedTuple):
     is_vague: bool = False
 
     def covers(self, text: str) -> bool:
-        """One word of a name is not enough: an accessibility statement is no bank statement."""
-        return len(self.name) > 1 or {*stems(text)} <= self.subject.words | _OF_ANY_SUBJECT
+        """Whether the text is of just this subject. An accessibility statement is no bank's."""
+        telling = (w for w in tokens(text) if w not in _IDLE and not w.endswith("ed"))
+        known = self.subject.words | _OF_ANY_SUBJECT
+        return len(self.name) > 1 or known.issuperset(stems(" ".join(telling)))
 
 
 def named_in(noun: str) -> list[Mention]:
