@@ -191,6 +191,34 @@ def test_a_part_or_two_do_not_make_an_unknown_subject(intent, word):
     assert word in " ".join(result["missing"])
 
 
+@pytest.mark.parametrize(
+    ("intent", "word"),
+    [
+        ("picture cards saying who has it and when it's due", "picture"),
+        ("bulk approve reagent orders, with who has it and when it's due", "approve"),
+        ("cards with who has it, when it's due, and a tab for each of us", "tab"),
+    ],
+)
+def test_what_a_title_promises_must_be_under_it(intent, word):
+    title, fields = "Bulk approve reagent orders: picture cards", ["Who has it", "When it's due"]
+    missing = compose.generate(intent, plan=built("cards", title=title, fields=fields))["missing"]
+    assert word in " ".join(missing).lower()
+
+
+def test_a_sample_s_words_answer_no_part():
+    plan = built("table", title="Stamps", fields=["Notes"])
+    assert compose.generate("a table of stamps with notes and worth", plan=plan)["missing"] == [
+        "Worth"
+    ]
+
+
+def test_one_form_is_only_a_guess_at_many_things():
+    result = compose.generate(
+        "A page of this week's coupons that I can tap to save, sorted into groceries and baby."
+    )
+    assert (result["is_guess"], "coupons" in " ".join(result["missing"])) == (True, True)
+
+
 def test_a_dialog_that_asks_about_one_action_can_be_cancelled():
     result = compose.generate("a popup asking if you want to empty your cart")
     [dialog] = result["draft_plan"]["slots"]["main"]
@@ -293,6 +321,8 @@ def test_a_stock_screen_is_not_trusted_to_answer_a_question_or_a_list_with_no_co
         "a page to create a pricing plan",
         "a page to cancel an appointment",
         "cancel order page",
+        "Please make me a simple accounts screen.",
+        "a thank-you screen with their amount, what it buys and a receipt download",
         "a page to reschedule a booking",
         "Account managers have asked for a customer health overview.",
         "I need a box that asks whether to save, with Save, Don't save and Cancel.",
@@ -468,13 +498,14 @@ def test_a_known_subject_s_usual_fields_are_no_guess(intent):
     [
         ("a swap form with my shift and a note", []),
         ("a swap checklist with shift and note", ["Swap checklist"]),
+        ("a swap calendar with shift and note", ["Swap calendar"]),
         ("a swap player with shift and note", ["Swap player"]),
         ("a swap form with shift, note and checkboxes", ["Checkboxes"]),
         ("a swap form with a shift sparkline", ["Shift sparkline"]),
     ],
 )
 def test_one_box_or_a_title_does_not_stand_for_more(intent, missing):
-    plan = built("form", title="Swap checklist player", fields=["Shift", "Note"])
+    plan = built("form", title="Swap checklist player calendar", fields=["Shift", "Note"])
     assert compose.generate(intent, plan=plan)["missing"] == missing
 
 

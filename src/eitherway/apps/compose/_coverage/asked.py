@@ -141,6 +141,7 @@ def _spans(tags: Matrix, tokens: Sequence[str]) -> Iterator[slice]:
     """`tags` has, for each token and kind, the probability of starting a phrase and of going on."""
     starts, goes_on = tags.sum(axis=1).T
     chances, words = [*(starts + goes_on), 0], [stem(token.lower()) for token in tokens]
+    is_subject = (tags.sum(axis=2) * _DOUBT).argmax(axis=1) == KINDS.index("subject")
 
     def is_asked(at: int) -> bool:
         if chances[at] >= _LIKELY or words[at] in ONLY_DRAWN:
@@ -153,7 +154,12 @@ def _spans(tags: Matrix, tokens: Sequence[str]) -> Iterator[slice]:
         is_firm = chances[at] >= _LIKELY or words[at] not in STOP_WORDS
         return is_firm and any(map(str.isalnum, tokens[at]))
 
-    cuts = [at for at in range(1, len(tokens)) if starts[at] > goes_on[at] or not is_asked(at - 1)]
+    def is_a_start(at: int) -> bool:
+        # As in "a form for their room, their name and the time".
+        turns_to_a_part = is_subject[at - 1] and not is_subject[at] and chances[at] >= _LIKELY
+        return bool(starts[at] > goes_on[at] or turns_to_a_part or not is_asked(at - 1))
+
+    cuts = filter(is_a_start, range(1, len(tokens)))
     for start, end in pairwise([0, *cuts, len(tokens)]):
         if ends := [*filter(may_be_an_end, takewhile(is_asked, range(start, end)))]:
             yield slice(ends[0], ends[-1] + 1)

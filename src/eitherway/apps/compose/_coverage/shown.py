@@ -75,6 +75,7 @@ class Shown:
         self._is_stock, self._is_trusted = is_stock, is_stock and not is_a_draft
         self._names = _names(named)
         self._names_of_parts = _names(entry for entry in named if not entry.plan)
+        self._nouns = _nouns(named)
         has_own_chart = "Chart" in kinds and not self._is_trusted  # A bar's `name` is not a name.
         self._implied = [] if has_own_chart else [words_in(_implied(node)) for node in nodes]
         self._headings = _words(node for node in nodes if _is_a_heading(node, title))
@@ -111,6 +112,10 @@ class Shown:
         words -= ONLY_DRAWN
         if asked.is_part:
             return self._has_part(asked, words, request)
+        if "photo" in words and not any(
+            "photo" in text for text in (*request.texts, request.implied)
+        ):
+            return False
         return words <= self._topics and _layout_of(asked) not in self._lacking_layouts
 
     def _has_value(self, words: set[str], request: _Request) -> bool:
@@ -142,6 +147,8 @@ class Shown:
         words = set(asked.words)
         if request.is_a_form and len(words) == 1:
             return False
+        if asked.kind == "part" and len(words) == 1 and self._nouns.isdisjoint(asked.head):
+            return False  # "What it buys" is not in "thanks for buying".
         is_a_part = asked.control or (request.lists_inputs and len(words) == 1)
         return any(words <= name for name in (self._names_of_parts if is_a_part else self._names))
 
@@ -211,6 +218,12 @@ def _pressed(nodes: Sequence[Node], title: str) -> Iterator[Node]:
 def _names(entries: Iterable[Entry]) -> list[set[str]]:
     names = (name for entry in entries for name in (entry.id, *entry.names))
     return [set(words_in(name.replace("|", " "))) for name in names]
+
+
+def _nouns(entries: Iterable[Entry]) -> set[str]:
+    """The main nouns of their names."""
+    names = (name for entry in entries for name in (entry.id.replace("-", " "), *entry.names))
+    return {word for name in names for word in words_in(name.split()[-1].replace("|", " "))}
 
 
 def _words(nodes: Iterable[Node]) -> set[str]:

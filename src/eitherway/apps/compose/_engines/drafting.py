@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import filterfalse
+from itertools import filterfalse, groupby
 
 from eitherway.apps.compose._corpus.entries import (
     MAX_PER_SLOT,
@@ -18,8 +18,16 @@ from eitherway.apps.compose._coverage import Asked, asked_in, lacking, lacking_i
 from eitherway.apps.compose._engines.extending import Extender, stock_chunks
 from eitherway.apps.compose._engines.restating import read_from_subject, restated, stray_parts
 from eitherway.apps.compose._language.noise import without_noise
-from eitherway.apps.compose._language.sections import Outline, Section
-from eitherway.apps.compose._language.words import is_drawable, stems
+from eitherway.apps.compose._language.phrases import PREPOSITIONS
+from eitherway.apps.compose._language.sections import FORM_HINTS, LAYOUTS, Outline, Section
+from eitherway.apps.compose._language.words import (
+    ANY_SUBJECT,
+    is_drawable,
+    singular,
+    stem,
+    stems,
+    tokens,
+)
 from eitherway.apps.compose._search.scoring import STRONG_MATCH_THRESHOLD
 from eitherway.apps.compose._specs.from_outline import TYPED_IN, placements_of
 from eitherway.apps.compose._specs.from_part import shortened
@@ -76,9 +84,24 @@ def _own_draft(request: str, outline: Outline, library: Library) -> Draft:
     is_grounded, text = _says_enough(outline), without_noise(request)
     if is_drawable(stems(outline.name)) and (lender := add_usual_parts(outline, text)):
         is_grounded = lender.covers(" ".join(s.text for s in subjects_in(request) if s.is_likely))
-    else:
-        add_item_name(outline, text)
+    elif things := _things(request):
+        main = outline.sections[0]
+        main.layout = main.layout or _inferred_layout(main, outline)
+        add_item_name(main, things, text)
+        # Unless it was asked for, one form or one card does not show many things.
+        is_grounded &= main.layout not in ("detail", "form") or bool(main.noun)
     return Draft(_from_scratch(outline, library), is_grounded=is_grounded and bool(outline.head))
+
+
+def _things(request: str) -> str:
+    """The plural that the screen is of, if any: "schools", in "a list of local schools by rank"."""
+    subject = " of ".join(one.text for one in subjects_in(request) if one.is_likely)
+    phrases = groupby(
+        (w for w in tokens(subject) if not w.endswith("ed")), key=PREPOSITIONS.__contains__
+    )
+    nouns = ([*words][-1] for is_a_link, words in phrases if not is_a_link)
+    noun = next((one for one in nouns if stem(one) not in ANY_SUBJECT and one not in LAYOUTS), "")
+    return noun if singular(noun) != noun and noun not in FORM_HINTS else ""
 
 
 def _says_enough(outline: Outline) -> bool:

@@ -36,6 +36,8 @@ def stock_chunks(part: Part, library: Library) -> list[Placement]:
     is_its_own = part.is_quoted or part.type in ("button", "checkbox")
     entry = None if is_its_own else library.index.named(part.label)
     if entry and entry.plan:
+        if stems(entry.id)[-1:] != stems(part.label)[-1:]:  # "Payments received" is no thank-you.
+            return []
         return list(entry.plan.slots.get("main", entry.plan.placements))
     return [Placement(chunk=entry.id)] if entry else []
 

@@ -40,7 +40,7 @@ Name = tuple[str, ...]
 _FIELD = re.compile(r"([^,\[(]+?)(?: \[(\w+)\])?(?: \(([^)]*)\))?(?:, |$)")
 _BEFORE_A_VERB = ("i", "we", "they", "you", "he", "she")
 _OF_ANY_SUBJECT = ANY_SUBJECT | OWNERS | {*map(stem, LAYOUTS)}
-_IDLE = frozenset(f"{ENGLISH['filler']} {ENGLISH['hints']['idle']}".split())
+_IDLE = frozenset(f"{ENGLISH['grammar']['padding']} {ENGLISH['hints']['idle']}".split())
 _MAX_NAME_WORDS = 3
 _CUE_POINTS, _NAME_WORD_POINTS = 2, 3  # Two cues outweigh a name. A vague name is only a cue.
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from eitherway.apps.compose._corpus.entries import FieldSpec
 from eitherway.apps.compose._language.sections import GROUPED, OF_ITEMS, Outline, Part, Section
-from eitherway.apps.compose._language.words import singular, stem, stems
+from eitherway.apps.compose._language.words import stem, stems
 from eitherway.apps.compose._specs.fields import type_of
 from eitherway.apps.compose._subjects.catalog import Mention, Name, Subject, named_in, told_of
 
@@ -15,7 +15,7 @@ MIN_OWN_LIST = 3
 _HAS_FIELDS = (*OF_ITEMS, "detail", "form")
 _EXACT_NOUNS = ("table", "list", "cards", "grid", "card", "detail", "details", "form", "columns")
 """These ask for one layout, where a "log" or a "summary" may be any."""
-_COLUMNS = re.compile(r":\s|\b(?:columns|fields)\b", re.IGNORECASE)
+_COLUMNS = re.compile(r":\s| [-\u2013\u2014] |\b(?:columns|fields)\b", re.IGNORECASE)
 """What follows one of these is all the columns that are wanted."""
 _PICTURES = ("Photo", "Picture", "Cover", "Poster", "Avatar")
 
@@ -39,15 +39,13 @@ def add_usual_parts(outline: Outline, request: str) -> Mention | None:
     return None
 
 
-def add_item_name(outline: Outline, request: str) -> None:
+def add_item_name(main: Section, things: str, request: str) -> None:
     """In "a list of volunteers with their expiry dates", each row must also say whose they are."""
-    main, noun = outline.sections[0], outline.subject.rpartition(" ")[2]
     if main.layout not in OF_ITEMS or main.samples or not main.parts or _COLUMNS.search(request):
         return
-    are_things = singular(noun) != noun and type_of(FieldSpec(label=noun)) == "text"
     said = {word for part in main.parts for word in stems(part.label)}
-    is_a_log = main.parts[0].label in ("Date", "Time")
-    if are_things and not is_a_log and said.isdisjoint(stems(f"{noun} name title id")):
+    is_named = main.parts[0].label in ("Date", "Time") or said & {*stems(f"{things} name title id")}
+    if not is_named and type_of(FieldSpec(label=things)) == "text":
         main.parts.insert(0, Part("Name"))
 
 
