@@ -321,6 +321,8 @@ def test_a_stock_screen_is_not_trusted_to_answer_a_question_or_a_list_with_no_co
         "a page to create a pricing plan",
         "a page to cancel an appointment",
         "cancel order page",
+        "a spin class schedule",
+        "Kindly produce a fireworks display notification screen.",
         "Please make me a simple accounts screen.",
         "a thank-you screen with their amount, what it buys and a receipt download",
         "a page to reschedule a booking",
@@ -507,6 +509,12 @@ def test_a_known_subject_s_usual_fields_are_no_guess(intent):
 def test_one_box_or_a_title_does_not_stand_for_more(intent, missing):
     plan = built("form", title="Swap checklist player calendar", fields=["Shift", "Note"])
     assert compose.generate(intent, plan=plan)["missing"] == missing
+
+
+def test_a_date_box_is_no_button_that_adds_to_a_calendar():
+    plan = built("form", title="Visit", fields=["Date"])
+    result = compose.generate("a visit form with a date and an add-to-calendar action", plan=plan)
+    assert "calendar" in " ".join(result["missing"])
 
 
 def test_two_parts_that_differ_by_a_pronoun_are_two_fields():

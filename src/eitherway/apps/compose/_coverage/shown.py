@@ -17,8 +17,16 @@ from eitherway.apps.compose._coverage.vocabulary import (
     STRUCTURES,
     words_in,
 )
-from eitherway.apps.compose._language.sections import OF_ITEMS
-from eitherway.apps.compose._language.words import ENGLISH, FILLER, OWNERS, STOP_WORDS
+from eitherway.apps.compose._language.sections import LAYOUTS, OF_ITEMS
+from eitherway.apps.compose._language.words import (
+    ENGLISH,
+    FILLER,
+    OWNERS,
+    SCREEN_WORDS,
+    STOP_WORDS,
+    stem,
+    tokens,
+)
 
 _PRESSED = ("Button", "CheckBox", "ChoicePicker", "DateTimeInput", "Slider", "Tabs")
 _MAX_TITLE_WORDS, _MAX_PICTURE_WORDS = 4, 2
@@ -103,7 +111,10 @@ class Shown:
         if not asked.is_part and not self._lets_people_do(asked.text):
             return False
         if not asked.is_part and self._is_trusted:
-            return self._may_be_about(words, request.subject)
+            *_, noun = "", *(word for word in tokens(asked.text) if word not in SCREEN_WORDS)
+            # "A class schedule" has rows, but "reserve a table" need not.
+            is_laid_out = stem(noun) in FORMLESS or LAYOUTS.get(noun) not in self._lacking_layouts
+            return is_laid_out and self._may_be_about(words, request.subject)
         if self._is_a_chunk(asked, request):
             return True
         # A field that is only called "Map", or a title that says "popup", is neither.
