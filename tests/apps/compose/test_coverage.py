@@ -205,7 +205,7 @@ def test_what_a_title_promises_must_be_under_it(intent, word):
     assert word in " ".join(missing).lower()
 
 
-def test_a_sample_s_words_answer_no_part():
+def test_the_sample_notes_do_not_answer_for_worth():
     plan = built("table", title="Stamps", fields=["Notes"])
     assert compose.generate("a table of stamps with notes and worth", plan=plan)["missing"] == [
         "Worth"

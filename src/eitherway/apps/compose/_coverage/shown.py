@@ -111,21 +111,17 @@ class Shown:
         if not asked.is_part and not self._lets_people_do(asked.text):
             return False
         if not asked.is_part and self._is_trusted:
-            *_, noun = "", *(word for word in tokens(asked.text) if word not in SCREEN_WORDS)
-            # "A class schedule" has rows, but "reserve a table" need not.
-            is_laid_out = stem(noun) in FORMLESS or LAYOUTS.get(noun) not in self._lacking_layouts
-            return is_laid_out and self._may_be_about(words, request.subject)
+            return self._may_be_about(asked, request.subject)
         if self._is_a_chunk(asked, request):
             return True
         # A field that is only called "Map", or a title that says "popup", is neither.
         if not asked.can_be_drawn or words & ONLY_DRAWN - self._drawn:
             return False
-        words -= ONLY_DRAWN
-        if asked.is_part:
-            return self._has_part(asked, words, request)
-        if "photo" in words and not any(
-            "photo" in text for text in (*request.texts, request.implied)
-        ):
+        has = self._has_part if asked.is_part else self._has_subject
+        return has(asked, words - ONLY_DRAWN, request)
+
+    def _has_subject(self, asked: Asked, words: set[str], request: _Request) -> bool:
+        if "photo" in words and "photo" not in request.implied.union(*request.texts):
             return False
         return words <= self._topics and _layout_of(asked) not in self._lacking_layouts
 
@@ -139,8 +135,13 @@ class Shown:
         own = words.difference(*self._names_of_parts) or words
         return any(own <= text and len(text - own - STOP_WORDS) <= 1 for text in request.texts)
 
-    def _may_be_about(self, words: set[str], subject: set[str]) -> bool:
+    def _may_be_about(self, asked: Asked, subject: set[str]) -> bool:
         """The search has judged a stock screen's subject, but may have read another noun."""
+        *_, noun = "", *(word for word in tokens(asked.text) if word not in SCREEN_WORDS)
+        # "A class schedule" has rows, but "reserve a table" need not.
+        if stem(noun) not in FORMLESS and LAYOUTS.get(noun) in self._lacking_layouts:
+            return False
+        words = set(asked.words)
         codes = {word for word in words if word.isdigit() and len(word) >= _MIN_CODE_DIGITS}
         is_related = not subject or not subject.isdisjoint(self._topics)
         return is_related and words & ONLY_DRAWN <= self._drawn and codes <= self._topics
@@ -207,8 +208,8 @@ def _walk(node: Node) -> Iterator[Node]:
 
 def _takes_text(node: Node) -> bool:
     """A quantity or a search box does not make a screen a form."""
-    is_incidental = node["variant"] == "number" or "search" in _words([node])
-    return node.kind == "TextField" and not is_incidental
+    is_for_text = node.kind == "TextField" and node["variant"] != "number"
+    return is_for_text and "search" not in _words([node])
 
 
 def _is_a_heading(node: Node, title: str) -> bool:

@@ -1,6 +1,6 @@
 """Builds a plan with no model, from the parts that a request spells out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -62,12 +62,17 @@ def draft(request: str, library: Library, *, may_match: bool = True) -> Draft:
     stock = [plan]
     if may_match:
         stock += [Extender(request, repaired, library).plan(), _near_miss(request, library)]
-    fitting = (one for one in stock if one and _has_the_subject(request, one, library))
-    drafts = [(-_STOCK_BONUS, Draft(one, is_grounded=True)) for one in fitting]
+    drafts = []
+    for one in filter(None, stock):
+        lacks = lacking_in_plan(request, one, library)
+        if all(asked.is_part for asked in lacks):  # It has the subject.
+            drafts.append((_lost(lacks) - _STOCK_BONUS, Draft(one, is_grounded=True)))
     for outline in (first, repaired):
         cost = _STRAY_COST * len(stray_parts(request, outline))
-        drafts.append((cost, _own_draft(request, outline, library)))
-    return min(drafts, key=lambda one: one[0] + _lost(request, one[1], library))[1]
+        own = _own_draft(request, outline, library)
+        lost = _lost(lacking_in_plan(request, own.plan, library) if own.plan else asked_in(request))
+        drafts.append((cost + lost, own))
+    return min(drafts, key=lambda one: one[0])[1]
 
 
 def lacking_in_draft(request: str, drafted: Draft, library: Library) -> list[Asked]:
@@ -113,8 +118,7 @@ def _says_enough(outline: Outline) -> bool:
     return (has_parts and is_whole) or any(section.samples for section in outline.sections)
 
 
-def _lost(request: str, drafted: Draft, library: Library) -> float:
-    lacks = lacking_in_plan(request, drafted.plan, library) if drafted.plan else asked_in(request)
+def _lost(lacks: Iterable[Asked]) -> float:
     return sum(one.chance for one in lacks if one.is_likely and one.can_be_drawn)
 
 
@@ -124,10 +128,6 @@ def _near_miss(request: str, library: Library) -> Plan | None:
         if entry.plan and score >= STRONG_MATCH_THRESHOLD and not is_kept(entry):
             return entry.plan
     return None
-
-
-def _has_the_subject(request: str, plan: Plan, library: Library) -> bool:
-    return all(one.is_part for one in lacking_in_plan(request, plan, library))
 
 
 def extended(request: str, library: Library) -> Plan | None:
