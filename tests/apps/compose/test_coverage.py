@@ -3,7 +3,9 @@
 import pytest
 
 from eitherway.apps import compose
+from eitherway.apps.compose._corpus.library import current_library
 from eitherway.apps.compose._coverage import asked_in
+from eitherway.apps.compose._coverage.shown import Shown
 from tests.support.compose import assembly, built, component, specs
 from tests.support.server import Says, answer
 from training.labels import held_out_lines, training_lines, unmarked
@@ -626,3 +628,9 @@ def test_a_remark_after_a_stock_screen_s_name_is_no_field(intent, remark):
 def test_an_unusual_part_that_is_listed_is_still_added(parts):
     result = compose.generate(f"a contact form{parts}")
     assert "Allergies" in compose.render_html(result["messages"])
+
+
+def test_an_entry_with_a_blank_name_can_be_checked():
+    entry = current_library().entries["contact-form"].model_copy(update={"names": ("",)})
+    lacks = Shown(None, [entry]).lacks(asked_in("a hive form with a queen"), is_a_form=True)
+    assert "Queen" in [one.text for one in lacks]

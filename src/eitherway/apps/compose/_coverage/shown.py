@@ -235,7 +235,7 @@ def _names(entries: Iterable[Entry]) -> list[set[str]]:
 def _nouns(entries: Iterable[Entry]) -> set[str]:
     """The main nouns of their names."""
     names = (name for entry in entries for name in (entry.id.replace("-", " "), *entry.names))
-    return {word for name in names for word in words_in(name.split()[-1].replace("|", " "))}
+    return {word for name in names for word in words_in(name.rpartition(" ")[2].replace("|", " "))}
 
 
 def _words(nodes: Iterable[Node]) -> set[str]:
